@@ -1,0 +1,9 @@
+# @package _global_
+# 7,650 products bought together, in 8 categories.
+defaults:
+  - override /split: per_class
+
+dataset:
+  _target_: gnnrun.data.benchmarks.Amazon
+  name: Photo
+  scaling: none # none, rows or standard

@@ -1,0 +1,9 @@
+# @package _global_
+# 3,327 papers and their citations, in 6 topics.
+defaults:
+  - override /split: public
+
+dataset:
+  _target_: gnnrun.data.benchmarks.Planetoid
+  name: CiteSeer
+  scaling: rows # none, rows or standard

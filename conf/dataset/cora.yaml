@@ -1,0 +1,9 @@
+# @package _global_
+# 2,708 papers and their citations, in 7 topics.
+defaults:
+  - override /split: public
+
+dataset:
+  _target_: gnnrun.data.benchmarks.Planetoid
+  name: Cora
+  scaling: rows # none, rows or standard

@@ -1,0 +1,9 @@
+# @package _global_
+# 19,717 papers and their citations, in 3 topics.
+defaults:
+  - override /split: public
+
+dataset:
+  _target_: gnnrun.data.benchmarks.Planetoid
+  name: PubMed
+  scaling: rows # none, rows or standard

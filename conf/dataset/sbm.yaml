@@ -1,0 +1,14 @@
+# @package _global_
+# A generated graph with the size, degree and homophily that you choose.
+defaults:
+  - override /split: random
+
+dataset:
+  _target_: gnnrun.data.sbm.BlockModel
+  nodes: 2000
+  classes: 4
+  degree: 10
+  homophily: 0.8 # share of edges within a class
+  features: 16
+  signal: 1.0 # length of the class centres, against noise of 1
+  graph_seed: 0

@@ -1,0 +1,9 @@
+# @package _global_
+# 11,758 crowd workers, some of them banned; ROC AUC, ten splits.
+defaults:
+  - override /split: public
+
+dataset:
+  _target_: gnnrun.data.benchmarks.Heterophilous
+  name: Tolokers
+  scaling: none # none, rows or standard

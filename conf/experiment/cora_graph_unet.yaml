@@ -1,0 +1,10 @@
+# @package _global_
+# Graph U-Net on Cora's public split.
+defaults:
+  - override /dataset: cora
+  - override /model: graph_unet
+
+hydra:
+  sweeper:
+    params:
+      seed: range(5)

@@ -1,0 +1,10 @@
+# @package _global_
+# SGC on Cora's public split.
+defaults:
+  - override /dataset: cora
+  - override /model: sgc
+
+hydra:
+  sweeper:
+    params:
+      seed: range(10)

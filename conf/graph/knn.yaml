@@ -1,0 +1,5 @@
+# Each node hears from its k nearest neighbours in feature space.
+_target_: gnnrun.graphs.builders.Nearest
+k: 10
+metric: euclidean # euclidean, cosine or manhattan
+directed: true # false adds the reverse of each edge

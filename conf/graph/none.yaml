@@ -1,0 +1,2 @@
+# No edges: what the features alone can do.
+_target_: gnnrun.graphs.builders.NoEdges

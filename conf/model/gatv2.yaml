@@ -1,0 +1,19 @@
+# @package _global_
+# Graph attention whose ranking of neighbours can differ from node to node.
+model:
+  _target_: gnnrun.models.attention.GATv2
+  activation: elu
+  heads: 8
+  output_heads: 1
+  attention_dropout: 0.6
+layers: 2
+hidden: 64
+dropout: 0.6
+self_loops: true
+epochs: 1000
+lr: 0.005
+skip: none
+feature_norm: none
+drop_edge: 0.0
+trainer:
+  patience: 100

@@ -1,0 +1,19 @@
+# @package _global_
+# A deep GCN with an initial connection and weights near the identity.
+model:
+  _target_: gnnrun.models.diffusion.GCNII
+  alpha: 0.1
+  theta: 0.5
+  layer_weight_decay: 0.01
+layers: 64
+hidden: 64
+dropout: 0.6
+self_loops: true
+normalization: symmetric
+epochs: 1500
+skip: none
+feature_norm: none
+drop_edge: 0.0
+trainer:
+  patience: 100
+  monitor: loss

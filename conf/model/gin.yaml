@@ -1,0 +1,14 @@
+# @package _global_
+# Graph isomorphism network: an MLP of the own row plus the sum of the neighbours.
+model:
+  _target_: gnnrun.models.message_passing.GIN
+  activation: relu
+  learn_epsilon: false
+layers: 2
+hidden: 64
+dropout: 0.5
+self_loops: false
+aggregation: sum
+skip: none
+feature_norm: none
+drop_edge: 0.0

@@ -1,0 +1,15 @@
+# @package _global_
+# Convolutions down through coarser graphs of the best nodes, and back up.
+model:
+  _target_: gnnrun.models.unet.GraphUNet
+  ratio: 0.5
+  input_dropout: 0.5
+layers: 7
+hidden: 32
+dropout: 0.0
+self_loops: true
+normalization: symmetric
+skip: residual
+drop_edge: 0.2
+weight_decay: 1e-3
+feature_norm: none

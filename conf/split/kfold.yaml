@@ -1,0 +1,6 @@
+# Stratified k-fold with an inner validation part; one run a fold.
+_target_: gnnrun.data.splits.KFold
+folds: 10
+fold: all
+val: 0.1
+inductive: false

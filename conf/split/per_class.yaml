@@ -1,0 +1,5 @@
+# A few labels a class for training and validation, drawn from the seed; the rest test.
+_target_: gnnrun.data.splits.PerClass
+train: 20
+val: 30
+inductive: false

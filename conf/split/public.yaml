@@ -1,0 +1,4 @@
+# The split that comes with the data; split.fold picks one of several, or all.
+_target_: gnnrun.data.splits.Public
+fold: 0
+inductive: false

@@ -1,0 +1,4 @@
+# A class or a number for each node.
+_target_: gnnrun.tasks.node.NodeTask
+metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
+class_weights: none # none or balanced

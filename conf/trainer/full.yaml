@@ -1,0 +1,8 @@
+# Every step sees the whole graph, or one batch of whole graphs.
+_target_: gnnrun.training.trainer.Trainer
+optimizer: adam # adam, adamw or sgd (momentum 0.9)
+schedule: constant # constant, cosine, or step (halves each quarter)
+patience: null
+monitor: score # what picks the best epoch: the validation score, or loss
+clip: null # largest gradient norm
+threads: null # null: one for a small graph, else all

@@ -1,0 +1,16 @@
+"""gnnrun: an experiment runner for graph neural networks."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gnnrun.runs.sweep import Results
+
+
+def run(*overrides: str, config_dir: str | None = None, quiet: bool = False) -> "Results":
+    """Do what `gnnrun OVERRIDES...` does, and return the summary table and the runs.
+
+    Raises `gnnrun.errors.InputError` for a bad option or bad data, before any run starts.
+    """
+    from gnnrun.cli.train import train  # Imported here so that `gnnrun --help` need not load torch.
+
+    return train(list(overrides), config_dir=config_dir, quiet=quiet)

@@ -1,0 +1,3 @@
+from gnnrun.cli.main import run_command
+
+run_command()

@@ -1,0 +1,45 @@
+"""`gnnrun check [key=value ...]`"""
+
+from typing import TYPE_CHECKING
+
+from gnnrun.cli.configs import Configs
+from gnnrun.cli.console import print_pairs, say, warn
+from gnnrun.cli.planning import plan_jobs, read_command_line
+from gnnrun.errors import counted
+from gnnrun.runs.reporter import Reporter
+
+if TYPE_CHECKING:
+    from gnnrun.runs.assembly import Experiment
+
+
+class Describer(Reporter):
+    """Describes each distinct combination of data, graph, split and task."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self.warnings = 0
+
+    def describe(self, experiment: "Experiment") -> None:
+        sections = {group: experiment.config[group] for group in ("dataset", "graph", "split", "task")}
+        if str(sections) in self.seen:
+            return
+        self.seen.add(str(sections))
+        say(" ".join(f"{group}={section['_choice_']}" for group, section in sections.items()), "bold cyan")
+        for note in experiment.notes:
+            say(note, "dim")
+        print_pairs(experiment.task.describe())
+        for warning in experiment.task.warnings():
+            self.warnings += 1
+            warn(warning)
+
+
+def command(arguments: list[str]) -> int:
+    overrides, folders = read_command_line("check", "Describe the data and its problems, without training.", arguments)
+    jobs = plan_jobs(overrides, Configs(folders))
+    from gnnrun.runs.assembly import Assembler
+    from gnnrun.runs.checks import check_jobs
+
+    checked = check_jobs(jobs, Assembler(), describer := Describer())
+    problems = counted(describer.warnings, "warning") if describer.warnings else "No problems found"
+    say(f"{problems}. {counted(len(checked.jobs), 'run')} would start.", "bold")
+    return 0

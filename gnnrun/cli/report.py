@@ -1,0 +1,39 @@
+"""`gnnrun report [RUN or SWEEP ...]`"""
+
+from gnnrun.cli.overrides import Parser, split_output_dir
+from gnnrun.cli.results import show
+from gnnrun.errors import InputError
+from gnnrun.runs.folders import RunFolder, SweepFolder, latest, new_stamp, open_folder
+from gnnrun.runs.report import compare, write_report
+from gnnrun.runs.run_plots import draw_run
+from gnnrun.runs.summary import Summary
+
+
+def command(arguments: list[str]) -> int:
+    parser = Parser("report", "Rebuild the table and plots from saved runs. Several folders are compared side by side.")
+    parser.add_argument(
+        "folders", nargs="*", metavar="RUN|SWEEP", help="default: the latest sweep in output_dir=FOLDER"
+    )
+    names, output_dir = split_output_dir(parser.parse_args(arguments).folders)
+    folders = list(dict.fromkeys(open_folder(name, output_dir) for name in names)) or [latest(output_dir)]
+    first, line = folders[0], ""
+    if len(folders) > 1:
+        runs = [
+            run
+            for folder in folders
+            for run in ([item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder])
+        ]
+        if not any(run.exists for run in runs):
+            raise InputError("None of these sweeps has a run yet.")
+        summary = compare([run for run in dict.fromkeys(runs) if run.exists])
+        path = (first.output_dir or output_dir) / "sweeps" / f"{new_stamp()}-comparison"
+        path.mkdir(parents=True)
+    elif isinstance(first, RunFolder):
+        summary, path = Summary([(first.job(), first)]), first.path
+        if summary.scored:
+            draw_run(first, first.result())
+    else:
+        summary, path, line = Summary([(item.job, item.run) for item in first.plan()]), first.path, first.command()
+    write_report(summary, path, line)
+    show(summary, path)
+    return 0

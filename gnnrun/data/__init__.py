@@ -1,0 +1,1 @@
+"""Records, the data sets that return them, and splits."""

@@ -1,0 +1,82 @@
+"""The one form of graph that every model reads."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor
+
+T = TypeVar("T")
+
+_EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
+_NODE_FIELDS = ("x", "node_type", "pos", "batch")
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Tensors under PyG's names. Messages flow from `edge_index[0]` to `edge_index[1]`.
+
+    A mini-batch is one graph with a component for each member, told apart by the sorted `batch` vector.
+    `message_scale` multiplies each edge's message after normalisation.
+    """
+
+    x: Tensor
+    edge_index: Tensor
+    edge_weight: Tensor | None = None
+    edge_attr: Tensor | None = None
+    edge_type: Tensor | None = None
+    node_type: Tensor | None = None
+    pos: Tensor | None = None
+    batch: Tensor | None = None
+    num_graphs: int = 1
+    message_scale: Tensor | None = None
+    _of_edges: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    _of_features: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def num_nodes(self) -> int:
+        return self.x.shape[0]
+
+    @property
+    def num_edges(self) -> int:
+        return self.edge_index.shape[1]
+
+    def from_edges(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something that depends on the edges alone, made once."""
+        if key not in self._of_edges:
+            self._of_edges[key] = make()
+        return self._of_edges[key]
+
+    def from_features(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Something that depends on `x` alone, made once."""
+        if key not in self._of_features:
+            self._of_features[key] = make()
+        return self._of_features[key]
+
+    def with_features(self, x: Tensor) -> "Graph":
+        return replace(self, x=x, _of_features={})
+
+    def with_edges(self, **fields: Any) -> "Graph":
+        return replace(self, **fields, _of_edges={})
+
+    def keep_edges(self, keep: Tensor) -> "Graph":
+        return self.with_edges(edge_index=self.edge_index[:, keep], **self._select(_EDGE_FIELDS, keep))
+
+    def keep_nodes(self, nodes: Tensor) -> "Graph":
+        """The subgraph on `nodes`, numbered in their order."""
+        position = self.edge_index.new_full((self.num_nodes,), -1)
+        position[nodes] = torch.arange(len(nodes), device=nodes.device)
+        ends = position[self.edge_index]
+        inside = (ends >= 0).all(0)
+        fields = self._select(_NODE_FIELDS, nodes) | self._select(_EDGE_FIELDS, inside)
+        return self.with_edges(edge_index=ends[:, inside], **fields, _of_features={})
+
+    def to(self, device: torch.device) -> "Graph":
+        if self.x.device == device:
+            return self
+        moved = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
+        return self.with_edges(**moved, _of_features={})
+
+    def _select(self, names: tuple[str, ...], index: Tensor) -> dict[str, Any]:
+        return {name: value[index] for name in names if (value := getattr(self, name)) is not None}

@@ -1,0 +1,176 @@
+"""What data sets return. Named data sets and the user's files return the same records."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+Fitted = dict[str, Any]
+"""Whatever was fitted on training data, as tensors and plain containers."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """Indices of the items in each part of one split."""
+
+    train: np.ndarray
+    val: np.ndarray
+    test: np.ndarray
+
+    def __getitem__(self, part: str) -> np.ndarray:
+        return getattr(self, part)
+
+    def names(self, count: int) -> np.ndarray:
+        """The part of each of `count` items, blank for those in none."""
+        names = np.full(count, "", dtype=object)
+        for part in PARTS:
+            names[self[part]] = part
+        return names
+
+
+PARTS = ("train", "val", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Class codes [N] with -1 for blank, or, without `classes`, numbers [N, targets] with NaN for blank."""
+
+    values: np.ndarray
+    classes: tuple[str, ...] | None = None
+    names: tuple[str, ...] = ("label",)
+    metric: str | None = None
+
+    @classmethod
+    def of(cls, y: np.ndarray, metric: str | None = None) -> "Labels":
+        """Whole numbers are classes, negative for blank; anything else is a quantity."""
+        if y.dtype.kind == "f":
+            values = y.reshape(len(y), -1).astype(np.float64)
+            width = values.shape[1]
+            names = ("label",) if width == 1 else tuple(f"label_{index}" for index in range(width))
+            return cls(values, names=names, metric=metric)
+        y = y.reshape(len(y)).astype(np.int64)
+        classes = np.unique(y[y >= 0])
+        return cls(np.where(y >= 0, np.searchsorted(classes, y), -1), tuple(map(str, classes)), metric=metric)
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.values >= 0 if self.classes is not None else ~np.isnan(self.values).all(1)
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        return replace(self, values=self.values[rows])
+
+
+class Features(ABC):
+    """Raw features, and how to turn them into numbers for a model."""
+
+    @abstractmethod
+    def fit(self, rows: np.ndarray) -> Fitted:
+        """Learn scales and vocabularies from `rows` alone. The result has `names`, one for each output column."""
+
+    @abstractmethod
+    def transform(self, fitted: Fitted) -> Tensor:
+        """Finite float32 [N, columns] for every row."""
+
+    def notes(self, fitted: Fitted) -> list[str]:
+        """What `transform` did that the user should know."""
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Edges, each stored once: an undirected link is one column of `index`, so no split can part its directions."""
+
+    index: np.ndarray
+    directed: bool = False
+    weight: np.ndarray | None = None
+    attr: np.ndarray | None = None
+    type: np.ndarray | None = None
+    type_names: tuple[str, ...] = ()
+    labels: Labels | None = None
+    splits: tuple[Parts, ...] = ()
+    first_negative: str = field(default="", metadata={"content": False})
+
+    def __len__(self) -> int:
+        return self.index.shape[1]
+
+    def take(self, rows: np.ndarray) -> "Links":
+        columns: dict[str, Any] = {
+            name: value[rows] for name in ("weight", "attr", "type") if (value := getattr(self, name)) is not None
+        }
+        labels = self.labels and self.labels.take(rows)
+        return replace(self, index=self.index[:, rows], labels=labels, splits=(), **columns)
+
+    def among(self, nodes: np.ndarray, count: int) -> "Links":
+        """The links inside `nodes`, a sorted subset of `count` nodes, numbered within it."""
+        position = np.full(count, -1)
+        position[nodes] = np.arange(len(nodes))
+        inside = self.take((position[self.index] >= 0).all(0))
+        return replace(inside, index=position[inside.index])
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Record:
+    """`notes` say what reading did. `settled` holds the data set options that reading worked out for itself,
+    so that new files are read in the same way."""
+
+    notes: tuple[str, ...] = field(default=(), metadata={"content": False})
+    settled: dict[str, Any] = field(default_factory=dict, metadata={"content": False})
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        _feed(digest, self)
+        return digest.hexdigest()[:32]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network(Record):
+    """One graph, or one set of points to build a graph on. `file_order` lists the nodes as the user's file did."""
+
+    ids: np.ndarray
+    features: Features | None = None
+    labels: Labels | None = None
+    links: Links | None = None
+    splits: tuple[Parts, ...] = ()
+    node_type: np.ndarray | None = None
+    node_type_names: tuple[str, ...] = ()
+    file_order: np.ndarray | None = field(default=None, metadata={"content": False})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class Dataset(ABC):
+    @abstractmethod
+    def read(self) -> Record:
+        """Raise `InputError` for data that is missing or malformed."""
+
+
+def numbered(count: int) -> np.ndarray:
+    return np.arange(count).astype(str).astype(object)
+
+
+def _feed(digest: Any, value: Any) -> None:
+    if is_dataclass(value):
+        for part in fields(value):
+            if part.metadata.get("content", True):
+                _feed(digest, getattr(value, part.name))
+    elif isinstance(value, pd.DataFrame):
+        for name in sorted(value.columns):
+            _feed(digest, (name, value[name]))
+    elif isinstance(value, pd.Series) or (isinstance(value, np.ndarray) and value.dtype.kind in "OU"):
+        digest.update("\0".join(value.tolist()).encode())
+    elif isinstance(value, np.ndarray):
+        digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
+    elif isinstance(value, tuple | list):
+        for item in value:
+            _feed(digest, item)
+    elif isinstance(value, dict):
+        _feed(digest, sorted(value.items()))
+    else:
+        digest.update(repr(value).encode())

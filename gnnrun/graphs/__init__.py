@@ -1,0 +1,1 @@
+"""From a record to the graph that a model reads."""

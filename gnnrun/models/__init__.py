@@ -1,0 +1,1 @@
+"""Encoders: from a graph to one row a node."""

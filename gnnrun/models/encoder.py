@@ -1,0 +1,44 @@
+"""The contract that every model keeps."""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+
+
+class Encoding(NamedTuple):
+    output: Tensor
+    """[N, out_channels]"""
+    layers: list[Tensor]
+    """Each node's row after each round of message passing."""
+
+
+class Encoder(nn.Module):
+    """Maps a graph to one row a node.
+
+    The constructor takes keyword arguments. It is given those that it names among: `in_channels`, `out_channels`
+    and `edge_channels`, which come from the data and the task; the root options, such as `layers`; and the keys of
+    its own config file.
+    """
+
+    needs_degrees = False
+    """Whether it divides by sums of edge weights, which negative weights make meaningless."""
+    floats_per_edge = 0
+    """Activations kept for each edge in each layer, for the estimate of memory."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.idle: dict[str, str] = {}
+        """Options that it accepts but that have no effect as it was built, each with the reason."""
+
+    def forward(self, graph: Graph) -> Encoding:
+        raise NotImplementedError
+
+    def conflicts(self, graph: Graph) -> list[str]:
+        """Why it cannot run on this graph, each with the override that fixes it."""
+        return []
+
+    def own_weight_decay(self) -> dict[nn.Parameter, float]:
+        """Parameters that do not take the root `weight_decay`."""
+        return {}

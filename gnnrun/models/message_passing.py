@@ -1,0 +1,143 @@
+"""Models that take an `aggregation`."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.aggregation import Aggregate, Neighbourhood, two_layers
+from gnnrun.models.edge_features import edge_features
+from gnnrun.models.sparse import Linear, Rows
+from gnnrun.models.stack import Stack
+from gnnrun.options import Aggregation, Normalization
+
+Message = Literal["linear", "mlp"]
+Update = Literal["none", "add", "concat"]
+
+
+class Aggregating(Stack):
+    """A stack of layers made from input width, inner width, output width and neighbourhood."""
+
+    def __init__(
+        self,
+        make_layer: Callable[[int, int, int, Neighbourhood], nn.Module],
+        *,
+        aggregation: Aggregation = "mean",
+        self_loops: bool = False,
+        normalization: Normalization | None = None,
+        **stack: Any,
+    ) -> None:
+        around, hidden = Neighbourhood(aggregation, self_loops, normalization), stack.get("hidden", 16)
+        super().__init__(lambda inputs, outputs, last: make_layer(inputs, hidden, outputs, around), **stack)
+        self.needs_degrees = around.weights != "none"
+        self.floats_per_edge = {"sum": 0, "set": 0, "janossy": 12 * hidden}.get(around.reduction, 3 * hidden)
+        if normalization:
+            self.idle["aggregation"] = f"normalization={normalization} sums the neighbours with its own weights"
+
+
+class SAGELayer(nn.Module):
+    """h' = W_self·h + W_neigh·aggregate(h_j) + b"""
+
+    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood) -> None:
+        super().__init__()
+        self.own, self.neighbours = Linear(inputs, outputs), Linear(inputs, outputs, bias=False)
+        self.aggregate = Aggregate(around, outputs)
+
+    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        return self.own(rows) + self.aggregate.projected(rows, self.neighbours, graph)
+
+
+class SAGE(Aggregating):
+    def __init__(self, **stack: Any) -> None:
+        super().__init__(SAGELayer, **stack)
+
+
+class GINLayer(nn.Module):
+    """h' = MLP((1 + ε)·h + aggregate(h_j)), with the MLP's first map taken inside so that sparse input stays sparse."""
+
+    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood, learn_epsilon: bool) -> None:
+        super().__init__()
+        self.first, self.bias = Linear(inputs, inner, bias=False), nn.Parameter(torch.zeros(inner))
+        self.second = Linear(inner, outputs)
+        self.epsilon = nn.Parameter(torch.zeros(1)) if learn_epsilon else None
+        self.aggregate = Aggregate(around, inner)
+
+    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        own = self.first(rows)
+        if self.aggregate.reduction in ("max", "min"):
+            around = self.aggregate.projected(rows, self.first, graph)
+        else:
+            around = self.aggregate(own, graph)
+        if self.epsilon is not None:
+            own = own * (1 + self.epsilon)
+        return self.second(F.relu(own + around + self.bias))
+
+
+class GIN(Aggregating):
+    def __init__(self, *, learn_epsilon: bool = False, aggregation: Aggregation = "sum", **stack: Any) -> None:
+        super().__init__(
+            lambda i, h, o, around: GINLayer(i, h, o, around, learn_epsilon), aggregation=aggregation, **stack
+        )
+        self.idle.pop("hidden", None)
+
+
+class GeneralLayer(nn.Module):
+    """m = message(h) and a = aggregate(m_j); then h' is a, a + m, or MLP(a ‖ m)."""
+
+    def __init__(
+        self, inputs: int, inner: int, outputs: int, around: Neighbourhood, message: Message, update: Update
+    ) -> None:
+        super().__init__()
+        width = inner if update == "concat" else outputs
+        self.message = Linear(inputs, width) if message == "linear" else two_layers(inputs, inner, width)
+        self.aggregate = Aggregate(around, width)
+        self.adds_own = update == "add"
+        self.update = two_layers(2 * width, inner, outputs) if update == "concat" else None
+
+    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        own = self.message(rows)
+        around = self.aggregate(own, graph)
+        if self.update is not None:
+            return self.update(torch.cat([around, own], 1))
+        return around + own if self.adds_own else around
+
+
+class General(Aggregating):
+    def __init__(self, *, message: Message = "linear", update: Update = "concat", **stack: Any) -> None:
+        super().__init__(lambda i, h, o, around: GeneralLayer(i, h, o, around, message, update), **stack)
+        if message == "mlp" or update == "concat":
+            self.idle.pop("hidden", None)
+
+
+class MPNNLayer(nn.Module):
+    """m_ij = MLP(h_i ‖ h_j ‖ e_ij) and h' = MLP(h_i ‖ aggregate(m_ij)).
+
+    A map of a concatenation is a sum of maps of its parts, which are computed for each node and not for each edge.
+    """
+
+    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood, edge_channels: int) -> None:
+        super().__init__()
+        self.ends = Linear(inputs, 3 * inner)
+        self.edge = Linear(edge_channels, inner, bias=False) if edge_channels else None
+        self.message, self.aggregate = Linear(inner, inner), Aggregate(around, inner)
+        self.received, self.update = Linear(inner, inner, bias=False), Linear(inner, outputs)
+
+    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        around = self.aggregate.neighbourhood
+        operator = around.operator(graph)
+        receiver, sender, own = self.ends(rows).chunk(3, dim=1)
+        mixed = receiver.index_select(0, operator.pattern.row) + sender.index_select(0, operator.pattern.column)
+        if self.edge is not None:
+            mixed = mixed + self.edge(edge_features(graph, around.self_loops))
+        received = self.aggregate.over_edges(self.message(F.relu(mixed)), operator)
+        return self.update(F.relu(own + self.received(received)))
+
+
+class MPNN(Aggregating):
+    def __init__(self, *, edge_channels: int = 0, **stack: Any) -> None:
+        super().__init__(lambda i, h, o, around: MPNNLayer(i, h, o, around, edge_channels), **stack)
+        self.floats_per_edge += 4 * stack.get("hidden", 16)
+        self.idle.pop("hidden", None)

@@ -1,0 +1,46 @@
+"""The propagation operator S, shared by every layer whose messages are a weighted sum."""
+
+import torch
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.sparse import Pattern, SparseMatrix
+from gnnrun.options import Normalization
+
+
+def propagation(graph: Graph, self_loops: bool, normalization: Normalization) -> SparseMatrix:
+    """S [N, N], with S[i, j] the weight of the message from j to i. Built once for each graph.
+
+    With A the weighted adjacency and D its row sums (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops` first
+    gives weight 1 to each loop that is missing. The entries are the graph's edges in order, then the added loops.
+    """
+    return graph.from_edges(
+        ("propagation", self_loops, normalization), lambda: _build(graph, self_loops, normalization)
+    )
+
+
+def added_loops(graph: Graph) -> Tensor:
+    """The nodes that have no edge to themselves."""
+    source, target = graph.edge_index
+    missing = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
+    missing[source[source == target]] = False
+    return missing.nonzero().squeeze(1)
+
+
+def _build(graph: Graph, self_loops: bool, normalization: Normalization) -> SparseMatrix:
+    source, target = graph.edge_index
+    weight = graph.x.new_ones(graph.num_edges) if graph.edge_weight is None else graph.edge_weight
+    scale = graph.message_scale
+    if self_loops:
+        loops = added_loops(graph)
+        ones = weight.new_ones(len(loops))
+        source, target, weight = torch.cat([source, loops]), torch.cat([target, loops]), torch.cat([weight, ones])
+        scale = None if scale is None else torch.cat([scale, ones])
+    if normalization != "none":
+        degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight)
+        factor = degree.masked_fill(degree == 0, torch.inf).pow(-1 if normalization == "mean" else -0.5)
+        weight = weight * factor.index_select(0, target)
+        if normalization == "symmetric":
+            weight = weight * factor.index_select(0, source)
+    pattern = Pattern(target, source, (graph.num_nodes, graph.num_nodes))
+    return SparseMatrix(pattern, weight if scale is None else weight * scale)

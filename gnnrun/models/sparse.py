@@ -1,0 +1,130 @@
+"""A sparse matrix with a fast product, and the layers that accept one as input."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+
+SPARSE_BELOW = 0.1
+
+
+class Pattern:
+    """Where the entries of a matrix are, grouped by row and, once a gradient is needed, by column."""
+
+    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
+        self.row, self.column, self.shape = row, column, shape
+        self._groups: dict[bool, tuple[Tensor | None, Tensor, Tensor]] = {}
+
+    def groups(self, transposed: bool) -> tuple[Tensor | None, Tensor, Tensor]:
+        """The order that groups the entries (None if they are grouped), their other index, and each group's start."""
+        if transposed not in self._groups:
+            major, minor = (self.column, self.row) if transposed else (self.row, self.column)
+            order = None if bool((major[1:] >= major[:-1]).all()) else major.argsort(stable=True).int()
+            starts = F.pad(torch.bincount(major, minlength=self.shape[transposed]).cumsum(0), (1, 0))
+            self._groups[transposed] = order, _ordered(minor.int(), order), starts.int()
+        return self._groups[transposed]
+
+
+class SparseMatrix:
+    def __init__(self, pattern: Pattern, values: Tensor) -> None:
+        self.pattern, self.values, self.shape = pattern, values, pattern.shape
+        self._ordered: dict[bool, Tensor] = {}
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        if self.values.requires_grad or (dense.requires_grad and torch.is_grad_enabled()):
+            return _Product.apply(self, self.values, dense)
+        return self.product(dense)
+
+    def product(self, dense: Tensor, transposed: bool = False) -> Tensor:
+        """A weighted embedding bag is a CSR product, and several times faster than torch's own on CPU."""
+        order, indices, starts = self.pattern.groups(transposed)
+        if transposed not in self._ordered:
+            self._ordered[transposed] = _ordered(self.values.detach(), order)
+        weights = self._ordered[transposed].to(dense.dtype)
+        return torch.embedding_bag(dense.detach().contiguous(), indices, starts, False, 0, False, weights, True)[0]
+
+    def to_dense(self) -> Tensor:
+        at = (self.pattern.row, self.pattern.column)
+        return self.values.new_zeros(self.shape).index_put(at, self.values, accumulate=True)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:  # type: ignore[no-untyped-def]
+        ctx.matrix = matrix
+        ctx.save_for_backward(dense if values.requires_grad else None)
+        return matrix.product(dense)
+
+    @staticmethod
+    def backward(ctx, gradient: Tensor) -> tuple[None, Tensor | None, Tensor | None]:  # type: ignore[no-untyped-def]
+        matrix, (dense,) = ctx.matrix, ctx.saved_tensors
+        of_values = None
+        if ctx.needs_input_grad[1]:
+            at = matrix.pattern
+            of_values = (gradient.index_select(0, at.row) * dense.index_select(0, at.column)).sum(1)
+        return None, of_values, matrix.product(gradient, transposed=True) if ctx.needs_input_grad[2] else None
+
+
+Rows = Tensor | SparseMatrix
+
+
+class Linear(nn.Linear):
+    """A linear map of dense or sparse rows."""
+
+    def forward(self, rows: Rows) -> Tensor:
+        if isinstance(rows, Tensor):
+            return F.linear(rows, self.weight, self.bias)
+        product = rows @ self.weight.t()
+        return product if self.bias is None else product + self.bias
+
+
+def glorot(inputs: int, outputs: int) -> Linear:
+    linear = Linear(inputs, outputs, bias=False)
+    nn.init.xavier_uniform_(linear.weight)
+    return linear
+
+
+def features(graph: Graph) -> Rows:
+    """The graph's features, as a sparse matrix where they are wide and mostly zero."""
+
+    def choose() -> Rows:
+        x = graph.x
+        if x.requires_grad or x.shape[1] < 128 or x.count_nonzero() > SPARSE_BELOW * x.numel():
+            return x
+        row, column = x.nonzero().t().contiguous()
+        return SparseMatrix(Pattern(row, column, (x.shape[0], x.shape[1])), x[row, column])
+
+    return graph.from_features("rows", choose)
+
+
+def dense(rows: Rows) -> Tensor:
+    return rows if isinstance(rows, Tensor) else rows.to_dense()
+
+
+class Dropout(nn.Module):
+    """Dropout of dense or sparse rows."""
+
+    def __init__(self, rate: float) -> None:
+        super().__init__()
+        self.rate = rate
+
+    def forward(self, rows: Rows) -> Rows:
+        if not self.training or not self.rate:
+            return rows
+        if isinstance(rows, Tensor):
+            return self._drop(rows)
+        return SparseMatrix(rows.pattern, self._drop(rows.values))
+
+    def _drop(self, values: Tensor) -> Tensor:
+        if values.device.type != "cpu":
+            return F.dropout(values, self.rate)
+        # Drawing random numbers is most of the cost on CPU, so each 64-bit draw decides four entries.
+        count, dropped = values.numel(), min(round(self.rate * 65536), 65535)
+        draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)[:count]
+        keep = torch.ge(draws, dropped - 32768, out=torch.empty(count, dtype=torch.int16)).to(values.dtype)
+        return values * keep.mul_(65536 / (65536 - dropped)).view(values.shape)
+
+
+def _ordered(values: Tensor, order: Tensor | None) -> Tensor:
+    return values if order is None else values.index_select(0, order)

@@ -1,0 +1,78 @@
+"""A stack of message-passing layers, with the remedies for depth that any of them can take."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoder import Encoder, Encoding
+from gnnrun.models.remedies import RowNorm, drop_edges
+from gnnrun.models.sparse import Dropout, Linear, Rows, dense, features
+from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
+
+Activation = Literal["relu", "elu", "gelu", "tanh"]
+ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "gelu": nn.GELU, "tanh": nn.Tanh}
+MakeLayer = Callable[[int, int, bool], nn.Module]
+"""From input width, output width and whether the layer gives the final output, to a module of (rows, graph)."""
+
+
+class Stack(Encoder):
+    """h ← activation(norm(layer(dropout(h)))), `layers` times.
+
+    With `skip=none` the last layer is the output, without norm or activation. `residual` adds each layer's input,
+    and `initial` the first layer's; both need one width throughout, so linear maps go before and after the layers.
+    `concat` maps the rows of all layers to the output.
+    """
+
+    def __init__(
+        self,
+        make_layer: MakeLayer,
+        *,
+        in_channels: int,
+        out_channels: int,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        super().__init__()
+        self.skip, self.drop_edge = skip, drop_edge
+        self.dropout, self.activation = Dropout(dropout), ACTIVATIONS[activation]()
+        self.entry = Linear(in_channels, hidden) if skip in ("residual", "initial") else None
+        plain = skip == "none"
+        widths = [hidden if self.entry else in_channels] + [hidden] * (layers - 1) + [out_channels if plain else hidden]
+        self.layers = nn.ModuleList(
+            make_layer(widths[index], widths[index + 1], plain and index == layers - 1) for index in range(layers)
+        )
+        self.norms = nn.ModuleList(RowNorm(feature_norm, hidden) for _ in range(layers - plain))
+        self.head = None if plain else Linear(hidden * (layers if skip == "concat" else 1), out_channels)
+        if plain and layers == 1:
+            self.idle |= dict.fromkeys(
+                ("hidden", "feature_norm", "model.activation"), "with layers=1 there is no hidden layer"
+            )
+
+    def forward(self, graph: Graph) -> Encoding:
+        if self.training:
+            graph = drop_edges(graph, self.drop_edge)
+        rows: Rows = self.inputs(graph)
+        if self.entry is not None:
+            rows = self.activation(self.entry(self.dropout(rows)))
+        first, seen, norms = rows, [], iter(self.norms)
+        for layer in self.layers:
+            new: Tensor = layer(self.dropout(rows), graph)
+            if (norm := next(norms, None)) is not None:
+                new = self.activation(norm(new, graph))
+            if self.entry is not None:
+                new = new + dense(rows if self.skip == "residual" else first)
+            seen.append(rows := new)
+        if self.head is None:
+            return Encoding(seen[-1], seen)
+        return Encoding(self.head(self.dropout(torch.cat(seen, 1) if self.skip == "concat" else rows)), seen)
+
+    def inputs(self, graph: Graph) -> Rows:
+        return features(graph)

@@ -1,0 +1,1 @@
+"""Measurements of a model that never change it."""

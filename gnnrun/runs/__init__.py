@@ -1,0 +1,1 @@
+"""Assembling, executing, storing and reporting runs."""

@@ -1,0 +1,118 @@
+"""Putting the parts of a run together."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.data.memory import require_memory
+from gnnrun.data.records import Fitted, Record
+from gnnrun.errors import InputError
+from gnnrun.models.edge_features import edge_channels
+from gnnrun.models.encoder import Encoder
+from gnnrun.options import Width
+from gnnrun.runs.components import Component, check_value, load_components, not_taken
+from gnnrun.runs.job import Config
+from gnnrun.tasks.task import Inputs, Task
+from gnnrun.training.devices import choose_device, describe_device
+from gnnrun.training.trainer import Trainer
+
+DEFAULT_WIDTH = 64
+SHARED_ABOVE = 2e7
+"""Multiply-adds in a layer above which more threads help. Below it they only wait for one another."""
+_ALL_THREADS = torch.get_num_threads()
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config
+    task: Task
+    encoder: Encoder
+    trainer: Trainer
+    model_options: dict[str, Any]
+
+    @property
+    def model(self) -> nn.ModuleDict:
+        return nn.ModuleDict({"encoder": self.encoder, "task": self.task})
+
+    @property
+    def idle(self) -> dict[str, str]:
+        """Options that were accepted but have no effect here, each with the reason."""
+        split = self.task.inputs.split
+        idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
+        return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
+
+    @property
+    def notes(self) -> list[str]:
+        inputs = self.task.inputs
+        device = [f"device=auto chose {describe_device(inputs.device)}."] if self.config["device"] == "auto" else []
+        return [*inputs.record.notes, *self.task.notes, *(inputs.split.notes if inputs.split else []), *device]
+
+    def use_threads(self, most: int = _ALL_THREADS) -> None:
+        graph, width = self.task.graph, self.task.inputs.width
+        large = (graph.num_edges + graph.num_nodes * width) * width > SHARED_ABOVE
+        torch.set_num_threads(self.trainer.threads or (most if large else 1))
+
+
+class Assembler:
+    """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
+
+    def __init__(self) -> None:
+        self._last: tuple[str, Record] | None = None
+
+    def assemble(self, config: Config, fitted: Fitted | None = None, new_data: bool = False) -> Experiment:
+        """With `fitted`, the saved preprocessing is used. `new_data` is not split, and needs no labels."""
+        parts = load_components(config)
+        device, width = choose_device(config["device"]), config["hidden"] or DEFAULT_WIDTH
+        if problems := check_value("hidden", width if config["hidden"] is None else config["hidden"], Width):
+            raise InputError(*problems)
+        builder, trainer = parts["graph"].build(), parts["trainer"].build()
+        split = None if new_data else parts["split"].build()
+        record = self._read(parts["dataset"], new_data)
+        torch.set_num_threads(1)  # The same weights, whatever ran before.
+        torch.manual_seed(config["seed"])
+        task: Task = parts["task"].build(
+            inputs=Inputs(record, builder, split, fitted or {}, device, width, config["seed"])
+        )
+        if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
+            raise InputError(not_taken("hidden", parts))
+        facts = {"in_channels": task.graph.x.shape[1], "out_channels": task.out_channels}
+        facts["edge_channels"] = edge_channels(task.graph)
+        _require_room(task.graph, config, 0)
+        encoder: Encoder = parts["model"].build(**facts)
+        _require_room(task.graph, config, encoder.floats_per_edge)
+        if problems := encoder.conflicts(task.graph) + _negative_weights(encoder, task.graph, record):
+            raise InputError(*problems)
+        return Experiment(config, task.to(device), encoder.to(device), trainer, parts["model"].root_options)
+
+    def record(self, config: Config) -> Record:
+        return self._read(load_components(config)["dataset"], False)
+
+    def _read(self, dataset: Component, predicting: bool) -> Record:
+        key = json.dumps([dataset.config["dataset"], dataset.root_options, predicting], sort_keys=True)
+        if self._last is None or self._last[0] != key:
+            self._last = None  # Frees the old record before the new one is read.
+            self._last = key, dataset.build(predicting=predicting).read()
+        return self._last[1]
+
+
+def _negative_weights(encoder: Encoder, graph: Graph, record: Record) -> list[str]:
+    if not encoder.needs_degrees or graph.edge_weight is None or not (graph.edge_weight < 0).any():
+        return []
+    where = getattr(getattr(record, "links", None), "first_negative", "") or "An edge has a negative weight"
+    return [
+        f"{where}, and this model divides by sums of weights. Use normalization=none, or make the weights positive."
+    ]
+
+
+def _require_room(graph: Graph, config: Config, floats_per_edge: int) -> None:
+    layers, width = config["layers"] or 1, config["hidden"] or DEFAULT_WIDTH
+    activations = layers * (4 * graph.num_nodes * width + graph.num_edges * floats_per_edge)
+    weights = 5 * width * (graph.x.shape[1] + (layers - 1) * width)  # With gradients, Adam's moments and the best copy.
+    free = torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
+    require_memory(
+        4 * (activations + weights), "Training this model on the whole graph", "Lower hidden or layers.", free
+    )

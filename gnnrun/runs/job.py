@@ -1,0 +1,54 @@
+"""One run to be made."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
+REPLICATES = ("seed", "split.fold")
+"""Runs that differ only in these are repeats of one setting."""
+
+Config = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Job:
+    """`config` is resolved and plain; each group's `_choice_` names its file. `swept` has this job's value of each
+    swept key, and `typed` the keys that the user set."""
+
+    config: Config
+    swept: dict[str, str] = field(default_factory=dict)
+    typed: tuple[str, ...] = ()
+
+    @property
+    def setting(self) -> dict[str, str]:
+        return {key: value for key, value in self.swept.items() if key not in REPLICATES}
+
+    @property
+    def name(self) -> str:
+        shown = {key: value for key, value in self.swept.items() if key not in ("model", "seed")}
+        return f"{self.choice('model')} {spell(shown | {'seed': self.config['seed']})}"
+
+    def choice(self, group: str) -> str:
+        return self.config[group]["_choice_"]
+
+
+def spell(values: dict[str, Any]) -> str:
+    return " ".join(f"{key}={as_typed(value)}" for key, value in values.items())
+
+
+def as_typed(value: Any) -> str:
+    """A value as the command line would have it."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_typed, value))}]"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """Values under the keys that the command line uses."""
+    flat = {}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            flat |= {key if inner == "_choice_" else f"{key}.{inner}": item for inner, item in flatten(value).items()}
+        else:
+            flat[key] = value
+    return flat

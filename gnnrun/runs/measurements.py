@@ -1,0 +1,58 @@
+"""The probes that are part of a run."""
+
+from typing import Any
+
+import pandas as pd
+import torch
+
+from gnnrun.probes.depth import DepthProbe
+from gnnrun.probes.diagnosis import Diagnosis, Fit, diagnose
+from gnnrun.probes.mad import mad
+from gnnrun.runs.assembly import Experiment
+from gnnrun.runs.files import write_csv
+from gnnrun.runs.folders import RunFolder
+from gnnrun.tasks.task import Metrics
+
+
+class Measurements:
+    """Make one while the model is untrained, and call `finish` when it has its best weights."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.probe = DepthProbe(experiment.task) if experiment.task.node_level else None
+        self.untrained = self.probe.measure(experiment.encoder, "untrained") if self.probe else None
+
+    def finish(self, run: RunFolder, metrics: Metrics, history: list[Metrics]) -> tuple[Metrics, dict[str, Any]]:
+        """More metrics, and more entries for result.json."""
+        task, encoder = self.experiment.task, self.experiment.encoder
+        if self.probe is None:
+            with torch.no_grad():
+                by_layer = [mad(rows, task.graph.batch).value for rows in encoder(task.graph).layers]
+            return _mad_metrics(by_layer, 0), {}
+        trained = self.probe.measure(encoder, "trained")
+        depth = pd.concat([self.untrained, trained], ignore_index=True)
+        write_csv(run.path / "depth.csv", depth)
+        last = trained.iloc[-1]
+        measured = _mad_metrics(trained["mad"].tolist(), last["mad_standard_error"]) | {"zero_rows": last["zero_rows"]}
+        diagnosis = self._diagnose(depth, metrics, history)
+        return measured, {"diagnosis": diagnosis._asdict()} if diagnosis else {}
+
+    def _diagnose(self, depth: pd.DataFrame, metrics: Metrics, history: list[Metrics]) -> Diagnosis | None:
+        task, config = self.experiment.task, self.experiment.config
+        name = task.shown[0]
+        if f"train/{name}" not in metrics:
+            return None
+        train, val = metrics[f"train/{name}"], metrics[f"val/{name}"]
+        train_skill, val_skill = task.skill("train", train), task.skill("val", val)
+        if train_skill is None or val_skill is None:
+            return None
+        scores = [train, *(row[f"train/{name}"] for row in history)]
+        peak_skill, peak = max((task.skill("train", score) or 0.0, score) for score in (min(scores), max(scores)))
+        fit = Fit(name, train, val, peak, train_skill, val_skill, peak_skill, len(history))
+        options = self.experiment.model_options | {key: config[key] for key in ("lr", "weight_decay", "epochs")}
+        return diagnose(depth, fit, options)
+
+
+def _mad_metrics(by_layer: list[float], standard_error: float) -> Metrics:
+    metrics = {"mad": by_layer[-1]} | ({"mad_standard_error": standard_error} if standard_error else {})
+    return metrics | {f"mad_by_layer/{layer}": value for layer, value in enumerate(by_layer, 1)}

@@ -1,0 +1,38 @@
+"""Applying a saved run."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gnnrun.runs.folders import RunFolder
+from gnnrun.runs.saved import DataGone, reopen
+
+
+def predict(
+    run: RunFolder, changes: dict[str, Any], trust: bool, note: Callable[[str], None]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Predictions and embeddings. If the run's own data is gone, they are the ones that it saved."""
+    try:
+        experiment = reopen(run, changes, trust)
+    except DataGone as gone:
+        note(
+            f"{gone} These are the results that the run saved; to predict on other files, name them with dataset.KEY=FILE."
+        )
+        with np.load(run.path / "embeddings.npz") as saved:
+            embeddings = _embedding_table(np.strings.decode(saved["ids"]), saved["embeddings"])
+        return run.table("predictions", dtype=str, keep_default_na=False), embeddings
+    if experiment.task.inputs.split is None:
+        for line in experiment.notes:
+            note(line)
+    with torch.no_grad():
+        table, ids, rows = experiment.task.predict(experiment.encoder)
+    return table, _embedding_table(ids, rows.float().cpu().numpy())
+
+
+def _embedding_table(ids: Any, rows: np.ndarray) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=[f"e{column}" for column in range(rows.shape[1])])
+    table.insert(0, "id", ids)
+    return table

@@ -1,0 +1,25 @@
+"""How runs tell the user what is going on."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gnnrun.runs.assembly import Experiment
+
+
+class Reporter:
+    """Says nothing. The command line has one that prints."""
+
+    def note(self, text: str) -> None: ...
+
+    def warn(self, text: str) -> None: ...
+
+    def describe(self, experiment: "Experiment") -> None:
+        """A setting has been assembled, and will be trained if all the others can be."""
+
+    def sweep_started(self, jobs: int) -> None: ...
+
+    def run_started(self, name: str, epochs: int) -> None: ...
+
+    def epoch(self, name: str, row: dict[str, float]) -> None: ...
+
+    def run_ended(self, result: dict[str, Any]) -> None: ...

@@ -1,0 +1,216 @@
+"""One row for each setting of a sweep, and the answer that they add up to."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from gnnrun.errors import counted
+from gnnrun.runs.folders import Result, RunFolder
+from gnnrun.runs.job import Job, spell
+
+
+@dataclass
+class Row:
+    """`runs` are the finished repeats of one setting, by seed and fold."""
+
+    setting: dict[str, str]
+    runs: dict[tuple[Any, Any], Result] = field(default_factory=dict)
+    unfinished: int = 0
+    best: "Row | None" = None
+
+    @property
+    def label(self) -> str:
+        return spell(self.setting) or next((run["config"]["model"]["_choice_"] for run in self.runs.values()), "run")
+
+    @property
+    def score(self) -> dict[str, Any]:
+        return next(iter(self.runs.values()))["score"]
+
+    def values(self, metric: str) -> np.ndarray:
+        return np.array([run["metrics"][metric] for run in self.runs.values() if metric in run["metrics"]])
+
+    def mean(self, metric: str) -> float:
+        return float(values.mean()) if len(values := self.values(metric)) else math.nan
+
+    def sd(self, metric: str) -> float:
+        return float(values.std(ddof=1)) if len(values := self.values(metric)) > 1 else math.nan
+
+    def difference(self) -> tuple[float, float, float]:
+        """The mean of the test differences from the best row, paired by seed and fold, and its 95% t interval."""
+        if self.best is None or self.best is self:
+            return math.nan, math.nan, math.nan
+        key = f"test/{self.score['shown'][0]}"
+        pairs = [
+            (run["metrics"], self.best.runs[repeat]["metrics"])
+            for repeat, run in self.runs.items()
+            if repeat in self.best.runs
+        ]
+        gaps = np.array([ours[key] - theirs[key] for ours, theirs in pairs if key in ours and key in theirs])
+        mean = float(gaps.mean()) if len(gaps) else math.nan
+        half = stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else math.nan
+        return mean, mean - half, mean + half
+
+    def diagnosis(self) -> str:
+        verdicts = Counter(run["diagnosis"]["verdict"] for run in self.runs.values() if "diagnosis" in run)
+        if len(verdicts) == 1:
+            return next(iter(verdicts))
+        return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+
+
+class Summary:
+    def __init__(self, jobs: list[tuple[Job, RunFolder]]) -> None:
+        self.results = [
+            (run.result() if run.exists else {"status": "not started", "name": job.name}) | {"folder": run.path}
+            for job, run in jobs
+        ]
+        self.axes = list(dict.fromkeys(key for job, _ in jobs for key in job.setting))
+        rows: dict[str, Row] = {}
+        for (job, _), result in zip(jobs, self.results, strict=True):
+            row = rows.setdefault(spell(job.setting), Row(job.setting))
+            if result["status"] == "finished":
+                row.runs[job.config["seed"], job.config["split"].get("fold")] = result
+            else:
+                row.unfinished += 1
+        self.rows = _sorted(list(rows.values()), self.axes)
+        self.scored = [row for row in self.rows if row.runs]
+        self.shown = list(dict.fromkeys(name for row in self.scored for name in row.score["shown"]))
+        self.headline = list(dict.fromkeys(row.score["shown"][0] for row in self.scored))
+        _mark_best(self.scored)
+
+    @property
+    def unfinished(self) -> list[Result]:
+        return [result for result in self.results if result["status"] != "finished"]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        metrics = sorted({key for row in self.scored for run in row.runs.values() for key in run["metrics"]})
+        first = [f"test/{name}" for name in self.shown] + ["mad"]
+        metrics = [key for key in dict.fromkeys(first + metrics) if not key.startswith("mad_")]
+        records = []
+        for row in self.rows:
+            record: dict[str, Any] = {axis: row.setting.get(axis, "") for axis in self.axes}
+            record |= {"runs": len(row.runs), "unfinished": row.unfinished, "best_on_validation": row.best is row}
+            record |= zip(("difference", "difference_low", "difference_high"), row.difference(), strict=True)
+            record["diagnosis"] = row.diagnosis()
+            for key in metrics:
+                record |= {key: row.mean(key), f"{key}_sd": row.sd(key)}
+            records.append(record)
+        return pd.DataFrame(records)
+
+    def display(self) -> tuple[list[str], list[list[str]]]:
+        """Headings and cells for people, without the columns that are empty."""
+        columns: dict[str, list[str]] = {axis: [row.setting.get(axis, "") for row in self.rows] for axis in self.axes}
+        columns["runs"] = [
+            f"{len(row.runs)}" + (f" of {len(row.runs) + row.unfinished}" if row.unfinished else "")
+            for row in self.rows
+        ]
+        for name in self.shown:
+            columns[f"test {name}"] = [spread(row.mean(f"test/{name}"), row.sd(f"test/{name}")) for row in self.rows]
+        columns["MAD"] = [spread(row.mean("mad"), row.sd("mad")) for row in self.rows]
+        if any(row.mean("zero_rows") >= 0.005 for row in self.scored):
+            columns["zero rows"] = [
+                f"{row.mean('zero_rows'):.0%}" if len(row.values("zero_rows")) else "" for row in self.rows
+            ]
+        for part in ("train", "val"):
+            columns[part] = [
+                number(row.mean(f"{part}/{row.score['shown'][0]}")) if row.runs else "" for row in self.rows
+            ]
+        columns["baseline"] = [
+            " / ".join(filter(None, (number(row.mean(f"baseline/{name}")) for name in self.shown))) for row in self.rows
+        ]
+        if len(self.scored) > 1:
+            columns["vs best [95%]"] = [
+                "best" if row.best is row else _interval(*row.difference()) for row in self.rows
+            ]
+        columns["diagnosis"] = [row.diagnosis() for row in self.rows]
+        columns = {name: cells for name, cells in columns.items() if any(cells)}
+        return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
+
+    def answer(self) -> list[str]:
+        sentences = []
+        for best in (row for row in self.scored if row.best is row):
+            others = [row for row in self.scored if row.best is best and row is not best]
+            if not others:
+                continue
+            name = best.score["shown"][0]
+            result = spread(best.mean(f"test/{name}"), best.sd(f"test/{name}"))
+            sentences.append(f"Best on validation: {best.label}, with test {name} {result}. {_verdict(others)}")
+        return sentences
+
+    def advice(self) -> list[str]:
+        """The diagnosis of one typical run, for each setting that is mostly not healthy."""
+        lines = []
+        for row in self.scored:
+            found = [run["diagnosis"] for run in row.runs.values() if "diagnosis" in run]
+            usual = Counter(diagnosis["verdict"] for diagnosis in found).most_common(1)
+            if usual and usual[0][0] != "healthy":
+                lines.append(f"{row.label}: {diagnosis_line(next(d for d in found if d['verdict'] == usual[0][0]))}")
+        return lines
+
+
+def diagnosis_line(diagnosis: dict[str, str]) -> str:
+    advice = f" Try {diagnosis['advice']}." if diagnosis["advice"] else ""
+    return f"{diagnosis['verdict']}: {diagnosis['evidence']}.{advice}"
+
+
+def number(value: float, sign: str = "") -> str:
+    if math.isnan(value):
+        return ""
+    return f"{value:{sign}.{3 if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
+
+
+def spread(mean: float, sd: float) -> str:
+    return number(mean) if math.isnan(sd) else f"{number(mean)} ± {number(sd)}"
+
+
+def _interval(mean: float, low: float, high: float) -> str:
+    return number(mean, "+") + ("" if math.isnan(low) else f" [{number(low, '+')}, {number(high, '+')}]")
+
+
+def _verdict(others: list[Row]) -> str:
+    intervals = [row.difference()[1:] for row in others]
+    if any(math.isnan(low) for low, _ in intervals):
+        return "One run a setting cannot tell a difference from noise: add 'seed=range(5)'."
+    sign = -1 if others[0].score["lower_is_better"] else 1
+    groups: dict[str, list[str]] = {}
+    for row, (low, high) in zip(others, intervals, strict=True):
+        kind = "Within noise of it" if low <= 0 <= high else "Worse on test" if sign * low < 0 else "Better on test"
+        groups.setdefault(kind, []).append(row.label)
+    return " ".join(
+        f"{kind}: {'; '.join(labels) if len(labels) <= 4 else counted(len(labels), 'setting')}."
+        for kind, labels in groups.items()
+    )
+
+
+def _mark_best(rows: list[Row]) -> None:
+    """Rows are compared only with those of the same data set and metric."""
+    groups: dict[tuple[str, ...], list[Row]] = {}
+    for row in rows:
+        config = next(iter(row.runs.values()))["config"]
+        groups.setdefault((config["dataset"]["_choice_"], row.score["shown"][0]), []).append(row)
+    for group in groups.values():
+        scores = {row.score["name"] for row in group}
+        name = group[0].score["name"] if len(scores) == 1 else group[0].score["shown"][0]
+        sign = -1 if group[0].score["lower_is_better"] else 1
+        best = max(group, key=lambda row: np.nan_to_num(sign * row.mean(f"val/{name}"), nan=-np.inf))
+        for row in group:
+            row.best = best
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text))
+
+
+def _sorted(rows: list[Row], axes: list[str]) -> list[Row]:
+    """Numbers by value, and names in the order given."""
+    orders = {}
+    for axis in axes:
+        values = list(dict.fromkeys(row.setting.get(axis, "") for row in rows))
+        orders[axis] = sorted(values, key=float) if all(map(is_number, values)) else values
+    return sorted(rows, key=lambda row: [orders[axis].index(row.setting.get(axis, "")) for axis in axes])

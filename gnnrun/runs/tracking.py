@@ -1,0 +1,253 @@
+"""Everything that touches MLflow. Nothing that goes wrong here may cost a run."""
+
+import contextlib
+import json
+import logging
+import math
+import os
+import re
+import secrets
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from filelock import FileLock
+
+from gnnrun.runs.folders import NAME, Result, RunFolder
+from gnnrun.runs.job import Job, as_typed, flatten, spell
+
+EXPERIMENT = "gnnrun"
+PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+DEFAULTS = {
+    "MLFLOW_DISABLE_AGENT_HINT": "1",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
+    # MLflow's own settings wait four minutes for a server that is down.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
+}
+STATUS = {"finished": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
+COLOURS = ("#1f77b4", "#d62728", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e377c2", "#17becf")
+
+
+def environment() -> dict[str, str]:
+    """Must be in place before MLflow is imported, which starts its telemetry."""
+    return DEFAULTS | dict(os.environ) | PRIVATE
+
+
+def store_uri(output_dir: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(output_dir / "mlflow.db")
+
+
+def without_password(uri: str) -> str:
+    return re.sub(r"//[^/@]*@", "//", uri)
+
+
+class Tracker:
+    """Mirrors one run at a time. After a failure it warns and falls silent; `catch_up` logs what was missed."""
+
+    def __init__(self, output_dir: Path | None, warn: Callable[[str], None]) -> None:
+        self.output_dir, self.warn = output_dir, warn
+        self.uri = "" if output_dir is None else store_uri(output_dir)
+        self.is_server = urlsplit(self.uri).scheme in ("http", "https")
+        self.off = output_dir is None
+        self.client: Any = None
+        self.experiment_id = ""
+        self._run_id: str | None = None
+        self._last_steps: dict[str, int] = {}
+
+    def connect(self) -> None:
+        if self.client is not None:
+            return
+        assert self.output_dir is not None
+        os.environ.update(environment())
+        logging.getLogger("urllib3").setLevel(logging.ERROR)
+        from mlflow import MlflowClient
+
+        database, artifacts = self.output_dir / "mlflow.db", (self.output_dir / "artifacts").as_uri()
+        self.output_dir.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.output_dir / ".mlflow.lock"):
+            if self.uri == _sqlite(database):
+                _create_whole(database, MlflowClient)
+                _follow_move(database, artifacts)
+            client = MlflowClient(self.uri)
+            self.experiment_id = _experiment(client, None if self.is_server else artifacts)
+        self.client = client
+
+    def open(self, result: Result) -> None:
+        """Create the MLflow run, or reopen the one that this run had before."""
+        self._run_id, self._last_steps = None, {}
+        if self.off:
+            return
+        with self._guard():
+            self.connect()
+            from mlflow.entities import Param
+
+            job = Job(result["config"], result["swept"])
+            setting = spell(job.setting) or job.choice("model")
+            if (run := self._find(result["id"])) is None:
+                colour = COLOURS[zlib.crc32(setting.encode()) % len(COLOURS)]
+                tags = {"gnnrun.run": result["id"], "gnnrun.sweep": result["sweep"], "mlflow.runColor": colour}
+                run = self.client.create_run(self.experiment_id, tags=tags, run_name=result["name"])
+            else:
+                self.client.update_run(run.info.run_id, "RUNNING")
+                histories = (self.client.get_metric_history(run.info.run_id, key) for key in run.data.metrics)
+                self._last_steps = {history[0].key: max(point.step for point in history) for history in histories}
+            self._run_id = run.info.run_id
+            values = {_key(key): value for key, value in flatten(job.config).items() if value is not None}
+            params = [Param(key, as_typed(value)[:6000]) for key, value in (values | {"setting": setting}).items()]
+            self.client.log_batch(self._run_id, params=[param for param in params if param.key not in run.data.params])
+
+    def log_curves(self, history: list[dict[str, float]]) -> None:
+        """Logs the epochs that MLflow does not have yet."""
+        if history and self._run_id:
+            keys = {key: "curves/" + key.replace("/", "_") for key in history[0] if key != "epoch"}
+            self._log(
+                [
+                    (name, row[key], int(row["epoch"]))
+                    for key, name in keys.items()
+                    for row in history[max(0, self._last_steps.get(name, 0)) :]
+                ]
+            )
+
+    def close(self, result: Result, run: RunFolder) -> None:
+        if self._run_id and (history := run.table("history")) is not None:
+            self.log_curves(history.to_dict("records"))
+        self._attach(run, result["metrics"])
+        if self._run_id:
+            with self._guard():
+                verdict = result.get("diagnosis", {}).get("verdict")
+                for key, value in (("gnnrun.error", result.get("error")), ("gnnrun.diagnosis", verdict)):
+                    if value:
+                        self.client.set_tag(self._run_id, key, value[:5000])
+                self.client.set_terminated(self._run_id, STATUS[result["status"]])
+        self._run_id = None
+
+    def catch_up(self, run: RunFolder) -> None:
+        """Log a run that MLflow missed, or still takes for running. One that the user deleted there stays deleted."""
+        result = run.result()
+        if self.off or result["status"] == "running":
+            return
+        with self._guard():
+            self.connect()
+            known = self._find(result["id"], deleted_too=True)
+            if known is None or (
+                known.info.lifecycle_stage == "active" and known.info.status != STATUS[result["status"]]
+            ):
+                self.open(result)
+                self.close(result, run)
+
+    def add(self, run: RunFolder, metrics: dict[str, float]) -> None:
+        """Add the results of a later command to a finished run."""
+        self.catch_up(run)
+        if not self.off:
+            with self._guard():
+                known = self._find(run.result()["id"])
+                self._run_id, self._last_steps = known and known.info.run_id, {}
+            self._attach(run, metrics)
+            self._run_id = None
+
+    def running(self) -> list[str]:
+        """The folders of the runs that MLflow takes for running."""
+        found = self.client.search_runs([self.experiment_id], "attributes.status = 'RUNNING'")
+        return [name for run in found if NAME.fullmatch(name := run.data.tags.get("gnnrun.run", ""))]
+
+    def share_view(self, key: str, view: dict[str, Any]) -> None:
+        self.client.set_experiment_tag(self.experiment_id, f"mlflow.sharedViewState.{key}", json.dumps(view))
+
+    def _attach(self, run: RunFolder, metrics: dict[str, float]) -> None:
+        self._log([(_key(key), value, 0) for key, value in metrics.items() if _key(key) not in self._last_steps])
+        if self._run_id:
+            with self._guard():
+                for path in [*run.path.glob("*.png"), *run.path.glob("config.yaml"), *run.path.glob("depth.csv")]:
+                    self.client.log_artifact(self._run_id, str(path))
+
+    def _log(self, points: list[tuple[str, float, int]]) -> None:
+        if not (self._run_id and points):
+            return
+        with self._guard():
+            from mlflow.entities import Metric
+
+            now = int(time.time() * 1000)
+            metrics = [Metric(key, value, now, step) for key, value, step in points if math.isfinite(value)]
+            self.client.log_batch(self._run_id, metrics=metrics)
+            self._last_steps |= {key: step for key, _, step in points}
+
+    def _find(self, name: str, deleted_too: bool = False) -> Any:
+        if not NAME.fullmatch(name):
+            raise ValueError(f"{name!r} is not the name of a run")
+        active, every = 1, 3  # mlflow.entities.ViewType
+        found = self.client.search_runs(
+            [self.experiment_id], f"tags.`gnnrun.run` = '{name}'", every if deleted_too else active
+        )
+        return found[0] if found else None
+
+    @contextlib.contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # A server that failed would cost seconds again for each run; a local store may fail for one run alone.
+            self.off, self._run_id = self.is_server or self.client is None, None
+            cause = (
+                "no answer" if "API request" in str(error) else without_password(str(error)).partition("\n")[0][:160]
+            )
+            self.warn(
+                f"Could not log to MLflow at {without_password(self.uri)} ({cause}). The results are safe in the run "
+                "folders, and `gnnrun resume` logs them later."
+            )
+
+
+def _key(name: str) -> str:
+    """MLflow refuses a whole batch for one odd character in a key."""
+    return "/".join(re.sub(r"[^\w .-]|^\.+$", "_", part) or "_" for part in name.split("/"))[:250]
+
+
+def _sqlite(path: Path) -> str:
+    return "sqlite:///" + quote(str(path))
+
+
+def _create_whole(database: Path, make_client: Any) -> None:
+    """MLflow's creation is not atomic, and a half-made database never opens again."""
+    if database.exists():
+        return
+    for stale in database.parent.glob(".mlflow-*.db*"):
+        stale.unlink()
+    scratch = database.with_name(f".mlflow-{secrets.token_hex(4)}.db")
+    make_client(_sqlite(scratch)).search_experiments()
+    scratch.replace(database)
+
+
+def _follow_move(database: Path, artifacts: str) -> None:
+    """MLflow stores absolute paths to artifacts, so a moved or copied folder needs them rewritten."""
+    with contextlib.closing(sqlite3.connect(database, timeout=20)) as connection, connection:
+        query = "SELECT experiment_id, artifact_location FROM experiments WHERE name = ? AND artifact_location != ?"
+        for experiment, old in connection.execute(query, (EXPERIMENT, artifacts)).fetchall():
+            connection.execute(
+                "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?", (artifacts, experiment)
+            )
+            connection.execute(
+                "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?) WHERE experiment_id = ?",
+                (artifacts, len(old) + 1, experiment),
+            )
+
+
+def _experiment(client: Any, artifacts: str | None) -> str:
+    from mlflow.exceptions import MlflowException
+
+    if client.get_experiment_by_name(EXPERIMENT) is None:
+        try:
+            return client.create_experiment(EXPERIMENT, artifacts)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another machine was faster.
+                raise
+    experiment = client.get_experiment_by_name(EXPERIMENT)
+    if experiment.lifecycle_stage == "deleted":  # It keeps its name, so no new one can be made.
+        client.restore_experiment(experiment.experiment_id)
+    return experiment.experiment_id

@@ -1,0 +1,151 @@
+"""Serving the MLflow UI on loopback, with a link that opens on a sweep's curves."""
+
+import contextlib
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from urllib.parse import quote
+
+import psutil
+
+from gnnrun.errors import InputError, TrainingError
+from gnnrun.runs.folders import RunFolder, SweepFolder
+from gnnrun.runs.tracking import Tracker, environment
+
+HOST = "127.0.0.1"
+DEFAULT_PORTS = range(5000, 5050)
+START_SECONDS = 120
+
+
+def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
+    """The part of the link after the server's address. Also tells MLflow of runs that it missed or that were killed."""
+    try:
+        tracker.connect()
+    except Exception as error:
+        raise InputError(
+            f"Cannot open the MLflow store ({str(error)[:200]}). `gnnrun report` works without it."
+        ) from error
+    assert tracker.output_dir is not None
+    runs = [item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder]
+    runs = [run for run in runs if run.exists]
+    for run in runs + [RunFolder(tracker.output_dir / "runs" / name) for name in tracker.running()]:
+        if run.exists:
+            tracker.catch_up(run)
+    results = [run.result() for run in runs]
+    scores = dict.fromkeys(f"test/{name}" for result in results for name in result.get("score", {}).get("shown", []))
+    tag, name = ("sweep", folder.path.name) if isinstance(folder, SweepFolder) else ("run", results[0]["id"])
+    search = f"tags.`gnnrun.{tag}` = '{name}'"
+    view: dict[str, object] = {
+        "searchFilter": search,
+        "runsHiddenMode": "SHOW_ALL",
+        "selectedColumns": ["params.`setting`", "params.`seed`", *(f"metrics.`{key}`" for key in [*scores, "mad"])],
+        **_charts(runs, [*scores, "mad"]),
+    }
+    if len({str(run.job().setting) for run in runs}) < len(runs):
+        view["groupBy"] = {"aggregateFunction": "average", "groupByKeys": [{"mode": "param", "groupByData": "setting"}]}
+    tracker.share_view(key := folder.path.name[:20].replace("-", ""), view)
+    query = f"workflowType=machine_learning&compareRunsMode=CHART&searchFilter={quote(search)}&viewStateShareKey={key}"
+    return f"/#/experiments/{tracker.experiment_id}/runs?{query}"
+
+
+def _charts(runs: list[RunFolder], finals: list[str]) -> dict[str, object]:
+    """Left alone, the UI puts its sections in alphabetical order, with the baseline before the curves."""
+    tables = (run.table("history", nrows=0) for run in runs)
+    curves = dict.fromkeys(
+        f"curves/{key.replace('/', '_')}" for table in tables if table is not None for key in table.columns[1:]
+    )
+    sections = {"curves": ("LINE", list(curves)), "results": ("BAR", finals)}
+    line = {"xAxisKey": "step", "scaleType": "linear", "xAxisScaleType": "linear", "lineSmoothness": 0}
+    return {
+        "compareRunSections": [
+            {"uuid": name, "name": name, "display": True, "isReordered": True, "deleted": False, "isGenerated": True}
+            for name in sections
+        ],
+        "compareRunCharts": [
+            {
+                "uuid": key,
+                "type": kind,
+                "metricKey": key,
+                "metricSectionId": name,
+                "isGenerated": True,
+                "deleted": False,
+                "runsCountToCompare": 50,
+            }
+            | (line if kind == "LINE" else {})
+            for name, (kind, keys) in sections.items()
+            for key in keys
+        ],
+        "isAccordionReordered": True,
+    }
+
+
+@contextlib.contextmanager
+def serve(uri: str, output_dir: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    port = _free_port(port)
+    command = [
+        sys.executable,
+        "-m",
+        "mlflow",
+        "server",
+        "--backend-store-uri",
+        uri,
+        "--host",
+        HOST,
+        "--port",
+        str(port),
+    ]
+    command += [
+        "--workers",
+        "1",
+        "--no-serve-artifacts",
+        "--default-artifact-root",
+        (output_dir / "artifacts").as_uri(),
+    ]
+    light = environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(command, env=light, cwd=output_dir, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        try:
+            deadline = time.monotonic() + START_SECONDS
+            while not _healthy(port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    log.seek(0)
+                    raise TrainingError(f"The MLflow UI did not start: {log.read()[-600:].decode(errors='replace')}")
+                time.sleep(0.2)
+            yield f"http://{HOST}:{port}", server
+        finally:
+            _stop(server)
+
+
+def _free_port(asked: int | None) -> int:
+    for port in DEFAULT_PORTS if asked is None else [asked]:
+        with socket.socket() as probe, contextlib.suppress(OSError, OverflowError):
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((HOST, port))
+            return probe.getsockname()[1]
+    raise InputError(f"Port {asked or DEFAULT_PORTS[0]} is not free. Choose another with --port.")
+
+
+def _healthy(port: int) -> bool:
+    with contextlib.closing(HTTPConnection(HOST, port, timeout=2)) as connection:
+        try:
+            connection.request("GET", "/health")
+            return connection.getresponse().status == 200
+        except (OSError, HTTPException):
+            return False
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    if server.poll() is not None:
+        return
+    family = [psutil.Process(server.pid), *psutil.Process(server.pid).children(recursive=True)]
+    for process in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.terminate()
+    for process in psutil.wait_procs(family, timeout=5)[1]:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()

@@ -1,0 +1,1 @@
+"""What is predicted: the head, loss and metrics of each task."""

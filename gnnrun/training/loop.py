@@ -1,0 +1,104 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import torch
+from torch import nn
+
+from gnnrun.errors import TrainingError
+from gnnrun.models.encoder import Encoder
+from gnnrun.tasks.metrics import LOWER_IS_BETTER
+from gnnrun.tasks.task import Metrics, Task, Validation
+from gnnrun.training.devices import random_state, restore_random_state
+from gnnrun.training.trainer import Trainer
+
+
+class Training:
+    """A run's progress. Between epochs, `state_dict` holds all that is needed to go on with the same result."""
+
+    def __init__(self, trainer: Trainer, task: Task, encoder: Encoder) -> None:
+        self.trainer, self.task, self.encoder = trainer, task, encoder
+        self.model = nn.ModuleDict({"encoder": encoder, "task": task})
+        self.optimizer = trainer.make_optimizer(self.model, encoder.own_weight_decay())
+        self.history: list[Metrics] = []
+        self.best_epoch, self.seconds = 0, 0.0
+        self._weights = self.model.state_dict()  # Views of the live tensors.
+        self.best_weights = {name: weights.clone() for name, weights in self._weights.items()}
+        torch.manual_seed(task.inputs.seed + 2**32)  # Another stream than the one that drew the weights.
+
+    def epochs(self, measure: Callable[[Validation], Metrics]) -> Iterator[Metrics]:
+        """Train, yielding each epoch's row of the history. At the end the model has its best weights."""
+        while len(self.history) < self.trainer.epochs and not self._out_of_patience():
+            started = time.perf_counter()
+            row = {"epoch": len(self.history) + 1, "train/loss": self._train_once()}
+            self.model.eval()
+            with torch.no_grad():
+                validation = self.task.validate(self.encoder)
+                row |= validation.metrics
+                self._require_finite(row)
+                row |= measure(validation)
+            del validation
+            self.history.append(row)
+            if not self.best_epoch or self._merit(row) > self._merit(self.history[self.best_epoch - 1]):
+                self.best_epoch = len(self.history)
+                for name, weights in self._weights.items():
+                    self.best_weights[name].copy_(weights)
+            self.seconds += time.perf_counter() - started
+            yield row
+        self.model.load_state_dict(self.best_weights)
+        self.model.eval()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "weights": self._weights,
+            "best_weights": self.best_weights,
+            "optimizer": self.optimizer.state_dict(),
+            "random": random_state(self.task.inputs.device),
+            "history": {key: [float(row[key]) for row in self.history] for key in self.history[0]},
+            "best_epoch": self.best_epoch,
+            "seconds": self.seconds,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.model.load_state_dict(state["weights"])
+        for name, weights in state["best_weights"].items():
+            self.best_weights[name].copy_(weights)
+        self.optimizer.load_state_dict(state["optimizer"])
+        restore_random_state(state["random"], self.task.inputs.device)
+        columns = state["history"] | {"epoch": [int(epoch) for epoch in state["history"]["epoch"]]}
+        self.history = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        self.best_epoch, self.seconds = state["best_epoch"], state["seconds"]
+
+    def _train_once(self) -> float:
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.trainer.rate(len(self.history))
+        self.model.train()
+        losses = []
+        for batch in self.task.batches():
+            loss = self.task.loss(self.encoder, batch)
+            self.optimizer.zero_grad()
+            loss.backward()
+            if self.trainer.clip is not None:
+                nn.utils.clip_grad_norm_(self.model.parameters(), self.trainer.clip)
+            self.optimizer.step()
+            losses.append(loss.detach())
+        return torch.stack(losses).mean().item()  # The only wait for the device in an epoch's steps.
+
+    def _merit(self, row: Metrics) -> tuple[float, float]:
+        """Higher is better. The loss breaks ties in the score, and stands in where the score is undefined."""
+        name = self.task.score if self.trainer.monitor == "score" else "loss"
+        score = row[f"val/{name}"] * (-1 if name in LOWER_IS_BETTER else 1)
+        return 0.0 if math.isnan(score) else score, -row["val/loss"]
+
+    def _out_of_patience(self) -> bool:
+        return self.trainer.patience is not None and len(self.history) - self.best_epoch >= self.trainer.patience
+
+    def _require_finite(self, row: Metrics) -> None:
+        for key in ("train/loss", "val/loss"):
+            if not math.isfinite(row[key]):
+                raise TrainingError(
+                    f"{key} is {row[key]} at epoch {row['epoch']}. Try a lower lr, trainer.clip=1, or a normalisation."
+                )
