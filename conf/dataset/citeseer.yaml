@@ -1,8 +1,5 @@
 # @package _global_
 # 3,327 papers and their citations, in 6 topics.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.Planetoid
   name: CiteSeer

@@ -1,8 +1,5 @@
 # @package _global_
 # 2,708 papers and their citations, in 7 topics.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.Planetoid
   name: Cora

@@ -1,8 +1,5 @@
 # @package _global_
 # A 100×100 grid in which to find the mines; ROC AUC, ten splits.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.Heterophilous
   name: Minesweeper

@@ -1,8 +1,5 @@
 # @package _global_
 # 19,717 papers and their citations, in 3 topics.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.Planetoid
   name: PubMed

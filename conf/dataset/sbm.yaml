@@ -1,8 +1,5 @@
 # @package _global_
 # A generated graph with the size, degree and homophily that you choose.
-defaults:
-  - override /split: random
-
 dataset:
   _target_: gnnrun.data.sbm.BlockModel
   nodes: 2000

@@ -1,8 +1,5 @@
 # @package _global_
 # 11,758 crowd workers, some of them banned; ROC AUC, ten splits.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.Heterophilous
   name: Tolokers

@@ -1,10 +1,7 @@
 # @package _global_
 # 251 university web pages whose links mostly join different classes; ten splits.
-defaults:
-  - override /split: public
-
 dataset:
   _target_: gnnrun.data.benchmarks.WebKB
   name: Wisconsin
   scaling: none # none, rows or standard
-  directed: true
+  directed: false

@@ -4,6 +4,9 @@ defaults:
   - override /dataset: cora
   - override /model: graph_unet
 
+model:
+  input_dropout: 0.9
+
 hydra:
   sweeper:
     params:

@@ -4,6 +4,8 @@ defaults:
   - override /dataset: cora
   - override /model: sgc
 
+layers: 3
+
 hydra:
   sweeper:
     params:

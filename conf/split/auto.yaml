@@ -1,5 +1,6 @@
-# The data's own split if it has one, else a stratified random 60/20/20.
+# The data's own split if it has one, else a stratified random one.
 _target_: gnnrun.data.splits.Auto
-train: 0.6
-val: 0.2
+train: null # 0.6, or 0.85 for links
+val: null # 0.2, or 0.05 for links
+fold: 0 # which of its own splits, or all
 inductive: false

@@ -11,12 +11,33 @@ from hydra.errors import HydraException
 
 from gnnrun.errors import InputError
 
-PATHS = frozenset({"data_dir", "output_dir", "dataset.nodes", "dataset.edges", "dataset.path"})
+PATHS = frozenset(
+    {"data_dir", "output_dir", "dataset.nodes", "dataset.edges", "dataset.path", "dataset.graphs", "init_from"}
+)
 NAMES = frozenset(
-    {"dataset.id", "dataset.label", "dataset.split", "dataset.source", "dataset.target", "dataset.weight"}
+    {
+        "dataset.id",
+        "dataset.label",
+        "dataset.split",
+        "dataset.source",
+        "dataset.target",
+        "dataset.weight",
+        "dataset.edge_type",
+        "dataset.edge_label",
+        "dataset.node_type",
+        "dataset.graph_id",
+        "dataset.smiles",
+    }
 )
 NAME_LISTS = frozenset(
-    {"dataset.features", "dataset.ignore", "dataset.categorical", "dataset.edge_features", "dataset.missing"}
+    {
+        "dataset.features",
+        "dataset.ignore",
+        "dataset.categorical",
+        "dataset.edge_features",
+        "dataset.missing",
+        "dataset.positions",
+    }
 )
 
 

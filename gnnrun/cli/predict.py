@@ -14,6 +14,11 @@ def command(arguments: list[str]) -> int:
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., device or data_dir")
     parser.add_argument("--out", metavar="FILE", help="predictions, as .csv, .tsv, .parquet or .xlsx")
     parser.add_argument("--embeddings", metavar="FILE", help="one row of numbers for each id, in the same formats")
+    asking = parser.add_mutually_exclusive_group()
+    asking.add_argument("--pairs", metavar="FILE", help="links or ratings: score the pairs in this table")
+    asking.add_argument(
+        "--top", metavar="K", type=int, help="links or ratings: the K best new ones for each node or user"
+    )
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     parser.takes_trust()
     given = parser.parse_intermixed_args(arguments)
@@ -21,13 +26,22 @@ def command(arguments: list[str]) -> int:
     paths = [None if name is None else Path(absolute(name)) for name in (given.out, given.embeddings)]
     if paths[0] == paths[1]:
         raise InputError("Give --out FILE, --embeddings FILE or both, with different names.")
+    if given.top is not None and given.top < 1:
+        raise InputError("--top must be at least 1.")
     from gnnrun.runs.export import check_destination, export
 
     for path in filter(None, paths):
         check_destination(path, given.force)
     from gnnrun.runs.predict import predict
+    from gnnrun.tasks.task import Query
 
-    tables = predict(run, changes, given.trust, lambda note: say(note, "dim"))
+    tables = predict(
+        run,
+        changes,
+        Query(given.pairs and absolute(given.pairs), given.top),
+        given.trust,
+        lambda note: say(note, "dim"),
+    )
     for path, table in zip(paths, tables, strict=True):
         if path is not None:
             export(table, path)

@@ -1,10 +1,12 @@
-"""Opening PyG data sets so that `data_dir` only ever gains complete raw files."""
+"""Getting data sets, so that `data_dir` only ever gains complete raw files."""
 
 import contextlib
+import importlib
 import io
 import shutil
 import tempfile
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,36 @@ def open_pyg(source: type, root: Path, **arguments: Any) -> Any:
             ) from error
 
 
+def fetch(folder: Path, names: list[str], url: str) -> Path:
+    """Makes sure that `folder` has these files. `url` is the file, an archive with them, or a folder ending in /."""
+    if missing := [name for name in names if not (folder / name).exists()]:
+        with downloading(folder, missing, url) as staging:
+            for address in [url + name for name in missing] if url.endswith("/") else [url]:
+                path = staging / address.rpartition("/")[2]
+                with urllib.request.urlopen(address, timeout=30) as response:
+                    path.write_bytes(response.read())
+                if path.name not in missing:
+                    shutil.unpack_archive(path, staging, **({} if path.suffix == ".zip" else {"filter": "data"}))  # type: ignore[arg-type]
+            found = [min(staging.rglob(name), key=lambda path: len(path.parts)) for name in missing]
+            _move_missing(found, folder)
+    return folder
+
+
+def require_files(folder: Path, pattern: str, source: str) -> list[Path]:
+    """For data that may not be fetched by a program, or has no stable address."""
+    if not (paths := sorted(folder.glob(pattern))):
+        raise InputError(f"There is no {pattern} in {folder}. Get it from {source} and put it there, or set data_dir.")
+    return paths
+
+
+def require_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise InputError(f"This needs {package}, from gnnrun's extra `{extra}`. Run: pip install {package}") from error
+
+
 @contextlib.contextmanager
 def downloading(folder: Path, missing: list[str], url: str) -> Iterator[Path]:
     """A scratch folder on the same disk as `folder`. Any failure removes it and says what to do by hand."""
@@ -42,9 +74,9 @@ def downloading(folder: Path, missing: list[str], url: str) -> Iterator[Path]:
         ) from error
 
 
-def move_missing(source: Path, folder: Path) -> None:
+def _move_missing(paths: Iterable[Path], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for path in source.iterdir():
+    for path in paths:
         if not (folder / path.name).exists():
             shutil.move(path, folder / path.name)
 
@@ -59,5 +91,5 @@ def _download_whole(dataset: Any) -> None:
         Path(dataset.raw_dir).mkdir(parents=True)
         dataset.download()
         dataset.process()  # A mirror's error page downloads well, and fails only here.
-        move_missing(Path(dataset.raw_dir), raw)
+        _move_missing(list(Path(dataset.raw_dir).iterdir()), raw)
     dataset.root = root

@@ -10,7 +10,7 @@ from torch import Tensor
 T = TypeVar("T")
 
 _EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
-_NODE_FIELDS = ("x", "node_type", "pos", "batch")
+_NODE_FIELDS = ("x", "node_type", "node_id", "pos", "batch", "loop_scale")
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,9 @@ class Graph:
     """Tensors under PyG's names. Messages flow from `edge_index[0]` to `edge_index[1]`.
 
     A mini-batch is one graph with a component for each member, told apart by the sorted `batch` vector.
-    `message_scale` multiplies each edge's message after normalisation.
+    `message_scale` multiplies each edge's message after normalisation, and `loop_scale` that of each added self-loop.
+    `x` is sparse (COO) for typed graphs and for
+    nodes known only by their id.
     """
 
     x: Tensor
@@ -30,7 +32,20 @@ class Graph:
     pos: Tensor | None = None
     batch: Tensor | None = None
     num_graphs: int = 1
+    num_relations: int = 0
+    num_node_types: int = 0
     message_scale: Tensor | None = None
+    loop_scale: Tensor | None = None
+    most_nodes: int = 0
+    """In a batch: the size of the data set's largest graph."""
+    shared: bool = False
+    """Whether the batch's members are signals on one and the same graph."""
+    node_id: Tensor | None = None
+    """Which of `num_identities` sensors each node is."""
+    num_identities: int = 0
+    steps: int = 0
+    channels: int = 0
+    """With a time axis, a row of `x` starts with `steps` × `channels` readings."""
     _of_edges: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _of_features: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
@@ -69,8 +84,12 @@ class Graph:
         position[nodes] = torch.arange(len(nodes), device=nodes.device)
         ends = position[self.edge_index]
         inside = (ends >= 0).all(0)
-        fields = self._select(_NODE_FIELDS, nodes) | self._select(_EDGE_FIELDS, inside)
-        return self.with_edges(edge_index=ends[:, inside], **fields, _of_features={})
+        return self.select(nodes, inside, ends[:, inside])
+
+    def select(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> "Graph":
+        """Some nodes and edges, with `edge_index` for the edges' ends in the new numbering."""
+        fields = self._select(_NODE_FIELDS, nodes) | self._select(_EDGE_FIELDS, edges)
+        return self.with_edges(edge_index=edge_index, **fields, _of_features={})
 
     def to(self, device: torch.device) -> "Graph":
         if self.x.device == device:
@@ -79,4 +98,5 @@ class Graph:
         return self.with_edges(**moved, _of_features={})
 
     def _select(self, names: tuple[str, ...], index: Tensor) -> dict[str, Any]:
-        return {name: value[index] for name in names if (value := getattr(self, name)) is not None}
+        index = index.nonzero().squeeze(1) if index.dtype == torch.bool else index
+        return {name: value.index_select(0, index) for name in names if (value := getattr(self, name)) is not None}

@@ -38,21 +38,26 @@ PARTS = ("train", "val", "test")
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Class codes [N] with -1 for blank, or, without `classes`, numbers [N, targets] with NaN for blank."""
+    """Class codes [N] with -1 for blank, or, without `classes`, numbers [N, targets] with NaN for blank.
+
+    With `flags` each of those numbers is a yes or no. `metric` is the one that the data set is known by.
+    """
 
     values: np.ndarray
     classes: tuple[str, ...] | None = None
     names: tuple[str, ...] = ("label",)
     metric: str | None = None
+    flags: bool = False
 
     @classmethod
     def of(cls, y: np.ndarray, metric: str | None = None) -> "Labels":
         """Whole numbers are classes, negative for blank; anything else is a quantity."""
-        if y.dtype.kind == "f":
+        if y.dtype.kind == "f" or y.size > len(y):
             values = y.reshape(len(y), -1).astype(np.float64)
             width = values.shape[1]
             names = ("label",) if width == 1 else tuple(f"label_{index}" for index in range(width))
-            return cls(values, names=names, metric=metric)
+            flags = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
+            return cls(values, names=names, metric=metric, flags=flags)
         y = y.reshape(len(y)).astype(np.int64)
         classes = np.unique(y[y >= 0])
         return cls(np.where(y >= 0, np.searchsorted(classes, y), -1), tuple(map(str, classes)), metric=metric)
@@ -136,9 +141,27 @@ class Network(Record):
     features: Features | None = None
     labels: Labels | None = None
     links: Links | None = None
+    edge_features: Features | None = None
+    pos: np.ndarray | None = None
     splits: tuple[Parts, ...] = ()
     node_type: np.ndarray | None = None
     node_type_names: tuple[str, ...] = ()
+    file_order: np.ndarray | None = field(default=None, metadata={"content": False})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Collection(Record):
+    """Many graphs, whose nodes lie one graph after another in `network`. A split never parts one of `groups`."""
+
+    ids: np.ndarray
+    network: Network
+    sizes: np.ndarray
+    labels: Labels | None = None
+    splits: tuple[Parts, ...] = ()
+    groups: np.ndarray | None = None
     file_order: np.ndarray | None = field(default=None, metadata={"content": False})
 
     def __len__(self) -> int:
@@ -158,8 +181,11 @@ def numbered(count: int) -> np.ndarray:
 def _feed(digest: Any, value: Any) -> None:
     if is_dataclass(value):
         for part in fields(value):
-            if part.metadata.get("content", True):
-                _feed(digest, getattr(value, part.name))
+            content = getattr(value, part.name)
+            # Unset fields are skipped, so that a field added in a later release leaves old fingerprints as they are.
+            unset = isinstance(content, type(part.default)) and content == part.default
+            if part.metadata.get("content", True) and not unset:
+                _feed(digest, (part.name, content))
     elif isinstance(value, pd.DataFrame):
         for name in sorted(value.columns):
             _feed(digest, (name, value[name]))

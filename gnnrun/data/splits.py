@@ -1,8 +1,8 @@
 """Ways to divide labelled items into training, validation and test parts."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -17,17 +17,22 @@ VALIDATION_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """What is split: the indices in `pool`, their classes if they have any, and the splits that came with the data."""
+    """What is split: the indices in `pool`, their classes if they have any, and the splits that came with the data.
+
+    Items of one of `groups` stay together. `shares` are the training and validation shares usual for such items.
+    """
 
     pool: np.ndarray
     classes: np.ndarray | None = None
     given: tuple[Parts, ...] = ()
+    groups: np.ndarray | None = None
+    shares: tuple[float, float] = (0.6, 0.2)
 
     @classmethod
-    def labelled(cls, labels: Labels, given: tuple[Parts, ...] = ()) -> "Items":
+    def labelled(cls, labels: Labels, given: tuple[Parts, ...] = (), groups: np.ndarray | None = None) -> "Items":
         known = labels.known
         given = tuple(Parts(*(parts[part][known[parts[part]]] for part in PARTS)) for parts in given)
-        return cls(np.flatnonzero(known), None if labels.classes is None else labels.values, given)
+        return cls(np.flatnonzero(known), None if labels.classes is None else labels.values, given, groups)
 
     def strata(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(len(rows), dtype=int) if self.classes is None else self.classes[rows]
@@ -43,9 +48,15 @@ class Split(ABC):
         self.idle: dict[str, str] = {}
 
     def __call__(self, items: Items) -> Parts:
-        if items.given:
+        if items.given and not self.takes_given(items):
             self.idle["dataset.split"] = "only split=public and split=auto read it"
-        parts = self.divide(items, np.random.default_rng(self.seed))
+        rng = np.random.default_rng(self.seed)
+        if items.groups is None or self.takes_given(items):
+            parts = self.divide(items, rng)
+        else:
+            groups = items.groups[items.pool]
+            leaders = self.divide(replace(items, pool=items.pool[np.unique(groups, return_index=True)[1]]), rng)
+            parts = Parts(*(items.pool[np.isin(groups, items.groups[leaders[part]])] for part in PARTS))
         for part in PARTS:
             if not len(parts[part]):
                 raise InputError(
@@ -53,6 +64,9 @@ class Split(ABC):
                     "Label more of them, or change the split's options."
                 )
         return Parts(*(np.sort(parts[part]) for part in PARTS))
+
+    def takes_given(self, items: Items) -> bool:
+        return False
 
     @abstractmethod
     def divide(self, items: Items, rng: np.random.Generator) -> Parts: ...
@@ -63,12 +77,16 @@ class Public(Split):
         super().__init__(seed=seed, inductive=inductive)
         self.fold = fold
 
+    def takes_given(self, items: Items) -> bool:
+        return True
+
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
         if not items.given:
             raise InputError("This data comes with no split for this task. Use split=random or split=kfold.")
-        del self.idle["dataset.split"]
         self.folds = len(items.given)
         parts = items.given[_fold_number(self.fold, self.folds)]
+        if self.folds > 1 and self.fold != "all":
+            self.notes.append(f"The data comes with {self.folds} splits. split.fold=all runs each of them.")
         if len(parts.val):
             return parts
         self.notes.append(f"The given split has no validation part, so {VALIDATION_SHARE:.0%} of training is used.")
@@ -76,26 +94,41 @@ class Public(Split):
 
 
 class Random(Split):
-    def __init__(self, *, train: Share = 0.6, val: Share = 0.2, seed: int, inductive: bool = False) -> None:
+    def __init__(
+        self, *, train: Share | None = None, val: Share | None = None, seed: int, inductive: bool = False
+    ) -> None:
         super().__init__(seed=seed, inductive=inductive)
-        if train + val >= 1:
-            raise InputError(f"split.train={train} and split.val={val} leave nothing to test on. Lower one of them.")
-        self.shares = np.array([train, train + val])
+        self.train, self.val = train, val
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
         order = _interleaved(items.pool, items, rng)
-        return Parts(*np.split(order, np.round(self.shares * len(order)).astype(int)))
+        # If only one share is given, the other two keep their proportion.
+        usual_train, usual_val = items.shares
+        train = self.train or usual_train * (1 - (self.val or usual_val)) / (1 - usual_val)
+        val = self.val or usual_val * (1 - train) / (1 - usual_train)
+        if train + val >= 1:
+            raise InputError(f"split.train={train} and split.val={val} leave nothing to test on. Lower one of them.")
+        tested = min(round((train + val) * len(order)), len(order) - 1)
+        return Parts(*np.split(order, [max(0, min(round(train * len(order)), tested - 1)), max(0, tested)]))
 
 
 class Auto(Random):
     """The split that comes with the data, or else a random one."""
 
+    def __init__(self, *, fold: Fold = 0, **random: Any) -> None:
+        super().__init__(**random)
+        self.fold = fold
+
+    def takes_given(self, items: Items) -> bool:
+        return bool(items.given)
+
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
         if not items.given:
+            self.idle["split.fold"] = "the data has no splits of its own; add split=kfold"
             return super().divide(items, rng)
-        public = Public(seed=self.seed)
-        parts = public(items)
-        self.notes = public.notes
+        public = Public(fold=self.fold, seed=self.seed)
+        parts = public.divide(items, rng)
+        self.notes, self.folds = public.notes, public.folds
         self.idle = dict.fromkeys(("split.train", "split.val"), "the data has its own split; add split=random")
         return parts
 

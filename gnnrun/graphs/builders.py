@@ -1,7 +1,7 @@
 """Builders that decide the edges among a set of nodes."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +22,21 @@ class Builder(ABC):
     @abstractmethod
     def links(self, points: np.ndarray | None, given: Links | None) -> Links:
         """`points` are the nodes' positions or scaled features, and `given` the edges that came with the data."""
+
+    def links_within(self, points: np.ndarray, sizes: np.ndarray) -> Links:
+        """For the graphs of a collection, which lie end to end."""
+        starts = sizes.cumsum() - sizes
+        built = [
+            (start, self.for_size(size).links(points[start : start + size], None))
+            for start, size in zip(starts, sizes, strict=True)
+        ]
+        return Links(
+            np.concatenate([start + links.index for start, links in built], axis=1),
+            any(links.directed for _, links in built),
+        )
+
+    def for_size(self, nodes: int) -> "Builder":
+        return self if nodes > 1 else NoEdges()
 
 
 class Given(Builder):
@@ -55,6 +70,10 @@ class Nearest(Builder):
         sources = search.kneighbors(n_neighbors=self.k, return_distance=False)
         index = np.stack([sources.ravel(), np.arange(nodes).repeat(self.k)])
         return merge_links(Links(index, self.directed), nodes)[0]
+
+    def for_size(self, nodes: int) -> Builder:
+        """A graph of a collection may be too small for `k` neighbours."""
+        return replace(self, k=min(self.k, nodes - 1)) if nodes > 1 else NoEdges()
 
 
 @dataclass(kw_only=True)

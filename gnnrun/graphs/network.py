@@ -1,71 +1,148 @@
 """From a network record to the graph that a model reads."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import Fitted, Links, Network
+from gnnrun.data.memory import require_memory
+from gnnrun.data.records import Features, Fitted, Links, Network
 from gnnrun.errors import InputError
-from gnnrun.graphs.builders import Builder
+from gnnrun.graphs.builders import Builder, Given, NoEdges
 from gnnrun.graphs.structural import structural_features
 
 
 class NetworkGraphs:
-    """Makes graphs of a network, or of the part of it that a stage of training may see.
+    """Makes graphs of a network, or of the part of it that a stage of training may see: the sorted `nodes`, and the
+    rows `links` of its links. Built edges and structural features come from that part alone.
 
-    Built edges and structural features come from the visible part alone.
+    With `sizes` the network is a collection, and edges are built within each of its graphs.
     """
 
-    def __init__(self, network: Network, builder: Builder, fitted: Fitted | None = None) -> None:
-        self.network, self.builder = network, builder
+    def __init__(
+        self, network: Network, builder: Builder, fitted: Fitted | None = None, sizes: np.ndarray | None = None
+    ) -> None:
+        if not isinstance(builder, Builder):
+            raise InputError("That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none.")
+        self.network, self.builder, self.sizes = network, builder, sizes
         self.fitted = fitted or {}
 
-    def fit(self, rows: np.ndarray, nodes: np.ndarray | None = None, links: Links | None = None) -> None:
-        """Fit feature scaling on the nodes `rows`, of the graph on `nodes` and `links`."""
-        if self.network.features is not None:
-            self.fitted = self.network.features.fit(rows)
-            return
-        count = len(self.network if nodes is None else nodes)
-        features = structural_features(self.builder.links(None, self._visible(nodes, links)), count)
-        self.fitted = features.fit(rows if nodes is None else np.searchsorted(nodes, rows)) | {"structural": True}
+    def fit(
+        self,
+        rows: np.ndarray,
+        nodes: np.ndarray | None = None,
+        links: np.ndarray | None = None,
+        trained_links: np.ndarray | None = None,
+    ) -> None:
+        """Fit scales and vocabularies on the nodes `rows`, and on `trained_links` or else the visible ones."""
+        network = self.network
+        self.fitted = {
+            "node_types": list(network.node_type_names),
+            "relations": list(network.links.type_names) if network.links else [],
+        }
+        if network.edge_features is not None and network.links is not None:
+            visible = np.arange(len(network.links)) if links is None else links
+            visible = visible if nodes is None else visible[np.isin(network.links.index[:, visible], nodes).all(0)]
+            self.fitted["edges"] = network.edge_features.fit(visible if trained_links is None else trained_links)
+        if network.features is not None:
+            self.fitted["nodes"] = network.features.fit(rows)
+        else:
+            features = self._structural(nodes, self._links(None, nodes, links))
+            self.fitted |= {
+                "nodes": features.fit(rows if nodes is None else np.searchsorted(nodes, rows)),
+                "structural": True,
+            }
 
-    def build(self, nodes: np.ndarray | None = None, links: Links | None = None) -> Graph:
-        """The graph on `nodes`, which are sorted, with `links` in place of the network's own."""
-        network, given = self.network, self._visible(nodes, links)
+    def build(self, nodes: np.ndarray | None = None, links: np.ndarray | None = None) -> Graph:
+        network, visible = self.network, slice(None) if nodes is None else nodes
         if self.fitted.get("structural"):
-            built = self.builder.links(None, given)
-            x = structural_features(built, len(network if nodes is None else nodes)).transform(self.fitted)
+            built = self._links(None, nodes, links)
+            x = self._structural(nodes, built).transform(self.fitted["nodes"])
         elif network.features is None:
             raise InputError("The model was trained on node features, and this data has none.")
         else:
-            x = network.features.transform(self.fitted)
-            x = x if nodes is None else x[nodes]
-            built = self.builder.links(x.numpy(), given)
-        return graph_of(x, built)
+            x = network.features.transform(self.fitted["nodes"])
+            x = x if nodes is None else x.index_select(0, torch.from_numpy(nodes))
+            built = self._links(x, nodes, links)
+        graph = graph_of(x, built)
+        if network.pos is not None:  # Centred in float64: map coordinates are too large for float32.
+            graph = replace(graph, pos=torch.from_numpy(network.pos[visible] - network.pos.mean(0).round(-3)).float())
+        if network.node_type is not None:
+            codes = _as_trained(
+                network.node_type[visible], network.node_type_names, self.fitted["node_types"], "node type"
+            )
+            graph = replace(graph, node_type=torch.from_numpy(codes), num_node_types=len(self.fitted["node_types"]))
+        return graph
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.fitted["nodes"]["names"]
 
     def notes(self) -> list[str]:
+        network, notes = self.network, []
         if self.fitted.get("structural"):
-            return ["The nodes have no features, so structural ones are used: degrees, clustering and PageRank."]
-        assert self.network.features is not None
-        return self.network.features.notes(self.fitted)
+            notes.append("The nodes have no features, so structural ones are used: degrees, clustering and PageRank.")
+        elif network.features is not None:
+            notes += network.features.notes(self.fitted["nodes"])
+        return notes + (
+            network.edge_features.notes(self.fitted["edges"])
+            if network.edge_features and "edges" in self.fitted
+            else []
+        )
 
-    def _visible(self, nodes: np.ndarray | None, links: Links | None) -> Links | None:
-        links = self.network.links if links is None else links
-        return links if nodes is None or links is None else links.among(nodes, len(self.network))
+    def given_links(self) -> Links | None:
+        """All of the network's links, with features and types as they were fitted."""
+        links, features = self.network.links, self.network.edge_features
+        if links is not None and features is not None and "edges" in self.fitted:
+            links = replace(links, attr=features.transform(self.fitted["edges"]).numpy())
+        if links is not None and links.type is not None:
+            codes = _as_trained(links.type, links.type_names, self.fitted["relations"], "edge type")
+            links = replace(links, type=codes, type_names=tuple(self.fitted["relations"]))
+        return links
+
+    def _structural(self, nodes: np.ndarray | None, links: Links) -> Features:
+        return structural_features(links, len(self.network if nodes is None else nodes))
+
+    def _links(self, x: Tensor | None, nodes: np.ndarray | None, links: np.ndarray | None) -> Links:
+        given = self.given_links()
+        given = given if given is None or links is None else given.take(links)
+        given = given if given is None or nodes is None else given.among(nodes, len(self.network))
+        if isinstance(self.builder, Given | NoEdges):
+            return self.builder.links(None, given)
+        points = self.network.pos if self.network.pos is None or nodes is None else self.network.pos[nodes]
+        if points is None and x is not None:
+            require_memory(8 * x.numel(), "Measuring distances between these features", "Use graph=given.")
+            points = x.to_dense().numpy()
+        if self.sizes is None or points is None:
+            return self.builder.links(points, given)
+        return self.builder.links_within(points, self.sizes)
 
 
 def graph_of(x: Tensor, links: Links) -> Graph:
-    """An undirected link becomes two edges, and a self-loop one."""
-    mirrored = np.flatnonzero(links.index[0] != links.index[1]) if not links.directed else np.empty(0, dtype=int)
+    """An undirected link becomes two edges, and a self-loop one. A directed link with a type gains an inverse, which
+    is a relation of its own."""
+    inverse = links.directed and links.type is not None
+    mirrored = np.flatnonzero(inverse | (~np.bool_(links.directed) & (links.index[0] != links.index[1])))
 
-    def per_edge(values: np.ndarray | None, dtype: torch.dtype) -> Tensor | None:
-        return None if values is None else torch.from_numpy(np.concatenate([values, values[mirrored]])).to(dtype)
+    def per_edge(values: np.ndarray | None, dtype: torch.dtype, shift: int = 0) -> Tensor | None:
+        return (
+            None if values is None else torch.from_numpy(np.concatenate([values, values[mirrored] + shift])).to(dtype)
+        )
 
     return Graph(
         x=x,
         edge_index=torch.from_numpy(np.concatenate([links.index, links.index[::-1, mirrored]], axis=1)),
         edge_weight=per_edge(links.weight, torch.float32),
         edge_attr=per_edge(links.attr, torch.float32),
-        edge_type=per_edge(links.type, torch.long),
+        edge_type=per_edge(links.type, torch.long, len(links.type_names) * inverse),
+        num_relations=len(links.type_names) * (1 + inverse),
     )
+
+
+def _as_trained(codes: np.ndarray, names: tuple[str, ...], trained: list[str], what: str) -> np.ndarray:
+    position = {name: index for index, name in enumerate(trained)}
+    if unknown := [name for name in names if name not in position]:
+        raise InputError(f"The {what} {unknown[0]!r} was not in the training data. Leave it out, or train again.")
+    return np.array([position[name] for name in names])[codes]

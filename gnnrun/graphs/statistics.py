@@ -28,6 +28,8 @@ def describe_graph(graph: Graph) -> dict[str, str]:
     }
     if graph.edge_weight is not None and graph.num_edges:
         facts["edge weights"] = f"{graph.edge_weight.min():g} to {graph.edge_weight.max():g}"
+    if graph.num_relations or graph.num_node_types:
+        facts["types"] = f"{graph.num_node_types or 1} of nodes, {graph.num_relations or 1} of edges with inverses"
     if graph.edge_attr is not None:
         facts["edge features"] = f"{graph.edge_attr.shape[1]:,}"
     return facts

@@ -10,7 +10,7 @@ from torch_geometric.utils import softmax
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.edge_features import edge_features
-from gnnrun.models.operator import propagation
+from gnnrun.models.operator import message_scales, propagation
 from gnnrun.models.sparse import Dropout, Linear, Pattern, Rows, glorot
 from gnnrun.models.stack import Stack
 from gnnrun.options import Count, Rate
@@ -46,8 +46,8 @@ class AttentionLayer(nn.Module):
         pattern = propagation(graph, self.self_loops, "none").pattern
         sent = self._by_head(self.sender(rows))
         weights = self.dropout(softmax(self._scores(rows, sent, graph, pattern), pattern.row, num_nodes=len(sent)))
-        if graph.message_scale is not None:
-            weights = weights * F.pad(graph.message_scale, (0, len(weights) - graph.num_edges), value=1)[:, None]
+        if (scales := message_scales(graph, self.self_loops)) is not None:
+            weights = weights * scales[:, None]
         messages = sent.index_select(0, pattern.column) * weights[:, :, None]
         summed = messages.new_zeros(sent.shape).index_add(0, pattern.row, messages)
         return (summed.mean(1) if self.last else summed.flatten(1)) + self.bias

@@ -73,3 +73,4 @@ class MLP(Stack):
         if stack.get("drop_edge"):
             raise InputError("drop_edge has no effect on model=mlp, which reads no edges. Leave it out.")
         super().__init__(DenseLayer, **stack)
+        self.reach = self.reach and 0

@@ -41,6 +41,7 @@ class Diffusion(Encoder):
             raise InputError("This model already has the skip=initial connection. Set its strength with model.alpha.")
         self.entry, self.alpha, self.skip, self.drop_edge = entry, alpha, skip, drop_edge
         self.operator = self_loops, normalization
+        self.reach = None if feature_norm == "pair" else layers
         self.needs_degrees = normalization != "none"
         self.norms = nn.ModuleList(RowNorm(feature_norm, width) for _ in range(layers))
         self.head_width = width * (layers if skip == "concat" else 1)

@@ -17,15 +17,19 @@ class Encoding(NamedTuple):
 class Encoder(nn.Module):
     """Maps a graph to one row a node.
 
-    The constructor takes keyword arguments. It is given those that it names among: `in_channels`, `out_channels`
-    and `edge_channels`, which come from the data and the task; the root options, such as `layers`; and the keys of
+    The constructor takes keyword arguments. It is given those that it names among: `in_channels`, `out_channels`,
+    `edge_channels`, `relations`, `node_types`, `dimensions`, `steps`, `channels` and `nodes`, which come from the data
+    and the task; the root options, such as `layers`; and the keys of
     its own config file.
     """
 
     needs_degrees = False
     """Whether it divides by sums of edge weights, which negative weights make meaningless."""
     floats_per_edge = 0
-    """Activations kept for each edge in each layer, for the estimate of memory."""
+    floats_per_node = 0
+    """Further activations kept in each layer, for the estimate of memory."""
+    reach: int | None = None
+    """How many hops away a node can affect another's row, or None if there is no limit."""
 
     def __init__(self) -> None:
         super().__init__()

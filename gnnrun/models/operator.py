@@ -27,15 +27,23 @@ def added_loops(graph: Graph) -> Tensor:
     return missing.nonzero().squeeze(1)
 
 
+def message_scales(graph: Graph, self_loops: bool) -> Tensor | None:
+    """One for each entry of the operator, or None if nothing is scaled."""
+    if graph.message_scale is None or not self_loops:
+        return graph.message_scale
+    loops = added_loops(graph)
+    ones = graph.message_scale.new_ones(len(loops))
+    return torch.cat([graph.message_scale, ones if graph.loop_scale is None else graph.loop_scale[loops]])
+
+
 def _build(graph: Graph, self_loops: bool, normalization: Normalization) -> SparseMatrix:
     source, target = graph.edge_index
-    weight = graph.x.new_ones(graph.num_edges) if graph.edge_weight is None else graph.edge_weight
-    scale = graph.message_scale
+    weight = torch.ones(graph.num_edges, device=source.device) if graph.edge_weight is None else graph.edge_weight
+    scale = message_scales(graph, self_loops)
     if self_loops:
         loops = added_loops(graph)
-        ones = weight.new_ones(len(loops))
-        source, target, weight = torch.cat([source, loops]), torch.cat([target, loops]), torch.cat([weight, ones])
-        scale = None if scale is None else torch.cat([scale, ones])
+        source, target = torch.cat([source, loops]), torch.cat([target, loops])
+        weight = torch.cat([weight, weight.new_ones(len(loops))])
     if normalization != "none":
         degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight)
         factor = degree.masked_fill(degree == 0, torch.inf).pow(-1 if normalization == "mean" else -0.5)

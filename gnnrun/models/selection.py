@@ -5,6 +5,9 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 
+TIE = 1e-5
+"""Scores this close are equal but for the order in which their sums were rounded."""
+
 
 def membership(graph: Graph) -> Tensor:
     """The graph that each node belongs to."""
@@ -22,4 +25,4 @@ def top_nodes(score: Tensor, graph: Graph, ratio: float) -> Tensor:
     order = order[batch[order].argsort(stable=True)]
     sizes = torch.bincount(batch, minlength=graph.num_graphs)
     cut = score[order[sizes.cumsum(0) - sizes + (sizes * ratio).ceil().long() - 1]][batch]
-    return (score >= cut - 1e-5 * cut.abs()).nonzero().squeeze(1)
+    return (score >= cut - TIE * cut.abs()).nonzero().squeeze(1)

@@ -90,6 +90,9 @@ def features(graph: Graph) -> Rows:
 
     def choose() -> Rows:
         x = graph.x
+        if x.is_sparse:
+            x = x.coalesce()
+            return SparseMatrix(Pattern(x.indices()[0], x.indices()[1], (x.shape[0], x.shape[1])), x.values())
         if x.requires_grad or x.shape[1] < 128 or x.count_nonzero() > SPARSE_BELOW * x.numel():
             return x
         row, column = x.nonzero().t().contiguous()

@@ -42,6 +42,7 @@ class Stack(Encoder):
     ) -> None:
         super().__init__()
         self.skip, self.drop_edge = skip, drop_edge
+        self.reach = None if feature_norm == "pair" else layers
         self.dropout, self.activation = Dropout(dropout), ACTIVATIONS[activation]()
         self.entry = Linear(in_channels, hidden) if skip in ("residual", "initial") else None
         plain = skip == "none"

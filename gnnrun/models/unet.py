@@ -103,7 +103,7 @@ def _coarsen(graph: Graph, kept: Tensor) -> Graph:
     pairs = (reach[chosen] @ reach[:, chosen]).tocoo()
     index = np.stack([pairs.col, pairs.row])[:, pairs.row != pairs.col]
     return Graph(
-        x=graph.x.new_empty(len(kept), 0),
+        x=torch.empty(len(kept), 0, device=kept.device),
         edge_index=torch.from_numpy(index).to(kept),
         batch=None if graph.batch is None else graph.batch[kept],
         num_graphs=graph.num_graphs,

@@ -15,7 +15,7 @@ FADED = 1e-2
 @dataclass(frozen=True)
 class Fit:
     """Scores at the best epoch, and the best training score of any epoch. A skill is a score rescaled so that the
-    trivial predictor has 0 and a perfect one 1. The test part plays no role."""
+    trivial predictor has 0 and a perfect one 1. `final_mad` is that of the last epoch. The test part plays no role."""
 
     metric: str
     train: float
@@ -25,6 +25,7 @@ class Fit:
     val_skill: float
     peak_skill: float
     epochs: int
+    final_mad: float
 
 
 class Diagnosis(NamedTuple):
@@ -46,7 +47,7 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         return Diagnosis("over-smoothed", evidence, _deep_remedy(options)) if smooth else Diagnosis("unclear", evidence)
     if fit.peak_skill < UNFITTED:
         stuck = f"train {fit.metric} never beat {fit.peak:.2f}"
-        if smooth and len(after) > 1:
+        if smooth and fit.final_mad < 3 * COLLAPSED_MAD and len(after) > 1:
             evidence = (
                 f"all nodes end up alike (MAD {last['mad']:.3f}, and {before['mad'].iloc[-1]:.3f} before training)"
             )
@@ -61,8 +62,11 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         evidence = f"train {fit.metric} reached {fit.peak:.2f}, and validation only {fit.val:.2f}"
         return Diagnosis("overfitted", evidence, _regularise(options))
     evidence = f"{scores}, MAD {last['mad']:.2f}"
-    if fit.train_skill >= FITTED and fit.val_skill >= GENERALISES * fit.train_skill and last["mad"] >= COLLAPSED_MAD:
-        return Diagnosis("healthy", evidence)
+    if fit.train_skill >= FITTED and fit.val_skill >= GENERALISES * fit.train_skill:
+        alike = "; the last layer's rows are alike, but the model does not rely on them" * bool(
+            last["mad"] < COLLAPSED_MAD
+        )
+        return Diagnosis("healthy", evidence + alike)
     advice = _deep_remedy(options) if len(after) > 4 else _longer(options)
     return Diagnosis("unclear", f"{evidence}: neither a good fit nor a clear failure", advice)
 
@@ -89,7 +93,7 @@ def _deep_remedy(options: dict[str, Any]) -> str:
     if options.get("normalization") == "none":
         return "normalization=mean"
     if options.get("skip") == "none":
-        return "skip=initial"
+        return "skip=concat"
     return "feature_norm=batch" if options.get("feature_norm") == "none" else f"layers={layers // 2}"
 
 

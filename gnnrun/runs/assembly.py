@@ -79,11 +79,9 @@ class Assembler:
         )
         if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
             raise InputError(not_taken("hidden", parts))
-        facts = {"in_channels": task.graph.x.shape[1], "out_channels": task.out_channels}
-        facts["edge_channels"] = edge_channels(task.graph)
-        _require_room(task.graph, config, 0)
-        encoder: Encoder = parts["model"].build(**facts)
-        _require_room(task.graph, config, encoder.floats_per_edge)
+        _require_room(task.graph, config, Encoder())
+        encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph))
+        _require_room(task.graph, config, encoder)
         if problems := encoder.conflicts(task.graph) + _negative_weights(encoder, task.graph, record):
             raise InputError(*problems)
         return Experiment(config, task.to(device), encoder.to(device), trainer, parts["model"].root_options)
@@ -99,6 +97,19 @@ class Assembler:
         return self._last[1]
 
 
+def _facts(graph: Graph) -> dict[str, int]:
+    return {
+        "in_channels": graph.x.shape[1],
+        "edge_channels": edge_channels(graph),
+        "relations": graph.num_relations,
+        "node_types": graph.num_node_types,
+        "dimensions": 0 if graph.pos is None else graph.pos.shape[1],
+        "steps": graph.steps,
+        "channels": graph.channels,
+        "nodes": graph.most_nodes or graph.num_nodes,
+    }
+
+
 def _negative_weights(encoder: Encoder, graph: Graph, record: Record) -> list[str]:
     if not encoder.needs_degrees or graph.edge_weight is None or not (graph.edge_weight < 0).any():
         return []
@@ -108,9 +119,11 @@ def _negative_weights(encoder: Encoder, graph: Graph, record: Record) -> list[st
     ]
 
 
-def _require_room(graph: Graph, config: Config, floats_per_edge: int) -> None:
+def _require_room(graph: Graph, config: Config, encoder: Encoder) -> None:
     layers, width = config["layers"] or 1, config["hidden"] or DEFAULT_WIDTH
-    activations = layers * (4 * graph.num_nodes * width + graph.num_edges * floats_per_edge)
+    activations = layers * (
+        graph.num_nodes * (4 * width + encoder.floats_per_node) + graph.num_edges * encoder.floats_per_edge
+    )
     weights = 5 * width * (graph.x.shape[1] + (layers - 1) * width)  # With gradients, Adam's moments and the best copy.
     free = torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
     require_memory(

@@ -20,7 +20,22 @@ from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 
 CONTRACTS = dict(zip(GROUPS, (Dataset, Builder, Split, Task, Encoder, Trainer), strict=True))
-FROM_DATA = frozenset({"inputs", "in_channels", "out_channels", "edge_channels", "predicting"})
+FROM_DATA = {
+    "dataset": {"predicting"},
+    "task": {"inputs"},
+    "model": {
+        "in_channels",
+        "out_channels",
+        "edge_channels",
+        "relations",
+        "node_types",
+        "dimensions",
+        "steps",
+        "channels",
+        "nodes",
+        "walks",
+    },
+}
 RUNNER_OPTIONS = frozenset({"seed", "device", "data_dir", "output_dir", "experiment", "variant", "config_dirs"})
 """Root options that every run takes."""
 
@@ -28,6 +43,8 @@ RUNNER_OPTIONS = frozenset({"seed", "device", "data_dir", "output_dir", "experim
 class Component:
     def __init__(self, config: Config, group: str) -> None:
         self.config, self.group, section = config, group, config[group]
+        self.root = {key: value for key, value in config.items() if key not in GROUPS}
+        self.from_data = FROM_DATA.get(group, set())
         self.label = f"{group}={section['_choice_']}"
         self.own = {key: value for key, value in section.items() if key not in ("_target_", "_choice_")}
         self.source = _locate(section.get("_target_"), self.label, config["config_dirs"])
@@ -41,23 +58,21 @@ class Component:
     def root_options(self) -> dict[str, Any]:
         """The root options that are set and that this component takes."""
         taken = () if self.foreign else self.parameters
-        return {
-            key: value for key, value in self.config.items() if key in taken and key not in GROUPS and value is not None
-        }
+        return {key: value for key, value in self.root.items() if key in taken and value is not None}
 
     def problems(self) -> list[str]:
         found = []
         for key in self.own:
-            if not self.foreign and (key in FROM_DATA or key in self.config):
-                source = "comes from the data" if key in FROM_DATA else f"is set at the root: {key}=..."
+            if not self.foreign and (key in self.from_data or key in self.root):
+                source = "comes from the data" if key in self.from_data else f"is set at the root: {key}=..."
                 found.append(f"{self.group}.{key} {source}")
             elif key not in self.parameters:
-                options = [name for name in self.parameters if name not in FROM_DATA and name not in self.config]
+                options = [name for name in self.parameters if name not in self.from_data and name not in self.root]
                 found.append(f"{self.label} has no option {self.group}.{key}. {suggest(key, options)}")
         given = self.root_options | self.own
         for key, (annotation, required) in self.parameters.items():
-            name = key if key in self.config else f"{self.group}.{key}"
-            if self.foreign or key in FROM_DATA:
+            name = key if key in self.root else f"{self.group}.{key}"
+            if self.foreign or key in self.from_data:
                 continue
             if required and given.get(key) is None:
                 found.append(f"{self.label} needs {name}=...")
@@ -91,7 +106,7 @@ def load_components(config: Config) -> dict[str, Component]:
 
 def not_taken(key: str, components: dict[str, Component]) -> str:
     model, task = components["model"], components["task"]
-    taken = [name for name in model.parameters if name in model.config]
+    taken = [name for name in model.parameters if name in model.root]
     return (
         f"{key}={as_typed(model.config[key])} has no effect with {model.label} and {task.label}. Leave it out, or set "
         f"{key}=null. The model takes: {listing(taken) or 'no root option'}."
@@ -152,9 +167,7 @@ def _parameters(source: type) -> dict[str, tuple[Any, bool]]:
         _, *parameters = inspect.signature(constructor).parameters.values()
         for parameter in parameters:
             positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-            if parameter.kind is parameter.KEYWORD_ONLY or (
-                positional and (constructor is constructors[0] or parameter.name in FROM_DATA)
-            ):
+            if parameter.kind is parameter.KEYWORD_ONLY or (positional and (constructor is constructors[0])):
                 found.setdefault(parameter.name, (hints.get(parameter.name, Any), parameter.default is parameter.empty))
         if not parameters or parameters[-1].kind is not inspect.Parameter.VAR_KEYWORD:
             break

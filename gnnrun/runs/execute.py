@@ -71,7 +71,12 @@ class Runner:
             raise InputError("The data changed after the sweep began.")
         result |= {
             "device": describe_device(task.inputs.device),
-            "score": {"name": task.score, "lower_is_better": task.score in LOWER_IS_BETTER, "shown": list(task.shown)},
+            "score": {
+                "name": task.score,
+                "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
+                "shown": list(task.shown),
+                "references": list(task.references),
+            },
             "notes": experiment.notes,
         }
         experiment.use_threads()
@@ -93,7 +98,7 @@ class Runner:
                 _write_history(run, training.history)
         _write_history(run, training.history)
         with torch.no_grad():
-            metrics = task.evaluate(experiment.encoder)
+            metrics = task.evaluate(experiment.encoder) | task.baselines()
             _save_model(experiment, run)
         metrics |= {
             "best_epoch": training.best_epoch,

@@ -48,7 +48,17 @@ class Measurements:
             return None
         scores = [train, *(row[f"train/{name}"] for row in history)]
         peak_skill, peak = max((task.skill("train", score) or 0.0, score) for score in (min(scores), max(scores)))
-        fit = Fit(name, train, val, peak, train_skill, val_skill, peak_skill, len(history))
+        fit = Fit(
+            name,
+            train,
+            val,
+            peak,
+            train_skill,
+            val_skill,
+            peak_skill,
+            len(history),
+            history[-1]["mad"] if history else 0,
+        )
         options = self.experiment.model_options | {key: config[key] for key in ("lr", "weight_decay", "epochs")}
         return diagnose(depth, fit, options)
 

@@ -9,15 +9,18 @@ import torch
 
 from gnnrun.runs.folders import RunFolder
 from gnnrun.runs.saved import DataGone, reopen
+from gnnrun.tasks.task import Query
 
 
 def predict(
-    run: RunFolder, changes: dict[str, Any], trust: bool, note: Callable[[str], None]
+    run: RunFolder, changes: dict[str, Any], query: Query, trust: bool, note: Callable[[str], None]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Predictions and embeddings. If the run's own data is gone, they are the ones that it saved."""
     try:
         experiment = reopen(run, changes, trust)
     except DataGone as gone:
+        if any(query):
+            raise
         note(
             f"{gone} These are the results that the run saved; to predict on other files, name them with dataset.KEY=FILE."
         )
@@ -29,6 +32,7 @@ def predict(
             note(line)
     with torch.no_grad():
         table, ids, rows = experiment.task.predict(experiment.encoder)
+        table = experiment.task.answer(experiment.encoder, query) if any(query) else table
     return table, _embedding_table(ids, rows.float().cpu().numpy())
 
 

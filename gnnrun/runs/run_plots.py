@@ -1,5 +1,7 @@
 """The plots of one run, drawn from the files in its folder."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 
@@ -64,7 +66,7 @@ def draw_depth(run: RunFolder, result: Result, depth: pd.DataFrame) -> None:
 
 
 def _embeddings(run: RunFolder, result: Result) -> None:
-    """Unit rows on their two main axes, at a fixed scale: zooming in would make collapsed rows look spread out."""
+    """Unit rows on their two main axes, with a limit on the zoom, which would make collapsed rows look spread out."""
     with np.load(run.path / "embeddings.npz") as saved:
         rows = saved["embeddings"]
     table = run.table(
@@ -78,6 +80,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     unit /= np.linalg.norm(unit, axis=1, keepdims=True).clip(1e-300)
     unit = np.pad(unit - unit.mean(0), ((0, 0), (0, 1)))
     points = unit @ np.linalg.eigh(unit.T @ unit)[1][:, :-3:-1]
+    limit = max(0.25, 1.05 * np.abs(points).max())
     labelled = table is not None and "label" in table and len(table) == len(rows)
     labels = table["label"].to_numpy()[chosen] if table is not None and labelled else np.full(len(chosen), "")
     by_class = table is None or not labelled or len(table.columns) > 1
@@ -97,5 +100,5 @@ def _embeddings(run: RunFolder, result: Result) -> None:
         if not by_class:
             dots = axes.scatter(*points.T, s=6, c=pd.to_numeric(labels, errors="coerce"))
             axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0, 0.03, 1)))
-        axes.set(title="Unit embeddings on their first two principal axes", xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
-        axes.set(xticks=[-1, 0, 1], yticks=[-1, 0, 1])
+        axes.set(title="Unit embeddings on their first two principal axes", xlim=(-limit, limit), ylim=(-limit, limit))
+        axes.xaxis.set_major_locator(copy.copy(axes.yaxis.get_major_locator()))

@@ -121,9 +121,11 @@ class Summary:
             columns[part] = [
                 number(row.mean(f"{part}/{row.score['shown'][0]}")) if row.runs else "" for row in self.rows
             ]
-        columns["baseline"] = [
-            " / ".join(filter(None, (number(row.mean(f"baseline/{name}")) for name in self.shown))) for row in self.rows
-        ]
+        for reference in dict.fromkeys(name for row in self.scored for name in ["baseline", *row.score["references"]]):
+            columns[reference] = [
+                " / ".join(filter(None, (number(row.mean(f"{reference}/{name}")) for name in self.shown)))
+                for row in self.rows
+            ]
         if len(self.scored) > 1:
             columns["vs best [95%]"] = [
                 "best" if row.best is row else _interval(*row.difference()) for row in self.rows
@@ -196,7 +198,7 @@ def _mark_best(rows: list[Row]) -> None:
         groups.setdefault((config["dataset"]["_choice_"], row.score["shown"][0]), []).append(row)
     for group in groups.values():
         scores = {row.score["name"] for row in group}
-        name = group[0].score["name"] if len(scores) == 1 else group[0].score["shown"][0]
+        name = group[0].score["name"] if len(scores) == 1 and scores != {"loss"} else group[0].score["shown"][0]
         sign = -1 if group[0].score["lower_is_better"] else 1
         best = max(group, key=lambda row: np.nan_to_num(sign * row.mean(f"val/{name}"), nan=-np.inf))
         for row in group:

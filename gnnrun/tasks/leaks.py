@@ -8,13 +8,14 @@ from gnnrun.data.records import Labels
 from gnnrun.errors import listing
 
 EXPLAINED = 0.99
-MOST_ROWS = 20_000
+MOST_ROWS, MOST_CELLS = 20_000, 5_000_000
 
 
 def copied_labels(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray) -> list[str]:
     """Warn of each feature that the label all but determines on `rows`: a copy, a code for it, or an indicator."""
-    rows = rows[:: 1 + len(rows) // MOST_ROWS]
-    values = x[rows].cpu().double()
+    rows = rows[:: 1 + max(len(rows) // MOST_ROWS, len(rows) * x.shape[1] // MOST_CELLS)]
+    values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense().cpu().double()
+    names = [*names, *map(str, range(len(names), x.shape[1]))]
     varied = (values != values.median(0).values).sum(0) >= min(5, len(rows) // 4)  # A rare word may match a rare class.
     values = values - values.mean(0)
     truth = torch.from_numpy(labels.values[rows])

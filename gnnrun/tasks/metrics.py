@@ -35,3 +35,10 @@ def _by_threshold(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, 
     level = np.unique(-score, return_inverse=True)[1]
     positives = np.bincount(level, weights=positive)
     return positives, np.bincount(level) - positives
+
+
+def of_ranks(prefix: str, ranks: np.ndarray, cut_offs: tuple[int, ...]) -> dict[str, float]:
+    """Ranks start at 1, and a tie counts as half a place."""
+    return {f"{prefix}/mrr": float((1 / ranks).mean())} | {
+        f"{prefix}/hits_at_{k}": float((ranks <= k).mean()) for k in cut_offs
+    }

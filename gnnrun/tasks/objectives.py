@@ -11,7 +11,7 @@ from torch import Tensor
 from gnnrun.data.records import Fitted, Labels, Parts
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.tasks import metrics
-from gnnrun.tasks.task import Metrics
+from gnnrun.tasks.task import Metrics, Outcome
 
 Metric = Literal["auto", "accuracy", "macro_f1", "roc_auc", "average_precision", "mae", "rmse"]
 ClassWeights = Literal["none", "balanced"]
@@ -54,6 +54,26 @@ class Objective(ABC):
 
     @abstractmethod
     def describe(self) -> dict[str, str]: ...
+
+    def outcome(self, output: Tensor) -> Outcome:
+        """What one item's output predicts. Here: numbers, which a masked input should leave as they are."""
+        predicted = self.in_units(output.cpu().numpy()[None])[0]
+        return Outcome(
+            listing((f"{value:.4g}" for value in predicted), 4),
+            lambda other: (other - output).square().mean() * 10,
+            lambda other: float(self.in_units(other.cpu().numpy()[None]).flat[0]),
+            False,
+        )
+
+    def in_units(self, output: np.ndarray) -> np.ndarray:
+        return output
+
+    def plain_answers(self, rows: np.ndarray) -> np.ndarray:
+        """What an ordinary regressor should learn to give, for `from_plain` to turn into outputs."""
+        return self.targets(rows).nan_to_num().cpu().numpy()
+
+    def from_plain(self, answers: np.ndarray) -> np.ndarray:
+        return answers
 
     def warnings(self, parts: Parts) -> list[str]:
         return []
@@ -118,6 +138,15 @@ class Classify(Objective):
 
     def trivial(self, rows: np.ndarray) -> np.ndarray:
         return np.broadcast_to(np.eye(self.width)[self.fitted["majority"]], (len(rows), self.width))
+
+    def plain_answers(self, rows: np.ndarray) -> np.ndarray:
+        return np.eye(self.width)[self.truth[rows]]
+
+    def outcome(self, output: Tensor) -> Outcome:
+        best = int(output.argmax())
+        return Outcome(
+            self.classes[best], lambda other: -other.log_softmax(0)[best], lambda other: other.softmax(0)[best].item()
+        )
 
     def columns(self, output: Tensor) -> dict[str, Any]:
         chances = output.float().softmax(1).cpu().numpy()
@@ -198,7 +227,7 @@ class Regress(Objective):
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
         found = super().scores(prefix, output, rows, every)
-        if every and self.width > 1:
+        if every and self.width > 1 and "mae" in self.names:
             values = output.float().cpu().numpy() if isinstance(output, Tensor) else output
             errors = self.in_units(values) - self.truth[rows]
             for target, error in zip(self.fitted["targets"], errors.T, strict=True):
@@ -224,12 +253,62 @@ class Regress(Objective):
         }
 
 
+class Flags(Regress):
+    """Several yes-or-no labels at once. Scores are means over the labels."""
+
+    names = ("roc_auc", "average_precision", "accuracy")  # type: ignore[assignment]
+
+    @staticmethod
+    def fit(labels: Labels, parts: Parts, metric: str, class_weights: ClassWeights) -> Fitted:
+        share = torch.from_numpy(np.nanmean(labels.values[parts.train], 0)).nan_to_num(0.5).clamp(1e-4, 1 - 1e-4)
+        fitted = Regress.fit(labels, parts, "roc_auc" if metric == "auto" else metric, "none")
+        weights = ((1 - share) / share).float() if class_weights == "balanced" else torch.ones(len(share))
+        return fitted | {
+            "mean": 0 * share,
+            "deviation": torch.ones_like(share),
+            "flags": share.logit(),
+            "weights": weights,
+        }
+
+    def loss(self, output: Tensor, targets: Tensor) -> Tensor:
+        known, weights = ~targets.isnan(), self.fitted["weights"].to(output.device)
+        return (
+            F.binary_cross_entropy_with_logits(
+                output, targets.nan_to_num(), known.to(output.dtype), reduction="sum", pos_weight=weights
+            )
+            / known.sum()
+        )
+
+    def in_units(self, output: np.ndarray) -> np.ndarray:
+        return (1 + np.tanh(output / 2)) / 2
+
+    def measure(self, name: str, output: np.ndarray, rows: np.ndarray) -> float:
+        pairs = (
+            (truth[known] == 1, score[known])
+            for truth, score in zip(self.truth[rows].T, output.T, strict=True)
+            if (known := ~np.isnan(truth)).any()
+        )
+        return float(
+            np.nanmean(
+                [getattr(metrics, name)(truth, score > 0 if name == "accuracy" else score) for truth, score in pairs]
+            )
+        )
+
+    def trivial(self, rows: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(self.fitted["flags"].numpy(), (len(rows), self.width))
+
+    def from_plain(self, answers: np.ndarray) -> np.ndarray:
+        return answers - 0.5
+
+
 def fit_objective(labels: Labels, parts: Parts, metric: Metric, class_weights: ClassWeights) -> Fitted:
-    return (Regress if labels.classes is None else Classify).fit(labels, parts, metric, class_weights)
+    return (Flags if labels.flags else Regress if labels.classes is None else Classify).fit(
+        labels, parts, metric, class_weights
+    )
 
 
 def make_objective(labels: Labels | None, fitted: Fitted, device: torch.device) -> Objective:
-    objective = (Classify if "classes" in fitted else Regress)(labels, fitted, device)
+    objective = (Classify if "classes" in fitted else Flags if "flags" in fitted else Regress)(labels, fitted, device)
     if objective.score not in objective.names:
         raise InputError(
             f"task.metric={objective.score} does not suit these labels. Choose from: {listing(objective.names)}."

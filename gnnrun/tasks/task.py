@@ -1,9 +1,11 @@
 """The contract that every task keeps."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
@@ -11,7 +13,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, Fitted, Parts, Record
 from gnnrun.data.splits import Split
-from gnnrun.errors import InputError, counted
+from gnnrun.errors import InputError, counted, suggest
 from gnnrun.graphs.builders import Builder
 from gnnrun.models.encoder import Encoder
 
@@ -30,6 +32,7 @@ class Inputs:
     device: torch.device
     width: int
     seed: int
+    pretrained: bool = False
 
 
 class Validation(NamedTuple):
@@ -48,6 +51,36 @@ class Predictions(NamedTuple):
     embeddings: Tensor
 
 
+class Query(NamedTuple):
+    """What `gnnrun predict` may ask besides the usual table: a file of pairs to score, or the best `top` for each."""
+
+    pairs: str | None = None
+    top: int | None = None
+
+
+class Outcome(NamedTuple):
+    """A prediction in words, how far another output is from it, and another output as one number."""
+
+    text: str
+    distance: Callable[[Tensor], Tensor]
+    value: Callable[[Tensor], float]
+    is_probability: bool = True
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One prediction to explain: the graph that it depends on, and the function from that graph to its output."""
+
+    graph: Graph
+    node_names: list[str]
+    feature_names: list[str]
+    output: Callable[[Graph], Tensor]
+    outcome: Callable[[Tensor], Outcome]
+    focus: Sequence[int] = ()
+    nodes_in_reach: Tensor | None = None
+    edges_in_reach: Tensor | None = None
+
+
 class Task(nn.Module):
     """Owns the data of a run, and the head, loss and metrics. Its parameters train with the encoder's.
 
@@ -64,6 +97,8 @@ class Task(nn.Module):
     """The validation metric that picks the best epoch."""
     shown: tuple[str, ...]
     """The test metrics for the summary. Settings are compared on the first."""
+    references: tuple[str, ...] = ()
+    """Prefixes of further scores from `baselines` that the summary shows."""
     node_level = False
     """Whether `graph` is the one network that the task is about, so that the depth probe applies."""
 
@@ -86,12 +121,29 @@ class Task(nn.Module):
         """After each epoch: at least `val/loss` and the score. Must not read the test part."""
         raise NotImplementedError
 
-    def evaluate(self, encoder: Encoder) -> Metrics:
-        """Every metric on each whole part, and the `baseline/` of a trivial predictor on the test part."""
+    def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
+        """Every metric on each whole part."""
         raise NotImplementedError
+
+    def baselines(self) -> Metrics:
+        """The test scores of a trivial predictor under `baseline/`, and those of `references`."""
+        return {}
 
     def predict(self, encoder: Encoder) -> Predictions:
         raise NotImplementedError
+
+    def answer(self, encoder: Encoder, query: Query) -> pd.DataFrame:
+        raise InputError("--pairs and --top are for links and ratings. Leave them out.")
+
+    def subject(self, item: str, encoder: Encoder) -> Subject:
+        raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
+
+    def seen(self) -> dict[str, np.ndarray]:
+        """Hashes of the `labels` and `edges` that training saw, which a run that starts from it may not hold out."""
+        return {}
+
+    def held_out(self) -> dict[str, np.ndarray]:
+        return {}
 
     def headline(self) -> str:
         """The size of the problem, in a line."""
@@ -119,5 +171,30 @@ class Task(nn.Module):
         return None
 
 
-def wrong_record(task: str, record: Record, fix: str) -> InputError:
-    return InputError(f"task={task} does not work on this kind of data ({type(record).__name__.lower()}). {fix}")
+def in_file_order(order: np.ndarray | None, predictions: Predictions) -> Predictions:
+    table, ids, embeddings = predictions
+    return predictions if order is None else Predictions(table.iloc[order], ids[order], embeddings.cpu()[order])
+
+
+def find_item(ids: np.ndarray, item: str) -> int:
+    if not len(found := np.flatnonzero(ids == item)):
+        raise InputError(f"There is no item {item!r}. {suggest(item, ids[:5000].tolist())}")
+    return int(found[0])
+
+
+def find_pair(ids: np.ndarray, item: str) -> list[int]:
+    """`SOURCE,TARGET`, where ids may hold commas themselves."""
+    for cut in (index for index, letter in enumerate(item) if letter == ","):
+        if (ids == item[:cut]).any():
+            with contextlib.suppress(InputError):
+                return [find_item(ids, item[:cut]), find_item(ids, item[cut + 1 :])]
+    raise InputError(f"--item {item!r} must be SOURCE,TARGET: the ids of two nodes.")
+
+
+def hashed(ids: np.ndarray) -> np.ndarray:
+    return pd.util.hash_array(ids, categorize=False).view(np.int64)
+
+
+def hashed_pairs(ids: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """The same for either direction."""
+    return hashed(ids)[index].sum(0)

@@ -1,0 +1,9 @@
+# @package _global_
+# 1,128 molecules and their solubility in water; needs RDKit.
+defaults:
+  - override /task: graph
+  - override /model: mpnn
+
+dataset:
+  _target_: gnnrun.data.molecules.ESOL
+  path: null # other molecules, for gnnrun predict

@@ -1,0 +1,10 @@
+# @package _global_
+# 1,000 actors' networks from two genres.
+defaults:
+  - override /task: graph
+  - override /model: gin
+
+dataset:
+  _target_: gnnrun.data.graph_benchmarks.TU
+  name: IMDB-BINARY
+  attributes: false

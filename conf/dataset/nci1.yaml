@@ -1,0 +1,10 @@
+# @package _global_
+# 4,110 molecules screened against lung cancer.
+defaults:
+  - override /task: graph
+  - override /model: gin
+
+dataset:
+  _target_: gnnrun.data.graph_benchmarks.TU
+  name: NCI1
+  attributes: false

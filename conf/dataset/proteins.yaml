@@ -1,0 +1,10 @@
+# @package _global_
+# 1,113 proteins, enzymes or not.
+defaults:
+  - override /task: graph
+  - override /model: gin
+
+dataset:
+  _target_: gnnrun.data.graph_benchmarks.TU
+  name: PROTEINS
+  attributes: false

@@ -1,0 +1,10 @@
+# @package _global_
+# Typed attention on the films, directors and actors of IMDB.
+defaults:
+  - override /dataset: imdb
+  - override /model: typed_gat
+
+hydra:
+  sweeper:
+    params:
+      seed: range(5)

@@ -1,0 +1,15 @@
+# @package _global_
+# DistMult on UMLS, over a table of embeddings.
+defaults:
+  - override /dataset: umls
+  - override /model: mlp
+
+layers: 1
+hidden: 128
+lr: 0.03
+epochs: 400
+
+hydra:
+  sweeper:
+    params:
+      seed: range(3)

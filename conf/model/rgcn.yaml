@@ -1,0 +1,14 @@
+# @package _global_
+# Relational GCN: a weight matrix for each edge type, optionally mixed from a few bases.
+model:
+  _target_: gnnrun.models.relational.RGCN
+  activation: relu
+  bases: null
+layers: 2
+hidden: 16
+dropout: 0.0
+epochs: 50
+weight_decay: 0.0
+skip: none
+feature_norm: none
+drop_edge: 0.0

@@ -1,0 +1,17 @@
+# @package _global_
+# Attention that knows the types of edges and nodes.
+model:
+  _target_: gnnrun.models.relational.TypedGAT
+  activation: elu
+  heads: 8
+  output_heads: 1
+  attention_dropout: 0.0
+layers: 2
+hidden: 64
+dropout: 0.5
+self_loops: true
+lr: 0.005
+epochs: 100
+skip: none
+feature_norm: none
+drop_edge: 0.0

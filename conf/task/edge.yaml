@@ -1,0 +1,9 @@
+# @package _global_
+# A class or a number for each edge.
+task:
+  _target_: gnnrun.tasks.edge.EdgeTask
+  metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
+  class_weights: none # none or balanced
+hidden: 32
+dropout: 0.0
+weight_decay: 0.0

@@ -1,0 +1,18 @@
+# @package _global_
+# Classes or numbers for whole graphs, or for windows of sensor data.
+task:
+  _target_: gnnrun.tasks.graph.GraphTask
+  metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
+  class_weights: none # none or balanced
+  batch_size: 64
+  levels: 2 # of topk, sag and edge pooling
+  ratio: 0.5 # of nodes that topk and sag keep
+  clusters: 8 # of diff pooling
+  head_dropout: 0.0
+  reference: none # forest or knn: also score a model that knows no graph
+pooling: mean
+hidden: 64
+dropout: 0.0
+epochs: 100
+lr: 0.003
+weight_decay: 0.0

@@ -1,0 +1,93 @@
+"""A table of the user's, as text, with the line that each row came from."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gnnrun.errors import InputError, listing, suggest
+
+MISSING = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?")
+Column = str | int
+
+
+@dataclass(kw_only=True)
+class TableOptions:
+    """How files are spelled, for the cases that a file cannot settle by itself."""
+
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    day_first: bool | None = None
+    missing: list[str] = field(default_factory=lambda: list(MISSING))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` are stripped text, blank as "". The index is the line in a text file, or the row in a sheet."""
+
+    cells: pd.DataFrame
+    path: Path = field(metadata={"content": False})
+    options: TableOptions = field(metadata={"content": False})
+    has_header: bool = field(default=True, metadata={"content": False})
+    notes: tuple[str, ...] = field(default=(), metadata={"content": False})
+    unit: str = field(default="line", metadata={"content": False})
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.cells[column]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def find(self, *names: Column | None) -> str | None:
+        """The first of `names` that is a column: as typed, in any letter case, or by position from 1 (or from -1)."""
+        for name in (str(name) for name in names if name is not None):
+            if name in self.cells.columns:
+                return name
+            if similar := [column for column in self.columns if fold(column) == fold(name)]:
+                return similar[0]
+            if re.fullmatch(r"-?[1-9]\d*", name) and abs(int(name)) <= len(self.columns):
+                return self.columns[int(name) - (int(name) > 0)]
+        return None
+
+    def column(self, name: Column, option: str) -> str:
+        if (found := self.find(name)) is not None:
+            return found
+        if not self.has_header:
+            hint = f"It has no header row, so give a position from 1 to {len(self.columns)}, or -1 for the last."
+        elif (hint := suggest(str(name), self.columns)).startswith("Choose"):
+            hint = f"Its columns are: {listing(self.columns)}."
+        raise InputError(f"{self.path.name} has no column {str(name)!r} ({option}). {hint}")
+
+    def chosen(self, name: Column | None, option: str, *usual: str) -> str | None:
+        """The column that the user named, or else one with a usual name."""
+        return self.find(*usual) if name is None else self.column(name, option)
+
+    def take(self, rows: Any) -> "Table":
+        return replace(self, cells=self.cells.iloc[rows])
+
+    def where(self, row: Any) -> str:
+        return f"{self.path.name}, {self.unit} {self.cells.index[int(row)]}"
+
+    def refuse(self, bad: Any, column: str, problem: str) -> None:
+        """If any row is `bad`, raise with the first one's file, line and value."""
+        rows = np.flatnonzero(np.asarray(bad))
+        if len(rows):
+            first = rows[self.cells.index[rows].argmin()]
+            more = f" ({len(rows):,} rows are like this.)" if len(rows) > 1 else ""
+            raise InputError(
+                f"{self.where(first)}: {self[column].iloc[first][:60]!r} in column {column!r} {problem}{more}"
+            )
+
+
+def fold(text: str) -> str:
+    """Equal for spellings that differ only in letter case, width, or spaces against underscores."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()

@@ -1,0 +1,198 @@
+"""The one reader of tables: delimited text (gzipped or not), Parquet and xlsx."""
+
+import csv
+import gzip
+import io
+import itertools
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from bs4 import UnicodeDammit
+
+from gnnrun.data.memory import free_memory, require_memory
+from gnnrun.data.table import Column, Table, TableOptions, fold
+from gnnrun.data.table_layout import find_table
+from gnnrun.errors import InputError, listing
+
+MOST_BYTES = 4 * 10**9
+MOST_COLUMNS = 50_000
+MEMORY_PER_BYTE = 8
+SEPARATORS = ("\t", ";", ",", "|")
+SPACES = r"\s+"
+SMALLER = "Use fewer rows or columns."
+
+
+def read_table(
+    path: str | Path,
+    options: TableOptions,
+    names: Sequence[Column | None] = (),
+    is_data: Callable[[list[str]], bool] | None = None,
+    sheet: str = "",
+) -> Table:
+    """`names` are columns to expect, and `is_data` recognises a row of data: both help to find the header.
+
+    In a workbook, the sheet called `sheet` is read if there is one, and else the first.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(4)
+        if start == b"PAR1":
+            return _read_parquet(path, options)
+        if start == b"\xd0\xcf\x11\xe0":
+            raise InputError(f"{path.name} is an old or password-protected workbook. Save it as .xlsx or .csv.")
+        if start == b"PK\x03\x04":
+            grid, notes = _read_sheet(path, sheet)
+            return find_table(Table(grid, path, options, notes=notes, unit="row"), names, is_data)
+        grid, notes = _read_text(path, start.startswith(b"\x1f\x8b"), options)
+    except InputError:
+        raise
+    except Exception as error:  # Each format's library has its own errors for a damaged file.
+        cause = getattr(error, "strerror", None) or str(error)[:150]
+        raise InputError(f"Cannot read {path} ({cause}). It must be CSV, TSV, gzip, Parquet or xlsx.") from error
+    return find_table(Table(grid, path, options, notes=notes), names, is_data)
+
+
+def _require_room(path: Path, size: float) -> None:
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{path.name} holds more than {MOST_BYTES // 10**9} GB, which is the limit for a table. {SMALLER}"
+        )
+    require_memory(MEMORY_PER_BYTE * size, f"Reading {path.name}", SMALLER)
+
+
+def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    _require_room(path, path.stat().st_size)
+    limit = min(MOST_BYTES, free_memory() // MEMORY_PER_BYTE)
+    with gzip.open(path) if zipped else path.open("rb") as file:
+        raw = file.read(limit + 1 if zipped else -1)
+    _require_room(path, len(raw) if len(raw) <= limit else 1.1 * len(raw))
+    decoded = UnicodeDammit(
+        raw, [options.encoding] if options.encoding else [], user_encodings=["utf-8", "windows-1252"]
+    )
+    text, encoding = (decoded.unicode_markup or "").replace("\0", ""), decoded.original_encoding or "utf-8"
+    del raw, decoded
+    if options.encoding and encoding != options.encoding.lower():
+        raise InputError(f"{path.name} cannot be read as dataset.encoding={options.encoding}. Save it as UTF-8.")
+    guessed = not encoding.startswith("utf") and not options.encoding
+    notes = (
+        f"{path.name} is not UTF-8, and was read as {encoding}. If letters look wrong, set dataset.encoding.",
+    ) * guessed
+    if not text.strip():
+        raise InputError(f"{path.name} is empty.")
+    if comments := re.match(r"(?:(?:# |#\r?(?=\n)|% )[^\n]*\n)+", text):  # Blanked, so that lines keep their numbers.
+        text = "\n" * comments[0].count("\n") + text[comments.end() :]
+    separator, width = _layout(text[:2_000_000])
+    if width > MOST_COLUMNS:
+        raise InputError(f"{path.name} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Use dataset=npz.")
+    lines, quoted = text.count("\n") + (not text.endswith("\n")), '"' in text
+    source = io.BytesIO(text.encode())
+    del text
+    try:
+        chunks = pd.read_csv(
+            source,
+            sep=separator,
+            header=None,
+            names=range(width),
+            dtype="str",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator != "\t",
+            chunksize=max(5000, 1_000_000 // width),
+            low_memory=False,
+        )
+        grid = pd.concat(chunks, ignore_index=True)
+    except pd.errors.ParserError as error:
+        raise InputError(_explain(path, error)) from error
+    grid.index += 1
+    if quoted and len(grid) < lines:  # Some cells span lines.
+        breaks = sum(grid[column].str.count("\n").to_numpy() for column in grid)
+        grid.index += np.cumsum(breaks) - breaks
+    return grid, notes
+
+
+def _layout(text: str) -> tuple[str, int]:
+    """The separator that cuts the most lines into the same number of cells, and the most cells in a line."""
+    lines = list(itertools.islice((line for line in io.StringIO(text, newline=None) if line.strip()), 200))
+    widths = {separator: _widths(lines, separator) for separator in SEPARATORS}
+
+    def agreement(separator: str) -> int:
+        return max((count for width, count in Counter(widths[separator]).items() if width > 1), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    words = [len(line.split()) for line in lines]
+    if sum(width > 1 for width in widths[best]) < 0.3 * len(lines) and sum(count > 1 for count in words) > 0.7 * len(
+        lines
+    ):
+        return SPACES, max(words)
+    return best, max(widths[best], default=1)
+
+
+def _widths(lines: list[str], separator: str) -> list[int]:
+    try:
+        return [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")]
+    except csv.Error:  # One huge cell: this is not the separator.
+        return []
+
+
+def _explain(path: Path, error: Exception) -> str:
+    if long := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+        return f"{path.name}, line {long[2]} has {long[3]} cells, not {long[1]}. Put text that holds the separator in quotes."
+    if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
+        return f"{path.name}, line {int(unclosed[1]) + 1} opens a quote that never closes. Close it, or double it."
+    return f"{path.name} is not a table ({str(error).strip()})."
+
+
+def _read_sheet(path: Path, wanted: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    with zipfile.ZipFile(path) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError(f"{path.name} is an archive, not a workbook. Unpack it, or save it as .xlsx or .csv.")
+        _require_room(path, sum(member.file_size for member in archive.infolist()))
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        sheets = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
+        for name in sorted(sheets, key=lambda name: fold(name) != wanted):
+            if not (grid := book.parse(name, header=None, dtype=object, keep_default_na=False)).empty:
+                break
+    grid = grid.map(lambda cell: "#N/A" if cell != cell else str(cell)).astype(
+        "str"
+    )  # pandas reads an error cell as NaN.
+    grid.index += 1
+    return grid, (f"Read the sheet {name!r} of {path.name}, which has: {listing(sheets)}.",) * (len(sheets) > 1)
+
+
+def _read_parquet(path: Path, options: TableOptions) -> Table:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(path)
+    _require_room(path, 10 * file.metadata.num_rows * file.metadata.num_columns)
+    columns, stored = {}, file.read()
+    for name, values in zip(stored.column_names, stored.columns, strict=True):
+        if (
+            pa.types.is_list(values.type)
+            or pa.types.is_large_list(values.type)
+            or pa.types.is_fixed_size_list(values.type)
+        ):
+            width = pc.max(pc.list_value_length(values)).as_py() or 0
+            columns |= {f"{name}_{index}": pc.list_element(values, index) for index in range(width)}
+        elif not name.startswith("__index_level_"):
+            columns[name.strip()] = values
+    text = pa.table(
+        {
+            name: pc.utf8_trim_whitespace(values.cast(pa.large_string())).fill_null("")
+            for name, values in columns.items()
+        }
+    )
+    cells = text.to_pandas().astype("str")
+    cells.index += 1
+    if cells.empty:
+        raise InputError(f"{path.name} has no rows of data.")
+    return Table(cells, path, options, unit="row")

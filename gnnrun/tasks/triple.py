@@ -1,0 +1,159 @@
+"""Predicting typed links: DistMult, with filtered ranking."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from scipy import sparse
+from torch import Tensor, nn
+
+from gnnrun.errors import InputError
+from gnnrun.models.decoders import DecoderName
+from gnnrun.models.encoder import Encoder
+from gnnrun.tasks import metrics
+from gnnrun.tasks.link import CHUNK_CELLS, LinkTask, best_of, link_outcome
+from gnnrun.tasks.task import Metrics, Predictions, Subject, find_item, find_pair
+
+MOST_CANDIDATES = 2048
+MOST_TRAIN_RANKED = 5000
+
+
+class Answers:
+    """The tails of some triples, grouped by their question (head, relation)."""
+
+    def __init__(self, triples: np.ndarray, nodes: int) -> None:
+        self.nodes = nodes
+        self.questions, row = np.unique(triples[2] * nodes + triples[0], return_inverse=True)
+        self.tails = sparse.csr_array(
+            (np.ones(len(row), dtype=bool), (row, triples[1])), shape=(len(self.questions), nodes)
+        )
+
+    def to(self, triples: np.ndarray) -> sparse.csr_array:
+        return self.tails[np.searchsorted(self.questions, triples[2] * self.nodes + triples[0])]
+
+
+class TripleTask(LinkTask):
+    """score(h, r, t) = Σ h·r·t. Asking for a head is asking for the tail of the inverse relation, which has a vector of
+    its own. A triple is a column of (head, tail, relation). Only nodes of the true tail's type are candidates."""
+
+    def prepare(self, decoder: DecoderName) -> None:
+        if decoder not in ("auto", "distmult"):
+            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use task.decoder=distmult.")
+        self.idle["task.negatives"] = "typed links are trained against all candidates"
+        self.score, self.shown = "mrr", ("mrr", "hits_at_10")
+        self.relation_count = len(self.links.type_names)
+        self.relations = nn.Parameter(torch.randn(2 * self.relation_count, self.out_channels))
+        self.bias = nn.Parameter(torch.zeros(2 * self.relation_count))
+        assert self.links.type is not None
+        self.triples = np.vstack([self.links.index, self.links.type])
+        self.true = Answers(self._both_ways(self.triples), len(self.network))
+        if self.inputs.split is not None:
+            self.taught = Answers(self._both_ways(self.triples[:, self.parts.train]), len(self.network))
+
+    def batches(self) -> Iterable[np.ndarray]:
+        size = CHUNK_CELLS // min(len(self.network), MOST_CANDIDATES) // 2
+        return [batch.numpy() for batch in torch.randperm(len(self.taught.questions)).split(size)]
+
+    def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
+        """Is each node an answer to each question? In a large graph, the true answers and a sample stand for all."""
+        rows, nodes, tails = encoder(self.graph).output, len(self.network), self.taught.tails[batch]
+        relation, head = map(self.tensor, np.divmod(self.taught.questions[batch], nodes))
+        candidates = np.arange(nodes)
+        if nodes > MOST_CANDIDATES:
+            answers = tails.indices[
+                tails.indptr[:-1] + torch.randint(2**31, (len(batch),)).numpy() % np.diff(tails.indptr)
+            ]
+            candidates = np.union1d(answers, torch.randint(nodes, (MOST_CANDIDATES // 2,)).numpy())
+        logits = self._against(rows, head, relation, rows[candidates])
+        return F.binary_cross_entropy_with_logits(logits, self.tensor(tails[:, candidates].toarray()).to(logits.dtype))
+
+    def logits(self, rows: Tensor, pairs: Tensor) -> Tensor:
+        head, tail, relation = pairs
+        return (rows[head] * self.relations[relation] * rows[tail]).sum(1) + self.bias[relation]
+
+    def scores(self, part: str, rows: Tensor) -> Metrics:
+        chosen = self.parts[part]
+        chosen = chosen[:: 1 + len(chosen) // MOST_TRAIN_RANKED] if part == "train" else chosen
+        asked = self._both_ways(self.triples[:, chosen])
+        ranks = self._ranks(
+            asked,
+            lambda chunk: self._against(rows, self.tensor(chunk[0]), self.tensor(chunk[2]), rows).float().cpu().numpy(),
+        )
+        loss = F.softplus(-self.logits(rows, self.tensor(asked))).mean().item()
+        return {f"{part}/loss": loss} | metrics.of_ranks(part, ranks, (1, 3, 10))
+
+    def baselines(self) -> Metrics:
+        """Candidates ranked by how often they answer the relation in training."""
+        _, tail, relation = self._both_ways(self.triples[:, self.parts.train])
+        counts = sparse.csr_array(
+            (np.ones(len(tail)), (relation, tail)), shape=(len(self.relations), len(self.network))
+        )
+        ranks = self._ranks(self._both_ways(self.triples[:, self.parts.test]), lambda chunk: counts[chunk[2]].toarray())
+        return metrics.of_ranks("baseline", ranks, (1, 3, 10))
+
+    def predict(self, encoder: Encoder) -> Predictions:
+        if self.inputs.split is None:
+            return super().predict(encoder)
+        rows = encoder(self.graph).output
+        tables = [self.table(rows, self.triples[:, self.parts[part]], split=part, label=1) for part in ("val", "test")]
+        return Predictions(pd.concat(tables), self.network.ids, rows)
+
+    def read_pairs(self, path: str, typed: bool = True) -> np.ndarray:
+        return super().read_pairs(path, typed)
+
+    def table(self, rows: Tensor, pairs: np.ndarray, **columns: Any) -> pd.DataFrame:
+        table = super().table(rows, pairs, **columns)
+        table.insert(2, "relation", np.array(self.links.type_names, dtype=object)[pairs[2]])
+        return table.assign(id=table["source"] + "," + table["relation"] + "," + table["target"])
+
+    def best_links(self, rows: Tensor, count: int) -> pd.DataFrame:
+        """For each node and each relation that it has, the best tails that are not yet known."""
+        asked = self.triples[
+            :, np.unique(self.triples[0] * self.relation_count + self.triples[2], return_index=True)[1]
+        ]
+        found = []
+        for chunk in self._chunks(asked):
+            scores = self._against(rows, self.tensor(chunk[0]), self.tensor(chunk[2]), rows)
+            row, tail, rank = best_of(scores, sparse.csr_array(self._excluded(chunk)), count)
+            found.append(np.stack([chunk[0, row], tail, chunk[2, row], rank]))
+        best = np.concatenate(found, axis=1)
+        return self.table(rows, best[:3], rank=best[3]).drop(columns="prediction")
+
+    def subject(self, item: str, encoder: Encoder) -> Subject:
+        names = [name for name in self.links.type_names if f",{name}," in item]
+        if not names:
+            raise InputError(f"--item {item!r} must be HEAD,RELATION,TAIL, with a relation of the data.")
+        relation = find_item(np.array(self.links.type_names), names[0])
+        triple = self.tensor(np.array([[0], [1], [relation]]))
+        nodes = find_pair(self.network.ids, item.replace(f",{names[0]},", ",", 1))
+        return self.around(nodes, encoder, lambda rows: self.logits(rows, triple), link_outcome)
+
+    def _both_ways(self, triples: np.ndarray) -> np.ndarray:
+        inverse = np.stack([triples[1], triples[0], triples[2] + self.relation_count * self.links.directed])
+        return np.concatenate([triples, inverse], axis=1)
+
+    def _against(self, rows: Tensor, head: Tensor, relation: Tensor, candidates: Tensor) -> Tensor:
+        return (rows.index_select(0, head) * self.relations.index_select(0, relation)) @ candidates.T + self.bias[
+            relation, None
+        ]
+
+    def _chunks(self, triples: np.ndarray) -> list[np.ndarray]:
+        return np.array_split(
+            triples, min(triples.shape[1], 1 + triples.shape[1] * len(self.network) // CHUNK_CELLS), axis=1
+        )
+
+    def _excluded(self, triples: np.ndarray) -> np.ndarray:
+        """Every known answer, and nodes of another type."""
+        kinds = self.network.node_type
+        return self.true.to(triples).toarray() | (False if kinds is None else kinds[triples[1], None] != kinds)
+
+    def _ranks(self, triples: np.ndarray, score: Any) -> np.ndarray:
+        ranks = []
+        for chunk in self._chunks(triples):
+            scores, rivals = score(chunk), ~self._excluded(chunk)
+            own = scores[np.arange(len(scores)), chunk[1], None]
+            ranks.append(1 + (rivals & ~(scores <= own)).sum(1) + (rivals & (scores == own)).sum(1) / 2)
+        return np.concatenate(ranks)
