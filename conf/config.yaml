@@ -19,6 +19,11 @@ skip: null
 feature_norm: null
 drop_edge: null
 pooling: null
+model_task: null # for a model that has a task of its own
+
+init_from: null # a run whose encoder to start from
+freeze: false # keep that encoder as it is
+probes: [] # equivariance, stability, transfer or explanation, after training
 
 epochs: 200
 lr: 0.01

@@ -2,7 +2,7 @@
 # A generated graph with the size, degree and homophily that you choose.
 dataset:
   _target_: gnnrun.data.sbm.BlockModel
-  nodes: 2000
+  size: 2000
   classes: 4
   degree: 10
   homophily: 0.8 # share of edges within a class

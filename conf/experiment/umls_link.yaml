@@ -6,7 +6,7 @@ defaults:
 
 layers: 1
 hidden: 128
-lr: 0.03
+dropout: 0.1
 epochs: 400
 
 hydra:

@@ -16,9 +16,9 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from gnnrun.cli.overrides import PATHS, absolute
+from gnnrun.cli.overrides import PATHS, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.runs.job import GROUPS, Config, flatten
+from gnnrun.runs.job import GROUPS, IN_SWEEP, Config, flatten
 
 ALL_GROUPS = (*GROUPS, "experiment")
 BUILT_IN = Path(str(resources.files("gnnrun.conf") / "config.yaml")).parent
@@ -68,9 +68,9 @@ class Configs:
         for key in PATHS:
             group, _, name = key.rpartition(".")
             section = plain[group] if group else plain
-            if section.get(name) is not None:
+            if section.get(name) is not None and not str(section[name]).startswith(IN_SWEEP):
                 section[name] = absolute(section[name])
-        del plain["variants"]
+        del plain["variants"], plain["model_task"]
         return plain | {"experiment": hydra.runtime.choices["experiment"], "config_dirs": list(map(str, self.folders))}
 
     def experiment_sweep(self, overrides: list[Override]) -> tuple[list[str], dict[str, list[str]]]:
@@ -100,6 +100,9 @@ class Configs:
                 ) from error
             with open_dict(config):
                 hydra = config.pop("hydra")
+            # A model's file is read before the task's, so it cannot pick the task in Hydra's own way.
+            if config.model_task and "task" not in picked and hydra.runtime.choices.task != config.model_task:
+                return self._base([*overrides, parse(f"task={config.model_task}")])
             self._composed[key] = config, hydra
         return self._composed[key]
 
@@ -118,7 +121,9 @@ class Configs:
         key = override.key_or_group
         group, _, name = key.partition(".")
         section: Any = OmegaConf.to_container(config)
-        known = [key for key in flatten(section) if "_target_" not in key and not key.startswith("variants")]
+        known = [
+            key for key in flatten(section) if "_target_" not in key and not key.startswith(("variants", "model_task"))
+        ]
         if group == "hydra" or key.startswith("hydra/"):
             raise InputError(f"{key} has no effect: gnnrun places its own output. Use output_dir=FOLDER.")
         addable = group in GROUPS and name and (override.is_add() or override.is_force_add() or name == "_target_")

@@ -9,7 +9,7 @@ from types import FrameType
 
 from gnnrun.errors import InputError, TrainingError, suggest
 
-COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe")
+COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
 HELP = """\
 gnnrun trains graph neural networks and tells you what the results mean.
 
@@ -21,7 +21,9 @@ Usage:
   gnnrun ui [RUN|SWEEP]             Open the curves in MLflow.
   gnnrun resume RUN|SWEEP           Finish what was interrupted.
   gnnrun predict RUN --out FILE     Apply a saved run to its own data, or to new files.
-  gnnrun probe RUN NAME             Measure a saved run.
+  gnnrun probe RUN NAME             Measure depth, equivariance, stability or transfer.
+  gnnrun explain RUN --item ID      Show what drove one prediction.
+  gnnrun tune key=space ...         Search for hyper-parameters.
 
 Examples:
   gnnrun layers=2,16                                  Does depth help?
@@ -30,8 +32,8 @@ Examples:
   gnnrun dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic
 
 Groups:   dataset graph split task model trainer experiment
-Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge
-          epochs lr weight_decay trainer.patience seed device data_dir output_dir
+Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge pooling
+          epochs lr weight_decay trainer.patience seed device jobs init_from freeze probes data_dir output_dir
 
 Flags:
   --cfg job            Print the config, with every option, and stop.

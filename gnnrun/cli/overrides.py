@@ -27,6 +27,10 @@ NAMES = frozenset(
         "dataset.node_type",
         "dataset.graph_id",
         "dataset.smiles",
+        "dataset.user",
+        "dataset.item",
+        "dataset.rating",
+        "task.item",
     }
 )
 NAME_LISTS = frozenset(
@@ -37,6 +41,7 @@ NAME_LISTS = frozenset(
         "dataset.edge_features",
         "dataset.missing",
         "dataset.positions",
+        "probes",
     }
 )
 

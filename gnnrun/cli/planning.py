@@ -8,9 +8,9 @@ from pathlib import Path
 from hydra.core.override_parser.types import Override, ValueType
 
 from gnnrun.cli.configs import Configs
-from gnnrun.cli.overrides import PATHS, Parser, parse
+from gnnrun.cli.overrides import PATHS, Parser, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.runs.job import Job, as_typed
+from gnnrun.runs.job import Job, architecture, as_typed
 
 MOST_JOBS = 10_000
 Axes = dict[str, list[Override]]
@@ -47,7 +47,14 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
                 raise InputError(f"The experiment has no variant {name}. {suggest(name, list(variants))}")
         for name in asked or variants or [""]:
             chosen: Axes = {"experiment": [experiment]} | ({"variant": [parse(f"variant={name}")]} if name else {})
-            grids.append(chosen | _axes(params, configs) | _axes(variants.get(name, []), configs) | typed | chosen)
+            grids.append(
+                chosen
+                | _axes(_inherited(typed), configs)
+                | _axes(params, configs)
+                | _axes(variants.get(name, []), configs)
+                | typed
+                | chosen
+            )
     if sum(math.prod(map(len, grid.values())) for grid in grids) > MOST_JOBS:
         raise InputError(f"This sweep has more than {MOST_JOBS:,} jobs, which is the limit. Sweep fewer values.")
     swept = {key for grid in grids for key, values in grid.items() if len(values) > 1}
@@ -69,6 +76,17 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     if problems:
         raise InputError(*problems)
     return jobs
+
+
+def _inherited(typed: Axes) -> list[str]:
+    """`init_from=RUN` brings that run's encoder options along."""
+    if not (sources := typed.get("init_from")):
+        return []
+    from gnnrun.runs.folders import RunFolder  # Brings in pandas, which planning does not need otherwise.
+
+    if "model" in typed or not (run := RunFolder(Path(absolute(sources[0].value())))).exists:
+        return []
+    return [f"{key}={as_typed(value)}" for key, value in architecture(run.result()["config"]).items()]
 
 
 def _axes(arguments: list[str], configs: Configs) -> Axes:

@@ -168,6 +168,19 @@ class Collection(Record):
         return len(self.ids)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Ratings(Record):
+    """`user` and `item` index `users` and `items`, with each pair at most once."""
+
+    users: np.ndarray
+    items: np.ndarray
+    user: np.ndarray
+    item: np.ndarray
+    values: np.ndarray
+    splits: tuple[Parts, ...] = ()
+    titles: np.ndarray | None = None
+
+
 class Dataset(ABC):
     @abstractmethod
     def read(self) -> Record:

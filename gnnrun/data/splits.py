@@ -12,7 +12,6 @@ from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, Natural, Share
 
 Fold = Natural | Literal["all"]
-VALIDATION_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +72,9 @@ class Split(ABC):
 
 
 class Public(Split):
-    def __init__(self, *, fold: Fold = 0, seed: int, inductive: bool = False) -> None:
+    def __init__(self, *, fold: Fold = 0, val: Share | None = None, seed: int, inductive: bool = False) -> None:
         super().__init__(seed=seed, inductive=inductive)
-        self.fold = fold
+        self.fold, self.val = fold, val
 
     def takes_given(self, items: Items) -> bool:
         return True
@@ -88,9 +87,11 @@ class Public(Split):
         if self.folds > 1 and self.fold != "all":
             self.notes.append(f"The data comes with {self.folds} splits. split.fold=all runs each of them.")
         if len(parts.val):
+            self.idle["split.val"] = "the data has its own validation part; add split=random"
             return parts
-        self.notes.append(f"The given split has no validation part, so {VALIDATION_SHARE:.0%} of training is used.")
-        return Parts(*hold_out(parts.train, items, VALIDATION_SHARE, rng), parts.test)
+        share = self.val or items.shares[1]
+        self.notes.append(f"The given split has no validation part, so {share:.0%} of training is used.")
+        return Parts(*hold_out(parts.train, items, share, rng), parts.test)
 
 
 class Random(Split):
@@ -126,10 +127,10 @@ class Auto(Random):
         if not items.given:
             self.idle["split.fold"] = "the data has no splits of its own; add split=kfold"
             return super().divide(items, rng)
-        public = Public(fold=self.fold, seed=self.seed)
+        public = Public(fold=self.fold, val=self.val, seed=self.seed)
         parts = public.divide(items, rng)
         self.notes, self.folds = public.notes, public.folds
-        self.idle = dict.fromkeys(("split.train", "split.val"), "the data has its own split; add split=random")
+        self.idle = public.idle | {"split.train": "the data has its own split; add split=random"}
         return parts
 
 

@@ -236,8 +236,8 @@ class UserTables(EdgeOptions, Dataset):
 
         def features_of(rows: Table, ids: np.ndarray, learned: bool) -> Features | None:
             found = features_from(rows, columns, categorical, chosen is not None)
-            if (self.predicting and kind is None and self.featureless == "auto") or found.usable:
-                if self.featureless != "auto" and not self.predicting:
+            if self.featureless == "auto" if self.predicting and kind is None else found.usable:
+                if self.featureless != "auto":
                     raise InputError(
                         f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add dataset.features=[]."
                     )

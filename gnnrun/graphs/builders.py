@@ -16,8 +16,12 @@ Metric = Literal["euclidean", "cosine", "manhattan"]
 BYTES_PER_EDGE = 120
 
 
-class Builder(ABC):
-    """The `graph` group."""
+class GraphChoice:
+    """The `graph` group. Each kind of record takes builders of its own kind."""
+
+
+class Builder(GraphChoice, ABC):
+    """For the nodes of a network or of a collection."""
 
     @abstractmethod
     def links(self, points: np.ndarray | None, given: Links | None) -> Links:

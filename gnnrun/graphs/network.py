@@ -10,7 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Features, Fitted, Links, Network
 from gnnrun.errors import InputError
-from gnnrun.graphs.builders import Builder, Given, NoEdges
+from gnnrun.graphs.builders import Builder, Given, GraphChoice, NoEdges
 from gnnrun.graphs.structural import structural_features
 
 
@@ -22,7 +22,7 @@ class NetworkGraphs:
     """
 
     def __init__(
-        self, network: Network, builder: Builder, fitted: Fitted | None = None, sizes: np.ndarray | None = None
+        self, network: Network, builder: GraphChoice, fitted: Fitted | None = None, sizes: np.ndarray | None = None
     ) -> None:
         if not isinstance(builder, Builder):
             raise InputError("That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none.")

@@ -11,7 +11,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Fitted, Labels, Parts
 from gnnrun.data.splits import Items, Split
 from gnnrun.errors import InputError, counted
-from gnnrun.graphs.builders import Builder
+from gnnrun.graphs.builders import GraphChoice
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 
@@ -25,6 +25,8 @@ class Samples(ABC):
     fitted: Fitted
     feature_names: list[str]
     notes: list[str]
+    unlabelled: np.ndarray
+    """The samples that a task without labels may train on."""
     file_order: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -79,7 +81,7 @@ class GraphSamples(Samples):
     def __init__(
         self,
         collection: Collection,
-        builder: Builder,
+        builder: GraphChoice,
         split: Split | None,
         fitted: Fitted | None,
         supervised: bool = True,
@@ -94,7 +96,7 @@ class GraphSamples(Samples):
             raise InputError(
                 "split.inductive has no effect on whole graphs: held-out ones are always unseen. Leave it out."
             )
-        trained = np.ones(len(collection), dtype=bool)
+        self.unlabelled, trained = np.arange(len(collection)), np.ones(len(collection), dtype=bool)
         if split is not None and collection.labels is not None:
             self.parts = split(Items.labelled(collection.labels, collection.splits, collection.groups))
             trained = np.isin(np.arange(len(collection)), self.parts.train) if supervised else trained

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import pandas as pd
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
@@ -28,6 +29,8 @@ class Encoder(nn.Module):
     floats_per_edge = 0
     floats_per_node = 0
     """Further activations kept in each layer, for the estimate of memory."""
+    transductive = ""
+    """If it cannot handle nodes that it was not trained on: why."""
     reach: int | None = None
     """How many hops away a node can affect another's row, or None if there is no limit."""
 
@@ -42,6 +45,14 @@ class Encoder(nn.Module):
     def conflicts(self, graph: Graph) -> list[str]:
         """Why it cannot run on this graph, each with the override that fixes it."""
         return []
+
+    def penalty(self) -> Tensor | None:
+        """Added to the training loss."""
+        return None
+
+    def tables(self, graph: Graph) -> dict[str, pd.DataFrame]:
+        """What it has learned that is worth saving and drawing, by file name."""
+        return {}
 
     def own_weight_decay(self) -> dict[nn.Parameter, float]:
         """Parameters that do not take the root `weight_decay`."""

@@ -11,7 +11,7 @@ from gnnrun.options import Normalization
 def propagation(graph: Graph, self_loops: bool, normalization: Normalization) -> SparseMatrix:
     """S [N, N], with S[i, j] the weight of the message from j to i. Built once for each graph.
 
-    With A the weighted adjacency and D its row sums (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops` first
+    With A the weighted adjacency and D the row sums of |A| (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops` first
     gives weight 1 to each loop that is missing. The entries are the graph's edges in order, then the added loops.
     """
     return graph.from_edges(
@@ -45,7 +45,7 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization) -> Spar
         source, target = torch.cat([source, loops]), torch.cat([target, loops])
         weight = torch.cat([weight, weight.new_ones(len(loops))])
     if normalization != "none":
-        degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight)
+        degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs())
         factor = degree.masked_fill(degree == 0, torch.inf).pow(-1 if normalization == "mean" else -0.5)
         weight = weight * factor.index_select(0, target)
         if normalization == "symmetric":

@@ -46,7 +46,7 @@ class SparseMatrix:
 
     def to_dense(self) -> Tensor:
         at = (self.pattern.row, self.pattern.column)
-        return self.values.new_zeros(self.shape).index_put(at, self.values, accumulate=True)
+        return self.values.new_zeros(self.shape).index_put_(at, self.values, accumulate=True)
 
 
 class _Product(torch.autograd.Function):
@@ -99,6 +99,22 @@ def features(graph: Graph) -> Rows:
         return SparseMatrix(Pattern(row, column, (x.shape[0], x.shape[1])), x[row, column])
 
     return graph.from_features("rows", choose)
+
+
+def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | None = None) -> Graph:
+    """The graph with each row and each column of its features multiplied by a factor. Sparse features stay sparse."""
+    x, matrix = graph.x, features(graph)
+    if isinstance(matrix, Tensor):
+        return graph.with_features(x * (1 if rows is None else rows[:, None]) * (1 if columns is None else columns))
+    at = matrix.pattern
+    values = matrix.values * (1 if rows is None else rows[at.row]) * (1 if columns is None else columns[at.column])
+    scaled = SparseMatrix(at, values)
+    as_sparse = torch.sparse_coo_tensor(
+        torch.stack([at.row, at.column]), values, at.shape, is_coalesced=True, check_invariants=False
+    )
+    result = graph.with_features(as_sparse if x.is_sparse else scaled.to_dense())
+    result.from_features("rows", lambda: scaled)
+    return result
 
 
 def dense(rows: Rows) -> Tensor:

@@ -23,12 +23,13 @@ class Stack(Encoder):
 
     With `skip=none` the last layer is the output, without norm or activation. `residual` adds each layer's input,
     and `initial` the first layer's; both need one width throughout, so linear maps go before and after the layers.
-    `concat` maps the rows of all layers to the output.
+    `concat` maps the rows of all layers to the output, and `readout` asks for a linear output layer in any case.
     """
 
     def __init__(
         self,
         make_layer: MakeLayer,
+        readout: bool = False,
         *,
         in_channels: int,
         out_channels: int,
@@ -45,7 +46,7 @@ class Stack(Encoder):
         self.reach = None if feature_norm == "pair" else layers
         self.dropout, self.activation = Dropout(dropout), ACTIVATIONS[activation]()
         self.entry = Linear(in_channels, hidden) if skip in ("residual", "initial") else None
-        plain = skip == "none"
+        plain = skip == "none" and not readout
         widths = [hidden if self.entry else in_channels] + [hidden] * (layers - 1) + [out_channels if plain else hidden]
         self.layers = nn.ModuleList(
             make_layer(widths[index], widths[index + 1], plain and index == layers - 1) for index in range(layers)

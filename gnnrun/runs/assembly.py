@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -16,6 +17,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.options import Width
 from gnnrun.runs.components import Component, check_value, load_components, not_taken
 from gnnrun.runs.job import Config
+from gnnrun.runs.pretrained import Pretrained, is_ready
 from gnnrun.tasks.task import Inputs, Task
 from gnnrun.training.devices import choose_device, describe_device
 from gnnrun.training.trainer import Trainer
@@ -33,6 +35,15 @@ class Experiment:
     encoder: Encoder
     trainer: Trainer
     model_options: dict[str, Any]
+    pretrained: Pretrained | None
+
+    def seen(self) -> dict[str, torch.Tensor]:
+        """What these weights have seen, in this run or the one that it started from."""
+        sources = [self.task.seen(), self.pretrained.seen() if self.pretrained else {}]
+        return {
+            kind: torch.from_numpy(np.concatenate([source[kind] for source in sources if kind in source]))
+            for kind in sources[0] | sources[1]
+        }
 
     @property
     def model(self) -> nn.ModuleDict:
@@ -43,6 +54,7 @@ class Experiment:
         """Options that were accepted but have no effect here, each with the reason."""
         split = self.task.inputs.split
         idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
+        idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 
     @property
@@ -74,17 +86,25 @@ class Assembler:
         record = self._read(parts["dataset"], new_data)
         torch.set_num_threads(1)  # The same weights, whatever ran before.
         torch.manual_seed(config["seed"])
+        pretrained = Pretrained(config) if fitted is None and is_ready(config) else None
+        fitted = pretrained.fitted if pretrained else fitted or {}
         task: Task = parts["task"].build(
-            inputs=Inputs(record, builder, split, fitted or {}, device, width, config["seed"])
+            inputs=Inputs(
+                record, builder, split, fitted, device, width, config["seed"], config["init_from"] is not None
+            )
         )
         if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
             raise InputError(not_taken("hidden", parts))
         _require_room(task.graph, config, Encoder())
-        encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph))
+        encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph), **task.facts)
         _require_room(task.graph, config, encoder)
         if problems := encoder.conflicts(task.graph) + _negative_weights(encoder, task.graph, record):
             raise InputError(*problems)
-        return Experiment(config, task.to(device), encoder.to(device), trainer, parts["model"].root_options)
+        if encoder.transductive and (split is None or split.inductive):
+            raise InputError(encoder.transductive)
+        if pretrained:
+            task.notes += pretrained.load_into(encoder, task, config["freeze"])
+        return Experiment(config, task.to(device), encoder.to(device), trainer, parts["model"].root_options, pretrained)
 
     def record(self, config: Config) -> Record:
         return self._read(load_components(config)["dataset"], False)

@@ -9,6 +9,7 @@ from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.components import load_components
 from gnnrun.runs.job import Job, as_typed, flatten
+from gnnrun.runs.probing import check_probes
 from gnnrun.runs.reporter import Reporter
 
 
@@ -34,10 +35,12 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> Che
     settings: dict[str, tuple[int, str, dict[str, str]]] = {}
     idle = []
     for job in jobs:
-        key = json.dumps(job.config | {"seed": None}, sort_keys=True)
+        # Seeds need no check of their own, unless a pre-trained run may have seen what one of them holds out.
+        key = json.dumps(job.config | ({} if job.config["init_from"] else {"seed": None}), sort_keys=True)
         if key not in settings:
             try:
                 experiment = assembler.assemble(job.config)
+                check_probes(experiment, job.config["probes"])
             except InputError as error:
                 problems += error.args
                 continue

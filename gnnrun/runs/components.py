@@ -12,14 +12,14 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from gnnrun.data.records import Dataset
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError, listing, suggest
-from gnnrun.graphs.builders import Builder
+from gnnrun.graphs.builders import GraphChoice
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Seed
 from gnnrun.runs.job import GROUPS, Config, as_typed
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 
-CONTRACTS = dict(zip(GROUPS, (Dataset, Builder, Split, Task, Encoder, Trainer), strict=True))
+CONTRACTS = dict(zip(GROUPS, (Dataset, GraphChoice, Split, Task, Encoder, Trainer), strict=True))
 FROM_DATA = {
     "dataset": {"predicting"},
     "task": {"inputs"},
@@ -36,7 +36,21 @@ FROM_DATA = {
         "walks",
     },
 }
-RUNNER_OPTIONS = frozenset({"seed", "device", "data_dir", "output_dir", "experiment", "variant", "config_dirs"})
+RUNNER_OPTIONS = frozenset(
+    {
+        "seed",
+        "device",
+        "data_dir",
+        "output_dir",
+        "experiment",
+        "variant",
+        "config_dirs",
+        "init_from",
+        "freeze",
+        "probes",
+        "jobs",
+    }
+)
 """Root options that every run takes."""
 
 
@@ -94,6 +108,9 @@ def load_components(config: Config) -> dict[str, Component]:
     components = {group: Component(config, group) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
     problems += check_value("seed", config["seed"], Seed)
+    problems += check_value("freeze", config["freeze"], bool)
+    if config["freeze"] and config["init_from"] is None:
+        problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")
     taken = RUNNER_OPTIONS.union(GROUPS, *(component.root_options for component in components.values()))
     for key, value in config.items():
         # Whether the task takes `hidden` depends on the labels.

@@ -22,6 +22,7 @@ from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.files import FORMAT, finite, write_bytes, write_csv
 from gnnrun.runs.folders import Planned, Result, RunFolder
 from gnnrun.runs.measurements import Measurements
+from gnnrun.runs.probing import run_probe
 from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.run_plots import draw_run
 from gnnrun.runs.tracking import Tracker
@@ -81,6 +82,9 @@ class Runner:
         }
         experiment.use_threads()
         measurements = Measurements(experiment)
+        with torch.no_grad():
+            experiment.model.eval()
+            task.before_training(experiment.encoder)
         training = Training(experiment.trainer, task, experiment.encoder)
         if (run.path / "checkpoint.pt").exists():
             training.load_state_dict(run.load("checkpoint"))
@@ -98,6 +102,7 @@ class Runner:
                 _write_history(run, training.history)
         _write_history(run, training.history)
         with torch.no_grad():
+            task.after_training(experiment.encoder)
             metrics = task.evaluate(experiment.encoder) | task.baselines()
             _save_model(experiment, run)
         metrics |= {
@@ -107,6 +112,8 @@ class Runner:
         }
         measured, details = measurements.finish(run, metrics, training.history)
         finished = result | details | {"status": "finished", "metrics": finite(metrics | measured)}
+        for name in experiment.config["probes"]:
+            run_probe(name, experiment, run, finished)
         draw_run(run, finished)
         run.write_result(finished)
         result |= finished
@@ -145,7 +152,9 @@ def _write_history(run: RunFolder, history: list[dict[str, Any]]) -> None:
 def _save_model(experiment: Experiment, run: RunFolder) -> None:
     task = experiment.task
     run.save("weights", {name: weights.cpu() for name, weights in experiment.model.state_dict().items()})
-    run.save("preprocessing", {"fitted": task.fitted, "dataset": task.inputs.record.settled})
+    run.save("preprocessing", {"fitted": task.fitted, "dataset": task.inputs.record.settled, "seen": experiment.seen()})
+    for name, table in experiment.encoder.tables(task.graph).items():
+        write_csv(run.path / f"{name}.csv", table)
     table, ids, embeddings = task.predict(experiment.encoder)
     write_csv(run.path / "predictions.csv", table)
     np.savez(

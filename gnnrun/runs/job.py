@@ -7,6 +7,10 @@ GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
 REPLICATES = ("seed", "split.fold")
 """Runs that differ only in these are repeats of one setting."""
 
+IN_SWEEP = "variant:"
+"""`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
+ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
+
 Config = dict[str, Any]
 
 
@@ -30,6 +34,17 @@ class Job:
 
     def choice(self, group: str) -> str:
         return self.config[group]["_choice_"]
+
+
+def architecture(config: Config) -> dict[str, Any]:
+    """The options that an encoder's weights are tied to."""
+    flat = flatten(config)
+    own = [
+        key
+        for key in flat
+        if key.startswith("model.") and not key.endswith(("_target_", "dropout", "decay", "lipschitz"))
+    ]
+    return {key: flat[key] for key in (*ARCHITECTURE, *own)}
 
 
 def spell(values: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gnnrun.runs.figures import colour, figure, legend_width, log_scale
 from gnnrun.runs.folders import Result, RunFolder
+from gnnrun.runs.probe_plots import PROBE_PLOTS, draw_response
 
 DEPTH_PANELS = {
     "mad": "MAD",
@@ -27,6 +28,16 @@ def draw_run(run: RunFolder, result: Result) -> None:
     if (depth := run.table("depth")) is not None:
         draw_depth(run, result, depth)
         _embeddings(run, result)
+    for name, draw in PROBE_PLOTS.items():
+        if (table := run.table(name)) is not None:
+            draw(
+                run.path / f"{name}.png",
+                result["name"],
+                {result["name"].split()[0]: table},
+                result["score"]["shown"][0],
+            )
+    if (response := run.table("response")) is not None:
+        draw_response(run.path / "response.png", result["name"], response, run.table("spectrum"))
 
 
 def _curves(run: RunFolder, result: Result, history: pd.DataFrame) -> None:
@@ -81,6 +92,9 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     unit = np.pad(unit - unit.mean(0), ((0, 0), (0, 1)))
     points = unit @ np.linalg.eigh(unit.T @ unit)[1][:, :-3:-1]
     limit = max(0.25, 1.05 * np.abs(points).max())
+    table = (
+        table if table is None or "label" in table else table.rename(columns={"cluster": "label"}).assign(cluster="")
+    )
     labelled = table is not None and "label" in table and len(table) == len(rows)
     labels = table["label"].to_numpy()[chosen] if table is not None and labelled else np.full(len(chosen), "")
     by_class = table is None or not labelled or len(table.columns) > 1

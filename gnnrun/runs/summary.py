@@ -126,6 +126,10 @@ class Summary:
                 " / ".join(filter(None, (number(row.mean(f"{reference}/{name}")) for name in self.shown)))
                 for row in self.rows
             ]
+        for key in dict.fromkeys(key for result in self.results for key in result.get("highlights", [])):
+            columns[key.replace("/", " ").replace("_", " ")] = [
+                f"{row.mean(key):.3g}" if len(row.values(key)) else "" for row in self.rows
+            ]
         if len(self.scored) > 1:
             columns["vs best [95%]"] = [
                 "best" if row.best is row else _interval(*row.difference()) for row in self.rows

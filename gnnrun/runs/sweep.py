@@ -1,6 +1,6 @@
 """Starting and resuming a list of jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,8 @@ from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.checks import check_jobs
 from gnnrun.runs.execute import Runner
 from gnnrun.runs.folders import Planned, Result, RunFolder, SweepFolder, new_stamp, slug
-from gnnrun.runs.job import Job
+from gnnrun.runs.job import IN_SWEEP, Job
+from gnnrun.runs.pretrained import require_same_encoder
 from gnnrun.runs.report import write_report
 from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.saved import require_trust
@@ -51,6 +52,7 @@ def start(jobs: list[Job], command: str, reporter: Reporter) -> Results:
         Planned(job, RunFolder(output_dir / "runs" / f"{stamp}-{number}{slug(job.name)}"), fingerprint)
         for number, job, fingerprint in zip(numbers, checked.jobs, checked.fingerprints, strict=True)
     ]
+    plan = [_with_source(item, plan) for item in plan]
     folder: RunFolder | SweepFolder = plan[0].run
     if count > 1:
         about = jobs[0].config["experiment"] or "-".join(dict.fromkeys(job.choice("dataset") for job in jobs))
@@ -59,6 +61,22 @@ def start(jobs: list[Job], command: str, reporter: Reporter) -> Results:
     ready, checked.first = [checked.first], None
     runner = Runner(assembler, Tracker(output_dir, reporter.warn), reporter)
     return _work_through(folder, folder.path.name, plan, plan, runner, ready)
+
+
+def _with_source(item: Planned, plan: list[Planned]) -> Planned:
+    """Turns `init_from=variant:NAME` into the folder that that run will have."""
+    config = item.job.config
+    if not (config["init_from"] or "").startswith(IN_SWEEP):
+        return item
+    name = config["init_from"].removeprefix(IN_SWEEP)
+    for source in plan[: plan.index(item)]:
+        shared = [key for key in source.job.swept if key in item.job.swept and key != "variant"]
+        if source.job.config["variant"] == name and all(source.job.swept[key] == item.job.swept[key] for key in shared):
+            require_same_encoder(source.job.config, config)
+            return replace(item, job=replace(item.job, config=config | {"init_from": str(source.run.path)}))
+    raise InputError(
+        f"init_from={config['init_from']} needs the variant {name} earlier in the same sweep. Add it to variant=."
+    )
 
 
 def resume(folder: RunFolder | SweepFolder, trust: bool, reporter: Reporter) -> Results:

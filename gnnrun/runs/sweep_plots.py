@@ -9,6 +9,7 @@ import pandas as pd
 from gnnrun.runs.figures import colour, figure, legend_width
 from gnnrun.runs.folders import RunFolder
 from gnnrun.runs.job import spell
+from gnnrun.runs.probe_plots import PROBE_PLOTS
 from gnnrun.runs.summary import Row, Summary, is_number
 
 MOST_LINES = 20
@@ -18,6 +19,12 @@ def draw_sweep(summary: Summary, folder: Path) -> list[Path]:
     if not summary.scored:
         return []
     drawn = [_effect(summary, folder), _curves(summary, folder), _layers(summary, folder)]
+    for name, draw in PROBE_PLOTS.items():
+        if tables := {
+            row.label: pd.concat(found) for row in summary.scored[:MOST_LINES] if (found := _tables(row, name))
+        }:
+            draw(path := folder / f"{name}.png", "Mean of each setting", tables, summary.headline[0])
+            drawn.append(path)
     return [path for path in drawn if path is not None]
 
 
@@ -106,10 +113,13 @@ def _layers(summary: Summary, folder: Path) -> Path | None:
     return path
 
 
+def _tables(row: Row, name: str) -> list[pd.DataFrame]:
+    return [table for run in row.runs.values() if (table := RunFolder(run["folder"]).table(name)) is not None]
+
+
 def _mean_table(row: Row, name: str, by: str | list[str]) -> pd.DataFrame:
     """Over the epochs or layers that all runs have: a mean over fewer runs would jump where one stopped."""
-    tables = [table for run in row.runs.values() if (table := RunFolder(run["folder"]).table(name)) is not None]
-    if not tables:
+    if not (tables := _tables(row, name)):
         return pd.DataFrame()
     groups = pd.concat(tables).groupby(by)
     return groups.mean()[groups.size() == len(tables)]

@@ -167,6 +167,8 @@ class Tracker:
             with self._guard():
                 for path in [*run.path.glob("*.png"), *run.path.glob("config.yaml"), *run.path.glob("depth.csv")]:
                     self.client.log_artifact(self._run_id, str(path))
+                if (run.path / "explanations").is_dir():
+                    self.client.log_artifacts(self._run_id, str(run.path / "explanations"), "explanations")
 
     def _log(self, points: list[tuple[str, float, int]]) -> None:
         if not (self._run_id and points):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error"})
+LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "conductance"})
 
 
 def accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:

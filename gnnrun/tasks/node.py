@@ -14,6 +14,7 @@ from gnnrun.data.splits import Items
 from gnnrun.errors import InputError
 from gnnrun.graphs.statistics import describe_homophily
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.remedies import BatchNorm
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
 from gnnrun.tasks.objectives import Classify, ClassWeights, Metric, fit_objective, make_objective
@@ -53,7 +54,9 @@ class NodeTask(NetworkTask):
         self.score, self.shown = self.objective.score, self.objective.shown
         self.uses_width = inputs.pretrained or not isinstance(self.objective, Classify)
         self.out_channels = inputs.width if self.uses_width else self.objective.width
-        self.head = nn.Linear(inputs.width, self.objective.width) if self.uses_width else nn.Identity()
+        self.head: nn.Module = nn.Linear(inputs.width, self.objective.width) if self.uses_width else nn.Identity()
+        if inputs.pretrained:  # Nothing in pre-training sets the scale of the rows.
+            self.head = nn.Sequential(BatchNorm(inputs.width, momentum=0.5, affine=False), self.head)
         self.graph = self.graphs.build().to(inputs.device)
         self.notes += self.graphs.notes()
         if inputs.split is not None:

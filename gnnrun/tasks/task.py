@@ -1,8 +1,9 @@
 """The contract that every task keeps."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, Fitted, Parts, Record
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError, counted, suggest
-from gnnrun.graphs.builders import Builder
+from gnnrun.graphs.builders import GraphChoice
 from gnnrun.models.encoder import Encoder
 
 Metrics = dict[str, float]
@@ -26,7 +27,7 @@ class Inputs:
     and `fitted` holds what training fitted. `width` is the encoder's width where the task does not dictate one."""
 
     record: Record
-    builder: Builder
+    builder: GraphChoice
     split: Split | None
     fitted: Fitted
     device: torch.device
@@ -99,6 +100,8 @@ class Task(nn.Module):
     """The test metrics for the summary. Settings are compared on the first."""
     references: tuple[str, ...] = ()
     """Prefixes of further scores from `baselines` that the summary shows."""
+    facts: Mapping[str, Any] = MappingProxyType({})
+    """Further arguments for the encoder's constructor."""
     node_level = False
     """Whether `graph` is the one network that the task is about, so that the depth probe applies."""
 
@@ -109,6 +112,12 @@ class Task(nn.Module):
         self.notes: list[str] = []
         self.idle: dict[str, str] = {}
         self.uses_width = False
+
+    def before_training(self, encoder: Encoder) -> None:
+        """A chance to measure the untrained encoder."""
+
+    def after_training(self, encoder: Encoder) -> None:
+        """A chance to fit, into buffers, what needs the trained encoder."""
 
     def batches(self) -> Iterable[Any]:
         """One epoch of whatever `loss` takes. Randomness comes from torch's global generator, which is checkpointed."""
@@ -137,6 +146,14 @@ class Task(nn.Module):
 
     def subject(self, item: str, encoder: Encoder) -> Subject:
         raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
+
+    def sentence(self, item: str, outcome: str, nodes: list[int]) -> str:
+        """An explanation in words, given the subject's most important nodes."""
+        return ""
+
+    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
+        """If the graph was estimated from data: a function that swaps in the estimate from a share of that data."""
+        return None
 
     def seen(self) -> dict[str, np.ndarray]:
         """Hashes of the `labels` and `edges` that training saw, which a run that starts from it may not hold out."""

@@ -23,6 +23,7 @@ class Training:
         self.trainer, self.task, self.encoder = trainer, task, encoder
         self.model = nn.ModuleDict({"encoder": encoder, "task": task})
         self.optimizer = trainer.make_optimizer(self.model, encoder.own_weight_decay())
+        self.frozen = not all(parameter.requires_grad for parameter in encoder.parameters())
         self.history: list[Metrics] = []
         self.best_epoch, self.seconds = 0, 0.0
         self._weights = self.model.state_dict()  # Views of the live tensors.
@@ -76,11 +77,12 @@ class Training:
         for group in self.optimizer.param_groups:
             group["lr"] = self.trainer.rate(len(self.history))
         self.model.train()
+        self.encoder.train(not self.frozen)
         losses = []
         for batch in self.task.batches():
             loss = self.task.loss(self.encoder, batch)
             self.optimizer.zero_grad()
-            loss.backward()
+            (loss if (penalty := self.encoder.penalty()) is None else loss + penalty).backward()
             if self.trainer.clip is not None:
                 nn.utils.clip_grad_norm_(self.model.parameters(), self.trainer.clip)
             self.optimizer.step()

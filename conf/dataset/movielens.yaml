@@ -1,0 +1,10 @@
+# @package _global_
+# 100,000 film ratings by 943 users, with the split u1.
+defaults:
+  - override /task: rating
+  - override /model: filter_gnn
+  - override /graph: correlation
+
+dataset:
+  _target_: gnnrun.data.ratings.MovieLens
+  path: null # new users' ratings, for gnnrun predict

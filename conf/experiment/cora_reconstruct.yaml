@@ -1,0 +1,11 @@
+# @package _global_
+# Masked reconstruction on Cora, scored by a linear probe.
+defaults:
+  - override /dataset: cora
+  - override /model: gcn
+  - override /task: reconstruct
+
+hydra:
+  sweeper:
+    params:
+      seed: range(3)

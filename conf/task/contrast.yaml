@@ -1,0 +1,15 @@
+# @package _global_
+# Without labels: match two views of each node or graph, or nodes with their graph (DGI).
+task:
+  _target_: gnnrun.tasks.contrast.ContrastTask
+  form: views # views or summary
+  edge_rate: 0.3 # dropped from each view
+  feature_rate: 0.3 # masked in each view
+  temperature: 0.5
+  negatives: 511
+  batch_size: 128 # graphs, for a collection
+  hold_out: none # links: see only the training links of task=link
+hidden: 128
+dropout: 0.0
+lr: 0.001
+weight_decay: 0.0

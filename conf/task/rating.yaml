@@ -1,0 +1,12 @@
+# @package _global_
+# A user's ratings, from their other ratings.
+task:
+  _target_: gnnrun.tasks.rating.RatingTask
+  item: null # one item to predict; null for all
+  centre: true # learn what the mean, item bias and user bias leave
+  hide: 0.2 # share of ratings that each step predicts
+  batch_size: 32 # users
+dropout: 0.0
+epochs: 20
+lr: 0.005
+weight_decay: 0.0

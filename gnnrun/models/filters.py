@@ -1,0 +1,210 @@
+"""Graph filters: polynomials in a shift operator."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field
+from scipy import sparse
+from scipy.sparse.linalg import svds
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoder import Encoding
+from gnnrun.models.operator import message_scales, propagation
+from gnnrun.models.selection import membership
+from gnnrun.models.sparse import Pattern, Rows, SparseMatrix
+from gnnrun.models.stack import Stack
+from gnnrun.options import NonNegative, Normalization, Rate
+
+MOST_SPECTRUM_NODES = 3000
+
+
+@dataclass(frozen=True)
+class Shift:
+    """The adjacency A, or the Laplacian: D − A, or I − A when A is normalised. Degrees sum absolute weights.
+
+    `scaled` divides each graph's operator by its spectral norm, which for an undirected graph is its largest |eigenvalue|.
+    """
+
+    laplacian: bool
+    self_loops: bool
+    normalization: Normalization
+    scaled: bool
+
+    def operator(self, graph: Graph) -> SparseMatrix:
+        return graph.from_edges(self, lambda: self._build(graph))
+
+    def _build(self, graph: Graph) -> SparseMatrix:
+        # Scales apply last: dividing by the norm would cancel a dilation.
+        adjacency = propagation(
+            graph if graph.message_scale is None else graph.with_edges(message_scale=None),
+            self.self_loops,
+            self.normalization,
+        )
+        pattern, values, scales = adjacency.pattern, adjacency.values, message_scales(graph, self.self_loops)
+        if self.laplacian:
+            nodes = torch.arange(graph.num_nodes, device=values.device)
+            degree = values.new_zeros(len(nodes)).index_add(0, pattern.row, values.abs())
+            values = torch.cat([-values, degree if self.normalization == "none" else degree.sign()])
+            pattern = Pattern(torch.cat([pattern.row, nodes]), torch.cat([pattern.column, nodes]), pattern.shape)
+            if scales is not None:
+                scales = torch.cat([scales, torch.ones_like(degree) if graph.loop_scale is None else graph.loop_scale])
+        if self.scaled:
+            values = (
+                values / spectral_norms(SparseMatrix(pattern, values), graph).to(values)[membership(graph)[pattern.row]]
+            )
+        return SparseMatrix(pattern, values if scales is None else values * scales)
+
+
+def blocks(operator: SparseMatrix, graph: Graph) -> list[sparse.csr_array]:
+    """The operator of each graph in a batch, or only the first where they are all the same."""
+    sizes = torch.bincount(membership(graph)).tolist()[: 1 if graph.shared else None]
+    inside = operator.pattern.row < sum(sizes)
+    values, row, column = (
+        part[inside].detach().cpu().numpy() for part in (operator.values, operator.pattern.row, operator.pattern.column)
+    )
+    matrix = sparse.csr_array((values.astype(np.float64), (row, column)), shape=(sum(sizes), sum(sizes)))
+    return [matrix[end - size : end, end - size : end] for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+
+
+def spectral_norms(operator: SparseMatrix, graph: Graph) -> Tensor:
+    def norm(matrix: sparse.csr_array) -> float:
+        if not matrix.count_nonzero():
+            return 1.0
+        if matrix.shape[0] <= 100:
+            return float(np.linalg.norm(matrix.toarray(), 2))
+        start = np.random.default_rng(0).random(matrix.shape[0])
+        return float(svds(matrix, 1, v0=start, tol=1e-4, return_singular_vectors=False)[0])
+
+    return torch.tensor([norm(matrix) for matrix in blocks(operator, graph)]).expand(graph.num_graphs)
+
+
+class FilterBank(nn.Module):
+    """H' = Σ_k S^k·H·W_k + b, for k from 0 to `taps` − 1. The shifts are done on the narrower side."""
+
+    def __init__(self, inputs: int, outputs: int, taps: int, shift: Shift) -> None:
+        super().__init__()
+        self.shift = shift
+        bound = (taps * inputs) ** -0.5
+        self.weights = nn.Parameter(torch.empty(taps, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        operator, (taps, inputs, outputs) = self.shift.operator(graph), self.weights.shape
+        if isinstance(rows, Tensor) and inputs <= outputs:
+            powers = [rows]
+            while len(powers) < taps:
+                powers.append(operator @ powers[-1])
+            return torch.addmm(self.bias, torch.cat(powers, 1), self.weights.flatten(0, 1))
+        total = rows @ self.weights[-1]
+        for tap in reversed(range(taps - 1)):
+            total = operator @ total + rows @ self.weights[tap]
+        return total + self.bias
+
+    def response(self, eigenvalues: Tensor, log_slope: bool = False) -> Tensor:
+        """h(λ) [λ, inputs, outputs], or λ·h′(λ)."""
+        orders = torch.arange(len(self.weights), device=eigenvalues.device)
+        return torch.tensordot(eigenvalues[:, None] ** orders * (orders if log_slope else 1), self.weights, 1)
+
+
+class FilterGNN(Stack):
+    """Filter banks, each followed by the activation, then a linear readout at each node.
+
+    `lipschitz` weighs a penalty on the largest norm of λ·h′(λ) over the range of the spectrum, summed over layers.
+    """
+
+    def __init__(
+        self,
+        *,
+        taps: Annotated[int, Field(ge=1, le=100)] = 3,
+        shift: Literal["adjacency", "laplacian"] = "adjacency",
+        scaled: bool = True,
+        lipschitz: NonNegative = 0.0,
+        self_loops: bool = False,
+        normalization: Normalization = "none",
+        **stack: Any,
+    ) -> None:
+        operator = Shift(shift == "laplacian", self_loops, normalization, scaled)
+        super().__init__(lambda inputs, outputs, last: FilterBank(inputs, outputs, taps, operator), True, **stack)
+        self.shift, self.lipschitz, self.radius = operator, lipschitz, 1.0
+        self.reach = None if scaled or self.reach is None else self.reach * (taps - 1)
+        self.floats_per_node = taps * stack.get("hidden", 16)
+        if taps == 1:
+            self.idle |= dict.fromkeys(
+                ("model.shift", "model.scaled", "model.lipschitz", "self_loops", "normalization", "drop_edge"),
+                "one tap never shifts",
+            )
+        elif operator.laplacian and normalization == "none":
+            self.idle["self_loops"] = "a self-loop cancels in D − A"
+
+    def forward(self, graph: Graph) -> Encoding:
+        if self.training and self.lipschitz and not self.shift.scaled:
+            self.radius = graph.from_edges(
+                ("radius", self.shift), lambda: spectral_norms(self.shift.operator(graph), graph).max().item()
+            )
+        return super().forward(graph)
+
+    def penalty(self) -> Tensor | None:
+        if not self.lipschitz:
+            return None
+        grid = self.radius * torch.linspace(0 if self.shift.laplacian else -1, 1, 21, device=self.banks[0].bias.device)
+        return (
+            self.lipschitz
+            * torch.stack([bank.response(grid, log_slope=True).norm(dim=(1, 2)).max() for bank in self.banks]).sum()
+        )
+
+    @property
+    def banks(self) -> list[FilterBank]:
+        return [layer for layer in self.layers if isinstance(layer, FilterBank)]
+
+    def tables(self, graph: Graph) -> dict[str, pd.DataFrame]:
+        """The strongest filters of each layer, and the spectrum (its real parts) if the graph is small enough."""
+        operator = self.shift.operator(graph)
+        matrix = blocks(operator, graph)[0]
+        if matrix.shape[0] > MOST_SPECTRUM_NODES:
+            radius = spectral_norms(operator, graph)[0].item()
+            spectrum, span = np.empty(0), (0 if self.shift.laplacian else -radius, radius)
+        else:
+            spectrum = (np.linalg.eigvals if (matrix != matrix.T).nnz else np.linalg.eigvalsh)(matrix.toarray()).real
+            span = spectrum.min(), spectrum.max()
+        grid, curves = torch.linspace(*span, 101, device=graph.x.device), []
+        for layer, bank in enumerate(self.banks, 1):
+            strongest = bank.weights.flatten(1).norm(dim=0).argsort(descending=True)[:8]
+            for number, response in enumerate(bank.response(grid).flatten(1)[:, strongest].T):
+                curves.append(
+                    pd.DataFrame(
+                        {
+                            "layer": layer,
+                            "filter": number,
+                            "eigenvalue": grid.cpu().numpy(),
+                            "response": response.cpu().numpy(),
+                        }
+                    )
+                )
+        return {"response": pd.concat(curves), "spectrum": pd.DataFrame({"eigenvalue": np.sort(spectrum)})}
+
+
+class Filter(FilterGNN):
+    """One bank and a linear readout: linear in the signal."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        hidden: int = 16,
+        dropout: Rate = 0.0,
+        drop_edge: Rate = 0.0,
+        taps: Annotated[int, Field(ge=1, le=100)] = 3,
+        shift: Literal["adjacency", "laplacian"] = "adjacency",
+        scaled: bool = True,
+        lipschitz: NonNegative = 0.0,
+        self_loops: bool = False,
+        normalization: Normalization = "none",
+    ) -> None:
+        options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
+        super().__init__(layers=1, **options)
+        self.activation = nn.Identity()

@@ -1,0 +1,154 @@
+"""What drove one prediction: masks on the input, optimised to be small and to keep the prediction (GNNExplainer).
+
+PyG's explainer hooks into its own layers, which these models do not use.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.remedies import pair_numbers
+from gnnrun.models.sparse import scale_features
+from gnnrun.options import Count
+from gnnrun.probes.probed import Probed
+from gnnrun.tasks.metrics import roc_auc
+from gnnrun.tasks.node import NodeTask
+from gnnrun.tasks.task import Outcome, Subject, Task
+
+KINDS = ("features", "edges", "nodes")
+SIZE_WEIGHT, ENTROPY_WEIGHT, RATE = 0.005, 0.1, 0.05
+Masks = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`tables` hold each kind's mask, strongest first. `fidelity` has, for each kind, the prediction's value with only
+    the top ones of that kind, and without them."""
+
+    outcome: Outcome
+    value: float
+    tables: dict[str, pd.DataFrame]
+    fidelity: dict[str, tuple[float, float]]
+    focus: list[int]
+
+
+class Masking:
+    """One mask for each feature, each node, and each pair of joined nodes. Edge masks scale normalised messages.
+
+    `free` marks what can affect the prediction at all. The rest, and the nodes asked about, keep a mask of 1.
+    """
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject, graph = subject, subject.graph
+        self.pairs = pair_numbers(graph)
+        edges = (
+            torch.ones_like(self.pairs, dtype=torch.bool) if subject.edges_in_reach is None else subject.edges_in_reach
+        )
+        self.ends = graph.edge_index.new_zeros(2, len(self.pairs.unique())).index_copy(
+            1, self.pairs, graph.edge_index.sort(0).values
+        )
+        nodes = (
+            torch.ones(graph.num_nodes, dtype=torch.bool, device=edges.device)
+            if subject.nodes_in_reach is None
+            else subject.nodes_in_reach.clone()
+        )
+        self.free = {
+            "features": graph.x.index_select(0, nodes.nonzero().squeeze(1)).abs().sum(0).to_dense() > 0,
+            "edges": torch.bincount(self.pairs[edges], minlength=self.ends.shape[1]) > 0,
+            "nodes": nodes.index_fill(0, graph.edge_index.new_tensor(list(subject.focus)), False),
+        }
+
+    def output(self, masks: Masks) -> Tensor:
+        """`masks` hold values for the free entries of some kinds."""
+        full = {
+            kind: torch.ones_like(self.free[kind], dtype=torch.float32).masked_scatter(self.free[kind], mask)
+            for kind, mask in masks.items()
+        }
+        graph: Graph = self.subject.graph
+        if "features" in full or "nodes" in full:
+            graph = scale_features(graph, full.get("nodes"), full.get("features"))
+        return self.subject.output(
+            graph.with_edges(message_scale=full["edges"][self.pairs]) if "edges" in full else graph
+        )
+
+    def optimise(self, outcome: Outcome, kinds: tuple[str, ...], steps: int) -> Masks:
+        logits = {
+            kind: torch.full((int(self.free[kind].sum()),), 2.0, device=self.pairs.device, requires_grad=True)
+            for kind in kinds
+        }
+        optimizer = torch.optim.Adam(logits.values(), lr=RATE)
+        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+            for _ in range(steps):
+                masks = {kind: values.sigmoid() for kind, values in logits.items()}
+                loss = outcome.distance(self.output(masks))
+                for kind, mask in masks.items():
+                    entropy = F.softplus(logits[kind]) - mask * logits[kind]
+                    loss = loss + SIZE_WEIGHT * mask.sum() + ENTROPY_WEIGHT * entropy.sum() / max(1, len(mask))
+                optimizer.zero_grad()
+                loss.backward(inputs=list(logits.values()))
+                optimizer.step()
+        return {kind: values.detach().sigmoid() for kind, values in logits.items()}
+
+
+@torch.no_grad()
+def explain(subject: Subject, top: int = 5, steps: int = 100, kinds: tuple[str, ...] = KINDS) -> Explanation:
+    masking, output = Masking(subject), subject.output(subject.graph)
+    outcome = subject.outcome(output)
+    masks = masking.optimise(outcome, kinds, steps)
+    names, tables, fidelity = np.array(subject.node_names, dtype=object), {}, {}
+    for kind, mask in masks.items():
+        free = masking.free[kind].nonzero().squeeze(1).cpu().numpy()
+        if kind == "edges":
+            source, target = masking.ends.cpu().numpy()[:, free]
+            columns = {"source": names[source], "target": names[target], "source_index": source, "target_index": target}
+        else:
+            columns = (
+                {"node": names[free], "index": free}
+                if kind == "nodes"
+                else {"feature": np.array(subject.feature_names, dtype=object)[free]}
+            )
+        tables[kind] = pd.DataFrame(columns | {"mask": mask.cpu().numpy()}).sort_values(
+            "mask", ascending=False, kind="stable"
+        )
+        chosen = torch.zeros_like(mask).index_fill(0, mask.argsort(descending=True, stable=True)[:top], 1)
+        fidelity[kind] = (
+            outcome.value(masking.output({kind: chosen})),
+            outcome.value(masking.output({kind: 1 - chosen})),
+        )
+    return Explanation(outcome, outcome.value(output), tables, fidelity, list(subject.focus))
+
+
+def known_motifs(task: Task) -> tuple[np.ndarray, set[frozenset[str]]]:
+    """The nodes on motifs, and the motifs' edges."""
+    links = task.network.links if isinstance(task, NodeTask) else None
+    if (
+        not isinstance(task, NodeTask)
+        or links is None
+        or links.labels is None
+        or "motif" not in (links.labels.classes or ())
+    ):
+        raise InputError(
+            "The explanation probe needs a node task on data whose true motifs are known, such as dataset=ba_shapes."
+        )
+    index = links.index[:, links.labels.values == (links.labels.classes or ()).index("motif")]
+    return np.unique(index), set(map(frozenset, task.network.ids[index.T]))
+
+
+def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count = 100) -> Probed:
+    """How well the edge masks of `explain` find the true motifs: ROC AUC over the edges in reach of some motif nodes."""
+    on_motif, motif_edges = known_motifs(task)
+    assert isinstance(task, NodeTask)
+    tables = []
+    for name in task.network.ids[np.random.default_rng(0).permutation(on_motif)[:nodes]]:
+        edges = explain(task.subject(name, encoder), steps=steps).tables["edges"]
+        truth = [frozenset(pair) in motif_edges for pair in zip(edges["source"], edges["target"], strict=True)]
+        tables.append(edges[["source", "target", "mask"]].assign(node=name, motif=truth))
+    table = pd.concat(tables)
+    return Probed({"roc_auc": roc_auc(table["motif"].to_numpy(), table["mask"].to_numpy())}, table)

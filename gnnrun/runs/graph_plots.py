@@ -1,0 +1,100 @@
+"""Drawings of small graphs."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+
+from gnnrun.runs.figures import figure
+
+MOST_EDGES, MOST_NAMED = 40, 45
+
+
+def draw_graph(
+    path: Path, title: str, edges: pd.DataFrame, names: list[str], positions: np.ndarray | None = None
+) -> None:
+    """`edges` has `source` and `target`, which index `names`, and `weight`."""
+    with figure(path, title, 1, 1, (7.0, 6.4)) as (axes,):
+        weight = edges["weight"].abs().to_numpy()
+        _draw(
+            axes,
+            edges[["source", "target"]].to_numpy(dtype=int),
+            weight / (weight.max(initial=0) or 1),
+            names,
+            np.full(len(names), 0.6),
+            [],
+            positions,
+        )
+
+
+def draw_explanation(
+    path: Path, title: str, tables: dict[str, pd.DataFrame], names: list[str], focus: list[int]
+) -> None:
+    edges, features = tables["edges"].head(MOST_EDGES), tables["features"].head(12)[::-1]
+    ends = edges[["source_index", "target_index"]].to_numpy(dtype=int)
+    nodes = np.unique(np.concatenate([ends.ravel(), focus, tables["nodes"]["index"].head(5)]).astype(int))
+    masks = tables["nodes"].set_index("index")["mask"].reindex(nodes).fillna(1).to_numpy()
+    with figure(path, title[:90], 1, 2, (5.8, 5.2)) as (left, right):
+        _draw(
+            left,
+            np.searchsorted(nodes, ends),
+            edges["mask"].to_numpy(),
+            [names[node] for node in nodes],
+            masks,
+            np.searchsorted(nodes, focus).tolist(),
+            None,
+        )
+        left.set_title("The strongest edges; darker is a larger mask")
+        right.barh(range(len(features)), features["mask"])
+        right.set_yticks(range(len(features)), [name[-16:] for name in features["feature"]])
+        right.set(
+            title="Feature mask", xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(len(features) - 12.5, len(features) - 0.5)
+        )
+
+
+def _draw(
+    axes: Any,
+    ends: np.ndarray,
+    strength: np.ndarray,
+    names: list[str],
+    shade: np.ndarray,
+    focus: list[int],
+    positions: np.ndarray | None,
+) -> None:
+    if positions is None:
+        import networkx as nx  # Comes with torch, and only drawings need it.
+
+        graph = nx.empty_graph(len(names))
+        graph.add_edges_from(ends.tolist())
+        layout = (
+            nx.spring_layout(graph, seed=0, k=1.5 / len(names) ** 0.5, iterations=150)
+            if len(names) > 12 or not len(ends)
+            else nx.circular_layout(graph)
+        )
+        positions = np.array([layout[node] for node in range(len(names))])
+    small = len(names) <= MOST_NAMED
+    colours = np.column_stack([np.full((len(ends), 3), 0.15), 0.1 + 0.7 * strength])
+    axes.add_collection(
+        LineCollection(
+            list(positions[ends]), colors=colours, linewidths=(0.5 + 2.5 * strength) * (1 if small else 0.4), zorder=1
+        )
+    )
+    rims = ["#d62728" if node in focus else "#555555" for node in range(len(names))]
+    widths = [3 if node in focus else 0.6 for node in range(len(names))]
+    axes.scatter(
+        *positions[:, :2].T,
+        s=170 if small else 14,
+        c=shade,
+        cmap="Blues",
+        vmin=-0.1,
+        vmax=1.3,
+        edgecolors=rims,
+        linewidths=widths,
+        zorder=2,
+    )
+    for name, place in zip(names if small else [], positions, strict=False):
+        axes.annotate(name[-28:], place[:2], xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8)
+    axes.margins(0.1)
+    axes.set_axis_off()

@@ -1,0 +1,264 @@
+"""Predicting a user's ratings from their other ratings."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.data import cells
+from gnnrun.data.graph import Graph
+from gnnrun.data.ratings import RatingTable
+from gnnrun.data.records import PARTS, Ratings
+from gnnrun.data.splits import Items
+from gnnrun.errors import InputError, counted
+from gnnrun.graphs.rating_signals import RatingSignals
+from gnnrun.graphs.statistics import describe_graph
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.pooling import pool
+from gnnrun.options import Count, Share
+from gnnrun.tasks.graph import shuffled_batches
+from gnnrun.tasks.link import best_of
+from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Task, Validation, find_item
+
+
+class RatingTask(Task):
+    """For all items, ratings are split. Each step hides a share of some users' training ratings and predicts them, and
+    a validation rating is predicted from the user's training ratings; a test rating from those and the validation ones.
+
+    For one `item`, its raters are split. Held-out users add nothing to the graph or the biases, and the item's rating
+    is never in the input.
+    """
+
+    score, shown, references = "rmse", ("rmse",), ("biases",)
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        *,
+        item: str | int | None = None,
+        centre: bool = True,
+        hide: Share = 0.2,
+        batch_size: Count = 32,
+    ) -> None:
+        super().__init__(inputs)
+        if not isinstance(ratings := inputs.record, Ratings):
+            raise InputError("task=rating needs ratings: dataset=movielens, or dataset=ratings for your own.")
+        self.ratings, self.hide, self.batch_size, self.out_channels = ratings, hide, batch_size, 1
+        self.one_item = None if item is None else str(item)
+        trained = visible = everything = np.arange(len(ratings.values))
+        if inputs.split is not None:
+            if inputs.split.inductive:
+                raise InputError("split.inductive is for node tasks. Here it would have no effect: leave it out.")
+            if item is None:
+                self.parts = inputs.split(Items(everything, None, ratings.splits, shares=(0.8, 0.1)))
+                trained = visible = self.parts.train
+            else:
+                of_item = ratings.item == find_item(ratings.items, str(item))
+                self.parts = inputs.split(Items(np.flatnonzero(of_item), shares=(0.8, 0.1)))
+                held_out = ratings.user[np.concatenate([self.parts.val, self.parts.test])]
+                trained, visible = np.flatnonzero(~np.isin(ratings.user, held_out)), np.flatnonzero(~of_item)
+                self.idle["task.hide"] = "with task.item, that item's rating is the one hidden"
+        self.signals = RatingSignals(ratings, inputs.builder, trained, self.fitted, centre)
+        if item is not None and self.signals.node_of[find_item(self.signals.items, str(item))] < 0:
+            raise InputError(
+                f"task.item={item} has too few training ratings to be on the graph. Lower graph.min_ratings."
+            )
+        self.visible = self.before_test = self._by_user(visible)
+        if inputs.split is not None and item is None:
+            self.before_test = self._by_user(np.append(visible, self.parts.val))
+        self.graph = self._signals(np.arange(min(batch_size, len(ratings.users))), self.visible)[0]
+
+    def batches(self) -> Iterable[np.ndarray]:
+        if self.one_item is not None:
+            return shuffled_batches(self.parts.train, self.batch_size)
+        return shuffled_batches(np.unique(self.ratings.user[self.parts.train]), self.batch_size)
+
+    def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
+        """A batch is ratings of the one item, or else users."""
+        if self.one_item is not None:
+            graph, bias = self._signals(self.ratings.user[batch], self.visible)
+            user, asked = np.arange(len(batch)), batch
+        else:
+            user, rows = _entries(self.visible[batch])
+            hidden = torch.rand(len(rows)).numpy() < self.hide
+            hidden[int(torch.randint(len(rows), ()))] = True
+            graph, bias = self.signals.batch(user[~hidden], rows[~hidden], len(batch), self.inputs.device)
+            user, asked = user[hidden], rows[hidden]
+        estimates = self.signals.estimates(encoder(graph).output, bias, user, self.signals.item[asked])
+        return (estimates - torch.from_numpy(self.ratings.values[asked]).float().to(estimates.device)).square().mean()
+
+    def validate(self, encoder: Encoder) -> Validation:
+        rmse = self.evaluate(encoder, ["val"])["val/rmse"]
+        return Validation({"val/loss": rmse**2, "val/rmse": rmse}, encoder(self.graph).layers[-1], self.graph)
+
+    def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
+        """With all items there is no training score, since those ratings are the input."""
+        scored = (part for part in parts if part != "train" or self.one_item is not None)
+        return {
+            key: value
+            for part in scored
+            for key, value in self._errors(part, self._of_part(encoder, part), self.parts[part]).items()
+        }
+
+    def baselines(self) -> Metrics:
+        test, mean = self.parts.test, self.ratings.values[self.parts.train].mean()
+        return self._errors("baseline", np.full(len(test), mean), test) | self._errors(
+            "biases", self._of_part(None, "test"), test
+        )
+
+    def predict(self, encoder: Encoder) -> Predictions:
+        """The held-out ratings or, for new users, their ten best unseen items. Embeddings are of users."""
+        users = np.arange(len(self.ratings.users))
+        graphs = (self._signals(chunk, self.visible)[0] for chunk in self._chunks(users))
+        embeddings = torch.cat([pool(encoder(graph).layers[-1], graph, "mean") for graph in graphs])
+        if self.inputs.split is None:
+            return Predictions(self.answer(encoder, Query(top=10)), self.ratings.users, embeddings)
+        rows = np.concatenate([self.parts.val, self.parts.test])
+        columns = {"split": self.parts.names(len(self.ratings.values))[rows], "label": self.ratings.values[rows]}
+        table = self._table(
+            self.ratings.user[rows],
+            self.signals.item[rows],
+            **columns,
+            prediction=np.append(self._of_part(encoder, "val"), self._of_part(encoder, "test")),
+        )
+        return Predictions(table, self.ratings.users, embeddings)
+
+    def answer(self, encoder: Encoder, query: Query) -> pd.DataFrame:
+        """From all of each user's ratings, the held-out ones too."""
+        signals, everything = self.signals, np.arange(len(self.ratings.values))
+        if query.pairs is not None:
+            table, columns = RatingTable(path=query.pairs).table(2)
+            user, item = (
+                cells.positions_of(table[column], pd.Series(known, dtype="str"))
+                for column, known in zip(columns, (self.ratings.users, signals.items), strict=True)
+            )
+            table.refuse(
+                user < 0,
+                columns[0],
+                "has no ratings to predict from. For new users, give theirs with dataset.path=FILE.",
+            )
+            table.refuse(item < 0, columns[1], "is not an item of the training data.")
+            table.refuse(
+                table[columns[1]] != (self.one_item or table[columns[1]]),
+                columns[1],
+                f"is not the one item, {self.one_item}, that this run predicts.",
+            )
+            asked = np.isin(
+                self.ratings.user * len(signals.item_bias) + signals.item, user * len(signals.item_bias) + item
+            )
+            return self._table(
+                user, item, prediction=self._estimates(encoder, user, item, self._by_user(everything[~asked]))
+            )
+        candidates = signals.nodes if self.one_item is None else np.array([find_item(signals.items, self.one_item)])
+        known, shown, tables = signals.item >= 0, self._by_user(everything), []
+        rated = sparse.csr_array(
+            (np.ones(known.sum()), (self.ratings.user[known], signals.item[known])),
+            shape=(len(self.ratings.users), len(signals.items)),
+        )
+        for users in self._chunks(np.arange(len(self.ratings.users))):
+            scores = self._estimates(
+                encoder, users.repeat(len(candidates)), np.tile(candidates, len(users)), shown, clip=False
+            ).reshape(len(users), -1)
+            row, column, rank = best_of(torch.from_numpy(scores.copy()), rated[users][:, candidates], query.top or 10)
+            tables.append(
+                self._table(
+                    users[row],
+                    candidates[column],
+                    rank=rank,
+                    prediction=scores[row, column].clip(*signals.fitted["range"]),
+                )
+            )
+        return pd.concat(tables)
+
+    def headline(self) -> str:
+        ratings = self.ratings
+        sizes = f"{counted(len(ratings.values), 'rating')} by {counted(len(ratings.users), 'user')} of {counted(len(ratings.items), 'item')}"
+        return f"{sizes}, {len(self.signals.nodes):,} of them on the graph; {self.split_sizes()}"
+
+    def describe(self) -> dict[str, str]:
+        return {"ratings": self.headline()} | describe_graph(
+            replace(self.signals.shared.single, x=self.graph.x[: len(self.signals.nodes)])
+        )
+
+    def subject(self, item: str, encoder: Encoder) -> Subject:
+        who, _, what = item.partition(",")
+        user, code = np.array([find_item(self.ratings.users, who)]), np.array([find_item(self.signals.items, what)])
+        if (node := int(self.signals.node_of[code[0]])) < 0:
+            raise InputError(f"Item {what!r} is not on the graph, so its rating comes from the biases alone.")
+        rows = _entries(self.visible[user])[1]
+        rows = rows[self.signals.item[rows] != code[0]]
+        graph, bias = self.signals.batch(0 * rows, rows, 1, self.inputs.device)
+        names = np.array(self.signals.fitted["titles"] or self.signals.items)[self.signals.nodes].tolist()
+
+        def outcome(rating: Tensor) -> Outcome:
+            return Outcome(
+                f"{rating.item():.2f}",
+                lambda other: 10 * (other - rating).square().sum(),
+                lambda other: other.item(),
+                False,
+            )
+
+        return Subject(
+            graph,
+            names,
+            ["rating", "is rated"][: graph.x.shape[1]],
+            lambda masked: self.signals.estimates(encoder(masked).output, bias, 0 * user, code),
+            outcome,
+            [node],
+        )
+
+    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
+        return self.signals.reestimated(share).instead_of if self.graph.num_edges else None
+
+    def _by_user(self, rows: np.ndarray) -> sparse.csr_array:
+        """[users, ratings], with an entry for each of `rows`."""
+        return sparse.csr_array(
+            (np.ones(len(rows), dtype=bool), (self.ratings.user[rows], rows)),
+            shape=(len(self.ratings.users), len(self.ratings.values)),
+        )
+
+    def _signals(self, users: np.ndarray, shown: sparse.csr_array) -> tuple[Graph, np.ndarray]:
+        return self.signals.batch(*_entries(shown[users]), len(users), self.inputs.device)
+
+    def _chunks(self, users: np.ndarray) -> list[np.ndarray]:
+        return np.split(users, range(self.batch_size, len(users), self.batch_size))
+
+    def _of_part(self, encoder: Encoder | None, part: str) -> np.ndarray:
+        rows = self.parts[part]
+        return self._estimates(
+            encoder,
+            self.ratings.user[rows],
+            self.signals.item[rows],
+            self.before_test if part == "test" else self.visible,
+        )
+
+    def _estimates(
+        self, encoder: Encoder | None, user: np.ndarray, item: np.ndarray, shown: sparse.csr_array, clip: bool = True
+    ) -> np.ndarray:
+        """Without an encoder, from the biases alone."""
+        found, order, signals = np.empty(len(user)), np.argsort(user, kind="stable"), self.signals
+        for users in self._chunks(np.unique(user)):
+            asked = order[slice(*np.searchsorted(user, [users[0], users[-1] + 1], sorter=order))]
+            (graph, bias), local = self._signals(users, shown), np.searchsorted(users, user[asked])
+            if encoder is None:
+                found[asked] = signals.fitted["mean"] + signals.item_bias[item[asked]] + bias[local]
+            else:
+                found[asked] = signals.estimates(encoder(graph).output, bias, local, item[asked]).cpu().numpy()
+        return found.clip(*signals.fitted["range"]) if clip else found
+
+    def _errors(self, prefix: str, estimates: np.ndarray, rows: np.ndarray) -> Metrics:
+        error = estimates - self.ratings.values[rows]
+        return {f"{prefix}/rmse": float(np.sqrt(np.square(error).mean())), f"{prefix}/mae": float(np.abs(error).mean())}
+
+    def _table(self, user: np.ndarray, item: np.ndarray, **columns: object) -> pd.DataFrame:
+        users, items, titles = self.ratings.users[user], self.signals.items[item], self.signals.fitted["titles"]
+        named = {"title": np.array(titles, dtype=object)[item]} if titles else {}
+        return pd.DataFrame({"id": users + "," + items, "user": users, "item": items} | named | columns)
+
+
+def _entries(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices

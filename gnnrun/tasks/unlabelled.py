@@ -1,0 +1,216 @@
+"""What the tasks that learn without labels share."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.data.records import PARTS, Labels, Network
+from gnnrun.data.splits import Items
+from gnnrun.errors import InputError
+from gnnrun.graphs.network import NetworkGraphs
+from gnnrun.graphs.samples import Samples
+from gnnrun.graphs.sampling import samples_of
+from gnnrun.graphs.statistics import describe_graph
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.pooling import pool
+from gnnrun.options import Count
+from gnnrun.tasks.graph import shuffled_batches
+from gnnrun.tasks.linear_probe import apply_probe, fit_probe
+from gnnrun.tasks.node import visible_nodes
+from gnnrun.tasks.objectives import fit_objective, make_objective
+from gnnrun.tasks.pairs import require_links, split_links, training_links
+from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, hashed_pairs, in_file_order
+
+MOST_RAW_CELLS = 2e8
+
+
+class UnlabelledTask(Task):
+    """Trains on every node of a network, or every graph of a collection. The best epoch is the one with the lowest
+    loss on one fixed draw of the task's randomness. Labels, if there are any, only score a linear probe afterwards.
+
+    With `hold_out=links` the split is of links, as `task=link` makes it, and training sees only its training part.
+    """
+
+    score = "loss"
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        *,
+        pooling: Literal["sum", "mean", "max", "min"] | None = None,
+        batch_size: Count = 128,
+        hold_out: Literal["none", "links"] = "none",
+    ) -> None:
+        super().__init__(inputs)
+        self.pooling, self.batch_size = pooling or "mean", batch_size
+        self.out_channels, self.uses_width = inputs.width, True
+        self.samples: Samples | None = None
+        self.labels: Labels | None
+        if isinstance(inputs.record, Network):
+            self._use_network(inputs.record, hold_out == "links")
+        elif hold_out == "links":
+            raise InputError("task.hold_out=links is for one network, and this data is many graphs. Leave it out.")
+        else:
+            self._use_samples()
+        self.probed = self.labels is not None and inputs.split is not None and hold_out == "none"
+        if self.labels is not None and self.probed and "objective" not in self.fitted:
+            self.fitted["objective"] = fit_objective(self.labels, self.parts, "auto", "none")
+        self.objective = (
+            make_objective(self.labels, self.fitted["objective"], inputs.device) if "objective" in self.fitted else None
+        )
+        self.shown, self.references = (
+            (self.objective.shown, ("raw", "untrained")) if self.objective else (("loss",), ())
+        )
+        self.probe: Tensor
+        self.register_buffer("probe", torch.zeros(inputs.width + 1, self.objective.width if self.objective else 0))
+        self._untrained: Metrics = {}
+        if not self.probed and hold_out == "none":
+            self.idle |= dict.fromkeys(
+                ("split", "split.train", "split.val", "split.folds", "split.inductive"), "there are no labels to split"
+            )
+
+    def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
+        raise NotImplementedError
+
+    def activate(self, output: Tensor) -> Tensor:
+        """From the encoder's output to the rows that the task works with."""
+        return F.elu(output)
+
+    def batches(self) -> Iterable[Any]:
+        return [None] if self.samples is None else shuffled_batches(self.samples.unlabelled, self.batch_size)
+
+    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
+        return self.loss_on(
+            encoder, self.seen_graph if self.samples is None else self.samples.batch(batch).to(self.inputs.device)
+        )
+
+    def validate(self, encoder: Encoder) -> Validation:
+        return Validation(
+            {"val/loss": self._fixed_loss(encoder, 0)}, encoder(self.seen_graph).layers[-1], self.seen_graph
+        )
+
+    def embed(self, encoder: Encoder) -> Tensor:
+        """One row for each node, or each graph."""
+        if self.samples is None:
+            return self.activate(encoder(self.graph).output)
+        chunks = np.split(np.arange(len(self.ids)), range(self.batch_size, len(self.ids), self.batch_size))
+        graphs = (self.samples.batch(chunk).to(self.inputs.device) for chunk in chunks)
+        return torch.cat([pool(self.activate(encoder(graph).output), graph, self.pooling) for graph in graphs])
+
+    def before_training(self, encoder: Encoder) -> None:
+        if self.probed:
+            self._untrained = self._probe_scores("untrained", self.embed(encoder).cpu().numpy())
+
+    def after_training(self, encoder: Encoder) -> None:
+        if self.probed and self.objective:
+            self.probe.copy_(torch.from_numpy(fit_probe(self.embed(encoder).cpu().numpy(), self.objective, self.parts)))
+
+    def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
+        if not (self.probed and self.objective):
+            return {"val/loss": self._fixed_loss(encoder, 0), "test/loss": self._fixed_loss(encoder, 1)}
+        output = self.embed(encoder) @ self.probe[:-1] + self.probe[-1]
+        return {
+            key: value
+            for part in parts
+            for key, value in self.objective.scores(part, output[self.parts[part]], self.parts[part]).items()
+        }
+
+    def baselines(self) -> Metrics:
+        if not (self.probed and self.objective):
+            return {}
+        metrics = self.objective.baseline(self.parts.test) | self._untrained
+        if self.samples is not None:
+            return metrics | self._probe_scores("raw", self.samples.flat(np.arange(len(self.ids))))
+        return metrics | (
+            self._probe_scores("raw", self.graph.x.to_dense().cpu().numpy())
+            if self.graph.x.numel() < MOST_RAW_CELLS
+            else {}
+        )
+
+    def predict(self, encoder: Encoder) -> Predictions:
+        rows = self.embed(encoder)
+        split = self.parts.names(len(self.ids)) if self.probed else ""
+        return in_file_order(
+            self.file_order,
+            Predictions(pd.DataFrame({"id": self.ids, "split": split} | self.columns(rows)), self.ids, rows),
+        )
+
+    def columns(self, rows: Tensor) -> dict[str, Any]:
+        return self.objective.columns(rows @ self.probe[:-1] + self.probe[-1]) if self.objective else {}
+
+    def split_sizes(self) -> str:
+        return super().split_sizes() if hasattr(self, "parts") else "no labels"
+
+    def headline(self) -> str:
+        return (
+            super().headline()
+            if self.samples is None
+            else f"{self.samples.describe()['samples']}; {self.split_sizes()}"
+        )
+
+    def describe(self) -> dict[str, str]:
+        facts = describe_graph(self.graph) if self.samples is None else self.samples.describe()
+        return facts | (self.objective.describe() if self.objective else {}) | super().describe()
+
+    def seen(self) -> dict[str, np.ndarray]:
+        return {"edges": self._seen_links} if self.samples is None else {}
+
+    def _use_network(self, network: Network, holds_links: bool) -> None:
+        inputs, nodes, links = self.inputs, None, None
+        self.ids, self.labels, self.file_order, self.node_level = network.ids, network.labels, network.file_order, True
+        self.idle |= dict.fromkeys(("pooling", "task.batch_size"), "it is for collections of graphs")
+        if inputs.split is not None and holds_links:
+            self.parts = split_links(network, inputs.split)
+            links = training_links(require_links(network, None), self.parts)
+        elif inputs.split is not None and network.labels is not None:
+            self.parts = inputs.split(Items.labelled(network.labels, network.splits))
+            nodes = visible_nodes(network, self.parts)["train"] if inputs.split.inductive else None
+        graphs = NetworkGraphs(network, inputs.builder, self.fitted.get("features"))
+        if "features" not in self.fitted:
+            graphs.fit(np.arange(len(network)) if nodes is None else nodes, nodes, links)
+        self.fitted["features"], self.notes = graphs.fitted, graphs.notes()
+        self.graph = graphs.build(links=links).to(inputs.device)
+        self.seen_graph = self.graph if nodes is None else graphs.build(nodes).to(inputs.device)
+        index = (
+            np.empty((2, 0), dtype=int)
+            if network.links is None
+            else network.links.index[:, slice(None) if links is None else links]
+        )
+        self._seen_links = hashed_pairs(network.ids, index if nodes is None else index[:, np.isin(index, nodes).all(0)])
+
+    def _use_samples(self) -> None:
+        inputs = self.inputs
+        self.samples = samples = samples_of(
+            inputs.record, inputs.builder, inputs.split, self.fitted.get("features"), supervised=False
+        )
+        self.ids, self.labels, self.file_order = samples.ids, samples.labels, samples.file_order
+        self.fitted["features"], self.notes = samples.fitted, list(samples.notes)
+        if hasattr(samples, "parts"):
+            self.parts = samples.parts
+        rows = samples.unlabelled
+        self.graph = self.seen_graph = samples.batch(rows[:: -(-len(rows) // (2 * self.batch_size))]).to(inputs.device)
+
+    def _fixed_loss(self, encoder: Encoder, draw: int) -> float:
+        with fixed_randomness(self.inputs.device, draw):
+            return self.loss_on(encoder, self.seen_graph).item()
+
+    def _probe_scores(self, prefix: str, rows: np.ndarray) -> Metrics:
+        assert self.objective is not None
+        probe = fit_probe(rows, self.objective, self.parts)
+        return self.objective.scores(prefix, apply_probe(probe, rows[self.parts.test]), self.parts.test)
+
+
+@contextlib.contextmanager
+def fixed_randomness(device: torch.device, seed: int) -> Iterator[None]:
+    """The same draws every time, leaving the generators as they were."""
+    others = [] if device.type == "cpu" else [device.index]
+    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
+        (torch.manual_seed if others else torch.default_generator.manual_seed)(seed)
+        yield
