@@ -12,7 +12,7 @@ dataset:
   ignore: []
   categorical: [] # numeric columns that are codes
   featureless: auto # structural or identity
-  positions: []
+  coordinates: [] # columns that place a node in space
   node_type: null
   source: null
   target: null

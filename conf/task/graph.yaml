@@ -10,9 +10,11 @@ task:
   clusters: 8 # of diff pooling
   head_dropout: 0.0
   reference: none # forest or knn: also score a model that knows no graph
+  sensor_width: 16 # of the row learned for each sensor
+  jitter: 0.0 # random gain and offset of sensor channels in training
 pooling: mean
+epochs: 100
 hidden: 64
 dropout: 0.0
-epochs: 100
 lr: 0.003
 weight_decay: 0.0

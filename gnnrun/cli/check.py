@@ -1,9 +1,10 @@
 """`gnnrun check [key=value ...]`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.cli.configs import Configs
-from gnnrun.cli.console import print_pairs, say, warn
+from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.cli.planning import plan_jobs, read_command_line
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
@@ -28,6 +29,15 @@ class Describer(Reporter):
         for note in experiment.notes:
             say(note, "dim")
         print_pairs(experiment.task.describe())
+        if drawing := experiment.task.drawing():
+            from gnnrun.runs.folders import new_stamp, slug
+            from gnnrun.runs.graph_plots import save_graph
+
+            name = "-".join(sections[group]["_choice_"] for group in ("dataset", "graph"))
+            folder = Path(experiment.config["output_dir"], "checks", f"{new_stamp()}-{slug(name)}")
+            folder.mkdir(parents=True)
+            save_graph(folder, f"graph={sections['graph']['_choice_']}", drawing)
+            say(f"Drawing: {short(folder / 'graph.png')}", "dim")
         for warning in experiment.task.warnings():
             self.warnings += 1
             warn(warning)

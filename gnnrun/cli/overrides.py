@@ -12,7 +12,17 @@ from hydra.errors import HydraException
 from gnnrun.errors import InputError
 
 PATHS = frozenset(
-    {"data_dir", "output_dir", "dataset.nodes", "dataset.edges", "dataset.path", "dataset.graphs", "init_from"}
+    {
+        "data_dir",
+        "output_dir",
+        "dataset.nodes",
+        "dataset.edges",
+        "dataset.path",
+        "dataset.graphs",
+        "dataset.distances",
+        "dataset.positions",
+        "init_from",
+    }
 )
 NAMES = frozenset(
     {
@@ -31,6 +41,11 @@ NAMES = frozenset(
         "dataset.item",
         "dataset.rating",
         "task.item",
+        "dataset.time",
+        "dataset.subject",
+        "dataset.sensor",
+        "dataset.value",
+        "split.test_from",
     }
 )
 NAME_LISTS = frozenset(
@@ -40,7 +55,7 @@ NAME_LISTS = frozenset(
         "dataset.categorical",
         "dataset.edge_features",
         "dataset.missing",
-        "dataset.positions",
+        "dataset.coordinates",
         "probes",
     }
 )

@@ -9,8 +9,8 @@ import numpy as np
 from torch_geometric.data import Batch, HeteroData
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
-from gnnrun.data.downloads import open_pyg
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.downloads import open_pyg
 from gnnrun.data.records import PARTS, Collection, Dataset, Labels, Links, Network, Parts, Record, numbered
 from gnnrun.errors import InputError
 

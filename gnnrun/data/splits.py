@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from gnnrun.data.records import PARTS, Labels, Parts
+from gnnrun.data.sensors import Timeline
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, Natural, Share
 
@@ -26,6 +27,7 @@ class Items:
     given: tuple[Parts, ...] = ()
     groups: np.ndarray | None = None
     shares: tuple[float, float] = (0.6, 0.2)
+    timeline: Timeline | None = None
 
     @classmethod
     def labelled(cls, labels: Labels, given: tuple[Parts, ...] = (), groups: np.ndarray | None = None) -> "Items":
@@ -40,6 +42,9 @@ class Items:
 class Split(ABC):
     """After a call, `folds` is how many folds there are, and `idle` holds the options that had no effect."""
 
+    adapts = False
+    """Whether data that it does not suit may be split in another way."""
+
     def __init__(self, *, seed: int, inductive: bool = False) -> None:
         self.seed, self.inductive = seed, inductive
         self.folds = 1
@@ -47,10 +52,10 @@ class Split(ABC):
         self.idle: dict[str, str] = {}
 
     def __call__(self, items: Items) -> Parts:
-        if items.given and not self.takes_given(items):
+        if items.given and not self.divides_rows(items):
             self.idle["dataset.split"] = "only split=public and split=auto read it"
         rng = np.random.default_rng(self.seed)
-        if items.groups is None or self.takes_given(items):
+        if items.groups is None or self.divides_rows(items):
             parts = self.divide(items, rng)
         else:
             groups = items.groups[items.pool]
@@ -64,7 +69,8 @@ class Split(ABC):
                 )
         return Parts(*(np.sort(parts[part]) for part in PARTS))
 
-    def takes_given(self, items: Items) -> bool:
+    def divides_rows(self, items: Items) -> bool:
+        """Whether it decides each item's part by itself. If not, it is handed one item of each group."""
         return False
 
     @abstractmethod
@@ -76,7 +82,7 @@ class Public(Split):
         super().__init__(seed=seed, inductive=inductive)
         self.fold, self.val = fold, val
 
-    def takes_given(self, items: Items) -> bool:
+    def divides_rows(self, items: Items) -> bool:
         return True
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
@@ -91,7 +97,10 @@ class Public(Split):
             return parts
         share = self.val or items.shares[1]
         self.notes.append(f"The given split has no validation part, so {share:.0%} of training is used.")
-        return Parts(*hold_out(parts.train, items, share, rng), parts.test)
+        groups = np.arange(len(parts.train)) if items.groups is None else items.groups[parts.train]
+        leaders = hold_out(parts.train[np.unique(groups, return_index=True)[1]], items, share, rng)[1]
+        held = np.isin(groups, groups[np.isin(parts.train, leaders)])
+        return Parts(parts.train[~held], parts.train[held], parts.test)
 
 
 class Random(Split):
@@ -116,11 +125,13 @@ class Random(Split):
 class Auto(Random):
     """The split that comes with the data, or else a random one."""
 
+    adapts = True
+
     def __init__(self, *, fold: Fold = 0, **random: Any) -> None:
         super().__init__(**random)
         self.fold = fold
 
-    def takes_given(self, items: Items) -> bool:
+    def divides_rows(self, items: Items) -> bool:
         return bool(items.given)
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
@@ -170,7 +181,9 @@ class KFold(Split):
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
         if self.folds > len(items.pool):
-            raise InputError(f"split.folds={self.folds} is more than the {len(items.pool)} labelled items. Lower it.")
+            raise InputError(
+                f"split.folds={self.folds} is more than the {len(items.pool)} labelled items or groups. Lower it."
+            )
         rows = rng.permutation(items.pool)
         rows = rows[np.argsort(items.strata(rows), kind="stable")]
         tested = np.arange(len(rows)) % self.folds == self.fold

@@ -74,6 +74,9 @@ class Table:
     def take(self, rows: Any) -> "Table":
         return replace(self, cells=self.cells.iloc[rows])
 
+    def with_column(self, name: str, values: Any) -> "Table":
+        return replace(self, cells=self.cells.assign(**{name: values}))
+
     def where(self, row: Any) -> str:
         return f"{self.path.name}, {self.unit} {self.cells.index[int(row)]}"
 

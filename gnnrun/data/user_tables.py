@@ -34,7 +34,7 @@ class UserTables(EdgeOptions, Dataset):
     ignore: list[Column] = field(default_factory=list)
     categorical: list[Column] = field(default_factory=list)
     featureless: Literal["auto", "structural", "identity"] = "auto"
-    positions: list[Column] = field(default_factory=list)
+    coordinates: list[Column] = field(default_factory=list)
     node_type: Column | None = None
     graph_id: Column | None = None
     graphs: str | None = None
@@ -92,7 +92,7 @@ class UserTables(EdgeOptions, Dataset):
                 "features",
                 "ignore",
                 "categorical",
-                "positions",
+                "coordinates",
                 "node_type",
                 "graph_id",
             ),
@@ -128,7 +128,7 @@ class UserTables(EdgeOptions, Dataset):
         if column is None:
             others = {
                 graph_column,
-                *map(table.find, [*self._label_names, *(self.features or []), *self.positions, self.split]),
+                *map(table.find, [*self._label_names, *(self.features or []), *self.coordinates, self.split]),
             }
             column = next((name for name in table.columns if name not in others), ROW_NUMBER)
             if self.edges is None and column != ROW_NUMBER:
@@ -139,7 +139,7 @@ class UserTables(EdgeOptions, Dataset):
                 f"Ids are the {'row numbers' if column == ROW_NUMBER else f'column {column!r}'}. To change that, set dataset.id."
             )
         if column == ROW_NUMBER:
-            table = replace(table, cells=table.cells.assign(**{ROW_NUMBER: np.arange(1, len(table) + 1).astype(str)}))
+            table = table.with_column(ROW_NUMBER, np.arange(1, len(table) + 1).astype(str))
         self._settled |= {"id": column} if self.nodes else {}
         return table, column
 
@@ -172,7 +172,7 @@ class UserTables(EdgeOptions, Dataset):
             columns, split = list(filter(None, map(table.find, self._label_names))), None
         else:
             columns = [table.column(name, "dataset.label") for name in self._label_names]
-            columns = columns or list(filter(None, [table.find(*USUAL_LABELS[: 2 if self.positions else 3])]))
+            columns = columns or list(filter(None, [table.find(*USUAL_LABELS[: 2 if self.coordinates else 3])]))
             split = table.chosen(self.split, "dataset.split")
             usual = table.find(*USUAL_SPLITS)
             if (
@@ -225,9 +225,10 @@ class UserTables(EdgeOptions, Dataset):
         categorical = (
             [] if self.predicting else [table.column(name, "dataset.categorical") for name in self.categorical]
         )
-        if self.positions:
+        if self.coordinates:
             axes = [
-                cells.numbers(table, table.column(name, "dataset.positions"), required=True) for name in self.positions
+                cells.numbers(table, table.column(name, "dataset.coordinates"), required=True)
+                for name in self.coordinates
             ]
             network = replace(network, pos=np.stack(axes, axis=1))
         identity = self.featureless == "identity" or (

@@ -1,7 +1,9 @@
 """Many small graphs, served in batches."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +18,14 @@ from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 
 
+class Drawing(NamedTuple):
+    """A graph worth looking at. Without `graph`, it is that of the first sample."""
+
+    graph: Graph | None
+    names: list[str]
+    positions: np.ndarray | None
+
+
 class Samples(ABC):
     """The constructor splits, fits on the training part unless it is given `fitted`, and sets these attributes."""
 
@@ -25,8 +35,6 @@ class Samples(ABC):
     fitted: Fitted
     feature_names: list[str]
     notes: list[str]
-    unlabelled: np.ndarray
-    """The samples that a task without labels may train on."""
     file_order: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -42,6 +50,15 @@ class Samples(ABC):
     @abstractmethod
     def describe(self) -> dict[str, str]:
         """The first fact is the headline."""
+
+    def drawing(self) -> Drawing | None:
+        return None
+
+    def sentence(self, row: int, outcome: str, nodes: list[int]) -> str:
+        return ""
+
+    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
+        return None
 
     def flat(self, rows: np.ndarray) -> np.ndarray:
         """Plain features for a baseline that knows no graph: here, the sum and the mean of the node features."""
@@ -96,7 +113,7 @@ class GraphSamples(Samples):
             raise InputError(
                 "split.inductive has no effect on whole graphs: held-out ones are always unseen. Leave it out."
             )
-        self.unlabelled, trained = np.arange(len(collection)), np.ones(len(collection), dtype=bool)
+        trained = np.ones(len(collection), dtype=bool)
         if split is not None and collection.labels is not None:
             self.parts = split(Items.labelled(collection.labels, collection.splits, collection.groups))
             trained = np.isin(np.arange(len(collection)), self.parts.train) if supervised else trained

@@ -1,18 +1,28 @@
 """Which samples a record and a builder make together."""
 
 from gnnrun.data.records import Collection, Fitted, Record
+from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError
 from gnnrun.graphs.builders import GraphChoice
+from gnnrun.graphs.event_windows import event_windows
 from gnnrun.graphs.samples import GraphSamples, Samples
+from gnnrun.graphs.scan_graphs import ScanGraphs
+from gnnrun.graphs.series_windows import SeriesWindows
+from gnnrun.graphs.windows import Cut
 
 
-def samples_of(
-    record: Record, builder: GraphChoice, split: Split | None, fitted: Fitted | None, supervised: bool = True
-) -> Samples:
-    if isinstance(record, Collection):
-        return GraphSamples(record, builder, split, fitted, supervised)
+def samples_of(record: Record, builder: GraphChoice, split: Split | None, fitted: Fitted | None, cut: Cut) -> Samples:
+    match record:
+        case Collection():
+            return GraphSamples(record, builder, split, fitted)
+        case Series():
+            return SeriesWindows(record, builder, split, fitted, cut)
+        case Events():
+            return event_windows(record, builder, split, fitted, cut)
+        case Scans():
+            return ScanGraphs(record, builder, split, fitted)
     raise InputError(
-        "This task needs many graphs, and the data is one network. Use task=node, or, for your own files, name the "
-        "column that tells graphs apart with dataset.graph_id=COLUMN."
+        "This task needs many graphs or a recording. Leave task out to get the data set's own, or, for your own files, "
+        "name the column that tells graphs apart with dataset.graph_id=COLUMN."
     )

@@ -31,7 +31,7 @@ class PointNetLayer(nn.Module):
 class PointNet(Aggregating):
     def __init__(self, *, dimensions: int, **stack: Any) -> None:
         if not dimensions:
-            raise InputError("model=pointnet needs node positions. Name their columns with dataset.positions=x,y,z.")
+            raise InputError("model=pointnet needs node positions. Name their columns with dataset.coordinates=x,y,z.")
         super().__init__(lambda i, h, o, around: PointNetLayer(i, h, o, around, dimensions), **stack)
         self.floats_per_edge += 3 * stack.get("hidden", 16)
         self.idle.pop("hidden", None)

@@ -21,6 +21,7 @@ from gnnrun.probes.mad import MadCurve
 from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.files import FORMAT, finite, write_bytes, write_csv
 from gnnrun.runs.folders import Planned, Result, RunFolder
+from gnnrun.runs.graph_plots import save_graph
 from gnnrun.runs.measurements import Measurements
 from gnnrun.runs.probing import run_probe
 from gnnrun.runs.reporter import Reporter
@@ -79,6 +80,7 @@ class Runner:
                 "references": list(task.references),
             },
             "notes": experiment.notes,
+            "plots": list(task.plots),
         }
         experiment.use_threads()
         measurements = Measurements(experiment)
@@ -155,6 +157,8 @@ def _save_model(experiment: Experiment, run: RunFolder) -> None:
     run.save("preprocessing", {"fitted": task.fitted, "dataset": task.inputs.record.settled, "seen": experiment.seen()})
     for name, table in experiment.encoder.tables(task.graph).items():
         write_csv(run.path / f"{name}.csv", table)
+    if drawing := task.drawing():
+        save_graph(run.path, f"graph={experiment.config['graph']['_choice_']}", drawing)
     table, ids, embeddings = task.predict(experiment.encoder)
     write_csv(run.path / "predictions.csv", table)
     np.savez(

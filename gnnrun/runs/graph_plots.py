@@ -1,22 +1,38 @@
 """Drawings of small graphs."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 
 from gnnrun.runs.figures import figure
+from gnnrun.runs.files import write_csv
 
-MOST_EDGES, MOST_NAMED = 40, 45
+if TYPE_CHECKING:
+    from gnnrun.graphs.samples import Drawing
+
+MOST_EDGES, MOST_NAMED, MOST_DRAWN = 40, 45, 450
 
 
-def draw_graph(
-    path: Path, title: str, edges: pd.DataFrame, names: list[str], positions: np.ndarray | None = None
-) -> None:
-    """`edges` has `source` and `target`, which index `names`, and `weight`."""
-    with figure(path, title, 1, 1, (7.0, 6.4)) as (axes,):
+def save_graph(folder: Path, title: str, drawing: "Drawing") -> None:
+    """Writes graph.csv and graph.png."""
+    graph, names, positions = drawing
+    assert graph is not None
+    source, target = graph.edge_index.cpu().numpy()
+    edges = pd.DataFrame(
+        {
+            "source": source,
+            "target": target,
+            "weight": 1.0 if graph.edge_weight is None else graph.edge_weight.cpu().numpy(),
+        }
+    )
+    write_csv(folder / "graph.csv", edges.assign(source=np.array(names)[source], target=np.array(names)[target]))
+    if len(names) > MOST_DRAWN and positions is None:
+        names, edges = names[:MOST_DRAWN], edges[(source < MOST_DRAWN) & (target < MOST_DRAWN)]
+        title += f" (the first {MOST_DRAWN} nodes)"
+    with figure(folder / "graph.png", title, 1, 1, (7.0, 6.4)) as (axes,):
         weight = edges["weight"].abs().to_numpy()
         _draw(
             axes,
@@ -74,6 +90,7 @@ def _draw(
             else nx.circular_layout(graph)
         )
         positions = np.array([layout[node] for node in range(len(names))])
+    positions = np.pad(positions, ((0, 0), (0, 1)))[:, :2]
     small = len(names) <= MOST_NAMED
     colours = np.column_stack([np.full((len(ends), 3), 0.15), 0.1 + 0.7 * strength])
     axes.add_collection(

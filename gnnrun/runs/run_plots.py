@@ -8,6 +8,7 @@ import pandas as pd
 from gnnrun.runs.figures import colour, figure, legend_width, log_scale
 from gnnrun.runs.folders import Result, RunFolder
 from gnnrun.runs.probe_plots import PROBE_PLOTS, draw_response
+from gnnrun.runs.task_plots import TASK_PLOTS
 
 DEPTH_PANELS = {
     "mad": "MAD",
@@ -28,6 +29,12 @@ def draw_run(run: RunFolder, result: Result) -> None:
     if (depth := run.table("depth")) is not None:
         draw_depth(run, result, depth)
         _embeddings(run, result)
+    for name in result["plots"]:
+        table = run.table(
+            "predictions", dtype=str, keep_default_na=False, usecols=lambda column: not column.startswith("p_")
+        )
+        if table is not None:
+            TASK_PLOTS[name](run.path / f"{name}.png", result["name"], table[table["split"] == "test"])
     for name, draw in PROBE_PLOTS.items():
         if (table := run.table(name)) is not None:
             draw(

@@ -227,7 +227,7 @@ class Regress(Objective):
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
         found = super().scores(prefix, output, rows, every)
-        if every and self.width > 1 and "mae" in self.names:
+        if every and len(self.mean) > 1 and "mae" in self.names:
             values = output.float().cpu().numpy() if isinstance(output, Tensor) else output
             errors = self.in_units(values) - self.truth[rows]
             for target, error in zip(self.fitted["targets"], errors.T, strict=True):
@@ -240,7 +240,7 @@ class Regress(Objective):
         labelled = self.labels is not None and self.labels.classes is None and self.truth.shape == values.shape
         columns: dict[str, Any] = {}
         for index, target in enumerate(self.fitted["targets"]):
-            suffix = f"_{target}" if self.width > 1 else ""
+            suffix = f"_{target}" if len(self.mean) > 1 else ""
             columns[f"label{suffix}"] = self.truth[:, index] if labelled else np.nan
             columns[f"prediction{suffix}"] = values[:, index]
         return columns

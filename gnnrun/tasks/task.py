@@ -16,6 +16,7 @@ from gnnrun.data.records import PARTS, Fitted, Parts, Record
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError, counted, suggest
 from gnnrun.graphs.builders import GraphChoice
+from gnnrun.graphs.samples import Drawing
 from gnnrun.models.encoder import Encoder
 
 Metrics = dict[str, float]
@@ -100,6 +101,8 @@ class Task(nn.Module):
     """The test metrics for the summary. Settings are compared on the first."""
     references: tuple[str, ...] = ()
     """Prefixes of further scores from `baselines` that the summary shows."""
+    plots: tuple[str, ...] = ()
+    """Which plots of the test predictions suit it."""
     facts: Mapping[str, Any] = MappingProxyType({})
     """Further arguments for the encoder's constructor."""
     node_level = False
@@ -153,6 +156,10 @@ class Task(nn.Module):
 
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         """If the graph was estimated from data: a function that swaps in the estimate from a share of that data."""
+        return None
+
+    def drawing(self) -> Drawing | None:
+        """A graph that was built from sensor data."""
         return None
 
     def seen(self) -> dict[str, np.ndarray]:

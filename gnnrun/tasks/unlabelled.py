@@ -11,21 +11,20 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import PARTS, Labels, Network
+from gnnrun.data.records import PARTS, Collection, Labels, Network
 from gnnrun.data.splits import Items
 from gnnrun.errors import InputError
 from gnnrun.graphs.network import NetworkGraphs
-from gnnrun.graphs.samples import Samples
-from gnnrun.graphs.sampling import samples_of
+from gnnrun.graphs.samples import GraphSamples, Samples
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count
-from gnnrun.tasks.graph import shuffled_batches
 from gnnrun.tasks.linear_probe import apply_probe, fit_probe
 from gnnrun.tasks.node import visible_nodes
 from gnnrun.tasks.objectives import fit_objective, make_objective
 from gnnrun.tasks.pairs import require_links, split_links, training_links
+from gnnrun.tasks.sample_task import shuffled_batches
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, hashed_pairs, in_file_order
 
 MOST_RAW_CELLS = 2e8
@@ -55,10 +54,14 @@ class UnlabelledTask(Task):
         self.labels: Labels | None
         if isinstance(inputs.record, Network):
             self._use_network(inputs.record, hold_out == "links")
+        elif not isinstance(inputs.record, Collection):
+            raise InputError(
+                "Tasks without labels take a network or a collection of graphs. Leave task out to get the data set's own."
+            )
         elif hold_out == "links":
             raise InputError("task.hold_out=links is for one network, and this data is many graphs. Leave it out.")
         else:
-            self._use_samples()
+            self._use_samples(inputs.record)
         self.probed = self.labels is not None and inputs.split is not None and hold_out == "none"
         if self.labels is not None and self.probed and "objective" not in self.fitted:
             self.fitted["objective"] = fit_objective(self.labels, self.parts, "auto", "none")
@@ -84,7 +87,7 @@ class UnlabelledTask(Task):
         return F.elu(output)
 
     def batches(self) -> Iterable[Any]:
-        return [None] if self.samples is None else shuffled_batches(self.samples.unlabelled, self.batch_size)
+        return [None] if self.samples is None else shuffled_batches(np.arange(len(self.ids)), self.batch_size)
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         return self.loss_on(
@@ -185,16 +188,16 @@ class UnlabelledTask(Task):
         )
         self._seen_links = hashed_pairs(network.ids, index if nodes is None else index[:, np.isin(index, nodes).all(0)])
 
-    def _use_samples(self) -> None:
+    def _use_samples(self, collection: Collection) -> None:
         inputs = self.inputs
-        self.samples = samples = samples_of(
-            inputs.record, inputs.builder, inputs.split, self.fitted.get("features"), supervised=False
+        self.samples = samples = GraphSamples(
+            collection, inputs.builder, inputs.split, self.fitted.get("features"), supervised=False
         )
         self.ids, self.labels, self.file_order = samples.ids, samples.labels, samples.file_order
         self.fitted["features"], self.notes = samples.fitted, list(samples.notes)
         if hasattr(samples, "parts"):
             self.parts = samples.parts
-        rows = samples.unlabelled
+        rows = np.arange(len(samples))
         self.graph = self.seen_graph = samples.batch(rows[:: -(-len(rows) // (2 * self.batch_size))]).to(inputs.device)
 
     def _fixed_loss(self, encoder: Encoder, draw: int) -> float:

@@ -1,0 +1,10 @@
+# @package _global_
+# WiFi scans in three buildings, with their positions (UJIIndoorLoc).
+defaults:
+  - override /task: locate
+  - override /model: sage
+  - override /graph: proximity
+
+dataset:
+  _target_: gnnrun.data.scans.UJI
+  path: null # other scans in the same format

@@ -1,0 +1,18 @@
+# @package _global_
+# Activities of unseen people on DSADS, with each way of joining the sensors.
+defaults:
+  - override /dataset: dsads
+
+hidden: 32
+pooling: max
+epochs: 25
+task:
+  jitter: 0.2
+  reference: forest
+trainer:
+  schedule: cosine
+
+hydra:
+  sweeper:
+    params:
+      graph: body,similarity,learned,none

@@ -1,0 +1,7 @@
+# Joins the body parts that this file lists.
+_target_: gnnrun.graphs.sensor_builders.Body
+pairs:
+  - [torso, right_arm]
+  - [torso, left_arm]
+  - [torso, right_leg]
+  - [torso, left_leg]

@@ -1,0 +1,3 @@
+# Starts from all pairs of sensors; attention, trained with the model, keeps each one's best k.
+_target_: gnnrun.graphs.sensor_builders.Learned
+k: 8

@@ -1,0 +1,4 @@
+# Joins sensors or access points that are close, from positions or distances.
+_target_: gnnrun.graphs.sensor_builders.Proximity
+k: 8
+radius: null

@@ -1,0 +1,12 @@
+# @package _global_
+# Graph convolution for space, a convolution along each node's time, then an LSTM.
+model:
+  _target_: gnnrun.models.temporal.GraphConvLSTM
+  kernel: 5
+layers: 2
+hidden: 32
+dropout: 0.0
+self_loops: false
+normalization: mean
+feature_norm: batch
+drop_edge: 0.0

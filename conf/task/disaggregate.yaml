@@ -1,0 +1,19 @@
+# @package _global_
+# Each appliance's power, from a window of the main meter.
+task:
+  _target_: gnnrun.tasks.disaggregate.DisaggregateTask
+  on_above: 200.0
+  batch_size: 256
+  levels: 2 # of topk, sag and edge pooling
+  ratio: 0.5 # of nodes that topk and sag keep
+  clusters: 8 # of diff pooling
+  head_dropout: 0.0
+  reference: none # forest or knn: also score a model that knows no graph
+  sensor_width: 16 # of the row learned for each sensor
+  jitter: 0.0 # random gain and offset of sensor channels in training
+pooling: sum
+epochs: 20
+hidden: 64
+dropout: 0.0
+lr: 0.003
+weight_decay: 0.0

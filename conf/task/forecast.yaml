@@ -1,0 +1,14 @@
+# @package _global_
+# Every sensor, several steps ahead.
+task:
+  _target_: gnnrun.tasks.forecast.ForecastTask
+  horizon: 12
+  channel: 0
+  batch_size: 32
+  sensor_width: 16 # of the row learned for each sensor
+  jitter: 0.0 # random gain and offset of sensor channels in training
+epochs: 30
+hidden: 64
+dropout: 0.0
+lr: 0.003
+weight_decay: 0.0

@@ -1,0 +1,124 @@
+"""`dataset=series`: the user's table of time and sensor channels."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gnnrun.data import cells
+from gnnrun.data.edge_table import EdgeOptions, locate
+from gnnrun.data.records import Dataset, Links
+from gnnrun.data.sensors import Series, stretches
+from gnnrun.data.table import Column, Table
+from gnnrun.data.table_features import features_from
+from gnnrun.data.timeline_table import TimelineTable, read_positions
+from gnnrun.errors import InputError, counted, listing
+
+MOST_SENSORS = 5000
+GAP_PERIODS = 1.5
+
+
+@dataclass(kw_only=True)
+class SeriesTable(TimelineTable, Dataset):
+    """`sensors` maps each sensor to its columns. With `auto`, names such as `arm_x` that form a full grid are grouped,
+    and otherwise, as with `columns`, each column is a sensor."""
+
+    sensors: Literal["auto", "columns"] | dict[str, list[str]] = "auto"
+    ignore: list[Column] = field(default_factory=list)
+    edges: str | None = None
+    distances: str | None = None
+
+    def read(self) -> Series:
+        table, fields, used = self.timeline()
+        groups, channels, notes = self._groups(table, used)
+        if len(groups) > MOST_SENSORS:
+            raise InputError(f"{table.path.name} has {len(groups):,} sensors, and the limit is {MOST_SENSORS:,}.")
+        values = np.empty((len(table), len(groups), len(channels)))
+        for sensor, columns in enumerate(groups.values()):
+            for channel, column in enumerate(columns):
+                values[:, sensor, channel] = cells.numbers(table, column)
+        sensors = tuple(groups)
+        gap = self.gap or GAP_PERIODS * self._period(table, fields["time"], fields["subject"], used)
+        stretch = stretches(fields["time"], fields["subject"], gap, np.isnan(values).all((1, 2)))
+        notes.append(
+            f"{table.path.name}: {counted(len(table), 'row')} in {counted(stretch[-1] + 1, 'unbroken run')}; sensors: {listing(sensors, 8)}."
+        )
+        fields |= {
+            "notes": (*fields["notes"], *notes),
+            "settled": fields["settled"] | {"sensors": groups, "positions": None, "edges": None, "distances": None},
+        }
+        return Series(
+            values=values,
+            sensors=sensors,
+            channels=channels,
+            stretch=stretch,
+            positions=read_positions(self.positions, sensors, self),
+            links=None if self.edges is None else self._links(self.edges, sensors, None),
+            distances=self._distances(sensors),
+            **fields,
+        )
+
+    def _groups(self, table: Table, used: list[str]) -> tuple[dict[str, list[str]], tuple[str, ...], list[str]]:
+        if isinstance(self.sensors, dict):
+            groups = {
+                sensor: [table.column(name, f"the sensor {sensor}") for name in names]
+                for sensor, names in self.sensors.items()
+            }
+            if (
+                len(widths := set(map(len, groups.values()))) != 1
+                or not min(widths)
+                or set(used) & {name for names in groups.values() for name in names}
+            ):
+                raise InputError(
+                    "Every sensor in dataset.sensors needs the same number of columns, none of them the time or a label."
+                )
+            return groups, tuple(f"channel {number + 1}" for number in range(widths.pop())), []
+        ignored = [table.column(name, "dataset.ignore") for name in self.ignore]
+        found = features_from(table, [column for column in table.columns if column not in used + ignored], [], False)
+        columns = sorted((column for column, kind in found.kinds().items() if kind == "number"), key=cells.natural)
+        words = [column for column, kind in found.kinds().items() if kind in ("category", "date")]
+        notes = found.left_out() + [f"Left out {listing(words, 8)}: not numbers."] * bool(words)
+        if not columns:
+            raise InputError(f"{table.path.name} has no column of numbers. For a log of events, use dataset=events.")
+        for pattern in (r"(.+?)[_. /](.+)", r"(.+)[_. /](.+)") if self.sensors == "auto" else ():
+            parts = {(match[1], match[2]): column for column in columns if (match := re.fullmatch(pattern, column))}
+            sensors, channels = (tuple(dict.fromkeys(key[side] for key in parts)) for side in (0, 1))
+            if len(sensors) * len(channels) == len(parts) == len(columns) and min(len(sensors), len(channels)) > 1:
+                notes.append(
+                    f"Each sensor has the channels {listing(channels, 9)}. For one sensor a column, add dataset.sensors=columns."
+                )
+                return {sensor: [parts[sensor, channel] for channel in channels] for sensor in sensors}, channels, notes
+        return {column: [column] for column in columns}, ("value",), notes
+
+    def _period(self, table: Table, time: np.ndarray, subject: np.ndarray | None, used: list[str]) -> float:
+        """A clock coarser than the readings repeats its times throughout; a few repeats are a fault."""
+        steps = np.diff(time)
+        within = np.ones(len(steps), dtype=bool) if subject is None else np.diff(subject) == 0
+        repeated = within & (steps == 0)
+        in_file_order = (np.diff(table.cells.index)[within] > 0).all()
+        if not (repeated.sum() >= 0.45 * within.sum() and in_file_order):
+            table.refuse(
+                np.append(False, repeated),
+                used[0],
+                "is the time of another row too. Keep one, or name the column of subjects with dataset.subject.",
+            )
+        return float(np.median(steps[within & (steps > 0)])) if (within & (steps > 0)).any() else 1.0
+
+    def _links(self, path: str, sensors: tuple[str, ...], weight: Column | None) -> Links:
+        options, known = (
+            EdgeOptions(edges=path, weight=weight, decimal=self.decimal, encoding=self.encoding),
+            pd.Series(sensors, dtype="str"),
+        )
+        table = options.edge_table(known)
+        ends = options.ends(table)
+        index = np.stack([locate(table, column, table[column], known, "the sensors") for column in ends])
+        return options.read_edges(table, index, len(sensors), list(ends)).links
+
+    def _distances(self, sensors: tuple[str, ...]) -> np.ndarray | None:
+        if self.distances is None:
+            return None
+        links, distances = self._links(self.distances, sensors, 3), np.full((len(sensors), len(sensors)), np.inf)
+        distances[links.index[0], links.index[1]] = distances[links.index[1], links.index[0]] = links.weight
+        return distances

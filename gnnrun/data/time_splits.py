@@ -1,0 +1,89 @@
+"""Splits of recordings. They divide rows, and windows are cut afterwards, inside each part."""
+
+import numpy as np
+import pandas as pd
+
+from gnnrun.data.records import Parts
+from gnnrun.data.splits import Items, Split
+from gnnrun.errors import InputError, suggest
+from gnnrun.options import Share
+
+
+class ByTime(Split):
+    """The end of each subject's recording, or all from the date `test_from`, is the test part. Validation is the end
+    of what is left."""
+
+    def __init__(
+        self, *, test: Share = 0.2, val: Share = 0.125, test_from: str | int | float | None = None, seed: int
+    ) -> None:
+        super().__init__(seed=seed)
+        self.test, self.val, self.test_from = test, val, test_from
+        if test_from is not None:
+            self.idle["split.test"] = "split.test_from says where the test part starts"
+
+    def divides_rows(self, items: Items) -> bool:
+        return True
+
+    def divide(self, items: Items, rng: np.random.Generator) -> Parts:
+        if (line := items.timeline) is None:
+            raise InputError("split=time is for recordings: dataset=series or dataset=events. Use split=random.")
+        subject = np.zeros(len(line), dtype=int) if line.subject is None else line.subject
+        sizes = np.bincount(subject)
+        place = np.arange(len(line)) - (sizes.cumsum() - sizes)[subject]
+        if self.test_from is None:
+            tested = place >= (sizes * (1 - self.test)).astype(int)[subject]
+        else:
+            tested = line.time >= self._start(line.dated)
+            if tested.all() or not tested.any():
+                ends = (
+                    pd.to_datetime([line.time.min(), line.time.max()], unit="s")
+                    if line.dated
+                    else (line.time.min(), line.time.max())
+                )
+                raise InputError(
+                    f"split.test_from={self.test_from} is outside the recording, which runs from {ends[0]} to {ends[1]}."
+                )
+        trained = place < (np.bincount(subject, ~tested) * (1 - self.val)).astype(int)[subject]
+        return Parts(*map(np.flatnonzero, (trained, ~trained & ~tested, tested)))
+
+    def _start(self, dated: bool) -> float:
+        try:
+            return (
+                pd.to_datetime(str(self.test_from), format="ISO8601", utc=True).timestamp()
+                if dated
+                else float(str(self.test_from))
+            )
+        except ValueError as error:
+            wanted = "a date such as 2024-01-31" if dated else "a number, as the data's times are"
+            raise InputError(f"split.test_from={self.test_from} must be {wanted}.") from error
+
+
+class BySubject(Split):
+    """By default the last quarter of the subjects is tested on, and the last sixth of the others validates."""
+
+    def __init__(self, *, test: list[str | int] | None = None, val: list[str | int] | None = None, seed: int) -> None:
+        super().__init__(seed=seed)
+        self.test, self.val = test, val
+
+    def divides_rows(self, items: Items) -> bool:
+        return True
+
+    def divide(self, items: Items, rng: np.random.Generator) -> Parts:
+        line = items.timeline
+        if line is None or line.subject is None or len(line.subjects) < 3:
+            raise InputError(
+                "split=subject needs a recording of three or more subjects, named by dataset.subject. Use split=time."
+            )
+        test, val = (list(map(str, names or [])) for names in (self.test, self.val))
+        for name in test + val:
+            if name not in line.subjects or (name in test and name in val):
+                raise InputError(
+                    f"The subject {name!r} is not in the data, or is in both parts. {suggest(name, line.subjects)}"
+                )
+        free = [name for name in line.subjects if name not in test + val]
+        test = test or free[-max(1, len(line.subjects) // 4) :]
+        free = [name for name in free if name not in test]
+        val = val or free[-max(1, len(free) // 6) :]
+        self.notes.append(f"Subjects held out: {', '.join(val)} for validation; {', '.join(test)} for testing.")
+        part = np.array([2 if name in test else int(name in val) for name in line.subjects])[line.subject]
+        return Parts(*(np.flatnonzero(part == index) for index in range(3)))

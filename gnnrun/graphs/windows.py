@@ -1,0 +1,118 @@
+"""Cutting a recording into windows, after it has been split."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gnnrun.data.records import PARTS, Fitted, Parts
+from gnnrun.data.sensors import Timeline
+from gnnrun.data.splits import Items, Split
+from gnnrun.data.time_splits import ByTime
+from gnnrun.errors import InputError, counted
+from gnnrun.graphs.samples import Samples
+
+DAY = 86_400
+CLOCK = (*(f"{wave} of the time of day ×{turns}" for turns in (1, 2, 4) for wave in ("sine", "cosine")), "weekend")
+
+
+class Cut(NamedTuple):
+    """Which row of a window gives its label, and how many rows after it must be there to forecast."""
+
+    label_at: Literal["last", "centre"] = "last"
+    horizon: int = 0
+
+
+class Windows(Samples):
+    """A window is its first row, in `starts`. It lies, with its horizon, in one stretch and one part of the split.
+    `trained` are the rows that may be fitted on."""
+
+    def __init__(self, line: Timeline, split: Split | None, fitted: Fitted | None, cut: Cut) -> None:
+        self.line, self.notes, part = line, [], np.zeros(len(line), dtype=int)
+        if split is not None:
+            rows = self._split_rows(split)
+            part[:], self.trained = -1, rows.train
+            for index, name in enumerate(PARTS):
+                part[rows[name]] = index
+        self.starts = window_starts(
+            line.stretch * 4 + part, line.window + cut.horizon * (split is not None), line.stride
+        )
+        offset = line.window // 2 if cut.label_at == "centre" else line.window - 1
+        if split is not None and line.labels is not None and not cut.horizon:
+            self.starts = self.starts[line.labels.known[self.starts + offset]]
+        self.at = self.starts + offset
+        if split is not None:
+            self.parts = Parts(*(np.flatnonzero(part[self.starts] == index) for index in range(3)))
+        if (
+            empty := [name for name in PARTS if not len(self.parts[name])]
+            if split
+            else []
+            if len(self.starts)
+            else ["new"]
+        ):
+            raise InputError(
+                f"No labelled window of {counted(line.window + cut.horizon, 'row')} fits between the gaps of the {empty[0]} data. "
+                "Lower dataset.window, or raise dataset.gap."
+            )
+        self.labels = None if line.labels is None else line.labels.take(self.at)
+        self.ids = self._names()
+        # A clock is of use only to a model that has seen whole days.
+        self.fitted = fitted or {"clock": bool(line.dated and np.ptp(line.time[self.trained]) >= 2 * DAY)}
+        if self.fitted["clock"] and not line.dated:
+            raise InputError(
+                "The model reads the time of day, and this recording has no dates. Name them with dataset.time."
+            )
+
+    def clock(self, rows: np.ndarray) -> np.ndarray:
+        time = self.line.time[self.at[rows]]
+        angles = 2 * np.pi * (time % DAY / DAY)[:, None] * [1, 2, 4]
+        columns = np.column_stack(
+            [np.stack([np.sin(angles), np.cos(angles)], 2).reshape(len(rows), -1), (time // DAY + 3) % 7 >= 5]
+        )
+        return columns[:, : len(self.clock_names)].astype(np.float32)
+
+    @property
+    def clock_names(self) -> list[str]:
+        return list(CLOCK) if self.fitted["clock"] else []
+
+    def times(self, rows: np.ndarray) -> np.ndarray:
+        """Of rows of the recording, as text."""
+        time = self.line.time[rows]
+        text = (
+            pd.to_datetime(time.round(3), unit="s").round("ms").astype(str).str.replace(" ", "T")
+            if self.line.dated
+            else pd.Index(time.round(6)).astype(str).str.removesuffix(".0")
+        )
+        return text.to_numpy(dtype=object)
+
+    def _split_rows(self, split: Split) -> Parts:
+        """Overlapping windows of one recording must not be dealt out at random, so any other split takes whole subjects."""
+        line = self.line
+        items = Items(np.arange(len(line)), groups=line.subject if len(line.subjects) >= 3 else None, timeline=line)
+        if split.inductive:
+            raise InputError("split.inductive is for node tasks. Here it would have no effect: leave it out.")
+        if split.divides_rows(items) or items.groups is not None:
+            return split(items)
+        if not split.adapts:
+            raise InputError(
+                "Windows overlap, so this split would leak. Use split=time, or name three or more subjects with dataset.subject."
+            )
+        split.idle |= dict.fromkeys(
+            ("split.train", "split.val", "split.fold"), "a recording is split by time; add split=time"
+        )
+        split.notes.append("Split by time: the first 70% trains, the next 10% validates, and the last 20% tests.")
+        return ByTime(seed=split.seed)(items)
+
+    def _names(self) -> np.ndarray:
+        names = pd.Series(self.times(self.at), dtype="str")
+        if self.line.subject is not None:
+            names = np.array(self.line.subjects, dtype=object)[self.line.subject[self.at]] + "@" + names
+        repeat = names.groupby(names).cumcount()
+        return names.mask(repeat > 0, names + "#" + (repeat + 1).astype(str)).to_numpy(dtype=object)
+
+
+def window_starts(run: np.ndarray, length: int, stride: int) -> np.ndarray:
+    """Every `stride`-th row of each run of equal values, while `length` rows still fit in it."""
+    firsts = np.flatnonzero(np.diff(run, prepend=run[0] - 1))
+    counts = ((np.diff(firsts, append=len(run)) - length) // stride + 1).clip(0)
+    return firsts.repeat(counts) + stride * (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))
