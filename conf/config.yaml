@@ -29,6 +29,8 @@ epochs: 200
 lr: 0.01
 weight_decay: 5e-4
 seed: 0
+split_seed: null # draws the split; by default the same as seed
+jobs: 1 # local workers for a sweep
 device: auto
 data_dir: null # GNNRUN_DATA, else the user's cache folder
 output_dir: outputs

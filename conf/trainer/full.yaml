@@ -5,4 +5,5 @@ schedule: constant # constant, cosine, or step (halves each quarter)
 patience: null
 monitor: score # what picks the best epoch: the validation score, or loss
 clip: null # largest gradient norm
+precision: full # mixed: training steps in bfloat16
 threads: null # null: one for a small graph, else all

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.console import print_pairs, say, short, warn
+from gnnrun.cli.overrides import split_launch_options
 from gnnrun.cli.planning import plan_jobs, read_command_line
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
@@ -45,11 +46,11 @@ class Describer(Reporter):
 
 def command(arguments: list[str]) -> int:
     overrides, folders = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    jobs = plan_jobs(overrides, Configs(folders))
+    jobs = plan_jobs(split_launch_options(overrides)[0], Configs(folders))
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.checks import check_jobs
 
     checked = check_jobs(jobs, Assembler(), describer := Describer())
     problems = counted(describer.warnings, "warning") if describer.warnings else "No problems found"
-    say(f"{problems}. {counted(len(checked.jobs), 'run')} would start.", "bold")
+    say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
     return 0

@@ -70,6 +70,8 @@ class Configs:
             section = plain[group] if group else plain
             if section.get(name) is not None and not str(section[name]).startswith(IN_SWEEP):
                 section[name] = absolute(section[name])
+        if plain.pop("jobs") != 1:
+            raise InputError("jobs belongs on the command line, not in a config file.")
         del plain["variants"], plain["model_task"]
         return plain | {"experiment": hydra.runtime.choices["experiment"], "config_dirs": list(map(str, self.folders))}
 

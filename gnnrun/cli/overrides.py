@@ -114,6 +114,18 @@ def plain_values(arguments: list[str]) -> dict[str, Any]:
     return values
 
 
+def split_launch_options(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Where to run is no part of a run's config: it changes no result."""
+    launch = [
+        argument
+        for argument in arguments
+        if argument.lstrip("+").startswith(("jobs=", "hydra/launcher=", "hydra.launcher."))
+    ]
+    return [argument for argument in arguments if argument not in launch], {
+        key: value for key, _, value in (argument.partition("=") for argument in launch)
+    }
+
+
 def split_output_dir(arguments: list[str]) -> tuple[list[str], Path]:
     given = [argument.removeprefix("output_dir=") for argument in arguments if argument.startswith("output_dir=")]
     return [argument for argument in arguments if not argument.startswith("output_dir=")], Path(

@@ -34,10 +34,9 @@ def read_command_line(command: str, description: str, arguments: list[str]) -> t
 
 def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     """Later sources win, key by key: the experiment's axes, then its variant, then the command line."""
-    typed = _axes(arguments, configs)
-    for key in ("output_dir", "jobs"):
-        if len(typed.get(key, [])) > 1:
-            raise InputError(f"{key} cannot be swept: it holds for the whole sweep.")
+    typed = axes_of(arguments, configs)
+    if len(typed.get("output_dir", [])) > 1:
+        raise InputError("output_dir cannot be swept: it holds for the whole sweep.")
     grids: list[Axes] = []
     for experiment in typed.get("experiment", [parse("experiment=null")]):
         params, variants = configs.experiment_sweep([experiment])
@@ -49,9 +48,9 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
             chosen: Axes = {"experiment": [experiment]} | ({"variant": [parse(f"variant={name}")]} if name else {})
             grids.append(
                 chosen
-                | _axes(_inherited(typed), configs)
-                | _axes(params, configs)
-                | _axes(variants.get(name, []), configs)
+                | axes_of(_inherited(typed), configs)
+                | axes_of(params, configs)
+                | axes_of(variants.get(name, []), configs)
                 | typed
                 | chosen
             )
@@ -89,7 +88,7 @@ def _inherited(typed: Axes) -> list[str]:
     return [f"{key}={as_typed(value)}" for key, value in architecture(run.result()["config"]).items()]
 
 
-def _axes(arguments: list[str], configs: Configs) -> Axes:
+def axes_of(arguments: list[str], configs: Configs) -> Axes:
     axes: Axes = {}
     for argument in arguments:
         override = parse(argument, configs.loader)
@@ -97,7 +96,9 @@ def _axes(arguments: list[str], configs: Configs) -> Axes:
         if key in axes:
             raise InputError(f"{key} is given twice. To sweep it, write {key}=a,b.")
         if override.is_interval_sweep():
-            raise InputError(f"{argument} is a range to search. List the values to sweep, as in {key}=0.01,0.1.")
+            raise InputError(
+                f"{argument} is a range to search. Use `gnnrun tune`, or list the values, as in {key}=0.01,0.1."
+            )
         axes[key] = _each_value(override) if override.is_sweep_override() else [override]
         values = [as_typed(single.value()) for single in axes[key]]
         if not values or len(set(values)) < len(values):

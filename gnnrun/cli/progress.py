@@ -53,14 +53,15 @@ class ConsoleReporter(Reporter):
         self.waiting += [(self.note, note) for note in [headline, *experiment.notes]]
         self.waiting += [(self.warn, warning) for warning in experiment.task.warnings()]
 
-    def sweep_started(self, jobs: int) -> None:
+    def sweep_started(self, jobs: int, noun: str = "run") -> None:
         for tell, message in self.waiting:
             tell(message)
-        self.total = jobs
+        self.total, self.done = jobs, 0
+        for bar in self.progress.task_ids:
+            self.progress.remove_task(bar)
+        self.bars = {"": self.progress.add_task(counted(jobs, noun), total=jobs, metrics="")} if jobs > 1 else {}
         if self.live:
             self.progress.start()
-            if jobs > 1:
-                self.bars[""] = self.progress.add_task(counted(jobs, "run"), total=jobs, metrics="")
 
     def run_started(self, name: str, epochs: int) -> None:
         self.due[name] = time.monotonic() + (0 if self.live else LINE_SECONDS)
@@ -71,18 +72,15 @@ class ConsoleReporter(Reporter):
             return
         self.due[name] = now + (BAR_SECONDS if self.live else LINE_SECONDS)
         score = [key for key in row if key.startswith("val/")][-1]
-        metrics = f"loss {row['train/loss']:.3f}  {score.replace('/', ' ')} {number(row[score])}  MAD {row['mad']:.2f}"
+        metrics = f"loss {row['train/loss']:.3f}  {score.replace('/', ' ')} {number(row[score])}" + (
+            f"  MAD {row['mad']:.2f}" if "mad" in row else ""
+        )
         if self.live:
             self.progress.update(self.bars[name], completed=row["epoch"], metrics=metrics)
         else:
             say(f"  {name}: epoch {row['epoch']}  {metrics}")
 
     def run_ended(self, result: dict[str, Any]) -> None:
-        self.done += 1
-        if (bar := self.bars.pop(result["name"], None)) is not None:
-            self.progress.remove_task(bar)
-        if "" in self.bars:
-            self.progress.advance(self.bars[""])
         outcome, metrics = result["status"], result["metrics"]
         if outcome == "finished":
             name = result["score"]["shown"][0]
@@ -92,10 +90,20 @@ class ConsoleReporter(Reporter):
                 f"best epoch {metrics['best_epoch']} of {metrics['epochs_run']}, {metrics['train_seconds']:.1f} s"
             )
             outcome = ", ".join(parts + ([result["diagnosis"]["verdict"]] if "diagnosis" in result else []))
-        line = text(
-            f"[{self.done}/{self.total}] {result['name']}: {outcome}", "" if result["status"] == "finished" else "red"
+        self._end(
+            result["name"], outcome, "" if result["status"] == "finished" else "red", result["status"] != "interrupted"
         )
-        self.progress.console.print(line, soft_wrap=True)
+
+    def trial_ended(self, name: str, outcome: str) -> None:
+        self._end(name, outcome, "", True)
+
+    def _end(self, name: str, outcome: str, style: str, counts: bool) -> None:
+        self.done += counts
+        if (bar := self.bars.pop(name, None)) is not None:
+            self.progress.remove_task(bar)
+        if "" in self.bars:
+            self.progress.update(self.bars[""], completed=self.done)
+        self.progress.console.print(text(f"[{self.done}/{self.total}] {name}: {outcome}", style), soft_wrap=True)
 
     def __enter__(self) -> "ConsoleReporter":
         return self

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import hydra
 
 from gnnrun.cli.configs import Configs
-from gnnrun.cli.overrides import as_hydra
+from gnnrun.cli.overrides import as_hydra, split_launch_options
 from gnnrun.cli.planning import plan_jobs, read_command_line
 
 if TYPE_CHECKING:
@@ -33,18 +33,21 @@ def train(overrides: list[str], config_dir: str | None, quiet: bool) -> "Results
 
 
 def _train(overrides: list[str], folders: list[str], quiet: bool) -> "Results":
-    jobs = plan_jobs(overrides, Configs(folders))
+    options, launch = split_launch_options(overrides)
+    jobs = plan_jobs(options, Configs(folders))
     # Imported after planning, so that a typo is answered without waiting for torch.
+    from gnnrun.cli.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import show
     from gnnrun.runs.reporter import Reporter
     from gnnrun.runs.sweep import start
 
     line = shlex.join(["gnnrun", *(word for folder in folders for word in ("--config-dir", folder)), *overrides])
+    launcher = make_launcher(launch)
     if quiet:
-        return start(jobs, line, Reporter())
+        return start(jobs, line, launcher, Reporter())
     with ConsoleReporter() as reporter:
-        results = start(jobs, line, reporter)
+        results = start(jobs, line, launcher, reporter)
     show(results.report, results.folder)
     return results
 

@@ -51,11 +51,11 @@ def require_files(folder: Path, pattern: str, source: str) -> list[Path]:
     return paths
 
 
-def require_extra(module: str, extra: str) -> Any:
+def require_extra(module: str, extra: str, package: str = "") -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        package = module.partition(".")[0]
+        package = package or module.partition(".")[0]
         raise InputError(f"This needs {package}, from gnnrun's extra `{extra}`. Run: pip install {package}") from error
 
 

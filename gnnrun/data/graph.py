@@ -10,7 +10,7 @@ from torch import Tensor
 T = TypeVar("T")
 
 _EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
-_NODE_FIELDS = ("x", "node_type", "node_id", "pos", "batch", "loop_scale")
+_NODE_FIELDS = ("x", "node_type", "node_id", "pos", "batch", "loop_scale", "full_degrees")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,10 @@ class Graph:
     num_node_types: int = 0
     message_scale: Tensor | None = None
     loop_scale: Tensor | None = None
+    hops: tuple[tuple[int, int], ...] = ()
+    """In a sampled neighbourhood: how many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
+    full_degrees: Tensor | None = None
+    """There too: each node's weighted in-degree in the whole graph, without and with an added self-loop."""
     most_nodes: int = 0
     """In a batch: the size of the data set's largest graph."""
     shared: bool = False
@@ -90,6 +94,22 @@ class Graph:
         """Some nodes and edges, with `edge_index` for the edges' ends in the new numbering."""
         fields = self._select(_NODE_FIELDS, nodes) | self._select(_EDGE_FIELDS, edges)
         return self.with_edges(edge_index=edge_index, **fields, _of_features={})
+
+    def within(self, hops: int) -> "Graph":
+        """The start of a sampled neighbourhood."""
+        nodes, edges = self.hops[hops]
+        fields = {
+            name: value[:count]
+            for names, count in ((_NODE_FIELDS[1:], nodes), (_EDGE_FIELDS, edges))
+            for name in names
+            if (value := getattr(self, name)) is not None
+        }
+        return self.with_edges(
+            x=torch.empty(nodes, 0, device=self.x.device),
+            edge_index=self.edge_index[:, :edges],
+            **fields,
+            _of_features={},
+        )
 
     def to(self, device: torch.device) -> "Graph":
         if self.x.device == device:

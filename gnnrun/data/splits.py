@@ -47,7 +47,7 @@ class Split(ABC):
 
     def __init__(self, *, seed: int, inductive: bool = False) -> None:
         self.seed, self.inductive = seed, inductive
-        self.folds = 1
+        self.folds, self.drew = 1, False
         self.notes: list[str] = []
         self.idle: dict[str, str] = {}
 
@@ -61,6 +61,7 @@ class Split(ABC):
             groups = items.groups[items.pool]
             leaders = self.divide(replace(items, pool=items.pool[np.unique(groups, return_index=True)[1]]), rng)
             parts = Parts(*(items.pool[np.isin(groups, items.groups[leaders[part]])] for part in PARTS))
+        self.drew = rng.bit_generator.state != np.random.default_rng(self.seed).bit_generator.state
         for part in PARTS:
             if not len(parts[part]):
                 raise InputError(

@@ -35,7 +35,7 @@ class Neighbourhood:
         return "sum" if self.normalization or self.aggregation == "mean" else self.aggregation
 
     def operator(self, graph: Graph) -> SparseMatrix:
-        return propagation(graph, self.self_loops, self.weights)
+        return propagation(graph, self.self_loops, self.weights, summed=self.reduction in ("sum", "set"))
 
 
 def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:

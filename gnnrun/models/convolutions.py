@@ -17,7 +17,7 @@ def propagate(rows: Rows, linear: Linear, graph: Graph, self_loops: bool, normal
     """S·rows·W for a map without bias, with the sparse product on the narrower side."""
     operator = propagation(graph, self_loops, normalization)
     if isinstance(rows, Tensor) and linear.in_features < linear.out_features:
-        return linear(operator @ rows)
+        return linear(operator.fixed_product(rows) if rows is graph.x and not rows.requires_grad else operator @ rows)
     return operator @ linear(rows)
 
 

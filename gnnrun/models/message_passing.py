@@ -32,7 +32,7 @@ class Aggregating(Stack):
     ) -> None:
         around, hidden = Neighbourhood(aggregation, self_loops, normalization), stack.get("hidden", 16)
         super().__init__(lambda inputs, outputs, last: make_layer(inputs, hidden, outputs, around), **stack)
-        self.needs_degrees = around.weights != "none"
+        self.needs_degrees, self.needs_source_degrees = around.weights != "none", around.weights == "symmetric"
         self.floats_per_edge = {"sum": 0, "set": 0, "janossy": 12 * hidden}.get(around.reduction, 3 * hidden)
         if normalization:
             self.idle["aggregation"] = f"normalization={normalization} sums the neighbours with its own weights"

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import aggr
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.selection import membership
@@ -44,6 +43,8 @@ class AttentionPooling(nn.Module):
     """A mean weighted by a softmax, within each graph, of a learned score."""
 
     def __init__(self, width: int) -> None:
+        from torch_geometric.nn import aggr  # PyG takes seconds to import, and most runs need none of it.
+
         super().__init__()
         self.attend, self.width = aggr.AttentionalAggregation(nn.Linear(width, 1)), width
 

@@ -1,9 +1,10 @@
 """Normalisation of rows and dropping of edges: remedies for depth that suit any layer."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch_geometric.nn import PairNorm
 
 from gnnrun.data.graph import Graph
 from gnnrun.options import FeatureNorm
@@ -22,9 +23,13 @@ class RowNorm(nn.Module):
 
     def __init__(self, kind: FeatureNorm, width: int) -> None:
         super().__init__()
-        kinds = {"none": nn.Identity, "batch": BatchNorm, "layer": nn.LayerNorm, "pair": lambda width: PairNorm()}
-        self.norm = kinds[kind](width)  # type: ignore[operator]
         self.per_graph = kind == "pair"
+        if self.per_graph:
+            from torch_geometric.nn import PairNorm  # PyG takes seconds to import, and most models need none of it.
+
+            self.norm = PairNorm()
+        else:
+            self.norm = {"none": nn.Identity, "batch": BatchNorm, "layer": nn.LayerNorm}[kind](width)
 
     def forward(self, rows: Tensor, graph: Graph) -> Tensor:
         return self.norm(rows, graph.batch, graph.num_graphs) if self.per_graph else self.norm(rows)
@@ -45,4 +50,6 @@ def drop_edges(graph: Graph, rate: float) -> Graph:
     if not rate or not graph.num_edges:
         return graph
     keep = torch.rand(graph.num_edges, device=graph.x.device) >= rate
-    return graph.keep_edges(keep[pair_numbers(graph)].nonzero().squeeze(1))
+    keep = keep[pair_numbers(graph)]
+    hops = tuple((nodes, int(keep[:edges].sum())) for nodes, edges in graph.hops)
+    return replace(graph.keep_edges(keep.nonzero().squeeze(1)), hops=hops)

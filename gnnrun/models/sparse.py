@@ -30,11 +30,20 @@ class SparseMatrix:
     def __init__(self, pattern: Pattern, values: Tensor) -> None:
         self.pattern, self.values, self.shape = pattern, values, pattern.shape
         self._ordered: dict[bool, Tensor] = {}
+        self._fixed: tuple[Tensor, Tensor] | None = None
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if self.values.requires_grad or (dense.requires_grad and torch.is_grad_enabled()):
             return _Product.apply(self, self.values, dense)
         return self.product(dense)
+
+    def fixed_product(self, features: Tensor) -> Tensor:
+        """The first propagation is the same every epoch, unless dropout comes before it."""
+        if self.values.requires_grad:
+            return self @ features
+        if self._fixed is None or self._fixed[0] is not features:
+            self._fixed = features, self.product(features)
+        return self._fixed[1]
 
     def product(self, dense: Tensor, transposed: bool = False) -> Tensor:
         """A weighted embedding bag is a CSR product, and several times faster than torch's own on CPU."""

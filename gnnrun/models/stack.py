@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.blocks import BLOCK_FLOATS, apply_in_blocks
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.remedies import RowNorm, drop_edges
 from gnnrun.models.sparse import Dropout, Linear, Rows, dense, features
@@ -25,6 +26,8 @@ class Stack(Encoder):
     and `initial` the first layer's; both need one width throughout, so linear maps go before and after the layers.
     `concat` maps the rows of all layers to the output, and `readout` asks for a linear output layer in any case.
     """
+
+    needs_source_degrees = False
 
     def __init__(
         self,
@@ -61,20 +64,27 @@ class Stack(Encoder):
     def forward(self, graph: Graph) -> Encoding:
         if self.training:
             graph = drop_edges(graph, self.drop_edge)
-        rows: Rows = self.inputs(graph)
+        rows: Rows = features(graph)
         if self.entry is not None:
             rows = self.activation(self.entry(self.dropout(rows)))
         first, seen, norms = rows, [], iter(self.norms)
-        for layer in self.layers:
-            new: Tensor = layer(self.dropout(rows), graph)
+        for index, layer in enumerate(self.layers):
+            new = self._pass_messages(layer, self.dropout(rows), graph)
+            if graph.hops and self.reach:  # Later layers need only the nodes nearer to the seeds.
+                graph = graph.within(self.reach - (index + 1) * self.reach // len(self.layers))
+                new = new[: graph.num_nodes]
             if (norm := next(norms, None)) is not None:
                 new = self.activation(norm(new, graph))
             if self.entry is not None:
-                new = new + dense(rows if self.skip == "residual" else first)
+                new = new + dense(rows if self.skip == "residual" else first)[: len(new)]
             seen.append(rows := new)
         if self.head is None:
             return Encoding(seen[-1], seen)
-        return Encoding(self.head(self.dropout(torch.cat(seen, 1) if self.skip == "concat" else rows)), seen)
+        last = torch.cat([earlier[: graph.num_nodes] for earlier in seen], 1) if self.skip == "concat" else seen[-1]
+        return Encoding(self.head(self.dropout(last)), seen)
 
-    def inputs(self, graph: Graph) -> Rows:
-        return features(graph)
+    def _pass_messages(self, layer: nn.Module, rows: Rows, graph: Graph) -> Tensor:
+        blocks = -(-graph.num_edges * self.floats_per_edge // BLOCK_FLOATS)
+        if blocks > 1 and not torch.is_grad_enabled() and not self.needs_source_degrees:
+            return apply_in_blocks(layer, rows, graph, blocks)
+        return layer(rows, graph)

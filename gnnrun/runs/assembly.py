@@ -23,7 +23,7 @@ from gnnrun.training.devices import choose_device, describe_device
 from gnnrun.training.trainer import Trainer
 
 DEFAULT_WIDTH = 64
-SHARED_ABOVE = 2e7
+SHARED_ABOVE = 5e7
 """Multiply-adds in a layer above which more threads help. Below it they only wait for one another."""
 _ALL_THREADS = torch.get_num_threads()
 
@@ -55,6 +55,7 @@ class Experiment:
         split = self.task.inputs.split
         idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
         idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
+        idle |= {"split_seed": "the split is not drawn at random"} if split and not split.drew else {}
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 
     @property
@@ -63,26 +64,36 @@ class Experiment:
         device = [f"device=auto chose {describe_device(inputs.device)}."] if self.config["device"] == "auto" else []
         return [*inputs.record.notes, *self.task.notes, *(inputs.split.notes if inputs.split else []), *device]
 
-    def use_threads(self, most: int = _ALL_THREADS) -> None:
+    def use_threads(self) -> None:
         graph, width = self.task.graph, self.task.inputs.width
         large = (graph.num_edges + graph.num_nodes * width) * width > SHARED_ABOVE
-        torch.set_num_threads(self.trainer.threads or (most if large else 1))
+        torch.set_num_threads(self.trainer.threads or (_ALL_THREADS if large else 1))
 
 
 class Assembler:
     """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
 
-    def __init__(self) -> None:
-        self._last: tuple[str, Record] | None = None
+    def __init__(self, worker: int = 0, last: tuple[str, Record] | None = None) -> None:
+        self.worker, self.last = worker, last
+        self.ready: Experiment | None = None
+        """An untrained experiment that checking made, for the first job to take."""
+
+    def take(self, config: Config) -> Experiment:
+        ready, self.ready = self.ready, None
+        return ready if ready is not None and ready.config == config else self.assemble(config)
 
     def assemble(self, config: Config, fitted: Fitted | None = None, new_data: bool = False) -> Experiment:
         """With `fitted`, the saved preprocessing is used. `new_data` is not split, and needs no labels."""
         parts = load_components(config)
-        device, width = choose_device(config["device"]), config["hidden"] or DEFAULT_WIDTH
+        device, width = choose_device(config["device"], self.worker), config["hidden"] or DEFAULT_WIDTH
         if problems := check_value("hidden", width if config["hidden"] is None else config["hidden"], Width):
             raise InputError(*problems)
         builder, trainer = parts["graph"].build(), parts["trainer"].build()
-        split = None if new_data else parts["split"].build()
+        split = (
+            None
+            if new_data
+            else parts["split"].build(seed=config["seed"] if config["split_seed"] is None else config["split_seed"])
+        )
         record = self._read(parts["dataset"], new_data)
         torch.set_num_threads(1)  # The same weights, whatever ran before.
         torch.manual_seed(config["seed"])
@@ -90,14 +101,26 @@ class Assembler:
         fitted = pretrained.fitted if pretrained else fitted or {}
         task: Task = parts["task"].build(
             inputs=Inputs(
-                record, builder, split, fitted, device, width, config["seed"], config["init_from"] is not None
+                record,
+                builder,
+                split,
+                fitted,
+                device,
+                width,
+                config["seed"],
+                config["init_from"] is not None,
+                trainer.sampling,
             )
         )
         if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
             raise InputError(not_taken("hidden", parts))
-        _require_room(task.graph, config, Encoder())
+        _require_room(task, config, Encoder())
         encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph), **task.facts)
-        _require_room(task.graph, config, encoder)
+        _require_room(task, config, encoder)
+        if trainer.sampling and not (task.samples_neighbours and encoder.reach is not None):
+            raise InputError(
+                "trainer=sampled is for node and link tasks, with a model whose reach is limited: no feature_norm=pair, graph_unet or model.scaled. Use trainer=full."
+            )
         if problems := encoder.conflicts(task.graph) + _negative_weights(encoder, task.graph, record):
             raise InputError(*problems)
         if encoder.transductive and (split is None or split.inductive):
@@ -111,10 +134,10 @@ class Assembler:
 
     def _read(self, dataset: Component, predicting: bool) -> Record:
         key = json.dumps([dataset.config["dataset"], dataset.root_options, predicting], sort_keys=True)
-        if self._last is None or self._last[0] != key:
-            self._last = None  # Frees the old record before the new one is read.
-            self._last = key, dataset.build(predicting=predicting).read()
-        return self._last[1]
+        if self.last is None or self.last[0] != key:
+            self.last = None  # Frees the old record before the new one is read.
+            self.last = key, dataset.build(predicting=predicting).read()
+        return self.last[1]
 
 
 def _facts(graph: Graph) -> dict[str, int]:
@@ -139,13 +162,17 @@ def _negative_weights(encoder: Encoder, graph: Graph, record: Record) -> list[st
     ]
 
 
-def _require_room(graph: Graph, config: Config, encoder: Encoder) -> None:
-    layers, width = config["layers"] or 1, config["hidden"] or DEFAULT_WIDTH
-    activations = layers * (
+def _require_room(task: Task, config: Config, encoder: Encoder) -> None:
+    graph, layers, width = task.graph, config["layers"] or 1, config["hidden"] or DEFAULT_WIDTH
+    what, fix = "This model", "Lower hidden or layers."
+    floats = layers * (
         graph.num_nodes * (4 * width + encoder.floats_per_node) + graph.num_edges * encoder.floats_per_edge
     )
+    if task.inputs.sampling:  # Evaluation keeps each layer's rows, and nothing for a backward pass.
+        floats = graph.num_nodes * ((layers + 3) * width + encoder.floats_per_node)
+    elif task.samples_neighbours:
+        what, fix = "Training this model on the whole graph at once", "Use trainer=sampled, or lower hidden or layers."
     weights = 5 * width * (graph.x.shape[1] + (layers - 1) * width)  # With gradients, Adam's moments and the best copy.
-    free = torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
     require_memory(
-        4 * (activations + weights), "Training this model on the whole graph", "Lower hidden or layers.", free
+        4 * (floats + weights), what, fix, torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
     )

@@ -1,28 +1,19 @@
 """Checking every job of a sweep before the first one starts."""
 
-import copy
 import json
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from gnnrun.errors import InputError
-from gnnrun.runs.assembly import Assembler, Experiment
+from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
-from gnnrun.runs.job import Job, as_typed, flatten
+from gnnrun.runs.job import Job, as_typed, flatten, with_values
 from gnnrun.runs.probing import check_probes
 from gnnrun.runs.reporter import Reporter
 
 
-@dataclass
-class Checked:
-    """The jobs with their folds spelled out, the fingerprint of each one's data, and the first one, ready to run."""
-
-    jobs: list[Job]
-    fingerprints: list[str]
-    first: Experiment | None
-
-
-def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> Checked:
+def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[tuple[Job, str]]:
+    """The jobs with their folds spelled out, each with the fingerprint of its data."""
     problems: list[str] = []
     for job in jobs:  # Options first: they need no data.
         try:
@@ -31,7 +22,7 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> Che
             problems += error.args
     if problems:
         raise InputError(*problems)
-    checked = Checked([], [], None)
+    checked: list[tuple[Job, str]] = []
     settings: dict[str, tuple[int, str, dict[str, str]]] = {}
     idle = []
     for job in jobs:
@@ -46,13 +37,11 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> Che
                 continue
             inputs = experiment.task.inputs
             settings[key] = (inputs.split.folds if inputs.split else 1), inputs.record.fingerprint, experiment.idle
-            checked.first = checked.first or experiment
+            assembler.ready = assembler.ready or experiment
             reporter.describe(experiment)
         folds, fingerprint, unused = settings[key]
         idle.append(unused)
-        spelled_out = _each_fold(job, folds)
-        checked.jobs += spelled_out
-        checked.fingerprints += [fingerprint] * len(spelled_out)
+        checked += [(single, fingerprint) for single in _each_fold(job, folds)]
     if problems := problems or _idle_options(jobs, idle):
         raise InputError(*problems)
     return checked
@@ -61,12 +50,10 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> Che
 def _each_fold(job: Job, folds: int) -> list[Job]:
     if job.config["split"].get("fold") != "all":
         return [job]
-    jobs = []
-    for fold in range(folds):
-        config = copy.deepcopy(job.config)
-        config["split"]["fold"] = fold
-        jobs.append(replace(job, config=config, swept=job.swept | {"split.fold": str(fold)}))
-    return jobs
+    return [
+        replace(job, config=with_values(job.config, {"split.fold": fold}), swept=job.swept | {"split.fold": str(fold)})
+        for fold in range(folds)
+    ]
 
 
 def _idle_options(jobs: list[Job], idle: list[dict[str, str]]) -> list[str]:

@@ -48,7 +48,7 @@ RUNNER_OPTIONS = frozenset(
         "init_from",
         "freeze",
         "probes",
-        "jobs",
+        "split_seed",
     }
 )
 """Root options that every run takes."""
@@ -100,7 +100,7 @@ class Component:
 
             return PyGDataset(self.source, self.own, self.config["data_dir"])
         wanted = {key: value for key, value in facts.items() if key in self.parameters}
-        return self.source(**self.root_options, **self.own, **wanted)
+        return self.source(**self.root_options | self.own | wanted)
 
 
 def load_components(config: Config) -> dict[str, Component]:
@@ -108,6 +108,7 @@ def load_components(config: Config) -> dict[str, Component]:
     components = {group: Component(config, group) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
     problems += check_value("seed", config["seed"], Seed)
+    problems += check_value("split_seed", config["split_seed"], Seed | None)
     problems += check_value("freeze", config["freeze"], bool)
     if config["freeze"] and config["init_from"] is None:
         problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")

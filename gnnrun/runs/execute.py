@@ -18,15 +18,14 @@ import yaml
 
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
-from gnnrun.runs.assembly import Assembler, Experiment
+from gnnrun.runs.assembly import Experiment
 from gnnrun.runs.files import FORMAT, finite, write_bytes, write_csv
 from gnnrun.runs.folders import Planned, Result, RunFolder
 from gnnrun.runs.graph_plots import save_graph
+from gnnrun.runs.launching import Bench
 from gnnrun.runs.measurements import Measurements
 from gnnrun.runs.probing import run_probe
-from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.run_plots import draw_run
-from gnnrun.runs.tracking import Tracker
 from gnnrun.tasks.metrics import LOWER_IS_BETTER
 from gnnrun.training.devices import describe_device
 from gnnrun.training.loop import Training
@@ -35,100 +34,95 @@ SAVE_SECONDS = 3.0
 SAVE_SHARE = 0.02
 
 
-class Runner:
-    def __init__(self, assembler: Assembler, tracker: Tracker, reporter: Reporter) -> None:
-        self.assembler, self.tracker, self.reporter = assembler, tracker, reporter
-
-    def run(self, planned: Planned, sweep: str, ready: Experiment | None = None) -> Result:
-        """Start or continue a run. A failure is recorded and returned; an interruption is recorded and raised."""
-        job, run = planned.job, planned.run
-        run.path.mkdir(parents=True, exist_ok=True)
-        with run.claim(wait=1):
-            result = _new_result(planned, sweep)
-            try:
-                run.write_result(result)
-                write_bytes(
-                    run.path / "config.yaml", yaml.safe_dump(job.config, sort_keys=False, allow_unicode=True).encode()
-                )
-                self.tracker.open(result)
-                self.reporter.run_started(job.name, job.config["epochs"])
-                self._train(ready or self.assembler.assemble(job.config), run, result)
-            except KeyboardInterrupt:
-                if result["status"] == "running":
-                    result["status"] = "interrupted"
-                raise
-            except Exception as error:
-                result |= {"status": "failed", "error": _explain(error, run)}
-            finally:
-                if result["status"] != "finished":
-                    with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
-                        run.write_result(result)
-                self.tracker.close(result, run)
-                self.reporter.run_ended(result)
-        return result
-
-    def _train(self, experiment: Experiment, run: RunFolder, result: Result) -> None:
-        task = experiment.task
-        if task.inputs.record.fingerprint != result["data_fingerprint"]:
-            raise InputError("The data changed after the sweep began.")
-        result |= {
-            "device": describe_device(task.inputs.device),
-            "score": {
-                "name": task.score,
-                "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
-                "shown": list(task.shown),
-                "references": list(task.references),
-            },
-            "notes": experiment.notes,
-            "plots": list(task.plots),
-        }
-        experiment.use_threads()
-        measurements = Measurements(experiment)
-        with torch.no_grad():
-            experiment.model.eval()
-            task.before_training(experiment.encoder)
-        training = Training(experiment.trainer, task, experiment.encoder)
-        if (run.path / "checkpoint.pt").exists():
-            training.load_state_dict(run.load("checkpoint"))
-        due = time.monotonic() + SAVE_SECONDS
+def execute(planned: Planned, origin: Result, bench: Bench) -> None:
+    """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
+    job, run = planned.job, planned.run
+    run.path.mkdir(parents=True, exist_ok=True)
+    with run.claim(wait=1):
+        result = _new_result(planned) | origin
         try:
-            for row in training.epochs(MadCurve()):
-                self.reporter.epoch(result["name"], row)
-                if (started := time.monotonic()) >= due:
-                    run.save("checkpoint", training.state_dict(), durable=True)
-                    due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
-                    _write_history(run, training.history)
-                    self.tracker.log_curves(training.history)
+            run.write_result(result)
+            write_bytes(
+                run.path / "config.yaml", yaml.safe_dump(job.config, sort_keys=False, allow_unicode=True).encode()
+            )
+            bench.tracker.open(result)
+            bench.reporter.run_started(job.name, job.config["epochs"])
+            _train(bench.assembler.take(job.config), run, result, bench)
+        except KeyboardInterrupt:
+            if result["status"] == "running":
+                result["status"] = "interrupted"
+            raise
+        except Exception as error:
+            result |= {"status": "failed", "error": _explain(error, run)}
         finally:
-            with contextlib.suppress(OSError):  # Must not hide why training stopped. The next write reports it.
+            if result["status"] != "finished":
+                with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
+                    run.write_result(result)
+            bench.tracker.close(result, run)
+            bench.reporter.run_ended(result)
+
+
+def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench) -> None:
+    task = experiment.task
+    if task.inputs.record.fingerprint != result["data_fingerprint"]:
+        raise InputError("The data changed after the sweep began.")
+    result |= {
+        "device": describe_device(task.inputs.device),
+        "score": {
+            "name": task.score,
+            "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
+            "shown": list(task.shown),
+            "references": list(task.references),
+        },
+        "notes": experiment.notes,
+        "plots": list(task.plots),
+    }
+    experiment.use_threads()
+    measurements = Measurements(experiment)
+    with torch.no_grad():
+        experiment.model.eval()
+        task.before_training(experiment.encoder)
+    training = Training(experiment.trainer, task, experiment.encoder)
+    if (run.path / "checkpoint.pt").exists():
+        training.load_state_dict(run.load("checkpoint"))
+    due = time.monotonic() + SAVE_SECONDS
+    try:
+        for row in training.epochs(MadCurve()):
+            bench.reporter.epoch(result["name"], row)
+            if (started := time.monotonic()) >= due:
+                run.save("checkpoint", training.state_dict(), durable=True)
+                due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
                 _write_history(run, training.history)
-        _write_history(run, training.history)
-        with torch.no_grad():
-            task.after_training(experiment.encoder)
-            metrics = task.evaluate(experiment.encoder) | task.baselines()
-            _save_model(experiment, run)
-        metrics |= {
-            "best_epoch": training.best_epoch,
-            "epochs_run": len(training.history),
-            "train_seconds": training.seconds,
-        }
-        measured, details = measurements.finish(run, metrics, training.history)
-        finished = result | details | {"status": "finished", "metrics": finite(metrics | measured)}
-        for name in experiment.config["probes"]:
-            run_probe(name, experiment, run, finished)
-        draw_run(run, finished)
-        run.write_result(finished)
-        result |= finished
-        (run.path / "checkpoint.pt").unlink(missing_ok=True)
+                bench.tracker.log_curves(training.history)
+    finally:
+        with contextlib.suppress(OSError):  # Must not hide why training stopped. The next write reports it.
+            _write_history(run, training.history)
+    _write_history(run, training.history)
+    with torch.no_grad():
+        task.after_training(experiment.encoder)
+        metrics = task.evaluate(experiment.encoder) | task.baselines()
+        _save_model(experiment, run)
+    metrics |= {
+        "best_epoch": training.best_epoch,
+        "epochs_run": len(training.history),
+        "train_seconds": training.seconds,
+    }
+    measured, details = measurements.finish(run, metrics, training.history)
+    finished = result | details | {"status": "finished", "metrics": finite(metrics | measured)}
+    for name in experiment.config["probes"]:
+        run_probe(name, experiment, run, finished)
+    draw_run(run, finished)
+    run.write_result(finished)
+    result |= finished
+    (run.path / "checkpoint.pt").unlink(missing_ok=True)
 
 
-def _new_result(planned: Planned, sweep: str) -> Result:
+def _new_result(planned: Planned) -> Result:
     return {
         "format": FORMAT,
         "status": "running",
         "name": planned.job.name,
         "id": planned.run.path.name,
-        "sweep": sweep,
         "swept": planned.job.swept,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "config": planned.job.config,
@@ -176,6 +170,8 @@ def _explain(error: Exception, run: RunFolder) -> str:
         return (
             f"The disk is full: could not write {error.filename}. Free some space, then run `gnnrun resume {run.path}`."
         )
+    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return "Out of memory. Lower hidden, layers or the batch size, or use trainer=sampled."
     with contextlib.suppress(OSError):
         write_bytes(run.path / "error.txt", traceback.format_exc().encode())
     return f"{type(error).__name__}: {str(error)[:300]} (traceback in {run.path / 'error.txt'})"

@@ -1,5 +1,7 @@
 """One run to be made."""
 
+import copy
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,6 +47,14 @@ def architecture(config: Config) -> dict[str, Any]:
         if key.startswith("model.") and not key.endswith(("_target_", "dropout", "decay", "lipschitz"))
     ]
     return {key: flat[key] for key in (*ARCHITECTURE, *own)}
+
+
+def with_values(config: Config, values: dict[str, Any]) -> Config:
+    changed = copy.deepcopy(config)
+    for key, value in values.items():
+        *groups, name = key.split(".")
+        functools.reduce(dict.__getitem__, groups, changed)[name] = value
+    return changed
 
 
 def spell(values: dict[str, Any]) -> str:

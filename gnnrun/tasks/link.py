@@ -37,6 +37,8 @@ class LinkTask(NetworkTask):
     """Messages pass over the training links alone, in validation and in testing too. Links with types are triples,
     and are handed to `TripleTask`."""
 
+    samples_neighbours = True
+
     def __new__(cls, inputs: Inputs | None = None, **options: Any) -> "LinkTask":
         from gnnrun.tasks.triple import TripleTask  # It is a subclass, so it cannot be imported above.
 
@@ -70,7 +72,7 @@ class LinkTask(NetworkTask):
         if self.inputs.split is None:
             return
         nodes, sizes = len(self.network), (len(self.parts.val), len(self.parts.test))
-        val, test = held_out_negatives(self.links, nodes, sizes, np.random.default_rng(self.inputs.seed))
+        val, test = held_out_negatives(self.links, nodes, sizes, np.random.default_rng(self.inputs.split.seed))
         self.positive = {part: self.links.index[:, self.parts[part]] for part in PARTS}
         self.negative = {"train": val, "val": val, "test": test}
         self.trained = self.tensor(self.positive["train"])
@@ -82,12 +84,15 @@ class LinkTask(NetworkTask):
     def logits(self, rows: Tensor, pairs: Tensor) -> Tensor:
         return self.decoder(rows.index_select(0, pairs[0]), rows.index_select(0, pairs[1]))
 
-    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
-        rows = encoder(self.graph).output
-        return link_loss(self.logits(rows, self.trained), self.logits(rows, self.draw_negatives(self.trained.shape[1])))
+    def batches(self) -> Iterable[Any]:
+        return self.batches_of(len(self.parts.train))
 
-    def draw_negatives(self, positives: int) -> Tensor:
-        return random_negatives(self.negatives * positives, len(self.network), self.known)
+    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
+        """Negatives are drawn first, so that any sampling of neighbours covers them too."""
+        count = (positive := self.trained[:, batch]).shape[1]
+        pairs = torch.cat([positive, random_negatives(self.negatives * count, len(self.network), self.known)], 1)
+        logits = self.decoder(*self.rows_at(encoder, self.graph, pairs.flatten()).chunk(2))
+        return link_loss(logits[:count], logits[count:])
 
     def validate(self, encoder: Encoder) -> Validation:
         output, layers = encoder(self.graph)

@@ -1,7 +1,8 @@
 """What the tasks on one network share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,10 +11,11 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Network
 from gnnrun.errors import InputError
+from gnnrun.graphs.neighbours import NeighbourSampler
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.tasks.task import Inputs, Outcome, Subject, Task, hashed_pairs
+from gnnrun.tasks.task import Inputs, Outcome, Subject, Task, hashed_pairs, shuffled_batches
 
 
 class NetworkTask(Task):
@@ -39,6 +41,23 @@ class NetworkTask(Task):
         if "features" not in self.fitted:
             self.graphs.fit(rows, nodes, links, trained_links)
             self.fitted["features"] = self.graphs.fitted
+
+    def rows_at(self, encoder: Encoder, graph: Graph, nodes: Tensor) -> Tensor:
+        """The output at `nodes` for a training step, from the whole graph or from a sample around them."""
+        if self.inputs.sampling is None:
+            return encoder(graph).output.index_select(0, nodes)
+        assert encoder.reach is not None
+        fanout, (seeds, back) = self.inputs.sampling.fanout, nodes.unique(return_inverse=True)
+        sampler = graph.from_edges(("sampler", fanout), lambda: NeighbourSampler(graph, fanout))
+        return encoder(sampler.sample(seeds.cpu(), encoder.reach)).output.index_select(0, back)
+
+    def batches_of(self, count: int) -> Iterable[Any]:
+        """Indices into `count` training items: all at once, unless neighbours are sampled."""
+        return (
+            [slice(None)]
+            if self.inputs.sampling is None
+            else shuffled_batches(np.arange(count), self.inputs.sampling.batch_size)
+        )
 
     def describe(self) -> dict[str, str]:
         return describe_graph(self.graph) | super().describe()

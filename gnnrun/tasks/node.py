@@ -36,6 +36,8 @@ class NodeTask(NetworkTask):
     An inductive split trains on the graph without validation and test nodes, and validates without test nodes.
     """
 
+    samples_neighbours = True
+
     def __init__(self, inputs: Inputs, *, metric: Metric = "auto", class_weights: ClassWeights = "none") -> None:
         super().__init__(inputs)
         network = self.network
@@ -62,9 +64,12 @@ class NodeTask(NetworkTask):
         if inputs.split is not None:
             self.views = {part: self._view(self.parts[part], self.visible.get(part)) for part in PARTS}
 
+    def batches(self) -> Iterable[Any]:
+        return self.batches_of(len(self.parts.train))
+
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         graph, nodes, targets = self.views["train"]
-        return self.objective.loss(self.head(encoder(graph).output.index_select(0, nodes)), targets)
+        return self.objective.loss(self.head(self.rows_at(encoder, graph, nodes[batch])), targets[batch])
 
     def validate(self, encoder: Encoder) -> Validation:
         train, val = self.views["train"], self.views["val"]

@@ -21,8 +21,18 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count, Share
 from gnnrun.tasks.link import best_of
-from gnnrun.tasks.sample_task import shuffled_batches
-from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Task, Validation, find_item
+from gnnrun.tasks.task import (
+    Inputs,
+    Metrics,
+    Outcome,
+    Predictions,
+    Query,
+    Subject,
+    Task,
+    Validation,
+    find_item,
+    shuffled_batches,
+)
 
 
 class RatingTask(Task):

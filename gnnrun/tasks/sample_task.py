@@ -20,7 +20,18 @@ from gnnrun.models.sensors import Identities, LearnedGraph
 from gnnrun.options import Count, Natural, NonNegative
 from gnnrun.tasks.objectives import Objective
 from gnnrun.tasks.references import Reference, reference_output
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Task, Validation, find_item, hashed, in_file_order
+from gnnrun.tasks.task import (
+    Inputs,
+    Metrics,
+    Predictions,
+    Subject,
+    Task,
+    Validation,
+    find_item,
+    hashed,
+    in_file_order,
+    shuffled_batches,
+)
 
 MOST_KEPT_NODES = 500_000
 
@@ -175,9 +186,3 @@ class SampleTask(Task):
             self.read_out(encoder(graph).output, graph) for graph in map(self.sensors_learned, self._graphs(rows))
         ]
         return torch.cat([output for output, _ in results]), torch.cat([pooled.rows for _, pooled in results])
-
-
-def shuffled_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    """A last batch of one sample joins the one before it: it would give batch norm nothing to go on."""
-    order = rows[torch.randperm(len(rows)).numpy()]
-    return np.split(order, range(size, len(order) - (size > 1), size))

@@ -22,6 +22,13 @@ from gnnrun.models.encoder import Encoder
 Metrics = dict[str, float]
 
 
+class Sampling(NamedTuple):
+    """Train on batches of `batch_size` items, with at most `fanout` neighbours drawn for each node at each hop."""
+
+    fanout: int
+    batch_size: int
+
+
 @dataclass(frozen=True)
 class Inputs:
     """What a task is built from. For training there is a `split`; to apply a saved run to new data there is none,
@@ -35,6 +42,7 @@ class Inputs:
     width: int
     seed: int
     pretrained: bool = False
+    sampling: Sampling | None = None
 
 
 class Validation(NamedTuple):
@@ -103,6 +111,8 @@ class Task(nn.Module):
     """Prefixes of further scores from `baselines` that the summary shows."""
     plots: tuple[str, ...] = ()
     """Which plots of the test predictions suit it."""
+    samples_neighbours = False
+    """Whether it follows `inputs.sampling`."""
     facts: Mapping[str, Any] = MappingProxyType({})
     """Further arguments for the encoder's constructor."""
     node_level = False
@@ -222,3 +232,9 @@ def hashed(ids: np.ndarray) -> np.ndarray:
 def hashed_pairs(ids: np.ndarray, index: np.ndarray) -> np.ndarray:
     """The same for either direction."""
     return hashed(ids)[index].sum(0)
+
+
+def shuffled_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    """A last batch of one sample joins the one before it: it would give batch norm nothing to go on."""
+    order = rows[torch.randperm(len(rows)).numpy()]
+    return np.split(order, range(size, len(order) - (size > 1), size))

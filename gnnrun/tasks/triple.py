@@ -55,11 +55,12 @@ class TripleTask(LinkTask):
 
     def batches(self) -> Iterable[np.ndarray]:
         size = CHUNK_CELLS // min(len(self.network), MOST_CANDIDATES) // 2
+        size = self.inputs.sampling.batch_size if self.inputs.sampling else size
         return [batch.numpy() for batch in torch.randperm(len(self.taught.questions)).split(size)]
 
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
         """Is each node an answer to each question? In a large graph, the true answers and a sample stand for all."""
-        rows, nodes, tails = encoder(self.graph).output, len(self.network), self.taught.tails[batch]
+        nodes, tails = len(self.network), self.taught.tails[batch]
         relation, head = map(self.tensor, np.divmod(self.taught.questions[batch], nodes))
         candidates = np.arange(nodes)
         if nodes > MOST_CANDIDATES:
@@ -67,7 +68,8 @@ class TripleTask(LinkTask):
                 tails.indptr[:-1] + torch.randint(2**31, (len(batch),)).numpy() % np.diff(tails.indptr)
             ]
             candidates = np.union1d(answers, torch.randint(nodes, (MOST_CANDIDATES // 2,)).numpy())
-        logits = self._against(rows, head, relation, rows[candidates])
+        rows = self.rows_at(encoder, self.graph, torch.cat([head, self.tensor(candidates)]))
+        logits = self._against(rows, torch.arange(len(head), device=head.device), relation, rows[len(head) :])
         return F.binary_cross_entropy_with_logits(logits, self.tensor(tails[:, candidates].toarray()).to(logits.dtype))
 
     def logits(self, rows: Tensor, pairs: Tensor) -> Tensor:

@@ -24,8 +24,16 @@ from gnnrun.tasks.linear_probe import apply_probe, fit_probe
 from gnnrun.tasks.node import visible_nodes
 from gnnrun.tasks.objectives import fit_objective, make_objective
 from gnnrun.tasks.pairs import require_links, split_links, training_links
-from gnnrun.tasks.sample_task import shuffled_batches
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, hashed_pairs, in_file_order
+from gnnrun.tasks.task import (
+    Inputs,
+    Metrics,
+    Predictions,
+    Task,
+    Validation,
+    hashed_pairs,
+    in_file_order,
+    shuffled_batches,
+)
 
 MOST_RAW_CELLS = 2e8
 

@@ -7,13 +7,16 @@ import torch
 from gnnrun.errors import InputError, counted
 
 
-def choose_device(name: object) -> torch.device:
-    """A device that was asked for and is missing is an error, never a quiet fall back to the CPU."""
+def choose_device(name: object, worker: int = 0) -> torch.device:
+    """A device that was asked for and is missing is an error, never a quiet fall back to the CPU.
+
+    Unless one is named, workers take the GPUs in turn.
+    """
     if not isinstance(name, str) or not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
         raise InputError(f"device={name} is not a device. Choose from: auto, cpu, cuda, cuda:N, mps.")
-    if name == "auto":
-        return torch.device("cuda", 0) if torch.cuda.is_available() else torch.device("cpu")
-    if name == "cpu":
+    if name in ("auto", "cuda") and torch.cuda.is_available():
+        return torch.device("cuda", worker % torch.cuda.device_count())
+    if name in ("auto", "cpu"):
         return torch.device("cpu")
     kind, _, number = name.partition(":")
     present = torch.cuda.device_count() if kind == "cuda" else int(torch.backends.mps.is_available())

@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -78,9 +79,14 @@ class Training:
             group["lr"] = self.trainer.rate(len(self.history))
         self.model.train()
         self.encoder.train(not self.frozen)
-        losses = []
+        losses, device = [], self.task.inputs.device.type
         for batch in self.task.batches():
-            loss = self.task.loss(self.encoder, batch)
+            with (
+                torch.autocast(device, torch.bfloat16)
+                if self.trainer.precision == "mixed"
+                else contextlib.nullcontext()
+            ):
+                loss = self.task.loss(self.encoder, batch).float()
             self.optimizer.zero_grad()
             (loss if (penalty := self.encoder.penalty()) is None else loss + penalty).backward()
             if self.trainer.clip is not None:

@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from gnnrun.options import Count, Natural, NonNegative, Positive
+from gnnrun.tasks.task import Sampling
 
 
 @dataclass(kw_only=True)
@@ -20,13 +21,18 @@ class Trainer:
     patience: Count | None = None
     monitor: Literal["score", "loss"] = "score"
     clip: Positive | None = None
+    precision: Literal["full", "mixed"] = "full"
     threads: Count | None = None
+
+    @property
+    def sampling(self) -> Sampling | None:
+        return None
 
     @property
     def idle(self) -> dict[str, str]:
         if self.epochs:
             return {}
-        own = (f"trainer.{name}" for name in ("optimizer", "schedule", "patience", "monitor", "clip"))
+        own = (f"trainer.{name}" for name in ("optimizer", "schedule", "patience", "monitor", "clip", "precision"))
         return dict.fromkeys(("lr", "weight_decay", "dropout", "drop_edge", *own), "epochs=0 trains nothing")
 
     def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> torch.optim.Optimizer:
@@ -44,3 +50,13 @@ class Trainer:
         progress = epochs_done / self.epochs
         factors = {"constant": 1, "cosine": (1 + math.cos(math.pi * progress)) / 2, "step": 0.5 ** int(4 * progress)}
         return self.lr * factors[self.schedule]
+
+
+@dataclass(kw_only=True)
+class SampledTrainer(Trainer):
+    fanout: Count = 10
+    batch_size: Count = 1024
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.fanout, self.batch_size)

@@ -1,0 +1,11 @@
+# For graphs too large for one step: batches of nodes or links, with sampled neighbours.
+_target_: gnnrun.training.trainer.SampledTrainer
+fanout: 10 # neighbours of each node at each hop
+batch_size: 1024
+optimizer: adam # adam, adamw or sgd (momentum 0.9)
+schedule: constant # constant, cosine, or step (halves each quarter)
+patience: null
+monitor: score # what picks the best epoch: the validation score, or loss
+clip: null # largest gradient norm
+precision: full # mixed: training steps in bfloat16
+threads: null # null: one for a small graph, else all
