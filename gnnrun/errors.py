@@ -27,9 +27,9 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 def suggest(word: str, choices: Sequence[str]) -> str:
     """The nearest valid name, or else the valid names."""
     by_lower = {choice.lower(): choice for choice in choices}
-    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1)
-    if nearest:
-        return f"Did you mean {by_lower[nearest[0]]}?"
+    if near := difflib.get_close_matches(word.lower(), by_lower):
+        swapped = [name for name in near if sorted(name) == sorted(word.lower())]
+        return f"Did you mean {by_lower[(swapped or near)[0]]}?"
     return f"Choose from: {listing(choices, 30)}." if choices else "There are none."
 
 

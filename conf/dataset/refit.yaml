@@ -9,5 +9,5 @@ dataset:
   _target_: gnnrun.data.recordings.Refit
   house: 2
   path: null # another recording in the same format
-  window: 61
+  window: 121
   stride: 2

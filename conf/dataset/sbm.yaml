@@ -6,6 +6,6 @@ dataset:
   classes: 4
   degree: 10
   homophily: 0.8 # share of edges within a class
-  features: 16
+  dimensions: 16 # of the features
   signal: 1.0 # length of the class centres, against noise of 1
   graph_seed: 0

@@ -4,10 +4,11 @@ defaults:
   - override /dataset: dsads
 
 hidden: 32
+dropout: 0.2
 pooling: max
 epochs: 25
 task:
-  jitter: 0.2
+  jitter: 1.0
   reference: forest
 trainer:
   schedule: cosine

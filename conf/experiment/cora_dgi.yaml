@@ -7,7 +7,7 @@ defaults:
 
 layers: 1
 hidden: 512
-epochs: 200
+epochs: 300
 task:
   form: summary
 

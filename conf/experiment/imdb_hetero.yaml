@@ -4,6 +4,9 @@ defaults:
   - override /dataset: imdb
   - override /model: typed_gat
 
+skip: residual
+weight_decay: 0.01
+
 hydra:
   sweeper:
     params:

@@ -6,10 +6,11 @@ defaults:
 skip: residual
 feature_norm: layer
 pooling: max
-epochs: 20
+epochs: 15
 split:
   test_from: "2011-07-06"
 task:
+  jitter: 0.1
   reference: forest
 trainer:
   schedule: cosine

@@ -3,9 +3,8 @@
 defaults:
   - override /dataset: los_loop
 
-hidden: 32
 skip: residual
-epochs: 20
+epochs: 15
 trainer:
   schedule: cosine
 variants:

@@ -9,6 +9,7 @@ task:
   ratio: 0.5 # of nodes that topk and sag keep
   clusters: 8 # of diff pooling
   head_dropout: 0.0
+  drop_nodes: 0.0 # left out of each training graph
   reference: none # forest or knn: also score a model that knows no graph
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training

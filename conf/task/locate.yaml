@@ -12,7 +12,7 @@ task:
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training
 pooling: attention
-epochs: 40
+epochs: 20
 hidden: 64
 dropout: 0.0
 lr: 0.003

@@ -2,13 +2,13 @@
 # Without labels: node2vec's random walks.
 task:
   _target_: gnnrun.tasks.walks.WalkTask
-  length: 20
+  length: 40
   context: 10
   p: 1.0
   q: 1.0
   negatives: 10
   batch_size: 128 # graphs, for a collection
   hold_out: none # links: see only the training links of task=link
-hidden: 128
+hidden: 64
 epochs: 100
 weight_decay: 0.0

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -34,7 +35,7 @@ class Configs:
         for folder in self.folders:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
-            search_path.append("command-line", f"file://{folder}")
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
         self.loader = ConfigLoaderImpl(search_path)
         self.root_keys = [key for key in yaml.safe_load((BUILT_IN / "config.yaml").read_bytes()) if key != "defaults"]
         self._composed: dict[tuple[str, ...], tuple[DictConfig, DictConfig]] = {}

@@ -16,7 +16,7 @@ def command(arguments: list[str]) -> int:
     parser.add_argument(
         "--top", type=int, default=5, metavar="K", help="how many of each to show and test (default: 5)"
     )
-    parser.add_argument("--steps", type=int, default=100, help="of the masks' optimisation (default: 100)")
+    parser.add_argument("--steps", type=int, default=60, help="of the masks' optimisation (default: 60)")
     parser.takes_trust()
     given = parser.parse_intermixed_args(arguments)
     if min(given.top, given.steps) < 1:

@@ -60,7 +60,8 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     swept |= {
         key for key in ("experiment", "variant") if len({grid[key][0].input_line for grid in grids if key in grid}) > 1
     }
-    jobs, problems = [], []
+    jobs: list[Job] = []
+    problems: list[str] = []
     for grid in grids:
         for overrides in itertools.product(*grid.values()):
             try:

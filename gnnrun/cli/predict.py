@@ -30,8 +30,8 @@ def command(arguments: list[str]) -> int:
         raise InputError("--top must be at least 1.")
     from gnnrun.runs.export import check_destination, export
 
-    for path in filter(None, paths):
-        check_destination(path, given.force)
+    for destination in filter(None, paths):
+        check_destination(destination, given.force)
     from gnnrun.runs.predict import predict
     from gnnrun.tasks.task import Query
 

@@ -102,9 +102,9 @@ def _axis(argument: str, configs: Configs) -> dict[str, Any]:
     if not isinstance(sweep, IntervalSweep):
         (values,) = axes_of([argument], configs).values()
         return {"choices": [value.value() for value in values]}
-    log = "log" in sweep.tags
-    if sweep.tags - {"log"} or not sweep.start < sweep.end or (log and sweep.start <= 0):
+    log, low, high = "log" in sweep.tags, sweep.start, sweep.end
+    if sweep.tags - {"log"} or low is None or high is None or not low < high or (log and low <= 0):
         raise InputError(
             f"{argument}: an interval runs from low to high, and its only tag is log, which needs low above 0."
         )
-    return {"low": sweep.start, "high": sweep.end, "log": log}
+    return {"low": low, "high": high, "log": log}

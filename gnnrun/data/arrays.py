@@ -1,6 +1,6 @@
 """Records made from arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -67,10 +67,8 @@ def merge_links(links: Links, nodes: int) -> tuple[Links, np.ndarray, np.ndarray
     if links.type is not None:
         key = key * len(links.type_names) + links.type
     _, first, merged = np.unique(key, return_index=True, return_inverse=True)
-    kept = vars(links.take(first)) | {"index": index[:, first]}
-    if links.weight is not None:
-        kept["weight"] = np.bincount(merged, links.weight) / np.bincount(merged)
-    return Links(**kept), first, merged
+    weight = None if links.weight is None else np.bincount(merged, links.weight) / np.bincount(merged)
+    return replace(links.take(first), index=index[:, first], weight=weight), first, merged
 
 
 def links_from_edges(
@@ -86,7 +84,7 @@ def links_from_edges(
     )
     if not (same_values and np.array_equal(links.index, mirror.index[::-1])):
         return links
-    return Links(**vars(links.take(links.index[0] <= links.index[1])) | {"directed": False})
+    return replace(links.take(links.index[0] <= links.index[1]), directed=False)
 
 
 def parts_from_masks(train: np.ndarray, val: np.ndarray | None, test: np.ndarray) -> tuple[Parts, ...]:

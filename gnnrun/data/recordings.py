@@ -102,7 +102,7 @@ class Refit(Dataset):
 
     house: Count = 2
     path: str | None = None
-    window: Count = 61
+    window: Count = 121
     stride: Count = 2
     data_dir: str
 

@@ -22,13 +22,13 @@ class BlockModel(Dataset):
     classes: Annotated[int, Field(ge=2)] = 4
     degree: Positive = 10
     homophily: Unit = 0.8
-    features: Count = 16
+    dimensions: Count = 16
     signal: NonNegative = 1.0
     graph_seed: Seed = 0
 
     def read(self) -> Network:
         edges = round(self.size * self.degree / 2)
-        needed = 100 * edges + self.size * (8 * self.features + 100)
+        needed = 100 * edges + self.size * (8 * self.dimensions + 100)
         require_memory(needed, "This graph", "Lower dataset.size or dataset.degree.")
         if self.degree > (self.size // self.classes - 1) / 2:
             raise InputError(
@@ -39,9 +39,9 @@ class BlockModel(Dataset):
         within = round(edges * self.homophily)
         keys = np.concatenate([self._pairs(within, True, rng), self._pairs(edges - within, False, rng)])
         # The classes are the same for every seed and size, so that a model can move between them.
-        centres = np.random.default_rng(0).standard_normal((self.classes, self.features), dtype=np.float32)
+        centres = np.random.default_rng(0).standard_normal((self.classes, self.dimensions), dtype=np.float32)
         centres *= self.signal / np.linalg.norm(centres, axis=1, keepdims=True)
-        x = rng.spawn(1)[0].standard_normal((self.size, self.features), dtype=np.float32) + centres[labels]
+        x = rng.spawn(1)[0].standard_normal((self.size, self.dimensions), dtype=np.float32) + centres[labels]
         return Network(
             ids=numbered(self.size),
             features=ArrayFeatures(x, "none"),

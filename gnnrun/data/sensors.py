@@ -1,6 +1,7 @@
 """Records of sensor data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class Scans(Record):
     splits: tuple[Parts, ...] = ()
 
 
-def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: np.ndarray | None = None) -> np.ndarray:
+def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: Any = None) -> np.ndarray:
     """A new stretch starts with each subject, after a wait longer than `gap`, and at and after each `broken` row."""
     new = np.diff(time) > gap
     if subject is not None:

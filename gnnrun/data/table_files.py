@@ -9,6 +9,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -174,7 +175,8 @@ def _read_parquet(path: Path, options: TableOptions) -> Table:
 
     file = parquet.ParquetFile(path)
     _require_room(path, 10 * file.metadata.num_rows * file.metadata.num_columns)
-    columns, stored = {}, file.read()
+    columns: dict[str, Any] = {}
+    stored = file.read()
     for name, values in zip(stored.column_names, stored.columns, strict=True):
         if (
             pa.types.is_list(values.type)

@@ -90,7 +90,7 @@ def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _named(table: Table, header: list[str], filled: np.ndarray) -> Table:
-    used = filled.any(0)
+    used = np.count_nonzero(filled, axis=0) > 0
     if table.has_header:
         named = max(index for index, name in enumerate(header) if name) + 1
         if used[named:].any():

@@ -24,7 +24,9 @@ class SharedGraph:
     def carrying(self, signals: Tensor) -> Graph:
         """`signals` are [batch, nodes, features]."""
         key = len(signals), signals.device
-        self._copies[key] = self._copies.pop(key, None) or self._tile(len(signals)).to(signals.device)
+        self._copies[key] = (
+            self._copies.pop(key) if key in self._copies else self._tile(len(signals)).to(signals.device)
+        )
         if len(self._copies) > KEPT_SIZES:
             del self._copies[next(iter(self._copies))]
         return self._copies[key].with_features(signals.flatten(0, 1))

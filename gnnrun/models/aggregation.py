@@ -48,9 +48,10 @@ class Aggregate(nn.Module):
     def __init__(self, neighbourhood: Neighbourhood, width: int) -> None:
         super().__init__()
         self.neighbourhood, self.reduction = neighbourhood, neighbourhood.reduction
-        is_set = self.reduction == "set"
-        self.each = two_layers(width, width, width) if is_set else nn.Identity()
-        self.total = two_layers(width, width, width) if is_set else nn.Identity()
+        inner = max(width, 32)  # An output layer can be so narrow that all its ReLUs die.
+        self.each, self.total = (
+            two_layers(width, inner, width) if self.reduction == "set" else nn.Identity() for _ in range(2)
+        )
         self.lstm = nn.LSTM(width, width) if self.reduction == "janossy" else None
 
     def forward(self, messages: Tensor, graph: Graph) -> Tensor:

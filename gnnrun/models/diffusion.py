@@ -55,7 +55,9 @@ class Diffusion(Encoder):
         seen = []
         for index, norm in enumerate(self.norms):
             new = operator @ self.before(rows)
-            new = self.after(norm(torch.lerp(new, first, self.alpha) if self.alpha else new, graph), index)
+            new = self.after(
+                norm(torch.lerp(new, first.to(new.dtype), self.alpha) if self.alpha else new, graph), index
+            )
             if self.skip in ("residual", "initial"):
                 new = (new + (rows if self.skip == "residual" else first)) / 2
             seen.append(rows := new)

@@ -1,5 +1,7 @@
 """Baselines that take a graph as one long vector. They depend on how its nodes are numbered."""
 
+from itertools import pairwise
+
 import torch
 from torch import nn
 from torch_geometric.utils import to_dense_adj, to_dense_batch
@@ -13,12 +15,12 @@ from gnnrun.options import Depth, Rate, Width
 
 def _mlp(widths: list[int], dropout: float, name: str) -> nn.Sequential:
     require_memory(
-        20 * sum(a * b for a, b in zip(widths, widths[1:], strict=False)),
+        20 * sum(a * b for a, b in pairwise(widths)),
         f"model={name} on graphs of this size",
         "Use a graph model.",
     )
     modules: list[nn.Module] = []
-    for inputs, outputs in zip(widths, widths[1:], strict=False):
+    for inputs, outputs in pairwise(widths):
         modules += [nn.Dropout(dropout), nn.Linear(inputs, outputs), nn.ReLU()]
     return nn.Sequential(*modules[:-1])
 
@@ -43,6 +45,8 @@ class Dense(Encoder):
             self.idle["hidden"] = "with layers=1 there is no hidden layer"
 
     def forward(self, graph: Graph) -> Encoding:
+        if not graph.shared:
+            raise InputError("model=linear and model=dense read every node. Set task.drop_nodes=0.")
         rows = self.mlp(graph.x.to_dense().reshape(graph.num_graphs, -1)).view(graph.num_nodes, -1)
         return Encoding(rows, [rows])
 

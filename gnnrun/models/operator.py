@@ -24,6 +24,8 @@ def propagation(graph: Graph, self_loops: bool, normalization: Normalization, su
 
 def added_loops(graph: Graph) -> Tensor:
     """The nodes that have no edge to themselves."""
+    if graph.full_degrees is not None:  # A loop that was not drawn is not missing.
+        return (graph.full_degrees[:, 1] > graph.full_degrees[:, 0]).nonzero().squeeze(1)
     source, target = graph.edge_index
     missing = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
     missing[source[source == target]] = False

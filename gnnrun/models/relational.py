@@ -47,7 +47,7 @@ class RGCNLayer(nn.Module):
 
     def forward(self, rows: Rows, graph: Graph) -> Tensor:
         weights = self.weights if self.mix is None else self.mix @ self.weights
-        messages = (rows @ weights.flatten(1)).view(-1, weights.shape[2])
+        messages = (rows @ weights.flatten(1)).reshape(-1, weights.shape[2])
         return self.own(rows) + relational_operator(graph) @ messages
 
 

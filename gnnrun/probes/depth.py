@@ -17,7 +17,7 @@ from gnnrun.probes.mad import mad, unit_rows
 from gnnrun.tasks.task import Task
 
 NEAR_HOPS, REMOTE_HOPS = 3, 8
-MOST_RANK_ROWS = 10_000
+MOST_RANK_ROWS, CHUNK_ROWS = 10_000, 50_000
 MEASURES = ("mad", "mad_standard_error", "cosine_mad", "madgap", "dirichlet_energy", "effective_rank", "zero_rows")
 
 
@@ -75,23 +75,22 @@ class Geometry:
         self.sources = rng.permutation(nodes)[: int(np.clip(2e6 // (matrix.nnz + nodes), 4, 64))]
         self.targets = rng.permutation(nodes)[:4096]
         hops = dijkstra(matrix, indices=self.sources, unweighted=True, limit=REMOTE_HOPS - 1)[:, self.targets]
-        self.near = torch.from_numpy((hops > 0) & (hops <= NEAR_HOPS)).double()
-        self.remote = torch.from_numpy(hops >= REMOTE_HOPS).double()
+        self.gap = _averaging(hops >= REMOTE_HOPS) - _averaging((hops > 0) & (hops <= NEAR_HOPS))
 
     def measure(self, rows: Tensor) -> dict[str, float]:
+        """Works in chunks, so that a large graph's rows are never copied whole into float64."""
         rows, count = rows.cpu().float(), len(rows)
-        if not rows.isfinite().all():
+        chunks = rows.split(CHUNK_ROWS)
+        lengths = torch.cat([chunk.double().norm(dim=1) for chunk in chunks])
+        if not lengths.isfinite().all():
             return dict.fromkeys(MEASURES, math.nan) | {"activation_norm": math.inf}
-        lengths, unit = torch.linalg.vector_norm(rows, dim=1, dtype=torch.float64), unit_rows(rows)
         estimate = mad(rows)
-        cosines = unit.sum(0).square().sum() - (lengths > 0).sum()
-        apart = 1 - unit[self.sources] @ unit[self.targets].T
-        del unit
+        cosines = torch.stack([unit_rows(chunk).sum(0) for chunk in chunks]).sum(0).square().sum() - (lengths > 0).sum()
         return {
             "mad": estimate.value,
             "mad_standard_error": estimate.standard_error,
             "cosine_mad": max(0.0, 1 - (cosines / (count * (count - 1))).item()),
-            "madgap": _masked_mean(apart, self.remote) - _masked_mean(apart, self.near),
+            "madgap": -(unit_rows(rows[self.sources]) * (self.gap @ unit_rows(rows[self.targets]))).sum().item(),
             "dirichlet_energy": self._energy(rows, lengths.norm().item()),
             "effective_rank": effective_rank(rows[:: 1 + (count - 1) // MOST_RANK_ROWS]),
             "zero_rows": (lengths == 0).double().mean().item(),
@@ -102,9 +101,14 @@ class Geometry:
         """tr(HᵀLH) / ‖H‖², with L = I − D̃^-½ Ã D̃^-½. Dividing keeps shrinking rows from passing for smooth ones."""
         if not norm:
             return math.nan
-        scaled = rows.double().mul_(self.scale / norm)
-        scaled = (scaled - scaled.mean(0)).float()  # D − A ignores a constant, and float32 is more exact without it.
-        return max(0.0, (scaled * (self.degree * scaled - self.adjacency @ scaled)).sum().item())
+        energy = 0.0
+        for columns in rows.split(16, 1):
+            scaled = columns.double().mul_(self.scale / norm)
+            scaled = scaled.sub_(
+                scaled.mean(0)
+            ).float()  # D − A ignores a constant, and float32 does better without it.
+            energy += (scaled * (self.degree * scaled - self.adjacency @ scaled)).sum().item()
+        return max(0.0, energy)
 
 
 def effective_rank(rows: Tensor) -> float:
@@ -114,6 +118,7 @@ def effective_rank(rows: Tensor) -> float:
     return torch.special.entr(values / values.sum()).sum().exp().item() if values.any() else 0.0
 
 
-def _masked_mean(distances: Tensor, mask: Tensor) -> float:
-    """Each source's mean over its pairs, then the mean over the sources that have any."""
-    return ((distances * mask).sum(1) / mask.sum(1)).nanmean().item()
+def _averaging(pairs: np.ndarray) -> Tensor:
+    """Weights that take each source's mean over its pairs, then the mean over the sources that have any."""
+    counts = pairs.sum(1, keepdims=True)
+    return torch.from_numpy(pairs / counts.clip(1)) / np.count_nonzero(counts)

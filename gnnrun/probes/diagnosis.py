@@ -9,7 +9,7 @@ COLLAPSED_MAD = 0.1
 DEAD_SHARE = 0.5
 UNFITTED, FITTED, MEMORISED = 0.5, 0.6, 0.85
 GENERALISES = 0.5
-FADED = 1e-2
+FADED, VANISHED = 1e-2, 3e-3
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         return Diagnosis("over-smoothed", evidence, _deep_remedy(options)) if smooth else Diagnosis("unclear", evidence)
     if fit.peak_skill < UNFITTED:
         stuck = f"train {fit.metric} never beat {fit.peak:.2f}"
-        if smooth and fit.final_mad < 3 * COLLAPSED_MAD and len(after) > 1:
+        vanished = before["activation_norm"].iloc[-1] < VANISHED * before["activation_norm"].iloc[0]
+        if smooth and not vanished and fit.final_mad < 3 * COLLAPSED_MAD and len(after) > 1:
             evidence = (
                 f"all nodes end up alike (MAD {last['mad']:.3f}, and {before['mad'].iloc[-1]:.3f} before training)"
             )

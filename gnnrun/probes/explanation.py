@@ -1,4 +1,6 @@
-"""What drove one prediction: masks on the input, optimised to be small and to keep the prediction (GNNExplainer).
+"""What drove one prediction: masks on the input, optimised to be small and to keep the output as it was.
+
+GNNExplainer raises the chance of the predicted class instead, which a mask can do by pushing the input somewhere new.
 
 PyG's explainer hooks into its own layers, which these models do not use.
 """
@@ -8,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
@@ -23,7 +24,7 @@ from gnnrun.tasks.node import NodeTask
 from gnnrun.tasks.task import Outcome, Subject, Task
 
 KINDS = ("features", "edges", "nodes")
-SIZE_WEIGHT, ENTROPY_WEIGHT, RATE = 0.005, 0.1, 0.05
+SIZE_WEIGHT, FEW, RATE = 2.0, 100, 0.1
 Masks = dict[str, Tensor]
 
 
@@ -84,21 +85,22 @@ class Masking:
             for kind in kinds
         }
         optimizer = torch.optim.Adam(logits.values(), lr=RATE)
+        means = {kind: torch.zeros_like(values) for kind, values in logits.items()}
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
             for _ in range(steps):
                 masks = {kind: values.sigmoid() for kind, values in logits.items()}
-                loss = outcome.distance(self.output(masks))
-                for kind, mask in masks.items():
-                    entropy = F.softplus(logits[kind]) - mask * logits[kind]
-                    loss = loss + SIZE_WEIGHT * mask.sum() + ENTROPY_WEIGHT * entropy.sum() / max(1, len(mask))
+                size = sum(mask.sum() / max(len(mask), FEW) for mask in masks.values())
                 optimizer.zero_grad()
-                loss.backward(inputs=list(logits.values()))
+                (outcome.distance(self.output(masks)) + SIZE_WEIGHT * size).backward(inputs=list(logits.values()))
                 optimizer.step()
-        return {kind: values.detach().sigmoid() for kind, values in logits.items()}
+                # Masks end near 0 or 1. Their mean over the steps also ranks them, by how long they held out.
+                for kind, mask in masks.items():
+                    means[kind] += mask.detach() / steps
+        return means
 
 
 @torch.no_grad()
-def explain(subject: Subject, top: int = 5, steps: int = 100, kinds: tuple[str, ...] = KINDS) -> Explanation:
+def explain(subject: Subject, top: int = 5, steps: int = 60, kinds: tuple[str, ...] = KINDS) -> Explanation:
     masking, output = Masking(subject), subject.output(subject.graph)
     outcome = subject.outcome(output)
     masks = masking.optimise(outcome, kinds, steps)
@@ -141,7 +143,7 @@ def known_motifs(task: Task) -> tuple[np.ndarray, set[frozenset[str]]]:
     return np.unique(index), set(map(frozenset, task.network.ids[index.T]))
 
 
-def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count = 100) -> Probed:
+def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count = 60) -> Probed:
     """How well the edge masks of `explain` find the true motifs: ROC AUC over the edges in reach of some motif nodes."""
     on_motif, motif_edges = known_motifs(task)
     assert isinstance(task, NodeTask)

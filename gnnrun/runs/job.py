@@ -70,7 +70,7 @@ def as_typed(value: Any) -> str:
 
 def flatten(config: Config) -> dict[str, Any]:
     """Values under the keys that the command line uses."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         if isinstance(value, dict):
             flat |= {key if inner == "_choice_" else f"{key}.{inner}": item for inner, item in flatten(value).items()}

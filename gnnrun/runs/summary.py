@@ -65,7 +65,7 @@ class Row:
 
 class Summary:
     def __init__(self, jobs: list[tuple[Job, RunFolder]]) -> None:
-        self.results = [
+        self.results: list[Result] = [
             (run.result() if run.exists else {"status": "not started", "name": job.name}) | {"folder": run.path}
             for job, run in jobs
         ]

@@ -56,6 +56,8 @@ class Tracker:
         self.output_dir, self.warn = output_dir, warn
         self.uri = "" if output_dir is None else store_uri(output_dir)
         self.is_server = urlsplit(self.uri).scheme in ("http", "https")
+        own_store = output_dir is not None and self.uri == _sqlite(output_dir / "mlflow.db")
+        self.database = output_dir / "mlflow.db" if output_dir and own_store else None
         self.off = output_dir is None
         self.client: Any = None
         self.experiment_id = ""
@@ -70,12 +72,12 @@ class Tracker:
         logging.getLogger("urllib3").setLevel(logging.ERROR)
         from mlflow import MlflowClient
 
-        database, artifacts = self.output_dir / "mlflow.db", (self.output_dir / "artifacts").as_uri()
+        artifacts = (self.output_dir / "artifacts").as_uri()
         self.output_dir.mkdir(parents=True, exist_ok=True)
         with FileLock(self.output_dir / ".mlflow.lock"):
-            if self.uri == _sqlite(database):
-                _create_whole(database, MlflowClient)
-                _follow_move(database, artifacts)
+            if self.database is not None:
+                _create_whole(self.database, MlflowClient)
+                _follow_move(self.database, artifacts)
             client = MlflowClient(self.uri)
             self.experiment_id = _experiment(client, None if self.is_server else artifacts)
         self.client = client
@@ -176,9 +178,13 @@ class Tracker:
         with self._guard():
             from mlflow.entities import Metric
 
-            now = int(time.time() * 1000)
-            metrics = [Metric(key, value, now, step) for key, value, step in points if math.isfinite(value)]
-            self.client.log_batch(self._run_id, metrics=metrics)
+            now, finite = int(time.time() * 1000), [point for point in points if math.isfinite(point[1])]
+            if self.database is not None:
+                latest = list({point[0]: point for point in finite}.values())
+                if earlier := set(finite) - set(latest):
+                    _insert_points(self.database, self._run_id, now, earlier)
+                finite = latest
+            self.client.log_batch(self._run_id, metrics=[Metric(key, value, now, step) for key, value, step in finite])
             self._last_steps |= {key: step for key, _, step in points}
 
     def _find(self, name: str, deleted_too: bool = False) -> Any:
@@ -224,6 +230,21 @@ def _create_whole(database: Path, make_client: Any) -> None:
     scratch = database.with_name(f".mlflow-{secrets.token_hex(4)}.db")
     make_client(_sqlite(scratch)).search_experiments()
     scratch.replace(database)
+
+
+def _insert_points(database: Path, run_id: str, now: int, points: set[tuple[str, float, int]]) -> None:
+    """MLflow takes longer to store an epoch than a small model takes to train it, so it is handed only each curve's
+    last point. A step that a killed attempt wrote is not written again."""
+    with contextlib.closing(sqlite3.connect(database, timeout=20)) as connection, connection:
+        known = set(connection.execute("SELECT key, step FROM metrics WHERE run_uuid = ?", (run_id,)))
+        rows = [
+            (key, value, now, run_id, step)
+            for key, value, step in sorted(points, key=lambda point: point[2])
+            if (key, step) not in known
+        ]
+        connection.executemany(
+            "INSERT INTO metrics (key, value, timestamp, run_uuid, step, is_nan) VALUES (?, ?, ?, ?, ?, 0)", rows
+        )
 
 
 def _follow_move(database: Path, artifacts: str) -> None:

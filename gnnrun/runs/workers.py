@@ -108,7 +108,7 @@ class Switchboard:
 
     def _read(self, connection: Connection) -> None:
         """Only queues, so that a worker never waits for MLflow and a death is noticed at once."""
-        targets = {
+        targets: dict[str, Any] = {
             "reporter": self.bench.reporter,
             "tracker": Tracker(self.bench.tracker.output_dir, self.bench.reporter.warn),
         }
@@ -119,7 +119,7 @@ class Switchboard:
                 if target == "doing":
                     doing = content
                 else:
-                    self._messages.put((targets[target], *content))
+                    self._messages.put((targets[target], content[0], content[1]))
         self.dropped.append(doing)
 
     def _act(self) -> None:

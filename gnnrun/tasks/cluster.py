@@ -37,8 +37,8 @@ class ClusterTask(ContrastTask):
         super().__init__(inputs, **contrast)
         self.classified = self.probed and self.labels is not None and self.labels.classes is not None
         classes = len(self.labels.classes) if self.labels and self.labels.classes else None
-        self.count = self.fitted.setdefault("clusters", clusters or classes)
-        if self.count is None or (self.count > len(self.ids) and inputs.split is not None):
+        self.count: int = self.fitted.setdefault("clusters", clusters or classes or 0)
+        if not self.count or (self.count > len(self.ids) and inputs.split is not None):
             raise InputError(f"Say how many groups to make with task.clusters=K, at most {len(self.ids):,}.")
         self.notes += [f"Making {self.count} clusters, as many as there are classes."] * (clusters is None)
         self.assign = nn.Linear(inputs.width, self.count) if method == "modularity" else None

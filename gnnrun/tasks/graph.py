@@ -1,8 +1,10 @@
 """Predicting classes or numbers for whole graphs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
@@ -10,7 +12,7 @@ from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut, Windows
 from gnnrun.models.coarsening import make_pooling
-from gnnrun.models.pooling import Pooled
+from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Pooling, Rate, Share
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.objectives import Classify, ClassWeights, Metric, Objective, fit_objective, make_objective
@@ -19,7 +21,7 @@ from gnnrun.tasks.task import Inputs
 
 
 class PooledTask(SampleTask):
-    """The readout is a pooling and an MLP."""
+    """The readout is a pooling and an MLP. Training leaves out each node with chance `drop_nodes`, but keeps one a graph."""
 
     def __init__(
         self,
@@ -31,11 +33,13 @@ class PooledTask(SampleTask):
         ratio: Share = 0.5,
         clusters: Count = 8,
         head_dropout: Rate = 0.0,
+        drop_nodes: Rate = 0.0,
         **samples: Any,
     ) -> None:
         super().__init__(inputs, cut, **samples)
         if inputs.split is not None and self.samples.labels is None:
             raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")
+        self.drop_nodes = drop_nodes
         self.use(self.make_objective())
         self.pooling = make_pooling(pooling, inputs.width, levels, ratio, clusters)
         pooled: int = self.pooling.width  # type: ignore[assignment]
@@ -51,6 +55,14 @@ class PooledTask(SampleTask):
 
     def make_objective(self) -> Objective:
         raise NotImplementedError
+
+    def training_graph(self, rows: np.ndarray) -> Graph:
+        graph = super().training_graph(rows)
+        if not self.drop_nodes:
+            return graph
+        luck = torch.rand(graph.num_nodes, 1, device=graph.x.device)
+        kept = (luck >= self.drop_nodes) | (luck == pool(luck, graph, "max")[graph.batch])
+        return replace(graph.keep_nodes(kept.nonzero()[:, 0]), shared=False)
 
     def read_out(self, rows: Tensor, graph: Graph) -> tuple[Tensor, Pooled]:
         pooled = self.pooling(rows, graph)

@@ -195,7 +195,7 @@ def link_outcome(logit: Tensor) -> Outcome:
     sign = 1 if logit.item() > 0 else -1
     return Outcome(
         "a link" if sign > 0 else "no link",
-        lambda out: F.softplus(-sign * out).sum(),
+        lambda out: ((out - logit).square() / logit.square().clamp(min=1)).sum(),
         lambda out: (sign * out).sigmoid().item(),
     )
 

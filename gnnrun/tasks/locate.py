@@ -8,13 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnnrun.data.graph import Graph
 from gnnrun.data.records import Fitted
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut
-from gnnrun.models.pooling import pool
-from gnnrun.options import Rate
 from gnnrun.tasks.graph import PooledTask
 from gnnrun.tasks.objectives import Objective, Regress
 from gnnrun.tasks.task import Inputs
@@ -76,14 +73,12 @@ class Position(Regress):
 
 
 class LocateTask(PooledTask):
-    """Training drops access points with chance `drop_nodes`, as they come and go in life, but keeps one a scan."""
-
     plots = ("map",)
 
-    def __init__(self, inputs: Inputs, *, drop_nodes: Rate = 0.2, **pooled: Any) -> None:
+    def __init__(self, inputs: Inputs, **pooled: Any) -> None:
         if not isinstance(inputs.record, Scans):
             raise InputError("task=locate needs WiFi scans: dataset=uji, or dataset=scans for your own.")
-        self.scans, self.drop_nodes = inputs.record, drop_nodes
+        self.scans = inputs.record
         super().__init__(inputs, Cut(), **pooled)
 
     def make_objective(self) -> Objective:
@@ -97,9 +92,3 @@ class LocateTask(PooledTask):
             )
             self.fitted["objective"] = fitted | {"deviation": fitted["deviation"].max().repeat(2), "places": places}
         return Position(self.scans, self.fitted["objective"], self.inputs.device)
-
-    def perturb(self, graph: Graph) -> Graph:
-        assert graph.batch is not None
-        luck = torch.rand(graph.num_nodes, 1, device=graph.x.device)
-        kept = (luck >= self.drop_nodes) | (luck == pool(luck, graph, "max")[graph.batch])
-        return super().perturb(graph.keep_nodes(kept.nonzero()[:, 0]))

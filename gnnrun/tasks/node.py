@@ -131,7 +131,11 @@ class NodeTask(NetworkTask):
     def _inside(self, part: str) -> np.ndarray:
         """Which links a part's graph has."""
         index = np.empty((2, 0)) if self.network.links is None else self.network.links.index
-        return np.isin(index, self.visible[part]).all(0) if self.visible else np.ones(index.shape[1], dtype=bool)
+        return (
+            np.isin(index[0], self.visible[part]) & np.isin(index[1], self.visible[part])
+            if self.visible
+            else np.ones(index.shape[1], dtype=bool)
+        )
 
     def _view(self, rows: np.ndarray, visible: np.ndarray | None) -> View:
         device = self.inputs.device

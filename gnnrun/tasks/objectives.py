@@ -144,8 +144,11 @@ class Classify(Objective):
 
     def outcome(self, output: Tensor) -> Outcome:
         best = int(output.argmax())
+        spread = output.var().clamp(min=1e-12)
         return Outcome(
-            self.classes[best], lambda other: -other.log_softmax(0)[best], lambda other: other.softmax(0)[best].item()
+            self.classes[best],
+            lambda other: (other - output).var() / spread,
+            lambda other: other.softmax(0)[best].item(),
         )
 
     def columns(self, output: Tensor) -> dict[str, Any]:

@@ -90,21 +90,21 @@ class SampleTask(Task):
         return shuffled_batches(self.parts.train, self.batch_size)
 
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
-        graph = self.samples.batch(batch).to(self.inputs.device)
-        graph = self.sensors_learned(self.perturb(graph) if self.training else graph)
+        graph = self.training_graph(batch) if self.training else self.batch(batch)
         output, pooled = self.read_out(encoder(graph).output, graph)
         return self.objective.loss(output, self.objective.targets(batch)) + pooled.penalty
 
-    def perturb(self, graph: Graph) -> Graph:
-        """Gives each channel of each node a random gain and offset, as another wearer or device would."""
+    def training_graph(self, rows: np.ndarray) -> Graph:
+        """Gives each channel of each node a random offset (sd `jitter`) and gain, as another wearer would."""
+        graph = self.batch(rows)
         if not self.jitter or not graph.num_identities:
             return graph
-        steps, channels = graph.steps or 1, graph.channels or graph.x.shape[1]
+        steps, channels = graph.steps or 1, graph.channels or self.example.x.shape[1]
         gain, offset = (self.jitter * torch.randn(2, graph.num_nodes, channels, device=graph.x.device)).repeat(
             1, 1, steps
         )
         readings, rest = graph.x.tensor_split([steps * channels], 1)
-        return graph.with_features(torch.cat([readings * (1 + gain) + offset, rest], 1))
+        return graph.with_features(torch.cat([readings * (gain / 4).exp() + offset, rest], 1))
 
     def validate(self, encoder: Encoder) -> Validation:
         rows, outputs = self.parts.val, []

@@ -1,0 +1,62 @@
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import Outcome
+from hypothesis import settings
+
+from gnnrun.cli.main import main
+
+settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+REAL_DATA = os.environ.get("GNNRUN_DATA")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test works in an empty folder, with an empty data folder and no tracking server."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GNNRUN_DATA", str(tmp_path / "no-data"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    from gnnrun.runs.tracking import Tracker
+
+    folder = tmp_path_factory.mktemp("store")
+    Tracker(folder, print).connect()
+    return (folder / "mlflow.db").read_bytes()
+
+
+@pytest.fixture
+def gnnrun(capsys, empty_store):
+    """Runs the real command line in this process. Making a store takes MLflow a second, so an empty one is copied."""
+    Path("outputs").mkdir()
+    Path("outputs/mlflow.db").write_bytes(empty_store)
+
+    def run(line="", *more, status=0):
+        before = set(Path("outputs/runs").glob("*"))
+        capsys.readouterr()
+        code = main([*shlex.split(line), *map(str, more)])
+        out, err = capsys.readouterr()
+        outcome = Outcome(out, err, sorted(set(Path("outputs/runs").glob("*")) - before))
+        assert code == status, out + err + "".join(path.read_text() for path in Path().glob("outputs/runs/*/error.txt"))
+        assert "Traceback" not in out + err
+        assert status != 2 or not outcome.runs, "bad input must not create a run"
+        return outcome
+
+    return run
+
+
+@pytest.fixture
+def real_data(monkeypatch):
+    if not REAL_DATA:
+        pytest.skip("needs the public data sets: set GNNRUN_DATA to their folder")
+    monkeypatch.setenv("GNNRUN_DATA", REAL_DATA)
+    return Path(REAL_DATA)

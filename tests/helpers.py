@@ -1,0 +1,100 @@
+import json
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from gnnrun.cli.configs import Configs
+from gnnrun.cli.planning import plan_jobs
+from gnnrun.data.graph import Graph
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.tracking import Tracker
+
+ROOT = Path(__file__).parent.parent
+TINY = "dataset=sbm dataset.size=120 dataset.signal=2"
+CONFIGS = Configs([])
+
+
+@dataclass
+class Outcome:
+    out: str
+    err: str
+    runs: list
+
+    @property
+    def run(self):
+        (only,) = self.runs
+        return only
+
+    @property
+    def result(self):
+        return result_of(self.run)
+
+    @property
+    def metrics(self):
+        return self.result["metrics"]
+
+    @property
+    def sweep(self):
+        return Path("outputs/sweeps") / result_of(self.runs[0])["sweep"]
+
+
+def result_of(run):
+    return json.loads((run / "result.json").read_text())
+
+
+def text_table(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def assemble(line):
+    """The experiment that a command line describes, untrained."""
+    return Assembler().assemble(plan_jobs(shlex.split(line), CONFIGS)[0].config)
+
+
+def graph(x, edges, both_ways=True, weight=None):
+    index = torch.tensor(edges, dtype=torch.long).reshape(-1, 2).T
+    if both_ways:
+        index = torch.cat([index, index.flip(0)[:, index[0] != index[1]]], 1)
+    return Graph(torch.tensor(x, dtype=torch.float32).reshape(len(x), -1), index, weight)
+
+
+def random_graph(seed, nodes=12, features=5, weighted=False, density=0.25):
+    """Directed, with some self-loops and some nodes that hear nothing."""
+    generator = torch.Generator().manual_seed(seed)
+    index = (torch.rand(nodes, nodes, generator=generator) < density).nonzero().T
+    weight = torch.rand(index.shape[1], generator=generator) + 0.1 if weighted else None
+    return Graph(torch.randn(nodes, features, generator=generator), index, weight)
+
+
+def same(first, second):
+    """Deep equality of tensors and plain containers."""
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+    return torch.equal(first, second) if isinstance(first, torch.Tensor) else first == second
+
+
+def mlflow_runs(folder="outputs"):
+    tracker = Tracker(Path(folder).resolve(), print)
+    tracker.connect()
+    return tracker.client, sorted(
+        tracker.client.search_runs([tracker.experiment_id]), key=lambda run: run.data.tags["gnnrun.run"]
+    )
+
+
+def spawn(line, **options):
+    command = [sys.executable, "-m", "gnnrun", *shlex.split(line)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value

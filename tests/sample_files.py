@@ -1,0 +1,150 @@
+"""Small generated files with something to learn. Each function writes them and returns the overrides that read them."""
+
+import numpy as np
+import pandas as pd
+
+
+def network(count=80, seed=0):
+    rng = np.random.default_rng(seed)
+    group = np.arange(count) % 2
+    pd.DataFrame(
+        {
+            "id": [f"n{node}" for node in range(count)],
+            "name": [f"Person {node}" for node in range(count)],
+            "age": (40 + 12 * group + 6 * rng.standard_normal(count)).round(2),
+            "score": rng.standard_normal(count).round(3),
+            "city": rng.choice(["Paris", "Oslo", "Lima"], count),
+            "topic": np.array(["art", "law"])[group],
+        }
+    ).to_csv("nodes.csv", index=False)
+    source = np.arange(count).repeat(3)
+    target = (source + 2 * rng.integers(1, count // 2, len(source))) % count
+    pd.DataFrame({"source": [f"n{node}" for node in source], "target": [f"n{node}" for node in target]}).to_csv(
+        "edges.csv", index=False
+    )
+    return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic"
+
+
+def labelled_edges():
+    line = network()
+    edges = pd.read_csv("edges.csv")
+    edges.assign(kind=np.where(edges["source"].str[1:].astype(int) % 2, "odd", "even")).to_csv("edges.csv", index=False)
+    return line + " task=edge dataset.edge_label=kind"
+
+
+def typed():
+    """An author's field shows only in the words of their papers. Venues have no features."""
+    rng = np.random.default_rng(0)
+    nodes = [{"id": f"a{a}", "kind": "author", "age": rng.integers(25, 70), "field": "xy"[a % 2]} for a in range(40)]
+    nodes += [
+        {
+            "id": f"p{p}",
+            "kind": "paper",
+            "words": round(p % 2 + 0.2 * rng.standard_normal(), 3),
+            "pages": rng.integers(4, 20),
+        }
+        for p in range(80)
+    ]
+    pd.DataFrame([*nodes, *({"id": f"v{v}", "kind": "venue"} for v in range(3))]).to_csv("nodes.csv", index=False)
+    edges = [(f"a{p % 40}", f"p{p}", "writes") for p in range(80)] + [(f"p{p}", f"v{p % 3}", "in") for p in range(80)]
+    pd.DataFrame(edges, columns=["source", "target", "relation"]).to_csv("edges.csv", index=False)
+    return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=field dataset.node_type=kind dataset.edge_type=relation dataset.directed=true"
+
+
+def collection(count=40):
+    """Rings and stars, with positions."""
+    rng, nodes, edges = np.random.default_rng(0), [], []
+    for graph in range(count):
+        size, shape = int(rng.integers(4, 9)), ("ring", "star")[graph % 2]
+        for node in range(size):
+            place = dict(zip(("px", "py"), rng.standard_normal(2).round(3), strict=True))
+            nodes.append({"molecule": f"g{graph}", "id": node, **place, "shape": shape})
+            if shape == "ring" or node:
+                edges.append(
+                    {"molecule": f"g{graph}", "source": node, "target": (node + 1) % size if shape == "ring" else 0}
+                )
+    pd.DataFrame(nodes).to_csv("nodes.csv", index=False)
+    pd.DataFrame(edges).to_csv("edges.csv", index=False)
+    return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.graph_id=molecule dataset.label=shape task=graph"
+
+
+def molecules():
+    chains = [("C" * size + end, size + 3 * len(end)) for size in range(1, 9) for end in ("", "O", "N", "Cl")]
+    pd.DataFrame(chains, columns=["SMILES", "size"]).to_csv("molecules.csv", index=False)
+    return "dataset=smiles dataset.path=molecules.csv dataset.label=size dataset.label_type=number"
+
+
+def triples():
+    rows = [
+        (f"e{a}", "same" if a % 3 == b % 3 else "next", f"e{b}")
+        for a in range(24)
+        for b in range(24)
+        if a != b and (b - a) % 3 < 2
+    ]
+    pd.DataFrame(rows, columns=["head", "relation", "tail"]).to_csv("triples.csv", index=False)
+    return "dataset=triples dataset.path=triples.csv"
+
+
+def series(rows=900):
+    """Three sensors that swing more while walking."""
+    rng, step = np.random.default_rng(0), np.arange(rows)
+    walking = step // 30 % 2
+    table = pd.DataFrame({"time": pd.date_range("2024-01-13", periods=rows, freq="10min")})
+    for index, sensor in enumerate(("arm", "hip", "leg")):
+        for axis in "xy":
+            table[f"{sensor}_{axis}"] = (
+                (0.3 + 2 * walking) * np.sin(step + index) + 0.1 * rng.standard_normal(rows)
+            ).round(3)
+    table.assign(activity=np.array(["sit", "walk"])[walking]).to_csv("series.csv", index=False)
+    pd.DataFrame({"sensor": ["arm", "hip", "leg"], "x": [0, 0, 0], "y": [3, 2, 0]}).to_csv("places.csv", index=False)
+    return "dataset=series dataset.path=series.csv dataset.positions=places.csv dataset.window=8 dataset.stride=2"
+
+
+def meter(rows=1500):
+    rng = np.random.default_rng(0)
+    kettle = 2000 * (np.convolve(rng.random(rows) < 0.04, np.ones(3), "same") > 0)
+    total = (kettle + 200 + 30 * rng.standard_normal(rows)).round(1)
+    pd.DataFrame(
+        {"time": pd.date_range("2024-01-13", periods=rows, freq="min"), "mains": total, "kettle": kettle}
+    ).to_csv("meter.csv", index=False)
+    return "dataset=series dataset.path=meter.csv dataset.label=kettle dataset.label_type=number dataset.window=9 dataset.stride=1 task=disaggregate graph=markov model=gcn"
+
+
+def events(rows=700):
+    rng = np.random.default_rng(0)
+    cooking = np.arange(rows) // 25 % 2
+    pd.DataFrame(
+        {
+            "time": pd.Timestamp("2024-01-13") + pd.to_timedelta(rng.integers(1, 900, rows).cumsum(), "s"),
+            "sensor": np.array([["bed", "lamp"], ["stove", "fridge"]])[cooking, rng.integers(2, size=rows)],
+            "value": rng.choice(["ON", "OFF"], rows),
+            "activity": np.array(["sleep", "cook"])[cooking],
+        }
+    ).to_csv("events.csv", index=False)
+    return "dataset=events dataset.path=events.csv dataset.window=6 dataset.stride=2"
+
+
+def scans(rows=300):
+    rng = np.random.default_rng(0)
+    points, where = rng.random((12, 2)) * 100, (rng.random((rows, 2)) * 100).round(1)
+    distance = np.linalg.norm(where[:, None] - points, axis=2)
+    table = pd.DataFrame(
+        np.where(distance < 45, (-30 - distance).round(), 100), columns=[f"ap{index}" for index in range(12)]
+    )
+    table.assign(x=where[:, 0], y=where[:, 1] + 4_800_000, floor=(where[:, 0] > 50) * 1).to_csv(
+        "scans.csv", index=False
+    )
+    return "dataset=scans dataset.path=scans.csv"
+
+
+def ratings():
+    """Two camps of users who like opposite halves of the items, so biases say nothing."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"u{user}", f"i{item}", int(np.clip(1 + 4 * ((user + item) % 2) + rng.integers(-1, 2), 1, 5)))
+        for user in range(60)
+        for item in range(20)
+        if rng.random() < 0.7
+    ]
+    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv("ratings.csv", index=False)
+    return "dataset=ratings dataset.path=ratings.csv graph.k=5"
