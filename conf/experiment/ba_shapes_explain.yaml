@@ -9,7 +9,7 @@ hidden: 32
 dropout: 0.0
 skip: concat
 weight_decay: 0.0
-epochs: 1000
+epochs: 600
 probes: [explanation]
 
 hydra:

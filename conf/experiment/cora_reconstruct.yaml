@@ -5,6 +5,12 @@ defaults:
   - override /model: gcn
   - override /task: reconstruct
 
+dataset:
+  scaling: none
+feature_norm: batch
+task:
+  hide: edges
+
 hydra:
   sweeper:
     params:

@@ -5,5 +5,6 @@ defaults:
   - override /model: filter_gnn
 
 layers: 1
+epochs: 10
 trainer:
   schedule: cosine

@@ -18,4 +18,5 @@ variants:
 hydra:
   sweeper:
     params:
+      task.centre: false,true
       seed: range(10)

@@ -3,6 +3,7 @@
 model:
   _target_: gnnrun.models.temporal.GraphConvLSTM
   kernel: 5
+  shape_dropout: 0.0
 layers: 2
 hidden: 32
 dropout: 0.0

@@ -3,11 +3,11 @@
 task:
   _target_: gnnrun.tasks.reconstruct.ReconstructTask
   hide: both # edges, features or both
-  edge_rate: 0.5
+  edge_rate: 0.7
   node_rate: 0.5
   batch_size: 128 # graphs, for a collection
   hold_out: none # links: see only the training links of task=link
 hidden: 128
-dropout: 0.0
-lr: 0.003
-weight_decay: 0.0
+dropout: 0.5
+lr: 0.01
+weight_decay: 5e-5

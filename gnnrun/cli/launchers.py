@@ -49,7 +49,8 @@ def make_launcher(options: dict[str, str]) -> Launcher:
         return Slurm(limits | options)
     if name not in (None, "basic", "joblib") or options:
         raise InputError(
-            "Run on this machine with jobs=N, or on a cluster with hydra/launcher=submitit_slurm and hydra.launcher.KEY=VALUE."
+            "Run on this machine with jobs=N, or on a cluster with hydra/launcher=submitit_slurm and "
+            "hydra.launcher.KEY=VALUE."
         )
     workers = int(jobs or (name == "joblib" and os.cpu_count()) or 1)
     return LocalWorkers(workers) if workers > 1 else Launcher()

@@ -29,7 +29,8 @@ def show(summary: Summary, folder: Path) -> None:
         fail([f"{result['name']} failed: {result['error']}"])
     if stopped := [result for result in summary.unfinished if result["status"] in ("interrupted", "not started")]:
         say(
-            f"{len(stopped)} of {len(summary.results)} not finished. Go on with: gnnrun resume {shlex.quote(short(folder))}",
+            f"{len(stopped)} of {len(summary.results)} not finished. Go on with: gnnrun resume "
+            f"{shlex.quote(short(folder))}",
             "yellow",
         )
     report = folder / "report.html"

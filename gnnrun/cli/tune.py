@@ -48,7 +48,8 @@ def command(arguments: list[str]) -> int:
             counts[key] = int(value)
         elif override.is_sweep_override() and (key in NOT_SEARCHED or key.startswith("split.")):
             raise InputError(
-                f"{key} cannot be searched: scores are comparable only on one data set, task and split. Give it one value."
+                f"{key} cannot be searched: scores are comparable only on one data set, task and split. Give it one "
+                "value."
             )
         elif override.is_sweep_override() and key not in ALL_GROUPS:
             space[key] = _axis(argument, configs)

@@ -103,7 +103,8 @@ class EdgeOptions(TableOptions):
                 "differs from an earlier row for the same edge. Keep one, or add dataset.directed=true.",
             )
         notes.append(
-            f"{table.path.name}: {counted(len(merged), ('directed' if self.directed else 'undirected') + ' edge')}{', weighted' * bool(weight)}."
+            f"{table.path.name}: "
+            f"{counted(len(merged), ('directed' if self.directed else 'undirected') + ' edge')}{', weighted' * bool(weight)}."
         )
         if repeats := len(links) - len(merged):
             differ = links.weight is not None and (links.weight != links.weight[first][group]).any()

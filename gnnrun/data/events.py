@@ -47,7 +47,8 @@ def events_of(table: Table, sensor: str, value: str | None, gap: float | None, *
             notes.append(f"Values that are neither on, off nor a number count as plain events: {listing(other, 6)}.")
     stretch = stretches(fields["time"], fields.get("subject"), gap or (LONGEST_SILENCE if fields["dated"] else np.inf))
     notes.append(
-        f"{table.path.name}: {counted(len(table), 'event')} of {counted(len(names), 'sensor')}, in {counted(stretch[-1] + 1, 'unbroken run')}."
+        f"{table.path.name}: {counted(len(table), 'event')} of {counted(len(names), 'sensor')}, in "
+        f"{counted(stretch[-1] + 1, 'unbroken run')}."
     )
     return Events(
         sensor=codes, sensors=tuple(names), state=state, number=number, stretch=stretch, notes=tuple(notes), **fields

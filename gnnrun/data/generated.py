@@ -55,8 +55,8 @@ class BAShapes(Dataset):
 
 @dataclass(kw_only=True)
 class Graphon(Dataset):
-    """Node i lies at a random u_i in [0, 1], and is joined to j with chance `density`·W(u_i, u_j). Its feature is a noisy
-    sample of a fixed signal f, and its label tanh of the graphon's convolution of f, scaled.
+    """Node i lies at a random u_i in [0, 1], and is joined to j with chance `density`·W(u_i, u_j). Its feature is a
+    noisy sample of a fixed signal f, and its label tanh of the graphon's convolution of f, scaled.
 
     For one seed, the nodes of a smaller graph are the first nodes of a larger one.
     """

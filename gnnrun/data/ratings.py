@@ -59,7 +59,8 @@ class RatingTable(TableOptions, Dataset):
         columns = [name or next(spare, "") for name in named]
         if not all(columns):
             raise InputError(
-                f"{table.path.name} needs columns for {listing(list(USUAL)[:needed])}, and has: {listing(table.columns)}."
+                f"{table.path.name} needs columns for {listing(list(USUAL)[:needed])}, and has: "
+                f"{listing(table.columns)}."
             )
         return table, columns
 

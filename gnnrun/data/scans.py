@@ -46,7 +46,8 @@ class ScanTable(TableOptions, Dataset):
                 heard[column] = values.astype(np.float32)
         if not heard:
             raise InputError(
-                f"{table.path.name} has no column of strengths in dBm. If a positive number means unheard, set dataset.unheard."
+                f"{table.path.name} has no column of strengths in dBm. If a positive number means unheard, set "
+                "dataset.unheard."
             )
         sensors = tuple(sorted(heard, key=cells.natural))
         place = (

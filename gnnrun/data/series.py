@@ -43,7 +43,8 @@ class SeriesTable(TimelineTable, Dataset):
         gap = self.gap or GAP_PERIODS * self._period(table, fields["time"], fields["subject"], used)
         stretch = stretches(fields["time"], fields["subject"], gap, np.isnan(values).all((1, 2)))
         notes.append(
-            f"{table.path.name}: {counted(len(table), 'row')} in {counted(stretch[-1] + 1, 'unbroken run')}; sensors: {listing(sensors, 8)}."
+            f"{table.path.name}: {counted(len(table), 'row')} in {counted(stretch[-1] + 1, 'unbroken run')}; sensors: "
+            f"{listing(sensors, 8)}."
         )
         fields |= {
             "notes": (*fields["notes"], *notes),
@@ -72,7 +73,8 @@ class SeriesTable(TimelineTable, Dataset):
                 or set(used) & {name for names in groups.values() for name in names}
             ):
                 raise InputError(
-                    "Every sensor in dataset.sensors needs the same number of columns, none of them the time or a label."
+                    "Every sensor in dataset.sensors needs the same number of columns, none of them the time or a "
+                    "label."
                 )
             return groups, tuple(f"channel {number + 1}" for number in range(widths.pop())), []
         ignored = [table.column(name, "dataset.ignore") for name in self.ignore]
@@ -87,7 +89,8 @@ class SeriesTable(TimelineTable, Dataset):
             sensors, channels = (tuple(dict.fromkeys(key[side] for key in parts)) for side in (0, 1))
             if len(sensors) * len(channels) == len(parts) == len(columns) and min(len(sensors), len(channels)) > 1:
                 notes.append(
-                    f"Each sensor has the channels {listing(channels, 9)}. For one sensor a column, add dataset.sensors=columns."
+                    f"Each sensor has the channels {listing(channels, 9)}. For one sensor a column, add "
+                    "dataset.sensors=columns."
                 )
                 return {sensor: [parts[sensor, channel] for channel in channels] for sensor in sensors}, channels, notes
         return {column: [column] for column in columns}, ("value",), notes

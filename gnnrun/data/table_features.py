@@ -75,12 +75,14 @@ class TableFeatures(Features):
         blanks = {column: int(np.isnan(self._read(column, kind)).sum()) for column, kind in fitted["numeric"].items()}
         if blanks := {column: count for column, count in blanks.items() if count}:
             notes.append(
-                f"Filled {counted(sum(blanks.values()), 'blank cell')} with the training rows' mean, in: {listing(blanks, 8)}."
+                f"Filled {counted(sum(blanks.values()), 'blank cell')} with the training rows' mean, in: "
+                f"{listing(blanks, 8)}."
             )
         for column, vocabulary in fitted["vocabularies"].items():
             if unknown := int((self._codes(column, vocabulary) < 0).sum()):
                 notes.append(
-                    f"{column}: no category is set in {counted(unknown, 'cell')} with a value that is blank, rare, or not in the training rows."
+                    f"{column}: no category is set in {counted(unknown, 'cell')} with a value that is blank, rare, or "
+                    "not in the training rows."
                 )
             if respelled := cells.categories(self.table, self._column(column))[2]:
                 notes.append(f"{column}: read {listing(respelled, 4)}.")
@@ -118,7 +120,8 @@ class TableFeatures(Features):
         if distinct > max(filled / 2, 10) or (distinct == filled >= 4 and not self.chosen):
             if self.chosen:
                 raise InputError(
-                    f"{table.path.name}: {column!r} is a name or an id, with {distinct:,} different texts. Take it out of dataset.features."
+                    f"{table.path.name}: {column!r} is a name or an id, with {distinct:,} different texts. Take it "
+                    "out of dataset.features."
                 )
             return "a name or an id, with a different text in most rows"
         return "category"

@@ -37,7 +37,7 @@ def read_table(
 ) -> Table:
     """`names` are columns to expect, and `is_data` recognises a row of data: both help to find the header.
 
-    In a workbook, the sheet called `sheet` is read if there is one, and else the first.
+    In a workbook, the sheet called `sheet` is read if there is one, and else the one with the most of `names`.
     """
     path = Path(path)
     if not path.is_file():
@@ -50,7 +50,7 @@ def read_table(
         if start == b"\xd0\xcf\x11\xe0":
             raise InputError(f"{path.name} is an old or password-protected workbook. Save it as .xlsx or .csv.")
         if start == b"PK\x03\x04":
-            grid, notes = _read_sheet(path, sheet)
+            grid, notes = _read_sheet(path, sheet, names)
             return find_table(Table(grid, path, options, notes=notes, unit="row"), names, is_data)
         grid, notes = _read_text(path, start.startswith(b"\x1f\x8b"), options)
     except InputError:
@@ -75,6 +75,8 @@ def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.Data
     with gzip.open(path) if zipped else path.open("rb") as file:
         raw = file.read(limit + 1 if zipped else -1)
     _require_room(path, len(raw) if len(raw) <= limit else 1.1 * len(raw))
+    if not raw:
+        raise InputError(f"{path.name} is empty.")
     decoded = UnicodeDammit(
         raw, [options.encoding] if options.encoding else [], user_encodings=["utf-8", "windows-1252"]
     )
@@ -151,16 +153,22 @@ def _explain(path: Path, error: Exception) -> str:
     return f"{path.name} is not a table ({str(error).strip()})."
 
 
-def _read_sheet(path: Path, wanted: str) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def _read_sheet(path: Path, wanted: str, names: Sequence[Column | None]) -> tuple[pd.DataFrame, tuple[str, ...]]:
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError(f"{path.name} is an archive, not a workbook. Unpack it, or save it as .xlsx or .csv.")
         _require_room(path, sum(member.file_size for member in archive.infolist()))
     with pd.ExcelFile(path, engine="openpyxl") as book:
         sheets = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
-        for name in sorted(sheets, key=lambda name: fold(name) != wanted):
-            if not (grid := book.parse(name, header=None, dtype=object, keep_default_na=False)).empty:
-                break
+        named = [name for name in sheets if fold(name) == wanted]
+        grids = {name: book.parse(name, header=None, dtype=object, keep_default_na=False) for name in named or sheets}
+    words = {fold(str(name)) for name in names if name is not None}
+
+    def expected_names(name: str) -> int:
+        return len(words.intersection(fold(str(cell)) for cell in grids[name].head(50).to_numpy().flat))
+
+    name = max(grids, key=lambda name: (expected_names(name), grids[name].size))
+    grid = grids[name]
     grid = grid.map(lambda cell: "#N/A" if cell != cell else str(cell)).astype(
         "str"
     )  # pandas reads an error cell as NaN.

@@ -44,13 +44,15 @@ def read_labels(
             return Labels(values[:, None], names=(column,)), notes
         if distinct > 2 and not bad.any():
             notes.append(
-                f"{column} holds {counted(distinct, 'whole number')}, taken as classes. For a quantity, add {option}=number."
+                f"{column} holds {counted(distinct, 'whole number')}, taken as classes. For a quantity, add "
+                f"{option}=number."
             )
     codes, classes, respelled = cells.categories(table, column)
     notes += [f"{column}: read {listing(respelled, 4)}."] * bool(respelled)
     if len(classes) > max(MOST_NUMBERED_CLASSES, (codes >= 0).sum() / 2) and kind == "auto":
         raise InputError(
-            f"{table.path.name}: the label {column!r} has {len(classes):,} different texts, like a name. Choose another column."
+            f"{table.path.name}: the label {column!r} has {len(classes):,} different texts, like a name. Choose "
+            "another column."
         )
     return Labels(codes, tuple(classes), (column,)), notes
 

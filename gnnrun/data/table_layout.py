@@ -39,7 +39,9 @@ def find_table(grid: Table, names: Sequence[Column | None], is_data: Callable[[l
     if fold(next(filter(None, last))).rstrip(":") in TOTALS and (filled[start:-1].all(0) > filled[-1]).any():
         end -= 1
         notes.append(f"Skipped the row of totals at the end of {name}.")
-    body = slice(start + has_header, end)
+    units = has_header and _is_units(top[start + 1 : start + 2], top[start + 2 :])
+    notes += [f"Skipped the row of units below the header of {name}."] * units
+    body = slice(start + has_header + units, end)
     if not len(filled[body]):
         raise InputError(f"{name} has no rows of data below its header.")
     header = top[start] if has_header else [""] * len(top[start])
@@ -72,6 +74,14 @@ def _first_row(
     return full[0], bool(header) or not _like_the_rest(top[full[0]], top[full[0] + 1 :])
 
 
+def _is_units(first: list[list[str]], below: list[list[str]]) -> bool:
+    """A row with nothing but words, each above a column of numbers, and with a blank where others have a value."""
+    columns = list(zip(*first, *below, strict=True)) if first and below else []
+    words = [column for column in columns if column[0]]
+    above_numbers = all(not NUMBER.fullmatch(word) and any(map(NUMBER.fullmatch, rest)) for word, *rest in words)
+    return above_numbers and any(not column[0] and all(column[1:]) for column in columns)
+
+
 def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
     """A header has text above numbers, and words that do not come again in their column."""
     alike = False
@@ -97,7 +107,8 @@ def _named(table: Table, header: list[str], filled: np.ndarray) -> Table:
             if used[named + 1 :].any() or not filled[:, named].all():
                 row = filled[:, named:].any(1).argmax()
                 raise InputError(
-                    f"{table.where(row)} has more cells than the header's {named}. Put text that holds the separator in quotes."
+                    f"{table.where(row)} has more cells than the header's {named}. Put text that holds the separator "
+                    "in quotes."
                 )
             header = ["", *header[:-1]]  # R leaves the column of row names out of the header.
     keep = [

@@ -41,7 +41,8 @@ class ByTime(Split):
                     else (line.time.min(), line.time.max())
                 )
                 raise InputError(
-                    f"split.test_from={self.test_from} is outside the recording, which runs from {ends[0]} to {ends[1]}."
+                    f"split.test_from={self.test_from} is outside the recording, which runs from {ends[0]} to "
+                    f"{ends[1]}."
                 )
         trained = place < (np.bincount(subject, ~tested) * (1 - self.val)).astype(int)[subject]
         return Parts(*map(np.flatnonzero, (trained, ~trained & ~tested, tested)))

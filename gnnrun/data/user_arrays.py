@@ -31,7 +31,8 @@ class UserArrays(Dataset):
             value.size and value.ndim for value in per_node.values()
         ):
             raise InputError(
-                f"{name}: these need one row a node: {listing(f'{key} {value.shape}' for key, value in per_node.items())}."
+                f"{name}: these need one row a node: "
+                f"{listing(f'{key} {value.shape}' for key, value in per_node.items())}."
             )
         nodes = len(next(iter(per_node.values())))
         ids = arrays["ids"].astype(str).astype(object) if "ids" in arrays else numbered(nodes)
@@ -82,7 +83,8 @@ class UserArrays(Dataset):
         index = (index if len(index) == 2 else index.T).astype(np.int64)
         if (outside := ((index < 0) | (index >= nodes)).any(0)).any():
             raise InputError(
-                f"{name}: edge {outside.argmax()} is {index[:, outside.argmax()].tolist()}, and nodes run from 0 to {nodes - 1}."
+                f"{name}: edge {outside.argmax()} is {index[:, outside.argmax()].tolist()}, and nodes run from 0 to "
+                f"{nodes - 1}."
             )
         if weight is None:
             return Links(index, self.directed)
@@ -100,6 +102,7 @@ def _labels(y: np.ndarray, name: str) -> Labels:
         return Labels((y.ravel() > 0).astype(np.int64), ("-1", "1"))
     if y.dtype.kind == "f" and np.isinf(y).any():
         raise InputError(
-            f"{name}: y has an infinite value in row {np.isinf(y).reshape(len(y), -1).any(1).argmax()}. Use NaN for blank."
+            f"{name}: y has an infinite value in row {np.isinf(y).reshape(len(y), -1).any(1).argmax()}. Use NaN for "
+            "blank."
         )
     return Labels.of(y)

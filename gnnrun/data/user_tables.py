@@ -136,7 +136,8 @@ class UserTables(EdgeOptions, Dataset):
                 if measured or column != table.columns[0] or _keys(table, column, graph_column).duplicated().any():
                     column = ROW_NUMBER
             self._notes.append(
-                f"Ids are the {'row numbers' if column == ROW_NUMBER else f'column {column!r}'}. To change that, set dataset.id."
+                f"Ids are the {'row numbers' if column == ROW_NUMBER else f'column {column!r}'}. To change that, set "
+                "dataset.id."
             )
         if column == ROW_NUMBER:
             table = table.with_column(ROW_NUMBER, np.arange(1, len(table) + 1).astype(str))
@@ -240,7 +241,8 @@ class UserTables(EdgeOptions, Dataset):
             if self.featureless == "auto" if self.predicting and kind is None else found.usable:
                 if self.featureless != "auto":
                     raise InputError(
-                        f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add dataset.features=[]."
+                        f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add "
+                        "dataset.features=[]."
                     )
                 return found
             self._notes += found.left_out() if kind is None else []

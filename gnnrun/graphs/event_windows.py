@@ -30,7 +30,8 @@ class Behaviour(GraphChoice):
     k: Count = 5
 
     def links(self, sensor: np.ndarray, time: np.ndarray, number: np.ndarray, count: int) -> Links:
-        """Cosine similarity of activation frequency, typical wait, daily rhythm and range of values, each standardised."""
+        """Cosine similarity of activation frequency, typical wait, daily rhythm and range of values, each
+        standardised."""
         rows = pd.DataFrame({"time": time, "number": number}).groupby(sensor)
         waits = np.log1p(rows["time"].diff().abs()).groupby(sensor)
         hours = np.zeros((count, 12))
@@ -70,7 +71,8 @@ class EventWindows(Windows):
         ).clip(-10, 10)
         if (known < 0).any():
             self.notes.append(
-                f"Sensors with no event in training count as one unknown sensor: {listing(np.array(events.sensors)[known < 0])}."
+                "Sensors with no event in training count as one unknown sensor: "
+                f"{listing(np.array(events.sensors)[known < 0])}."
             )
 
     def rows_of(self, rows: np.ndarray) -> np.ndarray:

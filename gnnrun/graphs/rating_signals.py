@@ -36,7 +36,8 @@ class RatingSignals:
             kept = np.flatnonzero(counts >= getattr(builder, "min_ratings", 1))
             if len(kept) < 2:
                 raise InputError(
-                    f"Fewer than two items have enough training ratings; the most is {counts.max()}. Lower graph.min_ratings."
+                    f"Fewer than two items have enough training ratings; the most is {counts.max()}. Lower "
+                    "graph.min_ratings."
                 )
             fitted["structure"] = {"nodes": torch.from_numpy(kept), "links": save_links(self._links(trained, kept))}
         self.fitted = fitted["features"]

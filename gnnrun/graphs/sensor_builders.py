@@ -64,7 +64,8 @@ class Proximity(SensorBuilder):
             return self.among(series.distances)
         if series.positions is None:
             raise InputError(
-                "graph=proximity needs dataset.positions=FILE or dataset.distances=FILE. Without them, use graph=similarity."
+                "graph=proximity needs dataset.positions=FILE or dataset.distances=FILE. Without them, use "
+                "graph=similarity."
             )
         return self.among(cdist(series.positions, series.positions))
 
@@ -118,7 +119,8 @@ class Learned(SensorBuilder):
 @dataclass(kw_only=True)
 class Spatiotemporal(SensorBuilder):
     """A layer of nodes for each of `instants` equal parts of the window (by default each reading). Spatial edges lie
-    within a layer, temporal ones join a sensor to itself in the next, and spatial-temporal ones to its neighbours there.
+    within a layer, temporal ones join a sensor to itself in the next, and spatial-temporal ones to its neighbours
+    there.
 
     The spatial edges are the data's own, else the `k` nearest sensors, else the `k` most similar.
     """

@@ -26,7 +26,8 @@ class SeriesWindows(Windows):
     ) -> None:
         if isinstance(builder, Given) and series.links is None and not fitted:
             raise InputError(
-                "These sensors come with no edges. Use graph=similarity, learned, proximity or body, or give dataset.edges=FILE."
+                "These sensors come with no edges. Use graph=similarity, learned, proximity or body, or give "
+                "dataset.edges=FILE."
             )
         builder = FromRecord(builder) if isinstance(builder, Given | NoEdges) else builder
         if not isinstance(builder, SensorBuilder):
@@ -105,6 +106,7 @@ class SeriesWindows(Windows):
             raise InputError(f"The model was trained on sensors that this recording lacks: {listing(missing)}.")
         if not 0.8 < self._period() / self.fitted["period"] < 1.25:
             raise InputError(
-                f"This recording has a row every {self._period():g}, and training had one every {self.fitted['period']:g}. Resample it."
+                f"This recording has a row every {self._period():g}, and training had one every "
+                f"{self.fitted['period']:g}. Resample it."
             )
         return series.values[:, [series.sensors.index(name) for name in self.fitted["sensors"]]]

@@ -51,7 +51,8 @@ class Windows(Samples):
             else ["new"]
         ):
             raise InputError(
-                f"No labelled window of {counted(line.window + cut.horizon, 'row')} fits between the gaps of the {empty[0]} data. "
+                f"No labelled window of {counted(line.window + cut.horizon, 'row')} fits between the gaps of the "
+                f"{empty[0]} data. "
                 "Lower dataset.window, or raise dataset.gap."
             )
         self.labels = None if line.labels is None else line.labels.take(self.at)
@@ -86,7 +87,8 @@ class Windows(Samples):
         return text.to_numpy(dtype=object)
 
     def _split_rows(self, split: Split) -> Parts:
-        """Overlapping windows of one recording must not be dealt out at random, so any other split takes whole subjects."""
+        """Overlapping windows of one recording must not be dealt out at random, so any other split takes whole
+        subjects."""
         line = self.line
         items = Items(np.arange(len(line)), groups=line.subject if len(line.subjects) >= 3 else None, timeline=line)
         if split.inductive:
@@ -95,7 +97,8 @@ class Windows(Samples):
             return split(items)
         if not split.adapts:
             raise InputError(
-                "Windows overlap, so this split would leak. Use split=time, or name three or more subjects with dataset.subject."
+                "Windows overlap, so this split would leak. Use split=time, or name three or more subjects with "
+                "dataset.subject."
             )
         split.idle |= dict.fromkeys(
             ("split.train", "split.val", "split.fold"), "a recording is split by time; add split=time"

@@ -26,7 +26,8 @@ MOST_SPECTRUM_NODES = 3000
 class Shift:
     """The adjacency A, or the Laplacian: D − A, or I − A when A is normalised. Degrees sum absolute weights.
 
-    `scaled` divides each graph's operator by its spectral norm, which for an undirected graph is its largest |eigenvalue|.
+    `scaled` divides each graph's operator by its spectral norm, which for an undirected graph is its largest
+    |eigenvalue|.
     """
 
     laplacian: bool

@@ -11,8 +11,9 @@ from gnnrun.options import Normalization
 def propagation(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True) -> SparseMatrix:
     """S [N, N], with S[i, j] the weight of the message from j to i. Built once for each graph.
 
-    With A the weighted adjacency and D the row sums of |A| (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops` first
-    gives weight 1 to each loop that is missing. The entries are the graph's edges in order, then the added loops.
+    With A the weighted adjacency and D the row sums of |A| (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops`
+    first gives weight 1 to each loop that is missing. The entries are the graph's edges in order, then the added
+    loops.
 
     In a sampled neighbourhood, weights that will be `summed` grow to stand for the edges that were not drawn.
     """

@@ -6,7 +6,6 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.aggregation import two_layers
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.operator import propagation
 from gnnrun.models.remedies import RowNorm, drop_edges
@@ -21,8 +20,9 @@ class GraphConvLSTM(Encoder):
     time, which halves a window longer than 16 steps. An LSTM then reads each node, and its states are averaged.
 
     The convolutions read each channel's shape, with the window's own level and spread taken out, since those differ
-    from wearer to wearer. The level, spread and roughness join the other features, such as the sensor's identity,
-    which are added at the first layer and again at the output.
+    from wearer to wearer. The level, spread and roughness go straight to the output, through weights of each sensor's
+    own, and `shape_dropout` is the chance that a node must do with them alone in training. Other features, such as the
+    sensor's identity, are added at the first layer.
     """
 
     def __init__(
@@ -32,10 +32,12 @@ class GraphConvLSTM(Encoder):
         out_channels: int,
         steps: int,
         channels: int,
+        nodes: int,
         layers: Depth = 2,
         hidden: Width = 32,
         dropout: Rate = 0.0,
         kernel: Count = 5,
+        shape_dropout: Rate = 0.0,
         self_loops: bool = False,
         normalization: Normalization = "mean",
         feature_norm: FeatureNorm = "batch",
@@ -48,7 +50,8 @@ class GraphConvLSTM(Encoder):
             raise InputError("model=graph_conv_lstm takes feature_norm=none, batch or layer.")
         self.steps, self.channels, self.drop_edge, self.reach = steps, channels, drop_edge, layers
         self.operator, self.needs_degrees = (self_loops, normalization), normalization != "none"
-        self.static = two_layers(in_channels - (steps - 3) * channels, 4 * hidden, hidden + out_channels)
+        self.static, self.shape_dropout = nn.Linear(in_channels - steps * channels, hidden, bias=False), shape_dropout
+        self.by_sensor = nn.Parameter(torch.randn(nodes, 3 * channels, out_channels) / (9 * channels * nodes) ** 0.5)
         self.space = nn.ModuleList(nn.Linear(2 * width, hidden) for width in [channels] + [hidden] * (layers - 1))
         halved = (steps > SHORTEST_HALVED * 2**layer for layer in range(layers))
         self.time = nn.ModuleList(nn.Conv1d(hidden, hidden, kernel, 1 + halve, kernel // 2) for halve in halved)
@@ -66,13 +69,15 @@ class GraphConvLSTM(Encoder):
         spread = ((readings - level).square().mean(1, keepdim=True) + 1e-4).sqrt()
         roughness = readings.diff(dim=1, prepend=readings[:, :1]).abs().mean(1, keepdim=True) + 3e-3
         summary = torch.cat([level, spread.log() + 1, roughness.log() + 2], 1).flatten(1)
-        first, last = self.static(torch.cat([summary, graph.x[:, count:]], 1)).tensor_split([self.lstm.hidden_size], 1)
         rows = (readings - level) / (spread + 0.1)
         for space, time, norm in zip(self.space, self.time, self.norms, strict=True):
             rows = space(torch.cat([rows, (operator @ rows.flatten(1)).view(rows.shape)], 2))
-            rows = rows if seen else rows + first[:, None]
+            rows = rows if seen else rows + self.static(graph.x[:, count:])[:, None]
             rows = time(F.relu(rows).mT).mT
             rows = self.dropout(F.relu(norm(rows.flatten(0, 1), graph))).view(rows.shape)
             seen.append(rows.mean(1))
         states = self.lstm(rows)[0]
-        return Encoding(self.output(torch.cat([states.mean(1), states[:, -1]], 1)) + last, seen)
+        shape = self.output(torch.cat([states.mean(1), states[:, -1]], 1))
+        shape = F.dropout1d(shape[:, None], self.shape_dropout, self.training)[:, 0]
+        assert graph.node_id is not None
+        return Encoding(shape + (summary[:, None] @ self.by_sensor.index_select(0, graph.node_id))[:, 0], seen)

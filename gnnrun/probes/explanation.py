@@ -24,7 +24,9 @@ from gnnrun.tasks.node import NodeTask
 from gnnrun.tasks.task import Outcome, Subject, Task
 
 KINDS = ("features", "edges", "nodes")
-SIZE_WEIGHT, FEW, RATE = 2.0, 100, 0.1
+SIZE_WEIGHT, RATE = 2.0, 0.1
+FEW = {"features": 10, "edges": 100, "nodes": 100}
+"""A mask's size is its mean, as if it had at least this many entries."""
 Masks = dict[str, Tensor]
 
 
@@ -89,7 +91,7 @@ class Masking:
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
             for _ in range(steps):
                 masks = {kind: values.sigmoid() for kind, values in logits.items()}
-                size = sum(mask.sum() / max(len(mask), FEW) for mask in masks.values())
+                size = sum(mask.sum() / max(len(mask), FEW[kind]) for kind, mask in masks.items())
                 optimizer.zero_grad()
                 (outcome.distance(self.output(masks)) + SIZE_WEIGHT * size).backward(inputs=list(logits.values()))
                 optimizer.step()
@@ -144,7 +146,8 @@ def known_motifs(task: Task) -> tuple[np.ndarray, set[frozenset[str]]]:
 
 
 def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count = 60) -> Probed:
-    """How well the edge masks of `explain` find the true motifs: ROC AUC over the edges in reach of some motif nodes."""
+    """How well the edge masks of `explain` find the true motifs: ROC AUC over the edges in reach of some motif
+    nodes."""
     on_motif, motif_edges = known_motifs(task)
     assert isinstance(task, NodeTask)
     tables = []

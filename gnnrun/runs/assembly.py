@@ -119,7 +119,8 @@ class Assembler:
         _require_room(task, config, encoder)
         if trainer.sampling and not (task.samples_neighbours and encoder.reach is not None):
             raise InputError(
-                "trainer=sampled is for node and link tasks, with a model whose reach is limited: no feature_norm=pair, graph_unet or model.scaled. Use trainer=full."
+                "trainer=sampled is for node and link tasks, with a model whose reach is limited: no "
+                "feature_norm=pair, graph_unet or model.scaled. Use trainer=full."
             )
         if problems := encoder.conflicts(task.graph) + _negative_weights(encoder, task.graph, record):
             raise InputError(*problems)

@@ -22,7 +22,8 @@ def predict(
         if any(query):
             raise
         note(
-            f"{gone} These are the results that the run saved; to predict on other files, name them with dataset.KEY=FILE."
+            f"{gone} These are the results that the run saved; to predict on other files, name them with "
+            "dataset.KEY=FILE."
         )
         with np.load(run.path / "embeddings.npz") as saved:
             embeddings = _embedding_table(np.strings.decode(saved["ids"]), saved["embeddings"])

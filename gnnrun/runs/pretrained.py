@@ -36,7 +36,8 @@ class Pretrained:
                     ", and pre-train with task.hold_out=links or split.inductive=true" if kind == "edges" else ""
                 )
                 raise InputError(
-                    f"The run in init_from saw {counted(count, kind[:-1])} that this run holds out, so its scores would leak. {fix}."
+                    f"The run in init_from saw {counted(count, kind[:-1])} that this run holds out, so its scores "
+                    f"would leak. {fix}."
                 )
         own, saved = encoder.state_dict(), self.run.load("weights")
         fitting = {

@@ -37,7 +37,8 @@ def check_probes(experiment: Experiment, names: object) -> None:
     for name in names:
         if name not in PROBES:
             raise InputError(
-                f"There is no probe called {name} to add (depth is part of every node-level run). {suggest(str(name), list(PROBES))}"
+                f"There is no probe called {name} to add (depth is part of every node-level run). "
+                f"{suggest(str(name), list(PROBES))}"
             )
     if "transfer" in names:
         larger_configs(experiment.config)

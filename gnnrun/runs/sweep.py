@@ -12,7 +12,7 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checks import check_jobs
 from gnnrun.runs.execute import execute
 from gnnrun.runs.folders import Planned, Result, RunFolder, SweepFolder, new_stamp, slug
-from gnnrun.runs.job import IN_SWEEP, Job
+from gnnrun.runs.job import IN_SWEEP, Job, spell
 from gnnrun.runs.launching import Bench, Launcher
 from gnnrun.runs.pretrained import require_same_encoder
 from gnnrun.runs.report import write_report
@@ -50,7 +50,13 @@ class Runs:
     attempt: int = field(default_factory=time.time_ns)
 
     def __call__(self, index: int, bench: Bench) -> None:
-        execute(self.plan[index], {"sweep": self.sweep, "attempt": self.attempt}, bench)
+        settings = list(dict.fromkeys(spell(item.job.setting) for item in self.plan))
+        origin = {
+            "sweep": self.sweep,
+            "setting": settings.index(spell(self.plan[index].job.setting)),
+            "attempt": self.attempt,
+        }
+        execute(self.plan[index], origin, bench)
 
     def is_over(self, index: int) -> bool:
         result = self.plan[index].run.result() if self.plan[index].run.exists else {}

@@ -9,7 +9,6 @@ import re
 import secrets
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -94,7 +93,7 @@ class Tracker:
             job = Job(result["config"], result["swept"])
             setting = spell(job.setting) or job.choice("model")
             if (run := self._find(result["id"])) is None:
-                colour = COLOURS[zlib.crc32(setting.encode()) % len(COLOURS)]
+                colour = COLOURS[result["setting"] % len(COLOURS)]
                 tags = {"gnnrun.run": result["id"], "gnnrun.sweep": result["sweep"], "mlflow.runColor": colour}
                 run = self.client.create_run(self.experiment_id, tags=tags, run_name=result["name"])
             else:

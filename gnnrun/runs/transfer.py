@@ -31,7 +31,8 @@ def larger_configs(config: Config, values: list[int] | None = None) -> list[Conf
 
 def transfer(experiment: Experiment, *, sizes: Annotated[list[Count], Field(min_length=1)] | None = None) -> Probed:
     """`sizes` are numbers of nodes or, for ratings, values of `graph.min_ratings`. Fitted features are kept, and the
-    graph is fitted again. `gap` is the RMS difference from the predictions on the largest graph, over the shared items."""
+    graph is fitted again. `gap` is the RMS difference from the predictions on the largest graph, over the shared
+    items."""
     features = {key: value for key, value in experiment.task.fitted.items() if key != "structure"}
     assembler, metric, rows, predictions = Assembler(), f"test/{experiment.task.shown[0]}", [], []
     for config in larger_configs(experiment.config, sizes):

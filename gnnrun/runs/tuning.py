@@ -248,7 +248,8 @@ def _winner(search: Search, reporter: Reporter) -> list[Job]:
     seeds = [(seed + step) % 2**32 for step in range(1, search.reruns + 1)]
     _write_recipe(search.folder / "experiment" / "best.yaml", config, seeds)
     reporter.note(
-        f"Best of {len(ended)} trials, with {best.user_attrs['metric']} {best.user_attrs['score']:.4f}: {spell(job.swept)}"
+        f"Best of {len(ended)} trials, with {best.user_attrs['metric']} {best.user_attrs['score']:.4f}: "
+        f"{spell(job.swept)}"
     )
     return [Job(config | {"seed": fresh}, job.swept | {"seed": str(fresh)}) for fresh in seeds]
 

@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from urllib.parse import quote
 
 import psutil
 
@@ -49,7 +48,8 @@ def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     if len({str(run.job().setting) for run in runs}) < len(runs):
         view["groupBy"] = {"aggregateFunction": "average", "groupByKeys": [{"mode": "param", "groupByData": "setting"}]}
     tracker.share_view(key := folder.path.name[:20].replace("-", ""), view)
-    query = f"workflowType=machine_learning&compareRunsMode=CHART&searchFilter={quote(search)}&viewStateShareKey={key}"
+    # The filter goes in the view: beside a filter in the link, the UI ignores the view.
+    query = f"workflowType=machine_learning&compareRunsMode=CHART&viewStateShareKey={key}"
     return f"/#/experiments/{tracker.experiment_id}/runs?{query}"
 
 

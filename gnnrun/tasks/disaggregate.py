@@ -20,7 +20,8 @@ from gnnrun.tasks.task import Inputs, Metrics, Outcome
 class Power(Regress):
     """For each appliance, a logit for being on and the power when on. The estimate is that power, or else standby.
 
-    An appliance is off nearly all the time, so one regression would learn to say zero. The trivial output does just that.
+    An appliance is off nearly all the time, so one regression would learn to say zero. The trivial output does just
+    that.
     """
 
     def __init__(self, labels: Labels | None, fitted: Fitted, device: torch.device) -> None:

@@ -21,7 +21,8 @@ from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation,
 
 
 class EdgeTask(NetworkTask):
-    """Every edge passes messages, and only labels are held out. The head reads both ends and the edge's own features."""
+    """Every edge passes messages, and only labels are held out. The head reads both ends and the edge's own
+    features."""
 
     def __init__(self, inputs: Inputs, *, metric: Metric = "auto", class_weights: ClassWeights = "none") -> None:
         super().__init__(inputs)
@@ -29,7 +30,8 @@ class EdgeTask(NetworkTask):
         if inputs.split is not None:
             if given.labels is None:
                 raise InputError(
-                    "task=edge needs labels on edges. For your own files, name the column with dataset.edge_label=COLUMN."
+                    "task=edge needs labels on edges. For your own files, name the column with "
+                    "dataset.edge_label=COLUMN."
                 )
             self.parts = inputs.split(Items.labelled(given.labels, groups=pair_keys(given.index, len(self.network))))
             self.fit_features(np.unique(given.index[:, self.parts.train]), trained_links=self.parts.train)
@@ -92,7 +94,7 @@ class EdgeTask(NetworkTask):
     def subject(self, item: str, encoder: Encoder) -> Subject:
         nodes = find_pair(self.network.ids, item)
         nodes = nodes if self.links.directed else sorted(nodes)
-        edges = np.flatnonzero((self.links.index.T == nodes).all(1))
+        edges = np.flatnonzero((nodes == self.links.index.T).all(1))
         if not len(edges):
             raise InputError(f"There is no edge {item!r}.")
         return self.around(

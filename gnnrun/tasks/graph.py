@@ -21,7 +21,8 @@ from gnnrun.tasks.task import Inputs
 
 
 class PooledTask(SampleTask):
-    """The readout is a pooling and an MLP. Training leaves out each node with chance `drop_nodes`, but keeps one a graph."""
+    """The readout is a pooling and an MLP. Training leaves out each node with chance `drop_nodes`, but keeps one a
+    graph."""
 
     def __init__(
         self,

@@ -20,7 +20,8 @@ PLACE_WEIGHT = 0.1
 
 
 class Position(Regress):
-    """Two coordinates on one scale, then a logit for each building and floor. A floor is right only in the right building."""
+    """Two coordinates on one scale, then a logit for each building and floor. A floor is right only in the right
+    building."""
 
     def __init__(self, scans: Scans, fitted: Fitted, device: torch.device) -> None:
         super().__init__(scans.labels, fitted, device)

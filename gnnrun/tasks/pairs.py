@@ -42,7 +42,8 @@ def held_out_negatives(links: Links, nodes: int, wanted: tuple[int, int], rng: n
     free = nodes * (nodes - 1) // 2 - len(taken)
     if free < 2:
         raise InputError(
-            f"The graph is complete, or nearly: {counted(free, 'pair')} of nodes not linked. There is no link to predict."
+            f"The graph is complete, or nearly: {counted(free, 'pair')} of nodes not linked. There is no link to "
+            "predict."
         )
     count = min(sum(wanted), free)
     if free < 4 * count or free < len(taken):

@@ -29,7 +29,7 @@ class ReconstructTask(UnlabelledTask):
         inputs: Inputs,
         *,
         hide: Literal["edges", "features", "both"] = "both",
-        edge_rate: Share = 0.5,
+        edge_rate: Share = 0.7,
         node_rate: Share = 0.5,
         **unlabelled: Any,
     ) -> None:

@@ -12,7 +12,8 @@ MOST_ROWS = 60_000
 
 
 def reference_output(kind: Reference, samples: Samples, objective: Objective, seed: int) -> np.ndarray:
-    """Their answers on the test part, as the objective's outputs. They train on the training part alone, as the GNN does."""
+    """Their answers on the test part, as the objective's outputs. They train on the training part alone, as the GNN
+    does."""
     from sklearn import ensemble, neighbors  # Slow to import, and most runs need none of scikit-learn.
 
     train = samples.parts.train[:: 1 + len(samples.parts.train) // MOST_ROWS]

@@ -64,7 +64,8 @@ class UnlabelledTask(Task):
             self._use_network(inputs.record, hold_out == "links")
         elif not isinstance(inputs.record, Collection):
             raise InputError(
-                "Tasks without labels take a network or a collection of graphs. Leave task out to get the data set's own."
+                "Tasks without labels take a network or a collection of graphs. Leave task out to get the data set's "
+                "own."
             )
         elif hold_out == "links":
             raise InputError("task.hold_out=links is for one network, and this data is many graphs. Leave it out.")

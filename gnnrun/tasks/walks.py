@@ -51,7 +51,8 @@ class Walker:
 
 
 class WalkTask(UnlabelledTask):
-    """An epoch is one walk from every node. Skip-gram with negative sampling, where a walk's pairs share `negatives`."""
+    """An epoch is one walk from every node. Skip-gram with negative sampling, where a walk's pairs share
+    `negatives`."""
 
     facts = {"walks": True}  # noqa: RUF012
 

@@ -72,33 +72,40 @@ def losses(line):
     [
         (
             "",
-            "layers=3 hidden=8 dropout=0.1 self_loops=false normalization=mean normalization=none skip=residual skip=initial skip=concat drop_edge=0.3 model.activation=tanh",
+            "layers=3 hidden=8 dropout=0.1 self_loops=false normalization=mean normalization=none skip=residual "
+            "skip=initial skip=concat drop_edge=0.3 model.activation=tanh",
         ),
         (
             "",
-            "feature_norm=batch feature_norm=layer feature_norm=pair lr=0.1 weight_decay=0.1 seed=1 split_seed=1 split.train=0.3 split.inductive=true graph=knn graph=none",
+            "feature_norm=batch feature_norm=layer feature_norm=pair lr=0.1 weight_decay=0.1 seed=1 split_seed=1 "
+            "split.train=0.3 split.inductive=true graph=knn graph=none",
         ),
         (
             "weight_decay=0.1",
-            "trainer.optimizer=adamw trainer.optimizer=sgd trainer.schedule=cosine trainer.schedule=step trainer.clip=0.01 trainer.precision=mixed",
+            "trainer.optimizer=adamw trainer.optimizer=sgd trainer.schedule=cosine trainer.schedule=step "
+            "trainer.clip=0.01 trainer.precision=mixed",
         ),
         (
             "model=sage",
-            "aggregation=sum aggregation=max aggregation=min aggregation=set aggregation=janossy self_loops=true normalization=symmetric",
+            "aggregation=sum aggregation=max aggregation=min aggregation=set aggregation=janossy self_loops=true "
+            "normalization=symmetric",
         ),
         ("model=general", "model.message=mlp model.update=none model.update=add aggregation=set"),
         ("model=gat", "model.heads=2 model.output_heads=2 model.attention_dropout=0 self_loops=false"),
         (
             "model=gcnii layers=3",
-            "model.alpha=0.5 model.theta=2 model.layer_weight_decay=1 skip=residual skip=concat feature_norm=pair drop_edge=0.3",
+            "model.alpha=0.5 model.theta=2 model.layer_weight_decay=1 skip=residual skip=concat feature_norm=pair "
+            "drop_edge=0.3",
         ),
         (
             "model=graph_unet",
-            "model.ratio=0.3 skip=none skip=concat dropout=0.3 model.input_dropout=0 feature_norm=layer normalization=mean",
+            "model.ratio=0.3 skip=none skip=concat dropout=0.3 model.input_dropout=0 feature_norm=layer "
+            "normalization=mean",
         ),
         (
             "model=filter_gnn",
-            "model.taps=2 model.shift=laplacian model.scaled=false model.lipschitz=1 normalization=mean self_loops=true",
+            "model.taps=2 model.shift=laplacian model.scaled=false model.lipschitz=1 normalization=mean "
+            "self_loops=true",
         ),
         ("trainer=sampled", "trainer.fanout=2 trainer.batch_size=16 drop_edge=0.3"),
     ],

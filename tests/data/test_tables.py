@@ -41,6 +41,7 @@ SPELLINGS = {
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "accountant": CLEAN.replace("-3.25", "(3.25)").replace("0.5", "$0.5"),
     "title": "Export of 3 March\n\n" + CLEAN,
+    "units": CLEAN.replace("city\n", "city\n,kg,\n"),
     "comment": "# made by a script, twice\n" + CLEAN,
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "empty rows": CLEAN.replace("\nb", "\n\n  \n,,\nb") + ",,\n",
@@ -59,7 +60,9 @@ def test_files_as_people_save_them(name):
 def test_parquet_and_xlsx():
     frame = pd.DataFrame({"id": ["007", "b", "c"], "size": [1234.5, -3.25, 0.5], "city": ["Zürich", "Paris", "Paris"]})
     frame.to_parquet("t.parquet")
-    frame.to_excel("t.xlsx", index=False, startrow=2, startcol=1)
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"About": ["An export"] * 20}).to_excel(book, sheet_name="cover")
+        frame.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
     for name in ("t.parquet", "t.xlsx"):
         assert contents(read_table(name, TableOptions(), ["id"])) == contents(read(CLEAN))
 

@@ -193,7 +193,9 @@ def test_check_draws_the_graph(gnnrun):
 
 def test_both_casas_label_forms():
     Path("marked").write_text(
-        "2008-04-01\t10:00:00\tM1\tON\tCook begin\n2008-04-01\t10:00:01.5\tAD1\t0.4\n2008-04-01\t10:00:02\tM1\tOFF\tCook end\n2008-02-01\t10:00:00\tD1\tOPEN\n"
+        "2008-04-01\t10:00:00\tM1\tON\tCook "
+        "begin\n2008-04-01\t10:00:01.5\tAD1\t0.4\n2008-04-01\t10:00:02\tM1\tOFF\tCook "
+        "end\n2008-02-01\t10:00:00\tD1\tOPEN\n"
     )
     log = CASAS(path="marked", data_dir="").read()
     assert (log.labels.values.tolist(), log.state.tolist(), log.stretch.tolist()) == (

@@ -85,6 +85,6 @@ def test_an_activity_is_explained_in_a_sentence(gnnrun):
 
 
 def test_edge_masks_find_the_houses(gnnrun):
-    run = gnnrun("experiment=ba_shapes_explain seed=0 epochs=400 dataset.base=100 dataset.houses=30 probes=[]").run
-    gnnrun(f"probe {run} explanation nodes=8")
+    run = gnnrun("experiment=ba_shapes_explain seed=0 probes=[]").run
+    gnnrun(f"probe {run} explanation nodes=15")
     assert pd.read_json(run / "result.json", typ="series")["metrics"]["explanation/roc_auc"] > 0.75

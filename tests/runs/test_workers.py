@@ -68,7 +68,8 @@ def test_stopping_the_parent_leaves_no_workers(gnnrun, number):
 
 def test_a_search_survives_failures_picks_on_validation_and_writes_a_recipe(gnnrun):
     done = gnnrun(
-        f"{SEARCH} trainer.optimizer=sgd lr=1e30,0.3,0.0001 'hidden=int(interval(4,16))' 'weight_decay=tag(log,interval(1e-5,1e-2))' trials=14"
+        f"{SEARCH} trainer.optimizer=sgd lr=1e30,0.3,0.0001 'hidden=int(interval(4,16))' "
+        "'weight_decay=tag(log,interval(1e-5,1e-2))' trials=14"
     )
     (folder,) = Path("outputs/searches").iterdir()
     trials = pd.read_csv(folder / "trials.csv")

@@ -140,7 +140,8 @@ def test_one_node_graphs_train_with_batch_norm(gnnrun):
         {"g": range(7), "value": np.arange(7) / 2, "label": list("abababa"), "part": ["train"] * 5 + ["val", "test"]}
     ).to_csv("nodes.csv", index=False)
     done = gnnrun(
-        "dataset=csv dataset.nodes=nodes.csv dataset.graph_id=g dataset.split=part task=graph graph=knn task.batch_size=4 feature_norm=batch epochs=2"
+        "dataset=csv dataset.nodes=nodes.csv dataset.graph_id=g dataset.split=part task=graph graph=knn "
+        "task.batch_size=4 feature_norm=batch epochs=2"
     )
     assert pd.read_csv(done.run / "predictions.csv")["p_a"].between(0, 1).sum() == 7
 

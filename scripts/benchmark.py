@@ -1,0 +1,195 @@
+"""Times gnnrun beside the usual PyG scripts, in fresh processes. Run it on a machine that is otherwise idle."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gnnrun.cli.configs import Configs
+from gnnrun.cli.planning import plan_jobs
+from gnnrun.runs.assembly import Assembler
+
+HERE = Path(__file__).resolve().parent
+# Imports and the empty store are set up first. `train_seconds` covers each epoch's step, validation and MAD.
+TIMED_RUN = """
+import sys, time, gnnrun
+from gnnrun.probes.mad import MadCurve
+gnnrun.run(*sys.argv[1:3], "epochs=1", "output_dir=warm", quiet=True)
+curve, measure = [], MadCurve.__call__
+def timed(*arguments):
+    started = time.perf_counter()
+    found = measure(*arguments)
+    curve.append(time.perf_counter() - started)
+    return found
+MadCurve.__call__ = timed
+from gnnrun.runs import sweep
+execute, spent = sweep.execute, []
+def whole(*arguments):
+    started = time.perf_counter()
+    execute(*arguments)
+    spent.append(time.perf_counter() - started)
+sweep.execute = whole
+metrics = gnnrun.run(*sys.argv[1:], "output_dir=warm", quiet=True).runs[0]["metrics"]
+print(spent[0], metrics["train_seconds"] - sum(curve), metrics["epochs_run"])
+"""
+
+
+class Measured(NamedTuple):
+    seconds: float
+    gigabytes: float
+    printed: str
+
+    @property
+    def numbers(self) -> list[float]:
+        return [float(word) for word in self.printed.split()]
+
+
+def measure(*command: object) -> Measured:
+    started = time.perf_counter()
+    with tempfile.TemporaryFile() as errors:
+        process = subprocess.Popen(
+            [sys.executable, *map(str, command)], stdout=subprocess.PIPE, stderr=errors, text=True
+        )
+        printed = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            errors.seek(0)
+            sys.exit(f"{command} failed:\n{errors.read().decode()[-2000:]}")
+    return Measured(
+        time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, printed
+    )
+
+
+def usual(line: str) -> Measured:
+    return measure(HERE / "usual_pyg.py", *shlex.split(line))
+
+
+def ours(line: str) -> tuple[Measured, list[dict]]:
+    shutil.rmtree("outputs", ignore_errors=True)
+    measured = measure("-m", "gnnrun", *shlex.split(line))
+    return measured, [
+        json.loads(path.read_text())["metrics"] for path in sorted(Path().glob("outputs/runs/*/result.json"))
+    ]
+
+
+def assemble(line: str):
+    return Assembler().assemble(plan_jobs(line.split(), Configs([]))[0].config)
+
+
+def copy_of(dataset: str, folder: str) -> str:
+    """PyG writes beside its raw files, so it gets a copy."""
+    if not Path(folder).exists():
+        shutil.copytree(
+            Path(assemble(f"dataset={dataset}").config["data_dir"], folder), folder, copy_function=shutil.copyfile
+        )
+        for path in [Path(folder), *Path(folder).rglob("*")]:
+            path.chmod(0o755)
+    return str(Path(folder).parent)
+
+
+def show(what: str, theirs: float, mine: float, unit: str) -> None:
+    print(f"| {what} | {theirs:,.3g} {unit} | {mine:,.3g} {unit} | {theirs / mine:.1f}× |", flush=True)
+
+
+def epoch() -> None:
+    """gnnrun's time is a whole run over its epochs, so logging, the MAD curve, probes and plots are all in it."""
+    root = copy_of("cora", "Planetoid/Cora")
+    for layers, epochs in ((2, 5000), (16, 1100)):
+        whole, bare, count = measure("-c", TIMED_RUN, "dataset=cora", f"layers={layers}", f"epochs={epochs}").numbers
+        for name, flag in (("the usual script", ""), ("PyG at its best", "--tuned")):
+            (theirs,) = usual(f"cora {root} --layers {layers} --epochs 40 {flag}").numbers
+            show(f"Cora GCN epoch, {layers} layers, against {name}", 1000 * theirs, 1000 * whole / count, "ms")
+        print(f"| Tracking, checkpoints, probes and plots in that {whole:.1f} s run | | {1 - bare / whole:.1%} | |")
+
+
+def command() -> None:
+    theirs = usual(f"cora {copy_of('cora', 'Planetoid/Cora')} --layers 2 16 --seeds 5").seconds
+    for jobs in (1, 2):
+        show(
+            f"Whole command, 10 runs, `jobs={jobs}`",
+            theirs,
+            ours(f"dataset=cora layers=2,16 seed=range(5) jobs={jobs}")[0].seconds,
+            "s",
+        )
+
+
+def graphs() -> None:
+    (theirs,) = usual(f"nci1 {copy_of('nci1', 'TUDataset/NCI1')} --layers 4 --hidden 64 --epochs 8").numbers
+    (run,) = ours("experiment=nci1_gin split.fold=0 epochs=12")[1]
+    show("NCI1 GIN epoch", 1000 * theirs, 1000 * run["train_seconds"] / 12, "ms")
+
+
+def full_batch() -> None:
+    line = "dataset=sbm dataset.size=100000 dataset.degree=20 hidden=64 epochs=20"
+    task = assemble(line).task
+    masks = {f"{part}_mask": torch.from_numpy(task.parts.names(100_000) == part) for part in ("train", "val")}
+    torch.save(
+        {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.network.labels.values)}
+        | masks,
+        "sbm.pt",
+    )
+    theirs, (mine, (run,)) = usual("tensors sbm.pt --hidden 64 --epochs 5"), ours(line)
+    show("GCN epoch, 100,000 nodes and 1M edges", 1000 * theirs.numbers[0], 1000 * run["train_seconds"] / 20, "ms")
+    show("Its peak memory, whole process", theirs.gigabytes, mine.gigabytes, "GB")
+
+
+def growth(what: str, small: Measured, large: Measured) -> None:
+    for name, measured in (("a tenth of the size", small), ("full size", large)):
+        print(f"| {what}, {name} | | {measured.seconds:.1f} s, {measured.gigabytes:.2f} GB | |", flush=True)
+
+
+def sampled() -> None:
+    line = "dataset=sbm dataset.size={} dataset.degree=20 model=sage trainer=sampled epochs=1"
+    growth(
+        "Sampled SAGE, one epoch, whole command; 1M nodes and 10M edges",
+        *(ours(line.format(size))[0] for size in (10**5, 10**6)),
+    )
+    runs = ours("dataset=amazon_photo model=sage trainer=full,sampled seed=range(3) epochs=100")[1]
+    full, drawn = np.reshape([run["test/accuracy"] for run in runs], (2, 3)).mean(1)
+    print(f"| Amazon Photo accuracy, 3 seeds | | {drawn:.3f} sampled, {full:.3f} full-batch | |")
+
+
+def loading() -> None:
+    from pyarrow import Table, csv
+
+    rng, results = np.random.default_rng(0), []
+    for nodes in (10**5, 10**6):
+        table = pd.DataFrame(rng.standard_normal((nodes, 32)).round(4)).add_prefix("x")
+        csv.write_csv(
+            Table.from_pandas(table.assign(id=np.arange(nodes), label=rng.integers(5, size=nodes))), "nodes.csv"
+        )
+        csv.write_csv(
+            Table.from_pandas(pd.DataFrame(rng.integers(nodes, size=(10 * nodes, 2)), columns=["source", "target"])),
+            "edges.csv",
+        )
+        results.append(ours("check dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv")[0])
+    growth("`gnnrun check`, imports included; CSV of 1M nodes × 32 and 10M edges", *results)
+
+
+PARTS = {part.__name__: part for part in (epoch, command, graphs, full_batch, sampled, loading)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"default: all of {', '.join(PARTS)}")
+    chosen = parser.parse_args().parts or list(PARTS)
+    if unknown := set(chosen) - set(PARTS):
+        parser.error(f"there is no part called {unknown.pop()}")
+    if "GNNRUN_DATA" in os.environ:
+        os.environ["GNNRUN_DATA"] = str(Path(os.environ["GNNRUN_DATA"]).resolve())
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The usual scripts run on the CPU.
+    print("| Work | PyG | gnnrun | Ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in chosen:
+            PARTS[name]()

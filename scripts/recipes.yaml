@@ -1,0 +1,52 @@
+# The recipes of docs/results.md, in order. `shows` names the metrics; the default is the run's own test metrics.
+Nodes:
+  digits_gcn: {protocol: "20 labels a class, 5 seeds"}
+  cora_gcn: {published: "0.815", protocol: "public split, 10 seeds"}
+  citeseer_gcn: {published: "0.703", protocol: "public split, 10 seeds"}
+  cora_gat: {published: "0.830", protocol: "public split, 5 seeds"}
+  cora_sage: {published: "0.801", protocol: "public split, 10 seeds"}
+  cora_sgc: {published: "0.810", protocol: "public split, 3 rounds, 10 seeds"}
+  cora_appnp: {published: "0.837", protocol: "public split, 10 seeds"}
+  cora_gcnii: {published: "0.855 at 64 layers", protocol: "public split, 3 seeds", overrides: ["layers=16,64"]}
+  cora_graph_unet: {published: "0.844", protocol: "public split, 5 seeds"}
+  minesweeper_sage: {published: "0.935", protocol: "10 fixed splits"}
+  texas: {published: "MLP 0.808, GCN 0.551, SAGE 0.824", protocol: "10 fixed splits, undirected", shows: [test/accuracy]}
+Depth:
+  oversmoothing: {protocol: "public split, raw features, 5 seeds", shows: [test/accuracy, mad]}
+  depth: {published: "JKNet 0.802 at 16 layers", protocol: "public split, 3 seeds", only: {layers: "16"}, figure: effect}
+  normalization: {protocol: "public split, 5 seeds"}
+Graphs, links and types:
+  nci1_gin: {published: "0.800", protocol: "10 folds, inner validation"}
+  proteins_gin: {published: "0.733", protocol: "10 folds, inner validation"}
+  imdb_binary_gin: {published: "0.712", protocol: "10 folds, structural features"}
+  mutag_gin: {published: "0.809", protocol: "10 folds; published on 5"}
+  pooling: {published: "SAGPool 0.719, DiffPool 0.737", protocol: "PROTEINS, 5 folds"}
+  esol_mpnn: {published: "0.719", protocol: "5 random folds"}
+  cora_link: {published: "0.910", protocol: "85/5/10, 10 seeds", shows: [test/roc_auc, baseline/roc_auc]}
+  aifb_rgcn: {published: "0.958", protocol: "a fifth of training validates, 5 seeds"}
+  imdb_hetero: {published: "HAN 0.56 to 0.58", protocol: "400/400/3,478 films, 5 seeds"}
+  umls_link: {published: "0.739", protocol: "filtered, both directions, 3 seeds", shows: [test/mrr, baseline/mrr]}
+Without labels:
+  cora_dgi: {published: "0.823", protocol: "linear probe, public split, 3 seeds", shows: &probe [test/accuracy, raw/accuracy, untrained/accuracy]}
+  cora_contrast: {published: "GRACE 0.819", protocol: "linear probe, public split, 3 seeds", shows: *probe}
+  cora_reconstruct: {published: "GraphMAE 0.842", protocol: "linear probe, public split, 3 seeds", shows: *probe}
+  cora_node2vec: {published: "0.711", protocol: "linear probe, public split, 3 seeds"}
+  cora_cluster: {published: "DGI with k-means 0.562", protocol: "all nodes, 3 seeds", shows: [nmi, modularity]}
+  ba_shapes_explain: {published: "0.925", protocol: "edges within 3 hops of 80 house nodes, 3 seeds", shows: [explanation/roc_auc]}
+  pretrain: {protocol: "Cora, 2 labels a class, 5 seeds"}
+Sensors:
+  activity: {protocol: "subjects 7 and 8, 1 seed", shows: [test/accuracy, forest/accuracy]}
+  smart_home: {protocol: "from 2011-07-06, 1 seed", shows: [test/accuracy, test/macro_f1, forest/accuracy, forest/macro_f1]}
+  localization: {protocol: "the validation file, 1 seed", shows: [test/position_error, test/floor_accuracy, knn/position_error, knn/floor_accuracy]}
+  disaggregation:
+    protocol: "August and September, 1 seed; the baseline says 0 W"
+    shows: [test/mae/Kettle, test/mae/Dishwasher, forest/mae/Kettle, forest/mae/Dishwasher, baseline/mae/Kettle, baseline/mae/Dishwasher]
+  traffic:
+    protocol: "last 20%, 1 seed; the baseline repeats the last value"
+    shows: [test/mae/step_3, test/mae/step_6, test/mae/step_12, baseline/mae/step_12]
+Filters and recommendation:
+  recommender_lab: {protocol: "one film, 10 splits; the baseline is the training mean", shows: [test/rmse, baseline/rmse], versus_baseline: true}
+  movielens: {protocol: "all films, split u1, 1 seed", shows: [test/rmse, biases/rmse]}
+  stability: {protocol: "one film, 5 splits", shows: [test/rmse, stability/dilation_slope, stability/relative_slope], figure: stability}
+  transfer: {protocol: "3 seeds; the sizes are in the plot", shows: [test/rmse, transfer/score_on_largest], figure: transfer}
+  permutation: {protocol: "MUTAG, 3 seeds", shows: [test/accuracy, equivariance/relative_change]}
