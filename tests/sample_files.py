@@ -48,7 +48,10 @@ def typed():
     pd.DataFrame([*nodes, *({"id": f"v{v}", "kind": "venue"} for v in range(3))]).to_csv("nodes.csv", index=False)
     edges = [(f"a{p % 40}", f"p{p}", "writes") for p in range(80)] + [(f"p{p}", f"v{p % 3}", "in") for p in range(80)]
     pd.DataFrame(edges, columns=["source", "target", "relation"]).to_csv("edges.csv", index=False)
-    return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=field dataset.node_type=kind dataset.edge_type=relation dataset.directed=true"
+    return (
+        "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=field dataset.node_type=kind "
+        "dataset.edge_type=relation dataset.directed=true"
+    )
 
 
 def collection(count=40):
@@ -65,7 +68,10 @@ def collection(count=40):
                 )
     pd.DataFrame(nodes).to_csv("nodes.csv", index=False)
     pd.DataFrame(edges).to_csv("edges.csv", index=False)
-    return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.graph_id=molecule dataset.label=shape task=graph"
+    return (
+        "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.graph_id=molecule dataset.label=shape "
+        "task=graph"
+    )
 
 
 def molecules():
@@ -107,7 +113,10 @@ def meter(rows=1500):
     pd.DataFrame(
         {"time": pd.date_range("2024-01-13", periods=rows, freq="min"), "mains": total, "kettle": kettle}
     ).to_csv("meter.csv", index=False)
-    return "dataset=series dataset.path=meter.csv dataset.label=kettle dataset.label_type=number dataset.window=9 dataset.stride=1 task=disaggregate graph=markov model=gcn"
+    return (
+        "dataset=series dataset.path=meter.csv dataset.label=kettle dataset.label_type=number dataset.window=9 "
+        "dataset.stride=1 task=disaggregate graph=markov model=gcn"
+    )
 
 
 def events(rows=700):

@@ -5,8 +5,10 @@ defaults:
 
 hidden: 32
 dropout: 0.2
-pooling: max
-epochs: 25
+pooling: sum
+epochs: 15
+model:
+  shape_dropout: 0.9
 task:
   jitter: 1.0
   reference: forest

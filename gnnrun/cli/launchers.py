@@ -182,7 +182,7 @@ def _hydra_launcher(
         raise InputError(f"The launcher refuses an option: {str(error).splitlines()[0]}") from error
     config.hydra.sweep.dir = str(folder).replace("${", r"\${")
     setup_globals()
-    logging.getLogger("submitit").setLevel(logging.ERROR)
+    logging.getLogger("submitit").disabled = True
     context = HydraContext(config_loader=loader, callbacks=Callbacks())
     launcher = Plugins.instance().instantiate_launcher(
         hydra_context=context, task_function=functools.partial(_do_piece, do), config=config

@@ -94,6 +94,7 @@ class EdgeOptions(TableOptions):
         if label is not None:
             labels, said = read_labels(table, [label], self.label_type)
             links, notes = replace(links, labels=labels), notes + said
+        noun = "directed edge" if self.directed else "undirected edge"
         merged, first, group = merge_links(links, nodes)
         if links.labels is not None and label is not None:
             values = np.nan_to_num(links.labels.values.reshape(len(table), -1), nan=np.inf)
@@ -102,10 +103,7 @@ class EdgeOptions(TableOptions):
                 label,
                 "differs from an earlier row for the same edge. Keep one, or add dataset.directed=true.",
             )
-        notes.append(
-            f"{table.path.name}: "
-            f"{counted(len(merged), ('directed' if self.directed else 'undirected') + ' edge')}{', weighted' * bool(weight)}."
-        )
+        notes.append(f"{table.path.name}: {counted(len(merged), noun)}{', weighted' * bool(weight)}.")
         if repeats := len(links) - len(merged):
             differ = links.weight is not None and (links.weight != links.weight[first][group]).any()
             notes.append(

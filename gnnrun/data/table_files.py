@@ -147,7 +147,10 @@ def _widths(lines: list[str], separator: str) -> list[int]:
 
 def _explain(path: Path, error: Exception) -> str:
     if long := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
-        return f"{path.name}, line {long[2]} has {long[3]} cells, not {long[1]}. Put text that holds the separator in quotes."
+        return (
+            f"{path.name}, line {long[2]} has {long[3]} cells, not {long[1]}. Put text that holds the separator in "
+            "quotes."
+        )
     if unclosed := re.search(r"EOF inside string starting at row (\d+)", str(error)):
         return f"{path.name}, line {int(unclosed[1]) + 1} opens a quote that never closes. Close it, or double it."
     return f"{path.name} is not a table ({str(error).strip()})."

@@ -77,10 +77,11 @@ class ScanGraphs(Samples):
         return [self.names[point] for point in points]
 
     def describe(self) -> dict[str, str]:
+        points = counted(len(self.names) - 1, "access point")
         heard = (~self.strength.isnan()).sum(1).float().mean()
-        return {
-            "samples": f"{counted(len(self), 'scan')}, each hearing {heard:.0f} of {len(self.names) - 1:,} access points"
-        } | describe_graph(self.whole)
+        return {"samples": f"{counted(len(self), 'scan')}, each hearing {heard:.0f} of {points}"} | describe_graph(
+            self.whole
+        )
 
     def drawing(self) -> Drawing:
         return Drawing(self.whole, self.names[:-1], self.positions.numpy())

@@ -77,7 +77,10 @@ class SeriesWindows(Windows):
         return self.fitted["structure"]["names"]
 
     def describe(self) -> dict[str, str]:
-        sizes = f"{counted(len(self), 'window')} of {counted(self.series.window, 'step')} and {counted(self.values.shape[1], 'sensor')}"
+        sizes = (
+            f"{counted(len(self), 'window')} of {counted(self.series.window, 'step')} and "
+            f"{counted(self.values.shape[1], 'sensor')}"
+        )
         return {"samples": sizes} | describe_graph(self.batch(np.array([0])))
 
     def drawing(self) -> Drawing:

@@ -83,7 +83,10 @@ def _broken_signal(before: pd.DataFrame, after: pd.DataFrame) -> str:
                 f"{when}, the gradient at layer 1 is {first['gradient_norm'] / last['gradient_norm']:.0e} of the last's"
             )
         if first["activation_norm"] and not FADED < last["activation_norm"] / first["activation_norm"] < 1 / FADED:
-            return f"{when}, the last layer's rows are {last['activation_norm'] / first['activation_norm']:.0e} times the first's"
+            return (
+                f"{when}, the last layer's rows are {last['activation_norm'] / first['activation_norm']:.0e} times "
+                "the first's"
+            )
     return ""
 
 

@@ -186,7 +186,10 @@ class RatingTask(Task):
 
     def headline(self) -> str:
         ratings = self.ratings
-        sizes = f"{counted(len(ratings.values), 'rating')} by {counted(len(ratings.users), 'user')} of {counted(len(ratings.items), 'item')}"
+        sizes = (
+            f"{counted(len(ratings.values), 'rating')} by {counted(len(ratings.users), 'user')} of "
+            f"{counted(len(ratings.items), 'item')}"
+        )
         return f"{sizes}, {len(self.signals.nodes):,} of them on the graph; {self.split_sizes()}"
 
     def describe(self) -> dict[str, str]:

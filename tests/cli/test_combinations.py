@@ -34,7 +34,8 @@ def trains(line, changes):
         assert len(str(error)) > 20
         return False
     task, encoder = experiment.task, experiment.encoder
-    task.batches = lambda first=list(task.batches())[:1]: first  # noqa: B006
+    first = list(task.batches())[:1]
+    task.batches = lambda: first
     training = Training(experiment.trainer, task, encoder)
     before = [weights.clone() for weights in experiment.model.parameters()]
     assert len(list(training.epochs(lambda validation: {}))) == 1

@@ -142,7 +142,10 @@ def test_hydras_flags_keep_working(gnnrun):
 
 
 def test_help_and_version_load_nothing_heavy():
-    script = "import sys; from gnnrun.cli.main import main; main(['--help']); main(['--version']); print({'torch', 'hydra', 'mlflow'} & set(sys.modules))"
+    script = (
+        "import sys; from gnnrun.cli.main import main; main(['--help']); main(['--version']); "
+        "print({'torch', 'hydra', 'mlflow'} & set(sys.modules))"
+    )
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert "gnnrun layers=2,16" in shown and "gnnrun 0." in shown and shown.endswith("set()\n")
 

@@ -27,7 +27,10 @@ def test_four_commands_at_once_on_an_empty_store():
 
 
 def test_telemetry_is_off_before_mlflow_is_imported():
-    script = "from pathlib import Path; from gnnrun.runs import tracking; import sys; assert 'mlflow' not in sys.modules; print(tracking.environment()['MLFLOW_DISABLE_TELEMETRY'])"
+    script = (
+        "from pathlib import Path; from gnnrun.runs import tracking; import sys; assert 'mlflow' not in sys.modules; "
+        "print(tracking.environment()['MLFLOW_DISABLE_TELEMETRY'])"
+    )
     shown = subprocess.run(
         [sys.executable, "-c", script],
         env=os.environ | {"MLFLOW_DISABLE_TELEMETRY": "false"},
