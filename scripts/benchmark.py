@@ -21,6 +21,12 @@ from gnnrun.cli.planning import plan_jobs
 from gnnrun.runs.assembly import Assembler
 
 HERE = Path(__file__).resolve().parent
+# A child's peak memory starts from its parent's, so a small process stands in between.
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 # Imports and the empty store are set up first. `train_seconds` covers each epoch's step, validation and MAD.
 TIMED_RUN = """
 import sys, time, gnnrun
@@ -57,18 +63,13 @@ class Measured(NamedTuple):
 
 def measure(*command: object) -> Measured:
     started = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            [sys.executable, *map(str, command)], stdout=subprocess.PIPE, stderr=errors, text=True
-        )
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(f"{command} failed:\n{errors.read().decode()[-2000:]}")
-    return Measured(
-        time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, printed
+    done = subprocess.run(
+        [sys.executable, "-c", PEAK_MEMORY, sys.executable, *map(str, command)], capture_output=True, text=True
     )
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
+    printed, _, peak = done.stdout.rstrip().rpartition("\n")
+    return Measured(time.perf_counter() - started, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9, printed)
 
 
 def usual(line: str) -> Measured:
@@ -99,7 +100,10 @@ def copy_of(dataset: str, folder: str) -> str:
 
 
 def show(what: str, theirs: float, mine: float, unit: str) -> None:
-    print(f"| {what} | {theirs:,.3g} {unit} | {mine:,.3g} {unit} | {theirs / mine:.1f}× |", flush=True)
+    print(
+        f"| {what} | {theirs:,.{2 if theirs < 10 else 0}f} {unit} | {mine:,.{2 if mine < 10 else 0}f} {unit} | {theirs / mine:.1f}× |",
+        flush=True,
+    )
 
 
 def epoch() -> None:

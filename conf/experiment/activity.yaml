@@ -10,7 +10,8 @@ epochs: 15
 model:
   shape_dropout: 0.9
 task:
-  jitter: 1.0
+  jitter: 0.6
+  drop_nodes: 0.2
   reference: forest
 trainer:
   schedule: cosine

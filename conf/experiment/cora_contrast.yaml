@@ -5,6 +5,13 @@ defaults:
   - override /model: gcn
   - override /task: contrast
 
+dropout: 0.3
+feature_norm: batch
+lr: 0.01
+epochs: 150
+task:
+  temperature: 0.7
+
 hydra:
   sweeper:
     params:

@@ -26,7 +26,8 @@ def text(content: object, style: str = "") -> Text:
 
 
 def say(content: object, style: str = "") -> None:
-    console().print(text(content, style), soft_wrap=True)
+    """Wraps at spaces, but leaves a line with a path or a link whole, so that it can be copied."""
+    console().print(text(content, style), soft_wrap=bool(re.search(r"/[\w/]*[A-Za-z]", str(content))))
 
 
 def warn(content: str) -> None:
@@ -43,6 +44,8 @@ def fail(problems: Iterable[str]) -> None:
 
 def print_table(headings: list[str], rows: list[list[str]], bold: Iterable[int] = ()) -> None:
     """In a narrow terminal cells wrap at spaces; a number is never cut short."""
+    if sum(2 + max(len(cell) for cell in column) for column in zip(headings, *rows, strict=True)) > console().width:
+        rows = [[cell.replace(" ± ", "±").replace(", +", ",+").replace(", -", ",-") for cell in row] for row in rows]
     table, bold = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False), set(bold)
     for index, heading in enumerate(headings):
         words = [word for cell in (heading, *(row[index] for row in rows)) for word in cell.split()]

@@ -103,7 +103,7 @@ class ConsoleReporter(Reporter):
             self.progress.remove_task(bar)
         if "" in self.bars:
             self.progress.update(self.bars[""], completed=self.done)
-        self.progress.console.print(text(f"[{self.done}/{self.total}] {name}: {outcome}", style), soft_wrap=True)
+        self.progress.console.print(text(f"[{self.done}/{self.total}] {name}: {outcome}", style))
 
     def __enter__(self) -> "ConsoleReporter":
         return self

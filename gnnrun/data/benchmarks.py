@@ -8,7 +8,6 @@ from typing import Any, Literal
 from unittest import mock
 
 import numpy as np
-from torch_geometric import datasets
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
 from gnnrun.data.downloads import open_pyg
@@ -26,7 +25,7 @@ class Planetoid(Dataset):
         # The files are pickles, and a run folder from somebody else can point `data_dir` at its own.
         safe = SimpleNamespace(load=lambda file, encoding: _ArrayUnpickler(file, encoding=encoding).load())
         with mock.patch("torch_geometric.io.planetoid.pickle", safe):
-            data = open_pyg(datasets.Planetoid, Path(self.data_dir, "Planetoid"), name=self.name)[0]
+            data = open_pyg("Planetoid", Path(self.data_dir, "Planetoid"), name=self.name)[0]
         data.y[data.x.sum(1) == 0] = -1  # CiteSeer pads 15 unknown papers with no words and a false class 0.
         return network_from_pyg(data, self.scaling, "accuracy")
 
@@ -39,7 +38,7 @@ class WebKB(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        data = open_pyg(datasets.WebKB, Path(self.data_dir, "WebKB"), name=self.name)[0]
+        data = open_pyg("WebKB", Path(self.data_dir, "WebKB"), name=self.name)[0]
         network = network_from_pyg(data, self.scaling, "accuracy")
         assert network.links is not None
         return replace(network, links=merge_links(replace(network.links, directed=self.directed), len(network))[0])
@@ -53,7 +52,7 @@ class Heterophilous(Dataset):
 
     def read(self) -> Network:
         root = Path(self.data_dir, "HeterophilousGraphDataset")
-        data = open_pyg(datasets.HeterophilousGraphDataset, root, name=self.name)[0]
+        data = open_pyg("HeterophilousGraphDataset", root, name=self.name)[0]
         return network_from_pyg(data, self.scaling, "roc_auc")
 
 
@@ -64,7 +63,7 @@ class Amazon(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        data = open_pyg(datasets.Amazon, Path(self.data_dir, "Amazon"), name=self.name)[0]
+        data = open_pyg("Amazon", Path(self.data_dir, "Amazon"), name=self.name)[0]
         return network_from_pyg(data, self.scaling, "accuracy")
 
 

@@ -13,8 +13,13 @@ from typing import Any
 from gnnrun.errors import InputError, listing
 
 
-def open_pyg(source: type, root: Path, **arguments: Any) -> Any:
-    """Process the raw files afresh: `root` may be read-only, and no cache can go stale."""
+def open_pyg(source: type | str, root: Path, **arguments: Any) -> Any:
+    """Process the raw files afresh: `root` may be read-only, and no cache can go stale.
+
+    A `source` can be the name of one of PyG's classes, so that only reading pays the seconds that PyG takes to import.
+    """
+    source = getattr(importlib.import_module("torch_geometric.datasets"), source) if isinstance(source, str) else source
+    assert isinstance(source, type)
     with tempfile.TemporaryDirectory(prefix="gnnrun-") as scratch:
         staged = type(source.__name__, (source,), {"processed_dir": scratch, "_download": _download_whole})
         try:

@@ -38,13 +38,13 @@ class EdgeOptions(TableOptions):
     predicting: bool = False
 
     def edge_table(self, known: pd.Series | None, extra: Column | None = None) -> Table:
-        """A first row whose ends are both known nodes is data, not a header."""
+        """A first row that names a known node is data, not a header."""
         assert self.edges is not None
         top = frozenset() if known is None else pd.Index(known)
         names = [self.source, self.target, self.weight, self.edge_type, self.edge_label, extra, *SOURCES, *TARGETS]
 
         def is_data(row: list[str]) -> bool:
-            return sum(cell in top for cell in row) >= 2
+            return any(cell in top for cell in row)
 
         return read_table(self.edges, self, names, None if known is None else is_data, sheet="edges")
 

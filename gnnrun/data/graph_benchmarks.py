@@ -7,8 +7,6 @@ from typing import Annotated
 import numpy as np
 import torch
 from pydantic import Field
-from torch_geometric import datasets
-from torch_geometric.transforms import NormalizeScale, SamplePoints
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.downloads import open_pyg
@@ -27,9 +25,7 @@ class TU(Dataset):
     data_dir: str
 
     def read(self) -> Collection:
-        graphs = open_pyg(
-            datasets.TUDataset, Path(self.data_dir, "TUDataset"), name=self.name, use_node_attr=self.attributes
-        )
+        graphs = open_pyg("TUDataset", Path(self.data_dir, "TUDataset"), name=self.name, use_node_attr=self.attributes)
         if self.attributes and not graphs.num_node_attributes:
             raise InputError(f"dataset.attributes has no effect: {self.name} has no node attributes. Leave it out.")
         return collection_from_pyg(graphs, "standard")
@@ -45,7 +41,9 @@ class Shapes(Dataset):
     data_dir: str
 
     def read(self) -> Collection:
-        meshes = open_pyg(datasets.GeometricShapes, Path(self.data_dir, "GeometricShapes"))
+        from torch_geometric.transforms import NormalizeScale, SamplePoints
+
+        meshes = open_pyg("GeometricShapes", Path(self.data_dir, "GeometricShapes"))
         with torch.random.fork_rng():
             torch.manual_seed(0)
             clouds = [
@@ -69,6 +67,6 @@ class IMDB(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        network = network_from_typed(open_pyg(datasets.IMDB, Path(self.data_dir, "IMDB"))[0])
+        network = network_from_typed(open_pyg("IMDB", Path(self.data_dir, "IMDB"))[0])
         assert network.labels is not None
         return replace(network, labels=replace(network.labels, metric="macro_f1"))

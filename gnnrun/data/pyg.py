@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch_geometric.data import Batch, HeteroData
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
@@ -28,10 +27,12 @@ class PyGDataset(Dataset):
             dataset = open_pyg(self.source, self.data_dir / self.source.__name__, **self.arguments)
         if len(dataset) > 1:
             return collection_from_pyg(dataset)
-        return network_from_typed(dataset[0]) if isinstance(dataset[0], HeteroData) else network_from_pyg(dataset[0])
+        return network_from_typed(dataset[0]) if hasattr(dataset[0], "edge_types") else network_from_pyg(dataset[0])
 
 
 def collection_from_pyg(graphs: Any, scaling: Scaling = "none") -> Collection:
+    from torch_geometric.data import Batch  # Slow to import, and a worker that is handed its data never needs it.
+
     batch = Batch.from_data_list(list(graphs))
     y, sizes = array(batch, "y"), batch.ptr.diff().numpy()
     if y is not None and len(y) != len(sizes):

@@ -65,7 +65,7 @@ def _first_row(
     data = next((index for index in full if is_data(top[index])), None) if is_data else None
     if header is False:
         return full[0] if data is None else data, False
-    if named is not None and (data is None or named < data):
+    if named is not None and (data is None or named <= data):
         return named, True
     if data is not None:
         above = [index for index in full if index < data]
@@ -83,7 +83,7 @@ def _is_units(first: list[list[str]], below: list[list[str]]) -> bool:
 
 
 def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
-    """A header has text above numbers, and words that do not come again in their column."""
+    """A header has text above numbers, and words that do not come again below it."""
     alike = False
     for cell, column in zip(row, zip(*below, strict=True), strict=False):
         values = [value for value in column if value]
@@ -92,7 +92,7 @@ def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
                 return False
             alike |= bool(cell)
         else:
-            alike |= cell in values
+            alike |= bool(cell) and any(cell in other for other in below)
     counting = [cell for cell in row if cell.isdigit()]
     return alike and not (
         len(counting) > 2 and counting == list(map(str, range(len(counting))))

@@ -20,7 +20,7 @@ NAMES = (
 
 def adjacency(index: np.ndarray, nodes: int) -> sparse.csr_array:
     """Symmetric, 0/1 and without self-loops."""
-    source, target = index[:, index[0] != index[1]]
+    source, target = index.astype(np.int32)[:, index[0] != index[1]]
     matrix = sparse.csr_array((np.ones(len(source), dtype=np.float32), (source, target)), shape=(nodes, nodes))
     return (matrix + matrix.T).sign()
 

@@ -30,7 +30,7 @@ class GCNLayer(nn.Module):
         self.operator = self_loops, normalization
 
     def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return propagate(rows, self.linear, graph, *self.operator) + self.bias
+        return propagate(rows, self.linear, graph, *self.operator).add_(self.bias)
 
 
 class GCN(Stack):

@@ -14,7 +14,12 @@ from gnnrun.models.sparse import Dropout, Linear, Rows, dense, features
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 Activation = Literal["relu", "elu", "gelu", "tanh"]
-ACTIVATIONS = {"relu": nn.ReLU, "elu": nn.ELU, "gelu": nn.GELU, "tanh": nn.Tanh}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": lambda: nn.ReLU(inplace=True),
+    "elu": nn.ELU,
+    "gelu": nn.GELU,
+    "tanh": nn.Tanh,
+}
 MakeLayer = Callable[[int, int, bool], nn.Module]
 """From input width, output width and whether the layer gives the final output, to a module of (rows, graph)."""
 

@@ -26,7 +26,6 @@ class DepthProbe:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.geometry = task.graph.from_edges("geometry", lambda: Geometry(task.graph))
 
     def measure(self, encoder: Encoder, stage: str) -> pd.DataFrame:
         """One row a layer. `stage` is `untrained` or `trained`."""
@@ -41,8 +40,9 @@ class DepthProbe:
             gradients = self._gradient_norms(encoder)
             with torch.no_grad():
                 layers = encoder(self.task.graph).layers
+        geometry = Geometry(self.task.graph)  # Not kept, so that training has the memory.
         return pd.DataFrame(
-            {"stage": stage, "layer": index + 1} | self.geometry.measure(rows) | {"gradient_norm": gradient}
+            {"stage": stage, "layer": index + 1} | geometry.measure(rows) | {"gradient_norm": gradient}
             for index, (rows, gradient) in enumerate(zip(layers, gradients, strict=True))
         )
 
@@ -67,7 +67,10 @@ class Geometry:
         matrix = adjacency(graph.edge_index.cpu().numpy(), nodes)
         degree = np.diff(matrix.indptr)
         self.scale = torch.from_numpy((degree + 1.0) ** -0.5)[:, None]
-        row, column = torch.from_numpy(np.arange(nodes).repeat(degree)), torch.from_numpy(matrix.indices)
+        row, column = (
+            torch.from_numpy(np.arange(nodes, dtype=np.int32).repeat(degree)),
+            torch.from_numpy(matrix.indices),
+        )
         self.adjacency = SparseMatrix(Pattern(row, column, (nodes, nodes)), torch.ones(len(row)))
         self.degree = torch.from_numpy(degree)[:, None]
         rng = np.random.default_rng(0)

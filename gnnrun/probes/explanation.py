@@ -22,6 +22,7 @@ from gnnrun.probes.probed import Probed
 from gnnrun.tasks.metrics import roc_auc
 from gnnrun.tasks.node import NodeTask
 from gnnrun.tasks.task import Outcome, Subject, Task
+from gnnrun.training.adam import Adam
 
 KINDS = ("features", "edges", "nodes")
 SIZE_WEIGHT, RATE = 2.0, 0.1
@@ -86,7 +87,7 @@ class Masking:
             kind: torch.full((int(self.free[kind].sum()),), 2.0, device=self.pairs.device, requires_grad=True)
             for kind in kinds
         }
-        optimizer = torch.optim.Adam(logits.values(), lr=RATE)
+        optimizer = Adam([{"params": list(logits.values()), "weight_decay": 0.0}], RATE)
         means = {kind: torch.zeros_like(values) for kind, values in logits.items()}
         with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
             for _ in range(steps):

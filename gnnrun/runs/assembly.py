@@ -12,6 +12,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Fitted, Record
 from gnnrun.errors import InputError
+from gnnrun.graphs.builders import Builder
 from gnnrun.models.edge_features import edge_channels
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Width
@@ -55,6 +56,10 @@ class Experiment:
         split = self.task.inputs.split
         idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
         idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
+        if not self.task.graph.num_edges:
+            idle |= dict.fromkeys(("drop_edge", "aggregation", "trainer.fanout"), "the graph has no edges")
+        if self.encoder.reach == 0 and isinstance(self.task.inputs.builder, Builder) and self.task.node_level:
+            idle |= {f"graph.{key}": "this model reads no edges" for key in self.config["graph"]}
         idle |= {"split_seed": "the split is not drawn at random"} if split and not split.drew else {}
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 

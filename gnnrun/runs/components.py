@@ -108,6 +108,7 @@ def load_components(config: Config) -> dict[str, Component]:
     components = {group: Component(config, group) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
     problems += check_value("seed", config["seed"], Seed)
+    problems += [f"{key} needs a number." for key in ("epochs", "lr", "weight_decay") if config[key] is None]
     problems += check_value("split_seed", config["split_seed"], Seed | None)
     problems += check_value("freeze", config["freeze"], bool)
     if config["freeze"] and config["init_from"] is None:

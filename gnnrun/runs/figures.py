@@ -59,7 +59,13 @@ def figure(
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
             axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
         yield panels
-        canvas.text(0.15 / width, 1 - 0.25 / height, title, fontsize=11, fontweight="bold")
+        canvas.text(
+            0.15 / width,
+            1 - 0.25 / height,
+            title,
+            fontsize=min(11, 112 * width / max(len(title), 1)),
+            fontweight="bold",
+        )
         if legend:
             handles, labels = panels[0].get_legend_handles_labels()
             canvas.legend(

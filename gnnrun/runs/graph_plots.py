@@ -13,7 +13,7 @@ from gnnrun.runs.files import write_csv
 if TYPE_CHECKING:
     from gnnrun.graphs.samples import Drawing
 
-MOST_EDGES, MOST_NAMED, MOST_DRAWN = 40, 45, 450
+MOST_EDGES, MOST_NAMED, MOST_DRAWN = 40, 45, 150
 
 
 def save_graph(folder: Path, title: str, drawing: "Drawing") -> None:
@@ -79,20 +79,12 @@ def _draw(
     focus: list[int],
     positions: np.ndarray | None,
 ) -> None:
-    if positions is None:
-        import networkx as nx  # Comes with torch, and only drawings need it.
-
-        graph = nx.empty_graph(len(names))
-        graph.add_edges_from(ends.tolist())
-        layout = (
-            nx.spring_layout(graph, seed=0, k=1.5 / len(names) ** 0.5, iterations=150)
-            if len(names) > 12 or not len(ends)
-            else nx.circular_layout(graph)
-        )
-        positions = np.array([layout[node] for node in range(len(names))])
+    positions = _layout(ends, len(names)) if positions is None else positions
     positions = np.pad(positions, ((0, 0), (0, 1)))[:, :2]
     small = len(names) <= MOST_NAMED
-    colours = np.column_stack([np.full((len(ends), 3), 0.15), 0.1 + 0.7 * strength])
+    colours = np.column_stack(
+        [np.full((len(ends), 3), 0.15), (0.08 + 0.6 * strength) * min(1, (300 / max(len(ends), 1)) ** 0.9)]
+    )
     axes.add_collection(
         LineCollection(
             list(positions[ends]), colors=colours, linewidths=(0.5 + 2.5 * strength) * (1 if small else 0.4), zorder=1
@@ -112,6 +104,26 @@ def _draw(
         zorder=2,
     )
     for name, place in zip(names if small else [], positions, strict=False):
-        axes.annotate(name[-28:], place[:2], xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8)
+        axes.annotate(
+            name[-28:],
+            place[:2],
+            xytext=(0, 9),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+            bbox={"color": "white", "alpha": 0.7, "pad": 0.5},
+        )
     axes.margins(0.1)
     axes.set_axis_off()
+
+
+def _layout(ends: np.ndarray, count: int) -> np.ndarray:
+    """Distances on the page follow those in the graph. Separate parts lie one hop further than anything else."""
+    import networkx as nx  # Only drawings need it.
+
+    graph = nx.empty_graph(count)
+    graph.add_edges_from(ends.tolist())
+    hops = nx.floyd_warshall_numpy(graph)
+    hops = hops.clip(max=hops[np.isfinite(hops)].max() + 1)
+    places = nx.kamada_kawai_layout(graph, {node: dict(enumerate(row)) for node, row in enumerate(hops)})
+    return np.array([places[node] for node in range(count)])

@@ -91,7 +91,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
         "predictions",
         dtype=str,
         keep_default_na=False,
-        usecols=lambda name: name == "label" or name.startswith(("p_", "cluster")),
+        usecols=lambda name: name in ("label", "source") or name.startswith(("p_", "cluster")),
     )
     chosen = np.random.default_rng(0).permutation(len(rows))[:MOST_POINTS]
     unit = np.nan_to_num(rows[chosen].astype(np.float64))
@@ -102,7 +102,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     table = (
         table if table is None or "label" in table else table.rename(columns={"cluster": "label"}).assign(cluster="")
     )
-    labelled = table is not None and "label" in table and len(table) == len(rows)
+    labelled = table is not None and "label" in table and "source" not in table
     labels = table["label"].to_numpy()[chosen] if table is not None and labelled else np.full(len(chosen), "")
     by_class = table is None or not labelled or len(table.columns) > 1
     names = sorted(set(labels), key=lambda name: (len(name), name)) if by_class else []

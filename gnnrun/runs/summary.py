@@ -186,7 +186,13 @@ def _verdict(others: list[Row]) -> str:
     sign = -1 if others[0].score["lower_is_better"] else 1
     groups: dict[str, list[str]] = {}
     for row, (low, high) in zip(others, intervals, strict=True):
-        kind = "Within noise of it" if low <= 0 <= high else "Worse on test" if sign * low < 0 else "Better on test"
+        kind = (
+            "No clear difference on these runs"
+            if low <= 0 <= high
+            else "Worse on test"
+            if sign * low < 0
+            else "Better on test"
+        )
         groups.setdefault(kind, []).append(row.label)
     return " ".join(
         f"{kind}: {'; '.join(labels) if len(labels) <= 4 else counted(len(labels), 'setting')}."

@@ -13,7 +13,12 @@ MOST_CLASSES, SHOWN_STEPS = 40, 720
 
 
 def draw_confusion(path: Path, title: str, table: pd.DataFrame) -> None:
-    names = table["label"].value_counts().index[:MOST_CLASSES].sort_values(key=lambda names: names.str.zfill(6))
+    names = (
+        table["label"]
+        .value_counts()
+        .index[:MOST_CLASSES]
+        .sort_values(key=lambda names: names.where(~names.str.isdecimal(), names.str.zfill(9)))
+    )
     shares = pd.crosstab(table["label"], table["prediction"], normalize="index").reindex(
         index=names, columns=names, fill_value=0
     )
@@ -88,8 +93,8 @@ def draw_map(path: Path, title: str, table: pd.DataFrame) -> None:
         )
         axes.set(
             title="Test scans, with a line to where each was placed",
-            xlabel=f"x − {true[:, 0].min():,.0f}",
-            ylabel=f"y − {true[:, 1].min():,.0f}",
+            xlabel=f"x, from {true[:, 0].min():,.0f}",
+            ylabel=f"y, from {true[:, 1].min():,.0f}",
             aspect="equal",
         )
         axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0, 0.02, 1)), label="error")

@@ -9,6 +9,7 @@ from torch import nn
 
 from gnnrun.options import Count, Natural, NonNegative, Positive
 from gnnrun.tasks.task import Sampling
+from gnnrun.training.adam import Adam
 
 
 @dataclass(kw_only=True)
@@ -35,7 +36,7 @@ class Trainer:
         own = (f"trainer.{name}" for name in ("optimizer", "schedule", "patience", "monitor", "clip", "precision"))
         return dict.fromkeys(("lr", "weight_decay", "dropout", "drop_edge", *own), "epochs=0 trains nothing")
 
-    def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> torch.optim.Optimizer:
+    def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> "Adam | torch.optim.SGD":
         by_decay: dict[float, list[nn.Parameter]] = {}
         for parameter in model.parameters():
             if parameter.requires_grad:
@@ -43,7 +44,7 @@ class Trainer:
         groups: list[dict[str, Any]] = [{"params": group, "weight_decay": decay} for decay, group in by_decay.items()]
         if self.optimizer == "sgd":
             return torch.optim.SGD(groups, lr=self.lr, momentum=0.9)
-        return (torch.optim.Adam if self.optimizer == "adam" else torch.optim.AdamW)(groups, lr=self.lr, fused=True)
+        return Adam(groups, self.lr, decoupled=self.optimizer == "adamw")
 
     def rate(self, epochs_done: int) -> float:
         """`step` halves the rate after each quarter of the epochs."""

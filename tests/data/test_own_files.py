@@ -46,6 +46,8 @@ def test_an_unknown_end_is_refused_with_file_line_and_value(gnnrun):
     Path("nodes.csv").write_text("id,topic\na,x\nb,y\n")
     Path("edges.csv").write_text("source,target\na,b\na,c\n")
     assert "edges.csv, line 3: 'c' in column 'target' is not an id in nodes.csv" in gnnrun(FILES, status=2).err
+    Path("edges.csv").write_text("a,c\na,b\n")
+    assert "line 1: 'c'" in gnnrun(FILES, status=2).err
 
 
 def test_ids_come_back_as_typed_and_blank_labels_get_predictions(gnnrun):
