@@ -100,10 +100,8 @@ def copy_of(dataset: str, folder: str) -> str:
 
 
 def show(what: str, theirs: float, mine: float, unit: str) -> None:
-    print(
-        f"| {what} | {theirs:,.{2 if theirs < 10 else 0}f} {unit} | {mine:,.{2 if mine < 10 else 0}f} {unit} | {theirs / mine:.1f}× |",
-        flush=True,
-    )
+    cells = (f"{value:,.{2 if value < 10 else 1}f} {unit}" for value in (theirs, mine))
+    print(f"| {what} | {' | '.join(cells)} | {theirs / mine:.1f}× |", flush=True)
 
 
 def epoch() -> None:

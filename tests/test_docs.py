@@ -50,7 +50,7 @@ def test_the_commands_of_a_page_work(gnnrun, page, monkeypatch):
         y=np.arange(30) % 2,
         edge_index=np.arange(30).reshape(2, -1),
     )
-    latest = {}
+    latest = {"RUN": "", "SWEEP": ""}
     for files, language, name, body in BLOCK.findall(page.read_text("utf-8")):
         for maker in files.split():
             getattr(sample_files, maker)()
@@ -61,7 +61,7 @@ def test_the_commands_of_a_page_work(gnnrun, page, monkeypatch):
             exec(body, {})
         for line in body.splitlines() if language == "sh" else []:
             program, *words = shlex.split(
-                re.sub(r"\b(RUN|SWEEP)\b", lambda match: latest[match[1]], line), comments=True
+                line.replace("RUN", latest["RUN"]).replace("SWEEP", latest["SWEEP"]), comments=True
             )
             if (
                 program in ("gnnrun", "scripts/run")

@@ -1,21 +1,19 @@
 """`dataset=csv`: the user's own tables of nodes and edges."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data import cells
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures
 from gnnrun.data.edge_table import EdgeOptions, locate
-from gnnrun.data.records import Collection, Dataset, Features, Labels, Network, Parts, Record
+from gnnrun.data.node_table import NodeOptions
+from gnnrun.data.records import Collection, Dataset, Labels, Network, Parts, Record
 from gnnrun.data.table import Column, Table
-from gnnrun.data.table_features import features_from
 from gnnrun.data.table_files import read_table
 from gnnrun.data.table_labels import PART_NAMES, USUAL_LABELS, read_labels, read_split
-from gnnrun.errors import InputError, counted, listing
+from gnnrun.errors import InputError, counted
 
 JOINT = "\x1f"
 ROW_NUMBER = "row number"
@@ -23,26 +21,18 @@ USUAL_SPLITS = ("split", "set", "subset")
 
 
 @dataclass(kw_only=True)
-class UserTables(EdgeOptions, Dataset):
+class UserTables(NodeOptions, EdgeOptions, Dataset):
     """Rows are sorted by id, so their order in the file changes neither the split nor any result."""
 
     nodes: str | None = None
     id: Column | None = None
     label: Column | list[Column] | None = None
     split: Column | None = None
-    features: list[Column] | None = None
-    ignore: list[Column] = field(default_factory=list)
-    categorical: list[Column] = field(default_factory=list)
-    featureless: Literal["auto", "structural", "identity"] = "auto"
-    coordinates: list[Column] = field(default_factory=list)
-    node_type: Column | None = None
     graph_id: Column | None = None
     graphs: str | None = None
 
     def read(self) -> Record:
         self._refuse_idle_options()
-        self._notes: list[str] = []
-        self._settled: dict[str, Any] = {}
         table = self._node_table()
         graph_column = table.chosen(self.graph_id, "dataset.graph_id")
         table, id_column = self._with_ids(table, graph_column)
@@ -59,12 +49,12 @@ class UserTables(EdgeOptions, Dataset):
         if graph_column is None:
             labels, splits = self._labels_and_split(table, used)
             network = self._with_edges(
-                self._with_features(replace(network, labels=labels, splits=splits), table, used), keys, None
+                self.with_features(replace(network, labels=labels, splits=splits), table, used), keys, None
             )
             return replace(network, notes=tuple(self._notes), settled=self._settled)
         first = np.flatnonzero(~table[graph_column].duplicated())
         labels, splits = self._labels_and_split(self._one_row_a_graph(table, graph_column, first), used)
-        network = self._with_edges(self._with_features(network, table, used), keys, table[graph_column])
+        network = self._with_edges(self.with_features(network, table, used), keys, table[graph_column])
         return Collection(
             ids=table[graph_column].to_numpy(dtype=object)[first],
             network=network,
@@ -75,6 +65,10 @@ class UserTables(EdgeOptions, Dataset):
             notes=tuple(self._notes),
             settled=self._settled,
         )
+
+    @property
+    def learns_rows(self) -> bool:
+        return self.edge_type is not None and self.graph_id is None
 
     @property
     def _label_names(self) -> list[Column]:
@@ -203,64 +197,6 @@ class UserTables(EdgeOptions, Dataset):
             "label_type": "class" if labels.classes is not None or labels.flags else "number",
         }
         return labels, splits
-
-    def _with_features(self, network: Network, table: Table, used: list[str]) -> Network:
-        kind = table.chosen(self.node_type, "dataset.node_type")
-        ignored = [
-            table.find(name) if self.predicting else table.column(name, "dataset.ignore") for name in self.ignore
-        ]
-        chosen = (
-            None
-            if self.features is None or self.predicting
-            else [table.column(name, "dataset.features") for name in self.features]
-        )
-        if clash := set(chosen or ()) & set(self._settled.get("label", ())):
-            raise InputError(
-                f"dataset.features holds the label {clash.pop()!r}, so the model would be told the answer. Take it out."
-            )
-        columns = [
-            name
-            for name in (table.columns if chosen is None else chosen)
-            if name not in (*ignored, kind, *(used if chosen is None else ()))
-        ]
-        categorical = (
-            [] if self.predicting else [table.column(name, "dataset.categorical") for name in self.categorical]
-        )
-        if self.coordinates:
-            axes = [
-                cells.numbers(table, table.column(name, "dataset.coordinates"), required=True)
-                for name in self.coordinates
-            ]
-            network = replace(network, pos=np.stack(axes, axis=1))
-        identity = self.featureless == "identity" or (
-            self.featureless == "auto" and self.edge_type is not None and not self.graph_id
-        )
-
-        def features_of(rows: Table, ids: np.ndarray, learned: bool) -> Features | None:
-            found = features_from(rows, columns, categorical, chosen is not None)
-            if self.featureless == "auto" if self.predicting and kind is None else found.usable:
-                if self.featureless != "auto":
-                    raise InputError(
-                        f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add "
-                        "dataset.features=[]."
-                    )
-                return found
-            self._notes += found.left_out() if kind is None else []
-            return IdentityFeatures(ids) if learned else None
-
-        if kind is None:
-            features = features_of(table, network.ids, identity)
-            if features is None or isinstance(features, IdentityFeatures):
-                self._settled |= {"featureless": "identity" if identity else "structural"}
-            return replace(network, features=features)
-        codes, names, _ = cells.categories(table, kind)
-        table.refuse(codes < 0, kind, "is blank, and every node needs a type.")
-        parts: Any = tuple(
-            features_of(table.take(codes == code), network.ids[codes == code], True) for code in range(len(names))
-        )
-        return replace(
-            network, features=TypedFeatures(codes, tuple(names), parts), node_type=codes, node_type_names=tuple(names)
-        )
 
     def _with_edges(self, network: Network, keys: pd.Series, graph_of_node: pd.Series | None) -> Network:
         if self.edges is None:

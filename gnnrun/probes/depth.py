@@ -17,7 +17,7 @@ from gnnrun.probes.mad import mad, unit_rows
 from gnnrun.tasks.task import Task
 
 NEAR_HOPS, REMOTE_HOPS = 3, 8
-MOST_RANK_ROWS, CHUNK_ROWS = 10_000, 50_000
+MOST_RANK_ROWS, CHUNK_ROWS = 10_000, 10_000
 MEASURES = ("mad", "mad_standard_error", "cosine_mad", "madgap", "dirichlet_energy", "effective_rank", "zero_rows")
 
 
@@ -124,4 +124,4 @@ def effective_rank(rows: Tensor) -> float:
 def _averaging(pairs: np.ndarray) -> Tensor:
     """Weights that take each source's mean over its pairs, then the mean over the sources that have any."""
     counts = pairs.sum(1, keepdims=True)
-    return torch.from_numpy(pairs / counts.clip(1)) / np.count_nonzero(counts)
+    return torch.from_numpy(pairs / counts.clip(1)) / int(np.count_nonzero(counts))

@@ -13,7 +13,8 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut
 from gnnrun.options import Positive
 from gnnrun.tasks.graph import PooledTask
-from gnnrun.tasks.objectives import Objective, Regress
+from gnnrun.tasks.objectives import Objective
+from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.task import Inputs, Metrics, Outcome
 
 

@@ -15,8 +15,9 @@ from gnnrun.models.decoders import PairMLP
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.objectives import ClassWeights, Metric, fit_objective, make_objective
+from gnnrun.tasks.objectives import ClassWeights, Metric
 from gnnrun.tasks.pairs import pair_keys, require_links
+from gnnrun.tasks.supervision import fit_objective, make_objective
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, find_pair
 
 
@@ -94,7 +95,7 @@ class EdgeTask(NetworkTask):
     def subject(self, item: str, encoder: Encoder) -> Subject:
         nodes = find_pair(self.network.ids, item)
         nodes = nodes if self.links.directed else sorted(nodes)
-        edges = np.flatnonzero((nodes == self.links.index.T).all(1))
+        edges = np.flatnonzero(np.equal(self.links.index.T, nodes).all(1))
         if not len(edges):
             raise InputError(f"There is no edge {item!r}.")
         return self.around(

@@ -17,7 +17,7 @@ from gnnrun.models.aggregation import two_layers
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Natural
-from gnnrun.tasks.objectives import Regress
+from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.sample_task import SampleTask
 from gnnrun.tasks.task import Inputs, Metrics, Predictions
 

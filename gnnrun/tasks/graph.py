@@ -14,9 +14,11 @@ from gnnrun.graphs.windows import Cut, Windows
 from gnnrun.models.coarsening import make_pooling
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Pooling, Rate, Share
+from gnnrun.tasks.classification import Classify
 from gnnrun.tasks.leaks import copied_labels
-from gnnrun.tasks.objectives import Classify, ClassWeights, Metric, Objective, fit_objective, make_objective
+from gnnrun.tasks.objectives import ClassWeights, Metric, Objective
 from gnnrun.tasks.sample_task import SampleTask
+from gnnrun.tasks.supervision import fit_objective, make_objective
 from gnnrun.tasks.task import Inputs
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gnnrun.data.records import Parts
+from gnnrun.tasks.classification import Classify
 from gnnrun.tasks.metrics import LOWER_IS_BETTER
-from gnnrun.tasks.objectives import Classify, Objective
+from gnnrun.tasks.objectives import Objective
 
 STRENGTHS = (10.0, 1.0, 0.1, 0.01)
 MOST_ROWS = 20_000

@@ -13,7 +13,8 @@ from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut
 from gnnrun.tasks.graph import PooledTask
-from gnnrun.tasks.objectives import Objective, Regress
+from gnnrun.tasks.objectives import Objective
+from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.task import Inputs
 
 PLACE_WEIGHT = 0.1

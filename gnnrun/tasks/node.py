@@ -15,9 +15,11 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.statistics import describe_homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.remedies import BatchNorm
+from gnnrun.tasks.classification import Classify
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.objectives import Classify, ClassWeights, Metric, fit_objective, make_objective
+from gnnrun.tasks.objectives import ClassWeights, Metric
+from gnnrun.tasks.supervision import fit_objective, make_objective
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, find_item, hashed, in_file_order
 
 

@@ -22,8 +22,8 @@ from gnnrun.models.pooling import pool
 from gnnrun.options import Count
 from gnnrun.tasks.linear_probe import apply_probe, fit_probe
 from gnnrun.tasks.node import visible_nodes
-from gnnrun.tasks.objectives import fit_objective, make_objective
 from gnnrun.tasks.pairs import require_links, split_links, training_links
+from gnnrun.tasks.supervision import fit_objective, make_objective
 from gnnrun.tasks.task import (
     Inputs,
     Metrics,

@@ -11,7 +11,7 @@ class Adam:
     """With `decoupled` weight decay it is AdamW. Each group has `params` and `weight_decay`."""
 
     def __init__(self, groups: list[dict[str, Any]], lr: float, decoupled: bool = False) -> None:
-        self.param_groups = [group | {"lr": lr} for group in groups]
+        self.param_groups: list[dict[str, Any]] = [group | {"lr": lr} for group in groups]
         self.kernel = torch._fused_adamw_ if decoupled else torch._fused_adam_
         self.state: dict[Tensor, list[Tensor]] = {
             weights: [torch.zeros_like(weights), torch.zeros_like(weights), torch.zeros((), device=weights.device)]

@@ -1,0 +1,90 @@
+"""Reading features from the user's table of nodes."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from gnnrun.data import cells
+from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.records import Features, Network
+from gnnrun.data.table import Column, Table, TableOptions
+from gnnrun.data.table_features import features_from
+from gnnrun.errors import InputError, listing
+
+
+@dataclass(kw_only=True)
+class NodeOptions(TableOptions):
+    features: list[Column] | None = None
+    ignore: list[Column] = field(default_factory=list)
+    categorical: list[Column] = field(default_factory=list)
+    featureless: Literal["auto", "structural", "identity"] = "auto"
+    coordinates: list[Column] = field(default_factory=list)
+    node_type: Column | None = None
+    predicting: bool = False
+
+    def __post_init__(self) -> None:
+        self._notes: list[str] = []
+        self._settled: dict[str, Any] = {}
+
+    @property
+    def learns_rows(self) -> bool:
+        """Whether nodes without features get a learned row each, unless `featureless` says otherwise."""
+        return False
+
+    def with_features(self, network: Network, table: Table, used: list[str]) -> Network:
+        """`used` are the columns that serve as id, label or split."""
+        kind = table.chosen(self.node_type, "dataset.node_type")
+        ignored = [
+            table.find(name) if self.predicting else table.column(name, "dataset.ignore") for name in self.ignore
+        ]
+        chosen = (
+            None
+            if self.features is None or self.predicting
+            else [table.column(name, "dataset.features") for name in self.features]
+        )
+        if clash := set(chosen or ()) & set(self._settled.get("label", ())):
+            raise InputError(
+                f"dataset.features holds the label {clash.pop()!r}, so the model would be told the answer. Take it out."
+            )
+        columns = [
+            name
+            for name in (table.columns if chosen is None else chosen)
+            if name not in (*ignored, kind, *(used if chosen is None else ()))
+        ]
+        categorical = (
+            [] if self.predicting else [table.column(name, "dataset.categorical") for name in self.categorical]
+        )
+        if self.coordinates:
+            axes = [
+                cells.numbers(table, table.column(name, "dataset.coordinates"), required=True)
+                for name in self.coordinates
+            ]
+            network = replace(network, pos=np.stack(axes, axis=1))
+        identity = self.featureless == "identity" or (self.featureless == "auto" and self.learns_rows)
+
+        def features_of(rows: Table, ids: np.ndarray, learned: bool) -> Features | None:
+            found = features_from(rows, columns, categorical, chosen is not None)
+            if self.featureless == "auto" if self.predicting and kind is None else found.usable:
+                if self.featureless != "auto":
+                    raise InputError(
+                        f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add "
+                        "dataset.features=[]."
+                    )
+                return found
+            self._notes += found.left_out() if kind is None else []
+            return IdentityFeatures(ids) if learned else None
+
+        if kind is None:
+            features = features_of(table, network.ids, identity)
+            if features is None or isinstance(features, IdentityFeatures):
+                self._settled |= {"featureless": "identity" if identity else "structural"}
+            return replace(network, features=features)
+        codes, names, _ = cells.categories(table, kind)
+        table.refuse(codes < 0, kind, "is blank, and every node needs a type.")
+        parts: Any = tuple(
+            features_of(table.take(codes == code), network.ids[codes == code], True) for code in range(len(names))
+        )
+        return replace(
+            network, features=TypedFeatures(codes, tuple(names), parts), node_type=codes, node_type_names=tuple(names)
+        )
