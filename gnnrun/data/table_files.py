@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import itertools
+import logging
 import re
 import zipfile
 from collections import Counter
@@ -19,6 +20,8 @@ from gnnrun.data.memory import free_memory, require_memory
 from gnnrun.data.table import Column, Table, TableOptions, fold
 from gnnrun.data.table_layout import find_table
 from gnnrun.errors import InputError, listing
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 MOST_BYTES = 4 * 10**9
 MOST_COLUMNS = 50_000
@@ -80,6 +83,8 @@ def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.Data
     decoded = UnicodeDammit(
         raw, [options.encoding] if options.encoding else [], user_encodings=["utf-8", "windows-1252"]
     )
+    if decoded.contains_replacement_characters:
+        raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8, or set dataset.encoding.")
     text, encoding = (decoded.unicode_markup or "").replace("\0", ""), decoded.original_encoding or "utf-8"
     del raw, decoded
     if options.encoding and encoding != options.encoding.lower():

@@ -45,8 +45,6 @@ class Dense(Encoder):
             self.idle["hidden"] = "with layers=1 there is no hidden layer"
 
     def forward(self, graph: Graph) -> Encoding:
-        if not graph.shared:
-            raise InputError("model=linear and model=dense read every node. Set task.drop_nodes=0.")
         rows = self.mlp(graph.x.to_dense().reshape(graph.num_graphs, -1)).view(graph.num_nodes, -1)
         return Encoding(rows, [rows])
 
@@ -54,7 +52,9 @@ class Dense(Encoder):
         return (
             []
             if graph.shared
-            else ["model=linear and model=dense need signals on one shared graph: sensors or ratings. Use model=mlp."]
+            else [
+                "model=linear and model=dense need signals on one shared graph: sensors or ratings, without task.drop_nodes. Use model=mlp."
+            ]
         )
 
 

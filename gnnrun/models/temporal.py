@@ -68,7 +68,7 @@ class GraphConvLSTM(Encoder):
         level = readings.mean(1, keepdim=True)
         spread = ((readings - level).square().mean(1, keepdim=True) + 1e-4).sqrt()
         roughness = readings.diff(dim=1, prepend=readings[:, :1]).abs().mean(1, keepdim=True) + 3e-3
-        summary = self.dropout(torch.cat([level.asinh(), spread.log() + 1, roughness.log() + 2], 1).flatten(1))
+        summary = torch.cat([level, spread.log() + 1, roughness.log() + 2], 1).flatten(1)
         rows = (readings - level) / (spread + 0.1)
         for space, time, norm in zip(self.space, self.time, self.norms, strict=True):
             rows = space(torch.cat([rows, (operator @ rows.flatten(1)).view(rows.shape)], 2))

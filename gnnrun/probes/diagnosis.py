@@ -56,7 +56,7 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         if fault := _broken_signal(before, after):
             return Diagnosis("failed to train", f"{stuck}; {fault}", _deep_remedy(options))
         if fit.peak_skill < 0.1:
-            evidence = f"{stuck}, no better than a constant, though the rows differed before training"
+            evidence = f"{stuck}, hardly better than a constant, though the rows differed before training"
             return Diagnosis("failed to train", evidence, _longer(options))
         return Diagnosis("unclear", f"{stuck}, but no layer collapsed or lost its gradient", _longer(options))
     if fit.peak_skill >= MEMORISED and fit.val_skill < GENERALISES * fit.peak_skill:

@@ -43,6 +43,7 @@ class PooledTask(SampleTask):
         if inputs.split is not None and self.samples.labels is None:
             raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")
         self.drop_nodes = drop_nodes
+        self.example = replace(self.example, shared=False) if drop_nodes else self.example
         self.use(self.make_objective())
         self.pooling = make_pooling(pooling, inputs.width, levels, ratio, clusters)
         pooled: int = self.pooling.width  # type: ignore[assignment]

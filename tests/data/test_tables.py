@@ -81,6 +81,7 @@ def test_any_text_comes_back_as_written(tmp_path_factory, texts, separator):
     ("content", "message"),
     [
         ("", "is empty"),
+        (bytes(range(128, 256)), "not text in a known encoding"),
         ("id,size,city\n", "no rows of data"),
         ('id,size,city\n\na,1,"two\nlines"\nb,1O,x\nc,2,x\n', "t.csv, line 5: '1O' in column 'size'"),
         ("id,size,city\na,inf,x\n", "line 2: 'inf'"),
