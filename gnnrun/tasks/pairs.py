@@ -56,7 +56,9 @@ def held_out_negatives(links: Links, nodes: int, wanted: tuple[int, int], rng: n
                 np.setdiff1d(np.append(keys, pair_keys(drawn[:, drawn[0] != drawn[1]], nodes)), taken)
             )
     first = min(max(1, round(count * wanted[0] / sum(wanted))), count - 1)
-    return [np.stack(np.divmod(part, nodes)) for part in (keys[:first], keys[first:count])]
+    pairs = np.stack(np.divmod(keys[:count], nodes))
+    pairs[:, ::2] = pairs[::-1, ::2].copy()  # A directed decoder must not find every non-link running from low to high.
+    return [pairs[:, :first], pairs[:, first:]]
 
 
 def random_negatives(count: int, nodes: int, known: Tensor) -> Tensor:
