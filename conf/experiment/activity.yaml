@@ -10,7 +10,7 @@ epochs: 15
 model:
   shape_dropout: 0.9
 task:
-  jitter: 0.6
+  jitter: 1.0
   drop_nodes: 0.2
   reference: forest
 trainer:

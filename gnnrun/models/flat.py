@@ -53,7 +53,8 @@ class Dense(Encoder):
             []
             if graph.shared
             else [
-                "model=linear and model=dense need signals on one shared graph: sensors or ratings, without task.drop_nodes. Use model=mlp."
+                "model=linear and model=dense need signals on one shared graph: sensors or ratings, without "
+                "task.drop_nodes. Use model=mlp."
             ]
         )
 

@@ -20,9 +20,9 @@ class GraphConvLSTM(Encoder):
     time, which halves a window longer than 16 steps. An LSTM then reads each node, and its states are averaged.
 
     The convolutions read each channel's shape, with the window's own level and spread taken out, since those differ
-    from wearer to wearer. The level, spread and roughness go straight to the output, through weights of each sensor's
-    own, and `shape_dropout` is the chance that a node must do with them alone in training. Other features, such as the
-    sensor's identity, are added at the first layer.
+    from wearer to wearer. The level, spread, roughness and peaks go straight to the output, through weights of each
+    sensor's own, and `shape_dropout` is the chance that a node must do with them alone in training. Other features,
+    such as the sensor's identity, are added at the first layer.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class GraphConvLSTM(Encoder):
         self.steps, self.channels, self.drop_edge, self.reach = steps, channels, drop_edge, layers
         self.operator, self.needs_degrees = (self_loops, normalization), normalization != "none"
         self.static, self.shape_dropout = nn.Linear(in_channels - steps * channels, hidden, bias=False), shape_dropout
-        self.by_sensor = nn.Parameter(torch.randn(nodes, 3 * channels, out_channels) / (9 * channels * nodes) ** 0.5)
+        self.by_sensor = nn.Parameter(torch.randn(nodes, 5 * channels, out_channels) / (15 * channels * nodes) ** 0.5)
         self.space = nn.ModuleList(nn.Linear(2 * width, hidden) for width in [channels] + [hidden] * (layers - 1))
         halved = (steps > SHORTEST_HALVED * 2**layer for layer in range(layers))
         self.time = nn.ModuleList(nn.Conv1d(hidden, hidden, kernel, 1 + halve, kernel // 2) for halve in halved)
@@ -68,7 +68,8 @@ class GraphConvLSTM(Encoder):
         level = readings.mean(1, keepdim=True)
         spread = ((readings - level).square().mean(1, keepdim=True) + 1e-4).sqrt()
         roughness = readings.diff(dim=1, prepend=readings[:, :1]).abs().mean(1, keepdim=True) + 3e-3
-        summary = torch.cat([level, spread.log() + 1, roughness.log() + 2], 1).flatten(1)
+        peaks = torch.stack([readings.amax(1), readings.amin(1)], 1).sub(level).abs() + 2e-2
+        summary = torch.cat([level, spread.log() + 1, roughness.log() + 2, peaks.log()], 1).flatten(1)
         rows = (readings - level) / (spread + 0.1)
         for space, time, norm in zip(self.space, self.time, self.norms, strict=True):
             rows = space(torch.cat([rows, (operator @ rows.flatten(1)).view(rows.shape)], 2))
