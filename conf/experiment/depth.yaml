@@ -12,7 +12,6 @@ variants:
   concat: [skip=concat]
   pair_norm: [feature_norm=pair]
   drop_edge: [drop_edge=0.5]
-  initial_drop_edge: [skip=initial, drop_edge=0.3]
   appnp: [model=appnp]
 
 hydra:
