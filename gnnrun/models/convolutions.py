@@ -37,6 +37,8 @@ class GCN(Stack):
     def __init__(self, *, self_loops: bool = True, normalization: Normalization = "symmetric", **stack: Any) -> None:
         super().__init__(lambda inputs, outputs, last: GCNLayer(inputs, outputs, self_loops, normalization), **stack)
         self.needs_degrees = normalization != "none"
+        if isinstance(self.activation, nn.ReLU):  # Saves memory. Other layers, such as a max, need their output again.
+            self.activation.inplace = True
 
 
 class SimpleLayer(nn.Module):

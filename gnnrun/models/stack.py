@@ -14,8 +14,8 @@ from gnnrun.models.sparse import Dropout, Linear, Rows, dense, features
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 Activation = Literal["relu", "elu", "gelu", "tanh"]
-ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
-    "relu": lambda: nn.ReLU(inplace=True),
+ACTIVATIONS = {
+    "relu": nn.ReLU,
     "elu": nn.ELU,
     "gelu": nn.GELU,
     "tanh": nn.Tanh,
