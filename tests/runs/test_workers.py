@@ -51,7 +51,11 @@ def test_a_killed_worker_fails_one_job(gnnrun):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_the_parent_leaves_no_workers(gnnrun, number):
-    process = spawn(f"{TINY} seed=0,1,2 epochs=1000000 jobs=2", start_new_session=True)
+    process = spawn(
+        f"{TINY} seed=0,1,2 epochs=1000000 jobs=2",
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job starts out ignoring it.
+    )
     try:
         training(process, 2)
         family = psutil.Process(process.pid).children(recursive=True)

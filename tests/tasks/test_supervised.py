@@ -90,9 +90,11 @@ def test_triples_are_ranked_with_known_answers_filtered_out(gnnrun):
     assert (
         done.metrics["test/mrr"] > 0.5 > done.metrics["baseline/mrr"]
     )  # Unfiltered, eight true tails would cap it at 0.34.
-    Path("asked.csv").write_text("head,relation,tail\ne0,next,e1\ne1,next,e0\n")
+    both_ways = "".join(f"e{a},next,e{a + 1}\ne{a + 1},next,e{a}\n" for a in range(20))
+    Path("asked.csv").write_text("head,relation,tail\n" + both_ways)
     gnnrun(f"predict {done.run} --pairs asked.csv --out scored.csv")
-    assert pd.read_csv("scored.csv")["prediction"].tolist() == [1, 0]
+    true, reverse = pd.read_csv("scored.csv")["score"].to_numpy().reshape(-1, 2).mean(0)
+    assert true > reverse + 0.3
 
 
 def test_edge_labels_are_learned_and_an_undirected_edge_has_one(gnnrun):
