@@ -90,11 +90,11 @@ def test_triples_are_ranked_with_known_answers_filtered_out(gnnrun):
     assert (
         done.metrics["test/mrr"] > 0.5 > done.metrics["baseline/mrr"]
     )  # Unfiltered, eight true tails would cap it at 0.34.
-    both_ways = "".join(f"e{a},next,e{a + 1}\ne{a + 1},next,e{a}\n" for a in range(20))
-    Path("asked.csv").write_text("head,relation,tail\n" + both_ways)
+    asked = "".join(f"e{a},same,e{a + 3}\ne{a},same,e{a + 1}\n" for a in range(20))
+    Path("asked.csv").write_text("head,relation,tail\n" + asked)
     gnnrun(f"predict {done.run} --pairs asked.csv --out scored.csv")
-    true, reverse = pd.read_csv("scored.csv")["score"].to_numpy().reshape(-1, 2).mean(0)
-    assert true > reverse + 0.3
+    true, false = pd.read_csv("scored.csv")["score"].to_numpy().reshape(-1, 2).mean(0)
+    assert true > false + 0.3
 
 
 def test_edge_labels_are_learned_and_an_undirected_edge_has_one(gnnrun):
