@@ -128,8 +128,9 @@ def command() -> None:
 
 def graphs() -> None:
     (theirs,) = usual(f"nci1 {copy_of('nci1', 'TUDataset/NCI1')} --layers 4 --hidden 64 --epochs 8").numbers
-    (run,) = ours("experiment=nci1_gin split.fold=0 epochs=12")[1]
-    show("NCI1 GIN epoch", 1000 * theirs, 1000 * run["train_seconds"] / 12, "ms")
+    for name, threads in (("one thread, the default at this size", "null"), ("PyG's threads", torch.get_num_threads())):
+        (run,) = ours(f"experiment=nci1_gin split.fold=0 epochs=12 trainer.threads={threads}")[1]
+        show(f"NCI1 GIN epoch, on {name}", 1000 * theirs, 1000 * run["train_seconds"] / 12, "ms")
 
 
 def full_batch() -> None:
