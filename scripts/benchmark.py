@@ -1,6 +1,7 @@
 """Times gnnrun beside the usual PyG scripts, in fresh processes. Run it on a machine that is otherwise idle."""
 
 import argparse
+import compileall
 import json
 import os
 import shlex
@@ -27,27 +28,26 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-# Imports and the empty store are set up first. `train_seconds` covers each epoch's step, validation and MAD.
+# A first short run pays for the imports and the empty store. `train_seconds` is each epoch's step, validation and MAD.
 TIMED_RUN = """
 import sys, time, gnnrun
-from gnnrun.probes.mad import MadCurve
+from gnnrun.cli.startup import collect_less_often
+collect_less_often()
 gnnrun.run(*sys.argv[1:3], "epochs=1", "output_dir=warm", quiet=True)
-curve, measure = [], MadCurve.__call__
-def timed(*arguments):
-    started = time.perf_counter()
-    found = measure(*arguments)
-    curve.append(time.perf_counter() - started)
-    return found
-MadCurve.__call__ = timed
-from gnnrun.runs import sweep
-execute, spent = sweep.execute, []
-def whole(*arguments):
-    started = time.perf_counter()
-    execute(*arguments)
-    spent.append(time.perf_counter() - started)
-sweep.execute = whole
+from gnnrun.probes.mad import MadCurve
+from gnnrun.runs import execute, sweep
+def clock(owner, name):
+    function, spent = getattr(owner, name), []
+    def timed(*arguments):
+        started = time.perf_counter()
+        found = function(*arguments)
+        spent.append(time.perf_counter() - started)
+        return found
+    setattr(owner, name, timed)
+    return spent
+whole, curve, plots = clock(sweep, "execute"), clock(MadCurve, "__call__"), clock(execute, "draw_run")
 metrics = gnnrun.run(*sys.argv[1:], "output_dir=warm", quiet=True).runs[0]["metrics"]
-print(spent[0], metrics["train_seconds"] - sum(curve), metrics["epochs_run"])
+print(sum(whole), metrics["train_seconds"] - sum(curve), sum(plots))
 """
 
 
@@ -107,12 +107,16 @@ def show(what: str, theirs: float, mine: float, unit: str) -> None:
 def epoch() -> None:
     """gnnrun's time is a whole run over its epochs, so logging, the MAD curve, probes and plots are all in it."""
     root = copy_of("cora", "Planetoid/Cora")
-    for layers, epochs in ((2, 5000), (16, 1100)):
-        whole, bare, count = measure("-c", TIMED_RUN, "dataset=cora", f"layers={layers}", f"epochs={epochs}").numbers
+    for layers, trial in ((2, 600), (16, 150)):
+        timed = ("-c", TIMED_RUN, "dataset=cora", f"layers={layers}")
+        epochs = round(9 * trial / measure(*timed, f"epochs={trial}").numbers[1])  # For a run of about ten seconds.
+        whole, bare, plots = measure(*timed, f"epochs={epochs}").numbers
         for name, flag in (("the usual script", ""), ("PyG at its best", "--tuned")):
             (theirs,) = usual(f"cora {root} --layers {layers} --epochs 40 {flag}").numbers
-            show(f"Cora GCN epoch, {layers} layers, against {name}", 1000 * theirs, 1000 * whole / count, "ms")
-        print(f"| Tracking, checkpoints, probes and plots in that {whole:.1f} s run | | {1 - bare / whole:.1%} | |")
+            show(f"Cora GCN epoch, {layers} layers, against {name}", 1000 * theirs, 1000 * whole / epochs, "ms")
+        rest = (whole - bare - plots) / whole
+        print(f"| Tracking, checkpoints, probes and result files in that {whole:.1f} s run | | {rest:.1%} | |")
+        print(f"| Drawing its plots | | {plots / whole:.1%} | |")
 
 
 def command() -> None:
@@ -191,6 +195,7 @@ if __name__ == "__main__":
     if "GNNRUN_DATA" in os.environ:
         os.environ["GNNRUN_DATA"] = str(Path(os.environ["GNNRUN_DATA"]).resolve())
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The usual scripts run on the CPU.
+    compileall.compile_dir(HERE.parent / "gnnrun", quiet=1)  # As pip does, and has done for PyG.
     print("| Work | PyG | gnnrun | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)

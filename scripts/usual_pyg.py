@@ -64,7 +64,7 @@ def gin(graphs, layers, hidden):
         x = entry(batch.x).relu()
         for conv, norm in zip(convs, norms, strict=True):
             x = x + norm(conv(x, batch.edge_index)).relu()
-        return head(global_mean_pool(last(x), batch.batch))
+        return head(last(global_mean_pool(x, batch.batch)))
 
     def epoch():
         model.train()

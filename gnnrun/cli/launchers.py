@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.cli.configs import Configs
+from gnnrun.cli.startup import warm_worker
 from gnnrun.data.downloads import require_extra
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.runs.launching import Bench, Launcher, Work
@@ -60,10 +61,27 @@ def make_launcher(options: dict[str, str]) -> Launcher:
 class LocalWorkers(Launcher):
     count: int
 
+    @contextlib.contextmanager
+    def getting_ready(self, pieces: int) -> Iterator[None]:
+        """joblib keeps these workers for Hydra's launcher, which asks for them with the same settings."""
+        from joblib import Parallel, delayed
+
+        workers = min(self.count, pieces)
+        try:
+            pool = Parallel(workers, "loky", return_as="generator", max_nbytes=None, batch_size=1)
+            warming = pool(delayed(warm_worker)(os.getpid()) for _ in range(workers)) if workers > 1 else ()
+            yield
+            with contextlib.suppress(Exception):  # `run` reports workers that cannot start.
+                list(warming)
+        except BaseException:
+            _stop_workers()
+            raise
+
     def run(self, work: Work, indices: list[int], bench: Bench) -> None:
         """joblib ends all its workers when one dies. That one's piece fails, and the others go on in new workers."""
         from joblib.externals.loky.process_executor import BrokenProcessPool
 
+        indices = sorted(indices, key=work.size, reverse=True)  # A long piece that starts last leaves workers idle.
         while len(indices) > 1:
             board, broken = Switchboard(bench), False
             options = {"hydra.launcher.n_jobs": min(self.count, len(indices)), "hydra.launcher.batch_size": 1}

@@ -1,12 +1,14 @@
 """The entry point. It imports next to nothing, so that `--help` answers at once."""
 
 import contextlib
+import gc
 import importlib
 import signal
 import sys
 import warnings
 from types import FrameType
 
+from gnnrun.cli.startup import collect_less_often
 from gnnrun.errors import InputError, TrainingError, suggest
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
@@ -77,7 +79,9 @@ def run_command() -> None:
             signal.signal(getattr(signal, name), _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    collect_less_often()
     status = main(sys.argv[1:])
+    gc.freeze()  # Python would spend a second on collecting what the system is about to free.
     with contextlib.suppress(BrokenPipeError):
         sys.stdout.flush()
     sys.exit(status)

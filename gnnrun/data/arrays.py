@@ -94,3 +94,8 @@ def parts_from_masks(train: np.ndarray, val: np.ndarray | None, test: np.ndarray
     if (np.sum(masks, axis=0) > 1).any():
         raise InputError("The train, validation and test masks overlap. Put each item in at most one of them.")
     return tuple(Parts(*(np.flatnonzero(mask[:, fold]) for mask in masks)) for fold in range(masks[0].shape[1]))
+
+
+def ranges(starts: np.ndarray | int, counts: np.ndarray) -> np.ndarray:
+    """The ranges `start .. start + count`, end to end."""
+    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)

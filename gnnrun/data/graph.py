@@ -19,8 +19,7 @@ class Graph:
 
     A mini-batch is one graph with a component for each member, told apart by the sorted `batch` vector.
     `message_scale` multiplies each edge's message after normalisation, and `loop_scale` that of each added self-loop.
-    `x` is sparse (COO) for typed graphs and for
-    nodes known only by their id.
+    `x` is sparse (COO) for typed graphs and for nodes known only by their id.
     """
 
     x: Tensor
@@ -36,6 +35,8 @@ class Graph:
     num_node_types: int = 0
     message_scale: Tensor | None = None
     loop_scale: Tensor | None = None
+    undirected: bool = False
+    """Whether every edge is known to have a mirror with its weight and scale. A change of edges forgets it."""
     hops: tuple[tuple[int, int], ...] = ()
     """In a sampled neighbourhood: how many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
     full_degrees: Tensor | None = None
@@ -77,7 +78,7 @@ class Graph:
         return replace(self, x=x, _of_features={})
 
     def with_edges(self, **fields: Any) -> "Graph":
-        return replace(self, **fields, _of_edges={})
+        return replace(self, **{"undirected": False} | fields, _of_edges={})
 
     def keep_edges(self, keep: Tensor) -> "Graph":
         return self.with_edges(edge_index=self.edge_index[:, keep], **self._select(_EDGE_FIELDS, keep))
@@ -115,7 +116,7 @@ class Graph:
         if self.x.device == device:
             return self
         moved = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
-        return self.with_edges(**moved, _of_features={})
+        return self.with_edges(**moved, undirected=self.undirected, _of_features={})
 
     def _select(self, names: tuple[str, ...], index: Tensor) -> dict[str, Any]:
         index = index.nonzero().squeeze(1) if index.dtype == torch.bool else index

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
+from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks, ranges
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
 from gnnrun.data.downloads import open_pyg
 from gnnrun.data.records import PARTS, Collection, Dataset, Labels, Links, Network, Parts, Record, numbered
@@ -40,7 +40,7 @@ def collection_from_pyg(graphs: Any, scaling: Scaling = "none") -> Collection:
             "This data set labels the nodes of many graphs. gnnrun takes one label, or row of labels, a graph."
         )
     batch.y = None
-    within = (np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)).astype(str).astype(object)
+    within = ranges(0, sizes).astype(str).astype(object)
     network = replace(network_from_pyg(batch, scaling), ids=within)
     return Collection(
         ids=numbered(len(sizes)), network=network, sizes=sizes, labels=None if y is None else Labels.of(y)

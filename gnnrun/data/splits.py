@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
+from gnnrun.data.arrays import ranges
 from gnnrun.data.records import PARTS, Labels, Parts
 from gnnrun.data.sensors import Timeline
 from gnnrun.errors import InputError, counted
@@ -219,5 +220,5 @@ def _ranks(strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each item's position within its class, and the size of its class."""
     sizes = np.bincount(strata)
     rank = np.empty(len(strata), dtype=int)
-    rank[np.argsort(strata, kind="stable")] = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    rank[np.argsort(strata, kind="stable")] = ranges(0, sizes)
     return rank, sizes[strata]

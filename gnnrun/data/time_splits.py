@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.arrays import ranges
 from gnnrun.data.records import Parts
 from gnnrun.data.splits import Items, Split
 from gnnrun.errors import InputError, suggest
@@ -29,7 +30,7 @@ class ByTime(Split):
             raise InputError("split=time is for recordings: dataset=series or dataset=events. Use split=random.")
         subject = np.zeros(len(line), dtype=int) if line.subject is None else line.subject
         sizes = np.bincount(subject)
-        place = np.arange(len(line)) - (sizes.cumsum() - sizes)[subject]
+        place = ranges(0, sizes)
         if self.test_from is None:
             tested = place >= (sizes * (1 - self.test)).astype(int)[subject]
         else:

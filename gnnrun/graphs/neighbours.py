@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.samples import runs
 from gnnrun.models.operator import added_loops
 
 
@@ -55,7 +54,8 @@ class NeighbourSampler:
     def incoming(self, nodes: Tensor) -> Tensor:
         counts = self.counts[nodes]
         taken = counts.clamp(max=self.fanout)
-        slot, owner = runs(torch.zeros_like(taken), taken)
+        owner = torch.repeat_interleave(taken)
+        slot = torch.arange(len(owner)) - (taken.cumsum(0) - taken).index_select(0, owner)
         total, share = counts[owner], taken[owner]
         low, high = slot * total // share, (slot + 1) * total // share
         place = low + torch.randint(2**31, slot.shape) % (high - low) + torch.randint(2**31, nodes.shape)[owner]

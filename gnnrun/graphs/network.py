@@ -138,6 +138,7 @@ def graph_of(x: Tensor, links: Links) -> Graph:
         edge_attr=per_edge(links.attr, torch.float32),
         edge_type=per_edge(links.type, torch.long, len(links.type_names) * inverse),
         num_relations=len(links.type_names) * (1 + inverse),
+        undirected=not links.directed,
     )
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Fitted, Labels, Parts
 from gnnrun.data.splits import Items, Split
@@ -73,23 +73,22 @@ class Packed:
 
     def __init__(self, union: Graph, sizes: np.ndarray) -> None:
         # Sorted by target, so that each graph's edges are one run and a batch's operator needs no sorting.
-        self.union = union.keep_edges(union.edge_index[1].argsort(stable=True))
-        self.node_counts = torch.from_numpy(sizes)
-        self.node_starts = self.node_counts.cumsum(0) - self.node_counts
-        graph_of_edge = torch.arange(len(sizes)).repeat_interleave(self.node_counts)[self.union.edge_index[1]]
-        self.edge_counts = torch.bincount(graph_of_edge, minlength=len(sizes))
-        self.edge_starts = self.edge_counts.cumsum(0) - self.edge_counts
+        self.union = replace(union.keep_edges(union.edge_index[1].argsort(stable=True)), undirected=union.undirected)
+        self.node_counts, self.node_starts = sizes, sizes.cumsum() - sizes
+        self.ends = self.union.edge_index.numpy()
+        self.edge_starts = np.searchsorted(self.ends[1], self.node_starts)
+        self.edge_counts = np.diff(self.edge_starts, append=self.union.num_edges)
 
     def nodes(self, rows: np.ndarray) -> np.ndarray:
-        return runs(self.node_starts[rows], self.node_counts[rows])[0].numpy()
+        return ranges(self.node_starts[rows], self.node_counts[rows])
 
     def batch(self, rows: np.ndarray) -> Graph:
-        counts, starts = self.node_counts[rows], self.node_starts[rows]
-        nodes, batch = runs(starts, counts)
-        edges, graph_of_edge = runs(self.edge_starts[rows], self.edge_counts[rows])
-        shift = (counts.cumsum(0) - counts - starts)[graph_of_edge]
-        ends = torch.stack([end.index_select(0, edges) + shift for end in self.union.edge_index])
-        return replace(self.union.select(nodes, edges, ends), batch=batch, num_graphs=len(rows))
+        counts, edge_counts = self.node_counts[rows], self.edge_counts[rows]
+        edges = ranges(self.edge_starts[rows], edge_counts)
+        ends = self.ends.take(edges, axis=1) + (counts.cumsum() - counts - self.node_starts[rows]).repeat(edge_counts)
+        chosen = self.union.select(*map(torch.from_numpy, (self.nodes(rows), edges, ends)))
+        batch = torch.from_numpy(np.arange(len(rows)).repeat(counts))
+        return replace(chosen, batch=batch, num_graphs=len(rows), undirected=self.union.undirected)
 
 
 class GraphSamples(Samples):
@@ -138,9 +137,3 @@ class GraphSamples(Samples):
             f"{counted(len(sizes), 'graph')} of {sizes.min():,} to {sizes.max():,} nodes, {sizes.mean():.1f} on average"
         )
         return {"samples": graphs} | describe_graph(self.packed.union)
-
-
-def runs(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """The ranges `start .. start + count` end to end, and which range each index is from."""
-    owner = torch.repeat_interleave(counts)
-    return torch.arange(len(owner)) + (starts - counts.cumsum(0) + counts).index_select(0, owner), owner

@@ -43,6 +43,7 @@ class SharedGraph:
             single.select(nodes, edges, ends),
             batch=torch.arange(copies).repeat_interleave(single.num_nodes),
             num_graphs=copies,
+            undirected=single.undirected,
         )
 
 

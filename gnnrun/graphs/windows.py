@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.arrays import ranges
 from gnnrun.data.records import PARTS, Fitted, Parts
 from gnnrun.data.sensors import Timeline
 from gnnrun.data.splits import Items, Split
@@ -118,4 +119,4 @@ def window_starts(run: np.ndarray, length: int, stride: int) -> np.ndarray:
     """Every `stride`-th row of each run of equal values, while `length` rows still fit in it."""
     firsts = np.flatnonzero(np.diff(run, prepend=run[0] - 1))
     counts = ((np.diff(firsts, append=len(run)) - length) // stride + 1).clip(0)
-    return firsts.repeat(counts) + stride * (np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts))
+    return firsts.repeat(counts) + stride * ranges(0, counts)

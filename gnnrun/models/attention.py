@@ -9,9 +9,10 @@ from torch_geometric.utils import softmax
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.edge_features import edge_features
 from gnnrun.models.operator import message_scales, propagation
-from gnnrun.models.sparse import Dropout, Linear, Pattern, Rows, glorot
+from gnnrun.models.sparse import Linear, Pattern, Rows, glorot
 from gnnrun.models.stack import Stack
 from gnnrun.options import Count, Rate
 

@@ -37,8 +37,7 @@ class GCN(Stack):
     def __init__(self, *, self_loops: bool = True, normalization: Normalization = "symmetric", **stack: Any) -> None:
         super().__init__(lambda inputs, outputs, last: GCNLayer(inputs, outputs, self_loops, normalization), **stack)
         self.needs_degrees = normalization != "none"
-        if isinstance(self.activation, nn.ReLU):  # Saves memory. Other layers, such as a max, need their output again.
-            self.activation.inplace = True
+        self.activate_in_place()
 
 
 class SimpleLayer(nn.Module):
@@ -50,13 +49,14 @@ class SimpleLayer(nn.Module):
         self.operator = self_loops, normalization
 
     def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return self.own(rows) + propagate(rows, self.neighbours, graph, *self.operator)
+        return self.own(rows).add_(propagate(rows, self.neighbours, graph, *self.operator))
 
 
 class Simple(Stack):
     def __init__(self, *, self_loops: bool = False, normalization: Normalization = "mean", **stack: Any) -> None:
         super().__init__(lambda inputs, outputs, last: SimpleLayer(inputs, outputs, self_loops, normalization), **stack)
         self.needs_degrees = normalization != "none"
+        self.activate_in_place()
 
 
 class DenseLayer(nn.Module):

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.operator import propagation
 from gnnrun.models.remedies import RowNorm, drop_edges
-from gnnrun.models.sparse import Dropout, Linear, features
+from gnnrun.models.sparse import Linear, features
 from gnnrun.options import Depth, FeatureNorm, NonNegative, Normalization, Positive, Rate, Skip, Unit, Width
 
 

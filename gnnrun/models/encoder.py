@@ -6,13 +6,14 @@ import pandas as pd
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.pooling import pool
 
 
 class Encoding(NamedTuple):
     output: Tensor
     """[N, out_channels]"""
     layers: list[Tensor]
-    """Each node's row after each round of message passing."""
+    """Each node's row after each round of message passing. In training, dropout may have been applied."""
 
 
 class Encoder(nn.Module):
@@ -20,8 +21,7 @@ class Encoder(nn.Module):
 
     The constructor takes keyword arguments. It is given those that it names among: `in_channels`, `out_channels`,
     `edge_channels`, `relations`, `node_types`, `dimensions`, `steps`, `channels` and `nodes`, which come from the data
-    and the task; the root options, such as `layers`; and the keys of
-    its own config file.
+    and the task; the root options, such as `layers`; and the keys of its own config file.
     """
 
     needs_degrees = False
@@ -41,6 +41,10 @@ class Encoder(nn.Module):
 
     def forward(self, graph: Graph) -> Encoding:
         raise NotImplementedError
+
+    def mean_output(self, graph: Graph) -> Tensor:
+        """The mean of the output over each graph of a batch, which some models can find with less work."""
+        return pool(self(graph).output, graph, "mean")
 
     def conflicts(self, graph: Graph) -> list[str]:
         """Why it cannot run on this graph, each with the override that fixes it."""

@@ -47,12 +47,13 @@ class SAGELayer(nn.Module):
         self.aggregate = Aggregate(around, outputs)
 
     def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return self.own(rows) + self.aggregate.projected(rows, self.neighbours, graph)
+        return self.own(rows).add_(self.aggregate.projected(rows, self.neighbours, graph))
 
 
 class SAGE(Aggregating):
     def __init__(self, **stack: Any) -> None:
         super().__init__(SAGELayer, **stack)
+        self.activate_in_place()
 
 
 class GINLayer(nn.Module):
@@ -66,14 +67,18 @@ class GINLayer(nn.Module):
         self.aggregate = Aggregate(around, inner)
 
     def forward(self, rows: Rows, graph: Graph) -> Tensor:
+        if self.aggregate.reduction == "sum" and isinstance(rows, Tensor) and rows.shape[1] <= len(self.bias):
+            total = self.aggregate(rows, graph).add_(self._own(rows))  # Summing first saves a pass over the rows.
+            return self.second(F.linear(total, self.first.weight, self.bias).relu_())
         own = self.first(rows)
         if self.aggregate.reduction in ("max", "min"):
             around = self.aggregate.projected(rows, self.first, graph)
         else:
             around = self.aggregate(own, graph)
-        if self.epsilon is not None:
-            own = own * (1 + self.epsilon)
-        return self.second(F.relu(own + around + self.bias))
+        return self.second((self._own(own) + around).add_(self.bias).relu_())
+
+    def _own(self, rows: Tensor) -> Tensor:
+        return rows if self.epsilon is None else rows * (1 + self.epsilon)
 
 
 class GIN(Aggregating):
@@ -82,6 +87,10 @@ class GIN(Aggregating):
             lambda i, h, o, around: GINLayer(i, h, o, around, learn_epsilon), aggregation=aggregation, **stack
         )
         self.idle.pop("hidden", None)
+        self.activate_in_place()
+        if stack.get("feature_norm") == "batch":  # The norm takes the mean out, and any bias with it.
+            for layer in self.layers[: len(self.norms)]:
+                layer.second.bias = None
 
 
 class GeneralLayer(nn.Module):

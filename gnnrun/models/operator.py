@@ -62,4 +62,5 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization, summed:
         if normalization == "symmetric":
             weight = weight * factor.index_select(0, source)
     pattern = Pattern(target, source, (graph.num_nodes, graph.num_nodes))
-    return SparseMatrix(pattern, weight if scale is None else weight * scale)
+    symmetric = graph.undirected and normalization != "mean"
+    return SparseMatrix(pattern, weight if scale is None else weight * scale, symmetric)

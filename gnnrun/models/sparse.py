@@ -1,4 +1,4 @@
-"""A sparse matrix with a fast product, and the layers that accept one as input."""
+"""A sparse matrix with a fast product, and a linear layer that accepts one as input."""
 
 import torch
 import torch.nn.functional as F
@@ -27,8 +27,10 @@ class Pattern:
 
 
 class SparseMatrix:
-    def __init__(self, pattern: Pattern, values: Tensor) -> None:
-        self.pattern, self.values, self.shape = pattern, values, pattern.shape
+    """A `symmetric` one is its own transpose, so its backward pass needs no second ordering of the entries."""
+
+    def __init__(self, pattern: Pattern, values: Tensor, symmetric: bool = False) -> None:
+        self.pattern, self.values, self.shape, self.symmetric = pattern, values, pattern.shape, symmetric
         self._ordered: dict[bool, Tensor] = {}
         self._fixed: tuple[Tensor, Tensor] | None = None
 
@@ -47,6 +49,7 @@ class SparseMatrix:
 
     def product(self, dense: Tensor, transposed: bool = False) -> Tensor:
         """A weighted embedding bag is a CSR product, and several times faster than torch's own on CPU."""
+        transposed = transposed and not self.symmetric
         order, indices, starts = self.pattern.groups(transposed)
         if transposed not in self._ordered:
             self._ordered[transposed] = _ordered(self.values.detach(), order)
@@ -85,7 +88,7 @@ class Linear(nn.Linear):
         if isinstance(rows, Tensor):
             return F.linear(rows, self.weight, self.bias)
         product = rows @ self.weight.t()
-        return product if self.bias is None else product + self.bias
+        return product if self.bias is None else product.add_(self.bias)
 
 
 def glorot(inputs: int, outputs: int) -> Linear:
@@ -128,30 +131,6 @@ def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | N
 
 def dense(rows: Rows) -> Tensor:
     return rows if isinstance(rows, Tensor) else rows.to_dense()
-
-
-class Dropout(nn.Module):
-    """Dropout of dense or sparse rows."""
-
-    def __init__(self, rate: float) -> None:
-        super().__init__()
-        self.rate = rate
-
-    def forward(self, rows: Rows) -> Rows:
-        if not self.training or not self.rate:
-            return rows
-        if isinstance(rows, Tensor):
-            return self._drop(rows)
-        return SparseMatrix(rows.pattern, self._drop(rows.values))
-
-    def _drop(self, values: Tensor) -> Tensor:
-        if values.device.type != "cpu":
-            return F.dropout(values, self.rate)
-        # Drawing random numbers is most of the cost on CPU, so each 64-bit draw decides four entries.
-        count, dropped = values.numel(), min(round(self.rate * 65536), 65535)
-        draws = torch.empty((count + 3) // 4, dtype=torch.int64).random_(-(2**63), None).view(torch.int16)[:count]
-        keep = torch.ge(draws, dropped - 32768, out=torch.empty(count, dtype=torch.int16)).to(values.dtype)
-        return values * keep.mul_(65536 / (65536 - dropped)).view(values.shape)
 
 
 def _ordered(values: Tensor, order: Tensor | None) -> Tensor:

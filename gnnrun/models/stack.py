@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.blocks import BLOCK_FLOATS, apply_in_blocks
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.encoder import Encoder, Encoding
+from gnnrun.models.pooling import pool
 from gnnrun.models.remedies import RowNorm, drop_edges
-from gnnrun.models.sparse import Dropout, Linear, Rows, dense, features
+from gnnrun.models.sparse import Linear, Rows, dense, features
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 Activation = Literal["relu", "elu", "gelu", "tanh"]
@@ -59,34 +61,56 @@ class Stack(Encoder):
         self.layers = nn.ModuleList(
             make_layer(widths[index], widths[index + 1], plain and index == layers - 1) for index in range(layers)
         )
-        self.norms = nn.ModuleList(RowNorm(feature_norm, hidden) for _ in range(layers - plain))
+        self.hidden_layers = layers - plain
+        self.norms = nn.ModuleList(
+            RowNorm(feature_norm, hidden) for _ in range(layers - plain) if feature_norm != "none"
+        )
         self.head = None if plain else Linear(hidden * (layers if skip == "concat" else 1), out_channels)
         if plain and layers == 1:
             self.idle |= dict.fromkeys(
                 ("hidden", "feature_norm", "model.activation"), "with layers=1 there is no hidden layer"
             )
 
+    def activate_in_place(self) -> None:
+        """Saves a copy of the rows. Not for layers that need their output in the backward pass, as a max does."""
+        if isinstance(self.activation, nn.ReLU):
+            self.activation.inplace = True
+
     def forward(self, graph: Graph) -> Encoding:
+        last, seen = self._before_head(graph)
+        return Encoding(last if self.head is None else self.head(last), seen)
+
+    def mean_output(self, graph: Graph) -> Tensor:
+        """The head is linear, so it can take the means in place of every node's row."""
+        if self.head is None or type(self).forward is not Stack.forward:
+            return super().mean_output(graph)
+        return self.head(pool(self._before_head(graph)[0], graph, "mean"))
+
+    def _before_head(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         if self.training:
             graph = drop_edges(graph, self.drop_edge)
         rows: Rows = features(graph)
         if self.entry is not None:
             rows = self.activation(self.entry(self.dropout(rows)))
-        first, seen, norms = rows, [], iter(self.norms)
+        # Where only the next layer reads the rows, they can be dropped out as they are activated.
+        in_place = getattr(self.activation, "inplace", False) and self.head is None and graph.x.is_cpu
+        drops_early = self.training and self.dropout.rate > 0 and in_place
+        first, seen, norms = rows, [], list(self.norms)
         for index, layer in enumerate(self.layers):
-            new = self._pass_messages(layer, self.dropout(rows), graph)
+            new = self._pass_messages(layer, rows if drops_early and index else self.dropout(rows), graph)
             if graph.hops and self.reach:  # Later layers need only the nodes nearer to the seeds.
                 graph = graph.within(self.reach - (index + 1) * self.reach // len(self.layers))
                 new = new[: graph.num_nodes]
-            if (norm := next(norms, None)) is not None:
-                new = self.activation(norm(new, graph))
+            if index < self.hidden_layers:
+                new = norms[index](new, graph) if norms else new
+                new = self.dropout.relu_and_drop_(new) if drops_early else self.activation(new)
             if self.entry is not None:
                 new = new + dense(rows if self.skip == "residual" else first)[: len(new)]
             seen.append(rows := new)
         if self.head is None:
-            return Encoding(seen[-1], seen)
+            return seen[-1], seen
         last = torch.cat([earlier[: graph.num_nodes] for earlier in seen], 1) if self.skip == "concat" else seen[-1]
-        return Encoding(self.head(self.dropout(last)), seen)
+        return self.dropout(last), seen
 
     def _pass_messages(self, layer: nn.Module, rows: Rows, graph: Graph) -> Tensor:
         blocks = -(-graph.num_edges * self.floats_per_edge // BLOCK_FLOATS)

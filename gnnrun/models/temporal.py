@@ -6,10 +6,10 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.operator import propagation
 from gnnrun.models.remedies import RowNorm, drop_edges
-from gnnrun.models.sparse import Dropout
 from gnnrun.options import Count, Depth, FeatureNorm, Normalization, Rate, Width
 
 SHORTEST_HALVED = 16

@@ -9,10 +9,11 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.convolutions import GCNLayer
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.remedies import RowNorm, drop_edges
 from gnnrun.models.selection import membership, top_nodes
-from gnnrun.models.sparse import Dropout, Rows, features
+from gnnrun.models.sparse import Rows, features
 from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Share, Skip, Width
 
 MOST_NODES = 20_000

@@ -56,7 +56,7 @@ class DepthProbe:
         reachable = [rows for rows in layers if rows.requires_grad]
         found = dict(zip(map(id, reachable), torch.autograd.grad(loss, reachable, allow_unused=True), strict=True))
         gradients = (found.get(id(rows)) for rows in layers)
-        return [math.nan if gradient is None else gradient.cpu().double().norm().item() for gradient in gradients]
+        return [math.nan if gradient is None else _lengths(gradient).norm().item() for gradient in gradients]
 
 
 class Geometry:
@@ -84,7 +84,7 @@ class Geometry:
         """Works in chunks, so that a large graph's rows are never copied whole into float64."""
         rows, count = rows.cpu().float(), len(rows)
         chunks = rows.split(CHUNK_ROWS)
-        lengths = torch.cat([chunk.double().norm(dim=1) for chunk in chunks])
+        lengths = _lengths(rows)
         if not lengths.isfinite().all():
             return dict.fromkeys(MEASURES, math.nan) | {"activation_norm": math.inf}
         estimate = mad(rows)
@@ -119,6 +119,10 @@ def effective_rank(rows: Tensor) -> float:
     rows = rows.double()
     values = torch.linalg.eigvalsh(rows.T @ rows).clamp(min=0).sqrt()
     return torch.special.entr(values / values.sum()).sum().exp().item() if values.any() else 0.0
+
+
+def _lengths(rows: Tensor) -> Tensor:
+    return torch.cat([chunk.cpu().double().norm(dim=1) for chunk in rows.split(CHUNK_ROWS)])
 
 
 def _averaging(pairs: np.ndarray) -> Tensor:

@@ -3,15 +3,17 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from scipy.spatial.distance import pdist
 from torch import Tensor
 
 from gnnrun.tasks.task import Metrics, Validation
 
 EXACT_UP_TO = 10_000
 SAMPLED_PAIRS = 200_000
-CURVE_NODES = 256
-TILE = 256
+CURVE_NODES = 100
+TILE = 96
 
 
 class Estimate(NamedTuple):
@@ -33,7 +35,7 @@ def mad(rows: Tensor, batch: Tensor | None = None) -> Estimate:
         return Estimate(sum(values) / len(values) if values else math.nan)
     if len(rows) < 2:
         return Estimate(math.nan)
-    return Estimate(_exact(unit_rows(rows))) if len(rows) <= EXACT_UP_TO else _sampled(rows)
+    return Estimate(_exact(rows)) if len(rows) <= EXACT_UP_TO else _sampled(rows)
 
 
 class MadCurve:
@@ -59,24 +61,34 @@ class MadCurve:
         return {"mad": (first - second).norm(dim=1).mean().item()}
 
 
-def _exact(unit: Tensor) -> float:
-    """Sums tiles of the upper triangle. Centring first keeps ‖a‖² + ‖b‖² − 2a·b accurate when rows are close."""
-    unit = unit - unit.mean(0)
-    squares, ones = unit.square().sum(1, keepdim=True), unit.new_ones(len(unit), 1)
-    left, right = torch.cat([-2 * unit, squares, ones], 1), torch.cat([unit, ones, squares], 1)
+def _exact(rows: Tensor) -> float:
+    """A few rows are measured every epoch, so this is NumPy, whose calls cost less than torch's."""
+    unit = rows.detach().cpu().double().numpy()
+    with np.errstate(all="ignore"):
+        unit = unit / np.maximum(np.sqrt(np.einsum("ij,ij->i", unit, unit)), 1e-300)[:, None]
+    total = pdist(unit).sum() if len(unit) <= CURVE_NODES else _sum_by_tiles(unit)
+    return 2 * float(total) / (len(unit) * (len(unit) - 1))
+
+
+def _sum_by_tiles(unit: np.ndarray) -> float:
+    """Centring first keeps ‖a‖² + ‖b‖² − 2a·b accurate when rows are close, so that float32 gives four decimals."""
+    centred = torch.from_numpy(unit - unit.mean(0)).float()
+    squares, ones = centred.square().sum(1, keepdim=True), centred.new_ones(len(unit), 1)
+    left, right = torch.cat([-2 * centred, squares, ones], 1), torch.cat([centred, ones, squares], 1)
     total = 0.0
     for start in range(0, len(unit), TILE):
-        distances = (left[start : start + TILE] @ right[start:].T).clamp_(min=0).sqrt_()
-        total += 2 * distances.sum().item() - distances[:, :TILE].sum().item()
-    return total / (len(unit) * (len(unit) - 1))
+        distances = (left[start : start + TILE] @ right[start:].T).clamp_(min=0).sqrt_().fill_diagonal_(0)
+        total += distances.sum().item() - distances[:, :TILE].sum().item() / 2
+    return total
 
 
 def _sampled(rows: Tensor) -> Estimate:
     generator, count = torch.Generator().manual_seed(0), len(rows)
     first = torch.randint(count, (SAMPLED_PAIRS,), generator=generator)
     second = (first + torch.randint(1, count, (SAMPLED_PAIRS,), generator=generator)) % count
-    chunks = zip(first.split(4096), second.split(4096), strict=True)
-    distances = torch.cat([(unit_rows(rows[a]) - unit_rows(rows[b])).norm(dim=1) for a, b in chunks])
+    distances = torch.empty(SAMPLED_PAIRS, dtype=torch.float64)
+    for ones, others, found in zip(first.split(1024), second.split(1024), distances.split(1024), strict=True):
+        found.copy_((unit_rows(rows[ones]) - unit_rows(rows[others])).norm(dim=1))
     return Estimate(distances.mean().item(), distances.std().item() / math.sqrt(SAMPLED_PAIRS))
 
 

@@ -85,19 +85,8 @@ def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench)
     training = Training(experiment.trainer, task, experiment.encoder)
     if (run.path / "checkpoint.pt").exists():
         training.load_state_dict(run.load("checkpoint"))
-    due = time.monotonic() + SAVE_SECONDS
-    try:
-        for row in training.epochs(MadCurve()):
-            bench.reporter.epoch(result["name"], row)
-            if (started := time.monotonic()) >= due:
-                run.save("checkpoint", training.state_dict(), durable=True)
-                due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
-                _write_history(run, training.history)
-                bench.tracker.log_curves(training.history)
-    finally:
-        with contextlib.suppress(OSError):  # Must not hide why training stopped. The next write reports it.
-            _write_history(run, training.history)
-    _write_history(run, training.history)
+    _run_epochs(training, run, result["name"], bench)
+
     with torch.no_grad():
         task.after_training(experiment.encoder)
         metrics = task.evaluate(experiment.encoder) | task.baselines()
@@ -115,6 +104,24 @@ def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench)
     run.write_result(finished)
     result |= finished
     (run.path / "checkpoint.pt").unlink(missing_ok=True)
+
+
+def _run_epochs(training: Training, run: RunFolder, name: str, bench: Bench) -> None:
+    """Saves progress every few seconds, or less often if that would take more than `SAVE_SHARE` of the time."""
+    due = time.monotonic() + SAVE_SECONDS
+    try:
+        for row in training.epochs(MadCurve()):
+            bench.reporter.epoch(name, row)
+            if (started := time.monotonic()) >= due:
+                run.save("checkpoint", training.state_dict(), durable=True)
+                _write_history(run, training.history)
+                due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
+                bench.tracker.log_curves(training.history)
+    except BaseException:
+        with contextlib.suppress(OSError):  # Must not hide why training stopped.
+            _write_history(run, training.history)
+        raise
+    _write_history(run, training.history)
 
 
 def _new_result(planned: Planned) -> Result:

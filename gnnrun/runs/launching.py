@@ -1,5 +1,6 @@
 """Numbered pieces of work, and the simplest place to do them: here, one after another."""
 
+import contextlib
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -23,6 +24,9 @@ class Work(Protocol):
     def __call__(self, index: int, bench: Bench) -> None:
         """Do one piece, or finish it. A failure is recorded, not raised."""
 
+    def size(self, index: int) -> float:
+        """A guess at how long a piece takes, in any unit."""
+
     def is_over(self, index: int) -> bool:
         """Whether the piece has ended since this command began, well or not."""
 
@@ -34,6 +38,10 @@ class Work(Protocol):
 
 
 class Launcher:
+    def getting_ready(self, pieces: int) -> contextlib.AbstractContextManager[None]:
+        """Around the checks that come before about so many pieces are run."""
+        return contextlib.nullcontext()
+
     def run(self, work: Work, indices: list[int], bench: Bench) -> None:
         for index in indices:
             work(index, bench)

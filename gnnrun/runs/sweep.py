@@ -58,6 +58,10 @@ class Runs:
         }
         execute(self.plan[index], origin, bench)
 
+    def size(self, index: int) -> float:
+        config = self.plan[index].job.config
+        return config["epochs"] * (config["layers"] or 1) * (config["hidden"] or 1)
+
     def is_over(self, index: int) -> bool:
         result = self.plan[index].run.result() if self.plan[index].run.exists else {}
         return result.get("attempt") == self.attempt and result["status"] in ("finished", "failed")
@@ -80,7 +84,8 @@ class Runs:
 
 def start(jobs: list[Job], command: str, launcher: Launcher, reporter: Reporter) -> Results:
     assembler = Assembler()
-    folder, plan = lay_out(check_jobs(jobs, assembler, reporter), command)
+    with launcher.getting_ready(len(jobs)):
+        folder, plan = lay_out(check_jobs(jobs, assembler, reporter), command)
     bench = Bench(assembler, Tracker(Path(jobs[0].config["output_dir"]), reporter.warn), reporter)
     return _work_through(folder, Runs(plan, folder.path.name), list(range(len(plan))), launcher, bench)
 

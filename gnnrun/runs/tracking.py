@@ -235,7 +235,8 @@ def _insert_points(database: Path, run_id: str, now: int, points: set[tuple[str,
     """MLflow takes longer to store an epoch than a small model takes to train it, so it is handed only each curve's
     last point. A step that a killed attempt wrote is not written again."""
     with contextlib.closing(sqlite3.connect(database, timeout=20)) as connection, connection:
-        known = set(connection.execute("SELECT key, step FROM metrics WHERE run_uuid = ?", (run_id,)))
+        query = "SELECT key, step FROM metrics WHERE run_uuid = ? AND step >= ?"
+        known = set(connection.execute(query, (run_id, min(step for _, _, step in points))))
         rows = [
             (key, value, now, run_id, step)
             for key, value, step in sorted(points, key=lambda point: point[2])

@@ -108,6 +108,9 @@ class Search:
             if trial.state.is_finished() and (trial.state != TrialState.FAIL or "error" in trial.user_attrs)
         }
 
+    def size(self, index: int) -> float:
+        return 1
+
     def is_over(self, index: int) -> bool:
         return index in self.ended()
 

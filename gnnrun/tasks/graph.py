@@ -12,6 +12,7 @@ from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut, Windows
 from gnnrun.models.coarsening import make_pooling
+from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Pooling, Rate, Share
 from gnnrun.tasks.classification import Classify
@@ -42,7 +43,7 @@ class PooledTask(SampleTask):
         super().__init__(inputs, cut, **samples)
         if inputs.split is not None and self.samples.labels is None:
             raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")
-        self.drop_nodes = drop_nodes
+        self.drop_nodes, self.averages = drop_nodes, pooling == "mean"
         self.example = replace(self.example, shared=False) if drop_nodes else self.example
         self.use(self.make_objective())
         self.pooling = make_pooling(pooling, inputs.width, levels, ratio, clusters)
@@ -71,6 +72,12 @@ class PooledTask(SampleTask):
     def read_out(self, rows: Tensor, graph: Graph) -> tuple[Tensor, Pooled]:
         pooled = self.pooling(rows, graph)
         return self.head(pooled.rows), pooled
+
+    def encode_and_read_out(self, encoder: Encoder, graph: Graph) -> tuple[Tensor, Pooled]:
+        if not self.averages:
+            return super().encode_and_read_out(encoder, graph)
+        means = encoder.mean_output(graph)
+        return self.head(means), Pooled(means)
 
 
 class GraphTask(PooledTask):

@@ -80,6 +80,9 @@ class SampleTask(Task):
         """The output for each sample, and its embedding."""
         raise NotImplementedError
 
+    def encode_and_read_out(self, encoder: Encoder, graph: Graph) -> tuple[Tensor, Pooled]:
+        return self.read_out(encoder(graph).output, graph)
+
     def use(self, objective: Objective) -> None:
         self.objective, self.score, self.shown = objective, objective.score, objective.shown
 
@@ -91,7 +94,7 @@ class SampleTask(Task):
 
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
         graph = self.training_graph(batch) if self.training else self.batch(batch)
-        output, pooled = self.read_out(encoder(graph).output, graph)
+        output, pooled = self.encode_and_read_out(encoder, graph)
         return self.objective.loss(output, self.objective.targets(batch)) + pooled.penalty
 
     def training_graph(self, rows: np.ndarray) -> Graph:
@@ -182,7 +185,5 @@ class SampleTask(Task):
         )
 
     def apply_to(self, encoder: Encoder, rows: np.ndarray) -> tuple[Tensor, Tensor]:
-        results = [
-            self.read_out(encoder(graph).output, graph) for graph in map(self.sensors_learned, self._graphs(rows))
-        ]
+        results = [self.encode_and_read_out(encoder, graph) for graph in map(self.sensors_learned, self._graphs(rows))]
         return torch.cat([output for output, _ in results]), torch.cat([pooled.rows for _, pooled in results])

@@ -28,7 +28,7 @@ class Adam:
         for group in self.param_groups:
             if moved := [weights for weights in group["params"] if weights.grad is not None]:
                 means, squares, steps = map(list, zip(*(self.state[weights] for weights in moved), strict=True))
-                torch._foreach_add_(steps, 1)
+                torch._foreach_add_(steps, [torch.ones_like(steps[0])] * len(steps))  # A plain 1 is slower.
                 constants: Any = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
                 gradients = [weights.grad for weights in moved]
                 self.kernel(

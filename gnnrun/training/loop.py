@@ -77,7 +77,7 @@ class Training:
     def _train_once(self) -> float:
         for group in self.optimizer.param_groups:
             group["lr"] = self.trainer.rate(len(self.history))
-        self.model.train()
+        self.task.train()
         self.encoder.train(not self.frozen)
         losses, device = [], self.task.inputs.device.type
         for batch in self.task.batches():

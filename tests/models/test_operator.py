@@ -4,8 +4,9 @@ from helpers import graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gnnrun.models.dropout import Dropout
 from gnnrun.models.operator import propagation
-from gnnrun.models.sparse import Dropout, Pattern, SparseMatrix
+from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.probes.mad import mad
 
 PATH = [(0, 1), (1, 2)]
