@@ -116,21 +116,16 @@ def plain_values(arguments: list[str]) -> dict[str, Any]:
 
 def split_launch_options(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     """Where to run is no part of a run's config: it changes no result."""
-    launch = [
-        argument
-        for argument in arguments
-        if argument.lstrip("+").startswith(("jobs=", "hydra/launcher=", "hydra.launcher."))
-    ]
-    return [argument for argument in arguments if argument not in launch], {
-        key: value for key, _, value in (argument.partition("=") for argument in launch)
-    }
+    prefixes = ("jobs=", "hydra/launcher=", "hydra.launcher.")
+    launch = [argument for argument in arguments if argument.lstrip("+").startswith(prefixes)]
+    options = {key: value for key, _, value in (argument.partition("=") for argument in launch)}
+    return [argument for argument in arguments if argument not in launch], options
 
 
 def split_output_dir(arguments: list[str]) -> tuple[list[str], Path]:
     given = [argument.removeprefix("output_dir=") for argument in arguments if argument.startswith("output_dir=")]
-    return [argument for argument in arguments if not argument.startswith("output_dir=")], Path(
-        absolute(given[-1] if given else "outputs")
-    )
+    rest = [argument for argument in arguments if not argument.startswith("output_dir=")]
+    return rest, Path(absolute(given[-1] if given else "outputs"))
 
 
 def _quote(value: str) -> str:

@@ -28,9 +28,9 @@ class IdentityFeatures(Features):
     def notes(self, fitted: Fitted) -> list[str]:
         new = len(set(self.ids) - set(fitted["names"]))
         notes = [f"{counted(len(self.ids), 'node')} without features: the model learns a row for each."]
-        return notes + [f"{counted(new, 'node')} not seen in training will be known by their neighbours alone."] * bool(
-            new
-        )
+        if new:
+            notes.append(f"{counted(new, 'node')} not seen in training will be known by their neighbours alone.")
+        return notes
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
 from gnnrun.data.table import Column, Table
 from gnnrun.data.timeline_table import TimelineTable
-from gnnrun.errors import InputError, counted, listing
+from gnnrun.errors import counted, listing
 
 ON = ("on", "open", "opened", "present", "start", "true", "yes", "active", "1")
 OFF = ("off", "close", "closed", "absent", "end", "stop", "false", "no", "inactive", "0")
@@ -25,8 +25,6 @@ class EventTable(TimelineTable, Dataset):
     value: Column | None = None
 
     def read(self) -> Events:
-        if self.positions is not None:
-            raise InputError("dataset.positions has no effect on events. Leave it out.")
         table, fields, _ = self.timeline(self.sensor, self.value, *SENSORS)
         sensor = table.chosen(self.sensor, "dataset.sensor", *SENSORS) or table.column("sensor", "dataset.sensor")
         value = table.chosen(self.value, "dataset.value", *VALUES)

@@ -39,10 +39,8 @@ class BAShapes(Dataset):
         firsts = self.base + 5 * np.arange(self.houses)
         anchors = rng.choice(self.base, self.houses, replace=self.houses > self.base)
         others = np.concatenate([np.reshape(ends, (-1, 2)), np.stack([firsts, anchors], 1)])
-        index, nodes = (
-            np.concatenate([others, (firsts[:, None, None] + HOUSE).reshape(-1, 2)]).T,
-            self.base + 5 * self.houses,
-        )
+        index = np.concatenate([others, (firsts[:, None, None] + HOUSE).reshape(-1, 2)]).T
+        nodes = self.base + 5 * self.houses
         in_house = Labels((np.arange(index.shape[1]) >= len(others)).astype(np.int64), ("other", "motif"))
         roles = np.concatenate([np.zeros(self.base, dtype=np.int64), np.tile(HOUSE_ROLES, self.houses)])
         return Network(

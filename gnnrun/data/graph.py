@@ -77,8 +77,8 @@ class Graph:
     def with_features(self, x: Tensor) -> "Graph":
         return replace(self, x=x, _of_features={})
 
-    def with_edges(self, **fields: Any) -> "Graph":
-        return replace(self, **{"undirected": False} | fields, _of_edges={})
+    def with_edges(self, undirected: bool = False, **fields: Any) -> "Graph":
+        return replace(self, **fields, undirected=undirected, _of_edges={})
 
     def keep_edges(self, keep: Tensor) -> "Graph":
         return self.with_edges(edge_index=self.edge_index[:, keep], **self._select(_EDGE_FIELDS, keep))

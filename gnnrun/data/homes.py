@@ -98,7 +98,8 @@ class Ordonez(Home):
         spans, start, end = _intervals(path, ["location", "type", "place"])
         names = spans["location"] + "/" + spans["place"]  # Home B has three sensors called Door.
         both = pd.concat([pd.DataFrame({"sensor": names, "value": value}) for value in ("ON", "OFF")])
-        time, labels, notes = np.append(start, end), None, []
+        time, labels = np.append(start, end), None
+        notes: list[str] = []
         if (diary := path.with_name(path.name.replace("Sensors", "ADLs"))) != path and diary.exists():
             activities, begun, ended = _intervals(diary, ["label"])
             codes, classes, _ = cells.categories(activities, "label")
@@ -106,11 +107,8 @@ class Ordonez(Home):
             for row in np.argsort(begun, kind="stable"):  # Where two overlap, the later one wins.
                 values[(time >= begun[row]) & (time <= ended[row])] = codes[row]
             labels = Labels(values, tuple(classes), metric="accuracy")
-            notes = [
-                f"Left out {counted(count, 'activity row')} that end before they start."
-                for count in [int((ended < begun).sum())]
-                if count
-            ]
+            if backwards := int((ended < begun).sum()):
+                notes.append(f"Left out {counted(backwards, 'activity row')} that end before they start.")
         return self.events(Table(both, path, TableOptions()), time, labels, notes)
 
 

@@ -13,7 +13,15 @@ from gnnrun.data.downloads import fetch, require_extra
 from gnnrun.data.records import Collection, Dataset, Links, Network
 from gnnrun.data.table import Column, TableOptions
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import USUAL_LABELS, LabelType, read_labels, read_split
+from gnnrun.data.table_labels import (
+    USUAL_LABELS,
+    LabelType,
+    label_columns,
+    label_names,
+    label_options,
+    read_labels,
+    read_split,
+)
 from gnnrun.errors import counted
 
 ATOM = {
@@ -46,7 +54,7 @@ class Smiles(TableOptions, Dataset):
 
     def read(self) -> Collection:
         chem = require_extra("rdkit.Chem", "molecules")
-        wanted = self.label if isinstance(self.label, list) else [] if self.label is None else [self.label]
+        wanted = label_names(self.label)
         table = read_table(self.path, self, [self.smiles, self.id, *wanted])
         column = table.column(self.smiles, "dataset.smiles")
         id_column = (
@@ -63,21 +71,16 @@ class Smiles(TableOptions, Dataset):
         )
         groups = pd.factorize(np.array([chem.MolToSmiles(molecule) for molecule in molecules]))[0]
         repeats = len(groups) - groups.max() - 1
-        notes = [
-            *table.notes,
-            *[f"{counted(repeats, 'row')} of a molecule met before: a split keeps them together."] * bool(repeats),
-        ]
+        notes = list(table.notes)
+        if repeats:
+            notes.append(f"{counted(repeats, 'row')} of a molecule met before: a split keeps them together.")
         collection = replace(
             _collect(molecules, table[id_column].to_numpy(dtype=object)), groups=groups, file_order=np.argsort(order)
         )
-        columns = [table.find(name) if self.predicting else table.column(name, "dataset.label") for name in wanted]
-        if found := list(filter(None, columns or [table.find(*USUAL_LABELS)])):
+        if found := label_columns(table, wanted, USUAL_LABELS, self.predicting):
             labels, said = read_labels(table, found, self.label_type)
-            settled = {
-                "label": found,
-                "label_type": "class" if labels.classes is not None or labels.flags else "number",
-            }
-            collection, notes = replace(collection, labels=labels, settled=settled), notes + said
+            collection = replace(collection, labels=labels, settled=label_options(found, labels))
+            notes += said
         if self.split is not None and not self.predicting:
             collection = replace(collection, splits=(read_split(table, table.column(self.split, "dataset.split")),))
         return replace(collection, notes=tuple(notes))

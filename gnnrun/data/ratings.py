@@ -35,10 +35,9 @@ class RatingTable(TableOptions, Dataset):
     def read(self) -> Ratings:
         table, (user, item, rating) = self.table(3)
         values = cells.numbers(table, rating)
-        notes = [
-            *table.notes,
-            *[f"Left out {counted(int(np.isnan(values).sum()), 'row')} with no rating."] * bool(np.isnan(values).any()),
-        ]
+        notes = list(table.notes)
+        if blank := int(np.isnan(values).sum()):
+            notes.append(f"Left out {counted(blank, 'row')} with no rating.")
         if np.isnan(values).all():
             raise InputError(
                 f"{table.path.name}: the column {rating!r} holds no ratings. Name another with dataset.rating."

@@ -50,13 +50,7 @@ class ScanTable(TableOptions, Dataset):
                 "dataset.unheard."
             )
         sensors = tuple(sorted(heard, key=cells.natural))
-        place = (
-            table[places[0]].str.cat([table[column] for column in places[1:]], sep="/")
-            if places[1:]
-            else table[places[0]]
-            if places
-            else None
-        )
+        place = table.cells[places].agg("/".join, axis=1) if places else None
         return Scans(
             ids=numbered(len(table) + 1)[1:] if named is None else cells.ids(table, named).to_numpy(dtype=object),
             strength=np.stack([heard[sensor] for sensor in sensors], axis=1),

@@ -28,6 +28,7 @@ class SeriesTable(TimelineTable, Dataset):
     sensors: Literal["auto", "columns"] | dict[str, list[str]] = "auto"
     ignore: list[Column] = field(default_factory=list)
     edges: str | None = None
+    positions: str | None = None
     distances: str | None = None
 
     def read(self) -> Series:
@@ -110,10 +111,8 @@ class SeriesTable(TimelineTable, Dataset):
         return float(np.median(steps[within & (steps > 0)])) if (within & (steps > 0)).any() else 1.0
 
     def _links(self, path: str, sensors: tuple[str, ...], weight: Column | None) -> Links:
-        options, known = (
-            EdgeOptions(edges=path, weight=weight, decimal=self.decimal, encoding=self.encoding),
-            pd.Series(sensors, dtype="str"),
-        )
+        options = EdgeOptions(edges=path, weight=weight, decimal=self.decimal, encoding=self.encoding)
+        known = pd.Series(sensors, dtype="str")
         table = options.edge_table(known)
         ends = options.ends(table)
         index = np.stack([locate(table, column, table[column], known, "the sensors") for column in ends])

@@ -71,6 +71,10 @@ class Split(ABC):
                 )
         return Parts(*(np.sort(parts[part]) for part in PARTS))
 
+    def refuse_inductive(self) -> None:
+        if self.inductive:
+            raise InputError("split.inductive is for node tasks, and has no effect here. Leave it out.")
+
     def divides_rows(self, items: Items) -> bool:
         """Whether it decides each item's part by itself. If not, it is handed one item of each group."""
         return False

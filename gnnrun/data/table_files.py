@@ -136,9 +136,8 @@ def _layout(text: str) -> tuple[str, int]:
 
     best = max(SEPARATORS, key=agreement)
     words = [len(line.split()) for line in lines]
-    if sum(width > 1 for width in widths[best]) < 0.3 * len(lines) and sum(count > 1 for count in words) > 0.7 * len(
-        lines
-    ):
+    separated, spaced = (sum(count > 1 for count in counts) for counts in (widths[best], words))
+    if separated < 0.3 * len(lines) and spaced > 0.7 * len(lines):
         return SPACES, max(words)
     return best, max(widths[best], default=1)
 
@@ -176,10 +175,8 @@ def _read_sheet(path: Path, wanted: str, names: Sequence[Column | None]) -> tupl
         return len(words.intersection(fold(str(cell)) for cell in grids[name].head(50).to_numpy().flat))
 
     name = max(grids, key=lambda name: (expected_names(name), grids[name].size))
-    grid = grids[name]
-    grid = grid.map(lambda cell: "#N/A" if cell != cell else str(cell)).astype(
-        "str"
-    )  # pandas reads an error cell as NaN.
+    # pandas reads an error cell as NaN.
+    grid = grids[name].map(lambda cell: "#N/A" if cell != cell else str(cell)).astype("str")
     grid.index += 1
     return grid, (f"Read the sheet {name!r} of {path.name}, which has: {listing(sheets)}.",) * (len(sheets) > 1)
 

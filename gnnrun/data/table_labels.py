@@ -1,12 +1,13 @@
 """Columns of a table as labels, or as a split."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 
 from gnnrun.data import cells
 from gnnrun.data.records import PARTS, Labels, Parts
-from gnnrun.data.table import Table, fold
+from gnnrun.data.table import Column, Table, fold
 from gnnrun.errors import InputError, counted, listing
 
 LabelType = Literal["auto", "class", "number"]
@@ -15,9 +16,24 @@ MOST_NUMBERED_CLASSES = 20
 PART_NAMES = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2, "testing": 2}
 
 
-def read_labels(
-    table: Table, columns: list[str], kind: LabelType, option: str = "dataset.label_type"
-) -> tuple[Labels, list[str]]:
+def label_names(label: Column | list[Column] | None) -> list[Column]:
+    if label is None:
+        return []
+    return label if isinstance(label, list) else [label]
+
+
+def label_columns(table: Table, names: list[Column], usual: Sequence[str], predicting: bool) -> list[str]:
+    """The columns that the user named, or else one with a usual name. New files may lack them."""
+    found = [table.find(name) if predicting else table.column(name, "dataset.label") for name in names]
+    return list(filter(None, found or [table.find(*usual)]))
+
+
+def label_options(columns: list[str], labels: Labels) -> dict[str, Any]:
+    """The options that read the labels of new files in the same way."""
+    return {"label": columns, "label_type": "class" if labels.classes is not None or labels.flags else "number"}
+
+
+def read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labels, list[str]]:
     """Text and a few whole numbers are classes, and other numbers are quantities. Several 0/1 columns are flags."""
     if len(columns) > 1:
         values = np.stack(
@@ -25,7 +41,7 @@ def read_labels(
         )
         flags = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
         if kind == "class" and not flags:
-            raise InputError(f"Several class labels must each be 0 or 1. Give one label, or {option}=number.")
+            raise InputError("Several class labels must each be 0 or 1. Give one label, or dataset.label_type=number.")
         return Labels(values, names=tuple(columns), flags=flags and kind != "number"), []
     (column,) = columns
     notes = []
@@ -39,13 +55,13 @@ def read_labels(
         distinct = len(np.unique(known))
         quantity = (known % 1).any() or distinct > MOST_NUMBERED_CLASSES or (distinct == len(known) > 5)
         if kind == "number" or (quantity and len(known) > bad.sum()):
-            table.refuse(bad, column, f"is not a finite number. Correct it, or add {option}=class.")
-            notes += [f"{column} is a number to predict. For classes, add {option}=class."] * (kind == "auto")
+            table.refuse(bad, column, "is not a finite number. Correct it, or add dataset.label_type=class.")
+            notes += [f"{column} is a number to predict. For classes, add dataset.label_type=class."] * (kind == "auto")
             return Labels(values[:, None], names=(column,)), notes
         if distinct > 2 and not bad.any():
             notes.append(
                 f"{column} holds {counted(distinct, 'whole number')}, taken as classes. For a quantity, add "
-                f"{option}=number."
+                f"dataset.label_type=number."
             )
     codes, classes, respelled = cells.categories(table, column)
     notes += [f"{column}: read {listing(respelled, 4)}."] * bool(respelled)

@@ -94,9 +94,8 @@ def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
         else:
             alike |= bool(cell) and any(cell in other for other in below)
     counting = [cell for cell in row if cell.isdigit()]
-    return alike and not (
-        len(counting) > 2 and counting == list(map(str, range(len(counting))))
-    )  # pandas' default names.
+    numbered_by_pandas = len(counting) > 2 and counting == list(map(str, range(len(counting))))
+    return alike and not numbered_by_pandas
 
 
 def _named(table: Table, header: list[str], filled: np.ndarray) -> Table:

@@ -9,15 +9,13 @@ import pandas as pd
 from gnnrun.data import cells
 from gnnrun.data.table import Column, Table, TableOptions
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import LabelType, read_labels
+from gnnrun.data.table_labels import LabelType, label_columns, label_names, label_options, read_labels
 from gnnrun.errors import InputError, listing
 from gnnrun.options import Count, Positive
 
-TIMES, SUBJECTS, LABELS = (
-    ("time", "timestamp", "datetime", "date"),
-    ("subject", "participant"),
-    ("label", "activity", "class"),
-)
+TIMES = ("time", "timestamp", "datetime", "date")
+SUBJECTS = ("subject", "participant")
+LABELS = ("label", "activity", "class")
 EARTH_RADIUS = 6_371_000
 UNIX_TIMES = (1e8, 1e10)
 
@@ -29,7 +27,6 @@ class TimelineTable(TableOptions):
     subject: Column | None = None
     label: Column | list[Column] | None = None
     label_type: LabelType = "auto"
-    positions: str | None = None
     window: Count = 30
     stride: Count = 5
     gap: Positive | None = None
@@ -37,7 +34,7 @@ class TimelineTable(TableOptions):
 
     def timeline(self, *expected: Column | None) -> tuple[Table, dict[str, Any], list[str]]:
         """The table in order of subject and time, the fields of a `Timeline` that it gives, and the columns used."""
-        wanted = self.label if isinstance(self.label, list) else [] if self.label is None else [self.label]
+        wanted = label_names(self.label)
         table = read_table(self.path, self, [self.time, self.subject, *wanted, *expected, *TIMES])
         time, dated, used, notes = self._times(table)
         subject = (
@@ -54,14 +51,10 @@ class TimelineTable(TableOptions):
         order = np.lexsort([time, codes])
         table = table.take(order)
         fields |= {"time": time[order], "subject": None if subject is None else codes[order]}
-        labels = [table.find(name) if self.predicting else table.column(name, "dataset.label") for name in wanted]
-        if found := list(filter(None, labels or [table.find(*LABELS)])):
+        if found := label_columns(table, wanted, LABELS, self.predicting):
             fields["labels"], said = read_labels(table, found, self.label_type)
+            fields["settled"] = label_options(found, fields["labels"])
             notes += said
-            fields["settled"] = {
-                "label": found,
-                "label_type": "class" if fields["labels"].classes or fields["labels"].flags else "number",
-            }
         return table, fields | {"notes": [*table.notes, *notes]}, [*used, *found, *filter(None, [subject])]
 
     def _times(self, table: Table) -> tuple[np.ndarray, bool, list[str], list[str]]:
@@ -76,9 +69,8 @@ class TimelineTable(TableOptions):
                 ["There is no time column, so rows are taken as evenly spaced. To name one, set dataset.time."],
             )
         used, day = [column], table.find("date")
-        if (
-            table[column].head(200).str.match(r"\d\d?:\d\d").mean() > 0.5
-        ):  # Times of day, with the date in a column of its own or absent.
+        # Times of day, with the date in a column of its own or absent.
+        if table[column].head(200).str.match(r"\d\d?:\d\d").mean() > 0.5:
             joined = (table[day] if day else "2000-01-01") + " " + table[column]
             table, used = table.with_column(column, joined), [column, *filter(None, [day])]
         dated = cells.looks_like_dates(table, column)

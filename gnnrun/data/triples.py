@@ -86,10 +86,8 @@ class AIFB(Dataset):
         network = knowledge_graph(pd.DataFrame(triples, columns=[names[0] for names in COLUMNS]))
         train, test = (pd.read_csv(folder / name, sep="\t") for name in names[1:])
         people = pd.concat([train, test])
-        nodes, (codes, classes) = (
-            pd.Index(network.ids).get_indexer(people["person"]),
-            pd.factorize(people["label_affiliation"], sort=True),
-        )
+        nodes = pd.Index(network.ids).get_indexer(people["person"])
+        codes, classes = pd.factorize(people["label_affiliation"], sort=True)
         values = np.full(len(network), -1)
         values[nodes] = codes
         labels = Labels(values, tuple(name.rpartition("/")[2] for name in classes), metric="accuracy")

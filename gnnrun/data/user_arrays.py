@@ -38,11 +38,8 @@ class UserArrays(Dataset):
         ids = arrays["ids"].astype(str).astype(object) if "ids" in arrays else numbered(nodes)
         if ids.ndim > 1 or len(set(ids)) < nodes:
             raise InputError(f"{name}: ids must hold one different id for each node.")
-        notes = [
-            f"Not used from {name}: {listing(unused)}."
-            for unused in [[key for key in arrays if key not in KEYS]]
-            if unused
-        ]
+        unused = [key for key in arrays if key not in KEYS]
+        notes = [f"Not used from {name}: {listing(unused)}."] if unused else []
         network = Network(ids=ids, labels=_labels(arrays["y"], name) if "y" in arrays else None)
         if "x" in arrays:
             if arrays["x"].dtype.kind not in "fiub" or arrays["x"].ndim > 2 or np.isinf(arrays["x"]).any():

@@ -12,7 +12,15 @@ from gnnrun.data.node_table import NodeOptions
 from gnnrun.data.records import Collection, Dataset, Labels, Network, Parts, Record
 from gnnrun.data.table import Column, Table
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import PART_NAMES, USUAL_LABELS, read_labels, read_split
+from gnnrun.data.table_labels import (
+    PART_NAMES,
+    USUAL_LABELS,
+    label_columns,
+    label_names,
+    label_options,
+    read_labels,
+    read_split,
+)
 from gnnrun.errors import InputError, counted
 
 JOINT = "\x1f"
@@ -72,7 +80,7 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
 
     @property
     def _label_names(self) -> list[Column]:
-        return self.label if isinstance(self.label, list) else [] if self.label is None else [self.label]
+        return label_names(self.label)
 
     def _refuse_idle_options(self) -> None:
         if self.nodes is None and self.edges is None:
@@ -163,11 +171,9 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
 
     def _labels_and_split(self, table: Table, used: list[str]) -> tuple[Labels | None, tuple[Parts, ...]]:
         """Adds the columns that it reads to `used`. New files need neither."""
-        if self.predicting:
-            columns, split = list(filter(None, map(table.find, self._label_names))), None
-        else:
-            columns = [table.column(name, "dataset.label") for name in self._label_names]
-            columns = columns or list(filter(None, [table.find(*USUAL_LABELS[: 2 if self.coordinates else 3])]))
+        usual_labels = () if self.predicting else USUAL_LABELS[: 2 if self.coordinates else 3]  # y may be a coordinate.
+        columns, split = label_columns(table, self._label_names, usual_labels, self.predicting), None
+        if not self.predicting:
             split = table.chosen(self.split, "dataset.split")
             usual = table.find(*USUAL_SPLITS)
             if (
@@ -187,15 +193,10 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
         if not columns:
             return None, splits
         labels, notes = read_labels(table, columns, self.label_type)
-        self._notes += notes + [
-            f"{counted(blank, 'row')} with no label: in no split, but given predictions."
-            for blank in [int((~labels.known).sum())]
-            if blank
-        ]
-        self._settled |= {
-            "label": columns,
-            "label_type": "class" if labels.classes is not None or labels.flags else "number",
-        }
+        self._notes += notes
+        if blank := int((~labels.known).sum()):
+            self._notes.append(f"{counted(blank, 'row')} with no label: in no split, but given predictions.")
+        self._settled |= label_options(columns, labels)
         return labels, splits
 
     def _with_edges(self, network: Network, keys: pd.Series, graph_of_node: pd.Series | None) -> Network:

@@ -12,7 +12,7 @@ from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Fitted, Labels, Parts
 from gnnrun.data.splits import Items, Split
-from gnnrun.errors import InputError, counted
+from gnnrun.errors import counted
 from gnnrun.graphs.builders import GraphChoice
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
@@ -102,16 +102,12 @@ class GraphSamples(Samples):
         fitted: Fitted | None,
         supervised: bool = True,
     ) -> None:
-        self.collection, self.ids, self.labels, self.file_order = (
-            collection,
-            collection.ids,
-            collection.labels,
-            collection.file_order,
-        )
-        if split is not None and split.inductive:
-            raise InputError(
-                "split.inductive has no effect on whole graphs: held-out ones are always unseen. Leave it out."
-            )
+        self.collection = collection
+        self.ids = collection.ids
+        self.labels = collection.labels
+        self.file_order = collection.file_order
+        if split is not None:
+            split.refuse_inductive()
         trained = np.ones(len(collection), dtype=bool)
         if split is not None and collection.labels is not None:
             self.parts = split(Items.labelled(collection.labels, collection.splits, collection.groups))

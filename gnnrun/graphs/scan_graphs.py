@@ -29,6 +29,7 @@ class ScanGraphs(Samples):
             raise InputError("WiFi scans take graph=proximity, or graph=none.")
         self.scans, self.ids, self.labels = scans, scans.ids, scans.labels
         if split is not None:
+            split.refuse_inductive()
             assert scans.labels is not None
             spots = np.unique(scans.labels.values, axis=0, return_inverse=True)[1]
             self.parts = split(Items.labelled(scans.labels, scans.splits, spots))

@@ -47,12 +47,12 @@ class SharedGraph:
         )
 
 
-def strongest(similarity: np.ndarray, k: int | None, threshold: float | None, by_size: bool = True) -> Links:
+def strongest(similarity: np.ndarray, k: int | None, threshold: float | None) -> Links:
     """Undirected weighted links: each node's `k` most similar others, among those at or above `threshold`.
 
-    With `by_size`, a strong negative similarity counts as much as a positive one.
+    A strong negative similarity counts as much as a positive one.
     """
-    strength = np.nan_to_num(np.abs(similarity) if by_size else similarity)
+    strength = np.nan_to_num(np.abs(similarity))
     np.fill_diagonal(strength, 0)
     keep = (strength > 0) & (strength >= (threshold or 0))
     if k is not None and k < len(strength):

@@ -44,13 +44,8 @@ class Windows(Samples):
         self.at = self.starts + offset
         if split is not None:
             self.parts = Parts(*(np.flatnonzero(part[self.starts] == index) for index in range(3)))
-        if (
-            empty := [name for name in PARTS if not len(self.parts[name])]
-            if split
-            else []
-            if len(self.starts)
-            else ["new"]
-        ):
+        sizes = {"new": len(self.starts)} if split is None else {name: len(self.parts[name]) for name in PARTS}
+        if empty := [name for name, size in sizes.items() if not size]:
             raise InputError(
                 f"No labelled window of {counted(line.window + cut.horizon, 'row')} fits between the gaps of the "
                 f"{empty[0]} data. "
@@ -92,8 +87,7 @@ class Windows(Samples):
         subjects."""
         line = self.line
         items = Items(np.arange(len(line)), groups=line.subject if len(line.subjects) >= 3 else None, timeline=line)
-        if split.inductive:
-            raise InputError("split.inductive is for node tasks. Here it would have no effect: leave it out.")
+        split.refuse_inductive()
         if split.divides_rows(items) or items.groups is not None:
             return split(items)
         if not split.adapts:

@@ -92,9 +92,8 @@ class Aggregate(nn.Module):
         shuffled = torch.randperm(len(target), generator=generator).to(target.device)
         by_node = shuffled[longest_first.argsort()[target[shuffled]].argsort(stable=True)]
         lengths = degree[longest_first]
-        step = torch.arange(len(target), device=target.device) - (lengths.cumsum(0) - lengths).repeat_interleave(
-            lengths
-        )
+        starts = (lengths.cumsum(0) - lengths).repeat_interleave(lengths)
+        step = torch.arange(len(target), device=target.device) - starts
         packed = PackedSequence(messages[by_node[step.argsort(stable=True)]], torch.bincount(step).cpu())
         last = self.lstm(packed)[1][0][0]
         return empty.index_copy(0, longest_first[: len(last)], last.to(empty.dtype))

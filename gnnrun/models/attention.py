@@ -28,12 +28,10 @@ class AttentionLayer(nn.Module):
         self, inputs: int, outputs: int, last: bool, heads: int, rate: float, self_loops: bool, edges: int, v2: bool
     ) -> None:
         super().__init__()
-        self.heads, self.width, self.last, self.self_loops = (
-            heads,
-            outputs if last else outputs // heads,
-            last,
-            self_loops,
-        )
+        self.heads = heads
+        self.width = outputs if last else outputs // heads
+        self.last = last
+        self.self_loops = self_loops
         total = heads * self.width
         self.sender = glorot(inputs, total)
         self.receiver: Linear | None = glorot(inputs, total) if v2 else None

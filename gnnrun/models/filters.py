@@ -206,6 +206,18 @@ class Filter(FilterGNN):
         self_loops: bool = False,
         normalization: Normalization = "none",
     ) -> None:
-        options = {name: value for name, value in locals().items() if name not in ("self", "__class__")}
-        super().__init__(layers=1, **options)
+        super().__init__(
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=1,
+            hidden=hidden,
+            dropout=dropout,
+            drop_edge=drop_edge,
+            taps=taps,
+            shift=shift,
+            scaled=scaled,
+            lipschitz=lipschitz,
+            self_loops=self_loops,
+            normalization=normalization,
+        )
         self.activation = nn.Identity()

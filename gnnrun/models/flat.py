@@ -49,14 +49,12 @@ class Dense(Encoder):
         return Encoding(rows, [rows])
 
     def conflicts(self, graph: Graph) -> list[str]:
-        return (
-            []
-            if graph.shared
-            else [
-                "model=linear and model=dense need signals on one shared graph: sensors or ratings, without "
-                "task.drop_nodes. Use model=mlp."
-            ]
-        )
+        if graph.shared:
+            return []
+        return [
+            "model=linear and model=dense need signals on one shared graph: sensors or ratings, without "
+            "task.drop_nodes. Use model=mlp."
+        ]
 
 
 class LinearMap(Dense):

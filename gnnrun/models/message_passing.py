@@ -90,7 +90,7 @@ class GIN(Aggregating):
         self.activate_in_place()
         if stack.get("feature_norm") == "batch":  # The norm takes the mean out, and any bias with it.
             for layer in self.layers[: len(self.norms)]:
-                layer.second.bias = None
+                layer.get_submodule("second").register_parameter("bias", None)
 
 
 class GeneralLayer(nn.Module):

@@ -12,8 +12,7 @@ class Node2Vec(Encoder):
     transductive = (
         "model=node2vec is a table with one learned row for each node of its training graph. It reads no features and "
         "passes no messages, so it has no row for an unseen node. Train it again on the whole graph, or use "
-        "task=contrast "
-        "with model=gcn."
+        "task=contrast with model=gcn."
     )
 
     def __init__(self, *, nodes: int, out_channels: int, walks: bool = False) -> None:

@@ -26,9 +26,8 @@ def relational_operator(graph: Graph) -> SparseMatrix:
         (source, target), relations = graph.edge_index, graph.num_relations
         weight = torch.ones_like(source, dtype=torch.float32) if graph.edge_weight is None else graph.edge_weight
         slot = target * relations + graph.edge_type
-        weight = weight / weight.new_zeros(graph.num_nodes * relations).index_add(0, slot, weight)[slot].clamp(
-            min=1e-30
-        )
+        totals = weight.new_zeros(graph.num_nodes * relations).index_add(0, slot, weight)
+        weight = weight / totals[slot].clamp(min=1e-30)
         pattern = Pattern(target, source * relations + graph.edge_type, (graph.num_nodes, graph.num_nodes * relations))
         return SparseMatrix(pattern, weight if graph.message_scale is None else weight * graph.message_scale)
 

@@ -67,10 +67,8 @@ class Geometry:
         matrix = adjacency(graph.edge_index.cpu().numpy(), nodes)
         degree = np.diff(matrix.indptr)
         self.scale = torch.from_numpy((degree + 1.0) ** -0.5)[:, None]
-        row, column = (
-            torch.from_numpy(np.arange(nodes, dtype=np.int32).repeat(degree)),
-            torch.from_numpy(matrix.indices),
-        )
+        row = torch.from_numpy(np.arange(nodes, dtype=np.int32).repeat(degree))
+        column = torch.from_numpy(matrix.indices)
         self.adjacency = SparseMatrix(Pattern(row, column, (nodes, nodes)), torch.ones(len(row)))
         self.degree = torch.from_numpy(degree)[:, None]
         rng = np.random.default_rng(0)
@@ -107,9 +105,8 @@ class Geometry:
         energy = 0.0
         for columns in rows.split(16, 1):
             scaled = columns.double().mul_(self.scale / norm)
-            scaled = scaled.sub_(
-                scaled.mean(0)
-            ).float()  # D − A ignores a constant, and float32 does better without it.
+            # D − A ignores a constant, and float32 does better without it.
+            scaled = scaled.sub_(scaled.mean(0)).float()
             energy += (scaled * (self.degree * scaled - self.adjacency @ scaled)).sum().item()
         return max(0.0, energy)
 

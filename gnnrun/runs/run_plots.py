@@ -27,7 +27,7 @@ def draw_run(run: RunFolder, result: Result) -> None:
     if (history := run.table("history")) is not None and len(history):
         _curves(run, result, history)
     if (depth := run.table("depth")) is not None:
-        draw_depth(run, result, depth)
+        _depth(run, result, depth)
         _embeddings(run, result)
     for name in result["plots"]:
         table = run.table(
@@ -62,7 +62,7 @@ def _curves(run: RunFolder, result: Result, history: pd.DataFrame) -> None:
         panels[0].legend(loc="best")
 
 
-def draw_depth(run: RunFolder, result: Result, depth: pd.DataFrame) -> None:
+def _depth(run: RunFolder, result: Result, depth: pd.DataFrame) -> None:
     verdict = f": {result['diagnosis']['verdict']}" if "diagnosis" in result else ""
     with figure(run.path / "depth.png", f"{result['name']}, by layer{verdict}", 2, 4, (2.8, 2.3), legend=1.4) as panels:
         for axes, (measure, title) in zip(panels, DEPTH_PANELS.items(), strict=True):
@@ -106,9 +106,8 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     labels = table["label"].to_numpy()[chosen] if table is not None and labelled else np.full(len(chosen), "")
     by_class = table is None or not labelled or len(table.columns) > 1
     names = sorted(set(labels), key=lambda name: (len(name), name)) if by_class else []
-    shown = [
-        f" {name[:30]}" if name else " unlabelled" for name in names
-    ]  # matplotlib hides a label that starts with _.
+    # The space is there since matplotlib hides a label that starts with _.
+    shown = [f" {name[:30]}" if name else " unlabelled" for name in names]
     with figure(run.path / "embeddings.png", result["name"], 1, 1, (5.0, 4.9), legend_width(shown)) as (axes,):
         for index, name in enumerate(names):
             axes.plot(

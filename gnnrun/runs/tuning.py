@@ -186,10 +186,8 @@ def begin_search(bases: list[Job], space: Space, trials: int, reruns: int, comma
 
 def finish_search(search: Search, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
     """Runs the trials that are left, then the winner on fresh seeds."""
-    bench, pointer = (
-        Bench(Assembler(), Tracker(search.folder.parent.parent, reporter.warn), reporter),
-        search.folder / "winner.json",
-    )
+    bench = Bench(Assembler(), Tracker(search.folder.parent.parent, reporter.warn), reporter)
+    pointer = search.folder / "winner.json"
     for base, fingerprint in zip(search.bases, search.fingerprints, strict=True):
         require_trust(base.config, trust)
         if bench.assembler.record(base.config).fingerprint != fingerprint:

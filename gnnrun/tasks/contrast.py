@@ -34,12 +34,10 @@ class ContrastTask(UnlabelledTask):
         **unlabelled: Any,
     ) -> None:
         super().__init__(inputs, **unlabelled)
-        self.edge_rate, self.feature_rate, self.temperature, self.negatives = (
-            edge_rate,
-            feature_rate,
-            temperature,
-            negatives,
-        )
+        self.edge_rate = edge_rate
+        self.feature_rate = feature_rate
+        self.temperature = temperature
+        self.negatives = negatives
         self.by_summary, width = form == "summary", inputs.width
         if self.by_summary:
             self.slope: nn.Module = nn.PReLU(width)
@@ -49,10 +47,8 @@ class ContrastTask(UnlabelledTask):
                 for name in ("edge_rate", "feature_rate", "temperature", "negatives")
             }
         else:
-            self.slope, self.project = (
-                nn.ELU(),
-                nn.Sequential(nn.Linear(width, width), nn.ELU(), nn.Linear(width, width)),
-            )
+            self.slope = nn.ELU()
+            self.project = nn.Sequential(nn.Linear(width, width), nn.ELU(), nn.Linear(width, width))
 
     def activate(self, output: Tensor) -> Tensor:
         return self.slope(output)

@@ -13,7 +13,7 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.windows import Cut
 from gnnrun.options import Positive
 from gnnrun.tasks.graph import PooledTask
-from gnnrun.tasks.objectives import Objective
+from gnnrun.tasks.objectives import Objective, as_array
 from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.task import Inputs, Metrics, Outcome
 
@@ -48,13 +48,8 @@ class Power(Regress):
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
         found = super().scores(prefix, output, rows, every)
-        said, true = (
-            values > self.fitted["on_above"]
-            for values in (
-                self.in_units(output.float().cpu().numpy() if isinstance(output, Tensor) else output),
-                self.truth[rows],
-            )
-        )
+        said = self.in_units(as_array(output)) > self.fitted["on_above"]
+        true = self.truth[rows] > self.fitted["on_above"]
         f1 = 2 * (said & true).sum(0) / (said.sum(0) + true.sum(0)).clip(1)
         return found | {
             f"{prefix}/f1/{name}": float(value) for name, value in zip(self.fitted["targets"], f1, strict=True) if every

@@ -13,12 +13,13 @@ from gnnrun.data.splits import Items
 from gnnrun.errors import InputError
 from gnnrun.models.decoders import PairMLP
 from gnnrun.models.encoder import Encoder
+from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
 from gnnrun.tasks.objectives import ClassWeights, Metric
 from gnnrun.tasks.pairs import pair_keys, require_links
-from gnnrun.tasks.supervision import fit_objective, make_objective
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, find_pair
+from gnnrun.tasks.supervision import choose_objective
+from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation
 
 
 class EdgeTask(NetworkTask):
@@ -36,9 +37,7 @@ class EdgeTask(NetworkTask):
                 )
             self.parts = inputs.split(Items.labelled(given.labels, groups=pair_keys(given.index, len(self.network))))
             self.fit_features(np.unique(given.index[:, self.parts.train]), trained_links=self.parts.train)
-            if "objective" not in self.fitted:
-                self.fitted["objective"] = fit_objective(given.labels, self.parts, metric, class_weights)
-        self.objective = make_objective(given.labels, self.fitted["objective"], inputs.device)
+        self.objective = choose_objective(self, given.labels, metric, class_weights)
         self.score, self.shown = self.objective.score, self.objective.shown
         self.links = self.graphs.given_links() or given
         self.graph = self.graphs.build().to(inputs.device)

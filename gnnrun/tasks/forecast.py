@@ -17,6 +17,7 @@ from gnnrun.models.aggregation import two_layers
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Natural
+from gnnrun.tasks.objectives import as_array
 from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.sample_task import SampleTask
 from gnnrun.tasks.task import Inputs, Metrics, Predictions
@@ -33,13 +34,8 @@ class Changes(Regress):
         self.values = np.pad(samples.values[:, :, channel], ((0, horizon), (0, 0)), constant_values=np.nan)
         self.fill = samples.fitted["scaling"]["fill"].numpy().reshape(samples.values.shape[1:])[:, channel]
         self.mean, self.deviation, self.width = 0, fitted["deviation"], self.values.shape[1] * horizon
-        self.score, self.shown = (
-            "mae",
-            (
-                "mae",
-                *(f"mae/step_{step}" for step in sorted({horizon // 4, horizon // 2, horizon} - {0}) if horizon > 1),
-            ),
-        )
+        steps = sorted({horizon // 4, horizon // 2, horizon} - {0}) if horizon > 1 else []
+        self.score, self.shown = "mae", ("mae", *(f"mae/step_{step}" for step in steps))
 
     def last(self, rows: np.ndarray) -> np.ndarray:
         values = self.values[self.samples.at[rows]]
@@ -59,8 +55,7 @@ class Changes(Regress):
         return torch.from_numpy(self.changes(rows) / self.deviation).float().to(self.device)
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
-        values = output.float().cpu().numpy() if isinstance(output, Tensor) else output
-        error = (self.in_units(values) - self.changes(rows)).reshape(-1, self.horizon)
+        error = (self.in_units(as_array(output)) - self.changes(rows)).reshape(-1, self.horizon)
         absolute, square = np.nanmean(np.abs(error), 0), np.nanmean(error**2, 0)
         found = {f"{prefix}/mae": float(absolute.mean())}
         if every:
@@ -83,14 +78,10 @@ class ForecastTask(SampleTask):
 
     def __init__(self, inputs: Inputs, *, horizon: Count = 12, channel: Natural = 0, **samples: Any) -> None:
         super().__init__(inputs, Cut(horizon=horizon), **samples)
-        if (
-            not isinstance(self.samples, SeriesWindows)
-            or isinstance(inputs.builder, Markov)
-            or self.reference != "none"
-        ):
-            raise InputError(
-                "task=forecast needs a series whose sensors are the nodes, and has the last value as its baseline."
-            )
+        if not isinstance(self.samples, SeriesWindows) or isinstance(inputs.builder, Markov):
+            raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
+        if self.reference != "none":
+            raise InputError("task=forecast has the last value as its baseline. Leave task.reference out.")
         if channel >= self.samples.values.shape[2]:
             raise InputError(
                 f"task.channel={channel}: the sensors have {self.samples.values.shape[2]} channels, counted from 0."
@@ -112,12 +103,10 @@ class ForecastTask(SampleTask):
     def predict(self, encoder: Encoder) -> Predictions:
         """A row for each sensor in each test window or, on a new recording, in every window up to its very end."""
         rows = np.arange(len(self.samples)) if self.inputs.split is None else self.parts.test
-        (output, embeddings), truth, ids = (
-            self.apply_to(encoder, rows),
-            self.changes.future(rows),
-            self.samples.ids[rows],
-        )
-        forecast = self.changes.in_units(output.float().cpu().numpy()).reshape(truth.shape) + self.changes.last(rows)
+        output, embeddings = self.apply_to(encoder, rows)
+        truth = self.changes.future(rows)
+        ids = self.samples.ids[rows]
+        forecast = self.changes.in_units(as_array(output)).reshape(truth.shape) + self.changes.last(rows)
         columns = {
             "id": ids.repeat(len(self.sensors)),
             "sensor": np.tile(self.sensors, len(rows)),

@@ -16,10 +16,11 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Pooling, Rate, Share
 from gnnrun.tasks.classification import Classify
+from gnnrun.tasks.items import spread_sample
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.objectives import ClassWeights, Metric, Objective
 from gnnrun.tasks.sample_task import SampleTask
-from gnnrun.tasks.supervision import fit_objective, make_objective
+from gnnrun.tasks.supervision import choose_objective
 from gnnrun.tasks.task import Inputs
 
 
@@ -88,24 +89,17 @@ class GraphTask(PooledTask):
         if isinstance(inputs.record, Scans):
             raise InputError("WiFi scans take task=locate.")
         super().__init__(inputs, Cut(), **pooled)
-        self.plots = (
-            ("confusion",)
-            if isinstance(self.objective, Classify)
-            else ("series",)
-            if isinstance(self.samples, Windows)
-            else ("scatter",)
-        )
+        if isinstance(self.objective, Classify):
+            self.plots = ("confusion",)
+        else:
+            self.plots = ("series",) if isinstance(self.samples, Windows) else ("scatter",)
 
     def make_objective(self) -> Objective:
-        labels = self.samples.labels
-        if "objective" not in self.fitted:
-            assert labels is not None
-            self.fitted["objective"] = fit_objective(labels, self.parts, *self.asked)
-        return make_objective(labels, self.fitted["objective"], self.inputs.device)
+        return choose_objective(self, self.samples.labels, *self.asked)
 
     def warnings(self) -> list[str]:
         assert self.samples.labels is not None
-        rows = self.parts.train[:: 1 + len(self.parts.train) // 1000]
+        rows = spread_sample(self.parts.train, 1000)
         graph = self.samples.batch(rows)
         assert graph.batch is not None
         by_node = self.samples.labels.take(rows[graph.batch.numpy()])

@@ -4,6 +4,7 @@ import numpy as np
 
 from gnnrun.data.records import Parts
 from gnnrun.tasks.classification import Classify
+from gnnrun.tasks.items import spread_sample
 from gnnrun.tasks.metrics import LOWER_IS_BETTER
 from gnnrun.tasks.objectives import Objective
 
@@ -13,7 +14,7 @@ MOST_ROWS = 20_000
 
 def fit_probe(rows: np.ndarray, objective: Objective, parts: Parts) -> np.ndarray:
     """Weights [width + 1, outputs], the last row being the bias. Validation chooses the regularisation."""
-    train = parts.train[:: 1 + len(parts.train) // MOST_ROWS]
+    train = spread_sample(parts.train, MOST_ROWS)
     centre = rows[train].mean(0, dtype=np.float64)
     scale = np.sqrt(np.square(rows[train] - centre).sum(1).mean()) or 1.0
     candidates = []
@@ -32,10 +33,7 @@ def apply_probe(probe: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def _fit(rows: np.ndarray, objective: Objective, train: np.ndarray, strength: float) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.linear_model import (
-        LogisticRegression,
-        Ridge,
-    )  # Slow to import, and most runs need none of scikit-learn.
+    from sklearn.linear_model import LogisticRegression, Ridge  # Slow to import, and most runs need neither.
 
     if not isinstance(objective, Classify):
         ridge = Ridge(strength).fit(rows, objective.plain_answers(train))

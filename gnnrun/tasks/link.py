@@ -19,6 +19,7 @@ from gnnrun.models.decoders import DecoderName, make_decoder
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count
 from gnnrun.tasks import metrics
+from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.network_task import NetworkTask
 from gnnrun.tasks.pairs import (
     held_out_negatives,
@@ -28,7 +29,7 @@ from gnnrun.tasks.pairs import (
     split_links,
     training_links,
 )
-from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Validation, find_pair
+from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Validation
 
 CHUNK_CELLS = 4_000_000
 
@@ -202,11 +203,9 @@ def link_outcome(logit: Tensor) -> Outcome:
 
 def ranking(prefix: str, positive: np.ndarray, negative: np.ndarray) -> Metrics:
     """Each link is ranked against all of the part's negatives."""
-    truth, score, negative = (
-        np.arange(len(positive) + len(negative)) < len(positive),
-        np.append(positive, negative),
-        np.sort(negative),
-    )
+    truth = np.arange(len(positive) + len(negative)) < len(positive)
+    score = np.append(positive, negative)
+    negative = np.sort(negative)
     ranks = (
         1
         + len(negative)

@@ -15,7 +15,8 @@ from gnnrun.graphs.neighbours import NeighbourSampler
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.tasks.task import Inputs, Outcome, Subject, Task, hashed_pairs, shuffled_batches
+from gnnrun.tasks.items import hashed_pairs, shuffled_batches
+from gnnrun.tasks.task import Inputs, Outcome, Subject, Task
 
 
 class NetworkTask(Task):

@@ -16,11 +16,12 @@ from gnnrun.graphs.statistics import describe_homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.remedies import BatchNorm
 from gnnrun.tasks.classification import Classify
+from gnnrun.tasks.items import find_item, hashed
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
 from gnnrun.tasks.objectives import ClassWeights, Metric
-from gnnrun.tasks.supervision import fit_objective, make_objective
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, find_item, hashed, in_file_order
+from gnnrun.tasks.supervision import choose_objective
+from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, in_file_order
 
 
 class View(NamedTuple):
@@ -52,9 +53,7 @@ class NodeTask(NetworkTask):
             self.parts = inputs.split(Items.labelled(network.labels, network.splits))
             self.visible = visible_nodes(network, self.parts) if inputs.split.inductive else {}
             self.fit_features(self.parts.train, self.visible.get("train"))
-            if "objective" not in self.fitted:
-                self.fitted["objective"] = fit_objective(network.labels, self.parts, metric, class_weights)
-        self.objective = make_objective(network.labels, self.fitted["objective"], inputs.device)
+        self.objective = choose_objective(self, network.labels, metric, class_weights)
         self.score, self.shown = self.objective.score, self.objective.shown
         self.uses_width = inputs.pretrained or not isinstance(self.objective, Classify)
         self.out_channels = inputs.width if self.uses_width else self.objective.width

@@ -77,7 +77,7 @@ class Objective(ABC):
         return []
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
-        values = output.float().cpu().numpy() if isinstance(output, Tensor) else output
+        values = as_array(output)
         names = self.names if every else dict.fromkeys((self.shown[0], self.score))
         return {f"{prefix}/{name}": self.measure(name, values, rows) for name in names}
 
@@ -88,3 +88,7 @@ class Objective(ABC):
         trivial = self.measure(self.shown[0], self.trivial(rows), rows)
         perfect = 0 if self.shown[0] in metrics.LOWER_IS_BETTER else 1
         return (score - trivial) / (perfect - trivial) if trivial != perfect else np.nan
+
+
+def as_array(output: Tensor | np.ndarray) -> np.ndarray:
+    return output.float().cpu().numpy() if isinstance(output, Tensor) else output

@@ -19,8 +19,8 @@ def pair_keys(index: np.ndarray, nodes: int) -> np.ndarray:
 def require_links(network: Network, split: Split | None) -> Links:
     if network.links is None or not len(network.links):
         raise InputError("This task needs edges that come with the data. For your own files, give dataset.edges=FILE.")
-    if split is not None and split.inductive:
-        raise InputError("split.inductive is for node tasks. Here it would have no effect: leave it out.")
+    if split is not None:
+        split.refuse_inductive()
     return network.links
 
 

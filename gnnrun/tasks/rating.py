@@ -20,19 +20,9 @@ from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count, Share
+from gnnrun.tasks.items import find_item, in_batches, shuffled_batches
 from gnnrun.tasks.link import best_of
-from gnnrun.tasks.task import (
-    Inputs,
-    Metrics,
-    Outcome,
-    Predictions,
-    Query,
-    Subject,
-    Task,
-    Validation,
-    find_item,
-    shuffled_batches,
-)
+from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Task, Validation
 
 
 class RatingTask(Task):
@@ -61,8 +51,7 @@ class RatingTask(Task):
         self.one_item = None if item is None else str(item)
         trained = visible = everything = np.arange(len(ratings.values))
         if inputs.split is not None:
-            if inputs.split.inductive:
-                raise InputError("split.inductive is for node tasks. Here it would have no effect: leave it out.")
+            inputs.split.refuse_inductive()
             if item is None:
                 self.parts = inputs.split(Items(everything, None, ratings.splits, shares=(0.8, 0.1)))
                 trained = visible = self.parts.train
@@ -123,7 +112,7 @@ class RatingTask(Task):
     def predict(self, encoder: Encoder) -> Predictions:
         """The held-out ratings or, for new users, their ten best unseen items. Embeddings are of users."""
         users = np.arange(len(self.ratings.users))
-        graphs = (self._signals(chunk, self.visible)[0] for chunk in self._chunks(users))
+        graphs = (self._signals(chunk, self.visible)[0] for chunk in in_batches(users, self.batch_size))
         embeddings = torch.cat([pool(encoder(graph).layers[-1], graph, "mean") for graph in graphs])
         if self.inputs.split is None:
             return Predictions(self.answer(encoder, Query(top=10)), self.ratings.users, embeddings)
@@ -139,50 +128,7 @@ class RatingTask(Task):
 
     def answer(self, encoder: Encoder, query: Query) -> pd.DataFrame:
         """From all of each user's ratings, the held-out ones too."""
-        signals, everything = self.signals, np.arange(len(self.ratings.values))
-        if query.pairs is not None:
-            table, columns = RatingTable(path=query.pairs).table(2)
-            user, item = (
-                cells.positions_of(table[column], pd.Series(known, dtype="str"))
-                for column, known in zip(columns, (self.ratings.users, signals.items), strict=True)
-            )
-            table.refuse(
-                user < 0,
-                columns[0],
-                "has no ratings to predict from. For new users, give theirs with dataset.path=FILE.",
-            )
-            table.refuse(item < 0, columns[1], "is not an item of the training data.")
-            table.refuse(
-                table[columns[1]] != (self.one_item or table[columns[1]]),
-                columns[1],
-                f"is not the one item, {self.one_item}, that this run predicts.",
-            )
-            asked = np.isin(
-                self.ratings.user * len(signals.item_bias) + signals.item, user * len(signals.item_bias) + item
-            )
-            return self._table(
-                user, item, prediction=self._estimates(encoder, user, item, self._by_user(everything[~asked]))
-            )
-        candidates = signals.nodes if self.one_item is None else np.array([find_item(signals.items, self.one_item)])
-        known, shown, tables = signals.item >= 0, self._by_user(everything), []
-        rated = sparse.csr_array(
-            (np.ones(known.sum()), (self.ratings.user[known], signals.item[known])),
-            shape=(len(self.ratings.users), len(signals.items)),
-        )
-        for users in self._chunks(np.arange(len(self.ratings.users))):
-            scores = self._estimates(
-                encoder, users.repeat(len(candidates)), np.tile(candidates, len(users)), shown, clip=False
-            ).reshape(len(users), -1)
-            row, column, rank = best_of(torch.from_numpy(scores.copy()), rated[users][:, candidates], query.top or 10)
-            tables.append(
-                self._table(
-                    users[row],
-                    candidates[column],
-                    rank=rank,
-                    prediction=scores[row, column].clip(*signals.fitted["range"]),
-                )
-            )
-        return pd.concat(tables)
+        return self._best_items(encoder, query.top or 10) if query.pairs is None else self._pairs(encoder, query.pairs)
 
     def headline(self) -> str:
         ratings = self.ratings
@@ -227,6 +173,39 @@ class RatingTask(Task):
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         return self.signals.reestimated(share).instead_of if self.graph.num_edges else None
 
+    def _pairs(self, encoder: Encoder, path: str) -> pd.DataFrame:
+        signals = self.signals
+        table, (who, what) = RatingTable(path=path).table(2)
+        user = cells.positions_of(table[who], pd.Series(self.ratings.users, dtype="str"))
+        item = cells.positions_of(table[what], pd.Series(signals.items, dtype="str"))
+        table.refuse(
+            user < 0, who, "has no ratings to predict from. For new users, give theirs with dataset.path=FILE."
+        )
+        table.refuse(item < 0, what, "is not an item of the training data.")
+        if self.one_item is not None:
+            problem = f"is not the one item, {self.one_item}, that this run predicts."
+            table.refuse(table[what] != self.one_item, what, problem)
+        width = len(signals.item_bias)
+        asked = np.isin(self.ratings.user * width + signals.item, user * width + item)
+        shown = self._by_user(np.flatnonzero(~asked))
+        return self._table(user, item, prediction=self._estimates(encoder, user, item, shown))
+
+    def _best_items(self, encoder: Encoder, count: int) -> pd.DataFrame:
+        signals, known, tables = self.signals, self.signals.item >= 0, []
+        candidates = signals.nodes if self.one_item is None else np.array([find_item(signals.items, self.one_item)])
+        shown = self._by_user(np.arange(len(self.ratings.values)))
+        rated = sparse.csr_array(
+            (np.ones(known.sum()), (self.ratings.user[known], signals.item[known])),
+            shape=(len(self.ratings.users), len(signals.items)),
+        )
+        for users in in_batches(np.arange(len(self.ratings.users)), self.batch_size):
+            user, item = users.repeat(len(candidates)), np.tile(candidates, len(users))
+            scores = self._estimates(encoder, user, item, shown, clip=False).reshape(len(users), -1)
+            row, column, rank = best_of(torch.from_numpy(scores.copy()), rated[users][:, candidates], count)
+            prediction = scores[row, column].clip(*signals.fitted["range"])
+            tables.append(self._table(users[row], candidates[column], rank=rank, prediction=prediction))
+        return pd.concat(tables)
+
     def _by_user(self, rows: np.ndarray) -> sparse.csr_array:
         """[users, ratings], with an entry for each of `rows`."""
         return sparse.csr_array(
@@ -236,9 +215,6 @@ class RatingTask(Task):
 
     def _signals(self, users: np.ndarray, shown: sparse.csr_array) -> tuple[Graph, np.ndarray]:
         return self.signals.batch(*_entries(shown[users]), len(users), self.inputs.device)
-
-    def _chunks(self, users: np.ndarray) -> list[np.ndarray]:
-        return np.split(users, range(self.batch_size, len(users), self.batch_size))
 
     def _of_part(self, encoder: Encoder | None, part: str) -> np.ndarray:
         rows = self.parts[part]
@@ -254,7 +230,7 @@ class RatingTask(Task):
     ) -> np.ndarray:
         """Without an encoder, from the biases alone."""
         found, order, signals = np.empty(len(user)), np.argsort(user, kind="stable"), self.signals
-        for users in self._chunks(np.unique(user)):
+        for users in in_batches(np.unique(user), self.batch_size):
             asked = order[slice(*np.searchsorted(user, [users[0], users[-1] + 1], sorter=order))]
             (graph, bias), local = self._signals(users, shown), np.searchsorted(users, user[asked])
             if encoder is None:

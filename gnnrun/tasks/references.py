@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from gnnrun.graphs.samples import Samples
+from gnnrun.tasks.items import in_batches, spread_sample
 from gnnrun.tasks.objectives import Objective
 
 Reference = Literal["none", "forest", "knn"]
@@ -16,9 +17,9 @@ def reference_output(kind: Reference, samples: Samples, objective: Objective, se
     does."""
     from sklearn import ensemble, neighbors  # Slow to import, and most runs need none of scikit-learn.
 
-    train = samples.parts.train[:: 1 + len(samples.parts.train) // MOST_ROWS]
+    train = spread_sample(samples.parts.train, MOST_ROWS)
     known, asked = (
-        np.concatenate([samples.flat(chunk) for chunk in np.array_split(rows, 1 + len(rows) // 1024)])
+        np.concatenate([samples.flat(chunk) for chunk in in_batches(rows, 1024)])
         for rows in (train, samples.parts.test)
     )
     answers = objective.plain_answers(train)

@@ -10,7 +10,7 @@ from torch import Tensor
 from gnnrun.data.records import Fitted, Labels, Parts
 from gnnrun.errors import InputError
 from gnnrun.tasks import metrics
-from gnnrun.tasks.objectives import ClassWeights, Objective
+from gnnrun.tasks.objectives import ClassWeights, Objective, as_array
 from gnnrun.tasks.task import Metrics
 
 
@@ -65,15 +65,14 @@ class Regress(Objective):
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
         found = super().scores(prefix, output, rows, every)
         if every and len(self.mean) > 1 and "mae" in self.names:
-            values = output.float().cpu().numpy() if isinstance(output, Tensor) else output
-            errors = self.in_units(values) - self.truth[rows]
+            errors = self.in_units(as_array(output)) - self.truth[rows]
             for target, error in zip(self.fitted["targets"], errors.T, strict=True):
                 found[f"{prefix}/rmse/{target}"] = float(np.sqrt(np.nanmean(error**2)))
                 found[f"{prefix}/mae/{target}"] = float(np.nanmean(np.abs(error)))
         return found
 
     def columns(self, output: Tensor) -> dict[str, Any]:
-        values = self.in_units(output.float().cpu().numpy())
+        values = self.in_units(as_array(output))
         labelled = self.labels is not None and self.labels.classes is None and self.truth.shape == values.shape
         columns: dict[str, Any] = {}
         for index, target in enumerate(self.fitted["targets"]):

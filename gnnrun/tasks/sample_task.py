@@ -10,28 +10,18 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
+from gnnrun.graphs.sample_kinds import samples_of
 from gnnrun.graphs.samples import Drawing
-from gnnrun.graphs.sampling import samples_of
 from gnnrun.graphs.sensor_builders import Learned
 from gnnrun.graphs.windows import Cut
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled
 from gnnrun.models.sensors import Identities, LearnedGraph
 from gnnrun.options import Count, Natural, NonNegative
+from gnnrun.tasks.items import find_item, hashed, in_batches, shuffled_batches, spread_sample
 from gnnrun.tasks.objectives import Objective
 from gnnrun.tasks.references import Reference, reference_output
-from gnnrun.tasks.task import (
-    Inputs,
-    Metrics,
-    Predictions,
-    Subject,
-    Task,
-    Validation,
-    find_item,
-    hashed,
-    in_file_order,
-    shuffled_batches,
-)
+from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Task, Validation, in_file_order
 
 MOST_KEPT_NODES = 500_000
 
@@ -61,7 +51,7 @@ class SampleTask(Task):
         example = np.arange(len(self.samples))
         if hasattr(self.samples, "parts"):
             self.parts, example = self.samples.parts, self.samples.parts.val
-        self.example = self.samples.batch(example[:: -(-len(example) // batch_size)]).to(inputs.device)
+        self.example = self.samples.batch(spread_sample(example, batch_size)).to(inputs.device)
         self.feature_names, self.sensors_learned = list(self.samples.feature_names), nn.Sequential()
         if not self.example.num_identities:
             self.idle |= dict.fromkeys(("task.sensor_width", "task.jitter"), "it is for sensor data")
@@ -179,10 +169,7 @@ class SampleTask(Task):
         return list(self._graphs(self.parts.val)) if small else []
 
     def _graphs(self, rows: np.ndarray) -> Iterable[Graph]:
-        return (
-            self.samples.batch(rows[start : start + self.batch_size]).to(self.inputs.device)
-            for start in range(0, len(rows), self.batch_size)
-        )
+        return (self.samples.batch(batch).to(self.inputs.device) for batch in in_batches(rows, self.batch_size))
 
     def apply_to(self, encoder: Encoder, rows: np.ndarray) -> tuple[Tensor, Tensor]:
         results = [self.encode_and_read_out(encoder, graph) for graph in map(self.sensors_learned, self._graphs(rows))]

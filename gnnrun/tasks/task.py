@@ -1,6 +1,5 @@
 """The contract that every task keeps."""
 
-import contextlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, Fitted, Parts, Record
 from gnnrun.data.splits import Split
-from gnnrun.errors import InputError, counted, suggest
+from gnnrun.errors import InputError, counted
 from gnnrun.graphs.builders import GraphChoice
 from gnnrun.graphs.samples import Drawing
 from gnnrun.models.encoder import Encoder
@@ -208,33 +207,3 @@ class Task(nn.Module):
 def in_file_order(order: np.ndarray | None, predictions: Predictions) -> Predictions:
     table, ids, embeddings = predictions
     return predictions if order is None else Predictions(table.iloc[order], ids[order], embeddings.cpu()[order])
-
-
-def find_item(ids: np.ndarray, item: str) -> int:
-    if not len(found := np.flatnonzero(ids == item)):
-        raise InputError(f"There is no item {item!r}. {suggest(item, ids[:5000].tolist())}")
-    return int(found[0])
-
-
-def find_pair(ids: np.ndarray, item: str) -> list[int]:
-    """`SOURCE,TARGET`, where ids may hold commas themselves."""
-    for cut in (index for index, letter in enumerate(item) if letter == ","):
-        if (ids == item[:cut]).any():
-            with contextlib.suppress(InputError):
-                return [find_item(ids, item[:cut]), find_item(ids, item[cut + 1 :])]
-    raise InputError(f"--item {item!r} must be SOURCE,TARGET: the ids of two nodes.")
-
-
-def hashed(ids: np.ndarray) -> np.ndarray:
-    return pd.util.hash_array(ids, categorize=False).view(np.int64)
-
-
-def hashed_pairs(ids: np.ndarray, index: np.ndarray) -> np.ndarray:
-    """The same for either direction."""
-    return hashed(ids)[index].sum(0)
-
-
-def shuffled_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    """A last batch of one sample joins the one before it: it would give batch norm nothing to go on."""
-    order = rows[torch.randperm(len(rows)).numpy()]
-    return np.split(order, range(size, len(order) - (size > 1), size))

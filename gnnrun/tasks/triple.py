@@ -14,8 +14,9 @@ from gnnrun.errors import InputError
 from gnnrun.models.decoders import DecoderName
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks import metrics
+from gnnrun.tasks.items import find_item, find_pair, spread_sample
 from gnnrun.tasks.link import CHUNK_CELLS, LinkTask, best_of, link_outcome
-from gnnrun.tasks.task import Metrics, Predictions, Subject, find_item, find_pair
+from gnnrun.tasks.task import Metrics, Predictions, Subject
 
 MOST_CANDIDATES = 2048
 MOST_TRAIN_RANKED = 5000
@@ -78,7 +79,7 @@ class TripleTask(LinkTask):
 
     def scores(self, part: str, rows: Tensor) -> Metrics:
         chosen = self.parts[part]
-        chosen = chosen[:: 1 + len(chosen) // MOST_TRAIN_RANKED] if part == "train" else chosen
+        chosen = spread_sample(chosen, MOST_TRAIN_RANKED) if part == "train" else chosen
         asked = self._both_ways(self.triples[:, chosen])
         ranks = self._ranks(
             asked,
@@ -138,9 +139,8 @@ class TripleTask(LinkTask):
         return np.concatenate([triples, inverse], axis=1)
 
     def _against(self, rows: Tensor, head: Tensor, relation: Tensor, candidates: Tensor) -> Tensor:
-        return (rows.index_select(0, head) * self.relations.index_select(0, relation)) @ candidates.T + self.bias[
-            relation, None
-        ]
+        questions = rows.index_select(0, head) * self.relations.index_select(0, relation)
+        return questions @ candidates.T + self.bias[relation, None]
 
     def _chunks(self, triples: np.ndarray) -> list[np.ndarray]:
         return np.array_split(

@@ -20,20 +20,12 @@ from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count
+from gnnrun.tasks.items import hashed_pairs, in_batches, shuffled_batches, spread_sample
 from gnnrun.tasks.linear_probe import apply_probe, fit_probe
 from gnnrun.tasks.node import visible_nodes
 from gnnrun.tasks.pairs import require_links, split_links, training_links
-from gnnrun.tasks.supervision import fit_objective, make_objective
-from gnnrun.tasks.task import (
-    Inputs,
-    Metrics,
-    Predictions,
-    Task,
-    Validation,
-    hashed_pairs,
-    in_file_order,
-    shuffled_batches,
-)
+from gnnrun.tasks.supervision import choose_objective
+from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, in_file_order
 
 MOST_RAW_CELLS = 2e8
 
@@ -72,11 +64,7 @@ class UnlabelledTask(Task):
         else:
             self._use_samples(inputs.record)
         self.probed = self.labels is not None and inputs.split is not None and hold_out == "none"
-        if self.labels is not None and self.probed and "objective" not in self.fitted:
-            self.fitted["objective"] = fit_objective(self.labels, self.parts, "auto", "none")
-        self.objective = (
-            make_objective(self.labels, self.fitted["objective"], inputs.device) if "objective" in self.fitted else None
-        )
+        self.objective = choose_objective(self, self.labels) if self.probed or "objective" in self.fitted else None
         self.shown, self.references = (
             (self.objective.shown, ("raw", "untrained")) if self.objective else (("loss",), ())
         )
@@ -112,7 +100,7 @@ class UnlabelledTask(Task):
         """One row for each node, or each graph."""
         if self.samples is None:
             return self.activate(encoder(self.graph).output)
-        chunks = np.split(np.arange(len(self.ids)), range(self.batch_size, len(self.ids), self.batch_size))
+        chunks = in_batches(np.arange(len(self.ids)), self.batch_size)
         graphs = (self.samples.batch(chunk).to(self.inputs.device) for chunk in chunks)
         return torch.cat([pool(self.activate(encoder(graph).output), graph, self.pooling) for graph in graphs])
 
@@ -206,8 +194,8 @@ class UnlabelledTask(Task):
         self.fitted["features"], self.notes = samples.fitted, list(samples.notes)
         if hasattr(samples, "parts"):
             self.parts = samples.parts
-        rows = np.arange(len(samples))
-        self.graph = self.seen_graph = samples.batch(rows[:: -(-len(rows) // (2 * self.batch_size))]).to(inputs.device)
+        rows = spread_sample(np.arange(len(samples)), 2 * self.batch_size)
+        self.graph = self.seen_graph = samples.batch(rows).to(inputs.device)
 
     def _fixed_loss(self, encoder: Encoder, draw: int) -> float:
         with fixed_randomness(self.inputs.device, draw):

@@ -1,11 +1,18 @@
+import numpy as np
 import pytest
 import torch
 from helpers import graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gnnrun.data.records import Links
+from gnnrun.graphs.network import graph_of
+from gnnrun.graphs.samples import Packed
+from gnnrun.models.convolutions import GCN
 from gnnrun.models.dropout import Dropout
+from gnnrun.models.message_passing import GIN, SAGE
 from gnnrun.models.operator import propagation
+from gnnrun.models.pooling import pool
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.probes.mad import mad
 
@@ -76,3 +83,36 @@ def test_dropout_drops_its_share_of_every_column_and_keeps_the_mean(rate):
     dropped = Dropout(rate)(torch.ones(50_000, 4))
     assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 4, abs=0.01)
     assert dropped.mean().item() == pytest.approx(1, abs=0.03)
+
+
+@given(st.integers(0, 999), st.booleans(), st.booleans(), st.sampled_from(["none", "mean", "symmetric"]))
+def test_the_backward_pass_is_the_transpose_however_the_graph_was_made(seed, directed, self_loops, normalization):
+    g = random_graph(seed, weighted=True)
+    whole = graph_of(g.x, Links(g.edge_index.numpy(), directed, g.edge_weight.numpy()))
+    batch = Packed(whole, np.array([12])).batch(np.array([0, 0]))
+    lopsided = whole.with_edges(message_scale=torch.linspace(0, 1, whole.num_edges))
+    for version in (whole, batch, lopsided, whole.keep_edges(torch.arange(whole.num_edges // 2))):
+        operator, x = propagation(version, self_loops, normalization), version.x.clone().requires_grad_()
+        (gradient,) = torch.autograd.grad(operator @ x, x, version.x)
+        torch.testing.assert_close(gradient, operator.to_dense().T @ version.x, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("model", [GCN, SAGE, GIN])
+@pytest.mark.parametrize("rate", [0.3, 0.5])
+def test_dropout_folded_into_relu_gives_the_same_output_and_gradients(model, rate):
+    encoder, g = model(in_channels=5, out_channels=3, layers=4, dropout=rate), random_graph(0)
+    results = []
+    for in_place in (True, False):
+        encoder.activation.inplace = in_place
+        torch.manual_seed(0)
+        output = encoder(g).output
+        results.append([output, *torch.autograd.grad(output.square().sum(), list(encoder.parameters()))])
+    torch.testing.assert_close(*results)
+
+
+@pytest.mark.parametrize("skip", ["none", "residual", "concat"])
+def test_averaging_before_the_head_gives_the_mean_of_the_output(skip):
+    encoder = GIN(in_channels=5, out_channels=3, skip=skip, feature_norm="batch").eval()
+    batch = Packed(random_graph(0), np.array([12])).batch(np.array([0, 0]))
+    batch = batch.with_features(torch.randn(24, 5))
+    torch.testing.assert_close(encoder.mean_output(batch), pool(encoder(batch).output, batch, "mean"))
