@@ -59,6 +59,10 @@ class Aggregate(nn.Module):
         operator = self.neighbourhood.operator(graph)
         if self.reduction in ("sum", "set"):
             return self.total(operator @ self.each(messages))
+        unweighted = graph.edge_weight is None and graph.message_scale is None
+        if self.reduction in ("max", "min") and unweighted:  # Needs no row for each edge.
+            sign = 1 if self.reduction == "max" else -1
+            return sign * operator.pattern.largest(sign * messages)
         return self.over_edges(messages.index_select(0, operator.pattern.column), operator)
 
     def over_edges(self, messages: Tensor, operator: SparseMatrix) -> Tensor:

@@ -25,6 +25,11 @@ class Pattern:
             self._groups[transposed] = order, _ordered(minor.int(), order), starts.int()
         return self._groups[transposed]
 
+    def largest(self, dense: Tensor) -> Tensor:
+        """For each row, the largest of `dense` over its entries' columns, and zero if it has none."""
+        _, indices, starts = self.groups(False)
+        return F.embedding_bag(indices, dense.contiguous(), starts, mode="max", include_last_offset=True)
+
 
 class SparseMatrix:
     """A `symmetric` one is its own transpose, so its backward pass needs no second ordering of the entries."""

@@ -25,6 +25,7 @@ class Fit:
     val_skill: float
     peak_skill: float
     epochs: int
+    best_epoch: int
     final_mad: float
 
 
@@ -58,7 +59,7 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         if fit.peak_skill < 0.1:
             evidence = f"{stuck}, hardly better than a constant, though the rows differed before training"
             return Diagnosis("failed to train", evidence, _longer(options))
-        return Diagnosis("unclear", f"{stuck}, but no layer collapsed or lost its gradient", _longer(options))
+        return Diagnosis("unclear", f"{stuck}, but no layer collapsed or lost its gradient", _longer(options, fit))
     if fit.peak_skill >= MEMORISED and fit.val_skill < GENERALISES * fit.peak_skill:
         evidence = f"train {fit.metric} reached {fit.peak:.2f}, and validation only {fit.val:.2f}"
         return Diagnosis("overfitted", evidence, _regularise(options))
@@ -68,7 +69,7 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
             last["mad"] < COLLAPSED_MAD
         )
         return Diagnosis("healthy", evidence + alike)
-    advice = _deep_remedy(options) if len(after) > 4 else _longer(options)
+    advice = _deep_remedy(options) if len(after) > 4 else _longer(options, fit)
     return Diagnosis("unclear", f"{evidence}: neither a good fit nor a clear failure", advice)
 
 
@@ -101,10 +102,13 @@ def _deep_remedy(options: dict[str, Any]) -> str:
     return "feature_norm=batch" if options.get("feature_norm") == "none" else f"layers={layers // 2}"
 
 
-def _longer(options: dict[str, Any]) -> str:
+def _longer(options: dict[str, Any], fit: Fit | None = None) -> str:
     if not 0.001 <= options["lr"] <= 0.2:
         return "lr=0.01"
-    return "weight_decay=5e-4" if options["weight_decay"] > 0.02 else f"epochs={max(200, 3 * options['epochs'])}"
+    if options["weight_decay"] > 0.02:
+        return "weight_decay=5e-4"
+    levelled_off = fit is not None and fit.epochs - fit.best_epoch > max(100, fit.epochs / 2)
+    return "" if levelled_off else f"epochs={max(200, 3 * options['epochs'])}"
 
 
 def _regularise(options: dict[str, Any]) -> str:

@@ -57,6 +57,7 @@ class Measurements:
             val_skill,
             peak_skill,
             len(history),
+            int(metrics["best_epoch"]),
             history[-1]["mad"] if history else 0,
         )
         options = self.experiment.model_options | {key: config[key] for key in ("lr", "weight_decay", "epochs")}

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from gnnrun.errors import counted
 from gnnrun.runs.folders import Result, RunFolder
-from gnnrun.runs.job import Job, spell
+from gnnrun.runs.job import Job, question, spell
 
 
 @dataclass
@@ -201,11 +201,11 @@ def _verdict(others: list[Row]) -> str:
 
 
 def _mark_best(rows: list[Row]) -> None:
-    """Rows are compared only with those of the same data set and metric."""
+    """Rows are compared only with those of the same data, target and metric."""
     groups: dict[tuple[str, ...], list[Row]] = {}
     for row in rows:
         config = next(iter(row.runs.values()))["config"]
-        groups.setdefault((config["dataset"]["_choice_"], row.score["shown"][0]), []).append(row)
+        groups.setdefault((question(config), row.score["shown"][0]), []).append(row)
     for group in groups.values():
         scores = {row.score["name"] for row in group}
         name = group[0].score["name"] if len(scores) == 1 and scores != {"loss"} else group[0].score["shown"][0]

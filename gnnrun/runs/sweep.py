@@ -127,7 +127,8 @@ def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, rep
         require_trust(item.job.config, trust)
         if bench.assembler.record(item.job.config).fingerprint != item.fingerprint:
             raise InputError(f"The data has changed since `{item.job.name}` began. Restore it, or start a new run.")
-    reporter.note(f"{len(plan) - len(left)} of {len(plan)} finished before; {len(left)} to go.")
+    if len(left) < len(plan):
+        reporter.note(f"{len(plan) - len(left)} of {len(plan)} finished before; {len(left)} to go.")
     for item, status in zip(plan, statuses, strict=True):
         if status == "finished":
             bench.tracker.catch_up(item.run)

@@ -14,7 +14,7 @@ MOST_ROWS, MOST_CELLS = 20_000, 5_000_000
 
 def copied_labels(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray) -> list[str]:
     """Warn of each feature that the label all but determines on `rows`: a copy, a code for it, or an indicator."""
-    rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // x.shape[1]))
+    rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, x.shape[1])))
     values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense().cpu().double()
     names = [*names, *map(str, range(len(names), x.shape[1]))]
     varied = (values != values.median(0).values).sum(0) >= min(5, len(rows) // 4)  # A rare word may match a rare class.

@@ -113,3 +113,17 @@ def test_from_python(gnnrun, capsys):
     assert results.runs[1]["metrics"] == result_of(results.runs[1]["folder"])["metrics"]
     with pytest.raises(InputError, match="Did you mean layers"):
         package.run("layer=2")
+
+
+def test_rows_on_different_data_are_not_compared(gnnrun):
+    done = gnnrun(f"{TINY} dataset.homophily=0.2,0.9 model=gcn,mlp epochs=20")
+    best = pd.read_csv(done.sweep / "summary.csv").query("best_on_validation")
+    assert best[["dataset.homophily", "model"]].to_numpy().tolist() == [[0.2, "mlp"], [0.9, "gcn"]]
+    assert done.out.count("Best on validation") == 2
+
+
+def test_more_epochs_are_not_advised_once_validation_has_levelled_off(gnnrun):
+    early, late = (result_of(run) for run in gnnrun("dataset=sbm dataset.size=1000 model=mlp epochs=20,400").runs)
+    assert late["metrics"]["best_epoch"] < 200
+    assert [run["diagnosis"]["verdict"] for run in (early, late)] == ["unclear", "unclear"]
+    assert [run["diagnosis"]["advice"] for run in (early, late)] == ["epochs=200", ""]
