@@ -19,9 +19,11 @@ import torch
 
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.planning import plan_jobs
+from gnnrun.errors import counted
 from gnnrun.runs.assembly import Assembler
 
 HERE = Path(__file__).resolve().parent
+ALL_THREADS = torch.get_num_threads()  # Read now, since assembling a run changes it.
 # A child's peak memory starts from its parent's, so a small process stands in between.
 PEAK_MEMORY = """
 import resource, subprocess, sys
@@ -131,10 +133,17 @@ def command() -> None:
 
 
 def graphs() -> None:
-    (theirs,) = usual(f"nci1 {copy_of('nci1', 'TUDataset/NCI1')} --layers 4 --hidden 64 --epochs 8").numbers
-    for name, threads in (("one thread, the default at this size", "null"), ("PyG's threads", torch.get_num_threads())):
-        (run,) = ours(f"experiment=nci1_gin split.fold=0 epochs=12 trainer.threads={threads}")[1]
-        show(f"NCI1 GIN epoch, on {name}", 1000 * theirs, 1000 * run["train_seconds"] / 12, "ms")
+    """gnnrun takes one thread at this size unless it is told otherwise, and PyG takes them all."""
+    script = f"nci1 {copy_of('nci1', 'TUDataset/NCI1')} --layers 4 --hidden 64 --epochs 12"
+    most, theirs, mine = ALL_THREADS, {}, {}
+    for threads in dict.fromkeys((1, most)):
+        (theirs[threads],) = usual(f"{script} --threads {threads}").numbers
+        (run,) = ours(f"experiment=nci1_gin split.fold=0 epochs=24 trainer.threads={threads}")[1]
+        mine[threads] = run["train_seconds"] / run["epochs_run"]
+        show(
+            f"NCI1 GIN epoch, both on {counted(threads, 'thread')}", 1000 * theirs[threads], 1000 * mine[threads], "ms"
+        )
+    show(f"The same with the defaults: PyG on {most}, gnnrun on 1", 1000 * theirs[most], 1000 * mine[1], "ms")
 
 
 def full_batch() -> None:

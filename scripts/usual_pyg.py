@@ -85,9 +85,10 @@ if __name__ == "__main__":
     parser.add_argument("path")
     parser.add_argument("--layers", type=int, nargs="+", default=[2])
     parser.add_argument("--tuned", action="store_true")
-    for name, default in (("hidden", 16), ("epochs", 200), ("seeds", 1)):
+    for name, default in (("hidden", 16), ("epochs", 200), ("seeds", 1), ("threads", torch.get_num_threads())):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
+    torch.set_num_threads(given.threads)
     if given.data == "nci1":
         data = datasets.TUDataset(given.path, "NCI1")
     elif given.data == "cora":

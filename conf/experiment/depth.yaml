@@ -13,6 +13,8 @@ variants:
   pair_norm: [feature_norm=pair]
   drop_edge: [drop_edge=0.5]
   appnp: [model=appnp]
+  initial_drop_edge: [skip=initial, drop_edge=0.3]
+  concat_drop_edge: [skip=concat, drop_edge=0.3, dropout=0.7, epochs=400]
 
 hydra:
   sweeper:

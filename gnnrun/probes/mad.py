@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist
 from torch import Tensor
 
 from gnnrun.tasks.task import Metrics, Validation
 
 EXACT_UP_TO = 10_000
 SAMPLED_PAIRS = 200_000
-CURVE_NODES = 100
+CURVE_NODES = 64
 TILE = 96
 
 
@@ -66,7 +66,7 @@ def _exact(rows: Tensor) -> float:
     unit = rows.detach().cpu().double().numpy()
     with np.errstate(all="ignore"):
         unit = unit / np.maximum(np.sqrt(np.einsum("ij,ij->i", unit, unit)), 1e-300)[:, None]
-    total = pdist(unit).sum() if len(unit) <= CURVE_NODES else _sum_by_tiles(unit)
+    total = cdist(unit, unit).sum() / 2 if len(unit) <= CURVE_NODES else _sum_by_tiles(unit)
     return 2 * float(total) / (len(unit) * (len(unit) - 1))
 
 
