@@ -42,8 +42,8 @@ class DepthProbe:
                 layers = encoder(self.task.graph).layers
         geometry = Geometry(self.task.graph)  # Not kept, so that training has the memory.
         return pd.DataFrame(
-            {"stage": stage, "layer": index + 1} | geometry.measure(rows) | {"gradient_norm": gradient}
-            for index, (rows, gradient) in enumerate(zip(layers, gradients, strict=True))
+            {"stage": stage, "layer": layer} | geometry.measure(rows, layer < len(layers)) | {"gradient_norm": gradient}
+            for layer, (rows, gradient) in enumerate(zip(layers, gradients, strict=True), 1)
         )
 
     def _gradient_norms(self, encoder: Encoder) -> list[float]:
@@ -78,14 +78,14 @@ class Geometry:
         hops = dijkstra(matrix, indices=self.sources, unweighted=True, limit=REMOTE_HOPS - 1)[:, self.targets]
         self.gap = _averaging(hops >= REMOTE_HOPS) - _averaging((hops > 0) & (hops <= NEAR_HOPS))
 
-    def measure(self, rows: Tensor) -> dict[str, float]:
+    def measure(self, rows: Tensor, rough: bool = False) -> dict[str, float]:
         """Works in chunks, so that a large graph's rows are never copied whole into float64."""
         rows, count = rows.cpu().float(), len(rows)
         chunks = rows.split(CHUNK_ROWS)
         lengths = _lengths(rows)
         if not lengths.isfinite().all():
             return dict.fromkeys(MEASURES, math.nan) | {"activation_norm": math.inf}
-        estimate = mad(rows)
+        estimate = mad(rows, rough=rough)
         cosines = torch.stack([unit_rows(chunk).sum(0) for chunk in chunks]).sum(0).square().sum() - (lengths > 0).sum()
         return {
             "mad": estimate.value,

@@ -27,15 +27,16 @@ def unit_rows(rows: Tensor) -> Tensor:
     return rows / rows.norm(dim=1, keepdim=True).clamp_(min=1e-300)
 
 
-def mad(rows: Tensor, batch: Tensor | None = None) -> Estimate:
-    """With `batch`, the mean of the MAD within each graph that has a pair."""
+def mad(rows: Tensor, batch: Tensor | None = None, rough: bool = False) -> Estimate:
+    """With `batch`, the mean of the MAD within each graph that has a pair. `rough` is three times as fast on many rows,
+    and may be 0.0002 off."""
     if batch is not None:
         graphs = rows.cpu().split(torch.bincount(batch).tolist())
         values = [mad(graph).value for graph in graphs if len(graph) > 1]
         return Estimate(sum(values) / len(values) if values else math.nan)
     if len(rows) < 2:
         return Estimate(math.nan)
-    return Estimate(_exact(rows)) if len(rows) <= EXACT_UP_TO else _sampled(rows)
+    return Estimate(_all_pairs(rows, rough)) if len(rows) <= EXACT_UP_TO else _sampled(rows)
 
 
 class MadCurve:
@@ -61,18 +62,18 @@ class MadCurve:
         return {"mad": (first - second).norm(dim=1).mean().item()}
 
 
-def _exact(rows: Tensor) -> float:
+def _all_pairs(rows: Tensor, rough: bool) -> float:
     """A few rows are measured every epoch, so this is NumPy, whose calls cost less than torch's."""
     unit = rows.detach().cpu().double().numpy()
     with np.errstate(all="ignore"):
         unit = unit / np.maximum(np.sqrt(np.einsum("ij,ij->i", unit, unit)), 1e-300)[:, None]
-    total = cdist(unit, unit).sum() / 2 if len(unit) <= CURVE_NODES else _sum_by_tiles(unit)
+    total = cdist(unit, unit).sum() / 2 if len(unit) <= CURVE_NODES else _sum_by_tiles(unit, rough)
     return 2 * float(total) / (len(unit) * (len(unit) - 1))
 
 
-def _sum_by_tiles(unit: np.ndarray) -> float:
-    """Centring first keeps ‖a‖² + ‖b‖² − 2a·b accurate when rows are close, so that float32 gives four decimals."""
-    centred = torch.from_numpy(unit - unit.mean(0)).float()
+def _sum_by_tiles(unit: np.ndarray, rough: bool) -> float:
+    """Centring first keeps ‖a‖² + ‖b‖² − 2a·b accurate when rows are close."""
+    centred = torch.from_numpy(unit - unit.mean(0)).to(torch.float32 if rough else torch.float64)
     squares, ones = centred.square().sum(1, keepdim=True), centred.new_ones(len(unit), 1)
     left, right = torch.cat([-2 * centred, squares, ones], 1), torch.cat([centred, ones, squares], 1)
     total = 0.0
