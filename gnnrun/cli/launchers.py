@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,7 @@ from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.cli.configs import Configs
-from gnnrun.cli.startup import warm_worker
+from gnnrun.cli.startup import ignoring_interrupts, warm_worker
 from gnnrun.data.downloads import require_extra
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.runs.launching import Bench, Launcher, Work
@@ -61,21 +62,8 @@ def make_launcher(options: dict[str, str]) -> Launcher:
 class LocalWorkers(Launcher):
     count: int
 
-    @contextlib.contextmanager
-    def getting_ready(self, pieces: int) -> Iterator[None]:
-        """joblib keeps these workers for Hydra's launcher, which asks for them with the same settings."""
-        from joblib import Parallel, delayed
-
-        workers = min(self.count, pieces)
-        try:
-            pool = Parallel(workers, "loky", return_as="generator", max_nbytes=None, batch_size=1)
-            warming = pool(delayed(warm_worker)(os.getpid()) for _ in range(workers)) if workers > 1 else ()
-            yield
-            with contextlib.suppress(Exception):  # `run` reports workers that cannot start.
-                list(warming)
-        except BaseException:
-            _stop_workers()
-            raise
+    def getting_ready(self, pieces: int) -> contextlib.AbstractContextManager[None]:
+        return _workers_starting(min(self.count, pieces)) if pieces > 1 else contextlib.nullcontext()
 
     def run(self, work: Work, indices: list[int], bench: Bench) -> None:
         """joblib ends all its workers when one dies. That one's piece fails, and the others go on in new workers."""
@@ -100,6 +88,7 @@ class LocalWorkers(Launcher):
             if broken and not board.dropped:
                 raise TrainingError("The workers could not start. Run with jobs=1 to see why.")
             indices = [index for index in indices if broken and not work.is_over(index)]
+        _stop_workers()  # Those that got ready for what turned out to be one piece.
         super().run(work, indices, bench)
 
 
@@ -212,6 +201,25 @@ def _hydra_launcher(
 
 def _do_piece(do: Callable[[int], None], config: DictConfig) -> None:
     do(config.piece)
+
+
+@contextlib.contextmanager
+def _workers_starting(count: int) -> Iterator[None]:
+    """joblib keeps these workers for Hydra's launcher, which asks for them with the same settings."""
+    from joblib import Parallel, delayed
+
+    pool = Parallel(count, "loky", return_as="generator", max_nbytes=None, batch_size=1)
+    with ignoring_interrupts():
+        warming = pool(delayed(warm_worker)(os.getpid()) for _ in range(count))
+    try:
+        yield
+        with contextlib.suppress(Exception):  # `run` reports workers that cannot start.
+            list(warming)
+    except BaseException:
+        with warnings.catch_warnings(action="ignore"):
+            warming.close()
+        _stop_workers()
+        raise
 
 
 def _stop_workers() -> None:

@@ -1,11 +1,13 @@
 """Starting a process quickly. Nothing slow is imported at the top."""
 
+import contextlib
 import gc
 import importlib
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
 
 
 def collect_less_often() -> None:
@@ -13,9 +15,17 @@ def collect_less_often() -> None:
     gc.set_threshold(30_000)
 
 
+@contextlib.contextmanager
+def ignoring_interrupts() -> Iterator[None]:
+    """A process started meanwhile ignores Ctrl-C from its first line, and leaves it to its parent."""
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
+
+
 def warm_worker(parent: int) -> None:
     """Imports what a run needs, while the parent is still reading and checking the data."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     collect_less_often()
     importlib.import_module("gnnrun.cli.launchers")

@@ -70,6 +70,27 @@ def test_stopping_the_parent_leaves_no_workers(gnnrun, number):
         assert [run.info.status for run in mlflow_runs()[1]] == ["KILLED"] * 2
 
 
+def test_workers_that_are_still_starting_end_with_the_parent(gnnrun):
+    process = spawn("dataset=sbm dataset.size=200000 seed=0,1 jobs=2")
+
+    def starting():
+        family = psutil.Process(process.pid).children(recursive=True)
+        return family if sum("LokyProcess" in " ".join(member.cmdline()) for member in family) == 2 else None
+
+    try:
+        family = wait_for(starting)
+        wait_for(lambda: sum(member.num_threads() > 1 for member in family) >= 2)
+    finally:
+        process.kill()
+    wait_for(lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in family), 30)
+
+
+def test_a_refused_sweep_says_only_why_and_leaves_no_workers(gnnrun):
+    process = spawn(f"{TINY} seed=0,1 model=pointnet jobs=2")
+    (line,) = process.communicate(timeout=120)[0].splitlines()  # A worker that lived on would hold the pipe open.
+    assert process.returncode == 2 and "needs node positions" in line and not Path("outputs/runs").exists()
+
+
 def test_a_search_survives_failures_picks_on_validation_and_writes_a_recipe(gnnrun):
     done = gnnrun(
         f"{SEARCH} trainer.optimizer=sgd lr=1e30,0.3,0.0001 'hidden=int(interval(4,16))' "
