@@ -71,6 +71,8 @@ class DenseLayer(nn.Module):
 
 
 class MLP(Stack):
+    reads_edges = False
+
     def __init__(self, **stack: Any) -> None:
         if stack.get("drop_edge"):
             raise InputError("drop_edge has no effect on model=mlp, which reads no edges. Leave it out.")

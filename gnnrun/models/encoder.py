@@ -24,6 +24,7 @@ class Encoder(nn.Module):
     and the task; the root options, such as `layers`; and the keys of its own config file.
     """
 
+    reads_edges = True
     needs_degrees = False
     """Whether it divides by sums of edge weights, which negative weights make meaningless."""
     floats_per_edge = 0

@@ -26,7 +26,9 @@ def _mlp(widths: list[int], dropout: float, name: str) -> nn.Sequential:
 
 
 class Dense(Encoder):
-    """An MLP from the whole signal to the whole output. It never reads the edges."""
+    """An MLP from the whole signal to the whole output."""
+
+    reads_edges = False
 
     def __init__(
         self,

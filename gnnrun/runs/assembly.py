@@ -12,7 +12,6 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Fitted, Record
 from gnnrun.errors import InputError
-from gnnrun.graphs.builders import Builder
 from gnnrun.models.edge_features import edge_channels
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Width
@@ -24,6 +23,8 @@ from gnnrun.training.devices import choose_device, describe_device
 from gnnrun.training.trainer import Trainer
 
 DEFAULT_WIDTH = 64
+EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
+"""Options of builders that change the edges and nothing else."""
 SHARED_ABOVE = 5e7
 """Multiply-adds in a layer above which more threads help. Below it they only wait for one another."""
 _ALL_THREADS = torch.get_num_threads()
@@ -57,9 +58,11 @@ class Experiment:
         idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
         idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
         if not self.task.graph.num_edges:
-            idle |= dict.fromkeys(("drop_edge", "aggregation", "trainer.fanout"), "the graph has no edges")
-        if self.encoder.reach == 0 and isinstance(self.task.inputs.builder, Builder) and self.task.node_level:
-            idle |= {f"graph.{key}": "this model reads no edges" for key in self.config["graph"]}
+            idle |= dict.fromkeys(
+                ("drop_edge", "aggregation", "normalization", "trainer.fanout"), "the graph has no edges"
+            )
+        if not (self.encoder.reads_edges or self.task.reads_edges):
+            idle |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
         idle |= {"split_seed": "the split is not drawn at random"} if split and not split.drew else {}
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 

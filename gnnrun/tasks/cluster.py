@@ -50,6 +50,7 @@ class ClusterTask(ContrastTask):
         self.centres: Tensor
         self.register_buffer("centres", torch.zeros(self.count, inputs.width))
         structure = ("modularity", "conductance") if self.samples is None and self.graph.num_edges else ("silhouette",)
+        self.reads_edges = "modularity" in structure
         self.shown, self.references = ("nmi",) * self.classified + structure, ()
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:

@@ -48,6 +48,7 @@ class PooledTask(SampleTask):
         self.example = replace(self.example, shared=False) if drop_nodes else self.example
         self.use(self.make_objective())
         self.pooling = make_pooling(pooling, inputs.width, levels, ratio, clusters)
+        self.reads_edges = pooling in ("topk", "sag", "edge", "diff")
         pooled: int = self.pooling.width  # type: ignore[assignment]
         self.head = nn.Sequential(
             nn.Linear(pooled, inputs.width),

@@ -24,6 +24,8 @@ class ReconstructTask(UnlabelledTask):
     """Hidden edges are told from random pairs by an MLP of the product of their ends' rows (as in MaskGAE). A hidden
     node's features are predicted from its neighbours' rows, and compared by a scaled cosine error (as in GraphMAE)."""
 
+    reads_edges = True
+
     def __init__(
         self,
         inputs: Inputs,

@@ -110,6 +110,8 @@ class Task(nn.Module):
     """Prefixes of further scores from `baselines` that the summary shows."""
     plots: tuple[str, ...] = ()
     """Which plots of the test predictions suit it."""
+    reads_edges = False
+    """Whether its own head, loss or scores use the edges of `graph`."""
     samples_neighbours = False
     """Whether it follows `inputs.sampling`."""
     facts: Mapping[str, Any] = MappingProxyType({})

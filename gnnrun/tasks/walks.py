@@ -54,6 +54,7 @@ class WalkTask(UnlabelledTask):
     """An epoch is one walk from every node. Skip-gram with negative sampling, where a walk's pairs share
     `negatives`."""
 
+    reads_edges = True
     facts = {"walks": True}  # noqa: RUF012
 
     def __init__(

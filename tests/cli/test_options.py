@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import sample_files
 import torch
 from helpers import CONFIGS, TINY, assemble, result_of
 
@@ -176,3 +177,19 @@ def test_a_model_trained_on_cuda_predicts_on_the_cpu(gnnrun):
     gnnrun(f"predict {done.run} device=cpu --out again.csv")
     assert result_of(done.run)["device"].startswith("cuda")
     pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv(done.run / "predictions.csv"), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("files", "line", "refused"),
+    [
+        ("series", "graph=proximity model=mlp graph.k=1", True),
+        ("ratings", "model=linear", True),
+        ("network", "graph=none normalization=mean", True),
+        ("scans", "split.inductive=true", True),
+        ("series", "graph=proximity model=mlp graph.k=1 pooling=sag", False),
+        ("network", "graph=knn model=mlp graph.k=3 task=reconstruct", False),
+    ],
+)
+def test_options_of_the_graph_are_refused_only_where_nothing_reads_them(gnnrun, files, line, refused):
+    done = gnnrun(f"check {getattr(sample_files, files)()} {line}", status=2 * refused)
+    assert ("no effect" in done.err) == refused
