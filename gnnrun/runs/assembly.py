@@ -26,7 +26,7 @@ DEFAULT_WIDTH = 64
 EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
 """Options of builders that change the edges and nothing else."""
 SHARED_ABOVE = 5e7
-"""Multiply-adds in a layer above which more threads help. Below it they only wait for one another."""
+"""Multiply-adds in a layer above which a run takes all threads. Below it they gain little, and change the rounding."""
 _ALL_THREADS = torch.get_num_threads()
 
 
