@@ -33,8 +33,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 # A first short run pays for the imports and the empty store. `train_seconds` is each epoch's step, validation and MAD.
 TIMED_RUN = """
 import sys, time, gnnrun
-from gnnrun.cli.startup import collect_less_often
-collect_less_often()
+from gnnrun.cli.startup import tune_memory
+tune_memory()
 gnnrun.run(*sys.argv[1:3], "epochs=1", "output_dir=warm", quiet=True)
 from gnnrun.probes.mad import MadCurve
 from gnnrun.runs import execute, sweep

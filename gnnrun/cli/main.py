@@ -8,7 +8,7 @@ import sys
 import warnings
 from types import FrameType
 
-from gnnrun.cli.startup import collect_less_often
+from gnnrun.cli.startup import tune_memory
 from gnnrun.errors import InputError, TrainingError, suggest
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
@@ -79,7 +79,7 @@ def run_command() -> None:
             signal.signal(getattr(signal, name), _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    collect_less_often()
+    tune_memory()
     status = main(sys.argv[1:])
     gc.freeze()  # Python would spend a second on collecting what the system is about to free.
     with contextlib.suppress(BrokenPipeError):

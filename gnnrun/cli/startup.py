@@ -10,9 +10,11 @@ import time
 from collections.abc import Iterator
 
 
-def collect_less_often() -> None:
-    """Imports make a million lasting objects, and at its usual pace the collector spends seconds going over them."""
+def tune_memory() -> None:
+    # Imports make a million lasting objects, and at its usual pace the collector spends seconds going over them.
     gc.set_threshold(30_000)
+    # Once glibc has freed a block this large, it keeps a batch's memory for the next and does not fault it in again.
+    bytes(31 << 20)
 
 
 @contextlib.contextmanager
@@ -27,7 +29,7 @@ def ignoring_interrupts() -> Iterator[None]:
 def warm_worker(parent: int) -> None:
     """Imports what a run needs, while the parent is still reading and checking the data."""
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    collect_less_often()
+    tune_memory()
     importlib.import_module("gnnrun.cli.launchers")
     importlib.import_module("gnnrun.runs.sweep")
 
