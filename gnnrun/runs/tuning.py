@@ -19,7 +19,7 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checks import check_jobs
 from gnnrun.runs.files import FORMAT, read_json, write_bytes, write_csv, write_json
 from gnnrun.runs.folders import RunFolder, SweepFolder, new_stamp, slug
-from gnnrun.runs.job import GROUPS, Config, Job, as_typed, spell, with_values
+from gnnrun.runs.job import GROUPS, Config, Job, as_typed, question, spell, with_values
 from gnnrun.runs.launching import Bench, Launcher
 from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.saved import require_trust
@@ -169,6 +169,11 @@ def begin_search(bases: list[Job], space: Space, trials: int, reruns: int, comma
     if any(job.config["split"].get("fold") == "all" for job in jobs):
         raise InputError(
             "A search needs one split: with all folds, each one's test part would help to choose. Add split.fold=0."
+        )
+    if len({question(job.config) for job in jobs}) > 1:
+        raise InputError(
+            "This search changes the data or what is predicted, so the easiest problem would win. Give those dataset. "
+            "and task. options one value each."
         )
     assembler = Assembler()
     check_jobs(jobs, assembler, reporter)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from gnnrun.data.records import Links
 from gnnrun.graphs.network import graph_of
 from gnnrun.graphs.samples import Packed
+from gnnrun.models.aggregation import Aggregate, Neighbourhood
 from gnnrun.models.convolutions import GCN
 from gnnrun.models.dropout import Dropout
 from gnnrun.models.message_passing import GIN, SAGE
@@ -116,3 +117,11 @@ def test_averaging_before_the_head_gives_the_mean_of_the_output(skip):
     batch = Packed(random_graph(0), np.array([12])).batch(np.array([0, 0]))
     batch = batch.with_features(torch.randn(24, 5))
     torch.testing.assert_close(encoder.mean_output(batch), pool(encoder(batch).output, batch, "mean"))
+
+
+@pytest.mark.parametrize(("edges", "expected"), [(PATH, [-2, -1, -2]), ([(0, 1)], [-2, -1, 0]), ([], [0, 0, 0])])
+def test_the_max_of_negative_rows_is_zero_only_without_neighbours(edges, expected):
+    g = graph([-1, -2, -3], edges)
+    largest = Aggregate(Neighbourhood("max", False, None), 1)(g.x.requires_grad_(), g)
+    assert largest.flatten().tolist() == expected
+    assert torch.autograd.grad(largest.sum(), g.x)[0].sum() == np.count_nonzero(expected)

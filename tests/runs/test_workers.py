@@ -138,6 +138,7 @@ def test_a_search_resumes_in_parallel_and_prunes(gnnrun, monkeypatch):
     [
         ("", "nothing to search"),
         ("seed=0,1", "cannot be searched"),
+        ("dataset.homophily=0.2,0.9", "easiest problem"),
         ("'dropout=interval(0,1.5)'", "less than 1"),
         ("'lr=tag(log,interval(0,1))'", "above 0"),
         ("hidden=4,8 split=kfold", "split.fold=0"),
