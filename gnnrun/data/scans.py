@@ -50,7 +50,9 @@ class ScanTable(TableOptions, Dataset):
                 "dataset.unheard."
             )
         sensors = tuple(sorted(heard, key=cells.natural))
-        place = table.cells[places].agg("/".join, axis=1) if places else None
+        place = table[places[0]] if places else None
+        if len(places) == 2:
+            place = table[places[0]] + "/" + table[places[1]]
         return Scans(
             ids=numbered(len(table) + 1)[1:] if named is None else cells.ids(table, named).to_numpy(dtype=object),
             strength=np.stack([heard[sensor] for sensor in sensors], axis=1),

@@ -61,7 +61,7 @@ def read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labe
         if distinct > 2 and not bad.any():
             notes.append(
                 f"{column} holds {counted(distinct, 'whole number')}, taken as classes. For a quantity, add "
-                f"dataset.label_type=number."
+                "dataset.label_type=number."
             )
     codes, classes, respelled = cells.categories(table, column)
     notes += [f"{column}: read {listing(respelled, 4)}."] * bool(respelled)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph
 from gnnrun.models.operator import added_loops
 
@@ -54,8 +55,7 @@ class NeighbourSampler:
     def incoming(self, nodes: Tensor) -> Tensor:
         counts = self.counts[nodes]
         taken = counts.clamp(max=self.fanout)
-        owner = torch.repeat_interleave(taken)
-        slot = torch.arange(len(owner)) - (taken.cumsum(0) - taken).index_select(0, owner)
+        slot, owner = torch.from_numpy(ranges(0, taken.numpy())), torch.repeat_interleave(taken)
         total, share = counts[owner], taken[owner]
         low, high = slot * total // share, (slot + 1) * total // share
         place = low + torch.randint(2**31, slot.shape) % (high - low) + torch.randint(2**31, nodes.shape)[owner]
