@@ -34,7 +34,7 @@ def predict(
     with torch.no_grad():
         table, ids, rows = experiment.task.predict(experiment.encoder)
         table = experiment.task.answer(experiment.encoder, query) if any(query) else table
-    return table, _embedding_table(ids, rows.float().cpu().numpy())
+    return table, _embedding_table(ids, rows.detach().float().cpu().numpy())
 
 
 def _embedding_table(ids: Any, rows: np.ndarray) -> pd.DataFrame:
