@@ -19,11 +19,12 @@ import yaml
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
 from gnnrun.runs.assembly import Experiment
-from gnnrun.runs.files import FORMAT, finite, write_bytes, write_csv
+from gnnrun.runs.files import finite, write_bytes, write_csv
 from gnnrun.runs.folders import Planned, Result, RunFolder
 from gnnrun.runs.graph_plots import save_graph
 from gnnrun.runs.launching import Bench
 from gnnrun.runs.measurements import Measurements
+from gnnrun.runs.migrations import FORMAT
 from gnnrun.runs.probing import run_probe
 from gnnrun.runs.run_plots import draw_run
 from gnnrun.tasks.metrics import LOWER_IS_BETTER

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 
 from gnnrun.errors import InputError
+from gnnrun.runs.migrations import FORMAT, upgrade_record
 
-FORMAT = 1
 FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
 
 
@@ -43,7 +43,7 @@ def read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is damaged or was not written by gnnrun ({error}).") from error
     if version > FORMAT:
         raise InputError(f"{path} has format {version}, from a newer gnnrun. Upgrade gnnrun to open it.")
-    return content
+    return upgrade_record(content)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

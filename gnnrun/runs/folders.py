@@ -14,8 +14,9 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from gnnrun.errors import InputError
-from gnnrun.runs.files import FORMAT, read_json, write_bytes, write_json
+from gnnrun.runs.files import read_json, write_bytes, write_json
 from gnnrun.runs.job import Job
+from gnnrun.runs.migrations import FORMAT, upgrade_preprocessing
 
 Result = dict[str, Any]
 NAME = re.compile(r"\w[\w.-]*", re.ASCII)
@@ -86,11 +87,12 @@ class RunFolder:
 
         path = self.path / f"{name}.pt"
         try:
-            return torch.load(path, map_location="cpu", weights_only=True)
+            content = torch.load(path, map_location="cpu", weights_only=True)
         except Exception as error:
             raise InputError(
                 f"{path} is missing, damaged, or holds more than tensors ({type(error).__name__})."
             ) from error
+        return upgrade_preprocessing(content) if name == "preprocessing" else content
 
 
 @dataclass(frozen=True)

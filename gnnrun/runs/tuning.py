@@ -17,10 +17,11 @@ from optuna.trial import TrialState
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checks import check_jobs
-from gnnrun.runs.files import FORMAT, read_json, write_bytes, write_csv, write_json
+from gnnrun.runs.files import read_json, write_bytes, write_csv, write_json
 from gnnrun.runs.folders import RunFolder, SweepFolder, new_stamp, slug
 from gnnrun.runs.job import GROUPS, Config, Job, as_typed, question, spell, with_values
 from gnnrun.runs.launching import Bench, Launcher
+from gnnrun.runs.migrations import FORMAT
 from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.saved import require_trust
 from gnnrun.runs.sweep import Results, lay_out, resume
