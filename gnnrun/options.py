@@ -20,3 +20,11 @@ Aggregation = Literal["sum", "mean", "max", "min", "set", "janossy"]
 Skip = Literal["none", "residual", "initial", "concat"]
 FeatureNorm = Literal["none", "batch", "layer", "pair"]
 Pooling = Literal["sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff"]
+
+ClassOrder = Literal["training", "sorted"]
+"""`training` gives the model an output for each class of the training part, in an order that names do not change."""
+LabelCopies = Literal["drop", "keep"]
+RowOrder = Literal["content", "file"]
+"""How rows are ordered where no id tells them apart."""
+Layout = Literal["auto", "plain"]
+"""`plain` takes columns by the most usual names or else by position, and infers nothing more."""

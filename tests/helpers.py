@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import torch
 
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.planning import plan_jobs
 from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.tracking import Tracker
+from gnnrun.training.loop import Training
 
 ROOT = Path(__file__).parent.parent
 TINY = "dataset=sbm dataset.size=120 dataset.signal=2"
@@ -55,6 +58,31 @@ def text_table(path):
 def assemble(line):
     """The experiment that a command line describes, untrained."""
     return Assembler().assemble(plan_jobs(shlex.split(line), CONFIGS)[0].config)
+
+
+def trained(line):
+    """The experiment after training, and its metrics, without a run folder."""
+    experiment = assemble(line)
+    task, encoder = experiment.task, experiment.encoder
+    for _ in Training(experiment.trainer, task, encoder).epochs(lambda validation: {}):
+        pass
+    with torch.no_grad():
+        task.after_training(encoder)
+        return experiment, task.evaluate(encoder) | task.baselines()
+
+
+def refusal(line):
+    with pytest.raises(InputError) as caught:
+        assemble(line)
+    return str(caught.value)
+
+
+def write(name, **columns):
+    pd.DataFrame(columns).to_csv(name, index=False)
+
+
+def edit(name, change):
+    change(text_table(name)).to_csv(name, index=False)
 
 
 def graph(x, edges, both_ways=True, weight=None):

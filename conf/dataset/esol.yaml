@@ -7,3 +7,4 @@ defaults:
 dataset:
   _target_: gnnrun.data.molecules.ESOL
   path: null # other molecules, for gnnrun predict
+  atom_features: full # or basic: eleven elements and no stereochemistry

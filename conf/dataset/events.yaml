@@ -9,9 +9,11 @@ dataset:
   _target_: gnnrun.data.events.EventTable
   path: null
   time: null
+  dates: auto # whether numbers are a spreadsheet's dates: serial or plain
   subject: null
   label: null
   label_type: auto # class or number
+  split: null # a column of train, val and test; null finds one, none ignores it
   window: 30
   stride: 5
   gap: null # seconds of silence that break a window; 12 hours by default
@@ -21,4 +23,6 @@ dataset:
   encoding: null
   decimal: null # point or comma
   day_first: null
-  missing: [NA, N/A, NaN, "NULL", "#N/A", <NA>, "?"]
+  missing: null # what stands for a blank, as in [NA,-999]; null: the usual spellings
+  missing_labels: null # in place of missing, for the labels
+  class_order: training # or sorted

@@ -5,3 +5,5 @@ dataset:
   path: null
   directed: false
   scaling: standard # none, rows or standard
+  label_copies: drop # or keep: features that copy the label
+  class_order: training # or sorted

@@ -11,9 +11,13 @@ dataset:
   id: null
   label: null
   label_type: auto # class or number
-  split: null
+  split: null # a column of train, val and test; null finds one, none ignores it
+  atom_features: full # or basic: eleven elements and no stereochemistry
+  row_order: content # or file, for rows that no id tells apart
   header: null # true or false, if it is not recognised
   encoding: null
   decimal: null # point or comma
   day_first: null
-  missing: [NA, N/A, NaN, "NULL", "#N/A", <NA>, "?"]
+  missing: null # what stands for a blank, as in [NA,-999]; null: the usual spellings
+  missing_labels: null # in place of missing, for the labels
+  class_order: training # or sorted

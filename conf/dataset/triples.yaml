@@ -7,8 +7,13 @@ defaults:
 dataset:
   _target_: gnnrun.data.triples.Triples
   path: null
+  head: null
+  relation: null
+  tail: null
+  split: null # a column of train, val and test; null finds one, none ignores it
+  layout: auto # or plain: take columns by position, and infer nothing
   header: null # true or false, if it is not recognised
   encoding: null
   decimal: null # point or comma
   day_first: null
-  missing: [NA, N/A, NaN, "NULL", "#N/A", <NA>, "?"]
+  missing: null # what stands for a blank, as in [NA,-999]; null: the usual spellings

@@ -4,3 +4,4 @@ folds: 10
 fold: all
 val: 0.1
 inductive: false
+repeats: together # or apart: treat repeats of one item as different items

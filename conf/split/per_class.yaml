@@ -3,3 +3,4 @@ _target_: gnnrun.data.splits.PerClass
 train: 20
 val: 30
 inductive: false
+repeats: together # or apart: treat repeats of one item as different items

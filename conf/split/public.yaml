@@ -3,3 +3,4 @@ _target_: gnnrun.data.splits.Public
 fold: 0
 val: null # share of training to validate on, if the split has no such part
 inductive: false
+repeats: together # or apart: treat repeats of one item as different items

@@ -9,6 +9,7 @@ task:
   negatives: 511
   batch_size: 128 # graphs, for a collection
   hold_out: none # links: see only the training links of task=link
+  positive: null # of two classes; null: 1, true or yes, else the rarer
 hidden: 128
 dropout: 0.0
 lr: 0.001

@@ -2,7 +2,9 @@
 # Each appliance's power, from a window of the main meter.
 task:
   _target_: gnnrun.tasks.disaggregate.DisaggregateTask
-  on_above: 200.0
+  on_above: null # in the data's units; null: from each appliance's training data
+  meter: null # the main meter's column, or all; null finds it
+  test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride
   batch_size: 256
   levels: 2 # of topk, sag and edge pooling
   ratio: 0.5 # of nodes that topk and sag keep

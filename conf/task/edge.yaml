@@ -4,6 +4,7 @@ task:
   _target_: gnnrun.tasks.edge.EdgeTask
   metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
   class_weights: none # none or balanced
+  positive: null # of two classes; null: 1, true or yes, else the rarer
 hidden: 32
 dropout: 0.0
 weight_decay: 0.0

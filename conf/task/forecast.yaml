@@ -4,6 +4,8 @@ task:
   _target_: gnnrun.tasks.forecast.ForecastTask
   horizon: 12
   channel: 0
+  scale: sensor # of each sensor's errors in training; or shared
+  test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride
   batch_size: 32
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training

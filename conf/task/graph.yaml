@@ -4,6 +4,7 @@ task:
   _target_: gnnrun.tasks.graph.GraphTask
   metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
   class_weights: none # none or balanced
+  positive: null # of two classes; null: 1, true or yes, else the rarer
   batch_size: 64
   levels: 2 # of topk, sag and edge pooling
   ratio: 0.5 # of nodes that topk and sag keep

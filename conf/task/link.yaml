@@ -2,8 +2,9 @@
 # Which links exist; with edge types, which triples.
 task:
   _target_: gnnrun.tasks.link.LinkTask
-  decoder: auto # dot, distance or mlp; distmult for typed edges
+  decoder: auto # dot, distance, bilinear or mlp; distmult or complex for typed edges
   negatives: 1 # for each link in training
+  candidates: matching # pairs like the links in their kinds of node and direction; or any
 hidden: 64
 dropout: 0.0
 weight_decay: 0.0

@@ -2,3 +2,4 @@
 _target_: gnnrun.tasks.node.NodeTask
 metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
 class_weights: none # none or balanced
+positive: null # of two classes; null: 1, true or yes, else the rarer

@@ -9,6 +9,7 @@ task:
   negatives: 10
   batch_size: 128 # graphs, for a collection
   hold_out: none # links: see only the training links of task=link
+  positive: null # of two classes; null: 1, true or yes, else the rarer
 hidden: 64
 epochs: 100
 weight_decay: 0.0

@@ -1,6 +1,8 @@
 """Reading `key=value` arguments. Paths and column names are taken as typed, whatever Hydra would make of them."""
 
 import argparse
+import math
+import re
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -40,7 +42,15 @@ NAMES = frozenset(
         "dataset.user",
         "dataset.item",
         "dataset.rating",
+        "dataset.edge_split",
+        "dataset.source_type",
+        "dataset.target_type",
+        "dataset.head",
+        "dataset.relation",
+        "dataset.tail",
         "task.item",
+        "task.positive",
+        "task.meter",
         "dataset.time",
         "dataset.subject",
         "dataset.sensor",
@@ -54,11 +64,13 @@ NAME_LISTS = frozenset(
         "dataset.ignore",
         "dataset.categorical",
         "dataset.edge_features",
-        "dataset.missing",
         "dataset.coordinates",
         "probes",
     }
 )
+BLANKS = frozenset({"dataset.missing", "dataset.missing_labels"})
+"""Lists in which a number is a number, and anything else is text."""
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 class Parser(argparse.ArgumentParser):
@@ -80,11 +92,12 @@ def as_hydra(argument: str) -> str:
     if not equals or quoted or value == "null" or (value.startswith("choice(") and value.endswith(")")):
         return argument
     listed = value.startswith("[") and value.endswith("]")
-    if name in NAME_LISTS or (name == "dataset.label" and listed):
+    if name in NAME_LISTS | BLANKS or (name in ("dataset.label", "task.meter") and listed):
         items = [item.strip() for item in (value[1:-1] if listed else value).split(",")]
         if any(item[:1] in ("'", '"') for item in items):
             return argument
-        return f"{key}=[{','.join(_quote(item) for item in items if item)}]"
+        spell = _number_or_text if name in BLANKS else _quote
+        return f"{key}=[{','.join(spell(item) for item in items if item)}]"
     return f"{key}={_quote(value)}" if name in PATHS | NAMES else argument
 
 
@@ -130,3 +143,11 @@ def split_output_dir(arguments: list[str]) -> tuple[list[str], Path]:
 
 def _quote(value: str) -> str:
     return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
+
+
+def _number_or_text(value: str) -> str:
+    return (
+        f"{float(value)!r}".removesuffix(".0")
+        if NUMBER.fullmatch(value) and math.isfinite(float(value))
+        else _quote(value)
+    )

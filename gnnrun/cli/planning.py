@@ -10,7 +10,7 @@ from hydra.core.override_parser.types import Override, ValueType
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.overrides import PATHS, Parser, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.runs.job import Job, architecture, as_typed
+from gnnrun.runs.job import Config, Job, architecture, as_typed, with_values
 
 MOST_JOBS = 10_000
 Axes = dict[str, list[Override]]
@@ -70,7 +70,8 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
                     for override in overrides
                     if override.key_or_group in swept
                 }
-                jobs.append(Job(configs.compose(list(overrides)), values, tuple(typed)))
+                config = _with_inherited_features(configs.compose(list(overrides)), typed)
+                jobs.append(Job(config, values, tuple(typed)))
             except InputError as error:
                 problems += error.args
     if problems:
@@ -87,6 +88,17 @@ def _inherited(typed: Axes) -> list[str]:
     if "model" in typed or not (run := RunFolder(Path(absolute(sources[0].value())))).exists:
         return []
     return [f"{key}={as_typed(value)}" for key, value in architecture(run.result()["config"]).items()]
+
+
+def _with_inherited_features(config: Config, typed: Axes) -> Config:
+    """The encoder of `init_from=RUN` must get its atoms' features as it learned them."""
+    if not config["init_from"] or "atom_features" not in config["dataset"] or "dataset.atom_features" in typed:
+        return config
+    from gnnrun.runs.folders import RunFolder  # Brings in pandas, which planning does not need otherwise.
+
+    run = RunFolder(Path(config["init_from"]))
+    inherited = run.result()["config"]["dataset"].get("atom_features") if run.exists else None
+    return with_values(config, {"dataset.atom_features": inherited}) if inherited else config
 
 
 def axes_of(arguments: list[str], configs: Configs) -> Axes:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.records import Features, Fitted, Links, Parts
+from gnnrun.data.records import Features, Fitted, Links, Parts, RawColumns, require_same_form
 from gnnrun.errors import InputError, counted
 
 Scaling = Literal["none", "rows", "standard"]
@@ -21,8 +21,22 @@ class ArrayFeatures(Features):
     values: np.ndarray
     scaling: Scaling = "standard"
     names: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+    def raw(self) -> RawColumns:
+        width = self.values.shape[1]
+        names = list(self.names) or [f"x{column}" for column in range(width)]
+        return RawColumns(names, self.values, np.ones(width, dtype=bool))
+
+    def without(self, names: list[str]) -> "ArrayFeatures":
+        return replace(self, left_out=tuple(names))
 
     def fit(self, rows: np.ndarray) -> Fitted:
+        if self.left_out:
+            all_names = np.array(self.raw().names)
+            kept = ~np.isin(all_names, self.left_out)
+            others = ArrayFeatures(self.values[:, kept], self.scaling, tuple(all_names[kept].tolist()))
+            return others.fit(rows) | {"kept": torch.from_numpy(kept)}
         train = self.values[rows]
         known = ~np.isnan(train)
         count = known.sum(0).clip(1)
@@ -33,18 +47,20 @@ class ArrayFeatures(Features):
             deviation = np.sqrt(np.nansum((train[:, scaled] - mean[scaled]) ** 2, 0) / count[scaled])
             centre[scaled] = mean[scaled]
             scale[scaled] = np.where(deviation > 1e-12 * np.abs(mean[scaled]), deviation, 1)
-        names = self.names or [f"x{column}" for column in range(len(mean))]
         arrays = {"fill": mean, "centre": centre, "scale": scale}
-        return {"names": list(names)} | {key: torch.from_numpy(value) for key, value in arrays.items()}
+        return {"names": self.raw().names} | {key: torch.from_numpy(value) for key, value in arrays.items()}
 
     def transform(self, fitted: Fitted) -> Tensor:
+        require_same_form(fitted, "fill")
         fill, centre, scale = (fitted[key].numpy() for key in ("fill", "centre", "scale"))
-        if self.values.shape[1] != len(fill):
+        width = len(fitted.get("kept", fill))
+        if self.values.shape[1] != width:
             raise InputError(
-                f"The model was trained on {counted(len(fill), 'feature')}, and this data has {self.values.shape[1]}."
+                f"The model was trained on {counted(width, 'feature')}, and this data has {self.values.shape[1]}."
             )
-        blank = np.isnan(self.values)
-        values = np.where(blank, fill, self.values) if blank.any() else self.values
+        values = self.values[:, fitted["kept"].numpy()] if "kept" in fitted else self.values
+        blank = np.isnan(values)
+        values = np.where(blank, fill, values) if blank.any() else values
         if self.scaling == "standard":
             values = values - centre
             values /= scale

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from gnnrun.data.table import Table, fold
+from gnnrun.data.table import MISSING, Table, fold
+from gnnrun.errors import InputError
 
-NO_NUMBER = ("none", "-", "–", "—", "--", ".", "missing", "unknown")
+NO_NUMBER = ("none", "-", "–", "—", "--", ".", "missing", "unknown", *map(str.lower, MISSING))
 SHEET_ERROR = r"#[A-Z/0]+[!?]"
 WITH_POINT = r"[-+]?(?:\d*\.?\d+|\d+\.|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?)(?:[eE][-+]?\d+)?"
 WITH_COMMA = r"[-+]?(?:\d*,?\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?)(?:[eE][-+]?\d+)?"
@@ -25,13 +26,34 @@ LARGEST = 1e30
 
 
 def blank(table: Table, column: str) -> np.ndarray:
-    spellings = {change(word) for word in table.options.missing for change in (str, str.lower, str.upper, str.title)}
-    return table[column].isin([*spellings, ""]).to_numpy()
+    empty = _spelled_blank(table, column)
+    if marks := _blank_numbers(table):
+        return empty | np.isin(_parse_numbers(table, column, empty)[0], marks)
+    return empty
 
 
 def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The numbers, NaN where there is none, and which cells hold something else."""
-    text, empty = table[column], blank(table, column)
+    values, bad = _parse_numbers(table, column, _spelled_blank(table, column))
+    if marks := _blank_numbers(table):
+        marked = np.isin(values, marks)
+        return np.where(marked, np.nan, values), bad & ~marked
+    return values, bad
+
+
+def _spelled_blank(table: Table, column: str) -> np.ndarray:
+    missing = MISSING if table.options.missing is None else table.options.missing
+    texts = [word for word in missing if isinstance(word, str)]
+    spellings = {change(word) for word in texts for change in (str, str.lower, str.upper, str.title)}
+    return table[column].isin([*spellings, ""]).to_numpy()
+
+
+def _blank_numbers(table: Table) -> list[float]:
+    return [mark for mark in table.options.missing or [] if not isinstance(mark, str)]
+
+
+def _parse_numbers(table: Table, column: str, empty: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    text = table[column]
     if table.options.decimal != "comma":
         with contextlib.suppress(pa.ArrowInvalid):
             values = (
@@ -60,7 +82,7 @@ def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def numbers(table: Table, column: str, fix: str = "Correct it.", required: bool = False) -> np.ndarray:
-    values, bad = try_numbers(table, column)
+    values, bad = try_numbers(table.with_numbers_kept() if required else table, column)
     table.refuse(bad | (np.isnan(values) if required else False), column, f"is not a finite number. {fix}")
     return values
 
@@ -101,6 +123,39 @@ def categories(table: Table, column: str) -> tuple[np.ndarray, list[str], list[s
     return codes, names, [f"{value!r} as {name!r}" for value, name in spelling.items() if value != name]
 
 
+def required_categories(table: Table, column: str, problem: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Codes and names, for a column in which every row needs a value."""
+    codes, names, _ = categories(table.with_numbers_kept(), column)
+    table.refuse(codes < 0, column, problem)
+    return codes, tuple(names)
+
+
+def looks_like_unix_times(values: np.ndarray, per_second: float) -> bool:
+    """Whether they all lie between 1973 and 2286."""
+    return bool(len(values)) and values.min() > 1e8 * per_second and values.max() < 1e10 * per_second
+
+
+def order_by_content(table: Table, columns: list[str], last: list[str]) -> np.ndarray:
+    """An order of the rows that does not depend on the order in the file, nor on a column's offset or unit.
+
+    The columns with the most distinct values decide first. `last` only break the ties that remain.
+    """
+    ranks = {column: _ranks(table, column) for column in (*columns, *last)}
+    deciding = sorted(columns, key=lambda column: (-ranks[column].max(), natural(column)))
+    keys = [ranks[column] for column in (*deciding, *last)]
+    return np.lexsort(keys[::-1]) if keys else np.arange(len(table))
+
+
+def _ranks(table: Table, column: str) -> np.ndarray:
+    with contextlib.suppress(InputError):  # Whoever uses the column says what is wrong with it.
+        values, bad = try_numbers(table, column)
+        if not bad.any():
+            return np.unique(values, return_inverse=True)[1]
+        if looks_like_dates(table, column):
+            return np.unique(seconds(table, column), return_inverse=True)[1]
+    return categories(table, column)[0] + 1
+
+
 def category_key(value: str) -> str:
     """`Paris`, `PARIS` and `Paris.` are one category, as are `1` and `1.0`. Short codes keep their case: `Aa`, `AA`."""
     value = unicodedata.normalize("NFKC", value).removesuffix(".0")
@@ -127,6 +182,8 @@ def positions_of(wanted: pd.Series, known: pd.Series) -> np.ndarray:
     found = look_up(wanted, known)
     if (lost := found < 0).any():
         found[lost] = look_up(wanted[lost].str.normalize("NFC"), known.str.normalize("NFC"))
+    if (lost := found < 0).any():  # A CSV file of gnnrun's own has an apostrophe before an id such as +1-555.
+        found[lost] = look_up(wanted[lost].str.replace(r"^'([-+=@])", r"\1", regex=True), known)
     return found
 
 

@@ -1,13 +1,13 @@
 """Features for typed nodes, and for nodes known only by their id. Both are sparse."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.records import Features, Fitted
+from gnnrun.data.records import Features, Fitted, RawColumns, require_same_form
 from gnnrun.errors import InputError, counted
 
 
@@ -21,6 +21,7 @@ class IdentityFeatures(Features):
         return {"names": self.ids.tolist(), "identity": True}
 
     def transform(self, fitted: Fitted) -> Tensor:
+        require_same_form(fitted, "identity")
         column = torch.from_numpy(pd.Index(fitted["names"]).get_indexer(self.ids))
         row = (column >= 0).nonzero().squeeze(1)
         return sparse_rows(row, column[row], torch.ones(len(row)), (len(self.ids), len(fitted["names"])))
@@ -41,6 +42,14 @@ class TypedFeatures(Features):
     type_names: tuple[str, ...]
     parts: tuple[Features, ...]
 
+    def without(self, names: list[str]) -> "TypedFeatures":
+        """`names` are such as `author: age`."""
+        parts = []
+        for kind, part in zip(self.type_names, self.parts, strict=True):
+            own = [name.removeprefix(f"{kind}: ") for name in names if name.startswith(f"{kind}: ")]
+            parts.append(part.without(own))
+        return replace(self, parts=tuple(parts))
+
     def fit(self, rows: np.ndarray) -> Fitted:
         """A type with no training row has no labels to leak, and is fitted on all of its nodes."""
         training = np.isin(np.arange(len(self.node_type)), rows)
@@ -54,6 +63,7 @@ class TypedFeatures(Features):
         }
 
     def transform(self, fitted: Fitted) -> Tensor:
+        require_same_form(fitted, "types")
         widths = [len(block["names"]) for block in fitted["types"].values()]
         starts = dict(zip(fitted["types"], np.cumsum([0, *widths]).tolist(), strict=False))
         entries = []
@@ -71,6 +81,20 @@ class TypedFeatures(Features):
     def notes(self, fitted: Fitted) -> list[str]:
         pairs = zip(self.type_names, self.parts, strict=True)
         return [f"{name}: {note}" for name, part in pairs for note in part.notes(fitted["types"][name])]
+
+
+def raw_blocks(features: Features | None, count: int) -> list[tuple[np.ndarray, RawColumns]]:
+    """The raw columns of each node type that has any, with the nodes that they belong to."""
+    if not isinstance(features, TypedFeatures):
+        raw = None if features is None else features.raw()
+        return [(np.arange(count), raw)] if raw is not None and raw.names else []
+    blocks = []
+    for code, (kind, part) in enumerate(zip(features.type_names, features.parts, strict=True)):
+        raw = part.raw()
+        if raw is not None and raw.names:
+            names = [f"{kind}: {name}" for name in raw.names]
+            blocks.append((np.flatnonzero(features.node_type == code), raw._replace(names=names)))
+    return blocks
 
 
 def sparse_rows(row: Tensor, column: Tensor, values: Tensor, shape: tuple[int, int]) -> Tensor:

@@ -11,7 +11,7 @@ from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
 from gnnrun.data.table import Column, Table
 from gnnrun.data.timeline_table import TimelineTable
-from gnnrun.errors import counted, listing
+from gnnrun.errors import InputError, counted, listing
 
 ON = ("on", "open", "opened", "present", "start", "true", "yes", "active", "1")
 OFF = ("off", "close", "closed", "absent", "end", "stop", "false", "no", "inactive", "0")
@@ -25,10 +25,13 @@ class EventTable(TimelineTable, Dataset):
     value: Column | None = None
 
     def read(self) -> Events:
-        table, fields, _ = self.timeline(self.sensor, self.value, *SENSORS)
+        table, fields, used = self.timeline(self.sensor, self.value, *SENSORS)
         sensor = table.chosen(self.sensor, "dataset.sensor", *SENSORS) or table.column("sensor", "dataset.sensor")
         value = table.chosen(self.value, "dataset.value", *VALUES)
         cells.ids(table, sensor)
+        if {sensor, value} & set(used):
+            raise InputError("The sensor and the value must be other columns than the time, subject and label.")
+        fields["notes"] += table.unused([*used, sensor, value])
         return events_of(table, sensor, value, self.gap, **fields)
 
 

@@ -2,65 +2,49 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data import cells
-from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.downloads import fetch, require_extra
-from gnnrun.data.records import Collection, Dataset, Links, Network
-from gnnrun.data.table import Column, TableOptions
+from gnnrun.data.molecule_features import AtomFeatures, collect
+from gnnrun.data.records import Collection, Dataset
+from gnnrun.data.table import Column
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import (
-    USUAL_LABELS,
-    LabelType,
-    label_columns,
-    label_names,
-    label_options,
-    read_labels,
-    read_split,
-)
+from gnnrun.data.table_labels import USUAL_LABELS, LabelOptions, label_columns, label_names, label_options
+from gnnrun.data.table_splits import NO_SPLIT, find_split, parts_of
 from gnnrun.errors import counted
-
-ATOM = {
-    "element": (lambda atom: atom.GetSymbol(), ("C", "N", "O", "S", "F", "Cl", "Br", "I", "P", "B", "Si")),
-    "degree": (lambda atom: atom.GetDegree(), (0, 1, 2, 3, 4)),
-    "hydrogens": (lambda atom: atom.GetTotalNumHs(), (0, 1, 2, 3)),
-    "charge": (lambda atom: int(np.sign(atom.GetFormalCharge())), (-1, 1)),
-    "hybridisation": (lambda atom: str(atom.GetHybridization()), ("SP", "SP2", "SP3")),
-    "aromatic": (lambda atom: atom.GetIsAromatic(), (True,)),
-    "in ring": (lambda atom: atom.IsInRing(), (True,)),
-}
-BOND = {
-    "bond": (lambda bond: str(bond.GetBondType()), ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC")),
-    "conjugated": (lambda bond: bond.GetIsConjugated(), (True,)),
-    "in ring": (lambda bond: bond.IsInRing(), (True,)),
-}
+from gnnrun.options import RowOrder
 
 
 @dataclass(kw_only=True)
-class Smiles(TableOptions, Dataset):
-    """One molecule a row. Rows with the same molecule stay in one part of a split."""
+class Smiles(LabelOptions, Dataset):
+    """One molecule a row. Rows with the same molecule, or with its stereoisomers, stay in one part of a drawn split."""
 
     path: str
     smiles: Column = "smiles"
     id: Column | None = None
     label: Column | list[Column] | None = None
-    label_type: LabelType = "auto"
     split: Column | None = None
-    predicting: bool = False
+    atom_features: AtomFeatures = "full"
+    row_order: RowOrder = "content"
 
     def read(self) -> Collection:
         chem = require_extra("rdkit.Chem", "molecules")
         wanted = label_names(self.label)
         table = read_table(self.path, self, [self.smiles, self.id, *wanted])
         column = table.column(self.smiles, "dataset.smiles")
-        id_column = (
-            table.find(self.id, "id") if self.predicting else table.chosen(self.id, "dataset.id", "id")
-        ) or column
-        order = np.lexsort([cells.ids(table, name).to_numpy(dtype=str) for name in (column, id_column)])
+        id_column = table.find(self.id, "id") if self.predicting else table.chosen(self.id, "dataset.id", "id")
+        id_column = id_column or column
+        found = label_columns(table, wanted, USUAL_LABELS, self.predicting)
+        used = [column, id_column, *found]
+        split = NO_SPLIT if self.predicting else find_split(table, self.split, used)
+
+        order = np.arange(len(table))
+        if self.row_order == "content":
+            order = cells.order_by_content(table, [], [*split.columns, *found])
+        order = order[np.lexsort([cells.ids(table, name).to_numpy(dtype=str)[order] for name in (column, id_column)])]
         table = table.take(order)
         with require_extra("rdkit.rdBase", "molecules").BlockLogs():
             molecules = [chem.MolFromSmiles(text) for text in table[column]]
@@ -69,20 +53,22 @@ class Smiles(TableOptions, Dataset):
             column,
             "is not valid SMILES. Correct it, or delete the row.",
         )
-        groups = pd.factorize(np.array([chem.MolToSmiles(molecule) for molecule in molecules]))[0]
-        repeats = len(groups) - groups.max() - 1
-        notes = list(table.notes)
-        if repeats:
-            notes.append(f"{counted(repeats, 'row')} of a molecule met before: a split keeps them together.")
+        # Mirror images have nearly the same features, and for most properties the same label.
+        isomeric = self.atom_features == "basic"
+        groups = pd.factorize(np.array([chem.MolToSmiles(molecule, isomeric) for molecule in molecules]))[0]
+
+        notes = [*table.notes, f"{table.path.name}: {counted(len(table), 'molecule')}.", *split.notes]
+        notes += table.unused([*used, *split.columns])
         collection = replace(
-            _collect(molecules, table[id_column].to_numpy(dtype=object)), groups=groups, file_order=np.argsort(order)
+            collect(molecules, table[id_column].to_numpy(dtype=object), self.atom_features),
+            groups=groups,
+            splits=tuple(parts_of(codes[order]) for codes in split.codes),
+            file_order=np.argsort(order),
         )
-        if found := label_columns(table, wanted, USUAL_LABELS, self.predicting):
-            labels, said = read_labels(table, found, self.label_type)
+        if found:
+            labels, said = self.read_labels(table, found)
             collection = replace(collection, labels=labels, settled=label_options(found, labels))
             notes += said
-        if self.split is not None and not self.predicting:
-            collection = replace(collection, splits=(read_split(table, table.column(self.split, "dataset.split")),))
         return replace(collection, notes=tuple(notes))
 
 
@@ -91,6 +77,7 @@ class ESOL(Dataset):
     """`path` names other molecules to predict for."""
 
     path: str | None = None
+    atom_features: AtomFeatures = "full"
     data_dir: str
     predicting: bool = False
     url = "https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/delaney-processed.csv"
@@ -100,35 +87,13 @@ class ESOL(Dataset):
         path = self.path or fetch(Path(self.data_dir, "MoleculeNet", "esol", "raw"), [name], self.url) / name
         label = "measured log solubility in mols per litre"
         identifier = None if self.path else "Compound ID"
-        return replace(
-            Smiles(path=str(path), id=identifier, label=label, label_type="number", predicting=self.predicting).read(),
-            settled={},
+        table = Smiles(
+            path=str(path),
+            id=identifier,
+            label=label,
+            label_type="number",
+            atom_features=self.atom_features,
+            row_order="file",
+            predicting=self.predicting,
         )
-
-
-def _collect(molecules: list[Any], ids: np.ndarray) -> Collection:
-    sizes = np.array([molecule.GetNumAtoms() for molecule in molecules])
-    atoms = [atom for molecule in molecules for atom in molecule.GetAtoms()]
-    bonds = [
-        (start, bond)
-        for start, molecule in zip(sizes.cumsum() - sizes, molecules, strict=True)
-        for bond in molecule.GetBonds()
-    ]
-    index = np.array(
-        [(start + bond.GetBeginAtomIdx(), start + bond.GetEndAtomIdx()) for start, bond in bonds], dtype=np.int64
-    )
-    names = tuple(f"{name}={value}" for name, (_, values) in ATOM.items() for value in values)
-    network = Network(
-        ids=np.array([f"{atom.GetSymbol()}{atom.GetIdx() + 1}" for atom in atoms], dtype=object),
-        features=ArrayFeatures(_one_hot(atoms, ATOM), "none", names),
-        links=Links(index.reshape(-1, 2).T, attr=_one_hot([bond for _, bond in bonds], BOND)),
-    )
-    return Collection(ids=ids, network=network, sizes=sizes)
-
-
-def _one_hot(items: list[Any], properties: dict[str, Any]) -> np.ndarray:
-    blocks = [
-        np.array([read(item) for item in items], dtype=object)[:, None] == np.array(values, dtype=object)
-        for read, values in properties.values()
-    ]
-    return np.concatenate(blocks, axis=1).astype(np.float32)
+        return replace(table.read(), settled={})

@@ -27,14 +27,13 @@ class NodeOptions(TableOptions):
         self._notes: list[str] = []
         self._settled: dict[str, Any] = {}
 
-    @property
-    def learns_rows(self) -> bool:
-        """Whether nodes without features get a learned row each, unless `featureless` says otherwise."""
-        return False
+    def with_features(
+        self, network: Network, table: Table, used: list[str], kind: str | None, learns_rows: bool
+    ) -> Network:
+        """`used` are the columns that serve as id, label or split, and `kind` is that of the node types.
 
-    def with_features(self, network: Network, table: Table, used: list[str]) -> Network:
-        """`used` are the columns that serve as id, label or split."""
-        kind = table.chosen(self.node_type, "dataset.node_type")
+        With `learns_rows`, nodes without features get a learned row each, unless `featureless` says otherwise.
+        """
         ignored = [
             table.find(name) if self.predicting else table.column(name, "dataset.ignore") for name in self.ignore
         ]
@@ -52,6 +51,7 @@ class NodeOptions(TableOptions):
             for name in (table.columns if chosen is None else chosen)
             if name not in (*ignored, kind, *(used if chosen is None else ()))
         ]
+        self._notes += table.unused([*used, *columns, kind, *map(table.find, self.coordinates)])
         categorical = (
             [] if self.predicting else [table.column(name, "dataset.categorical") for name in self.categorical]
         )
@@ -61,7 +61,7 @@ class NodeOptions(TableOptions):
                 for name in self.coordinates
             ]
             network = replace(network, pos=np.stack(axes, axis=1))
-        identity = self.featureless == "identity" or (self.featureless == "auto" and self.learns_rows)
+        identity = self.featureless == "identity" or (self.featureless == "auto" and learns_rows)
 
         def features_of(rows: Table, ids: np.ndarray, learned: bool) -> Features | None:
             found = features_from(rows, columns, categorical, chosen is not None)
@@ -72,7 +72,8 @@ class NodeOptions(TableOptions):
                         "dataset.features=[]."
                     )
                 return found
-            self._notes += found.left_out() if kind is None else []
+            # A type has no values in the columns of the other types, which needs no saying.
+            self._notes += [note for note in found.left_out() if kind is None or not note.endswith("no values.")]
             return IdentityFeatures(ids) if learned else None
 
         if kind is None:
@@ -80,10 +81,10 @@ class NodeOptions(TableOptions):
             if features is None or isinstance(features, IdentityFeatures):
                 self._settled |= {"featureless": "identity" if identity else "structural"}
             return replace(network, features=features)
-        codes, names, _ = cells.categories(table, kind)
-        table.refuse(codes < 0, kind, "is blank, and every node needs a type.")
+        codes, names = cells.required_categories(table, kind, "is blank, and every node needs a type.")
+        ids = network.ids if network.typed_ids is None else network.typed_ids
         parts: Any = tuple(
-            features_of(table.take(codes == code), network.ids[codes == code], True) for code in range(len(names))
+            features_of(table.take(codes == code), ids[codes == code], True) for code in range(len(names))
         )
         return replace(
             network, features=TypedFeatures(codes, tuple(names), parts), node_type=codes, node_type_names=tuple(names)

@@ -7,18 +7,23 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data import cells
+from gnnrun.data.doubtful_blanks import refuse_doubtful_quantities
 from gnnrun.data.downloads import fetch
-from gnnrun.data.records import Dataset, Parts, Ratings
-from gnnrun.data.table import Column, Table, TableOptions
+from gnnrun.data.records import PARTS, Dataset, Parts, Ratings
+from gnnrun.data.table import Column, Table, TableOptions, words
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import read_split
+from gnnrun.data.table_layout import header_is_data
+from gnnrun.data.table_splits import NO_SPLIT, find_split
+from gnnrun.data.tool_exports import with_export_names
 from gnnrun.errors import InputError, counted, listing
+from gnnrun.options import Layout
 
 USUAL = {
     "user": ("user", "user id", "userid", "customer", "customer id"),
     "item": ("item", "item id", "itemid", "movie", "movie id", "movieid", "product", "product id"),
     "rating": ("rating", "score", "stars"),
 }
+TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
 
 
 @dataclass(kw_only=True)
@@ -30,11 +35,13 @@ class RatingTable(TableOptions, Dataset):
     item: Column | None = None
     rating: Column | None = None
     split: Column | None = None
+    layout: Layout = "auto"
     predicting: bool = False
 
     def read(self) -> Ratings:
         table, (user, item, rating) = self.table(3)
         values = cells.numbers(table, rating)
+        refuse_doubtful_quantities(table, rating, values)
         notes = list(table.notes)
         if blank := int(np.isnan(values).sum()):
             notes.append(f"Left out {counted(blank, 'row')} with no rating.")
@@ -43,25 +50,53 @@ class RatingTable(TableOptions, Dataset):
                 f"{table.path.name}: the column {rating!r} holds no ratings. Name another with dataset.rating."
             )
         table, values = table.take(~np.isnan(values)), values[~np.isnan(values)]
-        part = None
-        if self.split is not None and not self.predicting:
-            part = read_split(table, table.column(self.split, "dataset.split")).names(len(table))
-        return ratings_of(cells.ids(table, user), cells.ids(table, item), values, part, notes)
+        split = NO_SPLIT if self.predicting else find_split(table, self.split, [user, item, rating])
+        notes += [f"Users are in the column {user}, items in {item}, and ratings in {rating}.", *split.notes]
+        notes += table.unused([user, item, rating, *split.columns])
+        names = [parts.names(len(table)) for parts in split.parts()]
+        return ratings_of(cells.ids(table, user), cells.ids(table, item), values, names, notes)
 
     def table(self, needed: int) -> tuple[Table, list[str]]:
         """The table, and its first `needed` of the user, item and rating columns."""
-        table = read_table(
-            self.path, self, [self.user, self.item, self.rating, *(name for names in USUAL.values() for name in names)]
-        )
+        expected = [self.user, self.item, self.rating, *(name for names in USUAL.values() for name in names)]
+        table = read_table(self.path, self, expected)
+        if self.layout == "auto":
+            table = with_export_names(table)
+            if table.find(*expected) is None and header_is_data(table, table.columns[:2]):
+                table = read_table(self.path, replace(self, header=False))
         named = [table.chosen(getattr(self, role), f"dataset.{role}", *names) for role, names in USUAL.items()][:needed]
-        spare = (column for column in table.columns if column not in named and column != "column 1")
-        columns = [name or next(spare, "") for name in named]
+        spare = [column for column in table.columns if column not in named and column != "column 1"]
+        if self.layout == "auto" and len(spare) > named.count(None):
+            spare = [column for column in spare if words(column) not in (["id"], ["unnamed"], ["index"])]
+        columns = [name or (spare.pop(0) if spare else "") for name in named]
         if not all(columns):
             raise InputError(
                 f"{table.path.name} needs columns for {listing(list(USUAL)[:needed])}, and has: "
                 f"{listing(table.columns)}."
             )
+        if needed == 3 and self.rating is None and self.layout == "auto":
+            columns[2] = _rating_column(table, [columns[2], *spare])
         return table, columns
+
+
+def _rating_column(table: Table, candidates: list[str]) -> str:
+    """The first that holds no times, if it is clearly the one."""
+    others = [column for column in candidates if not _holds_times(table, column)]
+    if others and (others[0] == candidates[0] or len(others) == 1):
+        return others[0]
+    raise InputError(
+        f"{table.path.name}: the column {candidates[0]!r} holds times, not ratings. Name the ratings with "
+        "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv dataset.edges=FILE "
+        "task=link."
+    )
+
+
+def _holds_times(table: Table, column: str) -> bool:
+    if TIME_WORDS.intersection(words(column)) or cells.looks_like_dates(table, column):
+        return True
+    values = cells.try_numbers(table, column)[0]
+    known = values[~np.isnan(values)]
+    return any(cells.looks_like_unix_times(known, per_second) for per_second in (1, 1e3, 1e6, 1e9))
 
 
 @dataclass(kw_only=True)
@@ -81,31 +116,33 @@ class MovieLens(Dataset):
             pd.read_csv(folder / name, sep="\t", header=None, dtype={0: str, 1: str}).assign(part=part)
             for part, name in files.items()
         )
-        ratings = ratings_of(rows[0], rows[1], rows[2].to_numpy(dtype=float), rows["part"].to_numpy(), [])
+        ratings = ratings_of(rows[0], rows[1], rows[2].to_numpy(dtype=float), [rows["part"].to_numpy()], [])
         titles = pd.read_csv(folder / "u.item", sep="|", header=None, encoding="latin-1", dtype=str).set_index(0)[1]
         return replace(ratings, titles=titles.reindex(ratings.items).fillna("").to_numpy(dtype=object))
 
 
 def ratings_of(
-    user: pd.Series, item: pd.Series, values: np.ndarray, part: np.ndarray | None, notes: list[str]
+    user: pd.Series, item: pd.Series, values: np.ndarray, splits: list[np.ndarray], notes: list[str]
 ) -> Ratings:
-    """Repeats of one user's rating of one item are averaged: left apart, one could give the other away."""
+    """`splits` name each row's part. Repeats of one user's rating of one item are averaged: left apart, one could give
+    the other away."""
     (user_code, users), (item_code, items) = (pd.factorize(ids, sort=True) for ids in (user, item))
     _, first, merged = np.unique(user_code * len(items) + item_code, return_index=True, return_inverse=True)
-    if part is not None and (part != part[first][merged]).any():
-        row = (part != part[first][merged]).argmax()
-        raise InputError(
-            f"User {user.iloc[row]!r} rates item {item.iloc[row]!r} in two parts of the split. Keep one of the rows."
-        )
-    notes = notes + [f"Averaged {counted(len(values) - len(first), 'repeated rating')}."] * (len(first) < len(values))
+    for part in splits:
+        if (part != part[first][merged]).any():
+            row = (part != part[first][merged]).argmax()
+            raise InputError(
+                f"User {user.iloc[row]!r} rates item {item.iloc[row]!r} in two parts of the split. Keep one of the "
+                "rows, or add dataset.split=none."
+            )
+    if len(first) < len(values):
+        notes = [*notes, f"Averaged {counted(len(values) - len(first), 'repeated rating')}."]
     return Ratings(
         users=users.to_numpy(dtype=object),
         items=items.to_numpy(dtype=object),
         user=user_code[first],
         item=item_code[first],
         values=np.bincount(merged, values) / np.bincount(merged),
-        splits=()
-        if part is None
-        else (Parts(*(np.flatnonzero(part[first] == name) for name in ("train", "val", "test"))),),
+        splits=tuple(Parts(*(np.flatnonzero(part[first] == name) for name in PARTS)) for part in splits),
         notes=tuple(notes),
     )

@@ -4,14 +4,18 @@ import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from torch import Tensor
 
+from gnnrun.errors import InputError
+
 Fitted = dict[str, Any]
 """Whatever was fitted on training data, as tensors and plain containers."""
+NOT_CONTENT = {"content": False}
+"""Marks a field that is no part of a record's fingerprint."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,8 @@ class Parts:
     train: np.ndarray
     val: np.ndarray
     test: np.ndarray
+    without_repeats: np.ndarray | None = None
+    """Where some test items repeat an item of training or validation: the other test items."""
 
     def __getitem__(self, part: str) -> np.ndarray:
         return getattr(self, part)
@@ -34,6 +40,7 @@ class Parts:
 
 
 PARTS = ("train", "val", "test")
+WITHOUT_REPEATS = "without_repeats"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,7 @@ class Labels:
     names: tuple[str, ...] = ("label",)
     metric: str | None = None
     flags: bool = False
+    class_order: str = field(default="sorted", metadata=NOT_CONTENT)
 
     @classmethod
     def of(cls, y: np.ndarray, metric: str | None = None) -> "Labels":
@@ -70,6 +78,14 @@ class Labels:
         return replace(self, values=self.values[rows])
 
 
+class RawColumns(NamedTuple):
+    """Features before any fitting: `values` [N, columns], NaN for blank. Where not `numeric`, they are codes."""
+
+    names: list[str]
+    values: np.ndarray
+    numeric: np.ndarray
+
+
 class Features(ABC):
     """Raw features, and how to turn them into numbers for a model."""
 
@@ -85,6 +101,23 @@ class Features(ABC):
         """What `transform` did that the user should know."""
         return []
 
+    def raw(self) -> RawColumns | None:
+        """For finding repeated rows and copies of the label. None if the features only say which node is which."""
+        return None
+
+    def without(self, names: list[str]) -> "Features":
+        """Features whose `fit` leaves out these of the `raw` columns."""
+        return self
+
+
+def require_same_form(fitted: Fitted, key: str) -> None:
+    """`key` is one that only this kind of features fits."""
+    if key not in fitted:
+        raise InputError(
+            "The model was trained on features of another form (a table, arrays, typed nodes, or none). Give the "
+            "data in the form that it was trained on."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Links:
@@ -98,7 +131,7 @@ class Links:
     type_names: tuple[str, ...] = ()
     labels: Labels | None = None
     splits: tuple[Parts, ...] = ()
-    first_negative: str = field(default="", metadata={"content": False})
+    first_negative: str = field(default="", metadata=NOT_CONTENT)
 
     def __len__(self) -> int:
         return self.index.shape[1]
@@ -118,13 +151,35 @@ class Links:
         return replace(inside, index=position[inside.index])
 
 
+@dataclass(frozen=True, eq=False)
+class EdgeRows:
+    """The rows of an edge table, before those for one link were merged. Row i became the link `merged[i]`."""
+
+    links: Links
+    merged: np.ndarray
+    file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    drops_copied_weight: bool = field(default=False, metadata=NOT_CONTENT)
+    """Whether the weight, which the user did not name, is left out if it copies the edges' label."""
+
+
+class NodeKinds(NamedTuple):
+    """Which of `names` each node is, where a file tells sets of nodes apart without giving them a type."""
+
+    codes: np.ndarray
+    names: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
     """`notes` say what reading did. `settled` holds the data set options that reading worked out for itself,
     so that new files are read in the same way."""
 
-    notes: tuple[str, ...] = field(default=(), metadata={"content": False})
-    settled: dict[str, Any] = field(default_factory=dict, metadata={"content": False})
+    notes: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
+    settled: dict[str, Any] = field(default_factory=dict, metadata=NOT_CONTENT)
+    drops_label_copies: bool = field(default=False, metadata=NOT_CONTENT)
+    """Whether features that copy the label on the training part are left out."""
+    label_problem: str = field(default="", metadata=NOT_CONTENT)
+    """Why a column that looked like the label could not be read. Only a task that needs labels raises it."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -146,10 +201,25 @@ class Network(Record):
     splits: tuple[Parts, ...] = ()
     node_type: np.ndarray | None = None
     node_type_names: tuple[str, ...] = ()
-    file_order: np.ndarray | None = field(default=None, metadata={"content": False})
+    edge_rows: EdgeRows | None = None
+    """If it is there, `edge_features` and the edges' labels belong to its rows, and not to `links`."""
+    kinds: NodeKinds | None = field(default=None, metadata=NOT_CONTENT)
+    typed_ids: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """Where ids repeat between types, `ids` are such as `user:1`, and these are as the file has them."""
+    file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def link_index(self) -> np.ndarray:
+        """[2, links]"""
+        return np.empty((2, 0), dtype=np.int64) if self.links is None else self.links.index
+
+    def type_of_nodes(self) -> np.ndarray:
+        """The name of each node's type or kind, for a network that has either."""
+        codes, names = self.kinds if self.node_type is None and self.kinds else (self.node_type, self.node_type_names)
+        return np.array(names, dtype=object)[codes]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -162,7 +232,7 @@ class Collection(Record):
     labels: Labels | None = None
     splits: tuple[Parts, ...] = ()
     groups: np.ndarray | None = None
-    file_order: np.ndarray | None = field(default=None, metadata={"content": False})
+    file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -7,13 +7,15 @@ import numpy as np
 
 from gnnrun.data import cells
 from gnnrun.data.downloads import require_files
+from gnnrun.data.hashing import row_hashes
 from gnnrun.data.records import Dataset, Labels, Parts, numbered
 from gnnrun.data.sensors import Scans
 from gnnrun.data.table import Column, TableOptions
 from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import read_split
+from gnnrun.data.table_splits import NO_SPLIT, find_split, parts_of
 from gnnrun.data.timeline_table import read_positions
 from gnnrun.errors import InputError, counted
+from gnnrun.options import LabelCopies, RowOrder
 
 AXES = (("x", "longitude"), ("y", "latitude"))
 PLACES = (("building", "buildingid", "building id"), ("floor",))
@@ -29,6 +31,8 @@ class ScanTable(TableOptions, Dataset):
     ignore: list[Column] = field(default_factory=list)
     positions: str | None = None
     split: Column | None = None
+    row_order: RowOrder = "content"
+    label_copies: LabelCopies = "drop"
     predicting: bool = False
 
     def read(self) -> Scans:
@@ -36,8 +40,14 @@ class ScanTable(TableOptions, Dataset):
         axes, places = (list(filter(None, (table.find(*names) for names in group))) for group in (AXES, PLACES))
         if len(axes) < 2 and not self.predicting:
             raise InputError(f"{table.path.name} needs the columns x and y, with each scan's position in metres.")
-        split, named = None if self.predicting else table.chosen(self.split, "dataset.split"), table.find("id")
-        others, heard = [*axes, *places, split, named, *map(table.find, self.ignore)], {}
+        named = table.find("id")
+        ids = numbered(len(table) + 1)[1:] if named is None else cells.ids(table, named).to_numpy(dtype=object)
+        used = [*axes, *places, named]
+        split = NO_SPLIT if self.predicting else find_split(table, self.split, used)
+        ignored = [
+            table.find(name) if self.predicting else table.column(name, "dataset.ignore") for name in self.ignore
+        ]
+        others, heard = [*used, *split.columns, *ignored], {}
         for column in (column for column in table.columns if column not in others):
             values, bad = cells.try_numbers(table, column)
             values = np.where(values == self.unheard, np.nan, values)
@@ -53,19 +63,33 @@ class ScanTable(TableOptions, Dataset):
         place = table[places[0]] if places else None
         if len(places) == 2:
             place = table[places[0]] + "/" + table[places[1]]
+        strength = np.stack([heard[sensor] for sensor in sensors], axis=1)
+        labels = None
+        if len(axes) == 2:
+            spots = np.stack([cells.numbers(table.with_numbers_kept(), axis) for axis in axes], axis=1)
+            table.refuse(
+                np.isnan(spots).sum(1) == 1, axes[0], "has only one of its two coordinates. Give both or none."
+            )
+            labels = Labels(spots, names=("x", "y"))
+        order = np.arange(len(table))
+        if self.row_order == "content":
+            spot = [] if labels is None else list(labels.values.T)
+            order = np.lexsort([row_hashes(strength), *spot, *split.codes])
         return Scans(
-            ids=numbered(len(table) + 1)[1:] if named is None else cells.ids(table, named).to_numpy(dtype=object),
-            strength=np.stack([heard[sensor] for sensor in sensors], axis=1),
+            ids=ids[order],
+            strength=strength[order],
             sensors=sensors,
-            labels=Labels(np.stack([cells.numbers(table, axis) for axis in axes], axis=1), names=("x", "y"))
-            if len(axes) == 2
-            else None,
-            places=None if place is None else place.to_numpy(dtype=object),
+            labels=labels and labels.take(order),
+            places=None if place is None else place.to_numpy(dtype=object)[order],
             positions=None if self.predicting else read_positions(self.positions, sensors, self),
-            splits=() if split is None else (read_split(table, split),),
+            splits=tuple(parts_of(codes[order]) for codes in split.codes),
+            file_order=np.argsort(order),
+            drops_label_copies=self.label_copies == "drop",
             notes=(
                 *table.notes,
                 f"{table.path.name}: {counted(len(table), 'scan')} of {counted(len(sensors), 'access point')}.",
+                *split.notes,
+                *table.unused([*used, *split.columns, *sensors]),
             ),
         )
 
@@ -80,10 +104,10 @@ class UJI(Dataset):
 
     def read(self) -> Scans:
         if self.path is not None:
-            return ScanTable(path=self.path, predicting=self.predicting).read()
+            return ScanTable(path=self.path, row_order="file", predicting=self.predicting).read()
         folder, source = Path(self.data_dir, "ujiindoorloc"), "https://archive.ics.uci.edu/dataset/310"
         train, test = (
-            ScanTable(path=str(require_files(folder, f"{name}Data.csv*", source)[0])).read()
+            ScanTable(path=str(require_files(folder, f"{name}Data.csv*", source)[0]), row_order="file").read()
             for name in ("training", "validation")
         )
         assert train.labels and test.labels and train.places is not None and test.places is not None
@@ -95,5 +119,7 @@ class UJI(Dataset):
             labels=replace(train.labels, values=np.concatenate([train.labels.values, test.labels.values])),
             places=np.concatenate([train.places, test.places]),
             splits=(Parts(rows[: len(train.ids)], rows[:0], rows[len(train.ids) :]),),
+            file_order=None,
+            drops_label_copies=False,
             notes=train.notes + test.notes,
         )

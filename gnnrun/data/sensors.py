@@ -1,11 +1,11 @@
 """Records of sensor data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from gnnrun.data.records import Labels, Links, Parts, Record
+from gnnrun.data.records import NOT_CONTENT, Labels, Links, Parts, Record
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,6 +25,7 @@ class Timeline(Record):
     subject: np.ndarray | None = None
     subjects: tuple[str, ...] = ()
     positions: np.ndarray | None = None
+    splits: tuple[Parts, ...] = ()
 
     def __len__(self) -> int:
         return len(self.time)
@@ -39,6 +40,20 @@ class Series(Timeline):
     channels: tuple[str, ...] = ("value",)
     links: Links | None = None
     distances: np.ndarray | None = None
+
+    def only(self, sensors: list[str]) -> "Series":
+        """The recording of some of the sensors, in the order that they have here."""
+        kept = np.flatnonzero(np.isin(self.sensors, sensors))
+        if len(kept) == len(self.sensors):
+            return self
+        return replace(
+            self,
+            sensors=tuple(self.sensors[index] for index in kept),
+            values=self.values[:, kept],
+            links=None if self.links is None else self.links.among(kept, len(self.sensors)),
+            positions=None if self.positions is None else self.positions[kept],
+            distances=None if self.distances is None else self.distances[np.ix_(kept, kept)],
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,6 +78,7 @@ class Scans(Record):
     places: np.ndarray | None = None
     positions: np.ndarray | None = None
     splits: tuple[Parts, ...] = ()
+    file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
 
 
 def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: Any = None) -> np.ndarray:

@@ -5,22 +5,29 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field
 
 from gnnrun.data.arrays import ranges
 from gnnrun.data.records import PARTS, Labels, Parts
+from gnnrun.data.repeats import joined
 from gnnrun.data.sensors import Timeline
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, Natural, Share
 
 Fold = Natural | Literal["all"]
+Repeats = Literal["together", "apart"]
+SPLIT_COLUMNS = ("dataset.split", "dataset.edge_split")
+NOTABLE_REPEATS = 0.01
+"""The share of the test part from which the score without its repeats is shown."""
 
 
 @dataclass(frozen=True, eq=False)
 class Items:
     """What is split: the indices in `pool`, their classes if they have any, and the splits that came with the data.
 
-    Items of one of `groups` stay together. `shares` are the training and validation shares usual for such items.
+    Items of one of `groups` stay together, and so do `repeats` unless the split is told otherwise. `shares` are the
+    training and validation shares usual for such items.
     """
 
     pool: np.ndarray
@@ -29,12 +36,22 @@ class Items:
     groups: np.ndarray | None = None
     shares: tuple[float, float] = (0.6, 0.2)
     timeline: Timeline | None = None
+    repeats: np.ndarray | None = None
 
     @classmethod
-    def labelled(cls, labels: Labels, given: tuple[Parts, ...] = (), groups: np.ndarray | None = None) -> "Items":
+    def labelled(
+        cls,
+        labels: Labels,
+        given: tuple[Parts, ...] = (),
+        groups: np.ndarray | None = None,
+        repeats: np.ndarray | None = None,
+    ) -> "Items":
         known = labels.known
-        given = tuple(Parts(*(parts[part][known[parts[part]]] for part in PARTS)) for parts in given)
-        return cls(np.flatnonzero(known), None if labels.classes is None else labels.values, given, groups)
+        classes = None if labels.classes is None else labels.values
+        if classes is not None and labels.class_order == "training":
+            # Numbered as they come, so that the classes' names decide nothing.
+            classes = pd.factorize(classes)[0]
+        return cls(np.flatnonzero(known), classes, among(given, known), groups, repeats=repeats)
 
     def strata(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(len(rows), dtype=int) if self.classes is None else self.classes[rows]
@@ -45,31 +62,70 @@ class Split(ABC):
 
     adapts = False
     """Whether data that it does not suit may be split in another way."""
+    reads_given = False
+    """Whether it uses the split that comes with the data."""
 
-    def __init__(self, *, seed: int, inductive: bool = False) -> None:
-        self.seed, self.inductive = seed, inductive
-        self.folds, self.drew = 1, False
+    def __init__(self, *, seed: int, inductive: bool = False, repeats: Repeats = "together") -> None:
+        self.seed, self.inductive, self.repeats = seed, inductive, repeats
+        self.folds, self.drew, self.parted_repeats = 1, False, False
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         self.idle: dict[str, str] = {}
 
     def __call__(self, items: Items) -> Parts:
-        if items.given and not self.divides_rows(items):
-            self.idle["dataset.split"] = "only split=public and split=auto read it"
+        if not items.given:
+            self.idle |= dict.fromkeys(SPLIT_COLUMNS, "it does not divide the items of this task")
+        elif not self.reads_given:
+            self.idle |= dict.fromkeys(SPLIT_COLUMNS, "only split=public and split=auto read it")
+            self.notes.append("The data's own split is not used, since another was asked for.")
+        if items.timeline is not None:
+            self.idle["split.repeats"] = "a recording is split by time or by subject"
+        if self.repeats == "apart":
+            items = replace(items, repeats=None)
+        if items.repeats is not None:
+            items = replace(items, groups=joined(items.repeats, items.groups))
         rng = np.random.default_rng(self.seed)
-        if items.groups is None or self.divides_rows(items):
-            parts = self.divide(items, rng)
-        else:
-            groups = items.groups[items.pool]
-            leaders = self.divide(replace(items, pool=items.pool[np.unique(groups, return_index=True)[1]]), rng)
-            parts = Parts(*(items.pool[np.isin(groups, items.groups[leaders[part]])] for part in PARTS))
+        parts = self.divide(items, rng) if self.divides_rows(items) else self._divide_groups(items, rng)
         self.drew = rng.bit_generator.state != np.random.default_rng(self.seed).bit_generator.state
         for part in PARTS:
             if not len(parts[part]):
+                own = items.given and self.reads_given
+                fix = "or add split=random in place of the data's own split" if own else "or change the split's options"
                 raise InputError(
-                    f"The split leaves no {part} items out of {len(items.pool):,}. "
-                    "Label more of them, or change the split's options."
+                    f"The split leaves no {part} items out of {len(items.pool):,}. Label more of them, {fix}."
                 )
-        return Parts(*(np.sort(parts[part]) for part in PARTS))
+        parts = Parts(*(np.sort(parts[part]) for part in PARTS))
+        return parts if items.repeats is None else self._without_repeats(parts, items.repeats)
+
+    def _divide_groups(self, items: Items, rng: np.random.Generator) -> Parts:
+        if items.groups is None:
+            return self.divide(items, rng)
+        groups = items.groups[items.pool]
+        leaders = items.pool[np.unique(groups, return_index=True)[1]]
+        if items.repeats is not None:
+            num_repeats = len(items.pool) - len(np.unique(items.repeats[items.pool]))
+            if num_repeats:
+                self.notes.append(f"The split keeps {counted(num_repeats, 'repeat')} with the item that is repeated.")
+        of_leaders = self.divide(replace(items, pool=leaders), rng)
+        return Parts(*(items.pool[np.isin(groups, items.groups[of_leaders[part]])] for part in PARTS))
+
+    def _without_repeats(self, parts: Parts, repeats: np.ndarray) -> Parts:
+        """Only a split that came with the data can have parted them."""
+        seen = np.isin(repeats[parts.test], repeats[np.concatenate([parts.train, parts.val])])
+        if seen.all():
+            raise InputError(
+                f"All {len(seen):,} test items repeat an item of training or validation, so the test score would "
+                "only measure memory. Add split=random, which keeps repeats together, or split.repeats=apart."
+            )
+        if not seen.any():
+            return parts
+        said = f"{seen.sum():,} of the {len(seen):,} test items repeat an item of training or validation"
+        if seen.mean() < NOTABLE_REPEATS:
+            self.notes.append(f"{said}.")
+        else:
+            self.parted_repeats = True
+            self.warnings.append(f"{said}, which flatters the test score. The score without repeats stands beside it.")
+        return replace(parts, without_repeats=parts.test[~seen])
 
     def refuse_inductive(self) -> None:
         if self.inductive:
@@ -84,8 +140,10 @@ class Split(ABC):
 
 
 class Public(Split):
-    def __init__(self, *, fold: Fold = 0, val: Share | None = None, seed: int, inductive: bool = False) -> None:
-        super().__init__(seed=seed, inductive=inductive)
+    reads_given = True
+
+    def __init__(self, *, fold: Fold = 0, val: Share | None = None, **split: Any) -> None:
+        super().__init__(**split)
         self.fold, self.val = fold, val
 
     def divides_rows(self, items: Items) -> bool:
@@ -103,6 +161,9 @@ class Public(Split):
             return parts
         share = self.val or items.shares[1]
         self.notes.append(f"The given split has no validation part, so {share:.0%} of training is used.")
+        if items.timeline is not None:  # Windows need rows that follow one another.
+            cut = len(parts.train) - round(share * len(parts.train))
+            return Parts(parts.train[:cut], parts.train[cut:], parts.test)
         groups = np.arange(len(parts.train)) if items.groups is None else items.groups[parts.train]
         leaders = hold_out(parts.train[np.unique(groups, return_index=True)[1]], items, share, rng)[1]
         held = np.isin(groups, groups[np.isin(parts.train, leaders)])
@@ -110,10 +171,8 @@ class Public(Split):
 
 
 class Random(Split):
-    def __init__(
-        self, *, train: Share | None = None, val: Share | None = None, seed: int, inductive: bool = False
-    ) -> None:
-        super().__init__(seed=seed, inductive=inductive)
+    def __init__(self, *, train: Share | None = None, val: Share | None = None, **split: Any) -> None:
+        super().__init__(**split)
         self.train, self.val = train, val
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
@@ -132,6 +191,7 @@ class Auto(Random):
     """The split that comes with the data, or else a random one."""
 
     adapts = True
+    reads_given = True
 
     def __init__(self, *, fold: Fold = 0, **random: Any) -> None:
         super().__init__(**random)
@@ -146,19 +206,23 @@ class Auto(Random):
             return super().divide(items, rng)
         public = Public(fold=self.fold, val=self.val, seed=self.seed)
         parts = public.divide(items, rng)
-        self.notes, self.folds = public.notes, public.folds
-        self.idle = public.idle | {"split.train": "the data has its own split; add split=random"}
+        self.folds = public.folds
+        self.notes += public.notes
+        self.idle |= public.idle | {"split.train": "the data has its own split; add split=random"}
         return parts
 
 
 class PerClass(Split):
-    def __init__(self, *, train: Count = 20, val: Count = 30, seed: int, inductive: bool = False) -> None:
-        super().__init__(seed=seed, inductive=inductive)
+    def __init__(self, *, train: Count = 20, val: Count = 30, **split: Any) -> None:
+        super().__init__(**split)
         self.train, self.val = train, val
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
         if items.classes is None:
-            raise InputError("split=per_class needs class labels. Use split=random.")
+            # A data set may have picked this split for its own task. If the user did, it is refused as idle.
+            self.idle |= dict.fromkeys(("split", "split.train", "split.val"), "it needs classes; use split=random")
+            self.notes.append("These items have no classes, so they are split at random.")
+            return Random(seed=self.seed).divide(items, rng)
         rows = rng.permutation(items.pool)
         rank, size = _ranks(items.strata(rows))
         if size.min() <= self.train + self.val:
@@ -179,10 +243,9 @@ class KFold(Split):
         folds: Annotated[int, Field(ge=2)] = 10,
         fold: Fold = "all",
         val: Share = 0.1,
-        seed: int,
-        inductive: bool = False,
+        **split: Any,
     ) -> None:
-        super().__init__(seed=seed, inductive=inductive)
+        super().__init__(**split)
         self.folds, self.fold, self.val = folds, _fold_number(fold, folds), val
 
     def divide(self, items: Items, rng: np.random.Generator) -> Parts:
@@ -194,6 +257,11 @@ class KFold(Split):
         rows = rows[np.argsort(items.strata(rows), kind="stable")]
         tested = np.arange(len(rows)) % self.folds == self.fold
         return Parts(*hold_out(rows[~tested], items, self.val, rng), rows[tested])
+
+
+def among(splits: tuple[Parts, ...], kept: np.ndarray) -> tuple[Parts, ...]:
+    """The splits with only the items that the mask `kept` marks."""
+    return tuple(Parts(*(parts[part][kept[parts[part]]] for part in PARTS)) for parts in splits)
 
 
 def hold_out(rows: np.ndarray, items: Items, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

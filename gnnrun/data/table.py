@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,6 +14,8 @@ from gnnrun.errors import InputError, listing, suggest
 
 MISSING = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?")
 Column = str | int
+Blanks = list[str | int | float]
+"""Text is compared as text, and numbers as numbers."""
 
 
 @dataclass(kw_only=True)
@@ -23,7 +26,13 @@ class TableOptions:
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     day_first: bool | None = None
-    missing: list[str] = field(default_factory=lambda: list(MISSING))
+    missing: Blanks | None = None
+    """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
+
+    def spelling(self, **changes: Any) -> "TableOptions":
+        """These options with some changes, and without those of a subclass."""
+        own = {option.name: getattr(self, option.name) for option in fields(TableOptions)}
+        return TableOptions(**own | changes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +45,10 @@ class Table:
     has_header: bool = field(default=True, metadata={"content": False})
     notes: tuple[str, ...] = field(default=(), metadata={"content": False})
     unit: str = field(default="line", metadata={"content": False})
+    comments: str = field(default="", metadata={"content": False})
+    """The comment lines at the top of a text file."""
+    aliases: dict[str, str] = field(default_factory=dict, metadata={"content": False})
+    """Further names of columns, in folded spelling: `age` for `age:int`."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -54,6 +67,8 @@ class Table:
                 return name
             if similar := [column for column in self.columns if fold(column) == fold(name)]:
                 return similar[0]
+            if self.aliases.get(fold(name)) in self.cells.columns:
+                return self.aliases[fold(name)]
             if re.fullmatch(r"-?[1-9]\d*", name) and abs(int(name)) <= len(self.columns):
                 return self.columns[int(name) - (int(name) > 0)]
         return None
@@ -77,6 +92,23 @@ class Table:
     def with_column(self, name: str, values: Any) -> "Table":
         return replace(self, cells=self.cells.assign(**{name: values}))
 
+    def with_blanks(self, missing: Blanks | None) -> "Table":
+        return replace(self, options=self.options.spelling(missing=missing))
+
+    def with_numbers_kept(self) -> "Table":
+        """For columns such as a time or a subject, in which 0 is a value even if it is a blank among the readings."""
+        if self.options.missing is None:
+            return self
+        return self.with_blanks([blank for blank in self.options.missing if isinstance(blank, str)])
+
+    def unused(self, used: Iterable[str | None], hint: str = "") -> list[str]:
+        """A note that names the columns that are not among `used`, if there are any."""
+        others = set(self.columns) - set(used)
+        if not others:
+            return []
+        names = listing((column for column in self.columns if column in others), 8)
+        return [f"Not used from {self.path.name}: {names}{hint}."]
+
     def where(self, row: Any) -> str:
         return f"{self.path.name}, {self.unit} {self.cells.index[int(row)]}"
 
@@ -94,3 +126,9 @@ class Table:
 def fold(text: str) -> str:
     """Equal for spellings that differ only in letter case, width, or spaces against underscores."""
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+
+def words(header: str) -> list[str]:
+    """The words of a column's name: `fromNodeId`, `from_node_id` and `From Node ID` all give from, node and id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
+    return re.findall(r"[^\W\d_]+", fold(spaced))

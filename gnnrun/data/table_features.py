@@ -10,7 +10,7 @@ from torch import Tensor
 from gnnrun.data import cells
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.memory import require_memory
-from gnnrun.data.records import Features, Fitted
+from gnnrun.data.records import Features, Fitted, RawColumns, require_same_form
 from gnnrun.data.table import Table, fold
 from gnnrun.errors import InputError, counted, listing
 
@@ -39,9 +39,27 @@ class TableFeatures(Features):
     def usable(self) -> bool:
         return any(kind in ("number", "date", "category") for kind in self.kinds().values())
 
+    def raw(self) -> RawColumns:
+        kinds = self._used_kinds()
+        values = np.empty((len(self.table), len(kinds)), order="F")
+        for index, (column, kind) in enumerate(kinds.items()):
+            if kind == "category":
+                codes = cells.categories(self.table, column)[0]
+                values[:, index] = np.where(codes < 0, np.nan, codes)
+            else:
+                values[:, index] = self._read(column, kind)
+        return RawColumns(list(kinds), values, np.array([kind != "category" for kind in kinds.values()], dtype=bool))
+
+    def without(self, names: list[str]) -> "TableFeatures":
+        return replace(self, _kinds=self.kinds() | dict.fromkeys(names, "a copy of the label"))
+
+    def _used_kinds(self) -> dict[str, str]:
+        """By name, so that the order of the columns in the file changes nothing."""
+        kinds = sorted(self.kinds().items(), key=lambda item: cells.natural(item[0]))
+        return {column: kind for column, kind in kinds if kind in ("number", "date", "category")}
+
     def fit(self, rows: np.ndarray) -> Fitted:
-        # By name, so that the order of the columns in the file changes nothing.
-        kinds = dict(sorted(self.kinds().items(), key=lambda item: cells.natural(item[0])))
+        kinds = self._used_kinds()
         numeric = {column: kind for column, kind in kinds.items() if kind in ("number", "date")}
         scaling = ArrayFeatures(self._matrix(numeric)[rows], "standard", tuple(numeric)).fit(np.arange(len(rows)))
         vocabularies, names = {}, list(numeric)
@@ -54,6 +72,7 @@ class TableFeatures(Features):
         return {"names": names, "numeric": numeric, "scaling": scaling, "vocabularies": vocabularies}
 
     def transform(self, fitted: Fitted) -> Tensor:
+        require_same_form(fitted, "vocabularies")
         require_memory(
             12 * len(self.table) * len(fitted["names"]), "The feature matrix", "Choose fewer with dataset.features."
         )
@@ -71,7 +90,10 @@ class TableFeatures(Features):
             used.append(
                 f"{counted(len(fitted['vocabularies']), 'categorical column')} ({listing(fitted['vocabularies'], 8)})"
             )
-        notes = [f"Features from {name}: {' and '.join(used)}.", *self.left_out()]
+        notes = [f"Features from {name}: {' and '.join(used) or 'none'}.", *self.left_out()]
+        if not self._kinds:  # A new file, whose columns were not judged.
+            read = map(self._column, [*fitted["numeric"], *fitted["vocabularies"]])
+            notes += self.table.unused(read)
         blanks = {column: int(np.isnan(self._read(column, kind)).sum()) for column, kind in fitted["numeric"].items()}
         if blanks := {column: count for column, count in blanks.items() if count}:
             notes.append(

@@ -1,5 +1,6 @@
 """The one reader of tables: delimited text (gzipped or not), Parquet and xlsx."""
 
+import contextlib
 import csv
 import gzip
 import io
@@ -8,9 +9,9 @@ import logging
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 MOST_BYTES = 4 * 10**9
 MOST_COLUMNS = 50_000
 MEMORY_PER_BYTE = 8
+PIECE_BYTES, START_BYTES = 16 << 20, 64 << 10
 SEPARATORS = ("\t", ";", ",", "|")
 SPACES = r"\s+"
 SMALLER = "Use fewer rows or columns."
@@ -37,31 +39,73 @@ def read_table(
     names: Sequence[Column | None] = (),
     is_data: Callable[[list[str]], bool] | None = None,
     sheet: str = "",
+    may_be_empty: bool = False,
 ) -> Table:
     """`names` are columns to expect, and `is_data` recognises a row of data: both help to find the header.
 
     In a workbook, the sheet called `sheet` is read if there is one, and else the one with the most of `names`.
     """
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
-    try:
+    with reading(path, "CSV, TSV, gzip, Parquet or xlsx"):
         with path.open("rb") as file:
             start = file.read(4)
         if start == b"PAR1":
-            return _read_parquet(path, options)
+            return _read_parquet(path, options, may_be_empty)
         if start == b"\xd0\xcf\x11\xe0":
             raise InputError(f"{path.name} is an old or password-protected workbook. Save it as .xlsx or .csv.")
         if start == b"PK\x03\x04":
-            grid, notes = _read_sheet(path, sheet, names)
-            return find_table(Table(grid, path, options, notes=notes, unit="row"), names, is_data)
-        grid, notes = _read_text(path, start.startswith(b"\x1f\x8b"), options)
+            cells, notes = _read_sheet(path, sheet, names)
+            grid = Table(cells, path, options, notes=notes, unit="row")
+        else:
+            grid = _read_delimited(path, options)
+    return find_table(grid, names, is_data, may_be_empty)
+
+
+@contextlib.contextmanager
+def reading(path: Path, formats: str) -> Iterator[None]:
+    """Each format's library has its own errors for a damaged file. They all become one that names the file."""
+    if not path.is_file():
+        raise InputError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
+    try:
+        yield
     except InputError:
         raise
-    except Exception as error:  # Each format's library has its own errors for a damaged file.
-        cause = getattr(error, "strerror", None) or str(error)[:150]
-        raise InputError(f"Cannot read {path} ({cause}). It must be CSV, TSV, gzip, Parquet or xlsx.") from error
-    return find_table(Table(grid, path, options, notes=notes), names, is_data)
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error)[:150] or type(error).__name__
+        raise InputError(f"Cannot read {path} ({cause}). It must be {formats}.") from error
+
+
+def open_bytes(path: Path) -> IO[bytes] | gzip.GzipFile:
+    """The file's content, unpacked if it is gzipped."""
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if zipped else path.open("rb")
+
+
+def text_start(path: Path, options: TableOptions) -> str:
+    """The first lines, which show the format. Blank for a workbook or Parquet."""
+    with reading(path, "a table or a graph"), open_bytes(path) as file:
+        start = file.read(START_BYTES)
+    if start.startswith((b"PAR1", b"PK\x03\x04")):
+        return ""
+    return _decoded(start, options).unicode_markup or ""
+
+
+def _decoded(raw: bytes, options: TableOptions) -> UnicodeDammit:
+    return UnicodeDammit(raw, [options.encoding] if options.encoding else [], user_encodings=["utf-8", "windows-1252"])
+
+
+def read_bytes(path: Path) -> bytes:
+    """In pieces, so that a small archive of a huge file is refused as soon as it passes the limit."""
+    _require_room(path, path.stat().st_size)
+    limit = min(MOST_BYTES, free_memory() // MEMORY_PER_BYTE)
+    content = io.BytesIO()
+    with open_bytes(path) as file:
+        while piece := file.read(PIECE_BYTES):
+            content.write(piece)
+            if content.tell() > limit:
+                _require_room(path, content.tell())
+    return content.getvalue()
 
 
 def _require_room(path: Path, size: float) -> None:
@@ -72,17 +116,12 @@ def _require_room(path: Path, size: float) -> None:
     require_memory(MEMORY_PER_BYTE * size, f"Reading {path.name}", SMALLER)
 
 
-def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    _require_room(path, path.stat().st_size)
-    limit = min(MOST_BYTES, free_memory() // MEMORY_PER_BYTE)
-    with gzip.open(path) if zipped else path.open("rb") as file:
-        raw = file.read(limit + 1 if zipped else -1)
-    _require_room(path, len(raw) if len(raw) <= limit else 1.1 * len(raw))
+def read_text(path: Path, options: TableOptions) -> tuple[str, tuple[str, ...]]:
+    """The file's text, and notes on how it was read."""
+    raw = read_bytes(path)
     if not raw:
         raise InputError(f"{path.name} is empty.")
-    decoded = UnicodeDammit(
-        raw, [options.encoding] if options.encoding else [], user_encodings=["utf-8", "windows-1252"]
-    )
+    decoded = _decoded(raw, options)
     if decoded.contains_replacement_characters:
         raise InputError(f"{path.name} is not text in a known encoding. Save it as UTF-8, or set dataset.encoding.")
     text, encoding = (decoded.unicode_markup or "").replace("\0", ""), decoded.original_encoding or "utf-8"
@@ -95,9 +134,18 @@ def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.Data
     ) * guessed
     if not text.strip():
         raise InputError(f"{path.name} is empty.")
-    if comments := re.match(r"(?:(?:# |#\r?(?=\n)|% )[^\n]*\n)+", text):  # Blanked, so that lines keep their numbers.
-        text = "\n" * comments[0].count("\n") + text[comments.end() :]
-    separator, width = _layout(text[:2_000_000])
+    return text, notes
+
+
+def _read_delimited(path: Path, options: TableOptions) -> Table:
+    text, notes = read_text(path, options)
+    if re.match(r"\s*(<\?xml|<!doctype|<html|\{\s*\"|\[\s*[{\[])", text[:200], re.IGNORECASE):
+        raise InputError(f"{path.name} is XML, HTML or JSON, not a table. Save it as .csv, .parquet or .xlsx.")
+    comments = ""
+    if found := re.match(r"(?:(?:# |#\r?(?=\n)|% )[^\n]*\n)+", text):
+        comments = found[0]
+        text = "\n" * comments.count("\n") + text[found.end() :]  # Blanked, so that lines keep their numbers.
+    separator, width = text_layout(text[:2_000_000])
     if width > MOST_COLUMNS:
         raise InputError(f"{path.name} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Use dataset=npz.")
     lines, quoted = text.count("\n") + (not text.endswith("\n")), '"' in text
@@ -123,10 +171,10 @@ def _read_text(path: Path, zipped: bool, options: TableOptions) -> tuple[pd.Data
     if quoted and len(grid) < lines:  # Some cells span lines.
         breaks = sum(grid[column].str.count("\n").to_numpy() for column in grid)
         grid.index += np.cumsum(breaks) - breaks
-    return grid, notes
+    return Table(grid, path, options, notes=notes, comments=comments)
 
 
-def _layout(text: str) -> tuple[str, int]:
+def text_layout(text: str) -> tuple[str, int]:
     """The separator that cuts the most lines into the same number of cells, and the most cells in a line."""
     lines = list(itertools.islice((line for line in io.StringIO(text, newline=None) if line.strip()), 200))
     widths = {separator: _widths(lines, separator) for separator in SEPARATORS}
@@ -181,7 +229,7 @@ def _read_sheet(path: Path, wanted: str, names: Sequence[Column | None]) -> tupl
     return grid, (f"Read the sheet {name!r} of {path.name}, which has: {listing(sheets)}.",) * (len(sheets) > 1)
 
 
-def _read_parquet(path: Path, options: TableOptions) -> Table:
+def _read_parquet(path: Path, options: TableOptions, may_be_empty: bool) -> Table:
     import pyarrow as pa
     import pyarrow.compute as pc
     from pyarrow import parquet
@@ -208,6 +256,6 @@ def _read_parquet(path: Path, options: TableOptions) -> Table:
     )
     cells = text.to_pandas().astype("str")
     cells.index += 1
-    if cells.empty:
+    if not len(cells.columns) or (cells.empty and not may_be_empty):
         raise InputError(f"{path.name} has no rows of data.")
     return Table(cells, path, options, unit="row")

@@ -1,19 +1,39 @@
-"""Columns of a table as labels, or as a split."""
+"""Columns of a table as labels."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from gnnrun.data import cells
-from gnnrun.data.records import PARTS, Labels, Parts
-from gnnrun.data.table import Column, Table, fold
+from gnnrun.data.doubtful_blanks import refuse_doubtful_classes, refuse_doubtful_quantities
+from gnnrun.data.records import Labels
+from gnnrun.data.table import MISSING, Blanks, Column, Table, TableOptions
 from gnnrun.errors import InputError, counted, listing
+from gnnrun.options import ClassOrder
 
 LabelType = Literal["auto", "class", "number"]
 USUAL_LABELS = ("label", "class", "y")
 MOST_NUMBERED_CLASSES = 20
-PART_NAMES = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "dev": 1, "test": 2, "testing": 2}
+
+
+@dataclass(kw_only=True)
+class LabelOptions(TableOptions):
+    label_type: LabelType = "auto"
+    missing_labels: Blanks | None = None
+    """In place of `missing`, for the labels."""
+    class_order: ClassOrder = "training"
+    predicting: bool = False
+
+    def read_labels(self, table: Table, columns: list[str]) -> tuple[Labels, list[str]]:
+        """The labels, and notes on how they were read."""
+        if self.missing_labels is not None:
+            table = table.with_blanks(self.missing_labels)
+        elif self.predicting and self.missing is None:  # Labels of new files are only copied out, so none is doubtful.
+            table = table.with_blanks(list(MISSING))
+        labels, notes = _read_labels(table, columns, self.label_type)
+        return replace(labels, class_order=self.class_order), notes
 
 
 def label_names(label: Column | list[Column] | None) -> list[Column]:
@@ -33,12 +53,14 @@ def label_options(columns: list[str], labels: Labels) -> dict[str, Any]:
     return {"label": columns, "label_type": "class" if labels.classes is not None or labels.flags else "number"}
 
 
-def read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labels, list[str]]:
+def _read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labels, list[str]]:
     """Text and a few whole numbers are classes, and other numbers are quantities. Several 0/1 columns are flags."""
     if len(columns) > 1:
         values = np.stack(
             [cells.numbers(table, column, "Several labels must be numbers, or 0 and 1.") for column in columns], axis=1
         )
+        for column, quantity in zip(columns, values.T, strict=True):
+            refuse_doubtful_quantities(table, column, quantity)
         flags = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
         if kind == "class" and not flags:
             raise InputError("Several class labels must each be 0 or 1. Give one label, or dataset.label_type=number.")
@@ -46,17 +68,17 @@ def read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labe
     (column,) = columns
     notes = []
     if spelled := sorted(set(table[column][cells.blank(table, column)]) - {""}):
-        notes.append(
-            f"{column}: read {listing(map(repr, spelled))} as blank. To keep it as a class, set dataset.missing=[]."
-        )
+        notes.append(f"{column}: read {listing(map(repr, spelled))} as blank.")
     if kind != "class":
         values, bad = cells.try_numbers(table, column)
         known = values[~np.isnan(values)]
         distinct = len(np.unique(known))
-        quantity = (known % 1).any() or distinct > MOST_NUMBERED_CLASSES or (distinct == len(known) > 5)
-        if kind == "number" or (quantity and len(known) > bad.sum()):
+        is_quantity = (known % 1).any() or distinct > MOST_NUMBERED_CLASSES or (distinct == len(known) > 5)
+        if kind == "number" or (is_quantity and len(known) > bad.sum()):
             table.refuse(bad, column, "is not a finite number. Correct it, or add dataset.label_type=class.")
-            notes += [f"{column} is a number to predict. For classes, add dataset.label_type=class."] * (kind == "auto")
+            refuse_doubtful_quantities(table, column, values)
+            if kind == "auto":
+                notes.append(f"{column} is a number to predict. For classes, add dataset.label_type=class.")
             return Labels(values[:, None], names=(column,)), notes
         if distinct > 2 and not bad.any():
             notes.append(
@@ -64,19 +86,12 @@ def read_labels(table: Table, columns: list[str], kind: LabelType) -> tuple[Labe
                 "dataset.label_type=number."
             )
     codes, classes, respelled = cells.categories(table, column)
-    notes += [f"{column}: read {listing(respelled, 4)}."] * bool(respelled)
+    if respelled:
+        notes.append(f"{column}: read {listing(respelled, 4)}.")
     if len(classes) > max(MOST_NUMBERED_CLASSES, (codes >= 0).sum() / 2) and kind == "auto":
         raise InputError(
             f"{table.path.name}: the label {column!r} has {len(classes):,} different texts, like a name. Choose "
-            "another column."
+            "another column with dataset.label, or add dataset.label_type=class."
         )
+    refuse_doubtful_classes(table, column, codes, classes)
     return Labels(codes, tuple(classes), (column,)), notes
-
-
-def read_split(table: Table, column: str) -> Parts:
-    """A blank cell is in no part."""
-    part = table[column].map({value: PART_NAMES.get(fold(value), -1) for value in table[column].unique()}).to_numpy()
-    table.refuse(
-        (part < 0) & ~cells.blank(table, column), column, "is not train, val or test. Correct it, or leave it blank."
-    )
-    return Parts(*(np.flatnonzero(part == index) for index in range(len(PARTS))))

@@ -16,7 +16,9 @@ NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "subtotal"})
 
 
-def find_table(grid: Table, names: Sequence[Column | None], is_data: Callable[[list[str]], bool] | None) -> Table:
+def find_table(
+    grid: Table, names: Sequence[Column | None], is_data: Callable[[list[str]], bool] | None, may_be_empty: bool
+) -> Table:
     cells = pd.DataFrame({column: values.str.strip() for column, values in grid.cells.items()})
     filled = np.stack([(values != "").to_numpy() for _, values in cells.items()], axis=1)
     first = cells.iloc[:, 0]
@@ -36,17 +38,37 @@ def find_table(grid: Table, names: Sequence[Column | None], is_data: Callable[[l
         )
     end = len(cells)
     last = cells.iloc[-1].tolist()
-    if fold(next(filter(None, last))).rstrip(":") in TOTALS and (filled[start:-1].all(0) > filled[-1]).any():
+    if (
+        end > start + 1
+        and fold(next(filter(None, last))).rstrip(":") in TOTALS
+        and (filled[start:-1].all(0) > filled[-1]).any()
+    ):
         end -= 1
         notes.append(f"Skipped the row of totals at the end of {name}.")
     units = has_header and _is_units(top[start + 1 : start + 2], top[start + 2 :])
     notes += [f"Skipped the row of units below the header of {name}."] * units
     body = slice(start + has_header + units, end)
-    if not len(filled[body]):
+    if not len(filled[body]) and not may_be_empty:
         raise InputError(f"{name} has no rows of data below its header.")
     header = top[start] if has_header else [""] * len(top[start])
     table = replace(grid, cells=cells.iloc[body], has_header=has_header, notes=tuple(notes))
     return _named(table, header, filled[body])
+
+
+def header_is_data(table: Table, columns: list[str]) -> bool:
+    """For columns of ids, where a header is words like any other row: whether its cells come again below, or are
+    spelled like the ids, as `u17` is beside `u3`."""
+    if not table.has_header or table.options.header is not None:
+        return False
+    if any(table[column].isin(columns).any() for column in columns):
+        return True
+    shapes = {spelling_pattern(value) for column in columns for value in table[column].head(SEARCHED_ROWS)}
+    return all(spelling_pattern(column) in shapes for column in columns)
+
+
+def spelling_pattern(text: str) -> str:
+    """Equal for ids that differ only in their numbers."""
+    return re.sub(r"\d+", "0", text)
 
 
 def _first_row(

@@ -10,6 +10,7 @@ from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links, parts_from_m
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
 from gnnrun.errors import InputError, counted, listing
+from gnnrun.options import ClassOrder, LabelCopies
 
 KEYS = ("x", "edge_index", "y", "edge_weight", "ids", "train_mask", "val_mask", "test_mask")
 
@@ -21,6 +22,8 @@ class UserArrays(Dataset):
     path: str
     directed: bool = False
     scaling: Scaling = "standard"
+    label_copies: LabelCopies = "drop"
+    class_order: ClassOrder = "training"
 
     def read(self) -> Network:
         arrays, name = self._load(), Path(self.path).name
@@ -40,7 +43,8 @@ class UserArrays(Dataset):
             raise InputError(f"{name}: ids must hold one different id for each node.")
         unused = [key for key in arrays if key not in KEYS]
         notes = [f"Not used from {name}: {listing(unused)}."] if unused else []
-        network = Network(ids=ids, labels=_labels(arrays["y"], name) if "y" in arrays else None)
+        labels = replace(_labels(arrays["y"], name), class_order=self.class_order) if "y" in arrays else None
+        network = Network(ids=ids, labels=labels, drops_label_copies=self.label_copies == "drop")
         if "x" in arrays:
             if arrays["x"].dtype.kind not in "fiub" or arrays["x"].ndim > 2 or np.isinf(arrays["x"]).any():
                 raise InputError(f"{name}: x must be finite numbers of shape [nodes, features], with NaN for blank.")

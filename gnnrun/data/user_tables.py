@@ -1,31 +1,69 @@
-"""`dataset=csv`: the user's own tables of nodes and edges."""
+"""`dataset=csv`: the user's own tables of nodes and edges, or a file in a graph format."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data import cells
-from gnnrun.data.edge_table import EdgeOptions, locate
-from gnnrun.data.node_table import NodeOptions
-from gnnrun.data.records import Collection, Dataset, Labels, Network, Parts, Record
-from gnnrun.data.table import Column, Table
-from gnnrun.data.table_files import read_table
-from gnnrun.data.table_labels import (
-    PART_NAMES,
-    USUAL_LABELS,
-    label_columns,
-    label_names,
-    label_options,
-    read_labels,
-    read_split,
+from gnnrun.data.adjacency_lists import with_a_row_for_each_neighbour
+from gnnrun.data.edge_ends import names_two_sets
+from gnnrun.data.edge_file import EdgeFile
+from gnnrun.data.edge_table import EdgeOptions
+from gnnrun.data.graph_formats import graph_format, read_graph_file
+from gnnrun.data.node_ids import (
+    FEWEST_EDGES_FOR_SIDES,
+    ROW_NUMBER,
+    USUAL_IDS,
+    guess_id_column,
+    natural_order,
+    node_keys,
+    nodes_of_edges,
 )
-from gnnrun.errors import InputError, counted
+from gnnrun.data.node_lookup import ROLES, TypedIds, locate, type_column, typed_keys
+from gnnrun.data.node_table import NodeOptions
+from gnnrun.data.records import Collection, Dataset, Labels, Network, NodeKinds, Parts, Record
+from gnnrun.data.table import Column, Table
+from gnnrun.data.table_files import read_table, text_start
+from gnnrun.data.table_labels import USUAL_LABELS, label_columns, label_names, label_options
+from gnnrun.data.table_splits import NO_COLUMN, NO_SPLIT, SplitColumns, find_split
+from gnnrun.data.tool_exports import (
+    as_the_tool_means,
+    holds_nodes_and_edges,
+    neo4j_types,
+    tool_column,
+    with_export_names,
+)
+from gnnrun.errors import InputError, counted, listing
+from gnnrun.options import RowOrder
 
-JOINT = "\x1f"
-ROW_NUMBER = "row number"
-USUAL_SPLITS = ("split", "set", "subset")
+EDGE_OPTIONS = ("source", "target", "weight", "directed", "edge_type", "edge_features", "edge_label", "edge_split")
+PAIR_OPTIONS = ("bipartite", "source_type", "target_type")
+NODE_OPTIONS = ("id", "label", "features", "ignore", "categorical", "coordinates", "node_type", "graph_id")
+
+
+class Nodes(NamedTuple):
+    """The node table in the order of the network, and what its rows are known by."""
+
+    table: Table
+    order: np.ndarray
+    """Each row's place in the file."""
+    id_column: str
+    graph_column: str | None
+    type_column: str | None
+    ids: pd.Series
+    keys: pd.Series
+    """What the edges' ends are looked up among: the id, joined to the graph's id or to the type where ids repeat."""
+    typed: TypedIds | None
+    """Set where ids repeat between types."""
+
+
+class Targets(NamedTuple):
+    labels: Labels | None
+    splits: tuple[Parts, ...]
+    label_problem: str = ""
 
 
 @dataclass(kw_only=True)
@@ -36,127 +74,195 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
     id: Column | None = None
     label: Column | list[Column] | None = None
     split: Column | None = None
+    edge_split: Column | None = None
     graph_id: Column | None = None
     graphs: str | None = None
+    bipartite: bool | None = None
+    source_type: Column | None = None
+    target_type: Column | None = None
+    row_order: RowOrder = "content"
 
     def read(self) -> Record:
-        self._refuse_idle_options()
-        table = self._node_table()
-        graph_column = table.chosen(self.graph_id, "dataset.graph_id")
-        table, id_column = self._with_ids(table, graph_column)
-        keys = _keys(table, id_column, graph_column)
-        table.refuse(
-            keys.duplicated(),
-            id_column,
-            "is the id of an earlier row too. Give each node one row, or name the ids with dataset.id.",
+        if self.nodes is None and self.edges is None:
+            raise InputError("dataset=csv needs dataset.nodes=FILE, dataset.edges=FILE, or both.")
+        table, file = self._first_file()
+        self._refuse_idle_options(has_nodes=table is not None, has_edges=file is not None or self.edges is not None)
+        kinds, end_keys = None, None
+        if table is None:
+            assert file is not None
+            nodes, kinds, end_keys = self._nodes_of_edges(file)
+        else:
+            self._notes += [*table.notes, f"{table.path.name}: {counted(len(table), 'node')}."]
+            nodes = self._nodes(table, has_edges=file is not None or self.edges is not None)
+            if file is None and self.edges is not None:
+                file = self._edges_beside(nodes, table)
+        network = Network(
+            ids=nodes.ids.to_numpy(dtype=object),
+            kinds=kinds,
+            typed_ids=None if nodes.typed is None else nodes.typed.ids.to_numpy(dtype=object),
+            file_order=np.argsort(nodes.order),
         )
-        order = _natural_order(table, [column for column in (graph_column, id_column) if column])
-        table, keys = table.take(order), keys.iloc[order]
-        used = [id_column, *filter(None, [graph_column])]
-        network = Network(ids=table[id_column].to_numpy(dtype=object), file_order=np.argsort(order))
-        if graph_column is None:
-            labels, splits = self._labels_and_split(table, used)
-            network = self._with_edges(
-                self.with_features(replace(network, labels=labels, splits=splits), table, used), keys, None
+
+        used = [nodes.id_column, *filter(None, [nodes.graph_column])]
+        if (mark := nodes.table.find(":LABEL")) and nodes.table[mark].nunique() == 1 and self.layout != "plain":
+            used.append(mark)  # Neo4j's name for the one type that all nodes have.
+        splits_edges = file is not None and self.edge_split is None and file.edges.find(self.split) is not None
+        if nodes.graph_column is None:
+            targets = self._labels_and_split(nodes.table, used, splits_edges)
+        else:
+            first = np.flatnonzero(~nodes.table[nodes.graph_column].duplicated())
+            targets = self._labels_and_split(self._one_row_a_graph(nodes, first), used, splits_edges=False)
+        network = self.with_features(network, nodes.table, used, nodes.type_column, self._learns_rows(file))
+        if file is not None:
+            network = self._with_edges(network, nodes, file, end_keys)
+
+        record: Network | Collection = network
+        if nodes.graph_column is not None:
+            record = Collection(
+                ids=nodes.table[nodes.graph_column].to_numpy(dtype=object)[first],
+                network=network,
+                sizes=np.diff(first, append=len(network)),
+                file_order=np.argsort(np.minimum.reduceat(nodes.order, first)),
             )
-            return replace(network, notes=tuple(self._notes), settled=self._settled)
-        first = np.flatnonzero(~table[graph_column].duplicated())
-        labels, splits = self._labels_and_split(self._one_row_a_graph(table, graph_column, first), used)
-        network = self._with_edges(self.with_features(network, table, used), keys, table[graph_column])
-        return Collection(
-            ids=table[graph_column].to_numpy(dtype=object)[first],
-            network=network,
-            sizes=np.diff(first, append=len(table)),
-            labels=labels,
-            splits=splits,
-            file_order=np.argsort(np.minimum.reduceat(order, first)),
+        return replace(
+            record,
+            labels=targets.labels,
+            splits=targets.splits,
+            label_problem=targets.label_problem,
+            drops_label_copies=self.label_copies == "drop" and self.features is None,
             notes=tuple(self._notes),
             settled=self._settled,
         )
 
-    @property
-    def learns_rows(self) -> bool:
-        return self.edge_type is not None and self.graph_id is None
+    def _first_file(self) -> tuple[Table | None, EdgeFile | None]:
+        """The table of nodes, and the edges too if they come from the same file."""
+        if self.nodes is None:
+            file = self.edge_file(None, self.graph_id)
+            return file.nodes, file
+        path = Path(self.nodes)
+        if self.layout != "plain" and (name := graph_format(text_start(path, self))):
+            file = read_graph_file(path, name, self)
+        else:
+            labels = label_names(self.label) or USUAL_LABELS
+            expected = [self.id, self.split, self.graph_id, self.node_type, *labels, *(self.features or []), "id"]
+            table = read_table(path, self, expected, sheet="nodes")
+            table = table if self.layout == "plain" else with_export_names(table)
+            if self.layout == "plain" or not holds_nodes_and_edges(table):
+                return table, None
+            file = as_the_tool_means(table)
+        return file.nodes, file if self.edges in (None, self.nodes) else None
 
-    @property
-    def _label_names(self) -> list[Column]:
-        return label_names(self.label)
-
-    def _refuse_idle_options(self) -> None:
-        if self.nodes is None and self.edges is None:
-            raise InputError("dataset=csv needs dataset.nodes=FILE, dataset.edges=FILE, or both.")
-        needs = {
-            "edges": ("source", "target", "weight", "directed", "edge_type", "edge_features", "edge_label"),
-            "nodes": (
-                "id",
-                "label",
-                "split",
-                "features",
-                "ignore",
-                "categorical",
-                "coordinates",
-                "node_type",
-                "graph_id",
-            ),
-            "graph_id": ("graphs",),
-        }
-        for needed, options in needs.items():
-            if getattr(self, needed) is None and (given := [name for name in options if getattr(self, name)]):
+    def _refuse_idle_options(self, has_nodes: bool, has_edges: bool) -> None:
+        needs = (
+            ("edges", has_edges, (*EDGE_OPTIONS, *PAIR_OPTIONS)),
+            ("nodes", has_nodes, NODE_OPTIONS),
+            ("graph_id", self.graph_id is not None, ("graphs",)),
+        )
+        for needed, is_there, options in needs:
+            given = [name for name in options if getattr(self, name) and getattr(self, name) != NO_COLUMN]
+            if given and not is_there:
                 raise InputError(
                     f"dataset.{given[0]} has no effect without dataset.{needed}. Give that too, or leave it out."
                 )
 
-    def _node_table(self) -> Table:
-        if self.nodes is None:
-            edges = self.edge_table(None)
-            names = pd.concat([cells.ids(edges, column) for column in self.ends(edges)]).drop_duplicates()
-            return replace(edges, cells=pd.DataFrame({"id": names.reset_index(drop=True)}), notes=())
-        expected = [
-            self.id,
-            self.split,
-            self.graph_id,
-            self.node_type,
-            *self._label_names,
-            *(self.features or []),
-            "id",
-        ]
-        table = read_table(self.nodes, self, [*expected, *([] if self.label else USUAL_LABELS)], sheet="nodes")
-        self._notes += [*table.notes, f"{table.path.name}: {counted(len(table), 'node')}."]
-        return table
+    def _learns_rows(self, file: EdgeFile | None) -> bool:
+        """Whether nodes without features get a learned row each, as the entities of a knowledge graph do."""
+        has_types = self.edge_type is not None or (file is not None and neo4j_types(file.edges, ":TYPE") is not None)
+        return has_types and self.graph_id is None
 
-    def _with_ids(self, table: Table, graph_column: str | None) -> tuple[Table, str]:
-        """Without edges nothing refers to a node, so a table of plain measurements needs no ids."""
-        column = ROW_NUMBER if self.id == ROW_NUMBER else table.chosen(self.id, "dataset.id", "id")
-        if column is None:
-            others = {
-                graph_column,
-                *map(table.find, [*self._label_names, *(self.features or []), *self.coordinates, self.split]),
-            }
-            column = next((name for name in table.columns if name not in others), ROW_NUMBER)
-            if self.edges is None and column != ROW_NUMBER:
-                measured = table[column].str.fullmatch(r"-?\d*[.,]\d+").any()
-                if measured or column != table.columns[0] or _keys(table, column, graph_column).duplicated().any():
-                    column = ROW_NUMBER
-            self._notes.append(
-                f"Ids are the {'row numbers' if column == ROW_NUMBER else f'column {column!r}'}. To change that, set "
-                "dataset.id."
+    def _nodes_of_edges(self, file: EdgeFile) -> tuple[Nodes, NodeKinds | None, list[pd.Series]]:
+        bipartite = False if self.layout == "plain" and self.bipartite is None else self.bipartite
+        ends = self.ends(file.edges)
+        found = nodes_of_edges(file, ends, bipartite, (self.source_type, self.target_type))
+        typed = TypedIds(found.kinds, found.table["id"]) if found.qualified else None
+        order = natural_order([found.table["id"]] if typed is None else list(typed))
+        typed = typed and TypedIds(typed.types.iloc[order], typed.ids.iloc[order])
+        ids = found.table["id"].iloc[order] if typed is None else typed.qualified
+        kinds = None
+        if found.kinds is not None:
+            names = found.kind_names
+            codes = pd.Index(names).get_indexer(found.kinds.iloc[order])
+            kinds = NodeKinds(codes, names)
+            sizes = (f"{size:,} of {name}" for name, size in zip(names, np.bincount(codes), strict=True))
+            self._notes.append(f"The edges join separate sets of nodes: {listing(sizes)}.")
+        if found.qualified or found.kinds is None:
+            self._settled["bipartite"] = found.qualified
+        return Nodes(found.table.take(order), order, "id", None, None, ids, ids, typed), kinds, found.keys
+
+    def _nodes(self, table: Table, has_edges: bool) -> Nodes:
+        graph_column = table.chosen(self.graph_id, "dataset.graph_id")
+        kind = table.chosen(self.node_type, "dataset.node_type")
+        labels = list(filter(None, map(table.find, label_names(self.label))))
+        if kind is not None and kind in labels:
+            raise InputError(f"The label {kind!r} is also the node type, so the model would be told the answer.")
+        if kind is None and not self.predicting and neo4j_types(table, ":LABEL") not in labels:
+            kind = neo4j_types(table, ":LABEL")
+        id_column = self._id_column(table, graph_column, has_edges)
+        self._settled |= {"id": id_column, "node_type": kind}
+
+        if id_column == ROW_NUMBER:
+            ids = keys = pd.Series(np.arange(1, len(table) + 1), table.cells.index).astype("str")
+            order = self._order_without_ids(table, graph_column)
+            return Nodes(
+                table.take(order), order, id_column, graph_column, kind, ids.iloc[order], keys.iloc[order], None
             )
-        if column == ROW_NUMBER:
-            table = table.with_column(ROW_NUMBER, np.arange(1, len(table) + 1).astype(str))
-        self._settled |= {"id": column} if self.nodes else {}
-        return table, column
+        ids, keys, typed = table[id_column], node_keys(table, id_column, graph_column), None
+        if kind is not None and graph_column is None and not keys.is_unique:
+            codes, names = cells.required_categories(table, kind, "is blank, and every node needs a type.")
+            typed = TypedIds(pd.Series(np.array(names)[codes], ids.index, "str"), ids)
+            ids = keys = typed.qualified
+        problem = "is the id of an earlier row too. Give each node one row, or name the ids with dataset.id."
+        if kind is None and graph_column is None:
+            problem += " If ids repeat between types of node, name those with dataset.node_type."
+        table.refuse(keys.duplicated(), id_column, problem)
+        order = natural_order(list(typed or [table[column] for column in (graph_column, id_column) if column]))
+        typed = typed and TypedIds(typed.types.iloc[order], typed.ids.iloc[order])
+        return Nodes(table.take(order), order, id_column, graph_column, kind, ids.iloc[order], keys.iloc[order], typed)
 
-    def _one_row_a_graph(self, table: Table, graph_column: str, first: np.ndarray) -> Table:
+    def _id_column(self, table: Table, graph_column: str | None, has_edges: bool) -> str:
+        if self.id == ROW_NUMBER:
+            return ROW_NUMBER
+        if self.id is not None:
+            return table.column(self.id, "dataset.id")
+        if column := tool_column(table, "id") or table.find("id"):
+            return column
+        named = [*label_names(self.label), *(self.features or []), *self.coordinates, self.split, self.node_type]
+        others = {graph_column, *map(table.find, named)}
+        column = guess_id_column(table, others, graph_column, has_edges)
+        if self.layout != "plain":
+            usual = table.find(*USUAL_IDS)
+            if usual and usual not in others and (graph_column or self.node_type or table[usual].is_unique):
+                column = usual
+        source = "row numbers" if column == ROW_NUMBER else f"column {column!r}"
+        self._notes.append(f"Ids are the {source}. To change that, set dataset.id.")
+        return column
+
+    def _order_without_ids(self, table: Table, graph_column: str | None) -> np.ndarray:
+        order = np.arange(len(table))
+        if self.row_order == "content" and self.edges is None:
+            labels = list(filter(None, map(table.find, label_names(self.label) or USUAL_LABELS)))
+            split = find_split(table, self.split if table.find(self.split) else None, labels).columns
+            others = [column for column in table.columns if column not in (*labels, *split)]
+            order = cells.order_by_content(table, others, [*split, *labels])
+        if graph_column is None:
+            return order
+        return order[natural_order([cells.ids(table, graph_column).iloc[order]])]
+
+    def _one_row_a_graph(self, nodes: Nodes, first: np.ndarray) -> Table:
         """Labels and split come from `graphs`, or from the node table, where they must be the same within a graph."""
+        table, graph_column = nodes.table, nodes.graph_column
+        assert graph_column is not None
         if self.graphs is None:
             graph = np.searchsorted(first, np.arange(len(table)), side="right") - 1
-            for column in filter(None, map(table.find, [*(self._label_names or USUAL_LABELS), self.split])):
+            labels = list(filter(None, map(table.find, label_names(self.label) or self._usual_labels)))
+            split = NO_SPLIT if self.predicting else find_split(table, self.split, labels)
+            for column in (*labels, *(split.columns if split.codes else ())):
                 values = table[column].to_numpy()
-                table.refuse(
-                    values != values[first][graph], column, "differs from the graph's other rows. A graph has one."
-                )
+                problem = "differs from the graph's other rows. A graph has one."
+                table.refuse(values != values[first][graph], column, problem)
             return table.take(first)
-        graphs = read_table(self.graphs, self, [self.graph_id, self.split, *self._label_names, "id"], sheet="graphs")
+        expected = [self.graph_id, self.split, *label_names(self.label), "id"]
+        graphs = read_table(self.graphs, self, expected, sheet="graphs")
         column = graphs.find(graph_column, "id") or graphs.columns[0]
         graphs.refuse(
             cells.ids(graphs, column).duplicated(), column, "is the id of an earlier row too. Give each graph one row."
@@ -166,74 +272,143 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
         graphs.refuse(
             ~np.isin(np.arange(len(graphs)), rows), column, f"has no nodes in {table.path.name}. Delete the row."
         )
-        self._notes += graphs.notes
+        labels = list(filter(None, map(graphs.find, label_names(self.label) or self._usual_labels)))
+        split = NO_SPLIT if self.predicting else find_split(graphs, self.split, labels)
+        self._notes += [*graphs.notes, *graphs.unused([column, *labels, *split.columns])]
         return graphs.take(rows)
 
-    def _labels_and_split(self, table: Table, used: list[str]) -> tuple[Labels | None, tuple[Parts, ...]]:
-        """Adds the columns that it reads to `used`. New files need neither."""
-        usual_labels = () if self.predicting else USUAL_LABELS[: 2 if self.coordinates else 3]  # y may be a coordinate.
-        columns, split = label_columns(table, self._label_names, usual_labels, self.predicting), None
-        if not self.predicting:
-            split = table.chosen(self.split, "dataset.split")
-            usual = table.find(*USUAL_SPLITS)
-            if (
-                split is None
-                and usual
-                and usual not in columns
-                and set(table[usual].str.lower().unique()) <= {*PART_NAMES, ""}
-            ):
-                used.append(usual)
-                self._notes.append(f"Left out {usual}, which looks like a split. To use it, add dataset.split={usual}.")
+    @property
+    def _usual_labels(self) -> tuple[str, ...]:
+        if self.predicting:
+            return ()
+        return tuple(name for name in USUAL_LABELS if not (name == "y" and self.coordinates))
+
+    def _labels_and_split(self, table: Table, used: list[str], splits_edges: bool) -> Targets:
+        """Adds the columns that it reads to `used`. New files need neither.
+
+        With `splits_edges`, the edge table has the column `dataset.split`, and this table need not.
+        """
+        columns = label_columns(table, label_names(self.label), self._usual_labels, self.predicting)
+        if self.label is None:
+            columns = [column for column in columns if column not in used]
         if set(columns) & set(used):
             raise InputError(
                 f"{columns[0]!r} is both the label and an id. Set dataset.id or dataset.label to another column."
             )
-        used += [*columns, *filter(None, [split])]
-        splits = () if split is None else (read_split(table, split),)
+        split = NO_SPLIT
+        if not self.predicting:
+            named = None if splits_edges and table.find(self.split) is None else self.split
+            split = find_split(table, named, [*used, *columns, *map(table.find, self.features or [])])
+        used += [*columns, *split.columns]
+        self._notes += split.notes
         if not columns:
-            return None, splits
-        labels, notes = read_labels(table, columns, self.label_type)
+            return Targets(None, split.parts())
+        try:
+            labels, notes = self.read_labels(table, columns)
+        except InputError as error:
+            if self.label is not None:
+                raise
+            # Nobody asked for this column, and a task on links, say, does not need it.
+            self._notes.append(f"Left out {columns[0]}: it cannot be read as a label.")
+            return Targets(None, split.parts(), str(error))
         self._notes += notes
         if blank := int((~labels.known).sum()):
             self._notes.append(f"{counted(blank, 'row')} with no label: in no split, but given predictions.")
         self._settled |= label_options(columns, labels)
-        return labels, splits
+        return Targets(labels, split.parts())
 
-    def _with_edges(self, network: Network, keys: pd.Series, graph_of_node: pd.Series | None) -> Network:
-        if self.edges is None:
-            return network
-        table = self.edge_table(pd.Series(network.ids).drop_duplicates(), self.graph_id)
-        graph_column = table.find(self.graph_id)
-        if graph_of_node is not None and graph_column is None:
-            keys = pd.Series(network.ids, dtype="str")
+    def _edges_beside(self, nodes: Nodes, table: Table) -> EdgeFile:
+        """The file of edges, for nodes that come from `table`, which is in the order of its file."""
+        ids = nodes.ids if nodes.typed is None else nodes.typed.ids
+        file = self.edge_file(ids.drop_duplicates(), self.graph_id)
+        if file.nodes is None:
+            return file
+        self._notes += file.nodes.unused(["id"], ", since the nodes have a table of their own")
+        if not file.positional:
+            return file
+        # A matrix numbers its rows. Those are the nodes with such ids, counted from 0 or 1, or else the table's rows.
+        numbers = np.arange(len(file.nodes))
+        if len(numbers) != len(table):
+            raise InputError(
+                f"{file.edges.path.name} is a matrix of {counted(len(numbers), 'row')}, and {table.path.name} has "
+                f"{counted(len(table), 'node')}. Give each node one row in both."
+            )
+        names = ids.iloc[np.argsort(nodes.order)].to_numpy()
+        for first in (0, 1):
+            if set((numbers + first).astype(str)) == set(names):
+                names = (numbers + first).astype(str)
+        name_of = dict(zip(file.nodes["id"], names, strict=True))
+        renamed = {end: file.edges[end].map(name_of).astype("str") for end in ROLES}
+        return replace(file, edges=replace(file.edges, cells=file.edges.cells.assign(**renamed)))
+
+    def _with_edges(self, network: Network, nodes: Nodes, file: EdgeFile, end_keys: list[pd.Series] | None) -> Network:
+        """`end_keys` are given where the nodes were made from the edges."""
+        graph_column, keys = file.edges.find(self.graph_id), nodes.keys
+        if nodes.graph_column is not None and graph_column is None:
+            keys = nodes.ids
             if keys.duplicated().any():
-                table.column(self.graph_id or "", "dataset.graph_id, needed since node ids repeat between graphs")
-        ends = self.ends(table, graph_column)
-        nodes_file = Path(self.nodes or self.edges).name
+                file.edges.column(self.graph_id or "", "dataset.graph_id, needed since node ids repeat between graphs")
+        ends = self.ends(file.edges, graph_column)
+        if end_keys is None and self.layout == "auto":
+            file = replace(file, edges=with_a_row_for_each_neighbour(file.edges, *ends, nodes.ids))
+        table = file.edges
+        type_names = self.source_type, self.target_type
+        if end_keys is None and nodes.typed is not None:
+            end_keys = typed_keys(table, ends, nodes.typed, type_names, bool(self.bipartite or file.bipartite))
+        elif end_keys is None:
+            end_keys = [node_keys(table, end, graph_column) for end in ends]
+            network = replace(network, kinds=self._sides(file, ends, nodes))
+        where = nodes.table.path.name
         index = np.stack(
-            [locate(table, column, _keys(table, column, graph_column), keys, nodes_file) for column in ends]
+            [locate(table, end, key, keys, where, nodes.table) for end, key in zip(ends, end_keys, strict=True)]
         )
-        if graph_of_node is not None:
-            graphs = pd.factorize(graph_of_node)[0][index]
+        if nodes.graph_column is not None:
+            graphs = pd.factorize(nodes.table[nodes.graph_column])[0][index]
             table.refuse(
                 graphs[0] != graphs[1], ends[1], "is in another graph than the edge's other end. Delete the edge."
             )
-        links, features, notes = self.read_edges(table, index, len(network), [*ends, graph_column or ""])
-        self._notes += notes
-        return replace(network, links=links, edge_features=features)
 
+        used = [*ends, *filter(None, [graph_column, file.direction_column])]
+        if nodes.typed is not None or network.kinds is not None:
+            used += filter(None, map(type_column, (table, table), ends, ROLES, type_names))
+        split = self._edge_split(table, used) if nodes.graph_column is None else NO_SPLIT
+        edges = self.read_edges(file, index, len(network), used, split)
+        self._notes += [*edges.notes, *split.notes]
+        self._settled |= edges.settled
+        return replace(network, links=edges.links, edge_rows=edges.rows, edge_features=edges.features)
 
-def _keys(table: Table, column: str, graph_column: str | None) -> pd.Series:
-    """Node ids may repeat between graphs."""
-    ids = cells.ids(table, column)
-    return ids if graph_column is None else cells.ids(table, graph_column) + JOINT + ids
+    def _sides(self, file: EdgeFile, ends: tuple[str, str], nodes: Nodes) -> NodeKinds | None:
+        """For a node table whose ids do not repeat: which nodes are sources and which targets, if none is both."""
+        if self.bipartite is False or self.layout == "plain" or nodes.graph_column is not None:
+            return None
+        if self.source_type is not None or self.target_type is not None:
+            raise InputError(
+                "dataset.source_type and dataset.target_type have no effect, since no two nodes share an id. Leave "
+                "them out."
+            )
+        table = file.edges
+        said_to_be_two = self.bipartite or file.bipartite or names_two_sets(*ends)
+        start = table.cells.head(1000)
+        if not said_to_be_two and start[ends[0]].isin(start[ends[1]]).any():
+            return None
+        is_source, is_target = (cells.positions_of(nodes.ids, table[end].drop_duplicates()) >= 0 for end in ends)
+        if (is_source & is_target).any():
+            if not said_to_be_two:
+                return None
+            raise InputError(
+                f"{nodes.ids[is_source & is_target].iloc[0]!r} is in both {ends[0]!r} and {ends[1]!r} of "
+                f"{table.path.name}. If those are two nodes, give each a row in {nodes.table.path.name} and name "
+                "their types with dataset.node_type; if one, add dataset.bipartite=false."
+            )
+        if len(table) < FEWEST_EDGES_FOR_SIDES and not said_to_be_two:
+            return None
+        return NodeKinds(np.select([is_source, is_target], [0, 1], 2), (*ROLES, "without edges"))
 
-
-def _natural_order(table: Table, columns: list[str]) -> np.ndarray:
-    """Shorter ids first, so that numbers sort by value."""
-    keys = {
-        f"{column} {part}": key
-        for column in columns
-        for part, key in enumerate((table[column].str.len(), table[column]))
-    }
-    return pd.DataFrame(keys).reset_index(drop=True).sort_values(list(keys)).index.to_numpy()
+    def _edge_split(self, table: Table, used: list[str]) -> SplitColumns:
+        if self.predicting:
+            return NO_SPLIT
+        taken = [*used, *map(table.find, (self.edge_label, self.edge_type, *self.edge_features))]
+        named = self.edge_split
+        if named is None and (self.split == NO_COLUMN or table.find(self.split)):
+            named = self.split
+        return find_split(table, named, taken, "dataset.edge_split")

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.hashing import row_hashes
 from gnnrun.data.records import Fitted, Links
 from gnnrun.data.sensors import Events
 from gnnrun.data.splits import Split
@@ -74,6 +75,9 @@ class EventWindows(Windows):
                 "Sensors with no event in training count as one unknown sensor: "
                 f"{listing(np.array(events.sensors)[known < 0])}."
             )
+
+    def row_contents(self) -> np.ndarray:
+        return row_hashes(np.column_stack([self.sensor, self.events.state, self.number]))
 
     def rows_of(self, rows: np.ndarray) -> np.ndarray:
         return self.starts[rows, None] + np.arange(self.events.window)

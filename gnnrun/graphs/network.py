@@ -1,15 +1,18 @@
 """From a network record to the graph that a model reads."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.label_copies import note_on_copies
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Features, Fitted, Links, Network
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, counted
 from gnnrun.graphs.builders import Builder, Given, GraphChoice, NoEdges
 from gnnrun.graphs.structural import structural_features
 
@@ -34,9 +37,11 @@ class NetworkGraphs:
         rows: np.ndarray,
         nodes: np.ndarray | None = None,
         links: np.ndarray | None = None,
-        trained_links: np.ndarray | None = None,
+        trained_edge_rows: np.ndarray | None = None,
+        label_copies: Sequence[str] = (),
     ) -> None:
-        """Fit scales and vocabularies on the nodes `rows`, and on `trained_links` or else the visible ones."""
+        """Fit scales and vocabularies on the nodes `rows`, and on `trained_edge_rows` or else those of the visible
+        links. The features `label_copies` are left out."""
         network = self.network
         self.fitted = {
             "node_types": list(network.node_type_names),
@@ -45,10 +50,13 @@ class NetworkGraphs:
         if network.edge_features is not None and network.links is not None:
             visible = np.arange(len(network.links)) if links is None else links
             visible = visible if nodes is None else visible[np.isin(network.links.index[:, visible], nodes).all(0)]
-            self.fitted["edges"] = network.edge_features.fit(visible if trained_links is None else trained_links)
+            edge_rows = self.edge_rows_of(visible) if trained_edge_rows is None else trained_edge_rows
+            self.fitted["edges"] = network.edge_features.fit(edge_rows)
+        if label_copies:
+            self.fitted["copies"] = list(label_copies)
         if network.features is not None:
-            self.fitted["nodes"] = network.features.fit(rows)
-        else:
+            self.fitted["nodes"] = network.features.without(list(label_copies)).fit(rows)
+        if network.features is None or not self.fitted["nodes"]["names"]:
             features = self._structural(nodes, self._links(None, nodes, links))
             self.fitted |= {
                 "nodes": features.fit(rows if nodes is None else np.searchsorted(nodes, rows)),
@@ -81,7 +89,9 @@ class NetworkGraphs:
         return self.fitted["nodes"]["names"]
 
     def notes(self) -> list[str]:
-        network, notes = self.network, []
+        network, notes = self.network, note_on_copies(self.fitted.get("copies", []))
+        if network.links is not None and len(network.links) and not isinstance(self.builder, Given):
+            notes.append(f"Messages do not pass over the data's own {counted(len(network.links), 'edge')}: see graph=.")
         if self.fitted.get("structural"):
             notes.append("The nodes have no features, so structural ones are used: degrees, clustering and PageRank.")
         elif network.features is not None:
@@ -92,12 +102,39 @@ class NetworkGraphs:
             else []
         )
 
+    def edge_rows_of(self, links: np.ndarray) -> np.ndarray:
+        """The rows of the edge table that were merged into these links."""
+        rows = self.network.edge_rows
+        return links if rows is None else np.flatnonzero(np.isin(rows.merged, links))
+
     def given_links(self) -> Links | None:
-        """All of the network's links, with features and types as they were fitted."""
-        links, features = self.network.links, self.network.edge_features
-        if links is not None and features is not None and "edges" in self.fitted:
-            links = replace(links, attr=features.transform(self.fitted["edges"]).numpy())
-        if links is not None and links.type is not None:
+        """All of the network's links, with features and types as they were fitted. A link that several rows gave has
+        the mean of their features."""
+        links, rows = self.network.links, self.network.edge_rows
+        if links is None:
+            return None
+        attr = self._edge_attr()
+        if attr is not None and rows is not None:
+            share = 1 / np.bincount(rows.merged)[rows.merged]
+            mean = sparse.csr_array((share, (rows.merged, np.arange(len(share)))), shape=(len(links), len(share)))
+            attr = (mean @ attr).astype(np.float32)
+        return self._as_fitted(links, attr)
+
+    def given_edge_rows(self) -> Links | None:
+        """The same before the rows for one link were merged."""
+        rows = self.network.edge_rows
+        return self.given_links() if rows is None else self._as_fitted(rows.links, self._edge_attr())
+
+    def _edge_attr(self) -> np.ndarray | None:
+        features = self.network.edge_features
+        return features.transform(self.fitted["edges"]).numpy() if features and "edges" in self.fitted else None
+
+    def _as_fitted(self, links: Links, attr: np.ndarray | None) -> Links:
+        if attr is not None:
+            links = replace(links, attr=attr)
+        if self.fitted.get("without_weights"):
+            links = replace(links, weight=None)
+        if links.type is not None:
             codes = _as_trained(links.type, links.type_names, self.fitted["relations"], "edge type")
             links = replace(links, type=codes, type_names=tuple(self.fitted["relations"]))
         return links
@@ -146,4 +183,4 @@ def _as_trained(codes: np.ndarray, names: tuple[str, ...], trained: list[str], w
     position = {name: index for index, name in enumerate(trained)}
     if unknown := [name for name in names if name not in position]:
         raise InputError(f"The {what} {unknown[0]!r} was not in the training data. Leave it out, or train again.")
-    return np.array([position[name] for name in names])[codes]
+    return np.array([position[name] for name in names], dtype=np.int64)[codes]

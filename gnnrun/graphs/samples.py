@@ -1,7 +1,7 @@
 """Many small graphs, served in batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,10 @@ import torch
 
 from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import Collection, Fitted, Labels, Parts
+from gnnrun.data.hashing import mixed, tensor_row_hashes, with_neighbours
+from gnnrun.data.label_copies import copies_among
+from gnnrun.data.records import Collection, Fitted, Labels, Links, Parts
+from gnnrun.data.repeats import repeated_graphs
 from gnnrun.data.splits import Items, Split
 from gnnrun.errors import counted
 from gnnrun.graphs.builders import GraphChoice
@@ -36,6 +39,8 @@ class Samples(ABC):
     feature_names: list[str]
     notes: list[str]
     file_order: np.ndarray | None = None
+    label_copies: Sequence[str] = ()
+    """The features that copy the label on the training part."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -50,6 +55,17 @@ class Samples(ABC):
     @abstractmethod
     def describe(self) -> dict[str, str]:
         """The first fact is the headline."""
+
+    @abstractmethod
+    def contents(self, parts: Sequence[str]) -> np.ndarray:
+        """Hashes of what these parts of the split hold, whatever it is called."""
+
+    def rows_in(self, parts: Sequence[str]) -> np.ndarray:
+        return np.concatenate([self.parts[part] for part in parts])
+
+    def content_key(self, rows: np.ndarray) -> float:
+        """The mean of the plain features of these samples, or of the first thousand."""
+        return float(self.flat(rows[:1000]).mean(dtype=np.float64))
 
     def drawing(self) -> Drawing | None:
         return None
@@ -110,19 +126,25 @@ class GraphSamples(Samples):
             split.refuse_inductive()
         trained = np.ones(len(collection), dtype=bool)
         if split is not None and collection.labels is not None:
-            self.parts = split(Items.labelled(collection.labels, collection.splits, collection.groups))
+            repeats = repeated_graphs(collection)
+            self.parts = split(Items.labelled(collection.labels, collection.splits, collection.groups, repeats))
+            self.label_copies = _label_copies(collection, self.parts.train)
             trained = np.isin(np.arange(len(collection)), self.parts.train) if supervised else trained
         graphs = NetworkGraphs(collection.network, builder, fitted, collection.sizes)
         if not fitted:
             nodes, links = trained.repeat(collection.sizes), collection.network.links
-            graphs.fit(
-                np.flatnonzero(nodes), trained_links=None if links is None else np.flatnonzero(nodes[links.index[0]])
-            )
+            edge_rows = None if links is None else graphs.edge_rows_of(np.flatnonzero(nodes[links.index[0]]))
+            graphs.fit(np.flatnonzero(nodes), trained_edge_rows=edge_rows, label_copies=self.label_copies)
         self.packed = Packed(replace(graphs.build(), most_nodes=int(collection.sizes.max())), collection.sizes)
         self.fitted, self.feature_names, self.notes = graphs.fitted, graphs.feature_names, graphs.notes()
 
     def batch(self, rows: np.ndarray) -> Graph:
         return self.packed.batch(rows)
+
+    def contents(self, parts: Sequence[str]) -> np.ndarray:
+        packed = self.packed
+        nodes = with_neighbours(tensor_row_hashes(packed.union.x), Links(packed.ends, directed=True), rounds=3)
+        return np.add.reduceat(mixed(nodes), packed.node_starts)[self.rows_in(parts)]
 
     def node_names(self, row: int) -> list[str]:
         return self.collection.network.ids[self.packed.nodes(np.array([row]))].tolist()
@@ -133,3 +155,12 @@ class GraphSamples(Samples):
             f"{counted(len(sizes), 'graph')} of {sizes.min():,} to {sizes.max():,} nodes, {sizes.mean():.1f} on average"
         )
         return {"samples": graphs} | describe_graph(self.packed.union)
+
+
+def _label_copies(collection: Collection, train: np.ndarray) -> list[str]:
+    """Columns of the node table that hold their graph's label."""
+    if not collection.drops_label_copies or collection.labels is None:
+        return []
+    graph_of_node = np.arange(len(collection)).repeat(collection.sizes)
+    trained = np.flatnonzero(np.isin(graph_of_node, train))
+    return copies_among(collection.network.features, collection.labels.take(graph_of_node), trained, len(train))

@@ -1,12 +1,17 @@
 """A WiFi scan as the part of the access points' graph that it hears."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import torch
 from scipy.spatial.distance import cdist
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import Fitted
+from gnnrun.data.hashing import row_hashes
+from gnnrun.data.label_copies import label_copies, note_on_copies
+from gnnrun.data.records import Fitted, RawColumns
+from gnnrun.data.repeats import repeated_scans
 from gnnrun.data.sensors import Scans
 from gnnrun.data.splits import Items, Split
 from gnnrun.errors import InputError, counted
@@ -28,11 +33,15 @@ class ScanGraphs(Samples):
         if not isinstance(builder, Proximity | NoEdges):
             raise InputError("WiFi scans take graph=proximity, or graph=none.")
         self.scans, self.ids, self.labels = scans, scans.ids, scans.labels
+        self.file_order = scans.file_order
         if split is not None:
             split.refuse_inductive()
             assert scans.labels is not None
             spots = np.unique(scans.labels.values, axis=0, return_inverse=True)[1]
-            self.parts = split(Items.labelled(scans.labels, scans.splits, spots))
+            self.parts = split(Items.labelled(scans.labels, scans.splits, spots, repeated_scans(scans)))
+            if scans.drops_label_copies:
+                raw = RawColumns(list(scans.sensors), scans.strength, np.ones(len(scans.sensors), dtype=bool))
+                self.label_copies = label_copies(raw, scans.labels, self.parts.train, few_values_are_classes=False)
         self.fitted = fitted or self._fit(builder, self.parts.train)
         self.names, self.positions = [*self.fitted["sensors"], "nothing heard"], self.fitted["positions"]
         columns = pd.Index(scans.sensors).get_indexer(self.fitted["sensors"])
@@ -46,8 +55,13 @@ class ScanGraphs(Samples):
             "strength against the strongest",
             *(f"access point's {axis}" for axis in "xyz"[: placed.shape[1]]),
         ]
-        unknown = len(scans.sensors) - int((columns >= 0).sum())
-        self.notes = [f"Left out {counted(unknown, 'access point')} that no training scan hears."] * bool(unknown)
+        copies = self.fitted.get("copies", [])
+        self.notes = note_on_copies(copies)
+        if unknown := set(scans.sensors) - {*self.fitted["sensors"], *copies}:
+            self.notes.append(f"Left out {counted(len(unknown), 'access point')} that no training scan hears.")
+
+    def contents(self, parts: Sequence[str]) -> np.ndarray:
+        return row_hashes(self.strength.numpy()[self.rows_in(parts)])
 
     def batch(self, rows: np.ndarray) -> Graph:
         strength = self.strength[rows]
@@ -91,7 +105,9 @@ class ScanGraphs(Samples):
         scans = self.scans
         assert scans.labels is not None
         power = np.nan_to_num(10 ** (scans.strength[rows].astype(np.float64) / 10))
-        known = np.flatnonzero(power.any(0))
+        known = np.flatnonzero(power.any(0) & ~np.isin(scans.sensors, self.label_copies))
+        if not len(known):
+            raise InputError("No training scan hears an access point. Check the strengths, and dataset.unheard.")
         positions = (
             (power[:, known] / power[:, known].sum(0)).T @ scans.labels.values[rows]
             if scans.positions is None
@@ -104,4 +120,5 @@ class ScanGraphs(Samples):
             "sensors": [scans.sensors[index] for index in known],
             "positions": torch.from_numpy(positions),
             "links": save_links(links),
+            "copies": list(self.label_copies),
         }

@@ -7,7 +7,9 @@ import torch
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import Fitted
+from gnnrun.data.hashing import row_hashes
+from gnnrun.data.label_copies import label_copies, note_on_copies
+from gnnrun.data.records import Fitted, RawColumns, require_same_form
 from gnnrun.data.sensors import Series
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError, counted, listing
@@ -24,6 +26,8 @@ class SeriesWindows(Windows):
     def __init__(
         self, series: Series, builder: GraphChoice, split: Split | None, fitted: Fitted | None, cut: Cut
     ) -> None:
+        if fitted:
+            require_same_form(fitted, "period")
         if isinstance(builder, Given) and series.links is None and not fitted:
             raise InputError(
                 "These sensors come with no edges. Use graph=similarity, learned, proximity or body, or give "
@@ -35,6 +39,12 @@ class SeriesWindows(Windows):
                 "A series takes graph=given, none, proximity, similarity, body, learned, spatiotemporal or markov."
             )
         super().__init__(series, split, fitted, cut)
+        if split is not None and cut == Cut():
+            self.label_copies = self._label_copies(series)
+        if not fitted:
+            series = self._with_inputs_only(series, cut)
+            self.fitted["copies"] = list(self.label_copies)
+        self.notes += note_on_copies(self.fitted.get("copies", []))
         self.series, self.builder = series, builder
         self.values = series.values if not fitted else self._aligned(series)
         features = ArrayFeatures(self.values.reshape(len(series), -1))
@@ -95,6 +105,26 @@ class SeriesWindows(Windows):
         fitted = self._fit_structure(self.trained[: max(2, int(share * len(self.trained)))])
         return self.builder.build(fitted, self.series.window, len(self.series.channels)).instead_of
 
+    def row_contents(self) -> np.ndarray:
+        return row_hashes(self.values.reshape(len(self.values), -1))
+
+    def _label_copies(self, series: Series) -> list[str]:
+        """The sensors with a channel that copies the label."""
+        if not series.drops_label_copies or series.labels is None:
+            return []
+        names = [sensor for sensor in series.sensors for _ in series.channels]
+        raw = RawColumns(names, series.values.reshape(len(series), -1), np.ones(len(names), dtype=bool))
+        return list(dict.fromkeys(label_copies(raw, series.labels, self.trained)))
+
+    def _with_inputs_only(self, series: Series, cut: Cut) -> Series:
+        sensors = [name for name in cut.sensors or series.sensors if name not in self.label_copies]
+        if not sensors:
+            raise InputError(
+                f"Every sensor copies the label: {listing(self.label_copies)}. Add other readings, or, if these are "
+                "known before the label is, dataset.label_copies=keep."
+            )
+        return series.only(sensors)
+
     def _fit_structure(self, rows: np.ndarray) -> Fitted:
         rows = rows[~np.isnan(self.values[rows]).all((1, 2))]
         follows = (np.diff(rows) == 1) & (np.diff(self.series.stretch[rows]) == 0)
@@ -106,7 +136,10 @@ class SeriesWindows(Windows):
 
     def _aligned(self, series: Series) -> np.ndarray:
         if missing := [name for name in self.fitted["sensors"] if name not in series.sensors]:
-            raise InputError(f"The model was trained on sensors that this recording lacks: {listing(missing)}.")
+            raise InputError(
+                "The model was trained on sensors that this recording lacks, or has only some columns of: "
+                f"{listing(missing)}."
+            )
         if not 0.8 < self._period() / self.fitted["period"] < 1.25:
             raise InputError(
                 f"This recording has a row every {self._period():g}, and training had one every "

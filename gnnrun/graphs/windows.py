@@ -1,11 +1,13 @@
 """Cutting a recording into windows, after it has been split."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.arrays import ranges
+from gnnrun.data.hashing import mixed
 from gnnrun.data.records import PARTS, Fitted, Parts
 from gnnrun.data.sensors import Timeline
 from gnnrun.data.splits import Items, Split
@@ -22,6 +24,10 @@ class Cut(NamedTuple):
 
     label_at: Literal["last", "centre"] = "last"
     horizon: int = 0
+    test_stride: int | None = None
+    """In place of the recording's stride, in the test part and on new data."""
+    sensors: tuple[str, ...] | None = None
+    """The only ones to read."""
 
 
 class Windows(Samples):
@@ -35,21 +41,32 @@ class Windows(Samples):
             part[:], self.trained = -1, rows.train
             for index, name in enumerate(PARTS):
                 part[rows[name]] = index
-        self.starts = window_starts(
-            line.stretch * 4 + part, line.window + cut.horizon * (split is not None), line.stride
-        )
+        self.part_of_row = part
+        runs, length = line.stretch * 4 + part, line.window + cut.horizon * (split is not None)
+        self.starts = window_starts(runs, length, line.stride)
+        if cut.test_stride is not None:
+            is_scored = part == (0 if split is None else PARTS.index("test"))
+            dense = window_starts(runs, length, cut.test_stride)
+            self.starts = np.union1d(self.starts[~is_scored[self.starts]], dense[is_scored[dense]])
         offset = line.window // 2 if cut.label_at == "centre" else line.window - 1
         if split is not None and line.labels is not None and not cut.horizon:
             self.starts = self.starts[line.labels.known[self.starts + offset]]
-        self.at = self.starts + offset
+        self.latest = np.empty(0, dtype=int)
+        """The windows from which a forecast runs past the end of each subject's recording. They are in no part."""
         if split is not None:
             self.parts = Parts(*(np.flatnonzero(part[self.starts] == index) for index in range(3)))
+            if cut.horizon and cut.test_stride is not None:
+                latest = self._latest_starts()
+                self.latest = len(self.starts) + np.arange(len(latest))
+                self.starts = np.append(self.starts, latest)
+        self.at = self.starts + offset
         sizes = {"new": len(self.starts)} if split is None else {name: len(self.parts[name]) for name in PARTS}
         if empty := [name for name, size in sizes.items() if not size]:
+            own_split = " The data's own split must mark runs of rows; or add split=time." if line.splits else ""
             raise InputError(
                 f"No labelled window of {counted(line.window + cut.horizon, 'row')} fits between the gaps of the "
                 f"{empty[0]} data. "
-                "Lower dataset.window, or raise dataset.gap."
+                f"Lower dataset.window, or raise dataset.gap.{own_split}"
             )
         self.labels = None if line.labels is None else line.labels.take(self.at)
         self.ids = self._names()
@@ -59,6 +76,22 @@ class Windows(Samples):
             raise InputError(
                 "The model reads the time of day, and this recording has no dates. Name them with dataset.time."
             )
+
+    def _latest_starts(self) -> np.ndarray:
+        line = self.line
+        starts = window_starts(line.stretch, line.window, 1)
+        if line.subject is None:
+            return starts[-1:]
+        return starts[np.diff(line.subject[starts], append=-1) != 0]
+
+    def row_contents(self) -> np.ndarray:
+        """A hash of each row's readings."""
+        raise NotImplementedError
+
+    def contents(self, parts: Sequence[str]) -> np.ndarray:
+        """Of rows and not of windows, which another stride would cut elsewhere."""
+        inside = np.isin(self.part_of_row, [PARTS.index(part) for part in parts])
+        return (mixed(self.line.time) + self.row_contents())[inside]
 
     def clock(self, rows: np.ndarray) -> np.ndarray:
         time = self.line.time[self.at[rows]]
@@ -86,7 +119,8 @@ class Windows(Samples):
         """Overlapping windows of one recording must not be dealt out at random, so any other split takes whole
         subjects."""
         line = self.line
-        items = Items(np.arange(len(line)), groups=line.subject if len(line.subjects) >= 3 else None, timeline=line)
+        subjects = line.subject if len(line.subjects) >= 3 else None
+        items = Items(np.arange(len(line)), given=line.splits, groups=subjects, timeline=line)
         split.refuse_inductive()
         if split.divides_rows(items) or items.groups is not None:
             return split(items)

@@ -11,6 +11,7 @@ from torch import nn
 from gnnrun.data.graph import Graph
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Fitted, Record
+from gnnrun.data.table_splits import NO_COLUMN
 from gnnrun.errors import InputError
 from gnnrun.models.edge_features import edge_channels
 from gnnrun.models.encoder import Encoder
@@ -64,6 +65,9 @@ class Experiment:
         if not (self.encoder.reads_edges or self.task.reads_edges):
             idle |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
         idle |= {"split_seed": "the split is not drawn at random"} if split and not split.drew else {}
+        for option in ("split", "edge_split"):
+            if self.config["dataset"].get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
+                idle.pop(f"dataset.{option}", None)
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 
     @property

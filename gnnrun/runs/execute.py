@@ -73,7 +73,7 @@ def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench)
             "name": task.score,
             "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
             "shown": list(task.shown),
-            "references": list(task.references),
+            "references": list(task.shown_references),
         },
         "notes": experiment.notes,
         "plots": list(task.plots),

@@ -4,12 +4,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtrc
 
-from gnnrun.errors import InputError, counted
+from gnnrun.errors import InputError, counted, listing
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.folders import RunFolder
 from gnnrun.runs.job import IN_SWEEP, Config, architecture, spell
 from gnnrun.tasks.task import Task
+
+NOTABLE_OVERLAP = 0.01
+"""Two data sets may share a few items, as two sets of molecules share benzene."""
 
 
 class Pretrained:
@@ -17,10 +21,10 @@ class Pretrained:
         self.run = RunFolder(Path(config["init_from"]))
         if not self.run.exists or self.run.result()["status"] != "finished":
             raise InputError(f"init_from={self.run.path} is not a finished run. Give a folder inside outputs/runs.")
-        source = self.run.result()["config"]
-        require_same_encoder(source, config)
-        self.same_data = source["dataset"]["_choice_"] == config["dataset"]["_choice_"]
+        self.result, self.config = self.run.result(), config
+        require_same_encoder(self.result["config"], config)
         self.saved = self.run.load("preprocessing")
+        self.has_seen = {kind: hashes.numpy() for kind, hashes in self.saved["seen"].items()}
 
     @property
     def fitted(self) -> dict[str, Any]:
@@ -29,16 +33,9 @@ class Pretrained:
 
     def load_into(self, encoder: Encoder, task: Task, freeze: bool) -> list[str]:
         """Refuses a run that saw what this task holds out. An output layer of another width starts afresh."""
-        for kind, held_out in task.held_out().items():
-            seen = self.saved["seen"].get(kind)
-            if self.same_data and seen is not None and (count := int(np.isin(held_out, seen.numpy()).sum())):
-                fix = "Use the same split and seed" + (
-                    ", and pre-train with task.hold_out=links or split.inductive=true" if kind == "edges" else ""
-                )
-                raise InputError(
-                    f"The run in init_from saw {counted(count, kind[:-1])} that this run holds out, so its scores "
-                    f"would leak. {fix}."
-                )
+        if not self._ids_mean_the_same(task):
+            self.has_seen = {kind: hashes for kind, hashes in self.has_seen.items() if kind.endswith("contents")}
+        self._refuse_leaks(task)
         own, saved = encoder.state_dict(), self.run.load("weights")
         fitting = {
             name: saved[f"encoder.{name}"]
@@ -52,13 +49,58 @@ class Pretrained:
         encoder.load_state_dict(fitting, strict=False)
         for name, parameter in encoder.named_parameters():
             parameter.requires_grad_(not (freeze and name in fitting))
-        fresh = f"; {counted(len(own) - len(fitting), 'tensor')} of another shape start afresh" * (
-            len(fitting) < len(own)
-        )
-        return [f"The encoder starts from an earlier run{', and is frozen' * freeze}{fresh}."]
+        note = "The encoder starts from an earlier run" + (", and is frozen" if freeze else "")
+        if len(fitting) < len(own):
+            note += f"; {counted(len(own) - len(fitting), 'tensor')} of another shape start afresh"
+        return [f"{note}."]
 
     def seen(self) -> dict[str, np.ndarray]:
-        return {kind: hashes.numpy() for kind, hashes in self.saved["seen"].items()} if self.same_data else {}
+        return self.has_seen
+
+    def _ids_mean_the_same(self, task: Task) -> bool:
+        """Node 7 of one file is not node 7 of another, unless the data is the same or most edges are."""
+        if self.result["data_fingerprint"] == task.inputs.record.fingerprint:
+            return True
+        if not any(kind.endswith("contents") for kind in self.has_seen):  # Ids are all that the run has kept.
+            return self.result["config"]["dataset"]["_choice_"] == self.config["dataset"]["_choice_"]
+        theirs, ours = (seen.get("edges", np.empty(0)) for seen in (self.has_seen, task.seen()))
+        return len(np.intersect1d(theirs, ours)) > 0.5 * min(len(theirs), len(ours))
+
+    def _refuse_leaks(self, task: Task) -> None:
+        copies = [name for name in task.label_copies if name not in self.fitted["features"].get("copies", [])]
+        if copies:
+            raise InputError(
+                f"The run in init_from reads {listing(copies, 6)}, which copies this run's label. Pre-train without "
+                "it, or add dataset.label_copies=keep."
+            )
+        own = task.seen()
+        for kind, held_out in task.held_out().items():
+            if kind not in self.has_seen:
+                continue
+            # What this run trains on itself is a repeat, which its split answers for.
+            count = int((np.isin(held_out, self.has_seen[kind]) & ~np.isin(held_out, own[kind])).sum())
+            if kind.endswith("contents") and _could_be_chance(
+                count, len(held_out), own[kind], len(self.has_seen[kind])
+            ):
+                continue
+            if count:
+                noun, fix = "label", "Use the same split and seed"
+                if kind.startswith("edge"):
+                    noun, fix = "edge", f"{fix}, and pre-train with task.hold_out=links or split.inductive=true"
+                raise InputError(
+                    f"The run in init_from saw {counted(count, noun)} that this run holds out, so its scores would "
+                    f"leak. {fix}."
+                )
+
+
+def _could_be_chance(count: int, held_out: int, own: np.ndarray, seen: int) -> bool:
+    """Different items can hold the same values. How often they do shows among this run's `own` items."""
+    if count < NOTABLE_OVERLAP * held_out or not count:
+        return True
+    sizes = np.unique(own, return_counts=True)[1]
+    equal_to_another = sizes[sizes > 1].sum() / max(len(own), 1)
+    chance = 1 - (1 - equal_to_another) ** (seen / max(len(own), 1))
+    return bool(bdtrc(count - 1, held_out, chance) > 1e-3)
 
 
 def require_same_encoder(source: Config, config: Config) -> None:

@@ -37,10 +37,14 @@ class ClusterTask(ContrastTask):
         super().__init__(inputs, **contrast)
         self.classified = self.probed and self.labels is not None and self.labels.classes is not None
         classes = len(self.labels.classes) if self.labels and self.labels.classes else None
+        if classes and self.objective:
+            classes = self.objective.width  # Those of the training part.
+        self.idle["task.positive"] = "clusters have no positive class"
         self.count: int = self.fitted.setdefault("clusters", clusters or classes or 0)
         if not self.count or (self.count > len(self.ids) and inputs.split is not None):
             raise InputError(f"Say how many groups to make with task.clusters=K, at most {len(self.ids):,}.")
-        self.notes += [f"Making {self.count} clusters, as many as there are classes."] * (clusters is None)
+        if clusters is None:
+            self.notes.append(f"Making {self.count} clusters, as many as there are classes.")
         self.assign = nn.Linear(inputs.width, self.count) if method == "modularity" else None
         if self.assign is not None:
             if self.samples is not None or not self.graph.num_edges:
@@ -77,7 +81,7 @@ class ClusterTask(ContrastTask):
         clusters = self._clusters(rows)
         whole = self._structure(clusters, F.normalize(rows, dim=1).cpu().numpy())
         metrics = whole | (self._agreement("", clusters, slice(None)) if self.classified else {})
-        for part in parts:
+        for part in self.with_fresh_items(parts) if self.classified else parts:
             metrics |= {f"{part}/{name}": value for name, value in whole.items()}
             metrics |= self._agreement(f"{part}/", clusters, self.parts[part]) if self.classified else {}
         return metrics

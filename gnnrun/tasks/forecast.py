@@ -1,6 +1,6 @@
 """Forecasting every sensor several steps ahead."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,14 +17,19 @@ from gnnrun.models.aggregation import two_layers
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled, pool
 from gnnrun.options import Count, Natural
+from gnnrun.tasks.items import spread_sample
 from gnnrun.tasks.objectives import as_array
 from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.sample_task import SampleTask
 from gnnrun.tasks.task import Inputs, Metrics, Predictions
 
+SCALE_WINDOWS = 2000
+STILL = 1e-6
+"""The scale of a sensor that never changed in training, so that its forecast stays where it is."""
+
 
 class Changes(Regress):
-    """Outputs [windows, sensors · horizon] are changes from the last reading, on one scale for all sensors. Targets are
+    """Outputs [windows, sensors · horizon] are changes from the last reading, each on its sensor's scale. Targets are
     read from the series when they are needed. The trivial output, zero, repeats the last value."""
 
     def __init__(
@@ -33,7 +38,8 @@ class Changes(Regress):
         self.labels, self.fitted, self.device, self.samples, self.horizon = None, fitted, device, samples, horizon
         self.values = np.pad(samples.values[:, :, channel], ((0, horizon), (0, 0)), constant_values=np.nan)
         self.fill = samples.fitted["scaling"]["fill"].numpy().reshape(samples.values.shape[1:])[:, channel]
-        self.mean, self.deviation, self.width = 0, fitted["deviation"], self.values.shape[1] * horizon
+        self.mean, self.width = 0, self.values.shape[1] * horizon
+        self.deviation = np.broadcast_to(np.asarray(fitted["deviation"]), self.values.shape[1]).repeat(horizon)
         steps = sorted({horizon // 4, horizon // 2, horizon} - {0}) if horizon > 1 else []
         self.score, self.shown = "mae", ("mae", *(f"mae/step_{step}" for step in steps))
 
@@ -51,8 +57,16 @@ class Changes(Regress):
     def changes(self, rows: np.ndarray) -> np.ndarray:
         return (self.future(rows) - self.last(rows)).reshape(len(rows), -1)
 
+    def usual_changes(self, rows: np.ndarray) -> Tensor:
+        """[sensors]: the root mean square of each sensor's changes, which no offset and no other sensor affects."""
+        changes = self.changes(spread_sample(rows, SCALE_WINDOWS)).reshape(-1, self.values.shape[1], self.horizon)
+        counts = np.count_nonzero(~np.isnan(changes), axis=(0, 2)).clip(1)
+        usual = np.sqrt(np.nansum(changes**2, axis=(0, 2)) / counts)
+        return torch.from_numpy(np.where(usual > 0, usual, STILL))
+
     def targets(self, rows: np.ndarray) -> Tensor:
-        return torch.from_numpy(self.changes(rows) / self.deviation).float().to(self.device)
+        """A sensor that was still in training, and moves later, must not swamp the loss."""
+        return torch.from_numpy((self.changes(rows) / self.deviation).clip(-1e3, 1e3)).float().to(self.device)
 
     def scores(self, prefix: str, output: Tensor | np.ndarray, rows: np.ndarray, every: bool = True) -> Metrics:
         error = (self.in_units(as_array(output)) - self.changes(rows)).reshape(-1, self.horizon)
@@ -72,12 +86,24 @@ class Changes(Regress):
 
 
 class ForecastTask(SampleTask):
-    """Forecasts one `channel`, counted from 0, and trains on the absolute error."""
+    """Forecasts one `channel`, counted from 0, and trains on the absolute error.
+
+    With `scale=sensor`, each sensor's error counts relative to its usual change; with `shared`, in the data's units.
+    """
 
     plots = ("forecast",)
 
-    def __init__(self, inputs: Inputs, *, horizon: Count = 12, channel: Natural = 0, **samples: Any) -> None:
-        super().__init__(inputs, Cut(horizon=horizon), **samples)
+    def __init__(
+        self,
+        inputs: Inputs,
+        *,
+        horizon: Count = 12,
+        channel: Natural = 0,
+        scale: Literal["sensor", "shared"] = "sensor",
+        test_stride: Count | None = 1,
+        **samples: Any,
+    ) -> None:
+        super().__init__(inputs, Cut(horizon=horizon, test_stride=test_stride), **samples)
         if not isinstance(self.samples, SeriesWindows) or isinstance(inputs.builder, Markov):
             raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
         if self.reference != "none":
@@ -87,9 +113,11 @@ class ForecastTask(SampleTask):
                 f"task.channel={channel}: the sensors have {self.samples.values.shape[2]} channels, counted from 0."
             )
         if "objective" not in self.fitted:
-            self.fitted["objective"] = {
-                "deviation": float(np.nanstd(self.samples.values[self.samples.trained, :, channel])) or 1.0
-            }
+            deviation: Tensor | float = float(np.nanstd(self.samples.values[self.samples.trained, :, channel])) or 1.0
+            if scale == "sensor":
+                unscaled = Changes(self.samples, channel, horizon, {"deviation": 1.0}, inputs.device)
+                deviation = unscaled.usual_changes(self.parts.train)
+            self.fitted["objective"] = {"deviation": deviation}
         self.changes = Changes(self.samples, channel, horizon, self.fitted["objective"], inputs.device)
         self.use(self.changes)
         self.sensors = self.samples.fitted["sensors"]
@@ -101,20 +129,21 @@ class ForecastTask(SampleTask):
         return self.head(by_sensor).flatten(1), Pooled(pool(rows.detach(), graph, "mean"))
 
     def predict(self, encoder: Encoder) -> Predictions:
-        """A row for each sensor in each test window or, on a new recording, in every window up to its very end."""
-        rows = np.arange(len(self.samples)) if self.inputs.split is None else self.parts.test
+        """A row for each sensor in each test window and in the last one; on a new recording, in every window."""
+        samples, horizon = self.changes.samples, self.changes.horizon
+        rows, split = np.arange(len(samples)), np.full(len(samples), "")
+        if self.inputs.split is not None:
+            rows = np.append(self.parts.test, samples.latest)
+            split = self.parts.names(len(samples))[rows]
         output, embeddings = self.apply_to(encoder, rows)
         truth = self.changes.future(rows)
-        ids = self.samples.ids[rows]
         forecast = self.changes.in_units(as_array(output)).reshape(truth.shape) + self.changes.last(rows)
-        columns = {
-            "id": ids.repeat(len(self.sensors)),
-            "sensor": np.tile(self.sensors, len(rows)),
-            "split": "test" * bool(self.inputs.split),
-        }
-        for step in range(self.changes.horizon):
-            columns |= {
-                f"{name}_{step + 1}": values[:, :, step].ravel().astype(np.float32)
-                for name, values in (("label", truth), ("prediction", forecast))
-            }
+        # The model's output has six digits, so further ones would be noise, and double the size of the file.
+        unit = 10.0 ** (6 - np.floor(np.log10(self.changes.deviation[::horizon, None]))).clip(0, 12)
+        forecast = (forecast * unit).round() / unit
+        ids, count = samples.ids[rows], len(self.sensors)
+        columns = {"id": ids.repeat(count), "sensor": np.tile(self.sensors, len(rows)), "split": split.repeat(count)}
+        for step in range(horizon):
+            columns[f"label_{step + 1}"] = truth[:, :, step].ravel()
+            columns[f"prediction_{step + 1}"] = forecast[:, :, step].ravel()
         return Predictions(pd.DataFrame(columns), ids, embeddings)

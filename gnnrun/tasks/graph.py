@@ -18,9 +18,9 @@ from gnnrun.options import Count, Pooling, Rate, Share
 from gnnrun.tasks.classification import Classify
 from gnnrun.tasks.items import spread_sample
 from gnnrun.tasks.leaks import copied_labels
-from gnnrun.tasks.objectives import ClassWeights, Metric, Objective
+from gnnrun.tasks.objectives import ClassWeights, Metric, Objective, PositiveClass
 from gnnrun.tasks.sample_task import SampleTask
-from gnnrun.tasks.supervision import choose_objective
+from gnnrun.tasks.supervision import choose_objective, no_labels
 from gnnrun.tasks.task import Inputs
 
 
@@ -43,7 +43,7 @@ class PooledTask(SampleTask):
     ) -> None:
         super().__init__(inputs, cut, **samples)
         if inputs.split is not None and self.samples.labels is None:
-            raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")
+            raise no_labels(inputs.record)
         self.drop_nodes, self.averages = drop_nodes, pooling == "mean"
         self.example = replace(self.example, shared=False) if drop_nodes else self.example
         self.use(self.make_objective())
@@ -84,9 +84,15 @@ class PooledTask(SampleTask):
 
 class GraphTask(PooledTask):
     def __init__(
-        self, inputs: Inputs, *, metric: Metric = "auto", class_weights: ClassWeights = "none", **pooled: Any
+        self,
+        inputs: Inputs,
+        *,
+        metric: Metric = "auto",
+        class_weights: ClassWeights = "none",
+        positive: PositiveClass = None,
+        **pooled: Any,
     ) -> None:
-        self.asked: tuple[Metric, ClassWeights] = metric, class_weights
+        self.asked: tuple[Metric, ClassWeights, PositiveClass] = metric, class_weights, positive
         if isinstance(inputs.record, Scans):
             raise InputError("WiFi scans take task=locate.")
         super().__init__(inputs, Cut(), **pooled)
@@ -105,4 +111,4 @@ class GraphTask(PooledTask):
         assert graph.batch is not None
         by_node = self.samples.labels.take(rows[graph.batch.numpy()])
         copies = copied_labels(graph.x, self.samples.feature_names, by_node, np.arange(graph.num_nodes))
-        return copies + self.objective.warnings(self.parts)
+        return super().warnings() + copies + self.objective.warnings(self.parts)

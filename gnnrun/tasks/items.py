@@ -8,17 +8,21 @@ import torch
 
 from gnnrun.errors import InputError, suggest
 
+SEEN_SKETCH, HELD_OUT_SKETCH = 200_000, 20_000
+
 
 def find_item(ids: np.ndarray, item: str) -> int:
-    if not len(found := np.flatnonzero(ids == item)):
-        raise InputError(f"There is no item {item!r}. {suggest(item, ids[:5000].tolist())}")
-    return int(found[0])
+    """`item` may have the apostrophe that a CSV file puts before an id such as +1-555."""
+    for spelling in (item, item.removeprefix("'")):
+        if len(found := np.flatnonzero(ids == spelling)):
+            return int(found[0])
+    raise InputError(f"There is no item {item!r}. {suggest(item, ids[:5000].tolist())}")
 
 
 def find_pair(ids: np.ndarray, item: str) -> list[int]:
     """`SOURCE,TARGET`, where ids may hold commas themselves."""
     for cut in (index for index, letter in enumerate(item) if letter == ","):
-        if (ids == item[:cut]).any():
+        if np.isin(ids, [item[:cut], item[:cut].removeprefix("'")]).any():
             with contextlib.suppress(InputError):
                 return [find_item(ids, item[:cut]), find_item(ids, item[cut + 1 :])]
     raise InputError(f"--item {item!r} must be SOURCE,TARGET: the ids of two nodes.")
@@ -31,6 +35,12 @@ def hashed(ids: np.ndarray) -> np.ndarray:
 def hashed_pairs(ids: np.ndarray, index: np.ndarray) -> np.ndarray:
     """The same for either direction."""
     return hashed(ids)[index].sum(0)
+
+
+def sketch(hashes: np.ndarray, most: int) -> np.ndarray:
+    """The `most` smallest, which are the same items wherever they are met."""
+    hashes = hashes.view(np.int64)
+    return hashes if len(hashes) <= most else np.partition(hashes, most)[:most].copy()
 
 
 def shuffled_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:

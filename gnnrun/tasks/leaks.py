@@ -1,4 +1,4 @@
-"""Finding features that give the label away."""
+"""Warning of features that may give the label away: copies that were asked for, and near copies."""
 
 import numpy as np
 import torch
@@ -31,6 +31,6 @@ def copied_labels(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray)
     if not copies:
         return []
     return [
-        f"The feature {listing((repr(names[column]) for column in copies), 6)} copies the label, so scores will be too "
-        "good. Leave it out with dataset.ignore=COLUMN."
+        f"The feature {listing((repr(names[column]) for column in copies), 6)} copies the label, or nearly. Unless it "
+        "is known before the label is, scores are too good: leave it out."
     ]

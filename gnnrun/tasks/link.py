@@ -10,25 +10,18 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data import cells
-from gnnrun.data.edge_table import EdgeOptions, locate
-from gnnrun.data.records import PARTS, Network
+from gnnrun.data.pair_table import read_pairs
+from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Network
 from gnnrun.errors import InputError
 from gnnrun.graphs.structural import adjacency
 from gnnrun.models.decoders import DecoderName, make_decoder
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count
 from gnnrun.tasks import metrics
-from gnnrun.tasks.items import find_pair
+from gnnrun.tasks.candidates import AnyPair, CandidateName, Matching
+from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_pair
 from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.pairs import (
-    held_out_negatives,
-    pair_keys,
-    random_negatives,
-    require_links,
-    split_links,
-    training_links,
-)
+from gnnrun.tasks.pairs import pair_keys, require_links, split_links, training_links
 from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Validation
 
 CHUNK_CELLS = 4_000_000
@@ -47,7 +40,14 @@ class LinkTask(NetworkTask):
         typed = isinstance(record, Network) and record.links is not None and record.links.type is not None
         return super().__new__(TripleTask if typed else cls)
 
-    def __init__(self, inputs: Inputs, *, decoder: DecoderName = "auto", negatives: Count = 1) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        *,
+        decoder: DecoderName = "auto",
+        negatives: Count = 1,
+        candidates: CandidateName = "matching",
+    ) -> None:
         super().__init__(inputs)
         require_links(self.network, inputs.split)
         self.visible = None
@@ -58,26 +58,35 @@ class LinkTask(NetworkTask):
         links = self.graphs.given_links()
         assert links is not None
         self.links, self.negatives = links, negatives
+        self.candidates = (
+            Matching(links, self.network) if candidates == "matching" else AnyPair(links, len(self.network))
+        )
+        if self.candidates.kinds is not None:
+            self.notes.append("Only pairs whose kinds of node some link joins are scored and proposed.")
         self.graph = self.graphs.build(links=self.visible).to(inputs.device)
         self.notes += self.graphs.notes()
         self.out_channels, self.uses_width = inputs.width, True
         self.prepare(decoder)
 
     def prepare(self, decoder: DecoderName) -> None:
-        if decoder == "distmult":
+        if decoder in ("distmult", "complex"):
             raise InputError(
-                "task.decoder=distmult needs edge types. Use dot, or name the column with dataset.edge_type."
+                f"task.decoder={decoder} needs edge types. Leave it out, or name the column with dataset.edge_type."
             )
+        if decoder == "bilinear" and not self.links.directed:
+            raise InputError("task.decoder=bilinear is for directed links. Leave it out, or add dataset.directed=true.")
         self.decoder = make_decoder(decoder, self.out_channels, self.links.directed)
         self.score, self.shown = "roc_auc", ("roc_auc", "average_precision")
         if self.inputs.split is None:
             return
-        nodes, sizes = len(self.network), (len(self.parts.val), len(self.parts.test))
-        val, test = held_out_negatives(self.links, nodes, sizes, np.random.default_rng(self.inputs.split.seed))
-        self.positive = {part: self.links.index[:, self.parts[part]] for part in PARTS}
+        self.positive = {part: self.links.index[:, self.parts[part]] for part in self.with_fresh_items(PARTS)}
+        rng = np.random.default_rng(self.inputs.split.seed)
+        val, test = self.candidates.held_out(self.positive["val"], self.positive["test"], rng)
         self.negative = {"train": val, "val": val, "test": test}
+        if WITHOUT_REPEATS in self.positive:  # As many as links, since average precision depends on the ratio.
+            self.negative[WITHOUT_REPEATS] = test[:, rng.permutation(test.shape[1])[: len(self.parts[WITHOUT_REPEATS])]]
         self.trained = self.tensor(self.positive["train"])
-        self.known = self.tensor(np.unique(pair_keys(self.positive["train"], nodes)))
+        self.known = self.candidates.keys(self.trained).unique()
 
     def tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(np.ascontiguousarray(values)).to(self.inputs.device)
@@ -91,7 +100,7 @@ class LinkTask(NetworkTask):
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         """Negatives are drawn first, so that any sampling of neighbours covers them too."""
         count = (positive := self.trained[:, batch]).shape[1]
-        pairs = torch.cat([positive, random_negatives(self.negatives * count, len(self.network), self.known)], 1)
+        pairs = torch.cat([positive, self.candidates.for_training(positive, self.negatives, self.known)], 1)
         logits = self.decoder(*self.rows_at(encoder, self.graph, pairs.flatten()).chunk(2))
         return link_loss(logits[:count], logits[count:])
 
@@ -110,9 +119,10 @@ class LinkTask(NetworkTask):
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         rows = encoder(self.graph).output
-        return {
-            key: value for part in parts for key, value in self.scores(part, rows).items() if not key.endswith("/loss")
-        }
+        found: Metrics = {}
+        for part in self.with_fresh_items(parts):
+            found |= self.scores(part, rows)
+        return {key: value for key, value in found.items() if not key.endswith("/loss")}
 
     def baselines(self) -> Metrics:
         """The number of common neighbours among the training links."""
@@ -129,48 +139,43 @@ class LinkTask(NetworkTask):
         if self.inputs.split is None:
             return Predictions(self.best_links(rows, 10), self.network.ids, rows)
         tables = [
-            self.table(rows, pairs[part], split=part, label=label)
+            self.table(rows, self._sources_first(pairs[part]), split=part, label=label)
             for part in ("val", "test")
             for pairs, label in ((self.positive, 1), (self.negative, 0))
         ]
         return Predictions(pd.concat(tables), self.network.ids, rows)
 
+    def _sources_first(self, pairs: np.ndarray) -> np.ndarray:
+        """An undirected link between two sets of nodes is shown as the file has it: the user, then the item."""
+        kinds = self.network.kinds
+        if kinds is None or self.links.directed:
+            return pairs
+        return np.where(kinds.codes[pairs[0]] > kinds.codes[pairs[1]], pairs[::-1], pairs)
+
     def answer(self, encoder: Encoder, query: Query) -> pd.DataFrame:
         """With every known link in the graph, the held-out ones too."""
         rows = encoder(self.graphs.build().to(self.inputs.device)).output
-        return self.best_links(rows, query.top) if query.top else self.table(rows, self.read_pairs(str(query.pairs)))
+        if query.top:
+            return self.best_links(rows, query.top)
+        return self.table(rows, read_pairs(str(query.pairs), self.network, self.links.type_names))
 
     def table(self, rows: Tensor, pairs: np.ndarray, **columns: Any) -> pd.DataFrame:
-        chance = (
-            torch.cat([self.logits(rows, chunk) for chunk in self.tensor(pairs).split(65_536, 1)])
-            .float()
-            .sigmoid()
-            .cpu()
-            .numpy()
-        )
-        source, target = self.network.ids[pairs[:2]]
-        return pd.DataFrame(
-            {"id": source + "," + target, "source": source, "target": target}
-            | columns
-            | {"prediction": (chance > 0.5) * 1, "score": chance}
-        )
-
-    def read_pairs(self, path: str, typed: bool = False) -> np.ndarray:
-        options, known = EdgeOptions(edges=path), pd.Series(self.network.ids, dtype="str")
-        table = options.edge_table(known)
-        relation = (table.find("relation", "type") or table.columns[1]) if typed else None
-        index = [locate(table, column, table[column], known, "the nodes") for column in options.ends(table, relation)]
-        if relation is not None:
-            index.append(cells.positions_of(table[relation], pd.Series(self.links.type_names, dtype="str")))
-            table.refuse(index[-1] < 0, relation, "is not a relation of the training data.")
-        return np.stack(index)
+        logits = torch.cat([self.logits(rows, chunk) for chunk in self.tensor(pairs).split(65_536, 1)])
+        chance = logits.float().sigmoid().cpu().numpy()
+        possible = self.candidates.possible(pairs[0], pairs[1])
+        if possible is not None:  # Training never met such a pair, so the decoder's answer would mean nothing.
+            chance = chance * possible
+        return pd.DataFrame(self.end_columns(pairs) | columns | {"prediction": (chance > 0.5) * 1, "score": chance})
 
     def best_links(self, rows: Tensor, count: int) -> pd.DataFrame:
-        nodes = len(self.network)
-        linked = adjacency(self.links.index, nodes) + sparse.eye_array(nodes, format="csr")
+        nodes, taken = np.arange(len(self.network)), self.candidates.taken()
         found = []
-        for sources in np.array_split(np.arange(nodes), min(nodes, 1 + nodes * nodes // CHUNK_CELLS)):
-            row, target, rank = best_of(self.decoder.against_all(rows[sources], rows), linked[sources], count)
+        for sources in np.array_split(nodes, min(len(nodes), 1 + len(nodes) ** 2 // CHUNK_CELLS)):
+            scores = self.decoder.against_all(rows[sources], rows)
+            possible = self.candidates.possible(sources[:, None], nodes)
+            if possible is not None:
+                scores = scores.masked_fill(self.tensor(~possible), -torch.inf)
+            row, target, rank = best_of(scores, taken[sources], count)
             found.append(np.stack([sources[row], target, rank]))
         best = np.concatenate(found, axis=1)
         return self.table(rows, best[:2], rank=best[2]).drop(columns="prediction")
@@ -181,11 +186,13 @@ class LinkTask(NetworkTask):
         )
 
     def seen(self) -> dict[str, np.ndarray]:
-        return {"edges": self.link_hashes(slice(None) if self.visible is None else self.visible)}
+        return self.hashes.of_edges(self.links.index[:, self.visible], SEEN_SKETCH)
 
     def held_out(self) -> dict[str, np.ndarray]:
-        unseen = self.link_hashes(np.concatenate([self.parts.val, self.parts.test]))
-        return {"edges": np.setdiff1d(unseen, self.seen()["edges"])}
+        index, nodes = self.links.index, len(self.network)
+        unseen = index[:, np.concatenate([self.parts.val, self.parts.test])]
+        is_new = ~np.isin(pair_keys(unseen, nodes), pair_keys(index[:, self.visible], nodes))
+        return self.hashes.of_edges(unseen[:, is_new], HELD_OUT_SKETCH)
 
 
 def link_loss(positive: Tensor, negative: Tensor) -> Tensor:

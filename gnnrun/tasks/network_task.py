@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from gnnrun.graphs.neighbours import NeighbourSampler
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.tasks.items import hashed_pairs, shuffled_batches
+from gnnrun.tasks.items import shuffled_batches
+from gnnrun.tasks.network_hashes import NetworkHashes
 from gnnrun.tasks.task import Inputs, Outcome, Subject, Task
 
 
@@ -37,10 +39,10 @@ class NetworkTask(Task):
         rows: np.ndarray,
         nodes: np.ndarray | None = None,
         links: np.ndarray | None = None,
-        trained_links: np.ndarray | None = None,
+        trained_edge_rows: np.ndarray | None = None,
     ) -> None:
         if "features" not in self.fitted:
-            self.graphs.fit(rows, nodes, links, trained_links)
+            self.graphs.fit(rows, nodes, links, trained_edge_rows, self.label_copies)
             self.fitted["features"] = self.graphs.fitted
 
     def rows_at(self, encoder: Encoder, graph: Graph, nodes: Tensor) -> Tensor:
@@ -63,9 +65,22 @@ class NetworkTask(Task):
     def describe(self) -> dict[str, str]:
         return describe_graph(self.graph) | super().describe()
 
-    def link_hashes(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        links = self.network.links
-        return np.empty(0, dtype=np.int64) if links is None else hashed_pairs(self.network.ids, links.index[:, rows])
+    @cached_property
+    def hashes(self) -> NetworkHashes:
+        return NetworkHashes(self.network, None if self.graphs.fitted.get("structural") else self.graph.x)
+
+    def content_key(self, rows: np.ndarray) -> float:
+        return node_content_key(self.graph, rows)
+
+    def end_columns(self, pairs: np.ndarray) -> dict[str, np.ndarray]:
+        """The ids of both ends as the user's files have them, with their types where ids repeat between types."""
+        network = self.network
+        source, target = network.ids[pairs[:2]]
+        columns = {"id": source + "," + target, "source": source, "target": target}
+        if network.typed_ids is not None:
+            columns["source"], columns["target"] = network.typed_ids[pairs[:2]]
+            columns["source_type"], columns["target_type"] = network.type_of_nodes()[pairs[:2]]
+        return columns
 
     def around(
         self,
@@ -78,6 +93,13 @@ class NetworkTask(Task):
         return subject_around(
             self.graph, self.network.ids, self.graphs.feature_names, nodes, encoder, read_out, outcome
         )
+
+
+def node_content_key(graph: Graph, nodes: np.ndarray) -> float:
+    """The mean of these nodes' features and degrees."""
+    chosen = torch.from_numpy(nodes).to(graph.x.device)
+    degree = torch.bincount(graph.edge_index[1], minlength=graph.num_nodes)
+    return (graph.x.index_select(0, chosen).double().sum() + degree[chosen].sum()).item() / len(nodes)
 
 
 def subject_around(

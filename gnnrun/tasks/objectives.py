@@ -14,6 +14,7 @@ from gnnrun.tasks.task import Metrics, Outcome
 
 Metric = Literal["auto", "accuracy", "macro_f1", "roc_auc", "average_precision", "mae", "rmse"]
 ClassWeights = Literal["none", "balanced"]
+PositiveClass = str | int | bool | None
 
 
 class Objective(ABC):
@@ -72,6 +73,9 @@ class Objective(ABC):
 
     def from_plain(self, answers: np.ndarray) -> np.ndarray:
         return answers
+
+    def notes(self) -> list[str]:
+        return []
 
     def warnings(self, parts: Parts) -> list[str]:
         return []

@@ -11,16 +11,17 @@ from torch import Tensor
 
 from gnnrun.data import cells
 from gnnrun.data.graph import Graph
+from gnnrun.data.hashing import mixed
 from gnnrun.data.ratings import RatingTable
 from gnnrun.data.records import PARTS, Ratings
-from gnnrun.data.splits import Items
+from gnnrun.data.splits import Items, among
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.rating_signals import RatingSignals
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count, Share
-from gnnrun.tasks.items import find_item, in_batches, shuffled_batches
+from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item, in_batches, shuffled_batches, sketch
 from gnnrun.tasks.link import best_of
 from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Task, Validation
 
@@ -57,7 +58,9 @@ class RatingTask(Task):
                 trained = visible = self.parts.train
             else:
                 of_item = ratings.item == find_item(ratings.items, str(item))
-                self.parts = inputs.split(Items(np.flatnonzero(of_item), shares=(0.8, 0.1)))
+                self.parts = inputs.split(
+                    Items(np.flatnonzero(of_item), None, among(ratings.splits, of_item), shares=(0.8, 0.1))
+                )
                 held_out = ratings.user[np.concatenate([self.parts.val, self.parts.test])]
                 trained, visible = np.flatnonzero(~np.isin(ratings.user, held_out)), np.flatnonzero(~of_item)
                 self.idle["task.hide"] = "with task.item, that item's rating is the one hidden"
@@ -65,6 +68,11 @@ class RatingTask(Task):
         if item is not None and self.signals.node_of[find_item(self.signals.items, str(item))] < 0:
             raise InputError(
                 f"task.item={item} has too few training ratings to be on the graph. Lower graph.min_ratings."
+            )
+        unknown = int((self.signals.item < 0).sum())
+        if unknown:
+            self.notes.append(
+                f"{counted(unknown, 'rating')} of items that training never met only set the user's bias."
             )
         self.visible = self.before_test = self._by_user(visible)
         if inputs.split is not None and item is None:
@@ -169,6 +177,17 @@ class RatingTask(Task):
             outcome,
             [node],
         )
+
+    def seen(self) -> dict[str, np.ndarray]:
+        return self._hashes(np.setdiff1d(np.arange(len(self.ratings.values)), self.parts.test), SEEN_SKETCH)
+
+    def held_out(self) -> dict[str, np.ndarray]:
+        return self._hashes(self.parts.test, HELD_OUT_SKETCH)
+
+    def _hashes(self, rows: np.ndarray, most: int) -> dict[str, np.ndarray]:
+        ratings = self.ratings
+        users, items = mixed(ratings.users)[ratings.user[rows]], mixed(ratings.items)[ratings.item[rows]]
+        return {"label contents": sketch(mixed(mixed(users) + items) + mixed(ratings.values[rows]), most)}
 
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         return self.signals.reestimated(share).instead_of if self.graph.num_edges else None

@@ -98,6 +98,12 @@ class Flags(Regress):
     def fit(labels: Labels, parts: Parts, metric: str, class_weights: ClassWeights) -> Fitted:
         share = torch.from_numpy(np.nanmean(labels.values[parts.train], 0)).nan_to_num(0.5).clamp(1e-4, 1 - 1e-4)
         fitted = Regress.fit(labels, parts, "roc_auc" if metric == "auto" else metric, "none")
+        val = labels.values[parts.val]
+        if fitted["score"] != "accuracy" and not ((val == 0).any(0) & (val == 1).any(0)).any():
+            raise InputError(
+                f"In the validation part no label has both a yes and a no, so its {fitted['score']} is undefined and "
+                "cannot pick the best epoch. Put both in it, or add split=random."
+            )
         weights = ((1 - share) / share).float() if class_weights == "balanced" else torch.ones(len(share))
         return fitted | {
             "mean": 0 * share,

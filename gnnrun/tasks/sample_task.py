@@ -18,7 +18,16 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import Pooled
 from gnnrun.models.sensors import Identities, LearnedGraph
 from gnnrun.options import Count, Natural, NonNegative
-from gnnrun.tasks.items import find_item, hashed, in_batches, shuffled_batches, spread_sample
+from gnnrun.tasks.items import (
+    HELD_OUT_SKETCH,
+    SEEN_SKETCH,
+    find_item,
+    hashed,
+    in_batches,
+    shuffled_batches,
+    sketch,
+    spread_sample,
+)
 from gnnrun.tasks.objectives import Objective
 from gnnrun.tasks.references import Reference, reference_output
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Task, Validation, in_file_order
@@ -46,6 +55,7 @@ class SampleTask(Task):
         self.samples = samples_of(inputs.record, inputs.builder, inputs.split, self.fitted.get("features"), cut)
         self.fitted["features"] = self.samples.fitted
         self.notes += self.samples.notes
+        self.label_copies = self.samples.label_copies
         self.out_channels, self.uses_width = inputs.width, True
         self.references = () if reference == "none" else (reference,)
         example = np.arange(len(self.samples))
@@ -112,7 +122,7 @@ class SampleTask(Task):
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         metrics: Metrics = {}
-        for part in parts:
+        for part in self.with_fresh_items(parts):
             metrics |= self.objective.scores(part, self.apply_to(encoder, self.parts[part])[0], self.parts[part])
         return metrics
 
@@ -155,11 +165,18 @@ class SampleTask(Task):
         drawing = self.samples.drawing()
         return drawing and drawing._replace(graph=drawing.graph or self.batch(np.array([0])))
 
+    def content_key(self, rows: np.ndarray) -> float:
+        return self.samples.content_key(rows)
+
     def seen(self) -> dict[str, np.ndarray]:
-        return {"labels": hashed(self.samples.ids[np.concatenate([self.parts.train, self.parts.val])])}
+        return self._hashes(["train", "val"], SEEN_SKETCH)
 
     def held_out(self) -> dict[str, np.ndarray]:
-        return {"labels": hashed(self.samples.ids[self.parts.test])}
+        return self._hashes(["test"], HELD_OUT_SKETCH)
+
+    def _hashes(self, parts: list[str], most: int) -> dict[str, np.ndarray]:
+        ids = self.samples.ids[self.samples.rows_in(parts)]
+        return {"labels": hashed(ids), "label contents": sketch(self.samples.contents(parts), most)}
 
     @cached_property
     def _validation_graphs(self) -> list[Graph]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import PARTS, Fitted, Parts, Record
+from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Fitted, Parts, Record
 from gnnrun.data.splits import Split
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.builders import GraphChoice
@@ -116,6 +116,8 @@ class Task(nn.Module):
     """Whether it follows `inputs.sampling`."""
     facts: Mapping[str, Any] = MappingProxyType({})
     """Further arguments for the encoder's constructor."""
+    label_copies: Sequence[str] = ()
+    """The features that copy the label on the training part."""
     node_level = False
     """Whether `graph` is the one network that the task is about, so that the depth probe applies."""
 
@@ -148,6 +150,21 @@ class Task(nn.Module):
         """Every metric on each whole part."""
         raise NotImplementedError
 
+    def with_fresh_items(self, parts: Iterable[str]) -> list[str]:
+        """`parts` to score. Where some test items repeat training's, the others are a further part beside them all."""
+        parts = list(parts)
+        return [*parts, WITHOUT_REPEATS] if parts == list(PARTS) and self.parts.without_repeats is not None else parts
+
+    @property
+    def shown_references(self) -> tuple[str, ...]:
+        """`references`, and the score without repeats where there are enough of them to matter."""
+        split = self.inputs.split
+        return (WITHOUT_REPEATS, *self.references) if split and split.parted_repeats else self.references
+
+    def content_key(self, rows: np.ndarray) -> float:
+        """Any number that follows from what these items hold, and not from their names. It orders equal classes."""
+        return 0.0
+
     def baselines(self) -> Metrics:
         """The test scores of a trivial predictor under `baseline/`, and those of `references`."""
         return {}
@@ -174,7 +191,10 @@ class Task(nn.Module):
         return None
 
     def seen(self) -> dict[str, np.ndarray]:
-        """Hashes of the `labels` and `edges` that training saw, which a run that starts from it may not hold out."""
+        """Hashes of the `labels` and `edges` that training saw, which a run that starts from it may not hold out.
+
+        Those are by id. `label contents` and `edge contents` are the same items by what they hold.
+        """
         return {}
 
     def held_out(self) -> dict[str, np.ndarray]:
@@ -199,7 +219,7 @@ class Task(nn.Module):
 
     def warnings(self) -> list[str]:
         """What would spoil the experiment."""
-        return []
+        return list(self.inputs.split.warnings) if self.inputs.split else []
 
     def skill(self, part: str, score: float) -> float | None:
         """A score rescaled so that the trivial predictor has 0 and a perfect one 1, where that has a meaning."""

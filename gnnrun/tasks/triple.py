@@ -1,4 +1,4 @@
-"""Predicting typed links: DistMult, with filtered ranking."""
+"""Predicting typed links: ComplEx or DistMult, with filtered ranking."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +11,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from gnnrun.errors import InputError
-from gnnrun.models.decoders import DecoderName
+from gnnrun.models.decoders import DecoderName, complex_product
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks import metrics
 from gnnrun.tasks.items import find_item, find_pair, spread_sample
@@ -20,6 +20,7 @@ from gnnrun.tasks.task import Metrics, Predictions, Subject
 
 MOST_CANDIDATES = 2048
 MOST_TRAIN_RANKED = 5000
+MOST_TWO_WAY = 0.02
 
 
 class Answers:
@@ -37,12 +38,18 @@ class Answers:
 
 
 class TripleTask(LinkTask):
-    """score(h, r, t) = Σ h·r·t. Asking for a head is asking for the tail of the inverse relation, which has a vector of
-    its own. A triple is a column of (head, tail, relation). Only nodes of the true tail's type are candidates."""
+    """score(h, r, t) = Σ h·r·t with DistMult, and the real part of Σ h·r·conj(t) with ComplEx, which knows direction.
+
+    Asking for a head is asking for the tail of the inverse relation, which has a vector of its own. A triple is a
+    column of (head, tail, relation). Only nodes of the true tail's kind are candidates.
+    """
 
     def prepare(self, decoder: DecoderName) -> None:
-        if decoder not in ("auto", "distmult"):
-            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use task.decoder=distmult.")
+        if decoder not in ("auto", "distmult", "complex", "symmetric"):
+            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use complex or distmult.")
+        if decoder == "complex" and not self.links.directed:
+            raise InputError("task.decoder=complex is for directed links. Leave it out, or add dataset.directed=true.")
+        self.knows_direction = self.links.directed and decoder in ("auto", "complex")
         self.idle["task.negatives"] = "typed links are trained against all candidates"
         self.score, self.shown = "mrr", ("mrr", "hits_at_10")
         self.relation_count = len(self.links.type_names)
@@ -53,6 +60,15 @@ class TripleTask(LinkTask):
         self.true = Answers(self._both_ways(self.triples), len(self.network))
         if self.inputs.split is not None:
             self.taught = Answers(self._both_ways(self.triples[:, self.parts.train]), len(self.network))
+            self.is_one_way = self._one_way_relations()
+
+    def _one_way_relations(self) -> np.ndarray:
+        """For each relation and each inverse: whether training hardly ever has it both ways between two nodes."""
+        head, tail, relation = self.triples[:, self.parts.train]
+        nodes = len(self.network)
+        forwards, backwards = ((relation * nodes + a) * nodes + b for a, b in ((head, tail), (tail, head)))
+        both_ways = np.bincount(relation, np.isin(backwards, forwards), self.relation_count)
+        return np.tile(both_ways <= MOST_TWO_WAY * np.bincount(relation, minlength=self.relation_count), 2)
 
     def batches(self) -> Iterable[np.ndarray]:
         size = CHUNK_CELLS // min(len(self.network), MOST_CANDIDATES) // 2
@@ -71,11 +87,19 @@ class TripleTask(LinkTask):
             candidates = np.union1d(answers, torch.randint(nodes, (MOST_CANDIDATES // 2,)).numpy())
         rows = self.rows_at(encoder, self.graph, torch.cat([head, self.tensor(candidates)]))
         logits = self._against(rows, torch.arange(len(head), device=head.device), relation, rows[len(head) :])
-        return F.binary_cross_entropy_with_logits(logits, self.tensor(tails[:, candidates].toarray()).to(logits.dtype))
+        is_answer = tails[:, candidates].toarray()
+        loss = F.binary_cross_entropy_with_logits(logits, self.tensor(is_answer).to(logits.dtype))
+        if not self.knows_direction:
+            return loss
+        # Nothing asks where a company works, so only this teaches that it does not work at a person.
+        question, answer = is_answer.nonzero()
+        relation_of = self.taught.questions[batch][question] // nodes
+        turned = np.stack([len(head) + answer, question, relation_of])[:, self.is_one_way[relation_of]]
+        return loss + F.softplus(self.logits(rows, self.tensor(turned))).sum() / logits.numel()
 
     def logits(self, rows: Tensor, pairs: Tensor) -> Tensor:
         head, tail, relation = pairs
-        return (rows[head] * self.relations[relation] * rows[tail]).sum(1) + self.bias[relation]
+        return (self._questions(rows, head, relation) * rows.index_select(0, tail)).sum(1) + self.bias[relation]
 
     def scores(self, part: str, rows: Tensor) -> Metrics:
         chosen = self.parts[part]
@@ -104,13 +128,11 @@ class TripleTask(LinkTask):
         tables = [self.table(rows, self.triples[:, self.parts[part]], split=part, label=1) for part in ("val", "test")]
         return Predictions(pd.concat(tables), self.network.ids, rows)
 
-    def read_pairs(self, path: str, typed: bool = True) -> np.ndarray:
-        return super().read_pairs(path, typed)
-
     def table(self, rows: Tensor, pairs: np.ndarray, **columns: Any) -> pd.DataFrame:
         table = super().table(rows, pairs, **columns)
         table.insert(2, "relation", np.array(self.links.type_names, dtype=object)[pairs[2]])
-        return table.assign(id=table["source"] + "," + table["relation"] + "," + table["target"])
+        head, tail = self.network.ids[pairs[:2]]
+        return table.assign(id=head + "," + table["relation"].to_numpy(dtype=object) + "," + tail)
 
     def best_links(self, rows: Tensor, count: int) -> pd.DataFrame:
         """For each node and each relation that it has, the best tails that are not yet known."""
@@ -139,8 +161,12 @@ class TripleTask(LinkTask):
         return np.concatenate([triples, inverse], axis=1)
 
     def _against(self, rows: Tensor, head: Tensor, relation: Tensor, candidates: Tensor) -> Tensor:
-        questions = rows.index_select(0, head) * self.relations.index_select(0, relation)
-        return questions @ candidates.T + self.bias[relation, None]
+        return self._questions(rows, head, relation) @ candidates.T + self.bias[relation, None]
+
+    def _questions(self, rows: Tensor, head: Tensor, relation: Tensor) -> Tensor:
+        """[questions, width], whose dot product with a tail's row is the score."""
+        product = complex_product if self.knows_direction else torch.mul
+        return product(rows.index_select(0, head), self.relations.index_select(0, relation))
 
     def _chunks(self, triples: np.ndarray) -> list[np.ndarray]:
         return np.array_split(
@@ -149,7 +175,7 @@ class TripleTask(LinkTask):
 
     def _excluded(self, triples: np.ndarray) -> np.ndarray:
         """Every known answer, and nodes of another type."""
-        kinds = self.network.node_type
+        kinds = self.network.node_type if self.candidates.kinds is None else self.candidates.kinds
         return self.true.to(triples).toarray() | (False if kinds is None else kinds[triples[1], None] != kinds)
 
     def _ranks(self, triples: np.ndarray, score: Any) -> np.ndarray:

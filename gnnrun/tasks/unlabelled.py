@@ -12,7 +12,6 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, Collection, Labels, Network
-from gnnrun.data.splits import Items
 from gnnrun.errors import InputError
 from gnnrun.graphs.network import NetworkGraphs
 from gnnrun.graphs.samples import GraphSamples, Samples
@@ -20,9 +19,12 @@ from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count
-from gnnrun.tasks.items import hashed_pairs, in_batches, shuffled_batches, spread_sample
+from gnnrun.tasks.items import SEEN_SKETCH, in_batches, shuffled_batches, spread_sample
 from gnnrun.tasks.linear_probe import apply_probe, fit_probe
-from gnnrun.tasks.node import visible_nodes
+from gnnrun.tasks.network_hashes import NetworkHashes
+from gnnrun.tasks.network_task import node_content_key
+from gnnrun.tasks.node import node_label_copies, split_nodes, visible_nodes
+from gnnrun.tasks.objectives import PositiveClass
 from gnnrun.tasks.pairs import require_links, split_links, training_links
 from gnnrun.tasks.supervision import choose_objective
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, in_file_order
@@ -46,6 +48,7 @@ class UnlabelledTask(Task):
         pooling: Literal["sum", "mean", "max", "min"] | None = None,
         batch_size: Count = 128,
         hold_out: Literal["none", "links"] = "none",
+        positive: PositiveClass = None,
     ) -> None:
         super().__init__(inputs)
         self.pooling, self.batch_size = pooling or "mean", batch_size
@@ -64,7 +67,11 @@ class UnlabelledTask(Task):
         else:
             self._use_samples(inputs.record)
         self.probed = self.labels is not None and inputs.split is not None and hold_out == "none"
-        self.objective = choose_objective(self, self.labels) if self.probed or "objective" in self.fitted else None
+        self.objective = None
+        if self.probed or "objective" in self.fitted:
+            self.objective = choose_objective(self, self.labels, positive=positive)
+        else:
+            self.idle["task.positive"] = "no labels are scored"
         self.shown, self.references = (
             (self.objective.shown, ("raw", "untrained")) if self.objective else (("loss",), ())
         )
@@ -73,7 +80,8 @@ class UnlabelledTask(Task):
         self._untrained: Metrics = {}
         if not self.probed and hold_out == "none":
             self.idle |= dict.fromkeys(
-                ("split", "split.train", "split.val", "split.folds", "split.inductive"), "there are no labels to split"
+                ("split", "split.train", "split.val", "split.folds", "split.inductive", "split.repeats"),
+                "there are no labels to split",
             )
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
@@ -118,7 +126,7 @@ class UnlabelledTask(Task):
         output = self.embed(encoder) @ self.probe[:-1] + self.probe[-1]
         return {
             key: value
-            for part in parts
+            for part in self.with_fresh_items(parts)
             for key, value in self.objective.scores(part, output[self.parts[part]], self.parts[part]).items()
         }
 
@@ -159,8 +167,15 @@ class UnlabelledTask(Task):
         facts = describe_graph(self.graph) if self.samples is None else self.samples.describe()
         return facts | (self.objective.describe() if self.objective else {}) | super().describe()
 
+    def content_key(self, rows: np.ndarray) -> float:
+        return node_content_key(self.graph, rows) if self.samples is None else self.samples.content_key(rows)
+
     def seen(self) -> dict[str, np.ndarray]:
-        return {"edges": self._seen_links} if self.samples is None else {}
+        network = self.inputs.record
+        if not isinstance(network, Network):
+            return {}
+        x = None if self.fitted["features"].get("structural") else self.graph.x
+        return NetworkHashes(network, x).of_edges(self._seen_links, SEEN_SKETCH)
 
     def _use_network(self, network: Network, holds_links: bool) -> None:
         inputs, nodes, links = self.inputs, None, None
@@ -170,20 +185,17 @@ class UnlabelledTask(Task):
             self.parts = split_links(network, inputs.split)
             links = training_links(require_links(network, None), self.parts)
         elif inputs.split is not None and network.labels is not None:
-            self.parts = inputs.split(Items.labelled(network.labels, network.splits))
+            self.parts = split_nodes(network, inputs.split)
+            self.label_copies = node_label_copies(network, self.parts)
             nodes = visible_nodes(network, self.parts)["train"] if inputs.split.inductive else None
         graphs = NetworkGraphs(network, inputs.builder, self.fitted.get("features"))
         if "features" not in self.fitted:
-            graphs.fit(np.arange(len(network)) if nodes is None else nodes, nodes, links)
+            graphs.fit(np.arange(len(network)) if nodes is None else nodes, nodes, links, None, self.label_copies)
         self.fitted["features"], self.notes = graphs.fitted, graphs.notes()
         self.graph = graphs.build(links=links).to(inputs.device)
         self.seen_graph = self.graph if nodes is None else graphs.build(nodes).to(inputs.device)
-        index = (
-            np.empty((2, 0), dtype=int)
-            if network.links is None
-            else network.links.index[:, slice(None) if links is None else links]
-        )
-        self._seen_links = hashed_pairs(network.ids, index if nodes is None else index[:, np.isin(index, nodes).all(0)])
+        index = network.link_index[:, slice(None) if links is None else links]
+        self._seen_links = index if nodes is None else index[:, np.isin(index, nodes).all(0)]
 
     def _use_samples(self, collection: Collection) -> None:
         inputs = self.inputs
@@ -192,6 +204,7 @@ class UnlabelledTask(Task):
         )
         self.ids, self.labels, self.file_order = samples.ids, samples.labels, samples.file_order
         self.fitted["features"], self.notes = samples.fitted, list(samples.notes)
+        self.label_copies = samples.label_copies
         if hasattr(samples, "parts"):
             self.parts = samples.parts
         rows = spread_sample(np.arange(len(samples)), 2 * self.batch_size)

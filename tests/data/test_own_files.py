@@ -6,15 +6,11 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
-from helpers import assemble, result_of, same, text_table
+from helpers import assemble, edit, result_of, same, text_table
 
 from gnnrun.data.user_tables import UserTables
 
 FILES = "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic"
-
-
-def edit(name, change):
-    change(text_table(name)).to_csv(name, index=False)
 
 
 def test_it_just_works_and_says_what_it_did(gnnrun):
@@ -163,7 +159,7 @@ def test_check_describes_and_warns(gnnrun):
         "x: 18 (45%)",
     ):
         assert fact in done.out
-    assert "'code' copies the label" in done.err and "the class 'z'" in done.err and not done.runs
+    assert "Left out code: it copies the label" in done.out and "the class 'z'" in done.err and not done.runs
 
 
 def test_imbalance_shows_macro_f1_beside_the_majority(gnnrun):

@@ -34,7 +34,7 @@ SPELLINGS = {
     "byte order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "spaces": CLEAN.replace(",", "   "),
     "padding": CLEAN.replace(",", " , "),
     "decimal comma": CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
@@ -89,7 +89,7 @@ def test_any_text_comes_back_as_written(tmp_path_factory, texts, separator):
         ("id,size,city\na,1,x\nb,2,Paris, France\nc,3,x\n", "line 3 has more cells"),
         ('id,size,city\na,1,"x\nb,2,y\n', "quote that never closes"),
         ("id,size,size\na,1,2\n", "two columns called 'size'"),
-        (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "Cannot read"),
     ],
 )
 def test_errors_name_the_cause(content, message):

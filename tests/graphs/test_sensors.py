@@ -33,7 +33,7 @@ def test_no_window_spans_a_gap_or_two_parts_and_windows_are_views():
     text_table("series.csv").drop(index=[100, 101, 400]).to_csv("series.csv", index=False)
     samples = assemble(f"{line} task=forecast task.horizon=3").task.samples
     rows = samples.starts[:, None] + np.arange(8 + 3)
-    assert (np.diff(samples.series.time[rows]) == 600).all()
+    assert (np.diff(samples.series.time[np.delete(rows, samples.latest, axis=0)]) == 600).all()
     train, val, test = (rows[samples.parts[part]] for part in PARTS)
     assert train.max() < val.min() and val.max() < test.min()
     assert samples.windows.data_ptr() == samples.readings.data_ptr()
@@ -144,7 +144,7 @@ def test_activities_are_learned_and_a_new_recording_is_aligned_by_name(gnnrun, g
     both = pd.read_csv(done.run / "predictions.csv").merge(pd.read_csv("new-predictions.csv"), on="id")
     assert len(both) > 300 and np.allclose(both["p_sit_x"], both["p_sit_y"], atol=1e-5)
     table.drop(columns="hip_y").to_csv("new.csv", index=False)
-    assert "'hip_y'" in gnnrun(f"predict {done.run} dataset.path=new.csv --out other.csv", status=2).err
+    assert "some columns of: hip" in gnnrun(f"predict {done.run} dataset.path=new.csv --out other.csv", status=2).err
 
 
 def test_a_forecast_is_scored_in_the_datas_units_and_runs_past_the_end(gnnrun):

@@ -15,8 +15,9 @@ from gnnrun.data.splits import Random
 from gnnrun.errors import InputError
 from gnnrun.graphs.network import graph_of
 from gnnrun.tasks import metrics
+from gnnrun.tasks.candidates import AnyPair, Matching
 from gnnrun.tasks.link import ranking
-from gnnrun.tasks.pairs import held_out_negatives, split_links, training_links
+from gnnrun.tasks.pairs import split_links, training_links
 
 
 @given(st.integers(0, 999))
@@ -56,14 +57,18 @@ def test_the_link_task_scores_on_that_graph():
     assert not pairs(np.hstack([task.negative["val"], task.negative["test"]])) & pairs(task.links.index)
 
 
-def test_negatives_are_disjoint_and_a_complete_graph_is_refused():
+@pytest.mark.parametrize("matching", [True, False])
+def test_negatives_are_disjoint_and_a_complete_graph_is_refused(matching):
+    def negatives(index, seed):
+        links = Links(index)
+        candidates = Matching(links, Network(ids=numbered(4))) if matching else AnyPair(links, 4)
+        return candidates.held_out(index[:, :1], index[:, 1:3], np.random.default_rng(seed))
+
     for seed in range(20):
-        val, test = map(
-            pairs, held_out_negatives(Links(np.array([[0, 1, 2], [1, 2, 3]])), 4, (1, 2), np.random.default_rng(seed))
-        )
+        val, test = map(pairs, negatives(np.array([[0, 1, 2], [1, 2, 3]]), seed))
         assert val | test == pairs(np.array([[0, 0, 1], [2, 3, 3]])) and not val & test
     with pytest.raises(InputError, match="complete"):
-        held_out_negatives(Links(np.stack(np.triu_indices(4, 1))), 4, (1, 1), np.random.default_rng(0))
+        negatives(np.stack(np.triu_indices(4, 1)), 0)
 
 
 @pytest.mark.parametrize(
@@ -97,11 +102,11 @@ def test_triples_are_ranked_with_known_answers_filtered_out(gnnrun):
     assert true > false + 0.3
 
 
-def test_edge_labels_are_learned_and_an_undirected_edge_has_one(gnnrun):
+def test_edge_labels_are_learned_and_each_row_has_one(gnnrun):
     done = gnnrun(f"{sample_files.labelled_edges()} epochs=30")
     table = text_table(done.run / "predictions.csv")
     assert done.metrics["test/accuracy"] > 0.9
-    assert len(table) == len(pairs(text_table("edges.csv")[["source", "target"]].to_numpy().T))
+    assert table[["source", "target", "label"]].to_numpy().tolist() == text_table("edges.csv").to_numpy().tolist()
 
 
 def test_a_weight_that_is_the_label_is_not_an_input():

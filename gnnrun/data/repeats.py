@@ -1,0 +1,153 @@
+"""Finding items that are one item met again. Left on both sides of a split, one gives the other's label away.
+
+Each function returns a code for each item, equal for the repeats of one item, or None if there are no repeats.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import pdtrc
+
+from gnnrun.data.composite import raw_blocks
+from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
+from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns
+from gnnrun.data.sensors import Scans
+
+FEWEST_DISTINCT, LARGEST_SHARE = 12, 0.1
+"""Where there are fewer kinds of item than this, or one kind has this share, equal items are a category."""
+CHANCE = 0.05
+"""That any rows of a table are taken for repeats when they are equal by chance."""
+SAME_LABEL = 0.75
+MIRRORED = 0.5
+
+
+def _once_a_record(find: Callable[[Any], np.ndarray | None]) -> Callable[[Any], np.ndarray | None]:
+    """Every job of a sweep splits the same record."""
+    found: weakref.WeakKeyDictionary[Any, np.ndarray | None] = weakref.WeakKeyDictionary()
+
+    @functools.wraps(find)
+    def cached(record: Any) -> np.ndarray | None:
+        if record not in found:
+            found[record] = find(record)
+        return found[record]
+
+    return cached
+
+
+@_once_a_record
+def repeated_nodes(network: Network) -> np.ndarray | None:
+    """Nodes with the same features and mostly the same label, where chance would not give so many."""
+    assert network.labels is not None
+    codes = np.arange(len(network))
+    for nodes, raw in raw_blocks(network.features, len(network)):
+        groups = pd.factorize(row_hashes(raw.values))[0]
+        first = np.unique(groups, return_index=True)[1]
+        repeated = _is_no_category(groups)
+        if repeated.any():
+            repeated &= _share_their_label(groups, network.labels.take(nodes))
+            chance = _chance_of_so_many(raw, first[repeated], np.bincount(groups)[repeated])
+            repeated[repeated] = chance * len(first) < CHANCE
+            codes[nodes] = np.where(repeated[groups], nodes[first][groups], nodes)
+    return _if_any(codes)
+
+
+@_once_a_record
+def repeated_graphs(collection: Collection) -> np.ndarray | None:
+    """Graphs that message passing cannot tell apart, and those that the data itself calls one."""
+    return _if_any(joined(_equal_items(graph_hashes(collection)), collection.groups))
+
+
+@_once_a_record
+def repeated_scans(scans: Scans) -> np.ndarray | None:
+    hears = ~np.isnan(scans.strength).all(1)
+    return _if_any(np.where(hears, _equal_items(row_hashes(scans.strength)), np.arange(len(hears))))
+
+
+def repeated_edge_rows(network: Network, rows: Links) -> np.ndarray | None:
+    """Rows with the same ends and the same features."""
+    index = rows.index if rows.directed else np.sort(rows.index, axis=0)
+    own = [values for values in (rows.weight, rows.type) if values is not None]
+    hashes = row_hashes(np.column_stack([*index, *own])) + mixed(feature_hashes(network.edge_features, len(rows)))
+    return _if_any(pd.factorize(hashes)[0])
+
+
+def mirrored_links(links: Links, nodes: int) -> np.ndarray | None:
+    """Links between one pair of nodes, in either direction, whose relations mostly come together."""
+    pair = pd.factorize(links.index.min(0) * nodes + links.index.max(0))[0]
+    if links.type is None:
+        return _if_any(pair)
+    # A relation has a column for each way round, so that child_of(b, a) is found with parent_of(a, b).
+    relations = len(links.type_names)
+    backwards = links.index[0] > links.index[1]
+    on_pair = sparse.csr_array((np.ones(len(links)), (np.arange(len(links)), pair)))
+    first, second = (on_pair @ on_pair.T).nonzero()
+    first, second = first[first != second], second[first != second]
+    way = (links.type[first] * relations + links.type[second]) * 2 + (backwards[first] != backwards[second])
+    _, which, together = np.unique(way, return_inverse=True, return_counts=True)
+    sizes = np.bincount(links.type)
+    mirrors = together[which] >= MIRRORED * np.maximum(sizes[links.type[first]], sizes[links.type[second]])
+    return _if_any(_components(first[mirrors], second[mirrors], len(links)))
+
+
+def joined(codes: np.ndarray, other: np.ndarray | None) -> np.ndarray:
+    """Codes that are equal wherever either of the two is, directly or through other items."""
+    if other is None:
+        return codes
+    items = np.arange(len(codes))
+    leaders = []
+    for values in (codes, other):
+        _, first, group = np.unique(values, return_index=True, return_inverse=True)
+        leaders.append(first[group])
+    return _components(np.tile(items, 2), np.concatenate(leaders), len(items))
+
+
+def _components(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
+    matrix = sparse.csr_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
+    return connected_components(matrix, directed=False)[1]
+
+
+def _if_any(codes: np.ndarray) -> np.ndarray | None:
+    return codes if len(pd.unique(codes)) < len(codes) else None
+
+
+def _equal_items(hashes: np.ndarray) -> np.ndarray:
+    groups = pd.factorize(hashes)[0]
+    first = np.unique(groups, return_index=True)[1]
+    return np.where(_is_no_category(groups)[groups], first[groups], np.arange(len(groups)))
+
+
+def _is_no_category(groups: np.ndarray) -> np.ndarray:
+    """For each group of equal items: whether it has several, and is one of many such kinds."""
+    sizes = np.bincount(groups)
+    return (sizes > 1) & (sizes <= max(2, LARGEST_SHARE * len(groups))) & (len(sizes) >= FEWEST_DISTINCT)
+
+
+def _share_their_label(groups: np.ndarray, labels: Labels) -> np.ndarray:
+    """For each group: whether most of its labelled items have one label. People of one town are no repeats."""
+    label = row_hashes(labels.values.reshape(len(groups), -1))
+    counts = pd.DataFrame({"group": groups, "label": label})[labels.known].value_counts().groupby("group")
+    commonest = (counts.max() / counts.sum()).reindex(range(groups.max() + 1), fill_value=0)
+    return commonest.to_numpy() >= SAME_LABEL
+
+
+def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """That `sizes` − 1 other rows equal each of `rows`, if the columns were drawn independently."""
+    count = len(raw.values)
+    log_chance = np.zeros(len(rows))
+    for column, numeric in zip(raw.values.T, raw.numeric, strict=True):
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        frequency = np.bincount(codes)[codes[rows]]
+        chance = frequency / count
+        if numeric and len(distinct) >= FEWEST_DISTINCT:
+            # A measurement that only these rows have is as unlikely as the column's resolution says.
+            levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
+            resolution = np.diff(levels).min() / np.ptp(levels)
+            chance = np.where(frequency == sizes, np.minimum(chance, resolution), chance)
+        log_chance += np.log(chance)
+    return pdtrc(sizes - 2, count * np.exp(log_chance))
