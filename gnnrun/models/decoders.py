@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gnnrun.models.aggregation import two_layers
 
-DecoderName = Literal["auto", "dot", "distance", "bilinear", "mlp", "distmult", "complex", "symmetric"]
+DecoderName = Literal["auto", "dot", "distance", "roles", "mlp", "distmult", "complex", "symmetric"]
 """`symmetric` is `dot`, or `distmult` for typed links."""
 
 
@@ -33,21 +33,32 @@ class Distance(nn.Module):
         return self.radius - torch.cdist(source, targets).square()
 
 
-class Bilinear(nn.Module):
-    """sᵀ·W·t + a·s + b·t, which tells a source s from a target t. It starts as the dot product."""
+class Roles(nn.Module):
+    """(s·t + f(s)·g(t)) / √width + a(s) + b(t), with one MLP for f and a of a source, and one for g and b.
+
+    It knows direction, and unlike `PairMLP` it scores all pairs in one matrix product.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.matrix = nn.Parameter(torch.eye(width))
-        self.as_source = nn.Parameter(torch.zeros(width))
-        self.as_target = nn.Parameter(torch.zeros(width))
+        self.as_source = two_layers(width, width, width + 1)
+        self.as_target = two_layers(width, width, width + 1)
+        self.scale = width**-0.25
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         """[pairs, width] twice -> [pairs]"""
-        return ((source @ self.matrix + self.as_target) * target).sum(-1) + source @ self.as_source
+        source, source_bias = self._in_role(source, self.as_source)
+        target, target_bias = self._in_role(target, self.as_target)
+        return (source * target).sum(-1) + source_bias + target_bias
 
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
-        return (source @ self.matrix + self.as_target) @ targets.T + (source @ self.as_source)[:, None]
+        source, source_bias = self._in_role(source, self.as_source)
+        targets, target_bias = self._in_role(targets, self.as_target)
+        return source @ targets.T + source_bias[:, None] + target_bias
+
+    def _in_role(self, x: Tensor, role: nn.Module) -> tuple[Tensor, Tensor]:
+        out = role(x)
+        return torch.cat([x, out[:, 1:]], 1) * self.scale, out[:, 0]
 
 
 class PairMLP(nn.Module):
@@ -68,13 +79,13 @@ class PairMLP(nn.Module):
         return torch.stack([self(row.expand_as(targets), targets) for row in source])
 
 
-def make_decoder(name: DecoderName, width: int, directed: bool) -> Dot | Distance | Bilinear | PairMLP:
+def make_decoder(name: DecoderName, width: int, directed: bool) -> Dot | Distance | Roles | PairMLP:
     if name == "mlp":
         return PairMLP(width, directed)
     if name == "distance":
         return Distance()
-    if name == "bilinear" or (name == "auto" and directed):
-        return Bilinear(width)
+    if name == "roles" or (name == "auto" and directed):
+        return Roles(width)
     return Dot()
 
 

@@ -18,7 +18,7 @@ from gnnrun.tasks.pairs import pair_keys
 CandidateName = Literal["matching", "any"]
 FEWEST_LINKS_FOR_SIDES = 20
 MOST_KINDS = 200
-REVERSED = 0.2
+REVERSED = 0.1
 """In a directed graph, the share of training's negatives that are links turned round."""
 
 

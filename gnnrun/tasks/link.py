@@ -73,8 +73,8 @@ class LinkTask(NetworkTask):
             raise InputError(
                 f"task.decoder={decoder} needs edge types. Leave it out, or name the column with dataset.edge_type."
             )
-        if decoder == "bilinear" and not self.links.directed:
-            raise InputError("task.decoder=bilinear is for directed links. Leave it out, or add dataset.directed=true.")
+        if decoder == "roles" and not self.links.directed:
+            raise InputError("task.decoder=roles is for directed links. Leave it out, or add dataset.directed=true.")
         self.decoder = make_decoder(decoder, self.out_channels, self.links.directed)
         self.score, self.shown = "roc_auc", ("roc_auc", "average_precision")
         if self.inputs.split is None:
