@@ -3,16 +3,18 @@
 import pickle
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, Literal
-from unittest import mock
 
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
-from gnnrun.data.downloads import open_pyg
+from gnnrun.data.downloads import open_named, pyg_class
+from gnnrun.data.fetching import Source
 from gnnrun.data.pyg import network_from_pyg
 from gnnrun.data.records import Dataset, Labels, Network, numbered
+
+PLANETOID_PARTS = ("x", "tx", "allx", "y", "ty", "ally", "graph", "test.index")
+WEBKB_SPLITS = 10
 
 
 @dataclass(kw_only=True)
@@ -22,10 +24,9 @@ class Planetoid(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        # The files are pickles, and a run folder from somebody else can point `data_dir` at its own.
-        safe = SimpleNamespace(load=lambda file, encoding: _ArrayUnpickler(file, encoding=encoding).load())
-        with mock.patch("torch_geometric.io.planetoid.pickle", safe):
-            data = open_pyg("Planetoid", Path(self.data_dir, "Planetoid"), name=self.name)[0]
+        reader = _guarded_planetoid()
+        source = Source(f"{reader.url}/", [f"ind.{self.name.lower()}.{part}" for part in PLANETOID_PARTS])
+        data = open_named(reader, Path(self.data_dir, "Planetoid", self.name, "raw"), [source], name=self.name)[0]
         data.y[data.x.sum(1) == 0] = -1  # CiteSeer pads 15 unknown papers with no words and a false class 0.
         return network_from_pyg(data, self.scaling, "accuracy")
 
@@ -38,7 +39,12 @@ class WebKB(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        data = open_pyg("WebKB", Path(self.data_dir, "WebKB"), name=self.name)[0]
+        reader, name = pyg_class("WebKB"), self.name.lower()
+        sources = [
+            Source(f"{reader.url}/new_data/{name}/", ["out1_node_feature_label.txt", "out1_graph_edges.txt"]),
+            Source(f"{reader.url}/splits/", [f"{name}_split_0.6_0.2_{fold}.npz" for fold in range(WEBKB_SPLITS)]),
+        ]
+        data = open_named(reader, Path(self.data_dir, "WebKB", name, "raw"), sources, name=name)[0]
         network = network_from_pyg(data, self.scaling, "accuracy")
         assert network.links is not None
         return replace(network, links=merge_links(replace(network.links, directed=self.directed), len(network))[0])
@@ -51,8 +57,9 @@ class Heterophilous(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        root = Path(self.data_dir, "HeterophilousGraphDataset")
-        data = open_pyg("HeterophilousGraphDataset", root, name=self.name)[0]
+        reader, name = pyg_class("HeterophilousGraphDataset"), self.name.lower()
+        folder = Path(self.data_dir, "HeterophilousGraphDataset", name, "raw")
+        data = open_named(reader, folder, [Source(f"{reader.url}/", [f"{name}.npz"])], name=name)[0]
         return network_from_pyg(data, self.scaling, "roc_auc")
 
 
@@ -63,7 +70,9 @@ class Amazon(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        data = open_pyg("Amazon", Path(self.data_dir, "Amazon"), name=self.name)[0]
+        reader = pyg_class("Amazon")
+        source = Source(f"{reader.url.rstrip('/')}/", [f"amazon_electronics_{self.name.lower()}.npz"])
+        data = open_named(reader, Path(self.data_dir, "Amazon", self.name, "raw"), [source], name=self.name)[0]
         return network_from_pyg(data, self.scaling, "accuracy")
 
 
@@ -76,6 +85,21 @@ class Digits(Dataset):
         digits = load_digits()
         features = ArrayFeatures((digits.data / 16).astype(np.float32), "none", tuple(map(str, digits.feature_names)))
         return Network(ids=numbered(len(digits.data)), features=features, labels=Labels.of(digits.target))
+
+
+def _guarded_planetoid() -> Any:
+    """The files are pickles, and a run folder from somebody else can point `data_dir` at its own."""
+    from torch_geometric import datasets  # Slow to import.
+
+    class Planetoid(datasets.Planetoid):
+        def process(self) -> None:
+            for path in map(Path, self.raw_paths):
+                if path.suffix != ".index":
+                    with path.open("rb") as file:
+                        _ArrayUnpickler(file, encoding="latin1").load()
+            super().process()
+
+    return Planetoid
 
 
 class _ArrayUnpickler(pickle.Unpickler):

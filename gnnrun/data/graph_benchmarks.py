@@ -9,11 +9,17 @@ import torch
 from pydantic import Field
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.downloads import open_pyg
+from gnnrun.data.downloads import open_named, pyg_class
+from gnnrun.data.fetching import Source
 from gnnrun.data.pyg import collection_from_pyg, network_from_typed
 from gnnrun.data.records import Collection, Dataset, Labels, Network, numbered
 from gnnrun.errors import InputError
 from gnnrun.options import Count
+
+TU_STRUCTURE = ("A", "graph_indicator")
+TU_VALUES = ("graph_labels", "node_labels", "edge_labels", "graph_attributes", "node_attributes", "edge_attributes")
+"""Each data set has some of these files."""
+IMDB_FILES = ("adjM.npz", "features_0.npz", "features_1.npz", "features_2.npz", "labels.npy", "train_val_test_idx.npz")
 
 
 @dataclass(kw_only=True)
@@ -25,7 +31,14 @@ class TU(Dataset):
     data_dir: str
 
     def read(self) -> Collection:
-        graphs = open_pyg("TUDataset", Path(self.data_dir, "TUDataset"), name=self.name, use_node_attr=self.attributes)
+        reader = pyg_class("TUDataset")
+        source = Source(
+            f"{reader.url}/{self.name}.zip",
+            names=[f"{self.name}_{part}.txt" for part in TU_STRUCTURE],
+            extras=[f"{self.name}_{part}.txt" for part in TU_VALUES],
+        )
+        folder = Path(self.data_dir, "TUDataset", self.name, "raw")
+        graphs = open_named(reader, folder, [source], name=self.name, use_node_attr=self.attributes)
         if self.attributes and not graphs.num_node_attributes:
             raise InputError(f"dataset.attributes has no effect: {self.name} has no node attributes. Leave it out.")
         return collection_from_pyg(graphs, "standard")
@@ -43,7 +56,9 @@ class Shapes(Dataset):
     def read(self) -> Collection:
         from torch_geometric.transforms import NormalizeScale, SamplePoints
 
-        meshes = open_pyg("GeometricShapes", Path(self.data_dir, "GeometricShapes"))
+        reader = pyg_class("GeometricShapes")
+        source = Source(reader.url, ["*/train/*.off", "*/test/*.off"])
+        meshes = open_named(reader, Path(self.data_dir, "GeometricShapes", "raw"), [source])
         with torch.random.fork_rng():
             torch.manual_seed(0)
             clouds = [
@@ -67,6 +82,8 @@ class IMDB(Dataset):
     data_dir: str
 
     def read(self) -> Network:
-        network = network_from_typed(open_pyg("IMDB", Path(self.data_dir, "IMDB"))[0])
+        reader = pyg_class("IMDB")
+        data = open_named(reader, Path(self.data_dir, "IMDB", "raw"), [Source(reader.url, IMDB_FILES)])[0]
+        network = network_from_typed(data)
         assert network.labels is not None
         return replace(network, labels=replace(network.labels, metric="macro_f1"))
