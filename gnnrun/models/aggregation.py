@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.convolutions import propagate
+from gnnrun.models.janossy import read_shuffled
 from gnnrun.models.operator import propagation
 from gnnrun.models.sparse import Linear, Rows, SparseMatrix, dense
 from gnnrun.options import Aggregation, Normalization
 
-EVALUATION_PERMUTATIONS = 8
+NARROWEST_MLP = 32
+"""An output layer can be so narrow that all its ReLUs die."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,13 @@ class Neighbourhood:
     def operator(self, graph: Graph) -> SparseMatrix:
         return propagation(graph, self.self_loops, self.weights, summed=self.reduction in ("sum", "set"))
 
+    def floats_per_edge(self, width: int) -> int:
+        """What aggregating messages of this width keeps, by measurement. The LSTM's kernel pads narrow rows."""
+        return {"sum": 0, "set": 0, "janossy": 16 * width + 60}.get(self.reduction, 3 * width)
+
+    def floats_per_node(self, width: int) -> int:
+        return {"set": 8 * max(width, NARROWEST_MLP), "janossy": 12 * width}.get(self.reduction, 0)
+
 
 def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(Linear(inputs, hidden), nn.ReLU(), Linear(hidden, outputs))
@@ -48,7 +55,8 @@ class Aggregate(nn.Module):
     def __init__(self, neighbourhood: Neighbourhood, width: int) -> None:
         super().__init__()
         self.neighbourhood, self.reduction = neighbourhood, neighbourhood.reduction
-        inner = max(width, 32)  # An output layer can be so narrow that all its ReLUs die.
+        self.width = width
+        inner = max(width, NARROWEST_MLP)
         self.each, self.total = (
             two_layers(width, inner, width) if self.reduction == "set" else nn.Identity() for _ in range(2)
         )
@@ -74,30 +82,10 @@ class Aggregate(nn.Module):
         if self.lstm is None or not len(target):
             extreme = "amin" if self.reduction == "min" else "amax"
             return empty.scatter_reduce(0, target[:, None].expand_as(weighted), weighted, extreme, include_self=False)
-        if self.training:
-            return self._read_shuffled(weighted, target, empty, None)
-        generator = torch.Generator().manual_seed(0)
-        readings = [self._read_shuffled(weighted, target, empty, generator) for _ in range(EVALUATION_PERMUTATIONS)]
-        return torch.stack(readings).mean(0)
+        return read_shuffled(self.lstm, weighted, target, len(empty))
 
     def projected(self, rows: Rows, linear: Linear, graph: Graph) -> Tensor:
         """The aggregate through a map without bias: after a max or min as in GraphSAGE, before a learned one."""
         if self.reduction == "sum":
             return propagate(rows, linear, graph, self.neighbourhood.self_loops, self.neighbourhood.weights)
         return linear(self(dense(rows), graph)) if self.reduction in ("max", "min") else self(linear(rows), graph)
-
-    def _read_shuffled(
-        self, messages: Tensor, target: Tensor, empty: Tensor, generator: torch.Generator | None
-    ) -> Tensor:
-        """The LSTM's last state after each node's messages in random order. Packed, since hubs make padding huge."""
-        assert self.lstm is not None
-        degree = torch.bincount(target, minlength=len(empty))
-        longest_first = degree.argsort(descending=True, stable=True)
-        shuffled = torch.randperm(len(target), generator=generator).to(target.device)
-        by_node = shuffled[longest_first.argsort()[target[shuffled]].argsort(stable=True)]
-        lengths = degree[longest_first]
-        starts = (lengths.cumsum(0) - lengths).repeat_interleave(lengths)
-        step = torch.arange(len(target), device=target.device) - starts
-        packed = PackedSequence(messages[by_node[step.argsort(stable=True)]], torch.bincount(step).cpu())
-        last = self.lstm(packed)[1][0][0]
-        return empty.index_copy(0, longest_first[: len(last)], last.to(empty.dtype))

@@ -90,7 +90,11 @@ class GAT(Stack):
             return AttentionLayer(inputs, outputs, last, count, attention_dropout, self_loops, edge_channels, self.v2)
 
         super().__init__(make_layer, **stack)
-        self.floats_per_edge = (5 if self.v2 else 3) * stack.get("hidden", 16)
+        layers = [layer for layer in self.layers if isinstance(layer, AttentionLayer)]
+        width = max(self.typical_width, sum(layer.heads * layer.width for layer in layers) // len(layers))
+        self.floats_per_edge = (6 if self.v2 else 4) * width
+        if self_loops:  # Each node gains an edge.
+            self.floats_per_node = self.floats_per_edge
         if self.head is not None:
             self.idle["model.output_heads"] = "with a skip connection the output layer is linear"
         elif len(self.layers) == 1:

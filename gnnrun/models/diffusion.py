@@ -78,6 +78,7 @@ class SGC(Diffusion):
         width = diffusion["out_channels"]
         super().__init__(nn.Sequential(Dropout(dropout), Linear(in_channels, width, bias=False)), width, 0, **diffusion)
         self.bias = nn.Parameter(torch.zeros(width))
+        self.floats_per_node = 2 * width  # The rounds are as wide as the output, whatever `hidden` is.
 
     def forward(self, graph: Graph) -> Encoding:
         output, layers = super().forward(graph)
@@ -93,6 +94,7 @@ class APPNP(Diffusion):
         width = diffusion["out_channels"]
         mlp = [Dropout(dropout), Linear(in_channels, hidden), nn.ReLU(), Dropout(dropout), Linear(hidden, width)]
         super().__init__(nn.Sequential(*mlp), width, alpha, **diffusion)
+        self.floats_per_node = 2 * width  # The rounds are as wide as the output, whatever `hidden` is.
 
 
 class GCNII(Diffusion):

@@ -132,7 +132,7 @@ class FilterGNN(Stack):
         super().__init__(lambda inputs, outputs, last: FilterBank(inputs, outputs, taps, operator), True, **stack)
         self.shift, self.lipschitz, self.radius = operator, lipschitz, 1.0
         self.reach = None if scaled or self.reach is None else self.reach * (taps - 1)
-        self.floats_per_node = taps * stack.get("hidden", 16)
+        self.floats_per_node = taps * self.typical_width
         if taps == 1:
             self.idle |= dict.fromkeys(
                 ("model.shift", "model.scaled", "model.lipschitz", "self_loops", "normalization", "drop_edge"),

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.aggregation import Aggregate, Neighbourhood, two_layers
+from gnnrun.models.aggregation import NARROWEST_MLP, Aggregate, Neighbourhood, two_layers
 from gnnrun.models.edge_features import edge_features
 from gnnrun.models.sparse import Linear, Rows
 from gnnrun.models.stack import Stack
@@ -33,9 +33,18 @@ class Aggregating(Stack):
         around, hidden = Neighbourhood(aggregation, self_loops, normalization), stack.get("hidden", 16)
         super().__init__(lambda inputs, outputs, last: make_layer(inputs, hidden, outputs, around), **stack)
         self.needs_degrees, self.needs_source_degrees = around.weights != "none", around.weights == "symmetric"
-        self.floats_per_edge = {"sum": 0, "set": 0, "janossy": 12 * hidden}.get(around.reduction, 3 * hidden)
+        self.neighbourhood = around
+        widths = [module.width for module in self.modules() if isinstance(module, Aggregate)] or [hidden]
+        mean_width = sum(widths) // len(widths)
+        self.floats_per_edge = around.floats_per_edge(mean_width)
+        self.floats_per_node = around.floats_per_node(mean_width)
         if normalization:
             self.idle["aggregation"] = f"normalization={normalization} sums the neighbours with its own weights"
+
+    def _count_weighted_extremes(self, edge_channels: int) -> None:
+        """For layers that take a max or min before their map. With weights, that copies the input for each edge."""
+        if edge_channels and self.neighbourhood.reduction in ("max", "min"):
+            self.floats_per_edge = max(self.floats_per_edge, self.neighbourhood.floats_per_edge(self.mean_input_width))
 
 
 class SAGELayer(nn.Module):
@@ -51,8 +60,9 @@ class SAGELayer(nn.Module):
 
 
 class SAGE(Aggregating):
-    def __init__(self, **stack: Any) -> None:
+    def __init__(self, *, edge_channels: int = 0, **stack: Any) -> None:
         super().__init__(SAGELayer, **stack)
+        self._count_weighted_extremes(edge_channels)
         self.activate_in_place()
 
 
@@ -82,10 +92,13 @@ class GINLayer(nn.Module):
 
 
 class GIN(Aggregating):
-    def __init__(self, *, learn_epsilon: bool = False, aggregation: Aggregation = "sum", **stack: Any) -> None:
+    def __init__(
+        self, *, learn_epsilon: bool = False, aggregation: Aggregation = "sum", edge_channels: int = 0, **stack: Any
+    ) -> None:
         super().__init__(
             lambda i, h, o, around: GINLayer(i, h, o, around, learn_epsilon), aggregation=aggregation, **stack
         )
+        self._count_weighted_extremes(edge_channels)
         self.idle.pop("hidden", None)
         self.activate_in_place()
         if stack.get("feature_norm") == "batch":  # The norm takes the mean out, and any bias with it.
@@ -119,6 +132,7 @@ class General(Aggregating):
         super().__init__(lambda i, h, o, around: GeneralLayer(i, h, o, around, message, update), **stack)
         if message == "mlp" or update == "concat":
             self.idle.pop("hidden", None)
+            self.floats_per_node += 5 * stack.get("hidden", 16)
 
 
 class MPNNLayer(nn.Module):
@@ -148,5 +162,9 @@ class MPNNLayer(nn.Module):
 class MPNN(Aggregating):
     def __init__(self, *, edge_channels: int = 0, **stack: Any) -> None:
         super().__init__(lambda i, h, o, around: MPNNLayer(i, h, o, around, edge_channels), **stack)
-        self.floats_per_edge += 4 * stack.get("hidden", 16)
+        hidden = stack.get("hidden", 16)
+        self.floats_per_node += 6 * hidden
+        self.floats_per_edge += 5 * hidden
+        if self.neighbourhood.reduction == "set":
+            self.floats_per_edge += 2 * max(hidden, NARROWEST_MLP)
         self.idle.pop("hidden", None)

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.aggregation import Aggregate, Neighbourhood
+from gnnrun.models.aggregation import NARROWEST_MLP, Aggregate, Neighbourhood
 from gnnrun.models.message_passing import Aggregating
 from gnnrun.models.sparse import Linear, Rows
 
@@ -33,5 +33,7 @@ class PointNet(Aggregating):
         if not dimensions:
             raise InputError("model=pointnet needs node positions. Name their columns with dataset.coordinates=x,y,z.")
         super().__init__(lambda i, h, o, around: PointNetLayer(i, h, o, around, dimensions), **stack)
-        self.floats_per_edge += 3 * stack.get("hidden", 16)
+        self.floats_per_edge += 3 * self.typical_width
+        if self.neighbourhood.reduction == "set":
+            self.floats_per_edge += 2 * max(self.typical_width, NARROWEST_MLP)
         self.idle.pop("hidden", None)

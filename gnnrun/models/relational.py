@@ -57,7 +57,7 @@ class RGCN(Stack):
         if not relations:
             raise InputError(f"model=rgcn {NEEDS_TYPES}")
         super().__init__(lambda inputs, outputs, last: RGCNLayer(inputs, outputs, relations, bases), **stack)
-        self.floats_per_node = 2 * relations * stack.get("hidden", 16)
+        self.floats_per_node = 2 * relations * self.typical_width
 
 
 class TypedGAT(GAT):

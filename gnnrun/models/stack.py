@@ -61,6 +61,9 @@ class Stack(Encoder):
         self.layers = nn.ModuleList(
             make_layer(widths[index], widths[index + 1], plain and index == layers - 1) for index in range(layers)
         )
+        # For estimates of memory. A wide input or output layer can outweigh all the hidden ones.
+        self.mean_input_width = sum(widths[:-1]) // layers
+        self.typical_width = max(hidden, sum(widths[1:]) // layers)
         self.hidden_layers = layers - plain
         self.norms = nn.ModuleList(
             RowNorm(feature_norm, hidden) for _ in range(layers - plain) if feature_norm != "none"

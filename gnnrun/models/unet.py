@@ -7,6 +7,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.memory import require_memory
 from gnnrun.errors import InputError
 from gnnrun.models.convolutions import GCNLayer
 from gnnrun.models.dropout import Dropout
@@ -17,6 +18,8 @@ from gnnrun.models.sparse import Rows, features
 from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Share, Skip, Width
 
 MOST_NODES = 20_000
+BYTES_PER_COARSE_EDGE = 120
+DENSE_ABOVE_EDGES = 10**6
 
 
 class GraphUNet(Encoder):
@@ -92,7 +95,28 @@ class GraphUNet(Encoder):
             return [
                 f"model=graph_unet squares the adjacency, so it takes at most {MOST_NODES:,} nodes. Try model=gcnii."
             ]
+        require_memory(
+            BYTES_PER_COARSE_EDGE * _expected_coarse_edges(graph, self.levels, self.ratio),
+            "model=graph_unet joins nodes that are two hops apart, which on this graph",
+            "Lower model.ratio or layers, or use model=gcnii.",
+        )
         return []
+
+
+def _expected_coarse_edges(graph: Graph, levels: int, ratio: float) -> float:
+    """On all coarser levels. Each squares the degrees, so a hub makes a clique of its neighbours."""
+    out_degree, in_degree = (torch.bincount(end, minlength=graph.num_nodes) for end in graph.edge_index)
+    within_two_hops = ((in_degree + 1) * (out_degree + 1)).sum().item() / graph.num_nodes
+    nodes = float(graph.num_nodes)
+    largest_graph = float(torch.bincount(membership(graph)).max())
+    edges = 0.0
+    for _ in range(levels):
+        nodes *= ratio
+        largest_graph *= ratio
+        degree = min(ratio * within_two_hops, largest_graph)
+        edges += nodes * degree
+        within_two_hops = degree**2
+    return edges
 
 
 def _coarsen(graph: Graph, kept: Tensor) -> Graph:
@@ -101,7 +125,11 @@ def _coarsen(graph: Graph, kept: Tensor) -> Graph:
     count, chosen = graph.num_nodes, kept.cpu().numpy()
     reach = sparse.csr_array((np.ones(len(source), dtype=bool), (target, source)), shape=(count, count))
     reach = reach + sparse.eye_array(count, dtype=bool, format="csr")
-    pairs = (reach[chosen] @ reach[:, chosen]).tocoo()
+    if reach.nnz > max(DENSE_ABOVE_EDGES, count**2 / 4):  # A hub's clique takes a sparse product minutes.
+        into, out_of = (part.astype(np.float32).toarray() for part in (reach[chosen], reach[:, chosen]))
+        pairs = sparse.coo_array(into @ out_of)
+    else:
+        pairs = (reach[chosen] @ reach[:, chosen]).tocoo()
     index = np.stack([pairs.col, pairs.row])[:, pairs.row != pairs.col]
     return Graph(
         x=torch.empty(len(kept), 0, device=kept.device),

@@ -80,8 +80,9 @@ def test_janossy_is_repeatable_and_equivariant_in_expectation(monkeypatch):
     assert torch.equal(encoder(g).output, encoder(g).output)
     gaps = []
     for permutations in (1, 1000):
-        monkeypatch.setattr(aggregation, "EVALUATION_PERMUTATIONS", permutations)
-        gaps.append((encoder(shuffled).output - encoder(g).output[order]).abs().max().item())
+        monkeypatch.setattr("gnnrun.models.janossy.EVALUATION_PERMUTATIONS", permutations)
+        with torch.no_grad():
+            gaps.append((encoder(shuffled).output - encoder(g).output[order]).abs().max().item())
     assert gaps[1] < 0.02 < gaps[0]
 
 
