@@ -24,21 +24,23 @@ def command(arguments: list[str]) -> int:
     run, changes = open_run(given.run), plain_values(given.overrides)
     from gnnrun.runs.explaining import explain_saved
 
-    explanation, sentence, folder = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
-    outcome, unit = explanation.outcome, "probability" if explanation.outcome.is_probability else "prediction"
-    say(
-        f"{given.item}: predicted {outcome.text}"
-        + f", with probability {explanation.value:.3f}" * outcome.is_probability,
-        "bold",
-    )
-    if sentence:
-        say(sentence)
+    explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
+    explanation = explained.explanation
+    headline, unit = f"{given.item}: predicted {explanation.outcome.text}", "prediction"
+    if explanation.outcome.is_probability:
+        headline, unit = f"{headline}, with probability {explanation.value:.3f}", "probability"
+    say(headline, "bold")
+    if explained.sentence:
+        say(explained.sentence)
     for kind, table in explanation.tables.items():
-        if len(top := table.head(given.top)):
-            names = top["source"] + " – " + top["target"] if kind == "edges" else top.iloc[:, 0]
-            say("")
-            print_table([kind, "mask"], [[name, f"{mask:.3f}"] for name, mask in zip(names, top["mask"], strict=True)])
-            only, without = explanation.fidelity[kind]
-            say(f"With only these {kind} the {unit} is {only:.3f}, and without them {without:.3f}.")
-    say(f"Masks and drawing: {short(folder)}", "dim")
+        say("")
+        if kind in explained.left_out:
+            say(f"No {kind}: {explained.left_out[kind]}")
+            continue
+        top = table.head(given.top)
+        names = top["source"] + " – " + top["target"] if kind == "edges" else top.iloc[:, 0]
+        print_table([kind, "mask"], [[name, f"{mask:.3f}"] for name, mask in zip(names, top["mask"], strict=True)])
+        only, without = explanation.fidelity[kind]
+        say(f"With only these {kind} the {unit} is {only:.3f}, and without them {without:.3f}.")
+    say(f"Saved in {short(explained.folder)}", "dim")
     return 0

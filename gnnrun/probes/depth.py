@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
 from gnnrun.graphs.structural import adjacency
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.sparse import Pattern, SparseMatrix
@@ -53,7 +54,11 @@ class DepthProbe:
         loss = self.task.loss(encoder, next(iter(self.task.batches())))
         hook.remove()
         layers = seen[0].layers
+        if not layers:
+            raise InputError("This model's Encoding has no layers to measure. Give it each layer's rows, or [output].")
         reachable = [rows for rows in layers if rows.requires_grad]
+        if not reachable:
+            return [math.nan] * len(layers)
         found = dict(zip(map(id, reachable), torch.autograd.grad(loss, reachable, allow_unused=True), strict=True))
         gradients = (found.get(id(rows)) for rows in layers)
         return [math.nan if gradient is None else _lengths(gradient).norm().item() for gradient in gradients]

@@ -59,16 +59,18 @@ def diagnose(depth: pd.DataFrame, fit: Fit, options: dict[str, Any]) -> Diagnosi
         if fit.peak_skill < 0.1:
             evidence = f"{stuck}, hardly better than a constant, though the rows differed before training"
             return Diagnosis("failed to train", evidence, _longer(options))
-        return Diagnosis("unclear", f"{stuck}, but no layer collapsed or lost its gradient", _longer(options, fit))
+        intact = "no layer collapsed"
+        if after["gradient_norm"].notna().all():  # A model may hand out copies of its rows, which no gradient reaches.
+            intact += " or lost its gradient"
+        return Diagnosis("unclear", f"{stuck}, but {intact}", _longer(options, fit))
     if fit.peak_skill >= MEMORISED and fit.val_skill < GENERALISES * fit.peak_skill:
         evidence = f"train {fit.metric} reached {fit.peak:.2f}, and validation only {fit.val:.2f}"
         return Diagnosis("overfitted", evidence, _regularise(options))
     evidence = f"{scores}, MAD {last['mad']:.2f}"
     if fit.train_skill >= FITTED and fit.val_skill >= GENERALISES * fit.train_skill:
-        alike = "; the last layer's rows are alike, but the model does not rely on them" * bool(
-            last["mad"] < COLLAPSED_MAD
-        )
-        return Diagnosis("healthy", evidence + alike)
+        if last["mad"] < COLLAPSED_MAD:
+            evidence += "; the last layer's rows are alike, but the model does not rely on them"
+        return Diagnosis("healthy", evidence)
     advice = _deep_remedy(options) if len(after) > 4 else _longer(options, fit)
     return Diagnosis("unclear", f"{evidence}: neither a good fit nor a clear failure", advice)
 

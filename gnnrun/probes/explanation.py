@@ -19,6 +19,7 @@ from gnnrun.models.remedies import pair_numbers
 from gnnrun.models.sparse import scale_features
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
+from gnnrun.probes.reachability import TRIALS, Reaction, random_scales, reaction_to, why_no_messages
 from gnnrun.tasks.metrics import roc_auc
 from gnnrun.tasks.node import NodeTask
 from gnnrun.tasks.task import Outcome, Subject, Task
@@ -28,13 +29,23 @@ KINDS = ("features", "edges", "nodes")
 SIZE_WEIGHT, RATE = 2.0, 0.1
 FEW = {"features": 10, "edges": 100, "nodes": 100}
 """A mask's size is its mean, as if it had at least this many entries."""
+NONE_IN_REACH = {
+    "features": "every feature that this prediction reads is zero.",
+    "edges": "no edge leads to this prediction.",
+    "nodes": "this prediction reads no other node.",
+}
+WITHOUT_EFFECT = {
+    "features": "this prediction does not follow the values in graph.x as they are scaled.",
+    "edges": "scaling the messages does not move this prediction.",
+    "nodes": "this prediction does not follow other nodes' rows of graph.x as they are scaled.",
+}
 Masks = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
 class Explanation:
     """`tables` hold each kind's mask, strongest first. `fidelity` has, for each kind, the prediction's value with only
-    the top ones of that kind, and without them."""
+    the top ones of that kind, and without them. A kind that was not asked for has an empty table and no fidelity."""
 
     outcome: Outcome
     value: float
@@ -82,6 +93,30 @@ class Masking:
             graph.with_edges(message_scale=full["edges"][self.pairs]) if "edges" in full else graph
         )
 
+    def table(self, kind: str, mask: Tensor | None) -> pd.DataFrame:
+        """The free entries by name, strongest first. It has no rows without a mask."""
+        values = np.empty(0, dtype=np.float32) if mask is None else mask.cpu().numpy()
+        free = self.free[kind].nonzero().squeeze(1).cpu().numpy()[: len(values)]
+        names = np.array(self.subject.node_names, dtype=object)
+        if kind == "edges":
+            source, target = self.ends.cpu().numpy()[:, free]
+            columns = {"source": names[source], "target": names[target], "source_index": source, "target_index": target}
+        elif kind == "nodes":
+            columns = {"node": names[free], "index": free}
+        else:
+            columns = {"feature": np.array(self.subject.feature_names, dtype=object)[free]}
+        return pd.DataFrame(columns | {"mask": values}).sort_values("mask", ascending=False, kind="stable")
+
+    def has_effect(self, kind: str) -> bool:
+        """Whether masks of this kind move the output, and have a gradient to be optimised by."""
+        generator = torch.Generator().manual_seed(0)
+        for _ in range(TRIALS):
+            masks = random_scales(int(self.free[kind].sum()), generator, self.pairs.device)
+            reaction = reaction_to(lambda values: self.output({kind: values}), masks, torch.ones_like(masks))
+            if reaction is Reaction.WITH_GRADIENT:
+                return True
+        return False
+
     def optimise(self, outcome: Outcome, kinds: tuple[str, ...], steps: int) -> Masks:
         logits = {
             kind: torch.full((int(self.free[kind].sum()),), 2.0, device=self.pairs.device, requires_grad=True)
@@ -102,26 +137,32 @@ class Masking:
         return means
 
 
+def kinds_left_out(subject: Subject, task: Task, encoder: Encoder) -> dict[str, str]:
+    """The kinds whose masks would all come out equal, each with the reason."""
+    masking, reasons = Masking(subject), {}
+    only_the_task_reads_edges = task.reads_edges and not encoder.reads_edges
+    if subject.graph.num_edges and task.graph.num_edges and not only_the_task_reads_edges:
+        cause = why_no_messages(task, encoder, needs_gradient=True)
+        if cause:
+            reasons["edges"] = cause
+    for kind in KINDS:
+        if kind in reasons:
+            continue
+        if not masking.free[kind].any():
+            reasons[kind] = NONE_IN_REACH[kind]
+        elif not masking.has_effect(kind):
+            reasons[kind] = WITHOUT_EFFECT[kind]
+    return reasons
+
+
 @torch.no_grad()
 def explain(subject: Subject, top: int = 5, steps: int = 60, kinds: tuple[str, ...] = KINDS) -> Explanation:
     masking, output = Masking(subject), subject.output(subject.graph)
     outcome = subject.outcome(output)
     masks = masking.optimise(outcome, kinds, steps)
-    names, tables, fidelity = np.array(subject.node_names, dtype=object), {}, {}
+    tables = {kind: masking.table(kind, masks.get(kind)) for kind in KINDS}
+    fidelity = {}
     for kind, mask in masks.items():
-        free = masking.free[kind].nonzero().squeeze(1).cpu().numpy()
-        if kind == "edges":
-            source, target = masking.ends.cpu().numpy()[:, free]
-            columns = {"source": names[source], "target": names[target], "source_index": source, "target_index": target}
-        else:
-            columns = (
-                {"node": names[free], "index": free}
-                if kind == "nodes"
-                else {"feature": np.array(subject.feature_names, dtype=object)[free]}
-            )
-        tables[kind] = pd.DataFrame(columns | {"mask": mask.cpu().numpy()}).sort_values(
-            "mask", ascending=False, kind="stable"
-        )
         chosen = torch.zeros_like(mask).index_fill(0, mask.argsort(descending=True, stable=True)[:top], 1)
         fidelity[kind] = (
             outcome.value(masking.output({kind: chosen})),

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gnnrun.probes.explanation import Explanation, explain
+from gnnrun.errors import InputError
+from gnnrun.probes.explanation import KINDS, Explanation, explain, kinds_left_out
 from gnnrun.runs.files import write_csv
 from gnnrun.runs.folders import RunFolder, slug
 from gnnrun.runs.graph_plots import draw_explanation
@@ -13,13 +14,28 @@ from gnnrun.runs.saved import reopen
 from gnnrun.runs.tracking import Tracker
 
 
+class Explained(NamedTuple):
+    """`sentence` is the explanation in words, where the task has any. `left_out` says why a kind has no masks."""
+
+    explanation: Explanation
+    sentence: str
+    left_out: dict[str, str]
+    folder: Path
+
+
 def explain_saved(
     run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Callable[[str], None]
-) -> tuple[Explanation, str, Path]:
-    """The explanation, the same in a sentence where the task has words for it, and the folder that it is saved in."""
+) -> Explained:
     experiment = reopen(run, changes, trust)
     subject = experiment.task.subject(item, experiment.encoder)
-    explanation = explain(subject, top, steps)
+    left_out = kinds_left_out(subject, experiment.task, experiment.encoder)
+    kinds = tuple(kind for kind in KINDS if kind not in left_out)
+    if not kinds:
+        raise InputError(
+            f"No mask can explain the prediction for {item}.",
+            *(f"No {kind}: {reason}" for kind, reason in left_out.items()),
+        )
+    explanation = explain(subject, top, steps, kinds)
     plain = slug(item) == item and not any(key.startswith("dataset.") for key in changes)
     name = (
         item if plain else f"{slug(item)}-{hashlib.sha256(repr((item, changes)).encode()).hexdigest()[:6]}".lstrip("-")
@@ -28,16 +44,13 @@ def explain_saved(
     folder.mkdir(parents=True, exist_ok=True)
     for kind, table in explanation.tables.items():
         write_csv(folder / f"{kind}.csv", table.drop(columns=table.filter(like="index").columns))
-    draw_explanation(
-        folder / "subgraph.png",
-        f"{item}: {explanation.outcome.text}",
-        explanation.tables,
-        subject.node_names,
-        explanation.focus,
-    )
+    if explanation.focus or kinds != ("features",):  # Otherwise there is no node to draw.
+        title = f"{item}: {explanation.outcome.text}"
+        draw_explanation(folder / "subgraph.png", title, explanation.tables, subject.node_names, explanation.focus)
     metrics = {f"explain/{name}/value": explanation.value}
     for kind, (only, without) in explanation.fidelity.items():
         metrics |= {f"explain/{name}/only_top_{kind}": only, f"explain/{name}/without_top_{kind}": without}
     Tracker(run.output_dir, warn).add(run, metrics)
     strongest = explanation.tables["nodes"]["index"].head(top).tolist()
-    return explanation, experiment.task.sentence(item, explanation.outcome.text, strongest), folder
+    sentence = experiment.task.sentence(item, explanation.outcome.text, strongest) if strongest else ""
+    return Explained(explanation, sentence, left_out, folder)

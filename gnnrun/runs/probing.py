@@ -13,6 +13,7 @@ from gnnrun.probes.depth import DepthProbe
 from gnnrun.probes.equivariance import equivariance
 from gnnrun.probes.explanation import explanation, known_motifs
 from gnnrun.probes.probed import Probed
+from gnnrun.probes.reachability import require_messages
 from gnnrun.probes.stability import stability
 from gnnrun.runs.assembly import Experiment
 from gnnrun.runs.components import check_value
@@ -44,8 +45,9 @@ def check_probes(experiment: Experiment, names: object) -> None:
         larger_configs(experiment.config)
     if "explanation" in names:
         known_motifs(experiment.task)
-    if "stability" in names and not experiment.task.graph.num_edges:
-        raise InputError("The stability probe deforms edges, and this graph has none.")
+        require_messages("explanation", experiment.task, experiment.encoder, needs_gradient=True)
+    if "stability" in names:
+        require_messages("stability", experiment.task, experiment.encoder)
 
 
 def run_probe(name: str, experiment: Experiment, run: RunFolder, result: Result, **options: Any) -> Probed:
