@@ -25,6 +25,7 @@ from scipy import sparse
 from torch_geometric import datasets
 
 from gnnrun.data.checksums import known_checksum
+from gnnrun.data.downloads import fetch
 from gnnrun.data.triples import UMLS
 
 PUBMED = "check dataset=pubmed data_dir=data"
@@ -242,6 +243,24 @@ def test_a_file_in_an_archive_has_its_checksum_checked(gnnrun, serve):
     message = refusal(gnnrun, "check dataset=umls data_dir=data")
     assert known_checksum(Path("data/kg-triples/umls/test.txt")) in message
     assert "train.txt, valid.txt, test.txt" in message
+
+
+def test_a_pyg_class_of_ones_own_choice_downloads_whole_or_not_at_all(gnnrun, serve):
+    serve()
+    write_planetoid("served")
+    Path("mine/dataset").mkdir(parents=True)
+    Path("mine/dataset/own.yaml").write_text("_target_: torch_geometric.datasets.Planetoid\nname: PubMed\n")
+    line = "check --config-dir mine dataset=own data_dir=data"
+    Path("served/ind.pubmed.graph").rename("graph")
+    assert "ind.pubmed.graph" in refusal(gnnrun, line)
+    Path("graph").rename("served/ind.pubmed.graph")
+    assert "530" in gnnrun(line).out
+
+
+def test_a_single_file_is_fetched(serve):
+    Path("served/table.csv").write_text("a,b\n")
+    folder = fetch(Path("data/set").resolve(), ["table.csv"], f"{serve().url}/table.csv")
+    assert (folder / "table.csv").read_text() == "a,b\n"
 
 
 def test_a_pickle_may_hold_only_arrays(gnnrun):
