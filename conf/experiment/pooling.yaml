@@ -11,6 +11,7 @@ skip: residual
 feature_norm: batch
 epochs: 30
 split:
+  repeats: apart # as in the published protocol
   folds: 5
 
 hydra:

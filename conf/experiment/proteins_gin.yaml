@@ -13,3 +13,5 @@ hidden: 32
 epochs: 40
 trainer:
   schedule: cosine
+split:
+  repeats: apart # as in the published protocol

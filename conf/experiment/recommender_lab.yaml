@@ -2,6 +2,7 @@
 # Predicting one film's rating: dense models against graph models, on ten splits of its raters.
 defaults:
   - override /dataset: movielens
+  - override /split: random
 
 graph:
   min_ratings: 135 # 150 ratings, less the share of held-out users

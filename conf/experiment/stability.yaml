@@ -2,6 +2,7 @@
 # A filter, a GNN and a penalised GNN for one film, on deformed graphs.
 defaults:
   - override /dataset: movielens
+  - override /split: random
 
 graph:
   min_ratings: 135 # 150 ratings, less the share of held-out users

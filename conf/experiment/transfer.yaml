@@ -5,7 +5,7 @@ defaults:
 
 probes: [transfer]
 variants:
-  movielens: [dataset=movielens, graph.min_ratings=135, task.item=258, task.batch_size=16, layers=1]
+  movielens: [dataset=movielens, split=random, graph.min_ratings=135, task.item=258, task.batch_size=16, layers=1]
   graphon: [dataset=graphon, dataset.size=300]
 
 hydra:

@@ -1,5 +1,5 @@
 # @package _global_
-# DistMult on UMLS, over a table of embeddings.
+# ComplEx on UMLS, over a table of embeddings.
 defaults:
   - override /dataset: umls
   - override /model: mlp

@@ -5,6 +5,7 @@ task:
   horizon: 12
   channel: 0
   scale: sensor # of each sensor's errors in training; or shared
+  fill: last # for a blank reading: the last one, or the mean
   test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride
   batch_size: 32
   sensor_width: 16 # of the row learned for each sensor

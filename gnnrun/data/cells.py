@@ -108,7 +108,7 @@ def seconds(table: Table, column: str) -> np.ndarray:
         if other.count() == best.count():
             problem = "could have the day or the month first. Add dataset.day_first=true or dataset.day_first=false."
             table.refuse((other != best) & ~empty, column, problem)
-    return (best - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    return (best - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds().to_numpy()
 
 
 def categories(table: Table, column: str) -> tuple[np.ndarray, list[str], list[str]]:

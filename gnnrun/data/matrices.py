@@ -1,6 +1,7 @@
 """Adjacency matrices: Matrix Market, through SciPy, and tables of numbers."""
 
 import io
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from scipy import sparse
 from gnnrun.data import cells
 from gnnrun.data.edge_file import EdgeFile, text_table
 from gnnrun.data.memory import require_memory
-from gnnrun.data.table import Table, TableOptions
+from gnnrun.data.table import Table, TableOptions, fold
 from gnnrun.data.table_files import read_text, reading
 from gnnrun.errors import InputError
 
@@ -42,38 +43,38 @@ def as_matrix(table: Table, directed: bool | None, asked: bool) -> EdgeFile | No
 
     One that could also be a table of edges is refused, unless it was `asked` for as a matrix.
     """
-    first, *others = table.columns
-    names = table[first]
-    has_row_names = table.has_header and len(table) == len(others) and set(names) == set(others)
-    is_square = has_row_names or len(table) == len(table.columns)
-    if not (asked or is_square or len(table.columns) > FEWEST_COLUMNS) or not len(table):
+    if not len(table) or not (
+        asked or abs(len(table) - len(table.columns)) <= 1 or len(table.columns) > FEWEST_COLUMNS
+    ):
         return None
-    if not is_square:
-        has_row_names = table.has_header and names.is_unique
-    columns = others if has_row_names else table.columns
-    if has_row_names and is_square:
-        columns = names.tolist()
-    values = _numbers(table, columns, required=asked)
-    if values is None:
+    name_column = _column_of_row_names(table)
+    columns = [column for column in table.columns if column != name_column]
+    is_square = len(columns) == len(table)
+    if name_column is not None:
+        by_key = {fold(column): column for column in columns}
+        is_square = is_square and set(by_key) == set(map(fold, table[name_column]))
+        columns = [by_key[fold(name)] for name in table[name_column]] if is_square else columns
+    # In a long table of edges, such as ids with an embedding, the start shows that it is no matrix.
+    if not asked and len(table) > 20 * len(columns) and _starts_with_ids(table):
         return None
-
-    only_ones = np.isin(values, (0, 1)).all()
-    if not is_square and not asked:
-        if not only_ones and (values == 0).mean() < 0.5:
-            return None
-        raise _unclear(table)
-    if not (asked or has_row_names or only_ones or np.array_equal(values, values.T)):
-        if len(columns) < FEWEST_COLUMNS:
-            return None
-        if values.diagonal().any() and (values == 0).mean() < 0.3:
-            raise _unclear(table)
-    if len(columns) < 3 and not (asked or has_row_names):
+    values, bad = np.empty((2, len(table), len(columns)))
+    for index, column in enumerate(columns):
+        values[:, index], bad[:, index] = cells.try_numbers(table, column)
+    values = np.nan_to_num(np.where(bad, 0, values))
+    if (
+        not asked
+        and not (name_column is not None and is_square)
+        and not _is_clearly_a_matrix(table, values, bad, is_square)
+    ):
         return None
+    for column, faults in zip(columns, bad.T, strict=True):
+        table.refuse(faults, column, "is not a number, and a matrix holds only numbers. Correct it.")
 
     column_ids = np.array(columns, dtype=object) if table.has_header else np.arange(len(columns))
     row_ids = np.arange(len(table))
-    if has_row_names:
-        row_ids = names.to_numpy(dtype=object)
+    if name_column is not None:
+        row_ids = table[name_column].to_numpy(dtype=object)
+        column_ids = row_ids if is_square else column_ids
     elif is_square:
         row_ids = column_ids
     file = _from_matrix(sparse.csr_array(values), row_ids, column_ids, table.path, table.options, directed)
@@ -81,15 +82,40 @@ def as_matrix(table: Table, directed: bool | None, asked: bool) -> EdgeFile | No
     return replace(file, edges=edges, positional=is_square and not table.has_header)
 
 
-def _numbers(table: Table, columns: list[str], required: bool) -> np.ndarray | None:
-    """Blank is 0. None if there is text among them."""
-    values = np.empty((len(table), len(columns)))
-    for index, column in enumerate(columns):
-        values[:, index], bad = cells.try_numbers(table, column)
-        if bad.any() and not required:
-            return None
-        table.refuse(bad, column, "is not a number, and an adjacency matrix holds only numbers. Correct it.")
-    return np.nan_to_num(values)
+def _column_of_row_names(table: Table) -> str | None:
+    """The one with no name, or else the first, if the others are a square or it holds no numbers."""
+    if not table.has_header:
+        return None
+    column = next((name for name in table.columns if re.fullmatch(r"column \d+", name)), table.columns[0])
+    if not table[column].is_unique:
+        return None
+    return column if len(table) != len(table.columns) or cells.try_numbers(table, column)[1].any() else None
+
+
+def _starts_with_ids(table: Table) -> bool:
+    start = table.take(slice(1000))
+    return all(
+        start[column].nunique() > 2 and not start[column].str.contains(r"^-?\d*\.\d").any()
+        for column in table.columns[:2]
+    )
+
+
+def _is_clearly_a_matrix(table: Table, values: np.ndarray, bad: np.ndarray, is_square: bool) -> bool:
+    """False for what is clearly a table of edges, and a refusal for the rest."""
+    if bad.mean() > 0.15 or values.shape[1] < 3:
+        return False
+    only_ones = np.isin(values, (0, 1)).all()
+    if is_square and (only_ones or np.array_equal(values, values.T)):
+        return True
+    if values.shape[1] < FEWEST_COLUMNS:
+        return False
+    if is_square and not values.diagonal().any():
+        return True
+    # The first two columns of a table of edges are ids, which are whole, and seldom 0.
+    could_be_ids = not (values[:, :2] % 1).any() and (values[:, :2] == 0).mean() < 0.5
+    if is_square or only_ones or not could_be_ids:
+        raise _unclear(table)
+    return False
 
 
 def _unclear(table: Table) -> InputError:

@@ -23,7 +23,8 @@ FEWEST_DISTINCT, LARGEST_SHARE = 12, 0.1
 """Where there are fewer kinds of item than this, or one kind has this share, equal items are a category."""
 CHANCE = 0.05
 """That any rows of a table are taken for repeats when they are equal by chance."""
-SAME_LABEL = 0.75
+SAME_LABEL = 0.6
+"""How far from chance towards always the labels of repeats agree."""
 MIRRORED = 0.5
 
 
@@ -42,18 +43,23 @@ def _once_a_record(find: Callable[[Any], np.ndarray | None]) -> Callable[[Any], 
 
 @_once_a_record
 def repeated_nodes(network: Network) -> np.ndarray | None:
-    """Nodes with the same features and mostly the same label, where chance would not give so many."""
+    """Nodes with the same features, where chance would not give so many, and such nodes mostly share their label."""
     assert network.labels is not None
     codes = np.arange(len(network))
     for nodes, raw in raw_blocks(network.features, len(network)):
         groups = pd.factorize(row_hashes(raw.values))[0]
         first = np.unique(groups, return_index=True)[1]
-        repeated = _is_no_category(groups)
-        if repeated.any():
-            repeated &= _share_their_label(groups, network.labels.take(nodes))
-            chance = _chance_of_so_many(raw, first[repeated], np.bincount(groups)[repeated])
-            repeated[repeated] = chance * len(first) < CHANCE
-            codes[nodes] = np.where(repeated[groups], nodes[first][groups], nodes)
+        suspects = np.flatnonzero(_is_no_category(groups))
+        suspects = suspects[np.nan_to_num(raw.values[first[suspects]]).any(1)]  # Empty rows are not one item.
+        if not len(suspects):
+            continue
+        chance, has_own_value = _chance_of_so_many(raw, first[suspects], np.bincount(groups)[suspects])
+        is_unlikely = chance * len(first) < CHANCE
+        # Common values that go together are weaker evidence than a shared measurement, so each kind is judged apart.
+        for kind in (has_own_value, ~has_own_value):
+            inside = np.isin(groups, suspects[is_unlikely & kind])
+            if _share_their_label(groups, inside, network.labels.take(nodes)):
+                codes[nodes[inside]] = nodes[first[groups[inside]]]
     return _if_any(codes)
 
 
@@ -128,18 +134,23 @@ def _is_no_category(groups: np.ndarray) -> np.ndarray:
     return (sizes > 1) & (sizes <= max(2, LARGEST_SHARE * len(groups))) & (len(sizes) >= FEWEST_DISTINCT)
 
 
-def _share_their_label(groups: np.ndarray, labels: Labels) -> np.ndarray:
-    """For each group: whether most of its labelled items have one label. People of one town are no repeats."""
-    label = row_hashes(labels.values.reshape(len(groups), -1))
-    counts = pd.DataFrame({"group": groups, "label": label})[labels.known].value_counts().groupby("group")
-    commonest = (counts.max() / counts.sum()).reindex(range(groups.max() + 1), fill_value=0)
-    return commonest.to_numpy() >= SAME_LABEL
+def _share_their_label(groups: np.ndarray, inside: np.ndarray, labels: Labels) -> bool:
+    """Whether, among the items `inside`, those of one group have one label. People of one town are no repeats."""
+    table = pd.DataFrame({"group": groups, "label": row_hashes(labels.values.reshape(len(groups), -1))})
+    by_chance = (table["label"][labels.known].value_counts(normalize=True) ** 2).sum()
+    table = table[inside & labels.known]
+    others = table.groupby("group")["label"].transform("size") - 1
+    agreeing = table.groupby(["group", "label"])["label"].transform("size") - 1
+    agreement = (agreeing / others)[others > 0].mean()
+    return bool(agreement >= by_chance + SAME_LABEL * (1 - by_chance))
 
 
-def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """That `sizes` − 1 other rows equal each of `rows`, if the columns were drawn independently."""
+def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """That `sizes` − 1 other rows equal each of `rows`, if the columns were drawn independently. Also whether those
+    rows share a measurement that no other row has."""
     count = len(raw.values)
     log_chance = np.zeros(len(rows))
+    has_own_value = np.zeros(len(rows), dtype=bool)
     for column, numeric in zip(raw.values.T, raw.numeric, strict=True):
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         frequency = np.bincount(codes)[codes[rows]]
@@ -149,5 +160,6 @@ def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> 
             levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
             resolution = np.diff(levels).min() / np.ptp(levels)
             chance = np.where(frequency == sizes, np.minimum(chance, resolution), chance)
+            has_own_value |= frequency == sizes
         log_chance += np.log(chance)
-    return pdtrc(sizes - 2, count * np.exp(log_chance))
+    return pdtrc(sizes - 2, count * np.exp(log_chance)), has_own_value

@@ -50,7 +50,7 @@ class ScanTable(TableOptions, Dataset):
         others, heard = [*used, *split.columns, *ignored], {}
         for column in (column for column in table.columns if column not in others):
             values, bad = cells.try_numbers(table, column)
-            values = np.where(values == self.unheard, np.nan, values)
+            values = np.where(bad | (values == self.unheard), np.nan, values)
             if bad.mean() < 0.5 and not (values > 0).any() and (np.isnan(values).any() or (values < 0).any()):
                 table.refuse(bad, column, "is not a signal strength. Correct it.")
                 heard[column] = values.astype(np.float32)

@@ -129,7 +129,7 @@ class SeriesTable(TimelineTable, Dataset):
         within = np.ones(len(steps), dtype=bool) if subject is None else np.diff(subject) == 0
         repeated = within & (steps == 0)
         in_file_order = (np.diff(table.cells.index)[within] > 0).all()
-        if not (repeated.sum() >= 0.45 * within.sum() and in_file_order):
+        if repeated.any() and not (repeated.sum() >= 0.45 * within.sum() and in_file_order):
             table.refuse(
                 np.append(False, repeated),
                 used[0],

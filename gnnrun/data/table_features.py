@@ -127,11 +127,8 @@ class TableFeatures(Features):
         values, bad = cells.try_numbers(table, column)
         known = values[~np.isnan(values)]
         if len(known) > filled / 2 or not bad.any():
-            table.refuse(
-                bad,
-                column,
-                f"is not a finite number, unlike the rest. Correct it, or add dataset.categorical={column}.",
-            )
+            as_codes = f", or add dataset.categorical={column}" if hasattr(table.options, "categorical") else ""
+            table.refuse(bad, column, f"is not a finite number, unlike the rest. Correct it{as_codes}.")
             if not self.chosen and _is_second_id(column, known):
                 return "a second id (name it in dataset.features to use it)"
             self._numbers[column] = values

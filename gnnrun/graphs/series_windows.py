@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import torch
 
 from gnnrun.data.arrays import ArrayFeatures
@@ -47,7 +48,8 @@ class SeriesWindows(Windows):
         self.notes += note_on_copies(self.fitted.get("copies", []))
         self.series, self.builder = series, builder
         self.values = series.values if not fitted else self._aligned(series)
-        features = ArrayFeatures(self.values.reshape(len(series), -1))
+        self.filled = self.values if cut.fill == "mean" else _carried_forward(self.values, series.subject)
+        features = ArrayFeatures(self.filled.reshape(len(series), -1))
         if not fitted:
             self.fitted |= {
                 "sensors": list(series.sensors),
@@ -66,7 +68,8 @@ class SeriesWindows(Windows):
             f"{channel}, step {step + 1}" for step in range(single.steps) for channel in channels
         ] + self.clock_names
         if blank := int(np.isnan(self.values[~np.isnan(self.values).all((1, 2))]).sum()):
-            self.notes.append(f"Filled {counted(blank, 'blank reading')} with the sensor's training mean.")
+            stand_in = "training mean" if cut.fill == "mean" else "last reading"
+            self.notes.append(f"Filled {counted(blank, 'blank reading')} with the sensor's {stand_in}.")
 
     def batch(self, rows: np.ndarray) -> Graph:
         signals = self.builder.signals(self.windows[self.starts[rows]], self.fitted["structure"])
@@ -146,3 +149,12 @@ class SeriesWindows(Windows):
                 f"{self.fitted['period']:g}. Resample it."
             )
         return series.values[:, [series.sensors.index(name) for name in self.fitted["sensors"]]]
+
+
+def _carried_forward(values: np.ndarray, subject: np.ndarray | None) -> np.ndarray:
+    """[time, sensors, channels], with each blank replaced by the subject's last reading, if there was one."""
+    if not np.isnan(values).any():
+        return values
+    rows = pd.DataFrame(values.reshape(len(values), -1))
+    filled = rows.ffill() if subject is None else rows.groupby(subject).ffill()
+    return filled.to_numpy().reshape(values.shape)

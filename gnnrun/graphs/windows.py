@@ -28,6 +28,8 @@ class Cut(NamedTuple):
     """In place of the recording's stride, in the test part and on new data."""
     sensors: tuple[str, ...] | None = None
     """The only ones to read."""
+    fill: Literal["mean", "last"] = "mean"
+    """What stands in for a blank reading: the sensor's training mean, or its last reading."""
 
 
 class Windows(Samples):

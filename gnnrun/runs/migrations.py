@@ -34,7 +34,7 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     **dict.fromkeys(("Auto", "Public", "Random", "PerClass", "KFold"), _REPEATS),
     **dict.fromkeys(("NodeTask", "EdgeTask", "GraphTask", "ContrastTask", "ReconstructTask", "WalkTask"), _POSITIVE),
     "LinkTask": {"candidates": "any"},
-    "ForecastTask": {"scale": "shared", "test_stride": None},
+    "ForecastTask": {"scale": "shared", "fill": "mean", "test_stride": None},
     "DisaggregateTask": {"meter": "all", "test_stride": None},
 }
 """For each of gnnrun's classes, the options that give the behaviour of 0.1.0. CHANGELOG.md explains them."""

@@ -37,6 +37,7 @@ class Changes(Regress):
     ) -> None:
         self.labels, self.fitted, self.device, self.samples, self.horizon = None, fitted, device, samples, horizon
         self.values = np.pad(samples.values[:, :, channel], ((0, horizon), (0, 0)), constant_values=np.nan)
+        self.known = samples.filled[:, :, channel]
         self.fill = samples.fitted["scaling"]["fill"].numpy().reshape(samples.values.shape[1:])[:, channel]
         self.mean, self.width = 0, self.values.shape[1] * horizon
         self.deviation = np.broadcast_to(np.asarray(fitted["deviation"]), self.values.shape[1]).repeat(horizon)
@@ -44,7 +45,7 @@ class Changes(Regress):
         self.score, self.shown = "mae", ("mae", *(f"mae/step_{step}" for step in steps))
 
     def last(self, rows: np.ndarray) -> np.ndarray:
-        values = self.values[self.samples.at[rows]]
+        values = self.known[self.samples.at[rows]]
         return np.where(np.isnan(values), self.fill, values)[:, :, None]
 
     def future(self, rows: np.ndarray) -> np.ndarray:
@@ -100,10 +101,11 @@ class ForecastTask(SampleTask):
         horizon: Count = 12,
         channel: Natural = 0,
         scale: Literal["sensor", "shared"] = "sensor",
+        fill: Literal["last", "mean"] = "last",
         test_stride: Count | None = 1,
         **samples: Any,
     ) -> None:
-        super().__init__(inputs, Cut(horizon=horizon, test_stride=test_stride), **samples)
+        super().__init__(inputs, Cut(horizon=horizon, test_stride=test_stride, fill=fill), **samples)
         if not isinstance(self.samples, SeriesWindows) or isinstance(inputs.builder, Markov):
             raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
         if self.reference != "none":

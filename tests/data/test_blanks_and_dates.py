@@ -115,3 +115,22 @@ def test_links_are_split_at_random_where_the_data_set_splits_by_class(gnnrun):
     )
     assert "850 train, 50 val, 100 test" in gnnrun("check --config-dir mine dataset=blocks task=link").out
     assert "split=per_class has no effect" in gnnrun("dataset=sbm task=link split=per_class", status=2).err
+
+
+def test_a_series_needs_no_time_and_a_date_may_be_from_any_year():
+    write("series.csv", a=np.sin(np.arange(200)), b=np.cos(np.arange(200)))
+    assert (
+        len(
+            assemble(
+                "dataset=series dataset.path=series.csv task=forecast task.horizon=1 dataset.window=4"
+            ).task.sensors
+        )
+        == 2
+    )
+    write(
+        "nodes.csv",
+        id=range(40),
+        born=["0001-01-01", "1999-12-31", "2024-05-06", ""] * 10,
+        label=list("abb") * 13 + ["a"],
+    )
+    assert assemble(NODES).task.graphs.feature_names == ["born"]

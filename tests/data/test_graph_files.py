@@ -116,6 +116,17 @@ def test_a_matrix_without_names_follows_the_rows_of_the_node_table():
         UserTables(nodes="nodes.csv", edges="m.csv").read()
 
 
+def test_a_matrix_with_a_fault_is_not_taken_for_a_table_of_edges():
+    table = matrix(example()).astype(str)
+    table.iloc[3, 4] = "about 2"
+    table.to_csv("m.csv", header=False, index=False)
+    with pytest.raises(InputError, match=r"line 4: 'about 2'|layout=matrix"):
+        UserTables(edges="m.csv").read()
+    matrix(example()).iloc[:, :-1].to_csv("m.csv", header=False, index=False)
+    with pytest.raises(InputError, match="could be a matrix of 30 × 29"):
+        UserTables(edges="m.csv").read()
+
+
 def test_what_could_be_two_things_is_refused_until_an_option_says():
     ones = np.random.default_rng(0).random((9, 6)) < 0.4
     pd.DataFrame(ones.astype(int), list("abcdefghi"), list("uvwxyz")).to_csv("m.csv")

@@ -30,6 +30,13 @@ def test_a_sensors_level_changes_no_forecast_and_values_keep_their_digits(gnnrun
     assert (table["prediction_1"] - table["label_1"]).abs().max() < 0.5
 
 
+def test_a_forecast_from_a_blank_reading_starts_at_the_last_one():
+    step = np.arange(300)
+    write("series.csv", time=step, a=np.where(step % 10 == 5, np.nan, step), b=step)
+    metrics = trained(f"{FORECAST} epochs=0")[1]
+    assert metrics["baseline/mae/step_1"] == pytest.approx(1.05, abs=0.01)
+
+
 def test_every_test_step_is_scored_and_the_last_row_is_forecast_from(gnnrun):
     waves()
     run = gnnrun(f"{FORECAST} epochs=1").run
