@@ -1,7 +1,7 @@
 """gnnrun: an experiment runner for graph neural networks."""
 
-from typing import TYPE_CHECKING
-
+# Not imported from `typing`: under `python -m gnnrun`, an import here would look in the working directory first.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gnnrun.runs.sweep import Results
 

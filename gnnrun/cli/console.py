@@ -14,11 +14,17 @@ from rich.text import Text
 MOST_PROBLEMS = 10
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """rich would end the process, which under `gnnrun.run` is the caller's."""
+        self.quiet = True
+
+
 def console(stderr: bool = False) -> Console:
     """Output to a file or a pipe is never wrapped."""
     stream = sys.stderr if stderr else sys.stdout
-    plain = Console(file=stream, highlight=False)
-    return plain if plain.is_terminal or plain.is_jupyter else Console(file=stream, highlight=False, width=10_000)
+    plain = _Console(file=stream, highlight=False)
+    return plain if plain.is_terminal or plain.is_jupyter else _Console(file=stream, highlight=False, width=10_000)
 
 
 def text(content: object, style: str = "") -> Text:

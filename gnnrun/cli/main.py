@@ -1,15 +1,16 @@
 """The entry point. It imports next to nothing, so that `--help` answers at once."""
 
-import contextlib
 import gc
 import importlib
 import signal
 import sys
 import warnings
-from types import FrameType
 
-from gnnrun.cli.startup import tune_memory
+from gnnrun.cli.startup import one_command, tune_memory
 from gnnrun.errors import InputError, TrainingError, suggest
+from gnnrun.runs.failures import OUT_OF_MEMORY, is_out_of_memory
+from gnnrun.runs.interrupts import interrupt
+from gnnrun.runs.streams import survive_closed_output
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
 HELP = """\
@@ -21,7 +22,7 @@ Usage:
   gnnrun check [key=value ...]      Describe the data and its problems, without training.
   gnnrun report [RUN|SWEEP ...]     Rebuild the table and plots; the latest sweep by default.
   gnnrun ui [RUN|SWEEP]             Open the curves in MLflow.
-  gnnrun resume RUN|SWEEP           Finish what was interrupted.
+  gnnrun resume [RUN|SWEEP|SEARCH]  Finish what was interrupted; the latest such by default.
   gnnrun predict RUN --out FILE     Apply a saved run to its own data, or to new files.
   gnnrun probe RUN NAME             Measure depth, equivariance, stability or transfer.
   gnnrun explain RUN --item ID      Show what drove one prediction.
@@ -58,34 +59,35 @@ def main(arguments: list[str]) -> int:
     try:
         if name == "train" and rest and rest[0].isidentifier():
             raise InputError(f"{rest[0]} is neither a command nor key=value. {suggest(rest[0], COMMANDS)}")
-        with warnings.catch_warnings():
+        with one_command(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return importlib.import_module(f"gnnrun.cli.{name}").command(rest)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
-    except BrokenPipeError:
-        return 1
-    except (InputError, TrainingError, OSError) as error:
-        from gnnrun.cli.console import fail
-
-        fail(error.args if isinstance(error, InputError) else [str(error)])
-        return 2 if isinstance(error, InputError) else 1
+    except InputError as error:
+        return _fail(2, *error.args)
+    except Exception as error:
+        if is_out_of_memory(error):
+            return _fail(1, OUT_OF_MEMORY)
+        if isinstance(error, TrainingError | OSError):
+            return _fail(1, str(error))
+        raise
 
 
 def run_command() -> None:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:  # As under nohup.
-            signal.signal(getattr(signal, name), _interrupt)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+            signal.signal(getattr(signal, name), interrupt)
+    survive_closed_output()
     tune_memory()
     status = main(sys.argv[1:])
     gc.freeze()  # Python would spend a second on collecting what the system is about to free.
-    with contextlib.suppress(BrokenPipeError):
-        sys.stdout.flush()
     sys.exit(status)
 
 
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt
+def _fail(status: int, *problems: str) -> int:
+    from gnnrun.cli.console import fail
+
+    fail(problems)
+    return status

@@ -1,4 +1,4 @@
-"""Starting a process quickly. Nothing slow is imported at the top."""
+"""Setting up a process, quickly. Nothing slow is imported at the top."""
 
 import contextlib
 import gc
@@ -8,6 +8,29 @@ import signal
 import threading
 import time
 from collections.abc import Iterator
+
+from gnnrun.runs.interrupts import remembering_interrupts
+
+
+@contextlib.contextmanager
+def one_command() -> Iterator[None]:
+    """What holds while a command runs, from the shell or from Python."""
+    with remembering_interrupts(), _safe_path_for_children():
+        yield
+
+
+@contextlib.contextmanager
+def _safe_path_for_children() -> Iterator[None]:
+    """Workers start as `python -m` or `python -c`, which would import from the working directory."""
+    before = os.environ.get("PYTHONSAFEPATH")
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["PYTHONSAFEPATH"]
+        else:
+            os.environ["PYTHONSAFEPATH"] = before
 
 
 def tune_memory() -> None:

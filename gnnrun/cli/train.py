@@ -9,6 +9,7 @@ import hydra
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.overrides import as_hydra, split_launch_options
 from gnnrun.cli.planning import plan_jobs, read_command_line
+from gnnrun.cli.startup import one_command
 
 if TYPE_CHECKING:
     from gnnrun.runs.sweep import Results
@@ -26,7 +27,8 @@ def command(arguments: list[str]) -> int:
 
 
 def train(overrides: list[str], config_dir: str | None, quiet: bool) -> "Results":
-    results = _train(overrides, [config_dir] if config_dir else [], quiet)
+    with one_command():
+        results = _train(overrides, [config_dir] if config_dir else [], quiet)
     if results.interrupted:
         raise KeyboardInterrupt
     return results

@@ -4,7 +4,7 @@ from gnnrun.cli.console import say, warn
 from gnnrun.cli.overrides import Parser, split_output_dir
 from gnnrun.errors import InputError
 from gnnrun.runs.folders import latest, open_folder
-from gnnrun.runs.tracking import Tracker, without_password
+from gnnrun.runs.tracking import Tracker
 from gnnrun.runs.ui import serve, view_of
 
 
@@ -21,11 +21,11 @@ def command(arguments: list[str]) -> int:
     tracker = Tracker(output_dir, warn)
     view = view_of(folder, tracker)
     if tracker.is_server:
-        say(f"{without_password(tracker.uri).rstrip('/')}{view}")
+        say(f"{tracker.address.rstrip('/')}{view}")
         return 0
     say("Starting MLflow...", "dim")
     try:
-        with serve(tracker.uri, output_dir, given.port) as (address, server):
+        with serve(tracker, given.port) as (address, server):
             say(f"{address}{view}", "bold")
             say("Open this link. Ctrl-C stops the server.", "dim")
             return 1 if server.wait() else 0

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,11 +48,9 @@ class Job:
 def architecture(config: Config) -> dict[str, Any]:
     """The options that an encoder's weights are tied to."""
     flat = flatten(config)
-    own = [
-        key
-        for key in flat
-        if key.startswith("model.") and not key.endswith(("_target_", "dropout", "decay", "lipschitz"))
-    ]
+    # These keys become overrides under `init_from`, so those of a stranger's run must be plain names of options.
+    options = (key for key in flat if re.fullmatch(r"model(\.[A-Za-z]\w*)+", key))
+    own = [key for key in options if not key.endswith(("dropout", "decay", "lipschitz"))]
     return {key: flat[key] for key in (*ARCHITECTURE, *own)}
 
 

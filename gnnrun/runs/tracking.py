@@ -12,12 +12,13 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlsplit
 
 from filelock import FileLock
 
 from gnnrun.runs.folders import NAME, Result, RunFolder
+from gnnrun.runs.interrupts import raise_if_interrupted
 from gnnrun.runs.job import Job, as_typed, flatten, spell
+from gnnrun.runs.tracking_uri import VARIABLE, TrackingUri, sqlite_uri
 
 EXPERIMENT = "gnnrun"
 PRIVATE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
@@ -40,28 +41,35 @@ def environment() -> dict[str, str]:
     return DEFAULTS | dict(os.environ) | PRIVATE
 
 
-def store_uri(output_dir: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(output_dir / "mlflow.db")
-
-
-def without_password(uri: str) -> str:
-    return re.sub(r"//[^/@]*@", "//", uri)
-
-
 class Tracker:
     """Mirrors one run at a time. After a failure it warns and falls silent; `catch_up` logs what was missed."""
 
     def __init__(self, output_dir: Path | None, warn: Callable[[str], None]) -> None:
         self.output_dir, self.warn = output_dir, warn
-        self.uri = "" if output_dir is None else store_uri(output_dir)
-        self.is_server = urlsplit(self.uri).scheme in ("http", "https")
-        own_store = output_dir is not None and self.uri == _sqlite(output_dir / "mlflow.db")
-        self.database = output_dir / "mlflow.db" if output_dir and own_store else None
+        named = os.environ.get(VARIABLE, "")
+        self._named = TrackingUri(named)
+        self.is_server = self._named.is_server
+        own_store = output_dir / "mlflow.db" if output_dir else None
+        self.database = own_store if named in ("", f"sqlite:///{own_store}") else None
+        self.address = str(self.database or self._named.shown)
         self.off = output_dir is None
         self.client: Any = None
         self.experiment_id = ""
         self._run_id: str | None = None
         self._last_steps: dict[str, int] = {}
+
+    def store_uri(self) -> str:
+        """It may hold a password, so it is for MLflow alone. `address` is for people."""
+        return sqlite_uri(self.database) if self.database else self._named.for_mlflow()
+
+    def redact(self, text: str) -> str:
+        return self._named.redact(text)
+
+    def cause(self, error: Exception) -> str:
+        """Why MLflow failed, in a line that is safe to print."""
+        if "API request" in str(error):
+            return "no answer"
+        return self.redact(str(error)).partition("\n")[0][:160]
 
     def connect(self) -> None:
         if self.client is not None:
@@ -77,7 +85,7 @@ class Tracker:
             if self.database is not None:
                 _create_whole(self.database, MlflowClient)
                 _follow_move(self.database, artifacts)
-            client = MlflowClient(self.uri)
+            client = MlflowClient(self.store_uri())
             self.experiment_id = _experiment(client, None if self.is_server else artifacts)
         self.client = client
 
@@ -200,24 +208,18 @@ class Tracker:
         try:
             yield
         except Exception as error:
+            raise_if_interrupted()
             # A server that failed would cost seconds again for each run; a local store may fail for one run alone.
             self.off, self._run_id = self.is_server or self.client is None, None
-            cause = (
-                "no answer" if "API request" in str(error) else without_password(str(error)).partition("\n")[0][:160]
-            )
             self.warn(
-                f"Could not log to MLflow at {without_password(self.uri)} ({cause}). The results are safe in the run "
-                "folders, and `gnnrun resume` logs them later."
+                f"Could not log to MLflow at {self.address} ({self.cause(error)}). The results are safe in the run "
+                "folders, and `gnnrun resume FOLDER` logs them later."
             )
 
 
 def _key(name: str) -> str:
     """MLflow refuses a whole batch for one odd character in a key."""
     return "/".join(re.sub(r"[^\w .-]|^\.+$", "_", part) or "_" for part in name.split("/"))[:250]
-
-
-def _sqlite(path: Path) -> str:
-    return "sqlite:///" + quote(str(path))
 
 
 def _create_whole(database: Path, make_client: Any) -> None:
@@ -227,7 +229,7 @@ def _create_whole(database: Path, make_client: Any) -> None:
     for stale in database.parent.glob(".mlflow-*.db*"):
         stale.unlink()
     scratch = database.with_name(f".mlflow-{secrets.token_hex(4)}.db")
-    make_client(_sqlite(scratch)).search_experiments()
+    make_client(sqlite_uri(scratch)).search_experiments()
     scratch.replace(database)
 
 

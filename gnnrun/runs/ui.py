@@ -8,13 +8,13 @@ import tempfile
 import time
 from collections.abc import Iterator
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
 import psutil
 
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.runs.folders import RunFolder, SweepFolder
 from gnnrun.runs.tracking import Tracker, environment
+from gnnrun.runs.tracking_uri import VARIABLE
 
 HOST = "127.0.0.1"
 DEFAULT_PORTS = range(5000, 5050)
@@ -25,10 +25,17 @@ def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     """The part of the link after the server's address. Also tells MLflow of runs that it missed or that were killed."""
     try:
         tracker.connect()
+        return _share_view(folder, tracker)
+    except InputError:
+        raise
     except Exception as error:
         raise InputError(
-            f"Cannot open the MLflow store ({str(error)[:200]}). `gnnrun report` works without it."
-        ) from error
+            f"Cannot open the MLflow store at {tracker.address} ({tracker.cause(error)}). "
+            "`gnnrun report` works without it."
+        ) from None  # The error's own text may hold a password.
+
+
+def _share_view(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     assert tracker.output_dir is not None
     runs = [item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder]
     runs = [run for run in runs if run.exists]
@@ -85,36 +92,24 @@ def _charts(runs: list[RunFolder], finals: list[str]) -> dict[str, object]:
 
 
 @contextlib.contextmanager
-def serve(uri: str, output_dir: Path, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def serve(tracker: Tracker, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+    assert tracker.output_dir is not None
     port = _free_port(port)
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--backend-store-uri",
-        uri,
-        "--host",
-        HOST,
-        "--port",
-        str(port),
-    ]
-    command += [
-        "--workers",
-        "1",
-        "--no-serve-artifacts",
-        "--default-artifact-root",
-        (output_dir / "artifacts").as_uri(),
-    ]
-    light = environment() | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    with tempfile.TemporaryFile() as log:
-        server = subprocess.Popen(command, env=light, cwd=output_dir, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
+    command += ["--no-serve-artifacts", "--default-artifact-root", (tracker.output_dir / "artifacts").as_uri()]
+    # The store is named in the environment, since anybody on the machine can read a command line.
+    variables = environment() | dict.fromkeys(("MLFLOW_BACKEND_STORE_URI", VARIABLE), tracker.store_uri())
+    variables["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    # The server and its children import from their working directory, so they get an empty one.
+    with tempfile.TemporaryFile() as log, tempfile.TemporaryDirectory(prefix="gnnrun-") as empty:
+        server = subprocess.Popen(command, env=variables, cwd=empty, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             deadline = time.monotonic() + START_SECONDS
             while not _healthy(port):
                 if server.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
-                    raise TrainingError(f"The MLflow UI did not start: {log.read()[-600:].decode(errors='replace')}")
+                    said = tracker.redact(log.read().decode(errors="replace"))
+                    raise TrainingError(f"The MLflow UI did not start: {said[-600:]}")
                 time.sleep(0.2)
             yield f"http://{HOST}:{port}", server
         finally:

@@ -18,6 +18,7 @@ from typing import Any, cast
 
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.launching import Bench, Work
+from gnnrun.runs.streams import survive_closed_output
 from gnnrun.runs.tracking import Tracker
 
 
@@ -51,6 +52,7 @@ class Forward:
 def _join(address: Any, key: bytes, record_file: str) -> tuple[Connection, Bench]:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent deals with it.
     warnings.simplefilter("ignore")
+    survive_closed_output()
     try:
         connection = Client(address, authkey=key)
         slot = connection.recv()

@@ -11,6 +11,7 @@ from helpers import TINY, mlflow_runs, result_of, spawn
 
 from gnnrun.cli.progress import ConsoleReporter
 from gnnrun.runs import ui
+from gnnrun.runs.tracking import Tracker
 
 
 def test_four_commands_at_once_on_an_empty_store():
@@ -57,7 +58,7 @@ def test_a_server_that_is_down_costs_one_warning_and_is_caught_up_later(gnnrun, 
 
 
 def test_a_server_that_dies_during_a_run(gnnrun, monkeypatch):
-    with ui.serve("sqlite:///mlflow.db", Path("outputs").resolve(), 0) as (address, server):
+    with ui.serve(Tracker(Path("outputs").resolve(), print), 0) as (address, server):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
         monkeypatch.setattr(ConsoleReporter, "epoch", lambda self, name, row: "seed=1" in name and ui._stop(server))
         done = gnnrun(f"{TINY} seed=0,1 epochs=2")
