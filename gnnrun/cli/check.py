@@ -39,18 +39,24 @@ class Describer(Reporter):
             folder.mkdir(parents=True)
             save_graph(folder, f"graph={sections['graph']['_choice_']}", drawing)
             say(f"Drawing: {short(folder / 'graph.png')}", "dim")
-        for warning in experiment.task.warnings():
+        for warning in experiment.warnings:
             self.warnings += 1
             warn(warning)
 
 
 def command(arguments: list[str]) -> int:
     overrides, folders = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    jobs = plan_jobs(split_launch_options(overrides)[0], Configs(folders))
+    options, launch = split_launch_options(overrides)
+    jobs = plan_jobs(options, Configs(folders))
+    from gnnrun.cli.launchers import count_workers
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.checks import check_jobs
+    from gnnrun.runs.memory import Budget
 
-    checked = check_jobs(jobs, Assembler(), describer := Describer())
+    workers = count_workers(launch.get("hydra/launcher"), launch.get("jobs"))
+    budget, describer = Budget(), Describer()
+    checked = check_jobs(jobs, Assembler(), describer)
+    budget.require_side_by_side([item.need for item in checked], workers)
     problems = counted(describer.warnings, "warning") if describer.warnings else "No problems found"
     say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
     return 0

@@ -28,19 +28,28 @@ from gnnrun.cli.configs import Configs
 from gnnrun.cli.startup import ignoring_interrupts, warm_worker
 from gnnrun.data.downloads import require_extra
 from gnnrun.errors import InputError, TrainingError
-from gnnrun.runs.launching import Bench, Launcher, Work
+from gnnrun.runs.interrupts import interrupt, raise_if_interrupted
+from gnnrun.runs.launching import Bench, Launcher, Work, read_handover, write_handover
 from gnnrun.runs.workers import Switchboard
 
 MOST_WORKERS = 256
 POLL_SECONDS = 2.0
 
 
+def count_workers(launcher: str | None, jobs: str | None) -> int:
+    """How many jobs run on this machine at a time, from `hydra/launcher` and `jobs` as typed."""
+    if jobs is not None and not (jobs.isdecimal() and 1 <= int(jobs) <= MOST_WORKERS):
+        raise InputError(f"jobs={jobs} must be a whole number from 1 to {MOST_WORKERS}.")
+    if launcher == "submitit_slurm":
+        return 1
+    return int(jobs or (launcher == "joblib" and os.cpu_count()) or 1)
+
+
 def make_launcher(options: dict[str, str]) -> Launcher:
     """`options` are `jobs`, `hydra/launcher` and `hydra.launcher.*`, as typed."""
     options = dict(options)
     name, jobs = options.pop("hydra/launcher", None), options.pop("jobs", None)
-    if jobs is not None and not (jobs.isdecimal() and 1 <= int(jobs) <= MOST_WORKERS):
-        raise InputError(f"jobs={jobs} must be a whole number from 1 to {MOST_WORKERS}.")
+    workers = count_workers(name, jobs)
     if name == "submitit_slurm":
         require_extra("hydra_plugins.hydra_submitit_launcher", "slurm", "hydra-submitit-launcher")
         if not all(map(shutil.which, ("sbatch", "squeue", "scancel"))):
@@ -54,13 +63,16 @@ def make_launcher(options: dict[str, str]) -> Launcher:
             "Run on this machine with jobs=N, or on a cluster with hydra/launcher=submitit_slurm and "
             "hydra.launcher.KEY=VALUE."
         )
-    workers = int(jobs or (name == "joblib" and os.cpu_count()) or 1)
     return LocalWorkers(workers) if workers > 1 else Launcher()
 
 
 @dataclass
 class LocalWorkers(Launcher):
     count: int
+
+    @property
+    def workers(self) -> int:
+        return self.count
 
     def getting_ready(self, pieces: int) -> contextlib.AbstractContextManager[None]:
         return _workers_starting(min(self.count, pieces)) if pieces > 1 else contextlib.nullcontext()
@@ -78,6 +90,7 @@ class LocalWorkers(Launcher):
                     try:
                         _hydra_launcher("joblib", options, Path(scratch), errand)(indices)
                     except BrokenProcessPool:
+                        raise_if_interrupted()  # A signal to the whole group ends the workers too.
                         broken = True
                     finally:
                         _stop_workers()
@@ -104,12 +117,11 @@ class Slurm(Launcher):
 
     def run(self, work: Work, indices: list[int], bench: Bench) -> None:
         logs = (bench.tracker.output_dir or Path.cwd()) / "slurm" / self.name
-        launch = _hydra_launcher(
-            "submitit_slurm",
-            self.options,
-            logs,
-            OnNode(work, bench.tracker.output_dir if bench.tracker.is_server else None),
-        )
+        logs.mkdir(parents=True, exist_ok=True)
+        handover = logs / f"handover-{secrets.token_hex(4)}.pickle"
+        write_handover(handover, work, bench.assembler.code)
+        on_node = OnNode(handover, bench.tracker.output_dir if bench.tracker.is_server else None)
+        launch = _hydra_launcher("submitit_slurm", self.options, logs, on_node)
         errors: list[Exception] = []
 
         def submit() -> None:
@@ -148,22 +160,22 @@ class Slurm(Launcher):
         for index in ended:
             work.settle(index, bench, killed=False)
             work.announce(index, bench.reporter)
-        return [index for index in waiting if index not in ended]
+        return sorted(set(waiting) - set(ended))
 
 
 @dataclass(frozen=True)
 class OnNode:
-    work: Work
+    handover: Path
     tracked_from: Path | None
 
     def __call__(self, index: int) -> None:
-        from gnnrun.runs.assembly import Assembler
         from gnnrun.runs.reporter import Reporter
         from gnnrun.runs.tracking import Tracker
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # submitit ignores the signal that scancel sends.
+        signal.signal(signal.SIGTERM, interrupt)  # submitit ignores the signal that scancel sends.
         with contextlib.suppress(KeyboardInterrupt):
-            self.work(index, Bench(Assembler(), Tracker(self.tracked_from, print), Reporter()))
+            work, assembler = read_handover(self.handover)
+            work(index, Bench(assembler, Tracker(self.tracked_from, print), Reporter()))
 
 
 def _hydra_launcher(

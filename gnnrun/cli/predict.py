@@ -40,7 +40,7 @@ def command(arguments: list[str]) -> int:
         changes,
         Query(given.pairs and absolute(given.pairs), given.top),
         given.trust,
-        lambda note: say(note, "dim"),
+        say,
     )
     for path, table in zip(paths, tables, strict=True):
         if path is not None:

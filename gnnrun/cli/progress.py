@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment
 
 LINE_SECONDS, BAR_SECONDS = 10.0, 0.1
+LINES_IN_VIEW = 6
+"""A warning with no more lines of progress below it is still in view beside the final table."""
 
 
 class ConsoleReporter(Reporter):
@@ -24,6 +26,8 @@ class ConsoleReporter(Reporter):
         self.said: set[str] = set()
         self.waiting: list[tuple[Any, str]] = []
         self.total = self.done = 0
+        self.lines = 0
+        self.warned_at: dict[str, int] = {}
         self.due: dict[str, float] = {}
         self.bars: dict[str, TaskID] = {}
         self.progress = Progress(
@@ -46,12 +50,16 @@ class ConsoleReporter(Reporter):
     def warn(self, text: str) -> None:
         if text not in self.said:
             self.said.add(text)
+            self.warned_at[text] = self.lines
             warn(text)
+
+    def warnings_in_view(self) -> set[str]:
+        return {text for text, line in self.warned_at.items() if self.lines - line <= LINES_IN_VIEW}
 
     def describe(self, experiment: "Experiment") -> None:
         headline = f"{experiment.config['dataset']['_choice_']}: {experiment.task.headline()}."
         self.waiting += [(self.note, note) for note in [headline, *experiment.notes]]
-        self.waiting += [(self.warn, warning) for warning in experiment.task.warnings()]
+        self.waiting += [(self.warn, warning) for warning in experiment.warnings]
 
     def sweep_started(self, jobs: int, noun: str = "run") -> None:
         for tell, message in self.waiting:
@@ -78,6 +86,7 @@ class ConsoleReporter(Reporter):
         if self.live:
             self.progress.update(self.bars[name], completed=row["epoch"], metrics=metrics)
         else:
+            self.lines += 1
             say(f"  {name}: epoch {row['epoch']}  {metrics}")
 
     def run_ended(self, result: dict[str, Any]) -> None:
@@ -99,6 +108,7 @@ class ConsoleReporter(Reporter):
 
     def _end(self, name: str, outcome: str, style: str, counts: bool) -> None:
         self.done += counts
+        self.lines += 1
         if (bar := self.bars.pop(name, None)) is not None:
             self.progress.remove_task(bar)
         if "" in self.bars:

@@ -1,9 +1,11 @@
 """`gnnrun report [RUN or SWEEP ...]`"""
 
+from gnnrun.cli.console import short, warn
 from gnnrun.cli.overrides import Parser, split_output_dir
 from gnnrun.cli.results import show
 from gnnrun.errors import InputError
-from gnnrun.runs.folders import RunFolder, SweepFolder, latest, new_stamp, open_folder
+from gnnrun.runs.finding import latest, open_folder
+from gnnrun.runs.folders import RunFolder, SweepFolder, new_stamp
 from gnnrun.runs.report import compare, write_report
 from gnnrun.runs.run_plots import draw_run
 from gnnrun.runs.summary import Summary
@@ -27,13 +29,18 @@ def command(arguments: list[str]) -> int:
             raise InputError("None of these sweeps has a run yet.")
         summary = compare([run for run in dict.fromkeys(runs) if run.exists])
         path = (first.output_dir or output_dir) / "sweeps" / f"{new_stamp()}-comparison"
-        path.mkdir(parents=True)
     elif isinstance(first, RunFolder):
         summary, path = Summary([(first.job(), first)]), first.path
-        if summary.scored:
-            draw_run(first, first.result())
     else:
         summary, path, line = Summary([(item.job, item.run) for item in first.plan()]), first.path, first.command()
-    write_report(summary, path, line)
-    show(summary, path)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        if RunFolder(path).exists and summary.scored:
+            draw_run(RunFolder(path), summary.results[0])
+        write_report(summary, path, line)
+    except OSError as error:
+        show(summary, path, saved=False)
+        warn(f"The report and plots could not be written to {short(path)} ({error.strerror}).")
+    else:
+        show(summary, path)
     return 0

@@ -1,20 +1,25 @@
 """Showing how a run or a sweep came out."""
 
 import shlex
+from collections.abc import Container
 from pathlib import Path
 
-from gnnrun.cli.console import fail, print_table, say, short
-from gnnrun.runs.summary import Summary, diagnosis_line
+from gnnrun.cli.console import fail, print_table, say, short, warn
+from gnnrun.runs.summary import Summary, damage_line, diagnosis_line
 
 MOST_ADVICE = 4
 
 
-def show(summary: Summary, folder: Path) -> None:
+def show(summary: Summary, folder: Path, on_screen: Container[str] = (), saved: bool = True) -> None:
+    """`on_screen` are the warnings that were printed just above. Unless `saved`, the report could not be written."""
     if summary.scored:
         say("")
-        best = [index for index, row in enumerate(summary.rows) if row.best is row and len(summary.rows) > 1]
+        best = [index for index, row in enumerate(summary.rows) if row.rivals]
         print_table(*summary.display(), bold=best)
         say("")
+    for warning in summary.warnings():
+        if warning not in on_screen:
+            warn(warning)
     for sentence in summary.answer():
         say(sentence, "bold")
     if len(summary.results) == 1 and "diagnosis" in summary.results[0]:
@@ -33,8 +38,11 @@ def show(summary: Summary, folder: Path) -> None:
             f"{shlex.quote(short(folder))}",
             "yellow",
         )
-    report = folder / "report.html"
-    say(f"Report: {short(report)}" if report.exists() else f"Saved in {short(folder)}", "dim")
+    for result in summary.damaged:
+        warn(f"{damage_line(result)} Train it again with: gnnrun resume {shlex.quote(short(result['folder']))}")
+    if saved:
+        report = folder / "report.html"
+        say(f"Report: {short(report)}" if report.exists() else f"Saved in {short(folder)}", "dim")
 
 
 def exit_status(summary: Summary, interrupted: bool) -> int:

@@ -1,17 +1,16 @@
 """`gnnrun resume RUN or SWEEP`"""
 
-from pathlib import Path
-
+from gnnrun.cli.console import short
 from gnnrun.cli.overrides import Parser, split_launch_options, split_output_dir
 from gnnrun.errors import InputError
 
 
 def command(arguments: list[str]) -> int:
     parser = Parser(
-        "resume", "Finish what was interrupted or failed, and log to MLflow what it missed. Takes jobs=N too."
+        "resume", "Finish what was interrupted, failed or damaged, and log to MLflow what it missed. Takes jobs=N too."
     )
     parser.add_argument(
-        "folder", nargs="*", metavar="RUN|SWEEP|SEARCH", help="default: the latest in output_dir=FOLDER"
+        "folder", nargs="*", metavar="RUN|SWEEP|SEARCH", help="default: the latest unfinished one in output_dir=FOLDER"
     )
     parser.takes_trust()
     given = parser.parse_intermixed_args(arguments)
@@ -22,17 +21,23 @@ def command(arguments: list[str]) -> int:
     from gnnrun.cli.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import exit_status, show
-    from gnnrun.runs.folders import latest, open_folder
+    from gnnrun.runs.finding import latest, latest_unfinished, open_resumable
+    from gnnrun.runs.folders import SearchFolder
     from gnnrun.runs.sweep import resume
 
-    launcher = make_launcher(launch)
-    if names and Path(names[0], "search.json").is_file():
+    launcher, reporter = make_launcher(launch), ConsoleReporter()
+    if names:
+        folder = open_resumable(names[0], output_dir)
+    else:
+        folder = latest_unfinished(output_dir) or latest(output_dir, sweeps_first=False)
+        reporter.note(f"Resuming {short(folder.path)}")
+    if isinstance(folder, SearchFolder):
         from gnnrun.cli.tune import finish
-        from gnnrun.runs.tuning import Search
+        from gnnrun.runs.searching import reopen_search
 
-        return finish(Search.open(Path(names[0]).resolve()), given.trust, launcher, ConsoleReporter())
-    folder = open_folder(names[0], output_dir) if names else latest(output_dir, sweeps_first=False)
-    with ConsoleReporter() as reporter:
+        search, assembler = reopen_search(folder, given.trust, launcher.workers)
+        return finish(search, assembler, given.trust, launcher, reporter)
+    with reporter:
         results = resume(folder, given.trust, launcher, reporter)
-    show(results.report, results.folder)
+    show(results.report, results.folder, reporter.warnings_in_view())
     return exit_status(results.report, results.interrupted)

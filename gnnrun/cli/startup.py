@@ -10,13 +10,17 @@ import time
 from collections.abc import Iterator
 
 from gnnrun.runs.interrupts import remembering_interrupts
+from gnnrun.runs.user_imports import release_user_modules
 
 
 @contextlib.contextmanager
 def one_command() -> Iterator[None]:
     """What holds while a command runs, from the shell or from Python."""
-    with remembering_interrupts(), _safe_path_for_children():
-        yield
+    try:
+        with remembering_interrupts(), _safe_path_for_children():
+            yield
+    finally:
+        release_user_modules()
 
 
 @contextlib.contextmanager

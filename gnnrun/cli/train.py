@@ -50,7 +50,7 @@ def _train(overrides: list[str], folders: list[str], quiet: bool) -> "Results":
         return start(jobs, line, launcher, Reporter())
     with ConsoleReporter() as reporter:
         results = start(jobs, line, launcher, reporter)
-    show(results.report, results.folder)
+    show(results.report, results.folder, reporter.warnings_in_view())
     return results
 
 

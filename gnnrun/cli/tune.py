@@ -14,6 +14,8 @@ from gnnrun.errors import InputError
 from gnnrun.runs.job import as_typed
 
 if TYPE_CHECKING:
+    from gnnrun.cli.progress import ConsoleReporter
+    from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.launching import Launcher
     from gnnrun.runs.tuning import Search
 
@@ -72,27 +74,28 @@ def command(arguments: list[str]) -> int:
         )
     from gnnrun.cli.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
-    from gnnrun.runs.tuning import begin_search
+    from gnnrun.runs.searching import begin_search
 
     launcher, reporter = make_launcher(launch), ConsoleReporter()
-    search = begin_search(
-        bases, space, counts["trials"], counts["reruns"], shlex.join(["gnnrun", "tune", *arguments]), reporter
-    )
-    return finish(search, True, launcher, reporter)
+    line = shlex.join(["gnnrun", "tune", *arguments])
+    search, assembler = begin_search(bases, space, counts["trials"], counts["reruns"], line, launcher.workers, reporter)
+    return finish(search, assembler, True, launcher, reporter)
 
 
-def finish(search: "Search", trust: bool, launcher: "Launcher", reporter: Any) -> int:
+def finish(
+    search: "Search", assembler: "Assembler", trust: bool, launcher: "Launcher", reporter: "ConsoleReporter"
+) -> int:
     from gnnrun.cli.results import exit_status, show
-    from gnnrun.runs.tuning import finish_search
+    from gnnrun.runs.searching import finish_search
 
-    folder = shlex.quote(short(search.folder))
+    folder = shlex.quote(short(search.folder.path))
     try:
         with reporter:
-            results = finish_search(search, trust, launcher, reporter)
+            results = finish_search(search, assembler, trust, launcher, reporter)
     except KeyboardInterrupt:
         say(f"The search is not finished. Go on with: gnnrun resume {folder}", "yellow")
         return 130
-    show(results.report, results.folder)
+    show(results.report, results.folder, reporter.warnings_in_view())
     own = "".join(f" --config-dir {shlex.quote(path)}" for path in search.bases[0].config["config_dirs"])
     say(f"To run the winner again: gnnrun{own} --config-dir {folder} experiment=best")
     return exit_status(results.report, results.interrupted)

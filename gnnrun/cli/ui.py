@@ -3,7 +3,7 @@
 from gnnrun.cli.console import say, warn
 from gnnrun.cli.overrides import Parser, split_output_dir
 from gnnrun.errors import InputError
-from gnnrun.runs.folders import latest, open_folder
+from gnnrun.runs.finding import latest, open_folder
 from gnnrun.runs.tracking import Tracker
 from gnnrun.runs.ui import serve, view_of
 

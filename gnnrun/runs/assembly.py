@@ -1,15 +1,15 @@
 """Putting the parts of a run together."""
 
+import functools
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Fitted, Record
 from gnnrun.data.table_splits import NO_COLUMN
 from gnnrun.errors import InputError
@@ -18,7 +18,10 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.options import Width
 from gnnrun.runs.components import Component, check_value, load_components, not_taken
 from gnnrun.runs.job import Config
+from gnnrun.runs.memory import Need, require_room, training_need
 from gnnrun.runs.pretrained import Pretrained, is_ready
+from gnnrun.runs.questions import hash_files
+from gnnrun.runs.user_code import UserCode
 from gnnrun.tasks.task import Inputs, Task
 from gnnrun.training.devices import choose_device, describe_device
 from gnnrun.training.trainer import Trainer
@@ -39,6 +42,9 @@ class Experiment:
     trainer: Trainer
     model_options: dict[str, Any]
     pretrained: Pretrained | None
+    code: UserCode
+    need: Need
+    data_files: dict[str, str]
 
     def seen(self) -> dict[str, torch.Tensor]:
         """What these weights have seen, in this run or the one that it started from."""
@@ -76,17 +82,31 @@ class Experiment:
         device = [f"device=auto chose {describe_device(inputs.device)}."] if self.config["device"] == "auto" else []
         return [*inputs.record.notes, *self.task.notes, *(inputs.split.notes if inputs.split else []), *device]
 
+    @functools.cached_property
+    def warnings(self) -> list[str]:
+        """What anybody who reads this run's scores must know."""
+        return [*self.task.warnings(), *self.code.differences()]
+
     def use_threads(self) -> None:
         graph, width = self.task.graph, self.task.inputs.width
         large = (graph.num_edges + graph.num_nodes * width) * width > SHARED_ABOVE
         torch.set_num_threads(self.trainer.threads or (_ALL_THREADS if large else 1))
 
 
+class Reading(NamedTuple):
+    """A record, the options that it was read with, and a hash of each file that they name."""
+
+    key: str
+    record: Record
+    data_files: dict[str, str]
+
+
 class Assembler:
     """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
 
-    def __init__(self, worker: int = 0, last: tuple[str, Record] | None = None) -> None:
+    def __init__(self, worker: int = 0, last: Reading | None = None, code: UserCode | None = None) -> None:
         self.worker, self.last = worker, last
+        self.code = code or UserCode()
         self.ready: Experiment | None = None
         """An untrained experiment that checking made, for the first job to take."""
 
@@ -96,7 +116,7 @@ class Assembler:
 
     def assemble(self, config: Config, fitted: Fitted | None = None, new_data: bool = False) -> Experiment:
         """With `fitted`, the saved preprocessing is used. `new_data` is not split, and needs no labels."""
-        parts = load_components(config)
+        parts = load_components(config, self.code)
         device, width = choose_device(config["device"], self.worker), config["hidden"] or DEFAULT_WIDTH
         if problems := check_value("hidden", width if config["hidden"] is None else config["hidden"], Width):
             raise InputError(*problems)
@@ -106,7 +126,7 @@ class Assembler:
             if new_data
             else parts["split"].build(seed=config["seed"] if config["split_seed"] is None else config["split_seed"])
         )
-        record = self._read(parts["dataset"], new_data)
+        _, record, data_files = self._read(parts["dataset"], new_data)
         torch.set_num_threads(1)  # The same weights, whatever ran before.
         torch.manual_seed(config["seed"])
         pretrained = Pretrained(config) if fitted is None and is_ready(config) else None
@@ -126,9 +146,11 @@ class Assembler:
         )
         if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
             raise InputError(not_taken("hidden", parts))
-        _require_room(task, config, Encoder())
+        layers = config["layers"] or 1
+        require_room(task, training_need(task, Encoder(), layers, width))  # Before the weights are allocated.
         encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph), **task.facts)
-        _require_room(task, config, encoder)
+        need = training_need(task, encoder, layers, width)
+        require_room(task, need)
         if trainer.sampling and not (task.samples_neighbours and encoder.reach is not None):
             raise InputError(
                 "trainer=sampled is for node and link tasks, with a model whose reach is limited: no "
@@ -140,17 +162,28 @@ class Assembler:
             raise InputError(encoder.transductive)
         if pretrained:
             task.notes += pretrained.load_into(encoder, task, config["freeze"])
-        return Experiment(config, task.to(device), encoder.to(device), trainer, parts["model"].root_options, pretrained)
+        return Experiment(
+            config=config,
+            task=task.to(device),
+            encoder=encoder.to(device),
+            trainer=trainer,
+            model_options=parts["model"].root_options,
+            pretrained=pretrained,
+            code=self.code,
+            need=need,
+            data_files=data_files,
+        )
 
     def record(self, config: Config) -> Record:
-        return self._read(load_components(config)["dataset"], False)
+        return self._read(load_components(config, self.code)["dataset"], False).record
 
-    def _read(self, dataset: Component, predicting: bool) -> Record:
+    def _read(self, dataset: Component, predicting: bool) -> Reading:
         key = json.dumps([dataset.config["dataset"], dataset.root_options, predicting], sort_keys=True)
-        if self.last is None or self.last[0] != key:
+        if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
-            self.last = key, dataset.build(predicting=predicting).read()
-        return self.last[1]
+            data_files = {} if predicting else hash_files(dataset.config)
+            self.last = Reading(key, dataset.build(predicting=predicting).read(), data_files)
+        return self.last
 
 
 def _facts(graph: Graph) -> dict[str, int]:
@@ -173,19 +206,3 @@ def _negative_weights(encoder: Encoder, graph: Graph, record: Record) -> list[st
     return [
         f"{where}, and this model divides by sums of weights. Use normalization=none, or make the weights positive."
     ]
-
-
-def _require_room(task: Task, config: Config, encoder: Encoder) -> None:
-    graph, layers, width = task.graph, config["layers"] or 1, config["hidden"] or DEFAULT_WIDTH
-    what, fix = "This model", "Lower hidden or layers."
-    floats = layers * (
-        graph.num_nodes * (4 * width + encoder.floats_per_node) + graph.num_edges * encoder.floats_per_edge
-    )
-    if task.inputs.sampling:  # Evaluation keeps each layer's rows, and nothing for a backward pass.
-        floats = graph.num_nodes * ((layers + 3) * width + encoder.floats_per_node)
-    elif task.samples_neighbours:
-        what, fix = "Training this model on the whole graph at once", "Use trainer=sampled, or lower hidden or layers."
-    weights = 5 * width * (graph.x.shape[1] + (layers - 1) * width)  # With gradients, Adam's moments and the best copy.
-    require_memory(
-        4 * (floats + weights), what, fix, torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
-    )

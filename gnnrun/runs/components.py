@@ -3,7 +3,6 @@
 import functools
 import inspect
 import pkgutil
-import sys
 import typing
 from typing import Any
 
@@ -16,6 +15,7 @@ from gnnrun.graphs.builders import GraphChoice
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Seed
 from gnnrun.runs.job import GROUPS, Config, as_typed
+from gnnrun.runs.user_code import UserCode
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 
@@ -55,13 +55,13 @@ RUNNER_OPTIONS = frozenset(
 
 
 class Component:
-    def __init__(self, config: Config, group: str) -> None:
+    def __init__(self, config: Config, group: str, code: UserCode) -> None:
         self.config, self.group, section = config, group, config[group]
         self.root = {key: value for key, value in config.items() if key not in GROUPS}
         self.from_data = FROM_DATA.get(group, set())
         self.label = f"{group}={section['_choice_']}"
         self.own = {key: value for key, value in section.items() if key not in ("_target_", "_choice_")}
-        self.source = _locate(section.get("_target_"), self.label, config["config_dirs"])
+        self.source = _locate(section.get("_target_"), self.label, config["config_dirs"], code)
         self.foreign = not issubclass(self.source, CONTRACTS[group])
         if self.foreign and not (group == "dataset" and _is_pyg_dataset(self.source)):
             contract = CONTRACTS[group]
@@ -103,9 +103,10 @@ class Component:
         return self.source(**self.root_options | self.own | wanted)
 
 
-def load_components(config: Config) -> dict[str, Component]:
+def load_components(config: Config, code: UserCode | None = None) -> dict[str, Component]:
     """Raises for every option that is unknown, out of range or taken by nothing."""
-    components = {group: Component(config, group) for group in GROUPS}
+    code = code or UserCode()
+    components = {group: Component(config, group, code) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
     problems += check_value("seed", config["seed"], Seed)
     problems += [f"{key} needs a number." for key in ("epochs", "lr", "weight_decay") if config[key] is None]
@@ -143,20 +144,13 @@ def check_value(name: str, value: Any, annotation: Any) -> list[str]:
     return []
 
 
-def foreign_targets(config: Config) -> list[str]:
-    """The `_target_`s outside gnnrun. Those inside are safe to build, since each must keep its group's contract."""
-    targets = (str(config[group].get("_target_")) for group in GROUPS)
-    return [target for target in targets if not target.startswith("gnnrun.") or "._" in target or ":" in target]
-
-
-def _locate(target: object, label: str, folders: list[str]) -> type:
+def _locate(target: object, label: str, folders: list[str], code: UserCode) -> type:
     if not isinstance(target, str):
         raise InputError(f"{label} has no _target_. Its config file must name a class.")
-    if not target.startswith("gnnrun."):
-        sys.path.extend(folder for folder in folders if folder not in sys.path)
     module, _, name = target.rpartition(".")
     try:
-        found = pkgutil.resolve_name(f"{module}:{name}")
+        is_built_in = target.startswith("gnnrun.")
+        found = pkgutil.resolve_name(f"{module}:{name}") if is_built_in else code.load(module, name, folders)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
         raise InputError(
             f"{label}: cannot load {target} ({error}). Your own modules go in the --config-dir folder."

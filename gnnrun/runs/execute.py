@@ -1,9 +1,7 @@
 """One run, from its first epoch to its saved results. The folder is written first, and MLflow follows it."""
 
 import contextlib
-import errno
 import functools
-import io
 import platform
 import time
 import traceback
@@ -11,20 +9,24 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import torch
-import yaml
 
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
 from gnnrun.runs.assembly import Experiment
-from gnnrun.runs.files import finite, write_bytes, write_csv
+from gnnrun.runs.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
+from gnnrun.runs.files import Damaged, finite, write_bytes, write_csv
 from gnnrun.runs.folders import Planned, Result, RunFolder
 from gnnrun.runs.graph_plots import save_graph
+from gnnrun.runs.integrity import archive_is_whole, seal
+from gnnrun.runs.interrupts import interrupts_first, raise_if_interrupted
+from gnnrun.runs.intervals import describe_split
+from gnnrun.runs.job import Config
 from gnnrun.runs.launching import Bench
 from gnnrun.runs.measurements import Measurements
 from gnnrun.runs.migrations import FORMAT
+from gnnrun.runs.predictions import save_embeddings, save_predictions
 from gnnrun.runs.probing import run_probe
 from gnnrun.runs.run_plots import draw_run
 from gnnrun.tasks.metrics import LOWER_IS_BETTER
@@ -38,17 +40,18 @@ SAVE_SHARE = 0.02
 def execute(planned: Planned, origin: Result, bench: Bench) -> None:
     """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
     job, run = planned.job, planned.run
+    is_new = not run.path.exists()
     run.path.mkdir(parents=True, exist_ok=True)
     with run.claim(wait=1):
         result = _new_result(planned) | origin
         try:
-            run.write_result(result)
-            write_bytes(
-                run.path / "config.yaml", yaml.safe_dump(job.config, sort_keys=False, allow_unicode=True).encode()
-            )
-            bench.tracker.open(result)
-            bench.reporter.run_started(job.name, job.config["epochs"])
-            _train(bench.assembler.take(job.config), run, result, bench)
+            with interrupts_first():
+                result |= bench.assembler.code.save(run.path, [job.config])
+                run.write_result(result)
+                run.write_job(result)
+                bench.tracker.open(result, is_new)
+                bench.reporter.run_started(job.name, job.config["epochs"])
+                _train(job.config, run, result, bench)
         except KeyboardInterrupt:
             if result["status"] == "running":
                 result["status"] = "interrupted"
@@ -63,31 +66,23 @@ def execute(planned: Planned, origin: Result, bench: Bench) -> None:
             bench.reporter.run_ended(result)
 
 
-def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench) -> None:
-    task = experiment.task
-    if task.inputs.record.fingerprint != result["data_fingerprint"]:
+def _train(config: Config, run: RunFolder, result: Result, bench: Bench) -> None:
+    experiment = bench.assembler.take(config)
+    if experiment.task.inputs.record.fingerprint != result["data_fingerprint"]:
         raise InputError("The data changed after the sweep began.")
-    result |= {
-        "device": describe_device(task.inputs.device),
-        "score": {
-            "name": task.score,
-            "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
-            "shown": list(task.shown),
-            "references": list(task.shown_references),
-        },
-        "notes": experiment.notes,
-        "plots": list(task.plots),
-    }
-    experiment.use_threads()
-    measurements = Measurements(experiment)
-    with torch.no_grad():
-        experiment.model.eval()
-        task.before_training(experiment.encoder)
-    training = Training(experiment.trainer, task, experiment.encoder)
-    if (run.path / "checkpoint.pt").exists():
-        training.load_state_dict(run.load("checkpoint"))
+    result |= _describe(experiment)
+    if experiment.warnings:
+        run.write_result(result)  # So that a run that is killed has them too.
+    for warning in experiment.warnings:
+        bench.reporter.warn(warning)
+    measurements, training = _get_ready(experiment)
+    if not _restore(training, run):
+        bench.reporter.note(f"The checkpoint of {result['name']} is damaged, so it starts again.")
+        experiment = bench.assembler.assemble(config)  # Part of the checkpoint may have been loaded.
+        measurements, training = _get_ready(experiment)
     _run_epochs(training, run, result["name"], bench)
 
+    task = experiment.task
     with torch.no_grad():
         task.after_training(experiment.encoder)
         metrics = task.evaluate(experiment.encoder) | task.baselines()
@@ -99,12 +94,61 @@ def _train(experiment: Experiment, run: RunFolder, result: Result, bench: Bench)
     }
     measured, details = measurements.finish(run, metrics, training.history)
     finished = result | details | {"status": "finished", "metrics": finite(metrics | measured)}
-    for name in experiment.config["probes"]:
+    for name in config["probes"]:
         run_probe(name, experiment, run, finished)
+    finished |= experiment.code.save(run.path, [config])  # Training may have imported more.
+    finished["files"] = seal(run.path)
     draw_run(run, finished)
     run.write_result(finished)
     result |= finished
     (run.path / "checkpoint.pt").unlink(missing_ok=True)
+
+
+def _describe(experiment: Experiment) -> Result:
+    """The entries of result.json that are known before training."""
+    task = experiment.task
+    entries = {
+        "device": describe_device(task.inputs.device),
+        "data_files": experiment.data_files,
+        "score": {
+            "name": task.score,
+            "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
+            "shown": list(task.shown),
+            "references": list(task.shown_references),
+        },
+        "notes": experiment.notes,
+        "warnings": experiment.warnings,
+        "plots": list(task.plots),
+    }
+    if hasattr(task, "parts") and len(task.parts.train):  # A task without labels has none.
+        entries["split"] = describe_split(task.parts.train, task.parts.val, task.parts.test)
+    return entries
+
+
+def _get_ready(experiment: Experiment) -> tuple[Measurements, Training]:
+    experiment.use_threads()
+    measurements = Measurements(experiment)
+    with torch.no_grad():
+        experiment.model.eval()
+        experiment.task.before_training(experiment.encoder)
+    return measurements, Training(experiment.trainer, experiment.task, experiment.encoder)
+
+
+def _restore(training: Training, run: RunFolder) -> bool:
+    """Loads the checkpoint, if there is one. A damaged one is deleted, and the answer is False."""
+    path = run.path / "checkpoint.pt"
+    if not path.exists():
+        return True
+    try:
+        if archive_is_whole(path):
+            training.load_state_dict(run.load("checkpoint"))
+            return True
+    except (Damaged, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise_if_interrupted()
+        if is_out_of_memory(error):
+            raise
+    path.unlink()
+    return False
 
 
 def _run_epochs(training: Training, run: RunFolder, name: str, bench: Bench) -> None:
@@ -112,6 +156,7 @@ def _run_epochs(training: Training, run: RunFolder, name: str, bench: Bench) -> 
     due = time.monotonic() + SAVE_SECONDS
     try:
         for row in training.epochs(MadCurve()):
+            raise_if_interrupted()
             bench.reporter.epoch(name, row)
             if (started := time.monotonic()) >= due:
                 run.save("checkpoint", training.state_dict(), durable=True)
@@ -162,24 +207,17 @@ def _save_model(experiment: Experiment, run: RunFolder) -> None:
     if drawing := task.drawing():
         save_graph(run.path, f"graph={experiment.config['graph']['_choice_']}", drawing)
     table, ids, embeddings = task.predict(experiment.encoder)
-    write_csv(run.path / "predictions.csv", table)
-    np.savez(
-        buffer := io.BytesIO(),
-        ids=np.strings.encode(np.asarray(ids, dtype=str)),
-        embeddings=embeddings.float().cpu().numpy(),
-    )
-    write_bytes(run.path / "embeddings.npz", buffer.getbuffer())
+    save_predictions(run, table)
+    save_embeddings(run, ids, embeddings.float().cpu().numpy())
 
 
 def _explain(error: Exception, run: RunFolder) -> str:
     if isinstance(error, InputError | TrainingError):
         return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return (
-            f"The disk is full: could not write {error.filename}. Free some space, then run `gnnrun resume {run.path}`."
-        )
-    if isinstance(error, MemoryError | torch.OutOfMemoryError):
-        return "Out of memory. Lower hidden, layers or the batch size, or use trainer=sampled."
+    if is_disk_full(error):
+        return disk_full_message(run.path)
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
     with contextlib.suppress(OSError):
         write_bytes(run.path / "error.txt", traceback.format_exc().encode())
     return f"{type(error).__name__}: {str(error)[:300]} (traceback in {run.path / 'error.txt'})"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gnnrun.errors import InputError
 from gnnrun.runs.files import as_text, write_bytes
+from gnnrun.runs.predictions import as_parquet
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
@@ -24,7 +25,7 @@ def check_destination(path: Path, force: bool) -> None:
 def export(table: pd.DataFrame, path: Path) -> None:
     buffer, suffix = io.BytesIO(), path.suffix.lower()
     if suffix == ".parquet":
-        table.to_parquet(buffer, index=False)
+        buffer.write(as_parquet(table))
     elif suffix == ".xlsx":
         _write_sheet(table, buffer)
     else:

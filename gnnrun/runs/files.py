@@ -1,5 +1,7 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and reading JSON records."""
 
+import contextlib
+import functools
 import json
 import math
 import os
@@ -8,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter, ValidationError
 
 from gnnrun.errors import InputError
 from gnnrun.runs.migrations import FORMAT, upgrade_record
@@ -15,8 +18,12 @@ from gnnrun.runs.migrations import FORMAT, upgrade_record
 FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
 
 
+class Damaged(InputError):
+    """A stored file is missing, cut short or overwritten."""
+
+
 def write_bytes(path: Path, content: bytes | memoryview, durable: bool = False) -> None:
-    """If this fails, as on a full disk, the old file is untouched."""
+    """If this fails, as on a full disk, the old file is untouched. A `durable` file outlasts a power cut."""
     scratch = path.with_name(f".{secrets.token_hex(4)}.partial")
     try:
         with scratch.open("wb") as file:
@@ -25,25 +32,54 @@ def write_bytes(path: Path, content: bytes | memoryview, durable: bool = False) 
                 file.flush()
                 os.fsync(file.fileno())
         scratch.replace(path)
+        if durable:
+            sync(path.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    write_bytes(path, json.dumps(content, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+def sync(path: Path) -> None:
+    """Waits until a file's content, or a folder's list of names, is on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        # Some network file systems cannot sync a folder.
+        with contextlib.suppress(OSError) if path.is_dir() else contextlib.nullcontext():
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def write_json(path: Path, content: dict[str, Any], durable: bool = False) -> None:
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    write_bytes(path, text.encode(errors="backslashreplace"), durable)
+
+
+def read_json(path: Path, shape: Any, remedy: str = "") -> dict[str, Any]:
+    """`shape` is one of those in `shapes`, and `remedy` ends the message if the file is damaged."""
     try:
         content = json.loads(path.read_bytes())
         version = int(content["format"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged or was not written by gnnrun ({error}).") from error
-    if version > FORMAT:
-        raise InputError(f"{path} has format {version}, from a newer gnnrun. Upgrade gnnrun to open it.")
-    return upgrade_record(content)
+        if version > FORMAT:
+            raise InputError(f"{path} has format {version}, from a newer gnnrun. Upgrade gnnrun to open it.")
+        record = upgrade_record(content)
+        _validator(shape).validate_python(record)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise Damaged(f"{path} is damaged or was not written by gnnrun ({_fault(error)}). {remedy}".strip()) from error
+    return record
+
+
+@functools.cache
+def _validator(shape: Any) -> TypeAdapter:
+    return TypeAdapter(shape)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'])) or 'status'} is missing or wrong"
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

@@ -19,9 +19,23 @@ def interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
+def forget_interrupts() -> None:
+    _received.clear()
+
+
 def raise_if_interrupted() -> None:
     if _received:
         raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def interrupts_first() -> Iterator[None]:
+    """An error that follows Ctrl-C is taken for its consequence, and becomes the interrupt again."""
+    try:
+        yield
+    except Exception:
+        raise_if_interrupted()
+        raise
 
 
 @contextlib.contextmanager
@@ -29,12 +43,9 @@ def remembering_interrupts() -> Iterator[None]:
     """Around one command. A caller's own handler for Ctrl-C is left in place."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     with contextlib.ExitStack() as stack:
-        stack.callback(_received.clear)
+        stack.callback(forget_interrupts)
         if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             stack.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
             signal.signal(signal.SIGINT, interrupt)
-        try:
+        with interrupts_first():
             yield
-        except Exception:
-            raise_if_interrupted()
-            raise

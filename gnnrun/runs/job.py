@@ -14,11 +14,7 @@ IN_SWEEP = "variant:"
 """`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
 ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
 
-ANOTHER_QUESTION = (
-    *(f"dataset.{name}" for name in ("name", "home", "house", "path", "nodes", "graphs", "label", "edge_label")),
-    *(f"task.{name}" for name in ("item", "horizon", "channel")),
-)
-"""Options that change what is predicted, and not only how."""
+MOST_JOBS = 10_000
 
 Config = dict[str, Any]
 
@@ -52,13 +48,6 @@ def architecture(config: Config) -> dict[str, Any]:
     options = (key for key in flat if re.fullmatch(r"model(\.[A-Za-z]\w*)+", key))
     own = [key for key in options if not key.endswith(("dropout", "decay", "lipschitz"))]
     return {key: flat[key] for key in (*ARCHITECTURE, *own)}
-
-
-def question(config: Config) -> str:
-    """Equal for runs whose scores can be compared. Every option of a generated data set makes other data."""
-    flat = flatten(config)
-    generated = [key for key in flat if key.startswith("dataset.")] if "dataset.graph_seed" in flat else []
-    return spell({key: flat[key] for key in ("dataset", *ANOTHER_QUESTION, *generated) if flat.get(key) is not None})
 
 
 def with_values(config: Config, values: dict[str, Any]) -> Config:

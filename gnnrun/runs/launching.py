@@ -1,12 +1,16 @@
 """Numbered pieces of work, and the simplest place to do them: here, one after another."""
 
 import contextlib
+import pickle
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
-from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.assembly import Assembler, Reading
+from gnnrun.runs.interrupts import raise_if_interrupted
 from gnnrun.runs.reporter import Reporter
 from gnnrun.runs.tracking import Tracker
+from gnnrun.runs.user_code import UserCode
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,32 @@ class Work(Protocol):
         """Report a piece that ended on another machine."""
 
 
+def write_handover(path: Path, work: Work, code: UserCode, data: Reading | None = None) -> None:
+    """What other processes need, written once however many pieces there are."""
+    with path.open("wb") as file:
+        pickle.dump(code, file)
+        pickle.dump((work, data), file)
+
+
+def read_handover(path: Path, worker: int = 0) -> tuple[Work, Assembler]:
+    with path.open("rb") as file:
+        code = pickle.load(file)
+        code.activate()  # The data may be of the user's own classes.
+        work, data = pickle.load(file)
+    return work, Assembler(worker, data, code)
+
+
 class Launcher:
+    @property
+    def workers(self) -> int:
+        """How many pieces share this machine's memory at a time."""
+        return 1
+
     def getting_ready(self, pieces: int) -> contextlib.AbstractContextManager[None]:
         """Around the checks that come before about so many pieces are run."""
         return contextlib.nullcontext()
 
     def run(self, work: Work, indices: list[int], bench: Bench) -> None:
         for index in indices:
+            raise_if_interrupted()
             work(index, bench)

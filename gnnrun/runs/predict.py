@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from gnnrun.runs.folders import RunFolder
+from gnnrun.runs.predictions import load_embeddings, load_predictions
 from gnnrun.runs.saved import DataGone, reopen
 from gnnrun.tasks.task import Query
 
@@ -15,19 +16,19 @@ from gnnrun.tasks.task import Query
 def predict(
     run: RunFolder, changes: dict[str, Any], query: Query, trust: bool, note: Callable[[str], None]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Predictions and embeddings. If the run's own data is gone, they are the ones that it saved."""
+    """Predictions and embeddings. If the run's own files are gone, they are the ones that it saved."""
     try:
-        experiment = reopen(run, changes, trust)
+        experiment = reopen(run, changes, trust, warn=note)
     except DataGone as gone:
         if any(query):
             raise
+        result = run.result()
+        tables = load_predictions(run, result), _embedding_table(*load_embeddings(run, result))
         note(
             f"{gone} These are the results that the run saved; to predict on other files, name them with "
             "dataset.KEY=FILE."
         )
-        with np.load(run.path / "embeddings.npz") as saved:
-            embeddings = _embedding_table(np.strings.decode(saved["ids"]), saved["embeddings"])
-        return run.table("predictions", dtype=str, keep_default_na=False), embeddings
+        return tables
     if experiment.task.inputs.split is None:
         for line in experiment.notes:
             note(line)

@@ -1,15 +1,17 @@
 """summary.csv and report.html."""
 
 import base64
+from collections import Counter
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from gnnrun.runs.files import write_bytes, write_csv
 from gnnrun.runs.folders import RunFolder
 from gnnrun.runs.job import REPLICATES, Job, as_typed, flatten
-from gnnrun.runs.summary import Summary
+from gnnrun.runs.summary import Summary, damage_line
 from gnnrun.runs.sweep_plots import draw_sweep
 
 UNIMPORTANT = ("output_dir", "data_dir", "config_dirs", "device", "experiment", "variant")
@@ -25,6 +27,7 @@ def write_report(summary: Summary, folder: Path, command: str) -> None:
         title=folder.name,
         command=command,
         summary=summary,
+        damage=list(map(damage_line, summary.damaged)),
         headings=headings,
         cells=cells,
         plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots},
@@ -36,10 +39,11 @@ def write_report(summary: Summary, folder: Path, command: str) -> None:
 
 def compare(runs: list[RunFolder]) -> Summary:
     """Runs from different commands, set side by side on the options in which they differ."""
-    configs = [run.result()["config"] for run in runs]
-    flats = [flatten(config) for config in configs]
+    records = [run.job_record() for run in runs]
+    configs = [record["config"] for record in records]
+    flats = [flatten(config) | code for config, code in zip(configs, _code_versions(records), strict=True)]
     keys = dict.fromkeys(key for flat in flats for key in flat if key not in UNIMPORTANT and "_target_" not in key)
-    differing = [key for key in keys if len({as_typed(flat[key]) for flat in flats if flat.get(key) is not None}) > 1]
+    differing = [key for key in keys if len({as_typed(flat[key]) for flat in flats if key in flat}) > 1]
 
     def setting_of(flat: dict[str, object], axes: list[str]) -> tuple[str, ...]:
         return tuple(as_typed(flat.get(key)) for key in axes)
@@ -50,5 +54,13 @@ def compare(runs: list[RunFolder]) -> Summary:
             axes.append(key)
     swept = [dict(zip(axes, setting_of(flat, axes), strict=True)) for flat in flats]
     if len({tuple(values.values()) for values in swept}) < len(runs):
-        swept = [values | {"sweep": run.result()["sweep"]} for values, run in zip(swept, runs, strict=True)]
+        swept = [values | {"sweep": record["sweep"]} for values, record in zip(swept, records, strict=True)]
     return Summary([(Job(config, values), run) for config, values, run in zip(configs, swept, runs, strict=True)])
+
+
+def _code_versions(records: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """An option `code` for each run that has a module which was edited between the runs."""
+    copies = [(record.get("code") or {}).get("modules", {}) for record in records]
+    versions = Counter(name for name, _ in {(name, copy[name]["sha256"]) for copy in copies for name in copy})
+    edited = [sorted(copy[name]["sha256"][:6] for name in copy if versions[name] > 1) for copy in copies]
+    return [{"code": "+".join(digests)} if digests else {} for digests in edited]

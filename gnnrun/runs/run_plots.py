@@ -1,12 +1,16 @@
 """The plots of one run, drawn from the files in its folder."""
 
+import contextlib
 import copy
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.runs.figures import colour, figure, legend_width, log_scale
+from gnnrun.runs.files import Damaged
 from gnnrun.runs.folders import Result, RunFolder
+from gnnrun.runs.integrity import damaged_files
+from gnnrun.runs.predictions import load_embeddings, load_predictions
 from gnnrun.runs.probe_plots import PROBE_PLOTS, draw_response
 from gnnrun.runs.task_plots import TASK_PLOTS
 
@@ -24,17 +28,19 @@ MOST_POINTS = 3000
 
 
 def draw_run(run: RunFolder, result: Result) -> None:
-    if (history := run.table("history")) is not None and len(history):
+    """A plot whose file is damaged is left out."""
+    damaged = damaged_files(run.path, result)
+    if "history.csv" not in damaged and (history := run.table("history")) is not None:
         _curves(run, result, history)
-    if (depth := run.table("depth")) is not None:
+    if "depth.csv" not in damaged and (depth := run.table("depth")) is not None:
         _depth(run, result, depth)
-        _embeddings(run, result)
-    for name in result["plots"]:
-        table = run.table(
-            "predictions", dtype=str, keep_default_na=False, usecols=lambda column: not column.startswith("p_")
-        )
-        if table is not None:
-            TASK_PLOTS[name](run.path / f"{name}.png", result["name"], table[table["split"] == "test"])
+        with contextlib.suppress(Damaged):
+            _embeddings(run, result)
+    if result["plots"]:
+        with contextlib.suppress(Damaged):
+            table = load_predictions(run, result, lambda column: not column.startswith("p_"))
+            for name in result["plots"]:
+                TASK_PLOTS[name](run.path / f"{name}.png", result["name"], table[table["split"] == "test"])
     for name, draw in PROBE_PLOTS.items():
         if (table := run.table(name)) is not None:
             draw(
@@ -85,26 +91,19 @@ def _depth(run: RunFolder, result: Result, depth: pd.DataFrame) -> None:
 
 def _embeddings(run: RunFolder, result: Result) -> None:
     """Unit rows on their two main axes, with a limit on the zoom, which would make collapsed rows look spread out."""
-    with np.load(run.path / "embeddings.npz") as saved:
-        rows = saved["embeddings"]
-    table = run.table(
-        "predictions",
-        dtype=str,
-        keep_default_na=False,
-        usecols=lambda name: name in ("label", "source") or name.startswith(("p_", "cluster")),
-    )
+    _, rows = load_embeddings(run, result)
+    table = load_predictions(run, result, lambda name: name in ("label", "source", "cluster"))
     chosen = np.random.default_rng(0).permutation(len(rows))[:MOST_POINTS]
     unit = np.nan_to_num(rows[chosen].astype(np.float64))
     unit /= np.linalg.norm(unit, axis=1, keepdims=True).clip(1e-300)
     unit = np.pad(unit - unit.mean(0), ((0, 0), (0, 1)))
     points = unit @ np.linalg.eigh(unit.T @ unit)[1][:, :-3:-1]
     limit = max(0.25, 1.05 * np.abs(points).max())
-    table = (
-        table if table is None or "label" in table else table.rename(columns={"cluster": "label"}).assign(cluster="")
-    )
-    labelled = table is not None and "label" in table and "source" not in table
-    labels = table["label"].to_numpy()[chosen] if table is not None and labelled else np.full(len(chosen), "")
-    by_class = table is None or not labelled or len(table.columns) > 1
+    column = next((name for name in ("label", "cluster") if name in table), None)
+    has_row_for_each = len(table) == len(rows) and "source" not in table
+    values = table[column].iloc[chosen] if column and has_row_for_each else pd.Series([""] * len(chosen))
+    by_class = not pd.api.types.is_float_dtype(values)
+    labels = values.astype("str").fillna("").to_numpy()
     names = sorted(set(labels), key=lambda name: (len(name), name)) if by_class else []
     # The space is there since matplotlib hides a label that starts with _.
     shown = [f" {name[:30]}" if name else " unlabelled" for name in names]
@@ -118,7 +117,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
                 label=shown[index],
             )
         if not by_class:
-            dots = axes.scatter(*points.T, s=6, c=pd.to_numeric(labels, errors="coerce"))
+            dots = axes.scatter(*points.T, s=6, c=values)
             axes.figure.colorbar(dots, cax=axes.inset_axes((1.02, 0, 0.03, 1)))
         axes.set(title="Unit embeddings on their first two principal axes", xlim=(-limit, limit), ylim=(-limit, limit))
         axes.xaxis.set_major_locator(copy.copy(axes.yaxis.get_major_locator()))

@@ -1,5 +1,6 @@
 """One row for each setting of a sweep, and the answer that they add up to."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -8,21 +9,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-from gnnrun.errors import counted
+from gnnrun.errors import counted, listing
+from gnnrun.runs.files import Damaged
 from gnnrun.runs.folders import Result, RunFolder
-from gnnrun.runs.job import Job, question, spell
+from gnnrun.runs.integrity import damaged_files
+from gnnrun.runs.intervals import Resample, overlap, resample_of, t_interval
+from gnnrun.runs.job import Job, spell
+from gnnrun.runs.questions import sort_by_question
+
+DATA_AXES = ("dataset", "task", "experiment", "variant")
+"""Swept keys that start so may already show that two rows are on different data."""
+Repeat = tuple[Any, Any]
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
-    """`runs` are the finished repeats of one setting, by seed and fold."""
+    """`runs` are the finished repeats of one setting, by seed and fold. `data` numbers the question they answer."""
 
     setting: dict[str, str]
-    runs: dict[tuple[Any, Any], Result] = field(default_factory=dict)
+    data: int = 0
+    runs: dict[Repeat, Result] = field(default_factory=dict)
     unfinished: int = 0
     best: "Row | None" = None
+    rivals: list["Row"] = field(default_factory=list)
+    """On the best row: the others that were compared with it."""
 
     @property
     def label(self) -> str:
@@ -41,20 +52,24 @@ class Row:
     def sd(self, metric: str) -> float:
         return float(values.std(ddof=1)) if len(values := self.values(metric)) > 1 else math.nan
 
+    @functools.cached_property
+    def resamples(self) -> dict[Repeat, Resample | None]:
+        has_folds = len({fold for _, fold in self.runs}) > 1
+        return {repeat: resample_of(run) if has_folds or "split" in run else None for repeat, run in self.runs.items()}
+
     def difference(self) -> tuple[float, float, float]:
-        """The mean of the test differences from the best row, paired by seed and fold, and its 95% t interval."""
-        if self.best is None or self.best is self:
+        """The mean of the test differences from the best row, paired by seed and fold, and its 95% interval."""
+        best = self.best
+        if best is None or best is self:
             return math.nan, math.nan, math.nan
         key = f"test/{self.score['shown'][0]}"
-        pairs = [
-            (run["metrics"], self.best.runs[repeat]["metrics"])
-            for repeat, run in self.runs.items()
-            if repeat in self.best.runs
-        ]
-        gaps = np.array([ours[key] - theirs[key] for ours, theirs in pairs if key in ours and key in theirs])
-        mean = float(gaps.mean()) if len(gaps) else math.nan
-        half = stdtrit(len(gaps) - 1, 0.975) * gaps.std(ddof=1) / math.sqrt(len(gaps)) if len(gaps) > 1 else math.nan
-        return mean, mean - half, mean + half
+        ours, theirs = self._by_repeat(key), best._by_repeat(key)
+        shared = [repeat for repeat in ours if repeat in theirs]
+        gaps = np.array([ours[repeat] - theirs[repeat] for repeat in shared])
+        return t_interval(gaps, max(overlap([row.resamples[repeat] for repeat in shared]) for row in (self, best)))
+
+    def _by_repeat(self, metric: str) -> dict[Repeat, float]:
+        return {repeat: run["metrics"][metric] for repeat, run in self.runs.items() if metric in run["metrics"]}
 
     def diagnosis(self) -> str:
         verdicts = Counter(run["diagnosis"]["verdict"] for run in self.runs.values() if "diagnosis" in run)
@@ -65,19 +80,23 @@ class Row:
 
 class Summary:
     def __init__(self, jobs: list[tuple[Job, RunFolder]]) -> None:
-        self.results: list[Result] = [
-            (run.result() if run.exists else {"status": "not started", "name": job.name}) | {"folder": run.path}
-            for job, run in jobs
-        ]
-        self.axes = list(dict.fromkeys(key for job, _ in jobs for key in job.setting))
-        rows: dict[str, Row] = {}
-        for (job, _), result in zip(jobs, self.results, strict=True):
-            row = rows.setdefault(spell(job.setting), Row(job.setting))
-            if result["status"] == "finished":
-                row.runs[job.config["seed"], job.config["split"].get("fold")] = result
-            else:
-                row.unfinished += 1
-        self.rows = _sorted(list(rows.values()), self.axes)
+        self.results = [_result_of(job, run) for job, run in jobs]
+        paired = [(job, result) for (job, _), result in zip(jobs, self.results, strict=True)]
+        finished = [(job, result) for job, result in paired if result["status"] == "finished"]
+        questions = sort_by_question([result for _, result in finished])
+        self._reasons = questions.reasons
+        rows: dict[str, dict[int, Row]] = {spell(job.setting): {} for job, _ in jobs}
+        for (job, result), data in zip(finished, questions.numbers, strict=True):
+            row = rows[spell(job.setting)].setdefault(data, Row(job.setting, data))
+            row.runs[job.config["seed"], job.config["split"].get("fold")] = result
+        for job, result in paired:
+            if result["status"] != "finished":
+                of_setting = rows[spell(job.setting)]
+                of_setting.setdefault(min(of_setting, default=0), Row(job.setting)).unfinished += 1
+        unsorted = [row for of_setting in rows.values() for row in of_setting.values()]
+        _show_data(unsorted)
+        self.axes = list(dict.fromkeys(key for row in unsorted for key in row.setting))
+        self.rows = _sorted(unsorted, self.axes)
         self.scored = [row for row in self.rows if row.runs]
         self.shown = list(dict.fromkeys(name for row in self.scored for name in row.score["shown"]))
         self.headline = list(dict.fromkeys(row.score["shown"][0] for row in self.scored))
@@ -87,19 +106,41 @@ class Summary:
     def unfinished(self) -> list[Result]:
         return [result for result in self.results if result["status"] != "finished"]
 
+    def warnings(self) -> list[str]:
+        """Each once, with the runs that it holds for unless those are all."""
+        started = [result for result in self.results if "score" in result]
+        names: dict[str, list[str]] = {}
+        for result in started:
+            for warning in dict.fromkeys(result.get("warnings", [])):
+                names.setdefault(warning, []).append(result["name"])
+        return [
+            warning if len(runs) == len(started) else f"{warning} (In {counted(len(runs), 'run')}: {listing(runs, 3)}.)"
+            for warning, runs in names.items()
+        ]
+
+    @property
+    def damaged(self) -> list[Result]:
+        """A run's scores stand as long as its result.json is whole."""
+        return [result for result in self.results if "damaged_files" in result]
+
     @property
     def table(self) -> pd.DataFrame:
         metrics = sorted({key for row in self.scored for run in row.runs.values() for key in run["metrics"]})
         first = [f"test/{name}" for name in self.shown] + ["mad"]
         metrics = [key for key in dict.fromkeys(first + metrics) if not key.startswith("mad_")]
-        records = []
+        records, has_warnings = [], bool(self.warnings())
         for row in self.rows:
             record: dict[str, Any] = {axis: row.setting.get(axis, "") for axis in self.axes}
+            if self._reasons:
+                record["data"] = _data_label(row)
             record |= {"runs": len(row.runs), "unfinished": row.unfinished, "best_on_validation": row.best is row}
             record |= zip(("difference", "difference_low", "difference_high"), row.difference(), strict=True)
             record["diagnosis"] = row.diagnosis()
             for key in metrics:
                 record |= {key: row.mean(key), f"{key}_sd": row.sd(key)}
+            if has_warnings:
+                warnings = (warning for run in row.runs.values() for warning in run.get("warnings", []))
+                record["warnings"] = " ".join(dict.fromkeys(warnings))
             records.append(record)
         return pd.DataFrame(records)
 
@@ -122,7 +163,7 @@ class Summary:
                 number(row.mean(f"{part}/{row.score['shown'][0]}")) if row.runs else "" for row in self.rows
             ]
         for reference in dict.fromkeys(name for row in self.scored for name in ["baseline", *row.score["references"]]):
-            columns[reference] = [
+            columns[reference.replace("_", " ")] = [
                 " / ".join(filter(None, (number(row.mean(f"{reference}/{name}")) for name in self.shown)))
                 for row in self.rows
             ]
@@ -131,22 +172,21 @@ class Summary:
                 f"{row.mean(key):.3g}" if len(row.values(key)) else "" for row in self.rows
             ]
         if len(self.scored) > 1:
-            columns["vs best [95%]"] = [
-                "best" if row.best is row else _interval(*row.difference()) for row in self.rows
-            ]
+            columns["vs best [95%]"] = ["best" if row.rivals else _interval(*row.difference()) for row in self.rows]
         columns["diagnosis"] = [row.diagnosis() for row in self.rows]
         columns = {name: cells for name, cells in columns.items() if any(cells)}
         return list(columns), [list(cells) for cells in zip(*columns.values(), strict=True)]
 
     def answer(self) -> list[str]:
         sentences = []
-        for best in (row for row in self.scored if row.best is row):
-            others = [row for row in self.scored if row.best is best and row is not best]
-            if not others:
-                continue
+        if self._reasons:
+            sentences.append(f"Runs on different data are neither compared nor averaged: {'; '.join(self._reasons)}.")
+        if len({(row.data, row.score["shown"][0]) for row in self.scored}) > len({row.data for row in self.scored}):
+            sentences.append(f"Rows with different metrics are not compared: {listing(self.headline)}.")
+        for best in (row for row in self.scored if row.rivals):
             name = best.score["shown"][0]
             result = spread(best.mean(f"test/{name}"), best.sd(f"test/{name}"))
-            sentences.append(f"Best on validation: {best.label}, with test {name} {result}. {_verdict(others)}")
+            sentences.append(f"Best on validation: {best.label}, with test {name} {result}. {_verdict(best.rivals)}")
         return sentences
 
     def advice(self) -> list[str]:
@@ -158,6 +198,35 @@ class Summary:
             if usual and usual[0][0] != "healthy":
                 lines.append(f"{row.label}: {diagnosis_line(next(d for d in found if d['verdict'] == usual[0][0]))}")
         return lines
+
+
+def _result_of(job: Job, run: RunFolder) -> Result:
+    """result.json or what stands in for it, with the run's `folder`, and its `damaged_files` if there are any."""
+    result: Result
+    try:
+        result = run.result() if run.exists else {"status": "not started", "name": job.name}
+    except Damaged:
+        result = {"status": "damaged", "name": job.name, "damaged_files": ["result.json"]}
+    if result["status"] == "finished" and (damaged := damaged_files(run.path, result)):
+        result["damaged_files"] = damaged
+    return result | {"folder": run.path}
+
+
+def _show_data(rows: list[Row]) -> None:
+    """Adds `data` to the settings if they do not show which rows share their data."""
+    scored = [row for row in rows if row.runs]
+    shown = [spell({key: value for key, value in row.setting.items() if key.startswith(DATA_AXES)}) for row in scored]
+    if len({(setting, row.data) for setting, row in zip(shown, scored, strict=True)}) > len(set(shown)):
+        for row in rows:
+            row.setting = {"data": _data_label(row)} | row.setting
+
+
+def _data_label(row: Row) -> str:
+    return f"#{row.data + 1}" if row.runs else ""
+
+
+def damage_line(result: Result) -> str:
+    return f"{result['name']} has missing or damaged files: {listing(result['damaged_files'])}."
 
 
 def diagnosis_line(diagnosis: dict[str, str]) -> str:
@@ -202,10 +271,9 @@ def _verdict(others: list[Row]) -> str:
 
 def _mark_best(rows: list[Row]) -> None:
     """Rows are compared only with those of the same data, target and metric."""
-    groups: dict[tuple[str, ...], list[Row]] = {}
+    groups: dict[tuple[int, str], list[Row]] = {}
     for row in rows:
-        config = next(iter(row.runs.values()))["config"]
-        groups.setdefault((question(config), row.score["shown"][0]), []).append(row)
+        groups.setdefault((row.data, row.score["shown"][0]), []).append(row)
     for group in groups.values():
         scores = {row.score["name"] for row in group}
         name = group[0].score["name"] if len(scores) == 1 and scores != {"loss"} else group[0].score["shown"][0]
@@ -213,6 +281,7 @@ def _mark_best(rows: list[Row]) -> None:
         best = max(group, key=lambda row: np.nan_to_num(sign * row.mean(f"val/{name}"), nan=-np.inf))
         for row in group:
             row.best = best
+        best.rivals = [row for row in group if row is not best]
 
 
 def is_number(text: str) -> bool:
@@ -224,5 +293,6 @@ def _sorted(rows: list[Row], axes: list[str]) -> list[Row]:
     orders = {}
     for axis in axes:
         values = list(dict.fromkeys(row.setting.get(axis, "") for row in rows))
-        orders[axis] = sorted(values, key=float) if all(map(is_number, values)) else values
-    return sorted(rows, key=lambda row: [orders[axis].index(row.setting.get(axis, "")) for axis in axes])
+        values = sorted(values, key=float) if all(map(is_number, values)) else values
+        orders[axis] = {value: place for place, value in enumerate(values)}
+    return sorted(rows, key=lambda row: [orders[axis][row.setting.get(axis, "")] for axis in axes])

@@ -37,6 +37,7 @@ def _effect(summary: Summary, folder: Path) -> Path | None:
     along = max(numeric or summary.axes, key=lambda axis: len({row.setting.get(axis) for row in rows}))
     ticks = list(dict.fromkeys(row.setting.get(along, "") for row in rows))
     ticks = sorted(ticks, key=float) if numeric else ticks
+    places = {tick: place for place, tick in enumerate(ticks)}
     lines: dict[str, list[Row]] = {}
     for row in rows:
         lines.setdefault(
@@ -47,11 +48,11 @@ def _effect(summary: Summary, folder: Path) -> Path | None:
     with figure(path, title, 1, len(metrics), (4.4, 3.6), legend_width([*lines, "baseline"])) as panels:
         for axes, metric in zip(panels, metrics, strict=True):
             for index, (label, members) in enumerate(lines.items()):
-                x = np.array([ticks.index(row.setting.get(along, "")) for row in members], dtype=float)
+                x = np.array([places[row.setting.get(along, "")] for row in members], dtype=float)
                 x += 0 if numeric else 0.4 * ((index + 0.5) / len(lines) - 0.5)
                 means, sds = [row.mean(metric) for row in members], np.nan_to_num([row.sd(metric) for row in members])
                 axes.errorbar(x, means, sds, fmt="o-" if numeric else "o", capsize=3, color=colour(index), label=label)
-            _references(axes, metric, rows, [ticks.index(row.setting.get(along, "")) for row in rows], len(lines) == 1)
+            _references(axes, metric, rows, [places[row.setting.get(along, "")] for row in rows], len(lines) == 1)
             crowded = sum(map(len, ticks)) + 2 * len(ticks) > 50
             axes.set_xticks(
                 range(len(ticks)),
@@ -100,7 +101,7 @@ def _curves(summary: Summary, folder: Path) -> Path | None:
 def _layers(summary: Summary, folder: Path) -> Path | None:
     rows = summary.scored[:MOST_LINES]
     means = [_mean_table(row, "depth", ["stage", "layer"]) for row in rows]
-    if not all(len(mean) for mean in means):
+    if not any(len(mean) for mean in means):
         return None
     path, legend = folder / "layers.png", legend_width([row.label for row in rows])
     with figure(path, "MAD by layer", 1, 2, (4.4, 3.0 + 0.19 * max(0, len(rows) - 10)), legend) as panels:
@@ -108,13 +109,16 @@ def _layers(summary: Summary, folder: Path) -> Path | None:
             panels, ("untrained", "trained"), ("before training", "at the best epoch"), strict=True
         ):
             for index, (row, mean) in enumerate(zip(rows, means, strict=True)):
-                axes.plot(mean.loc[stage, "mad"], ".-", color=colour(index), label=row.label)
+                if len(mean):
+                    axes.plot(mean.loc[stage, "mad"], ".-", color=colour(index), label=row.label)
             axes.set(title=title, xlabel="layer", ylim=(-0.05, 1.5))
     return path
 
 
 def _tables(row: Row, name: str) -> list[pd.DataFrame]:
-    return [table for run in row.runs.values() if (table := RunFolder(run["folder"]).table(name)) is not None]
+    whole = (run for run in row.runs.values() if f"{name}.csv" not in run.get("damaged_files", ()))
+    tables = (RunFolder(run["folder"]).table(name) for run in whole)
+    return [table for table in tables if table is not None]
 
 
 def _mean_table(row: Row, name: str, by: str | list[str]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Plots of test predictions, drawn from predictions.csv."""
+"""Plots of test predictions, drawn from the saved table."""
 
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ MOST_CLASSES, SHOWN_STEPS = 40, 720
 
 
 def draw_confusion(path: Path, title: str, table: pd.DataFrame) -> None:
+    table = table[["label", "prediction"]].astype("str")
     names = (
         table["label"]
         .value_counts()

@@ -32,6 +32,7 @@ DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
 }
+DESCRIPTION = "mlflow.note.content"
 STATUS = {"finished": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
 COLOURS = ("#1f77b4", "#d62728", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e377c2", "#17becf")
 
@@ -56,6 +57,7 @@ class Tracker:
         self.client: Any = None
         self.experiment_id = ""
         self._run_id: str | None = None
+        self._is_described = False
         self._last_steps: dict[str, int] = {}
 
     def store_uri(self) -> str:
@@ -89,8 +91,8 @@ class Tracker:
             self.experiment_id = _experiment(client, None if self.is_server else artifacts)
         self.client = client
 
-    def open(self, result: Result) -> None:
-        """Create the MLflow run, or reopen the one that this run had before."""
+    def open(self, result: Result, is_new: bool = False) -> None:
+        """Create the MLflow run, or reopen the one that this run had before. Looking for it slows as runs add up."""
         self._run_id, self._last_steps = None, {}
         if self.off:
             return
@@ -100,7 +102,8 @@ class Tracker:
 
             job = Job(result["config"], result["swept"])
             setting = spell(job.setting) or job.choice("model")
-            if (run := self._find(result["id"])) is None:
+            run = None if is_new else self._find(result["id"])
+            if run is None:
                 colour = COLOURS[result["setting"] % len(COLOURS)]
                 tags = {"gnnrun.run": result["id"], "gnnrun.sweep": result["sweep"], "mlflow.runColor": colour}
                 run = self.client.create_run(self.experiment_id, tags=tags, run_name=result["name"])
@@ -108,7 +111,7 @@ class Tracker:
                 self.client.update_run(run.info.run_id, "RUNNING")
                 histories = (self.client.get_metric_history(run.info.run_id, key) for key in run.data.metrics)
                 self._last_steps = {history[0].key: max(point.step for point in history) for history in histories}
-            self._run_id = run.info.run_id
+            self._run_id, self._is_described = run.info.run_id, DESCRIPTION in run.data.tags
             values = {_key(key): value for key, value in flatten(job.config).items() if value is not None}
             params = [Param(key, as_typed(value)[:6000]) for key, value in (values | {"setting": setting}).items()]
             self.client.log_batch(self._run_id, params=[param for param in params if param.key not in run.data.params])
@@ -127,22 +130,31 @@ class Tracker:
 
     def close(self, result: Result, run: RunFolder) -> None:
         if self._run_id and (history := run.table("history")) is not None:
-            self.log_curves(history.to_dict("records"))
+            with self._guard():
+                self.log_curves(history.to_dict("records"))
         self._attach(run, result["metrics"])
         if self._run_id:
             with self._guard():
-                verdict = result.get("diagnosis", {}).get("verdict")
-                for key, value in (("gnnrun.error", result.get("error")), ("gnnrun.diagnosis", verdict)):
-                    if value:
-                        self.client.set_tag(self._run_id, key, value[:5000])
+                from mlflow.entities import RunTag
+
+                tags = {
+                    "gnnrun.error": result.get("error"),
+                    "gnnrun.diagnosis": result.get("diagnosis", {}).get("verdict"),
+                    "gnnrun.warnings": "\n".join(result.get("warnings", [])),
+                    "gnnrun.notes": "\n".join(result.get("notes", [])),
+                    DESCRIPTION: "" if self._is_described else _description(result),  # The user may have edited it.
+                }
+                self.client.log_batch(
+                    self._run_id, tags=[RunTag(key, text[:5000]) for key, text in tags.items() if text]
+                )
                 self.client.set_terminated(self._run_id, STATUS[result["status"]])
         self._run_id = None
 
     def catch_up(self, run: RunFolder) -> None:
         """Log a run that MLflow missed, or still takes for running. One that the user deleted there stays deleted."""
-        result = run.result()
-        if self.off or result["status"] == "running":
+        if self.off or run.status() not in STATUS:
             return
+        result = run.result()
         with self._guard():
             self.connect()
             known = self._find(result["id"], deleted_too=True)
@@ -215,6 +227,19 @@ class Tracker:
                 f"Could not log to MLflow at {self.address} ({self.cause(error)}). The results are safe in the run "
                 "folders, and `gnnrun resume FOLDER` logs them later."
             )
+
+
+def _description(result: Result) -> str:
+    """Markdown, in which the user's text stays text."""
+    warnings = [f"**Warning:** {_as_markdown(warning)}" for warning in result.get("warnings", [])]
+    notes = "\n".join(f"- {_as_markdown(note)}" for note in result.get("notes", []))
+    return "\n\n".join([*warnings, notes]).strip()
+
+
+def _as_markdown(text: str) -> str:
+    """Every dialect reads a character reference as that character. `:` and `.` are only special in links."""
+    special = r"[\\`*_{}\[\]<>&|~#!@$]|:(?=//)|(?<=www)\.|^[-+=]"
+    return re.sub(special, lambda found: f"&#{ord(found.group())};", " ".join(text.split()))
 
 
 def _key(name: str) -> str:

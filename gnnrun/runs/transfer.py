@@ -34,7 +34,8 @@ def transfer(experiment: Experiment, *, sizes: Annotated[list[Count], Field(min_
     graph is fitted again. `gap` is the RMS difference from the predictions on the largest graph, over the shared
     items."""
     features = {key: value for key, value in experiment.task.fitted.items() if key != "structure"}
-    assembler, metric, rows, predictions = Assembler(), f"test/{experiment.task.shown[0]}", [], []
+    assembler, metric = Assembler(code=experiment.code), f"test/{experiment.task.shown[0]}"
+    rows, predictions = [], []
     for config in larger_configs(experiment.config, sizes):
         other = assembler.assemble(config, features)
         try:

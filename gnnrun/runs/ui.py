@@ -38,13 +38,12 @@ def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
 def _share_view(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     assert tracker.output_dir is not None
     runs = [item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder]
-    runs = [run for run in runs if run.exists]
+    runs = [run for run in runs if run.status() not in ("not started", "damaged")]
     for run in runs + [RunFolder(tracker.output_dir / "runs" / name) for name in tracker.running()]:
-        if run.exists:
-            tracker.catch_up(run)
+        tracker.catch_up(run)
     results = [run.result() for run in runs]
     scores = dict.fromkeys(f"test/{name}" for result in results for name in result.get("score", {}).get("shown", []))
-    tag, name = ("sweep", folder.path.name) if isinstance(folder, SweepFolder) else ("run", results[0]["id"])
+    tag, name = ("sweep", folder.path.name) if isinstance(folder, SweepFolder) else ("run", folder.result()["id"])
     search = f"tags.`gnnrun.{tag}` = '{name}'"
     view: dict[str, object] = {
         "searchFilter": search,
@@ -62,7 +61,7 @@ def _share_view(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
 
 def _charts(runs: list[RunFolder], finals: list[str]) -> dict[str, object]:
     """Left alone, the UI puts its sections in alphabetical order, with the baseline before the curves."""
-    tables = (run.table("history", nrows=0) for run in runs)
+    tables = (run.table("history") for run in runs)
     curves = dict.fromkeys(
         f"curves/{key.replace('/', '_')}" for table in tables if table is not None for key in table.columns[1:]
     )

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import pickle
 import queue
 import secrets
 import signal
@@ -16,25 +15,23 @@ from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
 from typing import Any, cast
 
-from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.launching import Bench, Work
+from gnnrun.runs.launching import Bench, Work, read_handover, write_handover
 from gnnrun.runs.streams import survive_closed_output
 from gnnrun.runs.tracking import Tracker
 
 
 @dataclass(frozen=True)
 class Errand:
-    """What a worker is sent: the work, and how to reach the parent."""
+    """What a worker is sent: how to reach the parent, and where to find the work."""
 
-    work: Work
     address: Any
     key: bytes
-    record_file: str
+    handover: Path
 
     def __call__(self, index: int) -> None:
-        connection, bench = _join(self.address, self.key, self.record_file)
+        connection, work, bench = _join(self.address, self.key, self.handover)
         connection.send(("doing", index))
-        self.work(index, bench)
+        work(index, bench)
         connection.send(("doing", None))
 
 
@@ -49,7 +46,7 @@ class Forward:
 
 
 @functools.cache
-def _join(address: Any, key: bytes, record_file: str) -> tuple[Connection, Bench]:
+def _join(address: Any, key: bytes, handover: Path) -> tuple[Connection, Work, Bench]:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent deals with it.
     warnings.simplefilter("ignore")
     survive_closed_output()
@@ -59,9 +56,11 @@ def _join(address: Any, key: bytes, record_file: str) -> tuple[Connection, Bench
     except (OSError, EOFError):
         os._exit(1)
     threading.Thread(target=_end_with_parent, args=(connection,), daemon=True).start()
-    assembler = Assembler(slot, pickle.loads(Path(record_file).read_bytes()))
-    return connection, Bench(
-        assembler, cast(Any, Forward(connection, "tracker")), cast(Any, Forward(connection, "reporter"))
+    work, assembler = read_handover(handover, slot)
+    return (
+        connection,
+        work,
+        Bench(assembler, cast(Any, Forward(connection, "tracker")), cast(Any, Forward(connection, "reporter"))),
     )
 
 
@@ -89,9 +88,10 @@ class Switchboard:
         (acting := threading.Thread(target=self._act, daemon=True)).start()
         with tempfile.TemporaryDirectory(prefix="gnnrun-") as scratch, self.listener:
             # Handing over the data saves each worker reading it, and importing what reads it.
-            Path(scratch, "record").write_bytes(pickle.dumps(self.bench.assembler.last))
+            handover = Path(scratch, "handover")
+            write_handover(handover, work, self.bench.assembler.code, self.bench.assembler.last)
             try:
-                yield Errand(work, self.listener.address, self.key, str(Path(scratch, "record")))
+                yield Errand(self.listener.address, self.key, handover)
             finally:
                 for connection, reading in self._connections:
                     with contextlib.suppress(OSError):

@@ -76,3 +76,45 @@ def test_a_strangers_run_cannot_name_code(gnnrun, run, target, message):
 def test_a_newer_format_is_refused(gnnrun, run):
     (run / "result.json").write_text('{"format": 99}')
     assert "newer gnnrun" in gnnrun(f"report {run}", status=2).err
+
+
+def test_files_that_changed_are_predicted_as_they_are_now(gnnrun, run):
+    with Path("nodes.csv").open("a") as file:
+        file.write("new,Somebody,50,0.1,Oslo,\n")
+    assert "as it is now" in gnnrun(f"predict {run} --out now.csv").out
+    now = pd.read_csv("now.csv")
+    assert len(now) == 81 and np.allclose(now["p_art"][:80], pd.read_csv(run / "predictions.csv")["p_art"], atol=1e-6)
+    assert "new: predicted" in gnnrun(f"explain {run} --item new --steps 2").out
+    assert "own split" in gnnrun(f"probe {run} equivariance", status=2).err
+    Path("edges.csv").unlink()
+    assert "stale" in gnnrun(f"predict {run} --out none.csv", status=2).err
+
+
+def test_a_file_that_is_there_but_unreadable_is_an_error(gnnrun, run):
+    Path("nodes.csv").write_bytes(b"")
+    assert "nodes.csv" in gnnrun(f"predict {run} --out none.csv", status=2).err
+    assert not Path("none.csv").exists()
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_saved_results_keep_ids_and_types(gnnrun, monkeypatch, old):
+    ids = ["007", "NA", "'=x", "=y", *(f"+1-555-{row:04}" for row in range(36))]
+    labels = ["=1+1", "01"] * 20
+    pd.DataFrame({"id": ids, "a": np.arange(40) / 7, "label": labels}).to_csv("n.csv", index=False)
+    run = gnnrun("dataset=csv dataset.nodes=n.csv 'dataset.missing=[]' graph=none epochs=1").run
+    assert text_table(run / "predictions.csv")["id"][4] == "'+1-555-0000"
+    if old:
+        result = json.loads((run / "result.json").read_text())
+        del result["files"]
+        (run / "result.json").write_text(json.dumps(result))
+        (run / "predictions.parquet").unlink()
+    Path("n.csv").unlink()
+    gnnrun(f"predict {run} --out saved.parquet --embeddings rows.xlsx")
+    saved = pd.read_parquet("saved.parquet")
+    assert saved["id"].tolist() == ids and saved["label"].tolist() == labels and saved["p_01"].dtype.kind == "f"
+    assert {cell.value for cell in openpyxl.load_workbook("rows.xlsx").active["A"][1:]} == set(ids)
+
+    legends = []
+    monkeypatch.setattr("gnnrun.runs.run_plots.legend_width", lambda names: legends.extend(names) or 1.0)
+    gnnrun(f"report {run}")
+    assert {name.strip() for name in legends} == set(labels)

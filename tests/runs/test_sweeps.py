@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import TINY, mlflow_runs, result_of
-from scipy import stats
 
 import gnnrun as package
 from gnnrun.errors import InputError
@@ -19,9 +18,7 @@ def test_the_main_job_ends_in_an_answer(gnnrun):
     assert summary.loc[0, ["test/accuracy", "test/accuracy_sd"]].tolist() == pytest.approx(
         [shallow.mean(), shallow.std(ddof=1)]
     )
-    assert summary.loc[1, ["difference_low", "difference_high"]].tolist() == pytest.approx(
-        stats.ttest_rel(deep, shallow).confidence_interval()
-    )
+    assert summary.loc[1, "difference"] == pytest.approx((deep - shallow).mean())
     assert shallow.mean() > 0.8 and "Best on validation: layers=2" in done.out and "device=auto chose" in done.out
     assert not done.err and "\x1b" not in done.out
     page = (done.sweep / "report.html").read_text()
