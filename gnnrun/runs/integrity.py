@@ -1,9 +1,12 @@
 """Whether the files of a finished run are still as it wrote them."""
 
+import os
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from gnnrun.runs.files import sync
 
@@ -38,7 +41,8 @@ def is_whole(path: Path, result: dict[str, Any], thorough: bool = True) -> bool:
     signature = result.get("files", {}).get(path.name)
     try:
         if signature is None:
-            return _table_is_whole(path, result) if path.suffix == ".csv" else archive_is_whole(path, thorough)
+            is_table = path.suffix == ".csv"
+            return _table_is_whole(path, result, thorough) if is_table else archive_is_whole(path, thorough)
         if path.stat().st_size != signature["size"]:
             return False
         return not (thorough or path.name in ALWAYS_READ) or _checksum(path) == signature["crc32"]
@@ -62,19 +66,33 @@ def _expected(result: dict[str, Any]) -> list[str]:
     return [name for name in RECORD if name != "predictions.parquet" and (has_depth or name != "depth.csv")]
 
 
-def _table_is_whole(path: Path, result: dict[str, Any]) -> bool:
+def _table_is_whole(path: Path, result: dict[str, Any], thorough: bool) -> bool:
     """For a run that saved no checksums: the table has its header and its last row."""
-    if path.name in ALWAYS_READ:
-        header, _, body = path.read_bytes().partition(b"\n")
-        *rows, last = body.split(b"\n")
-        if path.name == "history.csv":
-            return b"train/loss" in header and len(rows) == result["metrics"]["epochs_run"] and not last
-        untrained = sum(b"untrained" in row for row in rows)
-        return b"stage" in header and 0 < len(rows) == 2 * untrained and not last
+    if path.name == "predictions.csv":
+        return _predictions_are_whole(path, result, thorough)
+    header, _, body = path.read_bytes().partition(b"\n")
+    *rows, unfinished_row = body.split(b"\n")
+    if unfinished_row:
+        return False
+    if path.name == "history.csv":
+        return b"train/loss" in header and len(rows) == result["metrics"]["epochs_run"]
+    untrained = sum(b"untrained" in row for row in rows)
+    return b"stage" in header and 0 < len(rows) == 2 * untrained
+
+
+def _predictions_are_whole(path: Path, result: dict[str, Any], thorough: bool) -> bool:
+    embeddings = path.with_name("embeddings.npz")
     with path.open("rb") as file:
-        if not (file.readline().startswith(b"id,") and file.readline()):
+        header = file.readline()
+        if not (header.startswith(b"id,") and file.readline()):
             return False
-        file.seek(-1, 2)
+        # gnnrun's tasks on nodes and on graphs have a row for each embedding.
+        is_by_item = header.startswith(b"id,split") and result["config"]["task"]["_target_"].startswith("gnnrun.")
+        if thorough and is_by_item and archive_is_whole(embeddings):
+            with np.load(embeddings) as saved:
+                if 1 + sum(1 for _ in file) < len(saved["ids"]):
+                    return False
+        file.seek(-1, os.SEEK_END)
         return file.read() == b"\n"
 
 

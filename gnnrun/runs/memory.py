@@ -10,7 +10,11 @@ from gnnrun.data import memory
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks.task import Task
 
-WORKER_BYTES = 350e6
+ROWS_A_LAYER = 3.4
+"""Rows that a layer keeps for each node at the peak. Measured on the CPU: from 2.3 to 5, by model and depth."""
+COPIES_OF_WEIGHTS = 7
+"""The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
+WORKER_BYTES = 300e6
 """What a worker holds before it has any data: Python, torch, pandas and matplotlib."""
 
 
@@ -24,13 +28,14 @@ class Need(NamedTuple):
 def training_need(task: Task, encoder: Encoder, layers: int, width: int) -> Need:
     graph = task.graph
     if task.inputs.sampling:  # Evaluation keeps each layer's rows, and nothing for a backward pass.
-        floats = graph.num_nodes * ((layers + 3) * width + encoder.floats_per_node)
+        floats = graph.num_nodes * ((layers + 4) * width + encoder.floats_per_node)
     else:
-        floats = layers * (
-            graph.num_nodes * (4 * width + encoder.floats_per_node) + graph.num_edges * encoder.floats_per_edge
-        )
-    weights = 5 * width * (graph.x.shape[1] + (layers - 1) * width)  # With gradients, Adam's moments and the best copy.
-    return Need(4 * (floats + weights), graph.x.device)
+        per_node = ROWS_A_LAYER * width + encoder.floats_per_node
+        floats = int(layers * (graph.num_nodes * per_node + graph.num_edges * encoder.floats_per_edge))
+    # A bare `Encoder` stands for one that has not been built yet.
+    weights = sum(parameter.numel() for parameter in encoder.parameters())
+    weights = weights or width * (graph.x.shape[1] + max(0, layers - 2) * width)
+    return Need(4 * (floats + COPIES_OF_WEIGHTS * weights), graph.x.device)
 
 
 def require_room(task: Task, need: Need) -> None:

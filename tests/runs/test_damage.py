@@ -34,7 +34,7 @@ def as_format_1(run):
 
 
 def cut(path):
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    path.write_bytes(path.read_bytes()[:-20])
 
 
 @pytest.mark.parametrize("name", ["result.json", *integrity.RECORD])
@@ -66,6 +66,11 @@ def test_every_command_gets_past_damage_in_a_run_without_checksums(gnnrun, monke
     assert "result.json" in gnnrun("report", *done.runs).err
     gnnrun(f"resume {run}")
     gnnrun(f"predict {run} --out p.csv")
+    as_format_1(run)
+    rows = (run / "predictions.csv").read_text().splitlines(keepends=True)
+    (run / "predictions.csv").write_text("".join(rows[:-1]))
+    gnnrun(f"resume {run}")
+    assert (run / "predictions.csv").read_text() == "".join(rows)
 
 
 def test_a_result_with_a_key_missing_is_damaged(gnnrun):
