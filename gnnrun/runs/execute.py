@@ -37,10 +37,10 @@ SAVE_SECONDS = 3.0
 SAVE_SHARE = 0.02
 
 
-def execute(planned: Planned, origin: Result, bench: Bench) -> None:
+def execute(planned: Planned, origin: Result, bench: Bench, resuming: bool) -> None:
     """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
     job, run = planned.job, planned.run
-    is_new = not run.path.exists()
+    is_new = not (resuming or run.path.exists())
     run.path.mkdir(parents=True, exist_ok=True)
     with run.claim(wait=1):
         result = _new_result(planned) | origin

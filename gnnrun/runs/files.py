@@ -1,6 +1,6 @@
 """Writing files whole or not at all, and reading JSON records."""
 
-import contextlib
+import errno
 import functools
 import json
 import math
@@ -44,9 +44,10 @@ def sync(path: Path) -> None:
     """Waits until a file's content, or a folder's list of names, is on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        # Some network file systems cannot sync a folder.
-        with contextlib.suppress(OSError) if path.is_dir() else contextlib.nullcontext():
-            os.fsync(descriptor)
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network file systems cannot sync a folder.
+            raise
     finally:
         os.close(descriptor)
 

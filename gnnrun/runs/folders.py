@@ -113,7 +113,6 @@ class RunFolder:
             content = (self.path / f"{name}.csv").read_bytes()
             table = pd.read_csv(io.BytesIO(content), float_precision="round_trip")
         except (OSError, ValueError):
-            raise_if_interrupted()  # pandas turns Ctrl-C into an error of its parser.
             return None
         return table if len(table) and content.endswith(b"\n") else None
 

@@ -49,3 +49,4 @@ def remembering_interrupts() -> Iterator[None]:
             signal.signal(signal.SIGINT, interrupt)
         with interrupts_first():
             yield
+        raise_if_interrupted()

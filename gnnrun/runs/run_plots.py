@@ -102,7 +102,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     column = next((name for name in ("label", "cluster") if name in table), None)
     has_row_for_each = len(table) == len(rows) and "source" not in table
     values = table[column].iloc[chosen] if column and has_row_for_each else pd.Series([""] * len(chosen))
-    by_class = not pd.api.types.is_float_dtype(values)
+    by_class = not pd.api.types.is_float_dtype(values) or values.nunique() <= 2
     labels = values.astype("str").fillna("").to_numpy()
     names = sorted(set(labels), key=lambda name: (len(name), name)) if by_class else []
     # The space is there since matplotlib hides a label that starts with _.

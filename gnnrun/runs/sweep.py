@@ -51,6 +51,7 @@ class Runs:
 
     plan: list[Planned]
     sweep: str
+    resuming: bool = False
     attempt: int = field(default_factory=time.time_ns)
 
     @functools.cached_property
@@ -60,7 +61,8 @@ class Runs:
 
     def __call__(self, index: int, bench: Bench) -> None:
         setting = self.setting_numbers[spell(self.plan[index].job.setting)]
-        execute(self.plan[index], {"sweep": self.sweep, "setting": setting, "attempt": self.attempt}, bench)
+        origin = {"sweep": self.sweep, "setting": setting, "attempt": self.attempt}
+        execute(self.plan[index], origin, bench, self.resuming)
 
     def size(self, index: int) -> float:
         config = self.plan[index].job.config
@@ -72,6 +74,10 @@ class Runs:
 
     def settle(self, index: int, bench: Bench, killed: bool) -> None:
         run = self.plan[index].run
+        if run.status() == "running":
+            # A dying process may lose its connection a moment before its lock.
+            with contextlib.suppress(InputError, OSError), run.claim(wait=5):
+                pass
         if run.status() == "interrupted":
             result = run.result()
             result |= (
@@ -144,7 +150,7 @@ def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, rep
     for item, status in zip(plan, statuses, strict=True):
         if status == "finished":
             bench.tracker.catch_up(item.run)
-    return _work_through(folder, Runs(plan, name), left, launcher, bench)
+    return _work_through(folder, Runs(plan, name, resuming=True), left, launcher, bench)
 
 
 def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budget, workers: int) -> None:

@@ -16,7 +16,6 @@ from typing import Any
 from filelock import FileLock
 
 from gnnrun.runs.folders import NAME, Result, RunFolder
-from gnnrun.runs.interrupts import raise_if_interrupted
 from gnnrun.runs.job import Job, as_typed, flatten, spell
 from gnnrun.runs.tracking_uri import VARIABLE, TrackingUri, sqlite_uri
 
@@ -220,7 +219,6 @@ class Tracker:
         try:
             yield
         except Exception as error:
-            raise_if_interrupted()
             # A server that failed would cost seconds again for each run; a local store may fail for one run alone.
             self.off, self._run_id = self.is_server or self.client is None, None
             self.warn(
