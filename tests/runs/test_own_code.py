@@ -98,10 +98,8 @@ def test_one_process_trains_and_opens_two_versions(gnnrun, monkeypatch):
         sys.modules.pop("lazy", None)
 
 
-@pytest.mark.parametrize(
-    ("line", "jobs"), [(f"{LINE} seed=0,1,2", "jobs=2"), (f"tune {LINE} lr=0.1,0.2 trials=2 reruns=2", "")]
-)
-def test_jobs_that_have_not_started_use_the_copy(gnnrun, monkeypatch, line, jobs):
+@pytest.mark.parametrize("line", [f"{LINE} seed=0,1", f"tune {LINE} lr=0.1,0.2 trials=2 reruns=2"])
+def test_jobs_that_have_not_started_use_the_copy(gnnrun, monkeypatch, line):
     def stop(self, name, epochs):
         raise KeyboardInterrupt
 
@@ -111,7 +109,7 @@ def test_jobs_that_have_not_started_use_the_copy(gnnrun, monkeypatch, line, jobs
         begun = gnnrun(line, "--config-dir", "mine", status=130).runs
     shutil.rmtree("mine")
     assert "--trust" in gnnrun("resume", status=2).err
-    assert list(map(predictions, begun + gnnrun(f"resume --trust {jobs}").runs)) == expected
+    assert list(map(predictions, begun + gnnrun("resume --trust").runs)) == expected
 
 
 def test_a_module_named_at_run_time_is_copied(gnnrun):

@@ -25,9 +25,11 @@ def plant(folder, *modules):
         Path(folder, f"{module}.py").write_text(f"open({str(Path('ran').resolve())!r}, 'a').write({module!r})\n")
 
 
-def test_a_parallel_sweep_imports_nothing_from_the_working_directory_and_outlives_its_reader(gnnrun):
+def test_a_parallel_sweep_imports_only_the_users_own_code_and_outlives_its_reader(gnnrun):
     plant(".", "typing", "yaml", "joblib", "pickle", "signal", "torch")
-    process = spawn(f"{TINY} epochs=0 seed=0,1 jobs=2")
+    Path("mine").mkdir()
+    Path("mine/blocks.py").write_text("from gnnrun.data.sbm import BlockModel\nclass Blocks(BlockModel): ...\nprint(1)")
+    process = spawn(f"--config-dir mine {TINY} dataset._target_=blocks.Blocks epochs=0 seed=0,1 jobs=2")
     process.stdout.close()
     assert process.wait(240) == 0
     assert [result_of(run)["status"] for run in Path("outputs/runs").iterdir()] == ["finished"] * 2
