@@ -6,13 +6,12 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import yaml
 from filelock import FileLock
-from scipy import stats
 
 import gnnrun
 from gnnrun.errors import InputError, suggest
+from gnnrun.runs.intervals import overlap, t_interval
 from gnnrun.runs.summary import Row, spread
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,8 +25,8 @@ def cell(row: Row, recipe: dict) -> str:
     parts = [f"{key.removeprefix('test/').replace('/', ' ')} {spread(row.mean(key), row.sd(key))}" for key in keys]
     if recipe.get("versus_baseline"):
         ours, theirs = (row.values(key) for key in keys)
-        low, high = stats.ttest_rel(ours, theirs).confidence_interval()
-        parts[1] = f"less the baseline {np.mean(ours - theirs):+.3f} [{low:+.3f}, {high:+.3f}]"
+        mean, low, high = t_interval(ours - theirs, overlap(list(row.resamples.values())))
+        parts[1] = f"less the baseline {mean:+.3f} [{low:+.3f}, {high:+.3f}]"
     return "; ".join(parts)
 
 

@@ -10,9 +10,8 @@ from hydra.core.override_parser.types import Override, ValueType
 from gnnrun.cli.configs import Configs
 from gnnrun.cli.overrides import PATHS, Parser, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.runs.job import Config, Job, architecture, as_typed, with_values
+from gnnrun.runs.job import MOST_JOBS, Config, Job, architecture, as_typed, with_values
 
-MOST_JOBS = 10_000
 Axes = dict[str, list[Override]]
 
 

@@ -11,6 +11,11 @@ def free_memory() -> int:
     return min(_room_by_limit().values())
 
 
+def shared_free_memory() -> int:
+    """The bytes that this process and its workers can take between them. A ulimit holds for each process apart."""
+    return min(room for limit, room in _room_by_limit().items() if "ulimit" not in limit)
+
+
 def require_memory(needed: float, what: str, fix: str, free: int | None = None) -> None:
     where = ""
     if free is None:

@@ -26,7 +26,7 @@ class Explained(NamedTuple):
 def explain_saved(
     run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Callable[[str], None]
 ) -> Explained:
-    experiment = reopen(run, changes, trust)
+    experiment = reopen(run, changes, trust, warn)
     subject = experiment.task.subject(item, experiment.encoder)
     left_out = kinds_left_out(subject, experiment.task, experiment.encoder)
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
@@ -36,10 +36,10 @@ def explain_saved(
             *(f"No {kind}: {reason}" for kind, reason in left_out.items()),
         )
     explanation = explain(subject, top, steps, kinds)
-    plain = slug(item) == item and not any(key.startswith("dataset.") for key in changes)
-    name = (
-        item if plain else f"{slug(item)}-{hashlib.sha256(repr((item, changes)).encode()).hexdigest()[:6]}".lstrip("-")
-    )
+    name = item
+    if slug(item) != item or experiment.task.inputs.split is None:  # On other data it is another item.
+        known_by = item, experiment.task.inputs.record.fingerprint
+        name = f"{slug(item)}-{hashlib.sha256(repr(known_by).encode()).hexdigest()[:6]}".lstrip("-")
     folder = run.path / "explanations" / name
     folder.mkdir(parents=True, exist_ok=True)
     for kind, table in explanation.tables.items():

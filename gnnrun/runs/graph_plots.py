@@ -62,7 +62,7 @@ def draw_explanation(
             np.searchsorted(nodes, focus).tolist(),
             None,
         )
-        left.set_title("The strongest edges; darker is a larger mask")
+        left.set_title(f"The strongest {'edges' if len(edges) else 'nodes'}; darker is a larger mask")
         right.barh(range(len(features)), features["mask"])
         right.set_yticks(range(len(features)), [name[-16:] for name in features["feature"]])
         right.set(

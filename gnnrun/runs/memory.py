@@ -14,6 +14,10 @@ ROWS_A_LAYER = 3.4
 """Rows that a layer keeps for each node at the peak. Measured on the CPU: from 2.3 to 5, by model and depth."""
 COPIES_OF_WEIGHTS = 7
 """The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
+BYTES_AN_EDGE = 64
+"""The operator, its transpose, and what sorting the edges for them takes."""
+ROWS_OF_OUTPUT = 10
+"""The outputs, the loss and its gradient, and the table of predictions."""
 WORKER_BYTES = 300e6
 """What a worker holds before it has any data: Python, torch, pandas and matplotlib."""
 
@@ -35,7 +39,10 @@ def training_need(task: Task, encoder: Encoder, layers: int, width: int) -> Need
     # A bare `Encoder` stands for one that has not been built yet.
     weights = sum(parameter.numel() for parameter in encoder.parameters())
     weights = weights or width * (graph.x.shape[1] + max(0, layers - 2) * width)
-    return Need(4 * (floats + COPIES_OF_WEIGHTS * weights), graph.x.device)
+    floats += COPIES_OF_WEIGHTS * weights
+    if not task.uses_width:  # With many classes, the last layer is the widest.
+        floats += ROWS_OF_OUTPUT * graph.num_nodes * task.out_channels
+    return Need(4 * floats + BYTES_AN_EDGE * graph.num_edges, graph.x.device)
 
 
 def require_room(task: Task, need: Need) -> None:
@@ -51,7 +58,7 @@ class Budget:
     which each worker will have a copy."""
 
     def __init__(self) -> None:
-        self._free = memory.free_memory()
+        self._free = memory.shared_free_memory()
         self._held = psutil.Process().memory_info().rss
 
     def require_workers(self, count: int) -> None:

@@ -18,7 +18,7 @@ def predict(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Predictions and embeddings. If the run's own files are gone, they are the ones that it saved."""
     try:
-        experiment = reopen(run, changes, trust, warn=note)
+        experiment = reopen(run, changes, trust, note)
     except DataGone as gone:
         if any(query):
             raise

@@ -68,7 +68,7 @@ def probe_saved(run: RunFolder, name: str, values: dict[str, Any], trust: bool, 
         raise InputError(f"There is no probe called {name}. {suggest(name, ['depth', *PROBES])}")
     changes = {key: value for key, value in values.items() if key in ("device", "data_dir")}
     options = _checked(name, {key: value for key, value in values.items() if key not in changes})
-    experiment, result = reopen(run, changes, trust, trained=name != "depth"), run.result()
+    experiment, result = reopen(run, changes, trust, warn, trained=name != "depth"), run.result()
     if name == "depth":
         probed = _depth(experiment, run)
     else:

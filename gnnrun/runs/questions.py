@@ -16,9 +16,14 @@ from gnnrun.errors import listing
 from gnnrun.runs.folders import Result
 from gnnrun.runs.job import Config, spell
 
-WHICH_DATA = ("name", "home", "house", "houses", "graph_id", "rating")
-"""Data set options that pick the data or the target, beside those with `label` or `split` in their name."""
-WHICH_TARGET = ("item", "horizon", "channel")
+WHICH_DATA = (
+    *("name", "home", "house", "houses", "graph_id", "user", "item", "rating", "head", "relation", "tail"),
+    *("label", "edge_label", "label_type", "missing", "missing_labels", "split", "edge_split"),
+)
+"""Data set options that pick the data or the target."""
+WHICH_LINKS = ("source", "target", "bipartite", "source_type", "target_type", "edge_type")
+"""Those that do so where edges are what is predicted."""
+WHICH_TARGET = ("item", "horizon", "channel", "candidates", "test_stride")
 GRAPH_FILES = ("edges", "distances", "positions")
 EDGE_TASKS = ("gnnrun.tasks.link.", "gnnrun.tasks.edge.")
 
@@ -141,12 +146,13 @@ def _data_options(config: Config) -> dict[str, Any]:
     """Every option of a generated data set makes other data, and so may any of a user's class that names no file."""
     section = config["dataset"]
     is_own = not section["_target_"].startswith("gnnrun.")
+    picking = WHICH_DATA + WHICH_LINKS if predicts_edges(config) else WHICH_DATA
     all_count = "graph_seed" in section or (is_own and not named_files(config))
     return {
         f"dataset.{key}": value
         for key, value in sorted(section.items())
         if value is not None and not key.startswith("_") and key not in named_files(config)
-        if all_count or key in WHICH_DATA or "label" in key or "split" in key
+        if all_count or key in picking
     }
 
 

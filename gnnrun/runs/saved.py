@@ -1,6 +1,5 @@
 """Bringing a finished run back to life."""
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,6 @@ from gnnrun.runs.questions import hash_files, named_files
 from gnnrun.runs.user_code import UserCode
 
 CHANGED = "The data has changed since this run was trained."
-Say = Callable[[str], None]
-_log: Say = logging.getLogger("gnnrun").warning
 
 
 class DataGone(InputError):
@@ -23,7 +20,7 @@ class DataGone(InputError):
 
 
 def reopen(
-    run: RunFolder, changes: dict[str, Any], trust: bool, trained: bool | None = None, warn: Say = _log
+    run: RunFolder, changes: dict[str, Any], trust: bool, warn: Callable[[str], None], trained: bool | None = None
 ) -> Experiment:
     """The run's model on its own data and split, or else on new data without a split.
 

@@ -54,9 +54,7 @@ class Row:
 
     @functools.cached_property
     def resamples(self) -> dict[Repeat, Resample | None]:
-        """Runs that saved no split keep the interval over seeds that their summary.csv has."""
-        has_folds = len({fold for _, fold in self.runs}) > 1
-        return {repeat: resample_of(run) if has_folds or "split" in run else None for repeat, run in self.runs.items()}
+        return {repeat: resample_of(run) for repeat, run in self.runs.items()}
 
     def difference(self) -> tuple[float, float, float]:
         """The mean of the test differences from the best row, paired by seed and fold, and its 95% interval."""

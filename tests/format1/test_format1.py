@@ -140,7 +140,8 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(gnnrun, restore):
 def test_sweeps_and_searches_open_and_finish(gnnrun, restore):
     restore("outputs")
     summary = Path(INDEX["sweep"], "summary.csv")
-    saved = pd.read_csv(summary)
+    # The release drew its intervals too narrow.
+    saved = pd.read_csv(summary).drop(columns=["difference_low", "difference_high"])
     gnnrun(f"report {INDEX['sweep']}")
     pd.testing.assert_frame_equal(pd.read_csv(summary)[saved.columns], saved)
 
