@@ -9,9 +9,9 @@ from hydra.core.override_parser.types import IntervalSweep
 from gnnrun.cli.configs import ALL_GROUPS, Configs
 from gnnrun.cli.console import say, short
 from gnnrun.cli.overrides import parse, split_launch_options
-from gnnrun.cli.planning import MOST_JOBS, axes_of, plan_jobs, read_command_line
+from gnnrun.cli.planning import axes_of, plan_jobs, read_command_line
 from gnnrun.errors import InputError
-from gnnrun.runs.job import as_typed
+from gnnrun.runs.job import MOST_JOBS, as_typed
 
 if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter

@@ -21,14 +21,14 @@ LARGE = "dataset=sbm dataset.size=20000 hidden=1024 layers=4 epochs=1"
 @pytest.mark.parametrize("line", ["seed=0,1", "check seed=0,1", "tune lr=0.1,0.2"])
 def test_jobs_that_fit_alone_but_not_together_are_refused(gnnrun, monkeypatch, line):
     free = 2 * WORKER_BYTES + 1.5 * assemble(LARGE).need.size
-    monkeypatch.setattr("gnnrun.data.memory.free_memory", lambda: free)
+    monkeypatch.setattr("gnnrun.data.memory.shared_free_memory", lambda: free)
     gnnrun(f"check {LARGE} seed=0,1")
     assert "2 jobs at once" in gnnrun(f"{line} {LARGE} jobs=2", status=2).err
     assert not list(Path("outputs").glob("s*/*"))
 
 
 def test_workers_that_do_not_fit_are_not_started(gnnrun, monkeypatch):
-    monkeypatch.setattr("gnnrun.data.memory.free_memory", lambda: 2 * WORKER_BYTES)
+    monkeypatch.setattr("gnnrun.data.memory.shared_free_memory", lambda: 2 * WORKER_BYTES)
     assert "Starting 3 workers" in gnnrun(f"{TINY} 'seed=range(3)' jobs=8", status=2).err
 
 
