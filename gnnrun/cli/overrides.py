@@ -89,7 +89,11 @@ def as_hydra(argument: str) -> str:
     key, equals, value = argument.partition("=")
     name = key.lstrip("+")
     quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-    if not equals or quoted or value == "null" or (value.startswith("choice(") and value.endswith(")")):
+    is_choice = value.startswith("choice(") and value.endswith(")")
+    if is_choice and name in NAME_LISTS and "[" not in value:  # Each column is a list of one.
+        columns = value.removeprefix("choice(").removesuffix(")").split(",")
+        return f"{key}=choice({','.join(f'[{_quote(column.strip())}]' for column in columns)})"
+    if not equals or quoted or value == "null" or is_choice:
         return argument
     listed = value.startswith("[") and value.endswith("]")
     if name in NAME_LISTS | BLANKS or (name in ("dataset.label", "task.meter") and listed):

@@ -40,7 +40,10 @@ def looks_like_lists(start: str, path: Path) -> bool:
 
 def read_lists(path: Path, options: TableOptions) -> EdgeFile:
     with reading(path, "text"):
-        rows = _rows(read_text(path, options)[0])
+        text = read_text(path, options)[0]
+    if re.search(r"^\S+ \{.*\}\s*$", text[:10_000], re.MULTILINE):
+        raise InputError(f"{path.name} is a multi-line adjacency list. Save it as GraphML, or as a table of edges.")
+    rows = _rows(text)
     if not rows:
         raise InputError(f"{path.name} is empty.")
     ends = {"source": [row[0] for row in rows for _ in row[1:]], "target": [cell for row in rows for cell in row[1:]]}

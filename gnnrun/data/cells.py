@@ -42,7 +42,7 @@ def try_numbers(table: Table, column: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _spelled_blank(table: Table, column: str) -> np.ndarray:
-    missing = MISSING if table.options.missing is None else table.options.missing
+    missing = MISSING if table.options.has_usual_blanks else table.options.missing or []
     texts = [word for word in missing if isinstance(word, str)]
     spellings = {change(word) for word in texts for change in (str, str.lower, str.upper, str.title)}
     return table[column].isin([*spellings, ""]).to_numpy()

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gnnrun.data import cells
-from gnnrun.data.table import Table, fold
+from gnnrun.data.table import MISSING, Table, fold
 
 UNLABELLED_WORDS = frozenset(
     {"unknown", "unk", "unlabeled", "unlabelled", "not labeled", "not labelled", "no label", "unassigned", "none"}
@@ -13,13 +13,14 @@ UNLABELLED_WORDS = frozenset(
 )
 MARKS = (-1, -9, -99, -100, -200, -999, -999.9, -9999, -99999, 99, 255, 999, 999.9, 9999, 65535, 99999)
 """Numbers that people and devices write where they have no value."""
+PLAIN_MARKS = (-99, -999, -999.9, -9999, -99999)
 FAR = 5
 """How many times the spread of the other values a mark lies from them."""
 
 
 def refuse_doubtful_classes(table: Table, column: str, codes: np.ndarray, classes: list[str]) -> None:
     """`codes` and `classes` are the column's categories, with the usual spellings of a blank taken out."""
-    if table.options.missing is not None:
+    if not table.options.has_usual_blanks:
         return
     text = table[column]
     for spelling in text[codes < 0].unique():
@@ -30,7 +31,8 @@ def refuse_doubtful_classes(table: Table, column: str, codes: np.ndarray, classe
     for code, name in enumerate(classes):
         if name in numbers:
             others = np.array([value for other, value in numbers.items() if other != name])
-            doubtful = _is_odd_class(numbers[name], others) or (numbers[name] == -1 and not len(others))
+            is_odd = _is_odd_class(numbers[name], others) or (numbers[name] == -1 and not len(others))
+            doubtful = is_odd and table.options.missing is None
         else:
             word_among_numbers = len(numbers) == len(classes) - 1 >= 2 and sizes[code] == sizes.max()
             doubtful = fold(name) in UNLABELLED_WORDS or word_among_numbers
@@ -60,6 +62,15 @@ def refuse_doubtful_readings(table: Table, column: str, values: np.ndarray) -> N
         could_be_off = mark == 0 and (lost.mean() > 0.3 or (lost.sum() > 12 * outages and lost.mean() > 0.15))
         if _is_far(mark, others) and len(np.unique(others)) >= 10 and not could_be_off:
             _refuse(table, column, lost, f"{mark:g}", "reading", labels=False)
+
+
+def refuse_doubtful_features(table: Table, column: str, values: np.ndarray) -> None:
+    """Features hold all sorts, so only a plain mark such as −999 is doubted, far from values that vary freely."""
+    if table.options.missing is not None:
+        return
+    for mark, others in _repeated_extremes(values, PLAIN_MARKS):
+        if _is_far(mark, others) and len(np.unique(others)) >= 10:
+            _refuse(table, column, values == mark, f"{mark:g}", "value", labels=False)
 
 
 def _could_be_a_code(spelling: str, classes: list[str]) -> bool:
@@ -96,10 +107,16 @@ def _is_far(mark: float, others: np.ndarray) -> bool:
 
 
 def _refuse(table: Table, column: str, rows: np.ndarray, value: str, kind: str, labels: bool) -> None:
-    as_blank = f"dataset.missing=[{value}]"
+    # A list with words in it replaces the usual spellings, so those that the column has must be in it too.
+    kept = [f"{mark:g}" for mark in table.options.missing or []]
+    kept += [word for word in MISSING if word != value and (table[column] == word).any()]
+    has_only_numbers = bool(kept) and len(kept) == len(table.options.missing or [])
+    as_data = [*kept, "N/A"] if has_only_numbers else kept
+    blanks = ",".join([value, *kept])
+    as_blank = f"dataset.missing=[{blanks}]"
     if hasattr(table.options, "missing_labels") and labels:
-        as_blank += f" (or dataset.missing_labels=[{value}], to leave the other columns alone)"
+        as_blank += f" (or dataset.missing_labels=[{blanks}], to leave the other columns alone)"
     elif hasattr(table.options, "missing_labels"):
         as_blank += f" (and dataset.missing_labels=[], if {value} is also a label)"
-    problem = f"could be a blank or a {kind}. For a blank, add {as_blank}; for a {kind}, dataset.missing=[]."
-    table.refuse(rows, column, problem)
+    fix = f"For a blank, add {as_blank}; for a {kind}, dataset.missing=[{','.join(as_data)}]."
+    table.refuse(rows, column, f"could be a blank or a {kind}. {fix}")

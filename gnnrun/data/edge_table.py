@@ -10,7 +10,7 @@ import pandas as pd
 
 from gnnrun.data import adjacency_lists, cells, matrices
 from gnnrun.data.arrays import merge_links
-from gnnrun.data.edge_ends import SOURCES, TARGETS, could_be_an_end, named_ends
+from gnnrun.data.edge_ends import SOURCES, TARGETS, could_be_an_end, guess_ends, named_ends, without_line_of_sizes
 from gnnrun.data.edge_file import EdgeFile
 from gnnrun.data.graph_formats import graph_format, read_graph_file
 from gnnrun.data.records import EdgeRows, Features, Links
@@ -19,10 +19,12 @@ from gnnrun.data.table_features import features_from
 from gnnrun.data.table_files import read_table, text_start
 from gnnrun.data.table_labels import LabelOptions
 from gnnrun.data.table_layout import header_is_data
-from gnnrun.data.table_splits import NO_SPLIT, SplitColumns, earliest_parts, parts_of
+from gnnrun.data.table_splits import NO_COLUMN, NO_SPLIT, SplitColumns, earliest_parts, parts_of
 from gnnrun.data.tool_exports import as_the_tool_means, neo4j_types, with_export_names
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import LabelCopies, Layout
+
+LINK_FLAGS = ("label", "y", "target", "link", "is link", "linked", "exists", "clicked", "click")
 
 
 class Edges(NamedTuple):
@@ -75,7 +77,7 @@ class EdgeOptions(LabelOptions):
                 return matrix
         if known is None and named_ends(table) is None and header_is_data(table, table.columns[:2]):
             table = read_table(path, replace(self, header=False))
-        return as_the_tool_means(table)
+        return as_the_tool_means(without_line_of_sizes(table))
 
     def edge_table(self, known: pd.Series | None, extra: Column | None = None) -> Table:
         """A first row that names a known node is data, not a header."""
@@ -93,10 +95,12 @@ class EdgeOptions(LabelOptions):
     def ends(self, table: Table, skipped: str | None = None) -> tuple[str, str]:
         source = table.chosen(self.source, "dataset.source", *SOURCES)
         target = table.chosen(self.target, "dataset.target", *TARGETS)
-        if self.layout != "plain" and self.source is None and self.target is None:
-            source, target = named_ends(table) or (source, target)
         others = (table.find(self.weight, "weight"), table.find(self.edge_type), table.find(self.edge_label))
-        spare = [column for column in table.columns if column not in (source, target, skipped, "column 1", *others)]
+        taken = (skipped, "column 1", *others)
+        spare = [column for column in table.columns if column not in taken]
+        if self.layout != "plain" and self.source is None and self.target is None and len(spare) >= 2:
+            return guess_ends(table, spare)
+        spare = [column for column in spare if column not in (source, target)]
         if self.layout != "plain" and not (source and target):
             spare.sort(key=lambda column: not could_be_an_end(table, column))
         unnamed = iter(spare)
@@ -114,8 +118,8 @@ class EdgeOptions(LabelOptions):
         table = file.edges
         label = table.find(self.edge_label) if self.predicting else table.chosen(self.edge_label, "dataset.edge_label")
         columns = [table.column(name, "dataset.edge_features") for name in self.edge_features]
-        kind = table.chosen(self.edge_type, "dataset.edge_type")
-        if kind is None and not self.predicting and neo4j_types(table, ":TYPE") not in (label, *columns):
+        kind = None if self.edge_type == NO_COLUMN else table.chosen(self.edge_type, "dataset.edge_type")
+        if self.edge_type is None and not self.predicting and neo4j_types(table, ":TYPE") not in (label, *columns):
             kind = neo4j_types(table, ":TYPE")
         weight = self._weight_column(table)
         if label is not None and (label in (kind, *columns) or (label == weight and self.weight is not None)):
@@ -145,6 +149,7 @@ class EdgeOptions(LabelOptions):
         like_weight = " or dataset.weight" if weight is None else ""
         read = (*used, label, kind, weight, *columns, *split.columns)
         notes += table.unused(read, f" (see dataset.edge_features{like_weight})")
+        links = replace(links, problem=self._doubt_about_links(table, read))
         settled: dict[str, object] = {"directed": directed, "edge_type": kind}
         if keeps_rows:
             edge_rows = EdgeRows(
@@ -161,6 +166,19 @@ class EdgeOptions(LabelOptions):
             table.refuse((values != values[first][merged]).any(1), label, problem)
         features = features_from(table.take(first), columns, [], True) if columns else None
         return Edges(links, None, features, notes, settled)
+
+    def _doubt_about_links(self, table: Table, read: tuple[str | None, ...]) -> str:
+        """Files for link prediction often list pairs that are not linked too."""
+        column = table.find(*LINK_FLAGS)
+        if self.layout == "plain" or self.predicting or column is None or column in read:
+            return ""
+        if set(table[column].str.lower().unique()) not in ({"0", "1"}, {"0.0", "1.0"}, {"false", "true"}):
+            return ""
+        return (
+            f"The column {column!r} of {table.path.name} may say which rows are links. If so, delete the other rows, "
+            f"or predict it with task=edge dataset.edge_label={column}. If every row is a link, add "
+            f"dataset.edge_label={column} alone."
+        )
 
     def _weight_column(self, table: Table) -> str | None:
         weight = table.chosen(self.weight, "dataset.weight", "weight")

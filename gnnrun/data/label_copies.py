@@ -6,7 +6,7 @@ from scipy.special import entr
 
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.records import Features, Labels, RawColumns
-from gnnrun.errors import listing
+from gnnrun.errors import InputError, listing
 
 AGREEMENT, AGREEMENT_IN_A_CLASS = 0.98, 0.9
 """A copy may have a few mistakes: these shares of all rows, and of each class, hold their class's usual value."""
@@ -26,28 +26,44 @@ def copies_among(features: Features | None, labels: Labels, rows: np.ndarray, it
 
 
 def label_copies(
-    raw: RawColumns, labels: Labels, rows: np.ndarray, items: int | None = None, few_values_are_classes: bool = True
+    raw: RawColumns, labels: Labels, rows: np.ndarray, items: int | None = None, are_readings: bool = False
 ) -> list[str]:
-    """The columns that the label determines: a copy, a code, another unit, an indicator of a class, or a column that
-    is filled in for some classes only. `items` is how many graphs the rows belong to, if they share their labels."""
+    """The columns that the label determines: a copy, a code, another unit, or an indicator of a class. So is a column
+    that has values for some classes only, unless these `are_readings`, since a sensor may rest.
+
+    `items` is how many graphs the rows belong to, if they share their labels.
+    """
     rows = rows[labels.known[rows]]
     most_rows = min(MOST_ROWS, max(500, MOST_CELLS // len(raw.names)))
     rows = rows[:: 1 + len(rows) // most_rows]
     values = raw.values[rows].astype(np.float64)
     items = len(rows) if items is None else min(items, len(rows))
-    needed = SURPRISE + np.log(len(raw.names))
     found = np.zeros(len(raw.names), dtype=bool)
     for truth in labels.values[rows].reshape(len(rows), labels.values[0].size).T:
         known = ~np.isnan(truth)
         distinct = len(np.unique(truth[known]))
         if distinct < 2 or items < 6:
             continue
-        if labels.classes is not None or (few_values_are_classes and distinct <= min(20, items / 5)):
-            classes = np.unique(truth[known], return_inverse=True)[1]
-            found |= _follow_the_class(values[known], classes, raw.numeric, needed / items)
-        else:
+        if labels.classes is None and (are_readings or distinct > min(20, items / 5)):
             found |= raw.numeric & _follow_the_quantity(values[known], truth[known])
+            continue
+        classes = _Classes(truth[known], least_entropy=(SURPRISE + np.log(len(raw.names))) / items)
+        found |= classes.determine(values[known]) | (raw.numeric & classes.explain(values[known]))
+        if not are_readings:
+            found |= classes.determine(_is_empty(values[known], raw.numeric))
     return [raw.names[column] for column in np.flatnonzero(found)]
+
+
+def refuse_types_that_copy(types: np.ndarray | None, labels: Labels, rows: np.ndarray, option: str) -> None:
+    """The types of nodes or edges are inputs too, but cannot simply be left out."""
+    if types is None or labels.classes is None:
+        return
+    raw = RawColumns([option], types[:, None].astype(np.float64), np.zeros(1, dtype=bool))
+    if label_copies(raw, labels, rows) and len(np.unique(types[rows])) >= len(np.unique(labels.values[rows])):
+        raise InputError(
+            f"The types copy the label on the training part, so the model would be told the answer. Add {option}=none, "
+            "or dataset.label_copies=keep."
+        )
 
 
 def note_on_copies(copies: list[str]) -> list[str]:
@@ -60,39 +76,57 @@ def note_on_copies(copies: list[str]) -> list[str]:
     ]
 
 
-def _follow_the_class(values: np.ndarray, classes: np.ndarray, numeric: np.ndarray, least_entropy: float) -> np.ndarray:
-    """[rows, columns] -> [columns]. `least_entropy` is what a match must tell about each item, to be no accident."""
-    sizes = np.bincount(classes)
-    by_class = np.split(values[np.argsort(classes, kind="stable")], sizes.cumsum()[:-1])
-    filled = [~np.isnan(block) for block in by_class]
-    # Where a column is mostly one value in a class, that value is its median.
-    usual = np.stack([np.sort(block, axis=0)[len(block) // 2] for block in by_class])
-    equal = [
-        (block == value) | (np.isnan(block) & np.isnan(value)) for block, value in zip(by_class, usual, strict=True)
-    ]
-    usually_filled = np.stack([block.mean(0) > 0.5 for block in filled])
-    filled_alike = [block == value for block, value in zip(filled, usually_filled, strict=True)]
+class _Classes:
+    """The class of each training row. The methods take columns [rows, columns], and answer for each column.
 
-    found = np.zeros(values.shape[1], dtype=bool)
-    for agrees, pattern in ((equal, usual), (filled_alike, usually_filled)):
-        hits = np.stack([block.sum(0) for block in agrees])
-        in_each_class = (hits >= np.floor(AGREEMENT_IN_A_CLASS * sizes[:, None])).all(0)
-        for column in np.flatnonzero(in_each_class & (hits.sum(0) >= AGREEMENT * len(values))):
-            found[column] |= _entropy(pattern[:, column], sizes) >= least_entropy
+    A match counts only if it tells `least_entropy` about each item, and so is no accident.
+    """
 
-    within = sum(np.square(block - block.mean(0)).sum(0) for block in by_class)
-    total = np.square(values - values.mean(0)).sum(0)
-    for column in np.flatnonzero(numeric & (within < (1 - EXPLAINED) * total) & (np.ptp(values, axis=0) > 0)):
-        levels = ((usual[:, column] - values[:, column].min()) / np.ptp(values[:, column])).round(1)
-        found[column] |= _entropy(levels, sizes) >= least_entropy
-    return found
+    def __init__(self, truth: np.ndarray, least_entropy: float) -> None:
+        self.codes = np.unique(truth, return_inverse=True)[1]
+        self.sizes = np.bincount(self.codes)
+        self.least_entropy = least_entropy
+
+    def determine(self, values: np.ndarray) -> np.ndarray:
+        """Whether each class has one value, but for a few mistakes. A blank is a value too."""
+        values = np.nan_to_num(values, nan=np.inf)
+        usual = self._medians(values)  # Where a column is mostly one value, that value is its median.
+        hits = np.stack([block.sum(0) for block in self._by_class(values == usual[self.codes])])
+        in_each_class = (hits >= np.floor(AGREEMENT_IN_A_CLASS * self.sizes[:, None])).all(0)
+        return self._tell_enough(usual, in_each_class & (hits.sum(0) >= AGREEMENT * len(values)))
+
+    def explain(self, values: np.ndarray) -> np.ndarray:
+        """Whether each class has one value, but for rounding."""
+        within = sum(np.square(block - block.mean(0)).sum(0) for block in self._by_class(values))
+        total = np.square(values - values.mean(0)).sum(0)
+        spread = np.ptp(values, axis=0)
+        tenths = (10 * (self._medians(values) - values.min(0)) / np.where(spread > 0, spread, 1)).round()
+        return self._tell_enough(tenths, (within < (1 - EXPLAINED) * total) & (spread > 0))
+
+    def _by_class(self, values: np.ndarray) -> list[np.ndarray]:
+        return np.split(values[np.argsort(self.codes, kind="stable")], self.sizes.cumsum()[:-1])
+
+    def _medians(self, values: np.ndarray) -> np.ndarray:
+        """[classes, columns]"""
+        return np.stack([np.sort(block, axis=0)[len(block) // 2] for block in self._by_class(values)])
+
+    def _tell_enough(self, value_of_class: np.ndarray, matches: np.ndarray) -> np.ndarray:
+        telling = self.sizes > 2  # A class of one or two rows matches anything.
+        found = np.zeros_like(matches)
+        for column in np.flatnonzero(matches & telling.any()):
+            values = np.unique(value_of_class[telling, column], return_inverse=True)[1]
+            counts = np.bincount(values, self.sizes[telling])
+            entropy = entr(counts / counts.sum()).sum() * counts.sum() / len(self.codes)
+            found[column] = entropy >= self.least_entropy
+        return found
 
 
-def _entropy(value_of_class: np.ndarray, sizes: np.ndarray) -> float:
-    """Of a column that takes these values. Classes of one or two rows match anything, and count for nothing."""
-    telling = sizes > 2
-    counts = np.bincount(np.unique(value_of_class[telling], return_inverse=True)[1], sizes[telling])
-    return float(entr(counts / counts.sum()).sum() * counts.sum() / sizes.sum()) if len(counts) else 0.0
+def _is_empty(values: np.ndarray, numeric: np.ndarray) -> np.ndarray:
+    """Blank, or 0, or a column's commonest category, such as `none`."""
+    empty = np.isnan(values) | (numeric & (values == 0))
+    for column in np.flatnonzero(~numeric & ~empty.any(0)):
+        empty[:, column] = values[:, column] == np.bincount(values[:, column].astype(int)).argmax()
+    return empty.astype(np.float64)
 
 
 def _follow_the_quantity(values: np.ndarray, truth: np.ndarray) -> np.ndarray:

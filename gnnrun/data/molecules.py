@@ -66,8 +66,9 @@ class Smiles(LabelOptions, Dataset):
             file_order=np.argsort(order),
         )
         if found:
-            labels, said = self.read_labels(table, found)
-            collection = replace(collection, labels=labels, settled=label_options(found, labels))
+            labels, said, problem = self.try_labels(table, found, are_named=bool(wanted))
+            settled = {} if labels is None else label_options(found, labels)
+            collection = replace(collection, labels=labels, label_problem=problem, settled=settled)
             notes += said
         return replace(collection, notes=tuple(notes))
 

@@ -10,13 +10,12 @@ from gnnrun.data import cells
 from gnnrun.data.edge_ends import kind_of, names_two_sets
 from gnnrun.data.edge_file import EdgeFile
 from gnnrun.data.node_lookup import JOINT, ROLES, TypedIds, type_column
+from gnnrun.data.sides import FEWEST_EDGES
 from gnnrun.data.table import Column, Table
 from gnnrun.errors import InputError
 
 ROW_NUMBER = "row number"
 USUAL_IDS = ("id", "node id", "nodeid", "node", "vertex")
-FEWEST_EDGES_FOR_SIDES = 20
-"""From this many edges on, it is no chance if no source is also a target."""
 
 
 class EdgeNodes(NamedTuple):
@@ -89,7 +88,7 @@ def are_two_sets(file: EdgeFile, ends: tuple[str, str], bipartite: bool | None) 
     table = file.edges
     source, target = (table[end] for end in ends)
     if not any(source.head(rows).isin(target.head(rows)).any() for rows in (1000, len(table))):
-        return len(table) >= FEWEST_EDGES_FOR_SIDES
+        return len(table) >= FEWEST_EDGES
     if file.bipartite is not None:
         return file.bipartite
     two_sets = names_two_sets(*ends)

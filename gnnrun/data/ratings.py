@@ -9,6 +9,7 @@ import pandas as pd
 from gnnrun.data import cells
 from gnnrun.data.doubtful_blanks import refuse_doubtful_quantities
 from gnnrun.data.downloads import fetch
+from gnnrun.data.edge_ends import ACTORS, THINGS
 from gnnrun.data.records import PARTS, Dataset, Parts, Ratings
 from gnnrun.data.table import Column, Table, TableOptions, words
 from gnnrun.data.table_files import read_table
@@ -23,6 +24,13 @@ USUAL = {
     "item": ("item", "item id", "itemid", "movie", "movie id", "movieid", "product", "product id"),
     "rating": ("rating", "score", "stars"),
 }
+ROLE_WORDS = (
+    ACTORS | {"reviewer", "rater", "buyer"},
+    THINGS | {"asin", "isbn", "anime", "joke", "recipe"},
+    {"rating", "score", "stars", "overall", "grade"},
+)
+NOT_OWN = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
+"""Words that make a column a fact about the user or the item."""
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
 
 
@@ -66,29 +74,47 @@ class RatingTable(TableOptions, Dataset):
                 table = read_table(self.path, replace(self, header=False))
         named = [table.chosen(getattr(self, role), f"dataset.{role}", *names) for role, names in USUAL.items()][:needed]
         spare = [column for column in table.columns if column not in named and column != "column 1"]
-        if self.layout == "auto" and len(spare) > named.count(None):
-            spare = [column for column in spare if words(column) not in (["id"], ["unnamed"], ["index"])]
+        if self.layout == "auto":
+            named, spare = _guess_columns(table, named, spare)
         columns = [name or (spare.pop(0) if spare else "") for name in named]
         if not all(columns):
             raise InputError(
                 f"{table.path.name} needs columns for {listing(list(USUAL)[:needed])}, and has: "
                 f"{listing(table.columns)}."
             )
-        if needed == 3 and self.rating is None and self.layout == "auto":
-            columns[2] = _rating_column(table, [columns[2], *spare])
+        if needed == 3 and self.rating is None and self.layout == "auto" and _holds_times(table, columns[2]):
+            raise InputError(
+                f"{table.path.name}: the column {columns[2]!r} holds times, not ratings. Name the ratings with "
+                "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv "
+                "dataset.edges=FILE task=link."
+            )
         return table, columns
 
 
-def _rating_column(table: Table, candidates: list[str]) -> str:
-    """The first that holds no times, if it is clearly the one."""
-    others = [column for column in candidates if not _holds_times(table, column)]
-    if others and (others[0] == candidates[0] or len(others) == 1):
-        return others[0]
-    raise InputError(
-        f"{table.path.name}: the column {candidates[0]!r} holds times, not ratings. Name the ratings with "
-        "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv dataset.edges=FILE "
-        "task=link."
-    )
+def _guess_columns(table: Table, named: list[str | None], spare: list[str]) -> tuple[list[str | None], list[str]]:
+    """Fills in the roles that a word in a header gives, and orders the `spare` columns for the roles that are left."""
+    found = list(named)
+    for index, role_words in enumerate(ROLE_WORDS[: len(named)]):
+        fitting = [column for column in spare if role_words & set(words(column)) and not NOT_OWN & set(words(column))]
+        fitting = [column for column in fitting if index == 2 or not ROLE_WORDS[2] & set(words(column))]
+        fitting = [column for column in fitting if "id" in words(column)] or fitting
+        if found[index] is None and len(fitting) == 1:
+            found[index] = fitting[0]
+    spare = [column for column in spare if column not in found]
+    open_roles = [role for role, column in zip(USUAL, found, strict=False) if column is None]
+    if len(spare) <= len(open_roles) or not open_roles:
+        return found, spare
+    # Ids can be as large as Unix times, so without a header the first two columns are never taken for those.
+    protected = [] if table.has_header else table.columns[:2]
+    likely = [column for column in spare if column in protected or not _holds_times(table, column)]
+    if table.has_header:
+        likely = [column for column in likely if words(column) not in (["id"], ["unnamed"], ["index"], ["split"])]
+    if table.has_header and len(likely) > len(open_roles) and len(named) == 3:
+        options = " and ".join(f"dataset.{role}" for role in open_roles)
+        raise InputError(
+            f"{table.path.name} has the columns {listing(table.columns)}. Say which is which with {options}."
+        )
+    return found, likely + [column for column in spare if column not in likely]
 
 
 def _holds_times(table: Table, column: str) -> bool:

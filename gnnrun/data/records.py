@@ -132,6 +132,8 @@ class Links:
     labels: Labels | None = None
     splits: tuple[Parts, ...] = ()
     first_negative: str = field(default="", metadata=NOT_CONTENT)
+    problem: str = field(default="", metadata=NOT_CONTENT)
+    """Why these may not all be links. Only a task that predicts links raises it."""
 
     def __len__(self) -> int:
         return self.index.shape[1]

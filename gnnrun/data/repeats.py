@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import connected_components
 from scipy.special import pdtrc
 
+from gnnrun.data.cells import looks_like_unix_times
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
 from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns
@@ -25,7 +27,10 @@ CHANCE = 0.05
 """That any rows of a table are taken for repeats when they are equal by chance."""
 SAME_LABEL = 0.6
 """How far from chance towards always the labels of repeats agree."""
-MIRRORED = 0.5
+FEWEST_HEARD = 5
+"""Scans that hear fewer access points are often equal by chance."""
+MIRRORED, IMPLIED = 0.5, 0.9
+"""The share of the larger relation, or of the smaller, that comes with the other."""
 
 
 def _once_a_record(find: Callable[[Any], np.ndarray | None]) -> Callable[[Any], np.ndarray | None]:
@@ -47,6 +52,7 @@ def repeated_nodes(network: Network) -> np.ndarray | None:
     assert network.labels is not None
     codes = np.arange(len(network))
     for nodes, raw in raw_blocks(network.features, len(network)):
+        raw = _without_time_stamps(raw)
         groups = pd.factorize(row_hashes(raw.values))[0]
         first = np.unique(groups, return_index=True)[1]
         suspects = np.flatnonzero(_is_no_category(groups))
@@ -71,7 +77,7 @@ def repeated_graphs(collection: Collection) -> np.ndarray | None:
 
 @_once_a_record
 def repeated_scans(scans: Scans) -> np.ndarray | None:
-    hears = ~np.isnan(scans.strength).all(1)
+    hears = np.count_nonzero(~np.isnan(scans.strength), axis=1) >= FEWEST_HEARD
     return _if_any(np.where(hears, _equal_items(row_hashes(scans.strength)), np.arange(len(hears))))
 
 
@@ -97,7 +103,9 @@ def mirrored_links(links: Links, nodes: int) -> np.ndarray | None:
     way = (links.type[first] * relations + links.type[second]) * 2 + (backwards[first] != backwards[second])
     _, which, together = np.unique(way, return_inverse=True, return_counts=True)
     sizes = np.bincount(links.type)
-    mirrors = together[which] >= MIRRORED * np.maximum(sizes[links.type[first]], sizes[links.type[second]])
+    smaller, larger = np.sort([sizes[links.type[first]], sizes[links.type[second]]], axis=0)
+    implies = (together[which] >= IMPLIED * smaller) & (smaller >= FEWEST_DISTINCT)
+    mirrors = implies | (together[which] >= MIRRORED * larger)
     return _if_any(_components(first[mirrors], second[mirrors], len(links)))
 
 
@@ -134,6 +142,14 @@ def _is_no_category(groups: np.ndarray) -> np.ndarray:
     return (sizes > 1) & (sizes <= max(2, LARGEST_SHARE * len(groups))) & (len(sizes) >= FEWEST_DISTINCT)
 
 
+def _without_time_stamps(raw: RawColumns) -> RawColumns:
+    """A row that was fetched twice differs in when that was."""
+    is_time = np.array([looks_like_unix_times(column, 1) for column in raw.values[:100].T])
+    if not is_time.any() or np.count_nonzero(~is_time) < 3:
+        return raw
+    return RawColumns(np.array(raw.names)[~is_time].tolist(), raw.values[:, ~is_time], raw.numeric[~is_time])
+
+
 def _share_their_label(groups: np.ndarray, inside: np.ndarray, labels: Labels) -> bool:
     """Whether, among the items `inside`, those of one group have one label. People of one town are no repeats."""
     table = pd.DataFrame({"group": groups, "label": row_hashes(labels.values.reshape(len(groups), -1))})
@@ -156,10 +172,13 @@ def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> 
         frequency = np.bincount(codes)[codes[rows]]
         chance = frequency / count
         if numeric and len(distinct) >= FEWEST_DISTINCT:
-            # A measurement that only these rows have is as unlikely as the column's resolution says.
+            # A value that only these rows have is rarer than its frequency says, if the column could have had many
+            # more values between its neighbours.
             levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
-            resolution = np.diff(levels).min() / np.ptp(levels)
-            chance = np.where(frequency == sizes, np.minimum(chance, resolution), chance)
+            gaps = np.diff(levels)
+            gap_here = np.interp(column[rows], levels[1:], uniform_filter1d(gaps, 9))
+            room = np.nan_to_num(gap_here / gaps.min(), nan=1)
+            chance = np.where(frequency == sizes, chance / room, chance)
             has_own_value |= frequency == sizes
         log_chance += np.log(chance)
     return pdtrc(sizes - 2, count * np.exp(log_chance)), has_own_value

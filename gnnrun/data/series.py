@@ -47,8 +47,7 @@ class SeriesTable(TimelineTable, Dataset):
         for sensor, columns in enumerate(groups.values()):
             for channel, column in enumerate(columns):
                 values[:, sensor, channel] = cells.numbers(table, column)
-                if not self.predicting:
-                    refuse_doubtful_readings(table, column, values[:, sensor, channel])
+                refuse_doubtful_readings(table, column, values[:, sensor, channel])
         sensors = tuple(groups)
         gap = self.gap or GAP_PERIODS * self._period(table, fields["time"], fields["subject"], used)
         stretch = stretches(fields["time"], fields["subject"], gap, np.isnan(values).all((1, 2)))

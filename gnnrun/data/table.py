@@ -12,7 +12,7 @@ import pandas as pd
 
 from gnnrun.errors import InputError, listing, suggest
 
-MISSING = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?")
+MISSING = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", "\\N")
 Column = str | int
 Blanks = list[str | int | float]
 """Text is compared as text, and numbers as numbers."""
@@ -28,6 +28,11 @@ class TableOptions:
     day_first: bool | None = None
     missing: Blanks | None = None
     """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
+
+    @property
+    def has_usual_blanks(self) -> bool:
+        """A list of nothing but numbers adds to the usual spellings, and any other list replaces them."""
+        return self.missing is None or (bool(self.missing) and not any(isinstance(word, str) for word in self.missing))
 
     def spelling(self, **changes: Any) -> "TableOptions":
         """These options with some changes, and without those of a subclass."""
@@ -97,9 +102,9 @@ class Table:
 
     def with_numbers_kept(self) -> "Table":
         """For columns such as a time or a subject, in which 0 is a value even if it is a blank among the readings."""
-        if self.options.missing is None:
-            return self
-        return self.with_blanks([blank for blank in self.options.missing if isinstance(blank, str)])
+        if self.options.has_usual_blanks:
+            return self.with_blanks(None)
+        return self.with_blanks([blank for blank in self.options.missing or [] if isinstance(blank, str)])
 
     def unused(self, used: Iterable[str | None], hint: str = "") -> list[str]:
         """A note that names the columns that are not among `used`, if there are any."""

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gnnrun.data import cells
 from gnnrun.data.arrays import ArrayFeatures
+from gnnrun.data.doubtful_blanks import refuse_doubtful_features
 from gnnrun.data.memory import require_memory
 from gnnrun.data.records import Features, Fitted, RawColumns, require_same_form
 from gnnrun.data.table import Table, fold
@@ -73,6 +74,8 @@ class TableFeatures(Features):
 
     def transform(self, fitted: Fitted) -> Tensor:
         require_same_form(fitted, "vocabularies")
+        for name, kind in fitted["numeric"].items():
+            refuse_doubtful_features(self.table, self._column(name), self._read(name, kind))
         require_memory(
             12 * len(self.table) * len(fitted["names"]), "The feature matrix", "Choose fewer with dataset.features."
         )

@@ -35,6 +35,16 @@ class LabelOptions(TableOptions):
         labels, notes = _read_labels(table, columns, self.label_type)
         return replace(labels, class_order=self.class_order), notes
 
+    def try_labels(self, table: Table, columns: list[str], are_named: bool) -> tuple[Labels | None, list[str], str]:
+        """A column that nobody asked for must not block a task that needs no labels. So if it cannot be read, the
+        third value says why, for the tasks that do."""
+        try:
+            return *self.read_labels(table, columns), ""
+        except InputError as error:
+            if are_named:
+                raise
+            return None, [f"Left out {columns[0]}: it cannot be read as a label."], str(error)
+
 
 def label_names(label: Column | list[Column] | None) -> list[Column]:
     if label is None:

@@ -15,8 +15,9 @@ USUAL_SPLITS = ("split", "set", "subset")
 PART_NAMES = {
     **dict.fromkeys(("train", "training"), 0),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), 1),
-    **dict.fromkeys(("test", "testing"), 2),
+    **dict.fromkeys(("test", "testing", "holdout", "hold-out", "held out", "heldout"), 2),
 }
+PLAIN_NAMES = ("train", "training", "val", "valid", "validation", "dev", "test", "testing")
 NO_PART = -1
 NO_PART_NAMES = ("none", "unlabeled", "unlabelled", "unused", "-")
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
@@ -56,11 +57,13 @@ def find_split(
     """
     if named == NO_COLUMN and table.find(NO_COLUMN) is None:
         usual = table.find(*USUAL_SPLITS)
-        if usual is None or usual in taken or not set(table[usual].str.lower().unique()) <= {*PART_NAMES, ""}:
+        if usual is None or usual in taken or not set(table[usual].str.lower().unique()) <= {*PLAIN_NAMES, ""}:
             return NO_SPLIT
         return SplitColumns([], [usual], [f"Left out {usual}, which holds a split."])
     if named is not None:
         column = table.column(named, option)
+        if masks := _mask_columns(table, [column]):
+            return SplitColumns([_mask_codes(table, masks)], [column], [])
         return SplitColumns([_part_codes(table, column, option)], [column], [])
     free = sorted((column for column in table.columns if column not in taken), key=cells.natural)
     columns = [column for column in free if _holds_a_split(table, column)]
@@ -74,6 +77,8 @@ def find_split(
 def _holds_a_split(table: Table, column: str) -> bool:
     """Most of its values are parts, so a column of vehicles that has `train` among them is none."""
     text = table[column]
+    if fold(column) == "split" and 1 < text.nunique() <= 4:  # Whatever it holds, it is no feature.
+        return True
     sample = text.iloc[:: 1 + len(text) // 300]
     if not sample.str.lower().isin(PART_NAMES).any():
         return False
@@ -95,19 +100,27 @@ def _part_codes(table: Table, column: str, option: str) -> np.ndarray:
 
 
 def _mask_columns(table: Table, columns: list[str]) -> dict[int, str]:
-    """Columns of yes and no such as `train_mask` or `is_test`, by part."""
-    masks = {}
+    """Columns of yes and no such as `train_mask` or `is_test`, by part. Without such a word, `train` and `test` could
+    be features, and are masks only if each row is in exactly one."""
+    masks, are_marked = {}, True
     for column in columns:
         name = [word for word in words(column) if word not in ("mask", "is", "in")]
         if len(name) == 1 and name[0] in PART_NAMES and table[column].str.lower().isin(YES + NO).all():
             masks[PART_NAMES[name[0]]] = column
-    return masks if {0, 2} <= set(masks) else {}
+            are_marked &= len(words(column)) > 1
+    if not {0, 2}.intersection(masks):
+        return {}
+    parts_of_row = sum(table[column].str.lower().isin(YES).to_numpy(dtype=int) for column in masks.values())
+    return masks if are_marked or (len(masks) > 1 and np.all(parts_of_row == 1)) else {}
 
 
 def _mask_codes(table: Table, masks: dict[int, str]) -> np.ndarray:
     codes = np.full(len(table), NO_PART)
     for part, column in masks.items():
         inside = table[column].str.lower().isin(YES).to_numpy()
-        table.refuse(inside & (codes != NO_PART), column, "puts the row in a second part. Keep it in one.")
+        problem = f"puts the row in a second part. Keep it in one, or add dataset.split={NO_COLUMN}."
+        table.refuse(inside & (codes != NO_PART), column, problem)
         codes[inside] = part
+    for part in {0, 2} - set(masks):  # With `is_test` alone, the other rows train.
+        codes[codes == NO_PART] = part
     return codes

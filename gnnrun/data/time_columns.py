@@ -11,6 +11,7 @@ from gnnrun.data.table import Column, Table, words
 Dates = Literal["auto", "serial", "plain"]
 """`serial` numbers are days since 1900. With `plain`, numbers are dates only as Unix seconds or milliseconds."""
 TIMES = ("time", "timestamp", "datetime", "date")
+TIME_WORDS = frozenset({*TIMES, "t", "ts", "epoch", "unix", "unixtime", "elapsed"})
 DAY = 86_400
 SERIAL_OF_1970 = 25_569
 SERIALS = (32_874, 54_789)
@@ -30,6 +31,8 @@ def read_times(table: Table, named: Column | None, dates: Dates) -> Times:
     table = table.with_numbers_kept()
     column = table.chosen(named, "dataset.time", *TIMES)
     column = column or next((name for name in table.columns[:2] if cells.looks_like_dates(table, name)), None)
+    if column is None and dates != "plain":
+        column = next((name for name in table.columns if _is_a_clock(table, name)), None)
     if column is None:
         note = "There is no time column, so rows are taken as evenly spaced. To name one, set dataset.time."
         return Times(np.arange(len(table), dtype=float), False, [], [note])
@@ -53,6 +56,17 @@ def read_times(table: Table, named: Column | None, dates: Dates) -> Times:
         if cells.looks_like_unix_times(time, per_second):
             return Times(time / per_second, True, columns, [])
     return Times(time, dated, columns, [])
+
+
+def _is_a_clock(table: Table, column: str) -> bool:
+    """Dates under any name, or numbers that are named like a time and run one way, forwards or backwards."""
+    if cells.looks_like_dates(table, column):
+        return True
+    if not TIME_WORDS.intersection(words(column)):
+        return False
+    values, bad = cells.try_numbers(table, column)
+    steps = np.diff(values)
+    return bool(not bad.any() and max(np.mean(steps > 0), np.mean(steps < 0)) > 0.9)
 
 
 def _with_day_as_text(table: Table, day: str, clock: str, dates: Dates) -> Table:

@@ -53,8 +53,9 @@ class TimelineTable(LabelOptions):
         table = table.take(order)
         fields |= {"time": time[order], "subject": None if subject is None else codes[order]}
         if found := label_columns(table, wanted, LABELS, self.predicting):
-            fields["labels"], said = self.read_labels(table, found)
-            fields["settled"] = label_options(found, fields["labels"])
+            labels, said, fields["label_problem"] = self.try_labels(table, found, are_named=bool(wanted))
+            if labels is not None:
+                fields |= {"labels": labels, "settled": label_options(found, labels)}
             notes += said
             used += found
         if not self.predicting:

@@ -39,7 +39,9 @@ def neo4j_types(table: Table, role: str) -> str | None:
     column = table.aliases.get(fold(role))
     if column is None or column not in table.columns:
         return None
-    return column if table[column].nunique() > 1 and (table[column] != "").all() else None
+    # With several labels each, as in `Person;Admin`, they are tags and not types.
+    is_one_each = (table[column] != "").all() and not table[column].str.contains(r";|.:").any()
+    return column if is_one_each and table[column].nunique() > 1 else None
 
 
 def id_space(column: str) -> str | None:

@@ -9,12 +9,11 @@ import pandas as pd
 
 from gnnrun.data import cells
 from gnnrun.data.adjacency_lists import with_a_row_for_each_neighbour
-from gnnrun.data.edge_ends import names_two_sets
+from gnnrun.data.edge_ends import names_two_sets, with_whole_ids
 from gnnrun.data.edge_file import EdgeFile
 from gnnrun.data.edge_table import EdgeOptions
 from gnnrun.data.graph_formats import graph_format, read_graph_file
 from gnnrun.data.node_ids import (
-    FEWEST_EDGES_FOR_SIDES,
     ROW_NUMBER,
     USUAL_IDS,
     guess_id_column,
@@ -25,6 +24,7 @@ from gnnrun.data.node_ids import (
 from gnnrun.data.node_lookup import ROLES, TypedIds, locate, type_column, typed_keys
 from gnnrun.data.node_table import NodeOptions
 from gnnrun.data.records import Collection, Dataset, Labels, Network, NodeKinds, Parts, Record
+from gnnrun.data.sides import sides_by_role
 from gnnrun.data.table import Column, Table
 from gnnrun.data.table_files import read_table, text_start
 from gnnrun.data.table_labels import USUAL_LABELS, label_columns, label_names, label_options
@@ -90,6 +90,7 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
         kinds, end_keys = None, None
         if table is None:
             assert file is not None
+            file = self._tidied(file, self.ends(file.edges), None)
             nodes, kinds, end_keys = self._nodes_of_edges(file)
         else:
             self._notes += [*table.notes, f"{table.path.name}: {counted(len(table), 'node')}."]
@@ -167,8 +168,17 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
 
     def _learns_rows(self, file: EdgeFile | None) -> bool:
         """Whether nodes without features get a learned row each, as the entities of a knowledge graph do."""
-        has_types = self.edge_type is not None or (file is not None and neo4j_types(file.edges, ":TYPE") is not None)
+        has_types = self.edge_type != NO_COLUMN
+        if self.edge_type is None:
+            has_types = file is not None and neo4j_types(file.edges, ":TYPE") is not None
         return has_types and self.graph_id is None
+
+    def _tidied(self, file: EdgeFile, ends: tuple[str, str], known: pd.Series | None) -> EdgeFile:
+        """With one plain id in each cell of the `ends`."""
+        if self.layout != "auto":
+            return file
+        table = with_a_row_for_each_neighbour(file.edges, *ends, known)
+        return replace(file, edges=with_whole_ids(table, ends, known))
 
     def _nodes_of_edges(self, file: EdgeFile) -> tuple[Nodes, NodeKinds | None, list[pd.Series]]:
         bipartite = False if self.layout == "plain" and self.bipartite is None else self.bipartite
@@ -191,11 +201,11 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
 
     def _nodes(self, table: Table, has_edges: bool) -> Nodes:
         graph_column = table.chosen(self.graph_id, "dataset.graph_id")
-        kind = table.chosen(self.node_type, "dataset.node_type")
+        kind = None if self.node_type == NO_COLUMN else table.chosen(self.node_type, "dataset.node_type")
         labels = list(filter(None, map(table.find, label_names(self.label))))
         if kind is not None and kind in labels:
             raise InputError(f"The label {kind!r} is also the node type, so the model would be told the answer.")
-        if kind is None and not self.predicting and neo4j_types(table, ":LABEL") not in labels:
+        if self.node_type is None and not self.predicting and neo4j_types(table, ":LABEL") not in labels:
             kind = neo4j_types(table, ":LABEL")
         id_column = self._id_column(table, graph_column, has_edges)
         self._settled |= {"id": id_column, "node_type": kind}
@@ -303,15 +313,10 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
         self._notes += split.notes
         if not columns:
             return Targets(None, split.parts())
-        try:
-            labels, notes = self.read_labels(table, columns)
-        except InputError as error:
-            if self.label is not None:
-                raise
-            # Nobody asked for this column, and a task on links, say, does not need it.
-            self._notes.append(f"Left out {columns[0]}: it cannot be read as a label.")
-            return Targets(None, split.parts(), str(error))
+        labels, notes, problem = self.try_labels(table, columns, are_named=self.label is not None)
         self._notes += notes
+        if labels is None:
+            return Targets(None, split.parts(), problem)
         if blank := int((~labels.known).sum()):
             self._notes.append(f"{counted(blank, 'row')} with no label: in no split, but given predictions.")
         self._settled |= label_options(columns, labels)
@@ -349,19 +354,21 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
             if keys.duplicated().any():
                 file.edges.column(self.graph_id or "", "dataset.graph_id, needed since node ids repeat between graphs")
         ends = self.ends(file.edges, graph_column)
-        if end_keys is None and self.layout == "auto":
-            file = replace(file, edges=with_a_row_for_each_neighbour(file.edges, *ends, nodes.ids))
+        is_made_from_edges = end_keys is not None
+        if not is_made_from_edges:
+            file = self._tidied(file, ends, nodes.ids if nodes.typed is None else nodes.typed.ids)
         table = file.edges
         type_names = self.source_type, self.target_type
         if end_keys is None and nodes.typed is not None:
             end_keys = typed_keys(table, ends, nodes.typed, type_names, bool(self.bipartite or file.bipartite))
         elif end_keys is None:
             end_keys = [node_keys(table, end, graph_column) for end in ends]
-            network = replace(network, kinds=self._sides(file, ends, nodes))
         where = nodes.table.path.name
         index = np.stack(
             [locate(table, end, key, keys, where, nodes.table) for end, key in zip(ends, end_keys, strict=True)]
         )
+        if nodes.typed is None and network.kinds is None:
+            network = replace(network, kinds=self._sides(file, ends, nodes, index))
         if nodes.graph_column is not None:
             graphs = pd.factorize(nodes.table[nodes.graph_column])[0][index]
             table.refuse(
@@ -369,7 +376,7 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
             )
 
         used = [*ends, *filter(None, [graph_column, file.direction_column])]
-        if nodes.typed is not None or network.kinds is not None:
+        if nodes.typed is not None or is_made_from_edges:
             used += filter(None, map(type_column, (table, table), ends, ROLES, type_names))
         split = self._edge_split(table, used) if nodes.graph_column is None else NO_SPLIT
         edges = self.read_edges(file, index, len(network), used, split)
@@ -377,8 +384,8 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
         self._settled |= edges.settled
         return replace(network, links=edges.links, edge_rows=edges.rows, edge_features=edges.features)
 
-    def _sides(self, file: EdgeFile, ends: tuple[str, str], nodes: Nodes) -> NodeKinds | None:
-        """For a node table whose ids do not repeat: which nodes are sources and which targets, if none is both."""
+    def _sides(self, file: EdgeFile, ends: tuple[str, str], nodes: Nodes, index: np.ndarray) -> NodeKinds | None:
+        """Where no two nodes share an id: which are sources and which targets, if hardly any is both."""
         if self.bipartite is False or self.layout == "plain" or nodes.graph_column is not None:
             return None
         if self.source_type is not None or self.target_type is not None:
@@ -386,23 +393,17 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
                 "dataset.source_type and dataset.target_type have no effect, since no two nodes share an id. Leave "
                 "them out."
             )
-        table = file.edges
-        said_to_be_two = self.bipartite or file.bipartite or names_two_sets(*ends)
-        start = table.cells.head(1000)
-        if not said_to_be_two and start[ends[0]].isin(start[ends[1]]).any():
-            return None
-        is_source, is_target = (cells.positions_of(nodes.ids, table[end].drop_duplicates()) >= 0 for end in ends)
-        if (is_source & is_target).any():
-            if not said_to_be_two:
-                return None
+        side = sides_by_role(index, len(nodes.ids))
+        if side is not None:
+            return NodeKinds(side, (*ROLES, "without edges"))
+        in_both = np.intersect1d(*index) if self.bipartite or file.bipartite or names_two_sets(*ends) else []
+        if len(in_both):
             raise InputError(
-                f"{nodes.ids[is_source & is_target].iloc[0]!r} is in both {ends[0]!r} and {ends[1]!r} of "
-                f"{table.path.name}. If those are two nodes, give each a row in {nodes.table.path.name} and name "
-                "their types with dataset.node_type; if one, add dataset.bipartite=false."
+                f"{nodes.ids.iloc[in_both[0]]!r} is in both {ends[0]!r} and {ends[1]!r} of {file.edges.path.name}. If "
+                f"those are two nodes, give each a row in {nodes.table.path.name} and name their types with "
+                "dataset.node_type; if one, add dataset.bipartite=false."
             )
-        if len(table) < FEWEST_EDGES_FOR_SIDES and not said_to_be_two:
-            return None
-        return NodeKinds(np.select([is_source, is_target], [0, 1], 2), (*ROLES, "without edges"))
+        return None
 
     def _edge_split(self, table: Table, used: list[str]) -> SplitColumns:
         if self.predicting:

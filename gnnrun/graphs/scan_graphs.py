@@ -41,7 +41,7 @@ class ScanGraphs(Samples):
             self.parts = split(Items.labelled(scans.labels, scans.splits, spots, repeated_scans(scans)))
             if scans.drops_label_copies:
                 raw = RawColumns(list(scans.sensors), scans.strength, np.ones(len(scans.sensors), dtype=bool))
-                self.label_copies = label_copies(raw, scans.labels, self.parts.train, few_values_are_classes=False)
+                self.label_copies = label_copies(raw, scans.labels, self.parts.train, are_readings=True)
         self.fitted = fitted or self._fit(builder, self.parts.train)
         self.names, self.positions = [*self.fitted["sensors"], "nothing heard"], self.fitted["positions"]
         columns = pd.Index(scans.sensors).get_indexer(self.fitted["sensors"])

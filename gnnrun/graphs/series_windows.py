@@ -117,7 +117,7 @@ class SeriesWindows(Windows):
             return []
         names = [sensor for sensor in series.sensors for _ in series.channels]
         raw = RawColumns(names, series.values.reshape(len(series), -1), np.ones(len(names), dtype=bool))
-        return list(dict.fromkeys(label_copies(raw, series.labels, self.trained)))
+        return list(dict.fromkeys(label_copies(raw, series.labels, self.trained, are_readings=True)))
 
     def _with_inputs_only(self, series: Series, cut: Cut) -> Series:
         sensors = [name for name in cut.sensors or series.sensors if name not in self.label_copies]
@@ -146,7 +146,7 @@ class SeriesWindows(Windows):
         if not 0.8 < self._period() / self.fitted["period"] < 1.25:
             raise InputError(
                 f"This recording has a row every {self._period():g}, and training had one every "
-                f"{self.fitted['period']:g}. Resample it."
+                f"{self.fitted['period']:g}. Resample it or, if only its times are read differently, set dataset.dates."
             )
         return series.values[:, [series.sensors.index(name) for name in self.fitted["sensors"]]]
 

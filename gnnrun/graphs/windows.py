@@ -9,7 +9,7 @@ import pandas as pd
 from gnnrun.data.arrays import ranges
 from gnnrun.data.hashing import mixed
 from gnnrun.data.records import PARTS, Fitted, Parts
-from gnnrun.data.sensors import Timeline
+from gnnrun.data.sensors import Series, Timeline
 from gnnrun.data.splits import Items, Split
 from gnnrun.data.time_splits import ByTime
 from gnnrun.errors import InputError, counted
@@ -57,10 +57,10 @@ class Windows(Samples):
         """The windows from which a forecast runs past the end of each subject's recording. They are in no part."""
         if split is not None:
             self.parts = Parts(*(np.flatnonzero(part[self.starts] == index) for index in range(3)))
-            if cut.horizon and cut.test_stride is not None:
-                latest = self._latest_starts()
-                self.latest = len(self.starts) + np.arange(len(latest))
-                self.starts = np.append(self.starts, latest)
+        if cut.horizon and cut.test_stride is not None:
+            latest = np.setdiff1d(self._latest_starts(), self.starts)
+            self.latest = len(self.starts) + np.arange(len(latest))
+            self.starts = np.append(self.starts, latest)
         self.at = self.starts + offset
         sizes = {"new": len(self.starts)} if split is None else {name: len(self.parts[name]) for name in PARTS}
         if empty := [name for name, size in sizes.items() if not size]:
@@ -80,11 +80,16 @@ class Windows(Samples):
             )
 
     def _latest_starts(self) -> np.ndarray:
+        """These alone may span a gap: they are not scored, and an older window would forecast the past."""
         line = self.line
-        starts = window_starts(line.stretch, line.window, 1)
-        if line.subject is None:
-            return starts[-1:]
-        return starts[np.diff(line.subject[starts], append=-1) != 0]
+        subject = np.zeros(len(line), dtype=int) if line.subject is None else line.subject
+        starts = window_starts(subject, line.window, 1)
+        starts = starts[self.has_readings()[starts + line.window - 1]]
+        return starts[np.diff(subject[starts], append=-1) != 0]
+
+    def has_readings(self) -> np.ndarray:
+        line = self.line
+        return ~np.isnan(line.values).all((1, 2)) if isinstance(line, Series) else np.ones(len(line), dtype=bool)
 
     def row_contents(self) -> np.ndarray:
         """A hash of each row's readings."""

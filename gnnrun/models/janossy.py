@@ -49,13 +49,15 @@ def last_states(lstm: nn.LSTM, packed: Tensor, batch_sizes: Tensor) -> Tensor:
     of steps in which no sequence ends goes through the fused kernel, as one dense block.
     """
     shapes = _block_shapes(batch_sizes)
+    packed = packed.to(next(lstm.parameters()).dtype)
     blocks = packed.split([steps * sequences for steps, sequences in shapes])
     hidden = cell = packed.new_zeros(1, shapes[0][1], lstm.hidden_size)
     ended = []
     for block, (steps, sequences) in zip(blocks, shapes, strict=True):
         ended.append(hidden[0, sequences:])
         state = (hidden[:, :sequences].contiguous(), cell[:, :sequences].contiguous())
-        _, (hidden, cell) = lstm(block.view(steps, sequences, -1), state)
+        with torch.autocast(packed.device.type, enabled=False):  # Many CPUs have no such kernel for bfloat16.
+            _, (hidden, cell) = lstm(block.view(steps, sequences, -1), state)
     return torch.cat([hidden[0], *reversed(ended)])
 
 

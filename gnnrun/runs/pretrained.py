@@ -9,9 +9,10 @@ from scipy.special import bdtrc
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.folders import RunFolder
-from gnnrun.runs.job import IN_SWEEP, Config, architecture, spell
+from gnnrun.runs.job import IN_SWEEP, Config, architecture, flatten, spell
 from gnnrun.tasks.task import Task
 
+SPLITTING = ("seed", "dataset.split", "dataset.edge_split", "dataset.row_order", "dataset.class_order")
 NOTABLE_OVERLAP = 0.01
 """Two data sets may share a few items, as two sets of molecules share benzene."""
 
@@ -73,7 +74,7 @@ class Pretrained:
                 f"The run in init_from reads {listing(copies, 6)}, which copies this run's label. Pre-train without "
                 "it, or add dataset.label_copies=keep."
             )
-        own = task.seen()
+        own = task.not_held_out()
         for kind, held_out in task.held_out().items():
             if kind not in self.has_seen:
                 continue
@@ -84,7 +85,7 @@ class Pretrained:
             ):
                 continue
             if count:
-                noun, fix = "label", "Use the same split and seed"
+                noun, fix = "label", f"Use the same split and seed{self._its_split()}"
                 if kind.startswith("edge"):
                     noun, fix = "edge", f"{fix}, and pre-train with task.hold_out=links or split.inductive=true"
                 raise InputError(
@@ -92,9 +93,19 @@ class Pretrained:
                     f"leak. {fix}."
                 )
 
+    def _its_split(self) -> str:
+        """The options in which the earlier run's split differs. It may have had another release's defaults."""
+        theirs, ours = flatten(self.result["config"]), flatten(self.config)
+        keys = [key for key in theirs if key.startswith("split") or key in SPLITTING]
+        different = {key: theirs[key] for key in keys if key in ours and ours[key] != theirs[key] and "._" not in key}
+        return f" ({spell(different)})" if different else ""
+
 
 def _could_be_chance(count: int, held_out: int, own: np.ndarray, seen: int) -> bool:
-    """Different items can hold the same values. How often they do shows among this run's `own` items."""
+    """Whether `count` of the `held_out` items could equal one of the `seen` ones without being that item.
+
+    Different items can hold the same values. How often they do shows among this run's `own` items.
+    """
     if count < NOTABLE_OVERLAP * held_out or not count:
         return True
     sizes = np.unique(own, return_counts=True)[1]

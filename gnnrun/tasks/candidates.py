@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
 from gnnrun.data.records import Links, Network
+from gnnrun.data.sides import STRAY_SHARE, sides_by_colour, sides_by_role
 from gnnrun.errors import InputError
 from gnnrun.graphs.structural import adjacency
 from gnnrun.tasks.pairs import pair_keys
 
 CandidateName = Literal["matching", "any"]
-FEWEST_LINKS_FOR_SIDES = 20
-MOST_KINDS = 200
 REVERSED = 0.1
 """In a directed graph, the share of training's negatives that are links turned round."""
 
@@ -68,10 +66,14 @@ class Matching(Candidates):
         self.kinds = node_kinds(network, links)
         # Numbered in the order of the nodes, so that no draw depends on which column of the file came first.
         self.codes = np.zeros(self.nodes, dtype=np.int64) if self.kinds is None else pd.factorize(self.kinds)[0]
-        self.joined = np.zeros((self.codes.max() + 1,) * 2, dtype=bool)
-        self.joined[tuple(self.codes[links.index])] = True
+        counts = np.zeros((self.codes.max() + 1,) * 2)
+        np.add.at(counts, tuple(self.codes[links.index]), 1)
         if not links.directed:
-            self.joined |= self.joined.T
+            counts += counts.T
+        # Where sides were only inferred, a few stray links within one are no reason to propose more.
+        of_kind = counts.sum(0) + counts.sum(1)
+        are_given = network.node_type is not None or network.typed_ids is not None
+        self.joined = counts > (0 if are_given else STRAY_SHARE * np.minimum.outer(of_kind, of_kind))
         sizes = np.bincount(self.codes)
         # Nodes in order of kind, and for each node where its kind starts there and how many it has.
         tables = np.argsort(self.codes, kind="stable"), (sizes.cumsum() - sizes)[self.codes], sizes[self.codes]
@@ -167,28 +169,8 @@ def node_kinds(network: Network, links: Links) -> np.ndarray | None:
         return network.node_type
     if network.kinds is not None:
         return network.kinds.codes
-    if len(links) < FEWEST_LINKS_FOR_SIDES:
-        return None
-    is_source, is_target = (np.bincount(end, minlength=len(network)) > 0 for end in links.index)
-    if links.directed and not (is_source & is_target).any():
-        return np.select([is_source, is_target], [0, 1], 2)
-    return _two_colours(links.index, is_source | is_target)
-
-
-def _two_colours(index: np.ndarray, linked: np.ndarray) -> np.ndarray | None:
-    """A tree has two colours whatever its nodes are, so they count only where many cycles all have even length."""
-    nodes = len(linked)
-    matrix = adjacency(index, nodes)
-    if matrix.nnz // 2 < linked.sum() + FEWEST_LINKS_FOR_SIDES // 2:
-        return None
-    # With each node there twice, and each link joining unlike copies, the copies of a node meet only on an odd cycle.
-    component = connected_components(sparse.block_array([[None, matrix], [matrix, None]]), directed=False)[1]
-    first, second = component[:nodes], component[nodes:]
-    if (first == second).any():
-        return None
-    # Nothing says which side of one component goes with which of another, so each has two kinds of its own.
-    largest = np.isin(first, np.argsort(-np.bincount(component), kind="stable")[:MOST_KINDS]) & linked
-    return pd.factorize(np.where(largest, first, -1))[0]
+    by_role = sides_by_role(links.index, len(network)) if links.directed else None
+    return sides_by_colour(adjacency(links.index, len(network))) if by_role is None else by_role
 
 
 def _complete() -> InputError:

@@ -19,7 +19,11 @@ from gnnrun.tasks.regression import Regress
 from gnnrun.tasks.task import Inputs, Metrics, Outcome
 
 ALL_METERS = "all"
-MAIN_WORDS = ({"main", "mains", "aggregate", "aggregated", "agg"}, {"total", "whole", "global", "site", "grid"})
+MAIN_WORDS = (
+    {"main", "mains", "aggregate", "aggregated", "agg"},
+    {"total", "whole", "global", "site", "grid", "house"},
+)
+UNIT_WORDS = frozenset({"power", "active", "meter", "load", "consumption", "w", "kw", "watts", "phase", "l"})
 ON_SHARE = 0.1
 
 
@@ -153,13 +157,15 @@ def main_meters(series: Series, asked: str | list[str] | None) -> list[str]:
             if fold(name) not in by_name:
                 raise InputError(f"task.meter: there is no sensor {name!r}. {suggest(name, series.sensors)}")
         return [by_name[fold(name)] for name in names]
-    for usual in MAIN_WORDS:
-        if named := [name for name in series.sensors if usual.intersection(words(name))]:
-            return named
-    # The main meter reads at least as much as every other, and goes down as well as up.
+    # A meter of power goes down as well as up, unlike one that counts energy.
     readings = series.values[:, :, 0]
-    highest = int(np.nanmean(readings, 0).argmax())
-    is_exceeded = (readings > readings[:, [highest]]).any(1).mean() > 0.02
-    if is_exceeded or not (np.diff(readings[:, highest]) < 0).any():
-        raise InputError(f"Which of {listing(series.sensors, 8)} is the main meter? Name it with task.meter=NAME.")
-    return [series.sensors[highest]]
+    meters = np.flatnonzero((np.diff(readings, axis=0) < 0).any(0))
+    for usual in MAIN_WORDS:
+        about = {series.sensors[index]: set(words(series.sensors[index])) - UNIT_WORDS for index in meters}
+        if named := [name for name, said in about.items() if said and said <= usual]:
+            return named
+    if len(meters):
+        highest = meters[np.nanmean(readings[:, meters], 0).argmax()]
+        if (readings[:, meters] > readings[:, [highest]]).any(1).mean() <= 0.02:
+            return [series.sensors[highest]]
+    raise InputError(f"Which of {listing(series.sensors, 8)} is the main meter? Name it with task.meter=NAME.")

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.label_copies import label_copies, note_on_copies
+from gnnrun.data.label_copies import label_copies, note_on_copies, refuse_types_that_copy
 from gnnrun.data.records import PARTS, Links, RawColumns
 from gnnrun.data.repeats import repeated_edge_rows
 from gnnrun.data.splits import Items
@@ -49,6 +49,8 @@ class EdgeTask(NetworkTask):
             self.parts = inputs.split(
                 Items.labelled(given.labels, given.splits, pairs, repeated_edge_rows(network, given))
             )
+            if network.drops_label_copies:
+                refuse_types_that_copy(given.type, given.labels, self.parts.train, "dataset.edge_type")
             self.fit_features(np.unique(given.index[:, self.parts.train]), trained_edge_rows=self.parts.train)
             if not inputs.fitted and self._weight_copies_the_label(given):
                 self.graphs.fitted["without_weights"] = True

@@ -7,6 +7,7 @@ import pandas as pd
 import torch
 
 from gnnrun.errors import InputError, suggest
+from gnnrun.graphs.samples import Samples
 
 SEEN_SKETCH, HELD_OUT_SKETCH = 200_000, 20_000
 
@@ -41,6 +42,12 @@ def sketch(hashes: np.ndarray, most: int) -> np.ndarray:
     """The `most` smallest, which are the same items wherever they are met."""
     hashes = hashes.view(np.int64)
     return hashes if len(hashes) <= most else np.partition(hashes, most)[:most].copy()
+
+
+def sample_hashes(samples: Samples, parts: list[str], most: int) -> dict[str, np.ndarray]:
+    """The labelled samples of these parts, by id and by content."""
+    ids = samples.ids[samples.rows_in(parts)]
+    return {"labels": hashed(ids), "label contents": sketch(samples.contents(parts), most)}
 
 
 def shuffled_batches(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -163,7 +163,8 @@ class LinkTask(NetworkTask):
         logits = torch.cat([self.logits(rows, chunk) for chunk in self.tensor(pairs).split(65_536, 1)])
         chance = logits.float().sigmoid().cpu().numpy()
         possible = self.candidates.possible(pairs[0], pairs[1])
-        if possible is not None:  # Training never met such a pair, so the decoder's answer would mean nothing.
+        # Training hardly met such a pair, so the decoder's answer would mean nothing. Held-out pairs stay as scored.
+        if possible is not None and "split" not in columns:
             chance = chance * possible
         return pd.DataFrame(self.end_columns(pairs) | columns | {"prediction": (chance > 0.5) * 1, "score": chance})
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.label_copies import copies_among
+from gnnrun.data.label_copies import copies_among, refuse_types_that_copy
 from gnnrun.data.records import PARTS, Network, Parts
 from gnnrun.data.repeats import repeated_nodes
 from gnnrun.data.splits import Items, Split
@@ -161,6 +161,7 @@ def split_nodes(network: Network, split: Split) -> Parts:
 def node_label_copies(network: Network, parts: Parts) -> list[str]:
     if not network.drops_label_copies or network.labels is None:
         return []
+    refuse_types_that_copy(network.node_type, network.labels, parts.train, "dataset.node_type")
     return copies_among(network.features, network.labels, parts.train)
 
 

@@ -26,6 +26,8 @@ def require_links(network: Network, split: Split | None) -> Links:
 def split_links(network: Network, split: Split) -> Parts:
     """All links between two nodes go to the same part, whatever their direction and type. Self-loops are in none."""
     links = require_links(network, split)
+    if links.problem:
+        raise InputError(links.problem)
     pairs = pair_keys(links.index, len(network))
     groups = pairs if links.type is None else pairs * len(links.type_names) + links.type
     repeats = None

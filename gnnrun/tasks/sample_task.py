@@ -22,10 +22,9 @@ from gnnrun.tasks.items import (
     HELD_OUT_SKETCH,
     SEEN_SKETCH,
     find_item,
-    hashed,
     in_batches,
+    sample_hashes,
     shuffled_batches,
-    sketch,
     spread_sample,
 )
 from gnnrun.tasks.objectives import Objective
@@ -169,14 +168,10 @@ class SampleTask(Task):
         return self.samples.content_key(rows)
 
     def seen(self) -> dict[str, np.ndarray]:
-        return self._hashes(["train", "val"], SEEN_SKETCH)
+        return sample_hashes(self.samples, ["train", "val"], SEEN_SKETCH)
 
     def held_out(self) -> dict[str, np.ndarray]:
-        return self._hashes(["test"], HELD_OUT_SKETCH)
-
-    def _hashes(self, parts: list[str], most: int) -> dict[str, np.ndarray]:
-        ids = self.samples.ids[self.samples.rows_in(parts)]
-        return {"labels": hashed(ids), "label contents": sketch(self.samples.contents(parts), most)}
+        return sample_hashes(self.samples, ["test"], HELD_OUT_SKETCH)
 
     @cached_property
     def _validation_graphs(self) -> list[Graph]:

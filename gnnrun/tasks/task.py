@@ -197,6 +197,10 @@ class Task(nn.Module):
         """
         return {}
 
+    def not_held_out(self) -> dict[str, np.ndarray]:
+        """The same for all that training and validation use, even where the encoder does not see it."""
+        return self.seen()
+
     def held_out(self) -> dict[str, np.ndarray]:
         return {}
 

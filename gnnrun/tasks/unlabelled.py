@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -19,7 +20,7 @@ from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.pooling import pool
 from gnnrun.options import Count
-from gnnrun.tasks.items import SEEN_SKETCH, in_batches, shuffled_batches, spread_sample
+from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, in_batches, sample_hashes, shuffled_batches, spread_sample
 from gnnrun.tasks.linear_probe import apply_probe, fit_probe
 from gnnrun.tasks.network_hashes import NetworkHashes
 from gnnrun.tasks.network_task import node_content_key
@@ -171,11 +172,26 @@ class UnlabelledTask(Task):
         return node_content_key(self.graph, rows) if self.samples is None else self.samples.content_key(rows)
 
     def seen(self) -> dict[str, np.ndarray]:
-        network = self.inputs.record
-        if not isinstance(network, Network):
+        """Labels reach only the linear probe, and not the encoder."""
+        return self._hashes.of_edges(self._seen_links, SEEN_SKETCH) if self.samples is None else {}
+
+    def not_held_out(self) -> dict[str, np.ndarray]:
+        return self.seen() | self._label_hashes(["train", "val"], SEEN_SKETCH)
+
+    def held_out(self) -> dict[str, np.ndarray]:
+        return self._label_hashes(["test"], HELD_OUT_SKETCH)
+
+    @cached_property
+    def _hashes(self) -> NetworkHashes:
+        assert isinstance(self.inputs.record, Network)
+        return NetworkHashes(self.inputs.record, None if self.fitted["features"].get("structural") else self.graph.x)
+
+    def _label_hashes(self, parts: list[str], most: int) -> dict[str, np.ndarray]:
+        if not self.probed:
             return {}
-        x = None if self.fitted["features"].get("structural") else self.graph.x
-        return NetworkHashes(network, x).of_edges(self._seen_links, SEEN_SKETCH)
+        if self.samples is not None:
+            return sample_hashes(self.samples, parts, most)
+        return self._hashes.of_labels(np.concatenate([self.parts[part] for part in parts]), most)
 
     def _use_network(self, network: Network, holds_links: bool) -> None:
         inputs, nodes, links = self.inputs, None, None

@@ -52,6 +52,31 @@ def test_a_mark_among_quantities_is_refused():
     assert np.nanmin(assemble(labels(values, "dataset.missing=[-999]")).task.network.labels.values) == 1
 
 
+def test_the_advice_on_one_blank_keeps_the_others():
+    values = ["cat", "dog", "NA", "unknown"]
+    assert "dataset.missing=[unknown,NA]" in refusal(labels(values))
+    assert "dataset.missing=[unknown,-999,NA]" in refusal(labels(values, "dataset.missing=[-999]"))
+    assert len(assemble(labels(values[:3], "dataset.missing=[-999]")).task.objective.classes) == 2
+
+
+def test_a_mark_among_features_is_refused_in_new_files_too(gnnrun):
+    line = sample_files.network()
+    run = gnnrun(f"{line} epochs=1").run
+    edit("nodes.csv", lambda table: table.assign(age=table["age"].mask(table.index < 5, "-999")))
+    assert "dataset.missing=[-999]" in refusal(line)
+    assert "dataset.missing=[-999]" in gnnrun(f"predict {run} --out new.csv", status=2).err
+    assert "Filled 5 blank cells" in gnnrun(f"predict {run} dataset.missing=[-999] --out new.csv").out
+
+
+def test_a_doubtful_label_does_not_block_a_forecast_and_any_name_of_a_time_serves():
+    step = np.arange(200)
+    write("series.csv", a=np.sin(step), ts=1000 - 3 * step, label=np.resize(["sit", "unknown"], 200))
+    line = "dataset=series dataset.path=series.csv dataset.window=4"
+    samples = assemble(f"{line} task=forecast task.horizon=1").task.samples
+    assert samples.values.ravel() == pytest.approx(np.sin(step[::-1]))
+    assert "'unknown'" in refusal(line)
+
+
 def test_numbers_in_missing_compare_as_numbers():
     rng = np.random.default_rng(0)
     speeds = pd.DataFrame(rng.normal(60, 1, (300, 3)).round(1)).add_prefix("s").mask(rng.random((300, 3)) < 0.1)

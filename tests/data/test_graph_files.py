@@ -157,6 +157,55 @@ def test_a_small_table_of_edges_stays_one(content):
     assert len(network.links) == 3 and not {"5", "7"} & set(network.ids)
 
 
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("user_id,user_name,friend_id,friend_name", "{a},name {a},{b},name {b}"),
+        ("source,person1,person2", "{web},{a},{b}"),
+        ("person1,person2,from,to", "{a},{b},2020-01-{day},2021-02-{day}"),
+        ("year,a,b", "20{day},{a},{b}"),
+        ("count,a,b", "{day},{a},{b}"),
+        ("a,b,target", "{a},{b},{flag}"),
+        ("source,target", "{a},{b}.0"),
+        ("30 70", "{a} {b}"),
+        ("", "{a} -> {b}"),
+        ("", "{a}\t{web}\t{b}"),
+    ],
+)
+def test_the_ends_are_found_among_other_columns(header, row):
+    rows = (
+        row.format(a=a, b=b, day=10 + index % 18, web=("web", "app")[index % 2], flag=index % 2)
+        for index, (a, b) in enumerate(example().edges)
+    )
+    Path("edges.txt").write_text("\n".join([header, *rows]).lstrip())
+    assert edges_of(UserTables(edges="edges.txt").read()) == set(example().edges)
+
+
+def test_columns_that_leave_the_choice_open_are_refused():
+    write(
+        "edges.csv",
+        ship=[f"s{n}" for n in range(30)],
+        harbour=[f"h{n}" for n in range(30)],
+        crew=[f"c{n}" for n in range(30)],
+    )
+    with pytest.raises(InputError, match=r"dataset\.source and dataset\.target"):
+        UserTables(edges="edges.csv").read()
+    write("edges.csv", who=range(30), what=range(30), price=2, liked=3)
+    with pytest.raises(InputError, match=r"dataset\.user and dataset\.item and dataset\.rating"):
+        RatingTable(path="edges.csv").read()
+    write("edges.csv", review_id=range(30), asin="b", reviewerID=range(30), avg_rating=2.5, my_rating=4)
+    ratings = RatingTable(path="edges.csv").read()
+    assert (len(ratings.users), ratings.items.tolist(), set(ratings.values)) == (30, ["b"], {4})
+
+
+def test_rows_that_may_be_no_links_are_refused_where_links_are_predicted():
+    source, target = zip(*example().edges, strict=True)
+    write("edges.csv", source=source, target=target, label=np.arange(70) % 2)
+    line = "dataset=csv dataset.edges=edges.csv task=link"
+    assert "may say which rows are links" in refusal(line)
+    assert len(assemble(f"{line} dataset.edge_label=label").task.links) == 70
+
+
 def test_neo4js_import_files():
     Path("nodes.csv").write_text("name,personId:ID,age:int,:LABEL\nAnn,1,30,Person\nBo,2,41,Person\nCy,3,52,Person\n")
     Path("edges.csv").write_text(":START_ID,since:int,:END_ID,:TYPE\n3,1,1,KNOWS\n1,3,2,KNOWS\n")

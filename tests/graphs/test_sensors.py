@@ -70,7 +70,7 @@ def test_changing_test_data_changes_nothing_fitted(files, graph, name, columns):
         name,
         np.arange(samples.starts[samples.parts.test[0]], len(samples.line))
         if hasattr(samples, "line")
-        else samples.parts.test,
+        else samples.ids[samples.parts.test].astype(int) - 1,
         columns,
     )
     after = assemble(line).task

@@ -89,7 +89,7 @@ def test_one_process_trains_and_opens_two_versions(gnnrun, monkeypatch):
         second = package.run(*LINE.split(), config_dir="mine", quiet=True).folder
         assert sys.modules["lazy"] is callers and "scaled" not in sys.modules
         assert predictions(first) != predictions(second) and copied(second)["lazy.py"] == "FACTOR = 3\n"
-        opened = {run: reopen(RunFolder(run), {}, trust=True) for run in (first, second)}
+        opened = {run: reopen(RunFolder(run), {}, trust=True, warn=print) for run in (first, second)}
         for experiment, factor in zip(opened.values(), (1, 6), strict=True):
             graph, encoder = experiment.task.graph, experiment.encoder
             assert encoder(graph).output.allclose(encoder.linear(graph.x) * factor)

@@ -69,6 +69,8 @@ PRICES = np.random.default_rng(1).lognormal(size=300).round(3)
         (CLASSES, CLASSES == 1),
         (CLASSES, np.where(np.arange(300) % 150, CLASSES, 0)),
         (CLASSES, np.where(CLASSES == 2, PRICES, np.nan)),
+        (CLASSES, np.where(CLASSES == 2, PRICES, 0)),
+        (CLASSES, np.where(CLASSES == 2, np.resize(["late", "rude", "dear"], 300), "none")),
         (PRICES, (PRICES * 1.1).round(2)),
         (PRICES, -np.log(PRICES)),
     ],
@@ -118,6 +120,16 @@ def test_copies_are_left_out_of_every_kind_of_data(gnnrun):
     assert "Wrote" in gnnrun(f"predict {done.run} dataset.path=series.csv --out new.csv").out
 
 
+def test_types_that_copy_the_label_are_refused():
+    line = sample_files.labelled_edges()
+    edit("edges.csv", lambda table: table.assign(relation=table["kind"] + "ly"))
+    assert "dataset.edge_type=none" in refusal(f"{line} dataset.edge_type=relation")
+    edit("nodes.csv", lambda table: table.assign(**{":LABEL": table["topic"].str.title()}))
+    line = line.partition(" task=edge")[0]
+    assert "dataset.node_type=none" in refusal(line)
+    assert not any("LABEL" in name for name in assemble(f"{line} dataset.node_type=none").task.graphs.feature_names)
+
+
 def repeated_rows(copies=4):
     rows = pd.DataFrame(noise(100, 10)).assign(label=np.random.default_rng(2).choice(["a", "b"], 100))
     return pd.concat([rows] * copies, ignore_index=True).rename_axis("id")
@@ -126,15 +138,21 @@ def repeated_rows(copies=4):
 @pytest.mark.parametrize("split", ["auto", "kfold split.fold=1", "per_class split.train=10 split.val=10"])
 def test_repeats_stay_in_one_part_of_a_drawn_split(split):
     repeated_rows().to_csv("nodes.csv")
-    assert (
-        assemble(f"{NODES} split={split}").task.parts.names(400).reshape(4, 100).T[:, 1:]
-        == assemble(f"{NODES} split={split}").task.parts.names(400)[:100, None]
-    ).all()
+    part = assemble(f"{NODES} split={split}").task.parts.names(400).reshape(4, 100)
+    assert (part == part[0]).all()
+
+
+def test_rows_that_differ_only_in_a_time_stamp_are_repeats():
+    repeated_rows().assign(fetched=pd.date_range("2024-01-13", periods=400, freq="h")).to_csv("nodes.csv")
+    part = assemble(NODES).task.parts.names(400).reshape(4, 100)
+    assert (part == part[0]).all()
 
 
 def test_equal_rows_that_chance_explains_are_split_as_usual():
     rng = np.random.default_rng(0)
-    town = rng.integers(40, size=600)
+    town, citations = rng.integers(40, size=600), rng.lognormal(3, 2, 600).astype(int)
+    write("nodes.csv", id=range(600), citations=citations, label=citations > 20)
+    assert assemble(NODES).task.split_sizes() == "360 train, 120 val, 120 test"
     write("nodes.csv", id=range(600), a=rng.integers(5, size=600), b=rng.integers(6, size=600), label=town % 2)
     assert assemble(NODES).task.split_sizes() == "360 train, 120 val, 120 test"
     write("nodes.csv", id=range(600), lat=town / 7, lon=town**2 / 9, label=rng.integers(6, size=600))
@@ -247,6 +265,14 @@ def test_other_forms_of_a_split(gnnrun):
     edit("nodes.csv", lambda table: table.assign(part=parts(80)))
     assert "dataset.split=part has no effect" in gnnrun(f"{line} task=link dataset.split=part", status=2).err
 
+    line = sample_files.network()
+    edit("nodes.csv", lambda table: table.assign(training=table.index % 5 // 3, test=table.index % 3 // 2))
+    assert {"training", "test"} < set(assemble(line).task.graphs.feature_names)
+    edit("nodes.csv", lambda table: table.drop(columns=["training", "test"]).assign(is_test=table.index >= 50))
+    assert assemble(line).task.split_sizes() == "40 train, 10 val, 30 test"
+    edit("nodes.csv", lambda table: table.assign(split=table.index % 3))
+    assert "'0' in column 'split' is not train, val or test" in refusal(line)
+
     line = sample_files.series(450)
     edit("series.csv", lambda table: table.assign(split=np.repeat(["test", "train", "val"], 150)))
     task = assemble(line).task
@@ -288,6 +314,7 @@ def test_a_leak_through_init_from_is_found_by_content(gnnrun):
         text_table(f"{name}.csv").replace(r"^n(\d)", r"other \1", regex=True).to_csv(f"copy-{name}.csv", index=False)
     copy = "dataset=csv dataset.nodes=copy-nodes.csv dataset.edges=copy-edges.csv dataset.label=topic"
     assert "would leak" in refusal(f"{copy} seed=1 init_from={run}")
+    assert "(seed=0)" in refusal(f"{copy} task=contrast seed=1 init_from={run}")
     assert "would leak" in refusal(f"{copy} task=link init_from={run}")
     # Other people with the same ids are no leak.
     assert assemble(f"{sample_files.network(seed=5)} seed=1 init_from={run}").pretrained

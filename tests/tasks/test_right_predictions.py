@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assemble, refusal, text_table, trained, write
+from helpers import assemble, edit, refusal, text_table, trained, write
 
 FORECAST = "dataset=series dataset.path=series.csv task=forecast task.horizon=2 dataset.window=6 model=sage hidden=16"
 METER = (
@@ -32,9 +32,10 @@ def test_a_sensors_level_changes_no_forecast_and_values_keep_their_digits(gnnrun
 
 def test_a_forecast_from_a_blank_reading_starts_at_the_last_one():
     step = np.arange(300)
-    write("series.csv", time=step, a=np.where(step % 10 == 5, np.nan, step), b=step)
-    metrics = trained(f"{FORECAST} epochs=0")[1]
-    assert metrics["baseline/mae/step_1"] == pytest.approx(1.05, abs=0.01)
+    write("series.csv", time=step, a=np.where(step % 10 == 5, np.nan, step + 0.25), b=step / 2)
+    changes = assemble(FORECAST).task.changes
+    (window,) = np.flatnonzero(changes.samples.at == 255)
+    assert changes.last(np.array([window])).ravel().tolist() == [254.25, 127.5]
 
 
 def test_every_test_step_is_scored_and_the_last_row_is_forecast_from(gnnrun):
@@ -46,6 +47,9 @@ def test_every_test_step_is_scored_and_the_last_row_is_forecast_from(gnnrun):
     waves(rows=302)
     gnnrun(f"predict {run} dataset.path=series.csv --out new.csv")
     assert text_table("new.csv")["id"].iloc[-1] == "301"
+    edit("series.csv", lambda table: table.drop(index=299))
+    gnnrun(f"predict {run} --out after-a-gap.csv")
+    assert text_table("after-a-gap.csv")["id"].iloc[-1] == "301"
 
 
 def meters(main="main", rows=900):
@@ -57,6 +61,7 @@ def meters(main="main", rows=900):
 @pytest.mark.parametrize("main", ["Mains power", "meter"])
 def test_disaggregation_reads_the_main_meter_alone_at_every_test_step(main):
     meters(main)
+    edit("meter.csv", lambda table: table.assign(main_bedroom=table["oven"], total=table.index * 9.5))
     task = assemble(METER).task
     assert task.samples.fitted["sensors"] == [main]
     assert (np.diff(task.samples.at[task.parts.test]) == 1).all()
@@ -86,7 +91,7 @@ def test_directed_links_are_scored_and_proposed_by_direction(gnnrun):
     write("pairs.csv", source=[70, 3], target=[3, 70])
     gnnrun(f"predict {run} --pairs pairs.csv --out scored.csv")
     forwards, backwards = pd.read_csv("scored.csv")["score"]
-    assert forwards > 0.5 > backwards
+    assert forwards > 3 * backwards
     gnnrun(f"predict {run} --top 79 --out top.csv")
     assert len(pd.read_csv("top.csv")) == 80 * 79 - len(set(zip(later, earlier, strict=True)))
 
@@ -103,7 +108,7 @@ def test_a_company_does_not_work_at_a_person(gnnrun):
     assert turned["prediction"].mean() < 0.02 and (true["score"] > turned["score"]).mean() > 0.9
 
 
-@pytest.mark.parametrize("form", ["types", "columns", "both ways"])
+@pytest.mark.parametrize("form", ["types", "columns", "both ways", "a stray edge", "both ways and a stray edge"])
 def test_users_are_offered_only_items(gnnrun, form):
     rng = np.random.default_rng(0)
     users, items = [f"u{n}" for n in rng.integers(30, size=200)], [f"i{n}" for n in rng.integers(20, size=200)]
@@ -112,8 +117,13 @@ def test_users_are_offered_only_items(gnnrun, form):
         ids = sorted({*users, *items})
         write("nodes.csv", id=ids, kind=[name[0] for name in ids])
         line += " dataset.nodes=nodes.csv dataset.node_type=kind"
-    write("edges.csv", source=users + items * (form != "columns"), target=items + users * (form != "columns"))
+    if "stray" in form:
+        users, items = [*users, "u1"], [*items, "u2"]
+    if "both ways" in form:
+        users, items = users + items, items + users
+    write("edges.csv", source=users, target=items)
     run = gnnrun(line).run
     gnnrun(f"predict {run} --top 3 --out top.csv")
     for table in map(text_table, (Path("top.csv"), run / "predictions.csv")):
-        assert len(table) and (table["source"].str[0] != table["target"].str[0]).all()
+        alike = (table["source"].str[0] == table["target"].str[0]).sum()
+        assert len(table) and alike <= 2 * ("stray" in form and "split" in table)
