@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from gnnrun.data.cells import is_among
 from gnnrun.data.edge_file import EdgeFile, text_table
 from gnnrun.data.table import Table, TableOptions
 from gnnrun.data.table_files import read_text, reading
@@ -58,9 +59,12 @@ def with_a_row_for_each_neighbour(table: Table, source: str, target: str, known:
     """Where the cells of `target` list several ids, as in `3 7 9` or `['a', 'b']`."""
     nodes = table[source] if known is None else known
     sample = table[target].head(300)
-    lists = sample[~sample.isin(nodes) & sample.str.contains(r"[\s,;|\[]")]
-    listed = lists.map(_ids).explode().dropna()
-    if len(lists) < 0.3 * len(sample) or not len(listed) or listed.isin(nodes).mean() < 0.5:
+    lists = sample[sample.str.contains(r"[\s,;|\[]")]
+    if len(lists) <= 0.3 * len(sample):
+        return table
+    lists = lists[~is_among(lists, nodes)]  # An id may have a space in it.
+    listed = lists.map(_ids).explode().dropna().astype("str")
+    if len(lists) <= 0.3 * len(sample) or not len(listed) or is_among(listed, nodes).mean() < 0.5:
         return table
     cells = table.cells.assign(**{target: table[target].map(_ids)}).explode(target).dropna().astype("str")
     notes = (*table.notes, f"Read each cell of {target} as a list of neighbours.")

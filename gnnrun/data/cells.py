@@ -173,6 +173,11 @@ def ids(table: Table, column: str) -> pd.Series:
     return table[column]
 
 
+def is_among(values: pd.Series, known: pd.Series) -> np.ndarray:
+    """As `Series.isin`, which would make a Python object of each of the `known`."""
+    return pc.is_in(pa.array(values), pa.array(known)).to_numpy(zero_copy_only=False)
+
+
 def positions_of(wanted: pd.Series, known: pd.Series) -> np.ndarray:
     """Where each id is among the distinct `known`, or -1. An accent matches however it is encoded."""
 

@@ -145,7 +145,9 @@ class EdgeOptions(LabelOptions):
             f"{table.path.name}: {counted(len(links), noun)}{weighted}, between the columns {used[0]} and {used[1]}."
         )
         if len(rows) > len(links):
-            notes.append(_note_on_repeats(rows, first[merged], keeps_rows, has_features=bool(columns)))
+            notes.append(
+                _note_on_repeats(rows, len(rows) - len(links), first[merged], keeps_rows, has_features=bool(columns))
+            )
         like_weight = " or dataset.weight" if weight is None else ""
         read = (*used, label, kind, weight, *columns, *split.columns)
         notes += table.unused(read, f" (see dataset.edge_features{like_weight})")
@@ -226,14 +228,14 @@ def _content_order(table: Table, index: np.ndarray, columns: list[str], last: li
     return order
 
 
-def _note_on_repeats(rows: Links, first: np.ndarray, keeps_rows: bool, has_features: bool) -> str:
+def _note_on_repeats(rows: Links, num_repeats: int, first: np.ndarray, keeps_rows: bool, has_features: bool) -> str:
     """`first` is, for each row, the first row of its link."""
     means = []
     if rows.weight is not None and (rows.weight != rows.weight[first]).any():
         means.append("weights")
     if has_features and keeps_rows:
         means.append("features")
-    note = f"Merged {counted(len(rows) - len(np.unique(first)), 'repeated edge row')}"
+    note = f"Merged {counted(num_repeats, 'repeated edge row')}"
     note += f", taking the mean of their {' and '.join(means)}." if means else "."
     if rows.labels is not None and keeps_rows:
         note += " Each row keeps its own label."

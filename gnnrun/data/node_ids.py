@@ -87,16 +87,16 @@ def are_two_sets(file: EdgeFile, ends: tuple[str, str], bipartite: bool | None) 
         return bipartite
     table = file.edges
     source, target = (table[end] for end in ends)
-    if not any(source.head(rows).isin(target.head(rows)).any() for rows in (1000, len(table))):
+    if not any(cells.is_among(source.head(rows), target.head(rows)).any() for rows in (1000, len(table))):
         return len(table) >= FEWEST_EDGES
     if file.bipartite is not None:
         return file.bipartite
     two_sets = names_two_sets(*ends)
     if two_sets is None and all(column.head(1000).str.isdecimal().all() for column in (source, target)):
+        shared = source[cells.is_among(source, target)].iloc[0]
         raise InputError(
-            f"The columns {ends[0]!r} and {ends[1]!r} of {table.path.name} share ids, such as "
-            f"{source[source.isin(target)].iloc[0]}. If that is one node, add dataset.bipartite=false; if two, "
-            "dataset.bipartite=true."
+            f"The columns {ends[0]!r} and {ends[1]!r} of {table.path.name} share ids, such as {shared}. "
+            "If that is one node, add dataset.bipartite=false; if two, dataset.bipartite=true."
         )
     return bool(two_sets)
 

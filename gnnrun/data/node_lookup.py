@@ -44,9 +44,9 @@ def locate(
 
 def _fix(lost: str, ids: pd.Series, known: pd.Series, nodes: Table | None) -> str:
     if nodes is not None:
-        matched = ids.isin(known).mean()
+        matched = cells.is_among(ids, known).mean()
         for column in nodes.columns:
-            if nodes[column].is_unique and ids.isin(nodes[column]).mean() > max(matched, 0.9):
+            if nodes[column].is_unique and cells.is_among(ids, nodes[column]).mean() > max(matched, 0.9):
                 return f"The edges match its column {column!r}. Add dataset.id={column}."
     plain = fold(lost).removesuffix(".0").lstrip("0")
     near = [name for name in known.head(100_000) if fold(name).lstrip("0") == plain]
@@ -109,8 +109,10 @@ def _types_that_fit(
     """The one pair of types that has every id of the two columns."""
     choices = []
     for end, found in zip(ends, types, strict=True):
-        table.refuse(~table[end].isin(nodes.ids), end, "is not the id of a node. Add the node, or delete the edge.")
-        fitting = [name for name, ids in nodes.ids.groupby(nodes.types) if table[end].isin(ids).all()]
+        table.refuse(
+            ~cells.is_among(table[end], nodes.ids), end, "is not the id of a node. Add the node, or delete the edge."
+        )
+        fitting = [name for name, ids in nodes.ids.groupby(nodes.types) if cells.is_among(table[end], ids).all()]
         choices.append(fitting if found is None else [found])
     pairs = [pair for pair in itertools.product(*choices) if not (two_sets and _same_type(*pair))]
     if len(pairs) != 1 or _same_type(*pairs[0]):

@@ -103,7 +103,7 @@ class Split(ABC):
         groups = items.groups[items.pool]
         leaders = items.pool[np.unique(groups, return_index=True)[1]]
         if items.repeats is not None:
-            num_repeats = len(items.pool) - len(np.unique(items.repeats[items.pool]))
+            num_repeats = len(items.pool) - len(pd.unique(items.repeats[items.pool]))
             if num_repeats:
                 self.notes.append(f"The split keeps {counted(num_repeats, 'repeat')} with the item that is repeated.")
         of_leaders = self.divide(replace(items, pool=leaders), rng)

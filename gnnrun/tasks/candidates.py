@@ -80,7 +80,7 @@ class Matching(Candidates):
         self._tables = [torch.from_numpy(table) for table in tables]
 
     def held_out(self, val: np.ndarray, test: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-        taken = np.unique(pair_keys(self.links.index, self.nodes))
+        taken = pair_keys(self.links.index, self.nodes)
         found = []
         for positive, stream in zip((val, test), rng.spawn(2), strict=True):
             blocks = [np.empty((2, 0), dtype=np.int64)]
