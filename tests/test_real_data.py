@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+from statistics import mean
 
 import pytest
+from helpers import result_of
 
 pytestmark = pytest.mark.usefixtures("real_data")
 
@@ -53,7 +55,9 @@ def test_aifb_is_numbered_alike_in_every_process(real_data):
 
 def test_cora_as_its_original_text_files(gnnrun, real_data):
     files = f"dataset.nodes={real_data}/cora-linqs/cora.content", f"dataset.edges={real_data}/cora-linqs/cora.cites"
-    assert gnnrun("dataset=csv dataset.label=-1", *files).metrics["test/accuracy"] >= 0.85
+    runs = gnnrun("dataset=csv dataset.label=-1 seed=range(5)", *files).runs
+    # One seed's split moves the score by about 0.02.
+    assert mean(result_of(run)["metrics"]["test/accuracy"] for run in runs) >= 0.86
 
 
 def test_facebook_pages_as_they_are(gnnrun, real_data):
