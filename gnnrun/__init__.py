@@ -3,7 +3,7 @@
 # Not imported from `typing`: under `python -m gnnrun`, an import here would look in the working directory first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gnnrun.runs.sweep import Results
+    from gnnrun.sweeps.sweep import Results
 
 
 def run(*overrides: str, config_dir: str | None = None, quiet: bool = False) -> "Results":
@@ -11,6 +11,6 @@ def run(*overrides: str, config_dir: str | None = None, quiet: bool = False) -> 
 
     Raises `gnnrun.errors.InputError` for a bad option or bad data, before any run starts.
     """
-    from gnnrun.cli.train import train  # Imported here so that `gnnrun --help` need not load torch.
+    from gnnrun.cli.commands.train import train  # Imported here so that `gnnrun --help` need not load torch.
 
     return train(list(overrides), config_dir=config_dir, quiet=quiet)

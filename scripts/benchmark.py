@@ -17,8 +17,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gnnrun.cli.configs import Configs
-from gnnrun.cli.planning import plan_jobs
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.errors import counted
 from gnnrun.runs.assembly import Assembler
 

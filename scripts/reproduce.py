@@ -11,8 +11,8 @@ from filelock import FileLock
 
 import gnnrun
 from gnnrun.errors import InputError, suggest
-from gnnrun.runs.intervals import overlap, t_interval
-from gnnrun.runs.summary import Row, spread
+from gnnrun.reports.intervals import overlap, t_interval
+from gnnrun.reports.summary import Row, spread
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "results.md"

@@ -27,7 +27,7 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
-    from gnnrun.runs.tracking import Tracker
+    from gnnrun.tracking.mirror import Tracker
 
     folder = tmp_path_factory.mktemp("store")
     Tracker(folder, print).connect()

@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 import torch
 
-from gnnrun.cli.configs import Configs
-from gnnrun.cli.planning import plan_jobs
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.tracking import Tracker
+from gnnrun.tracking.mirror import Tracker
 from gnnrun.training.loop import Training
 
 ROOT = Path(__file__).parent.parent

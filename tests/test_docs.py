@@ -10,9 +10,9 @@ import pytest
 import sample_files
 from helpers import CONFIGS, ROOT
 
+from gnnrun.cli.config.overrides import split_launch_options
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.main import COMMANDS
-from gnnrun.cli.overrides import split_launch_options
-from gnnrun.cli.planning import plan_jobs
 from gnnrun.runs.components import load_components
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -45,7 +45,10 @@ def test_each_data_set_has_its_published_size(gnnrun, line, facts):
 
 
 def test_aifb_is_numbered_alike_in_every_process(real_data):
-    script = f"from gnnrun.data.triples import AIFB; print(AIFB(data_dir={str(real_data)!r}).read().fingerprint)"
+    script = (
+        f"from gnnrun.datasets.public.knowledge_graphs import AIFB; "
+        f"print(AIFB(data_dir={str(real_data)!r}).read().fingerprint)"
+    )
     prints = {
         subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})
         for seed in "12"

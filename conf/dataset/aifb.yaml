@@ -4,4 +4,4 @@ defaults:
   - override /model: rgcn
 
 dataset:
-  _target_: gnnrun.data.triples.AIFB
+  _target_: gnnrun.datasets.public.knowledge_graphs.AIFB

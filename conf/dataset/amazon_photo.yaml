@@ -4,6 +4,6 @@ defaults:
   - override /split: per_class
 
 dataset:
-  _target_: gnnrun.data.benchmarks.Amazon
+  _target_: gnnrun.datasets.public.networks.Amazon
   name: Photo
   scaling: none # none, rows or standard

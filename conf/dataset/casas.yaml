@@ -7,7 +7,7 @@ defaults:
   - override /split: time
 
 dataset:
-  _target_: gnnrun.data.homes.CASAS
+  _target_: gnnrun.datasets.public.homes.CASAS
   home: al-home # or adlnormal
   path: null # another recording in the same format
   window: 30

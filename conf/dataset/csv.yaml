@@ -1,7 +1,7 @@
 # @package _global_
 # Your own tables of nodes and edges: CSV, TSV, gzip, Parquet or xlsx; or GraphML, GEXF, GML, Pajek or a matrix.
 dataset:
-  _target_: gnnrun.data.user_tables.UserTables
+  _target_: gnnrun.datasets.own.tables.UserTables
   nodes: null
   edges: null
   id: null # a column called id, else the first

@@ -5,4 +5,4 @@ defaults:
   - override /split: per_class
 
 dataset:
-  _target_: gnnrun.data.benchmarks.Digits
+  _target_: gnnrun.datasets.public.networks.Digits

@@ -7,7 +7,7 @@ defaults:
   - override /split: subject
 
 dataset:
-  _target_: gnnrun.data.recordings.DSADS
+  _target_: gnnrun.datasets.public.recordings.DSADS
   path: null # another recording in the same format
   window: 100
   stride: 25

@@ -5,6 +5,6 @@ defaults:
   - override /model: mpnn
 
 dataset:
-  _target_: gnnrun.data.molecules.ESOL
+  _target_: gnnrun.datasets.public.esol.ESOL
   path: null # other molecules, for gnnrun predict
   atom_features: full # or basic: eleven elements and no stereochemistry

@@ -4,7 +4,7 @@ defaults:
   - override /model: filter_gnn
 
 dataset:
-  _target_: gnnrun.data.generated.Graphon
+  _target_: gnnrun.datasets.synthetic.graphon.Graphon
   kind: band # band, blocks or product
   size: 500
   density: 0.3

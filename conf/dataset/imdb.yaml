@@ -4,4 +4,4 @@ defaults:
   - override /model: typed_gat
 
 dataset:
-  _target_: gnnrun.data.graph_benchmarks.IMDB
+  _target_: gnnrun.datasets.public.networks.IMDB

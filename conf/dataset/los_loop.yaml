@@ -6,7 +6,7 @@ defaults:
   - override /split: time
 
 dataset:
-  _target_: gnnrun.data.recordings.LosLoop
+  _target_: gnnrun.datasets.public.recordings.LosLoop
   path: null # another recording in the same format
   window: 12
   stride: 1

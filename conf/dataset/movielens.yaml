@@ -6,5 +6,5 @@ defaults:
   - override /graph: correlation
 
 dataset:
-  _target_: gnnrun.data.ratings.MovieLens
+  _target_: gnnrun.datasets.public.movielens.MovieLens
   path: null # new users' ratings, for gnnrun predict

@@ -1,7 +1,7 @@
 # @package _global_
 # Your own arrays, under PyG's names.
 dataset:
-  _target_: gnnrun.data.user_arrays.UserArrays
+  _target_: gnnrun.datasets.own.arrays.UserArrays
   path: null
   directed: false
   scaling: standard # none, rows or standard

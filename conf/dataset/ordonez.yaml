@@ -7,7 +7,7 @@ defaults:
   - override /split: time
 
 dataset:
-  _target_: gnnrun.data.homes.Ordonez
+  _target_: gnnrun.datasets.public.homes.Ordonez
   home: B # or A
   path: null # another recording in the same format
   window: 10

@@ -5,6 +5,6 @@ defaults:
   - override /model: gin
 
 dataset:
-  _target_: gnnrun.data.graph_benchmarks.TU
+  _target_: gnnrun.datasets.public.graphs.TU
   name: PROTEINS
   attributes: false

@@ -6,7 +6,7 @@ defaults:
   - override /graph: correlation
 
 dataset:
-  _target_: gnnrun.data.ratings.RatingTable
+  _target_: gnnrun.datasets.own.ratings.RatingTable
   path: null
   user: null
   item: null

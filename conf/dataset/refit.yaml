@@ -6,7 +6,7 @@ defaults:
   - override /split: time
 
 dataset:
-  _target_: gnnrun.data.recordings.Refit
+  _target_: gnnrun.datasets.public.recordings.Refit
   house: 2
   path: null # another recording in the same format
   window: 121

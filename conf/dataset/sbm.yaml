@@ -1,7 +1,7 @@
 # @package _global_
 # A generated graph with the size, degree and homophily that you choose.
 dataset:
-  _target_: gnnrun.data.sbm.BlockModel
+  _target_: gnnrun.datasets.synthetic.sbm.BlockModel
   size: 2000
   classes: 4
   degree: 10

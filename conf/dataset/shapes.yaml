@@ -6,6 +6,6 @@ defaults:
   - override /graph: knn
 
 dataset:
-  _target_: gnnrun.data.graph_benchmarks.Shapes
+  _target_: gnnrun.datasets.public.graphs.Shapes
   points: 128
   clouds: 10 # for each shape

@@ -5,7 +5,7 @@ defaults:
   - override /model: mpnn
 
 dataset:
-  _target_: gnnrun.data.molecules.Smiles
+  _target_: gnnrun.datasets.own.smiles.Smiles
   path: null
   smiles: smiles
   id: null

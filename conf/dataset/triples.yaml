@@ -5,7 +5,7 @@ defaults:
   - override /model: mlp
 
 dataset:
-  _target_: gnnrun.data.triples.Triples
+  _target_: gnnrun.datasets.own.triples.Triples
   path: null
   head: null
   relation: null

@@ -6,5 +6,5 @@ defaults:
   - override /graph: proximity
 
 dataset:
-  _target_: gnnrun.data.scans.UJI
+  _target_: gnnrun.datasets.public.uji.UJI
   path: null # other scans in the same format

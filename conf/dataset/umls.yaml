@@ -5,4 +5,4 @@ defaults:
   - override /model: mlp
 
 dataset:
-  _target_: gnnrun.data.triples.UMLS
+  _target_: gnnrun.datasets.public.knowledge_graphs.UMLS

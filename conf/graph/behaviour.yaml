@@ -1,3 +1,3 @@
 # Joins sensors of like frequency, rhythm and range of values.
-_target_: gnnrun.graphs.event_windows.Behaviour
+_target_: gnnrun.graphs.builders.events.Behaviour
 k: 5

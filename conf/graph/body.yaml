@@ -1,5 +1,5 @@
 # Joins the body parts that this file lists.
-_target_: gnnrun.graphs.sensor_builders.Body
+_target_: gnnrun.graphs.builders.sensors.Body
 pairs:
   - [torso, right_arm]
   - [torso, left_arm]

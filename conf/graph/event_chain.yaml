@@ -1,2 +1,2 @@
 # Nodes are a window's events, joined in order of time.
-_target_: gnnrun.graphs.event_windows.EventChain
+_target_: gnnrun.graphs.builders.events.EventChain

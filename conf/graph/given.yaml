@@ -1,2 +1,2 @@
 # The edges that come with the data.
-_target_: gnnrun.graphs.builders.Given
+_target_: gnnrun.graphs.builders.builder.Given

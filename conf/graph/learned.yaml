@@ -1,3 +1,3 @@
 # Starts from all pairs of sensors; attention, trained with the model, keeps each one's best k.
-_target_: gnnrun.graphs.sensor_builders.Learned
+_target_: gnnrun.graphs.builders.sensors.Learned
 k: 8

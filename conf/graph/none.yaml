@@ -1,2 +1,2 @@
 # No edges: what the features alone can do.
-_target_: gnnrun.graphs.builders.NoEdges
+_target_: gnnrun.graphs.builders.builder.NoEdges

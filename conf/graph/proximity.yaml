@@ -1,4 +1,4 @@
 # Joins sensors or access points that are close, from positions or distances.
-_target_: gnnrun.graphs.sensor_builders.Proximity
+_target_: gnnrun.graphs.builders.sensors.Proximity
 k: 8
 radius: null

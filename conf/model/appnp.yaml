@@ -1,7 +1,7 @@
 # @package _global_
 # An MLP's predictions, spread by personalised PageRank.
 model:
-  _target_: gnnrun.models.diffusion.APPNP
+  _target_: gnnrun.models.encoders.convolution.appnp.APPNP
   alpha: 0.1
 layers: 10
 hidden: 64

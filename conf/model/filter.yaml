@@ -1,7 +1,7 @@
 # @package _global_
 # One bank of polynomial graph filters: linear in the signal.
 model:
-  _target_: gnnrun.models.filters.Filter
+  _target_: gnnrun.models.encoders.convolution.filter.Filter
   taps: 3 # powers 0 to taps - 1 of the shift
   shift: adjacency # adjacency or laplacian
   scaled: true # by the largest eigenvalue

@@ -1,7 +1,7 @@
 # @package _global_
 # Layers of polynomial filter banks, each with a pointwise nonlinearity.
 model:
-  _target_: gnnrun.models.filters.FilterGNN
+  _target_: gnnrun.models.encoders.convolution.filter_gnn.FilterGNN
   activation: relu
   taps: 3 # powers 0 to taps - 1 of the shift
   shift: adjacency # adjacency or laplacian

@@ -1,7 +1,7 @@
 # @package _global_
 # Graph attention; hidden is the width of all heads together.
 model:
-  _target_: gnnrun.models.attention.GAT
+  _target_: gnnrun.models.encoders.messages.gat.GAT
   activation: elu
   heads: 8
   output_heads: 1

@@ -1,7 +1,7 @@
 # @package _global_
 # Graph attention whose ranking of neighbours can differ from node to node.
 model:
-  _target_: gnnrun.models.attention.GATv2
+  _target_: gnnrun.models.encoders.messages.gatv2.GATv2
   activation: elu
   heads: 8
   output_heads: 1

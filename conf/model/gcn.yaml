@@ -1,7 +1,7 @@
 # @package _global_
 # Graph convolution (Kipf and Welling).
 model:
-  _target_: gnnrun.models.convolutions.GCN
+  _target_: gnnrun.models.encoders.convolution.gcn.GCN
   activation: relu
 layers: 2
 hidden: 16

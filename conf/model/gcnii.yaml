@@ -1,7 +1,7 @@
 # @package _global_
 # A deep GCN with an initial connection and weights near the identity.
 model:
-  _target_: gnnrun.models.diffusion.GCNII
+  _target_: gnnrun.models.encoders.convolution.gcnii.GCNII
   alpha: 0.1
   theta: 0.5
   layer_weight_decay: 0.01

@@ -1,7 +1,7 @@
 # @package _global_
 # Message, aggregation and update, each chosen separately.
 model:
-  _target_: gnnrun.models.message_passing.General
+  _target_: gnnrun.models.encoders.messages.general.General
   activation: relu
   message: linear # linear or mlp
   update: concat # none, add or concat

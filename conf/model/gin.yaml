@@ -1,7 +1,7 @@
 # @package _global_
 # Graph isomorphism network: an MLP of the own row plus the sum of the neighbours.
 model:
-  _target_: gnnrun.models.message_passing.GIN
+  _target_: gnnrun.models.encoders.messages.gin.GIN
   activation: relu
   learn_epsilon: false
 layers: 2

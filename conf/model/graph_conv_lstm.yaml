@@ -1,7 +1,7 @@
 # @package _global_
 # Graph convolution for space, a convolution along each node's time, then an LSTM.
 model:
-  _target_: gnnrun.models.temporal.GraphConvLSTM
+  _target_: gnnrun.models.encoders.convolution.graph_conv_lstm.GraphConvLSTM
   kernel: 5
   shape_dropout: 0.0
 layers: 2

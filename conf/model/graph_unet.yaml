@@ -1,7 +1,7 @@
 # @package _global_
 # Convolutions down through coarser graphs of the best nodes, and back up.
 model:
-  _target_: gnnrun.models.unet.GraphUNet
+  _target_: gnnrun.models.encoders.convolution.graph_unet.GraphUNet
   ratio: 0.5
   input_dropout: 0.5
 layers: 7

@@ -1,7 +1,7 @@
 # @package _global_
 # A learned message from both ends and the edge's features, then a learned update.
 model:
-  _target_: gnnrun.models.message_passing.MPNN
+  _target_: gnnrun.models.encoders.messages.mpnn.MPNN
   activation: relu
 layers: 2
 hidden: 64

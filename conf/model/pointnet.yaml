@@ -1,7 +1,7 @@
 # @package _global_
 # For point clouds: an MLP of each neighbour and its offset, then the maximum.
 model:
-  _target_: gnnrun.models.pointnet.PointNet
+  _target_: gnnrun.models.encoders.messages.pointnet.PointNet
   activation: relu
 layers: 2
 hidden: 32

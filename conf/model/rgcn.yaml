@@ -1,7 +1,7 @@
 # @package _global_
 # Relational GCN: a weight matrix for each edge type, optionally mixed from a few bases.
 model:
-  _target_: gnnrun.models.relational.RGCN
+  _target_: gnnrun.models.encoders.typed.rgcn.RGCN
   activation: relu
   bases: null
 layers: 2

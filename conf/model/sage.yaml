@@ -1,7 +1,7 @@
 # @package _global_
 # GraphSAGE: own row and an aggregate of the neighbours.
 model:
-  _target_: gnnrun.models.message_passing.SAGE
+  _target_: gnnrun.models.encoders.messages.sage.SAGE
   activation: relu
 layers: 2
 hidden: 64

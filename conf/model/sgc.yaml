@@ -1,7 +1,7 @@
 # @package _global_
 # Simplified graph convolution: propagation, then one linear map.
 model:
-  _target_: gnnrun.models.diffusion.SGC
+  _target_: gnnrun.models.encoders.convolution.sgc.SGC
 layers: 2
 dropout: 0.0
 self_loops: true

@@ -1,7 +1,7 @@
 # @package _global_
 # Own row and mean of the neighbours, each with its own weights.
 model:
-  _target_: gnnrun.models.convolutions.Simple
+  _target_: gnnrun.models.encoders.convolution.simple.Simple
   activation: relu
 layers: 2
 hidden: 16

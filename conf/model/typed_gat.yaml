@@ -1,7 +1,7 @@
 # @package _global_
 # Attention that knows the types of edges and nodes.
 model:
-  _target_: gnnrun.models.relational.TypedGAT
+  _target_: gnnrun.models.encoders.typed.typed_gat.TypedGAT
   activation: elu
   heads: 8
   output_heads: 1

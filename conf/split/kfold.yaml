@@ -1,5 +1,5 @@
 # Stratified k-fold with an inner validation part; one run a fold.
-_target_: gnnrun.data.splits.KFold
+_target_: gnnrun.data.splits.kfold.KFold
 folds: 10
 fold: all
 val: 0.1

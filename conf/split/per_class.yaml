@@ -1,5 +1,5 @@
 # A few labels a class for training and validation, drawn from the seed; the rest test.
-_target_: gnnrun.data.splits.PerClass
+_target_: gnnrun.data.splits.per_class.PerClass
 train: 20
 val: 30
 inductive: false

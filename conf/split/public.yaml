@@ -1,5 +1,5 @@
 # The split that comes with the data; split.fold picks one of several, or all.
-_target_: gnnrun.data.splits.Public
+_target_: gnnrun.data.splits.public.Public
 fold: 0
 val: null # share of training to validate on, if the split has no such part
 inductive: false

@@ -1,4 +1,4 @@
 # For recordings: test on people that training never met.
-_target_: gnnrun.data.time_splits.BySubject
+_target_: gnnrun.data.splits.subject.BySubject
 test: null # such as [7,8]; the last quarter by default
 val: null

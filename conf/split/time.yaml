@@ -1,5 +1,5 @@
 # For recordings: train on the past, test on the future.
-_target_: gnnrun.data.time_splits.ByTime
+_target_: gnnrun.data.splits.time.ByTime
 test: 0.2
 val: 0.125 # of what comes before the test part
 test_from: null # a date, in place of the share

@@ -1,7 +1,7 @@
 # @package _global_
 # Group nodes or graphs, by k-means on learned embeddings or by modularity.
 task:
-  _target_: gnnrun.tasks.cluster.ClusterTask
+  _target_: gnnrun.tasks.unlabelled.cluster.ClusterTask
   method: kmeans # kmeans or modularity
   clusters: null # as many as there are classes
   form: views # how k-means gets its embeddings: views or summary

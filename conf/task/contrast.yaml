@@ -1,7 +1,7 @@
 # @package _global_
 # Without labels: match two views of each node or graph, or nodes with their graph (DGI).
 task:
-  _target_: gnnrun.tasks.contrast.ContrastTask
+  _target_: gnnrun.tasks.unlabelled.contrast.ContrastTask
   form: views # views or summary
   edge_rate: 0.3 # dropped from each view
   feature_rate: 0.3 # masked in each view

@@ -1,7 +1,7 @@
 # @package _global_
 # Each appliance's power, from a window of the main meter.
 task:
-  _target_: gnnrun.tasks.disaggregate.DisaggregateTask
+  _target_: gnnrun.tasks.sensors.disaggregate.DisaggregateTask
   on_above: null # in the data's units; null: from each appliance's training data
   meter: null # the main meter's column, or all; null finds it
   test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride

@@ -1,7 +1,7 @@
 # @package _global_
 # Every sensor, several steps ahead.
 task:
-  _target_: gnnrun.tasks.forecast.ForecastTask
+  _target_: gnnrun.tasks.sensors.forecast.ForecastTask
   horizon: 12
   channel: 0
   scale: sensor # of each sensor's errors in training; or shared

@@ -1,7 +1,7 @@
 # @package _global_
 # Which links exist; with edge types, which triples.
 task:
-  _target_: gnnrun.tasks.link.LinkTask
+  _target_: gnnrun.tasks.links.link.LinkTask
   decoder: auto # dot, distance, roles or mlp; distmult or complex for typed edges
   negatives: 1 # for each link in training
   candidates: matching # pairs like the links in their kinds of node and direction; or any

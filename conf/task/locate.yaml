@@ -1,7 +1,7 @@
 # @package _global_
 # Position, building and floor, from a WiFi scan.
 task:
-  _target_: gnnrun.tasks.locate.LocateTask
+  _target_: gnnrun.tasks.sensors.locate.LocateTask
   drop_nodes: 0.2
   batch_size: 128
   levels: 2 # of topk, sag and edge pooling

@@ -1,7 +1,7 @@
 # @package _global_
 # Without labels: hide edges, features or both, and predict them.
 task:
-  _target_: gnnrun.tasks.reconstruct.ReconstructTask
+  _target_: gnnrun.tasks.unlabelled.reconstruct.ReconstructTask
   hide: both # edges, features or both
   edge_rate: 0.7
   node_rate: 0.5

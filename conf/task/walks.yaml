@@ -1,7 +1,7 @@
 # @package _global_
 # Without labels: node2vec's random walks.
 task:
-  _target_: gnnrun.tasks.walks.WalkTask
+  _target_: gnnrun.tasks.unlabelled.walks.WalkTask
   length: 40
   context: 10
   p: 1.0

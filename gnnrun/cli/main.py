@@ -8,9 +8,9 @@ import warnings
 
 from gnnrun.cli.startup import one_command, tune_memory
 from gnnrun.errors import InputError, TrainingError, suggest
-from gnnrun.runs.failures import OUT_OF_MEMORY, is_out_of_memory
-from gnnrun.runs.interrupts import interrupt
-from gnnrun.runs.streams import survive_closed_output
+from gnnrun.system.failures import OUT_OF_MEMORY, is_out_of_memory
+from gnnrun.system.interrupts import interrupt
+from gnnrun.system.streams import survive_closed_output
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
 HELP = """\
@@ -61,7 +61,7 @@ def main(arguments: list[str]) -> int:
             raise InputError(f"{rest[0]} is neither a command nor key=value. {suggest(rest[0], COMMANDS)}")
         with one_command(), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return importlib.import_module(f"gnnrun.cli.{name}").command(rest)
+            return importlib.import_module(f"gnnrun.cli.commands.{name}").command(rest)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130

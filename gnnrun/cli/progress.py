@@ -8,8 +8,8 @@ from rich.table import Column
 
 from gnnrun.cli.console import console, say, text, warn
 from gnnrun.errors import counted
+from gnnrun.reports.summary import number
 from gnnrun.runs.reporter import Reporter
-from gnnrun.runs.summary import number
 
 if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment

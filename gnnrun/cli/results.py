@@ -5,7 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from gnnrun.cli.console import fail, print_table, say, short, warn
-from gnnrun.runs.summary import Summary, damage_line, diagnosis_line
+from gnnrun.reports.summary import Summary, damage_line, diagnosis_line
 
 MOST_ADVICE = 4
 

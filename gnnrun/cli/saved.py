@@ -4,8 +4,8 @@ from pathlib import Path
 
 from gnnrun.cli.console import short, warn
 from gnnrun.errors import InputError
-from gnnrun.runs.finding import open_folder
-from gnnrun.runs.folders import RunFolder, SweepFolder
+from gnnrun.store.finding import open_folder
+from gnnrun.store.folders import RunFolder, SweepFolder
 
 
 def open_run(name: str) -> RunFolder:

@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Iterator
 
-from gnnrun.runs.interrupts import remembering_interrupts
-from gnnrun.runs.user_imports import release_user_modules
+from gnnrun.store.user_code.imports import release_user_modules
+from gnnrun.system.interrupts import remembering_interrupts
 
 
 @contextlib.contextmanager
@@ -57,8 +57,8 @@ def warm_worker(parent: int) -> None:
     """Imports what a run needs, while the parent is still reading and checking the data."""
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     tune_memory()
-    importlib.import_module("gnnrun.cli.launchers")
-    importlib.import_module("gnnrun.runs.sweep")
+    importlib.import_module("gnnrun.cli.config.launchers")
+    importlib.import_module("gnnrun.sweeps.sweep")
 
 
 def _end_with(parent: int) -> None:

@@ -1,1 +1,1 @@
-"""Records, the data sets that return them, and splits."""
+"""Records, `Graph` and splits: the forms that data takes inside gnnrun."""

@@ -1,28 +1,59 @@
 """The one form of graph that every model reads."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
 
 T = TypeVar("T")
+Change = Callable[[Tensor], Tensor]
 
-_EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
-_NODE_FIELDS = ("x", "node_type", "node_id", "pos", "batch", "loop_scale", "full_degrees")
+NODE_FIELDS = ("node_type", "pos", "batch", "loop_scale")
+EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
+"""The optional tensors of a `Graph` that have a row for each node, and for each edge."""
+
+
+class Members(NamedTuple):
+    """What the graphs of a mini-batch have in common."""
+
+    most_nodes: int = 0
+    """The size of the data set's largest graph."""
+    share_edges: bool = False
+    """Whether they are signals on one and the same graph."""
+
+
+class Sensors(NamedTuple):
+    """For a graph whose nodes stand for sensors."""
+
+    identity: Tensor
+    """[num_nodes]: which of `num_identities` sensors each node is."""
+    num_identities: int
+    steps: int = 0
+    channels: int = 0
+    """With a time axis, a row of `x` starts with `steps` × `channels` readings."""
+
+
+class SampledFrom(NamedTuple):
+    """What a sampled neighbourhood remembers of the whole graph."""
+
+    full_degrees: Tensor
+    """[num_nodes, 2]: each node's weighted in-degree there, without and with an added self-loop."""
+    hops: tuple[tuple[int, int], ...] = ()
+    """How many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Tensors under PyG's names. Messages flow from `edge_index[0]` to `edge_index[1]`.
 
-    A mini-batch is one graph with a component for each member, told apart by the sorted `batch` vector.
-    `message_scale` multiplies each edge's message after normalisation, and `loop_scale` that of each added self-loop.
-    `x` is sparse (COO) for typed graphs and for nodes known only by their id.
+    A graph never changes, so what is derived from it, such as the propagation operator, is computed once and kept with
+    it. Get a changed copy from `with_features`, `with_edges`, `keep_nodes` or `keep_edges`, which drop what is stale.
     """
 
     x: Tensor
+    """[num_nodes, num_features]. It is sparse (COO) for typed graphs, and for nodes known only by their id."""
     edge_index: Tensor
     edge_weight: Tensor | None = None
     edge_attr: Tensor | None = None
@@ -30,27 +61,28 @@ class Graph:
     node_type: Tensor | None = None
     pos: Tensor | None = None
     batch: Tensor | None = None
+    """A mini-batch is one graph with a component for each member. This sorted vector says whose each node is."""
     num_graphs: int = 1
     num_relations: int = 0
     num_node_types: int = 0
-    message_scale: Tensor | None = None
-    loop_scale: Tensor | None = None
     undirected: bool = False
     """Whether every edge is known to have a mirror with its weight and scale. A change of edges forgets it."""
-    hops: tuple[tuple[int, int], ...] = ()
-    """In a sampled neighbourhood: how many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
-    full_degrees: Tensor | None = None
-    """There too: each node's weighted in-degree in the whole graph, without and with an added self-loop."""
-    most_nodes: int = 0
-    """In a batch: the size of the data set's largest graph."""
-    shared: bool = False
-    """Whether the batch's members are signals on one and the same graph."""
-    node_id: Tensor | None = None
-    """Which of `num_identities` sensors each node is."""
-    num_identities: int = 0
-    steps: int = 0
-    channels: int = 0
-    """With a time axis, a row of `x` starts with `steps` × `channels` readings."""
+
+    message_scale: Tensor | None = None
+    """[num_edges]: multiplies each edge's message, after normalisation. Probes and explanations set it."""
+    loop_scale: Tensor | None = None
+    """[num_nodes]: the same for each self-loop that a layer adds."""
+
+    node_attributes: Mapping[str, Tensor] = field(default_factory=dict)
+    """Any further tensors with a row for each node, such as `pe` or `time`. They follow the nodes into subgraphs."""
+    edge_attributes: Mapping[str, Tensor] = field(default_factory=dict)
+    graph_attributes: Mapping[str, Any] = field(default_factory=dict)
+    """Anything else that a PyG graph came with."""
+
+    members: Members = field(default_factory=Members)
+    sensors: Sensors | None = None
+    sampled: SampledFrom | None = None
+
     _of_edges: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _of_features: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
@@ -81,7 +113,8 @@ class Graph:
         return replace(self, **fields, undirected=undirected, _of_edges={})
 
     def keep_edges(self, keep: Tensor) -> "Graph":
-        return self.with_edges(edge_index=self.edge_index[:, keep], **self._select(_EDGE_FIELDS, keep))
+        """`keep` is a mask or an index."""
+        return self.with_edges(edge_index=self.edge_index[:, keep], **self._of_each_edge(_rows_at(keep)))
 
     def keep_nodes(self, nodes: Tensor) -> "Graph":
         """The subgraph on `nodes`, numbered in their order."""
@@ -93,31 +126,56 @@ class Graph:
 
     def select(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> "Graph":
         """Some nodes and edges, with `edge_index` for the edges' ends in the new numbering."""
-        fields = self._select(_NODE_FIELDS, nodes) | self._select(_EDGE_FIELDS, edges)
-        return self.with_edges(edge_index=edge_index, **fields, _of_features={})
+        at_nodes = _rows_at(nodes)
+        return self._derived(at_nodes(self.x), edge_index, at_nodes, _rows_at(edges))
 
     def within(self, hops: int) -> "Graph":
-        """The start of a sampled neighbourhood."""
-        nodes, edges = self.hops[hops]
-        fields = {
-            name: value[:count]
-            for names, count in ((_NODE_FIELDS[1:], nodes), (_EDGE_FIELDS, edges))
-            for name in names
-            if (value := getattr(self, name)) is not None
-        }
-        return self.with_edges(
-            x=torch.empty(nodes, 0, device=self.x.device),
-            edge_index=self.edge_index[:, :edges],
-            **fields,
-            _of_features={},
+        """The part of a sampled neighbourhood within `hops` of its seeds, without features."""
+        assert self.sampled is not None
+        num_nodes, num_edges = self.sampled.hops[hops]
+        return self._derived(
+            x=torch.empty(num_nodes, 0, device=self.x.device),
+            edge_index=self.edge_index[:, :num_edges],
+            of_nodes=lambda values: values[:num_nodes],
+            of_edges=lambda values: values[:num_edges],
         )
 
     def to(self, device: torch.device) -> "Graph":
         if self.x.device == device:
             return self
-        moved = {name: value.to(device) for name, value in vars(self).items() if isinstance(value, Tensor)}
-        return self.with_edges(**moved, undirected=self.undirected, _of_features={})
 
-    def _select(self, names: tuple[str, ...], index: Tensor) -> dict[str, Any]:
-        index = index.nonzero().squeeze(1) if index.dtype == torch.bool else index
-        return {name: value.index_select(0, index) for name in names if (value := getattr(self, name)) is not None}
+        def move(value: Any) -> Any:
+            return value.to(device) if isinstance(value, Tensor) else value
+
+        moved = self._derived(move(self.x), move(self.edge_index), move, move)
+        graph_attributes = {name: move(value) for name, value in self.graph_attributes.items()}
+        return replace(moved, undirected=self.undirected, graph_attributes=graph_attributes)
+
+    def _derived(self, x: Tensor, edge_index: Tensor, of_nodes: Change, of_edges: Change) -> "Graph":
+        fields = self._of_each_node(of_nodes) | self._of_each_edge(of_edges)
+        return self.with_edges(x=x, edge_index=edge_index, **fields, _of_features={})
+
+    def _of_each_node(self, change: Change) -> dict[str, Any]:
+        """Every field but `x` that has a row for each node, changed."""
+        fields = self._changed(NODE_FIELDS, change)
+        fields["node_attributes"] = {name: change(values) for name, values in self.node_attributes.items()}
+        if self.sensors is not None:
+            fields["sensors"] = self.sensors._replace(identity=change(self.sensors.identity))
+        if self.sampled is not None:
+            fields["sampled"] = self.sampled._replace(full_degrees=change(self.sampled.full_degrees))
+        return fields
+
+    def _of_each_edge(self, change: Change) -> dict[str, Any]:
+        """Every field but `edge_index` that has a row for each edge, changed."""
+        fields = self._changed(EDGE_FIELDS, change)
+        fields["edge_attributes"] = {name: change(values) for name, values in self.edge_attributes.items()}
+        return fields
+
+    def _changed(self, names: tuple[str, ...], change: Change) -> dict[str, Any]:
+        return {name: change(getattr(self, name)) for name in names if getattr(self, name) is not None}
+
+
+def _rows_at(index: Tensor) -> Change:
+    if index.dtype == torch.bool:
+        index = index.nonzero().squeeze(1)
+    return lambda values: values.index_select(0, index)

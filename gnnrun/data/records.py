@@ -131,6 +131,8 @@ class Links:
     type_names: tuple[str, ...] = ()
     labels: Labels | None = None
     splits: tuple[Parts, ...] = ()
+    attributes: dict[str, np.ndarray] = field(default_factory=dict, metadata=NOT_CONTENT)
+    """Further arrays with a row for each link. They reach the model as `Graph.edge_attributes`."""
     first_negative: str = field(default="", metadata=NOT_CONTENT)
     problem: str = field(default="", metadata=NOT_CONTENT)
     """Why these may not all be links. Only a task that predicts links raises it."""
@@ -142,6 +144,7 @@ class Links:
         columns: dict[str, Any] = {
             name: value[rows] for name in ("weight", "attr", "type") if (value := getattr(self, name)) is not None
         }
+        columns["attributes"] = {name: values[rows] for name, values in self.attributes.items()}
         labels = self.labels and self.labels.take(rows)
         return replace(self, index=self.index[:, rows], labels=labels, splits=(), **columns)
 
@@ -173,11 +176,11 @@ class NodeKinds(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
-    """`notes` say what reading did. `settled` holds the data set options that reading worked out for itself,
+    """`notes` say what reading did. `inferred_options` holds the data set options that reading worked out for itself,
     so that new files are read in the same way."""
 
     notes: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
-    settled: dict[str, Any] = field(default_factory=dict, metadata=NOT_CONTENT)
+    inferred_options: dict[str, Any] = field(default_factory=dict, metadata=NOT_CONTENT)
     drops_label_copies: bool = field(default=False, metadata=NOT_CONTENT)
     """Whether features that copy the label on the training part are left out."""
     label_problem: str = field(default="", metadata=NOT_CONTENT)
@@ -205,6 +208,8 @@ class Network(Record):
     node_type_names: tuple[str, ...] = ()
     edge_rows: EdgeRows | None = None
     """If it is there, `edge_features` and the edges' labels belong to its rows, and not to `links`."""
+    attributes: dict[str, np.ndarray] = field(default_factory=dict, metadata=NOT_CONTENT)
+    """Further arrays with a row for each node. They reach the model as `Graph.node_attributes`."""
     kinds: NodeKinds | None = field(default=None, metadata=NOT_CONTENT)
     typed_ids: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
     """Where ids repeat between types, `ids` are such as `user:1`, and these are as the file has them."""

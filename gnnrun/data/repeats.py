@@ -15,11 +15,11 @@ from scipy.ndimage import uniform_filter1d
 from scipy.sparse.csgraph import connected_components
 from scipy.special import pdtrc
 
-from gnnrun.data.cells import looks_like_unix_times
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
 from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns
 from gnnrun.data.sensors import Scans
+from gnnrun.data.unix_times import looks_like_unix_times
 
 FEWEST_DISTINCT, LARGEST_SHARE = 12, 0.1
 """Where there are fewer kinds of item than this, or one kind has this share, equal items are a category."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from gnnrun.data.records import NOT_CONTENT, Labels, Links, Parts, Record
 
+DAY = 86_400
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Timeline(Record):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.structural import adjacency
+from gnnrun.graphs.transforms.structural import adjacency
 
 
 def describe_graph(graph: Graph) -> dict[str, str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.pooling import pool
+from gnnrun.models.readout.pooling import pool
 
 
 class Encoding(NamedTuple):
@@ -46,6 +46,9 @@ class Encoder(nn.Module):
     def mean_output(self, graph: Graph) -> Tensor:
         """The mean of the output over each graph of a batch, which some models can find with less work."""
         return pool(self(graph).output, graph, "mean")
+
+    def unused_options(self) -> dict[str, str]:
+        return self.idle
 
     def conflicts(self, graph: Graph) -> list[str]:
         """Why it cannot run on this graph, each with the override that fixes it."""

@@ -18,15 +18,15 @@ def propagation(graph: Graph, self_loops: bool, normalization: Normalization, su
     In a sampled neighbourhood, weights that will be `summed` grow to stand for the edges that were not drawn.
     """
     return graph.from_edges(
-        ("propagation", self_loops, normalization, summed and graph.full_degrees is not None),
+        ("propagation", self_loops, normalization, summed and graph.sampled is not None),
         lambda: _build(graph, self_loops, normalization, summed),
     )
 
 
 def added_loops(graph: Graph) -> Tensor:
     """The nodes that have no edge to themselves."""
-    if graph.full_degrees is not None:  # A loop that was not drawn is not missing.
-        return (graph.full_degrees[:, 1] > graph.full_degrees[:, 0]).nonzero().squeeze(1)
+    if graph.sampled is not None:  # A loop that was not drawn is not missing.
+        return (graph.sampled.full_degrees[:, 1] > graph.sampled.full_degrees[:, 0]).nonzero().squeeze(1)
     source, target = graph.edge_index
     missing = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
     missing[source[source == target]] = False
@@ -47,10 +47,10 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization, summed:
     weight = torch.ones(graph.num_edges, device=source.device) if graph.edge_weight is None else graph.edge_weight
     scale = message_scales(graph, self_loops)
     degree = None
-    if graph.full_degrees is not None and summed:
+    if graph.sampled is not None and summed:
         drawn = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs())
-        weight = weight * (graph.full_degrees[:, 0] / drawn.clamp(min=1e-30)).index_select(0, target)
-        degree = graph.full_degrees[:, int(self_loops)]
+        weight = weight * (graph.sampled.full_degrees[:, 0] / drawn.clamp(min=1e-30)).index_select(0, target)
+        degree = graph.sampled.full_degrees[:, int(self_loops)]
     if self_loops:
         loops = added_loops(graph)
         source, target = torch.cat([source, loops]), torch.cat([target, loops])

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.blocks import BLOCK_FLOATS, apply_in_blocks
-from gnnrun.models.dropout import Dropout
 from gnnrun.models.encoder import Encoder, Encoding
-from gnnrun.models.pooling import pool
-from gnnrun.models.remedies import RowNorm, drop_edges
+from gnnrun.models.layers.blockwise import BLOCK_FLOATS, apply_in_blocks
+from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.layers.remedies import RowNorm, drop_edges
+from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear, Rows, dense, features
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
@@ -101,7 +101,7 @@ class Stack(Encoder):
         first, seen, norms = rows, [], list(self.norms)
         for index, layer in enumerate(self.layers):
             new = self._pass_messages(layer, rows if drops_early and index else self.dropout(rows), graph)
-            if graph.hops and self.reach:  # Later layers need only the nodes nearer to the seeds.
+            if graph.sampled and self.reach:  # Later layers need only the nodes nearer to the seeds.
                 graph = graph.within(self.reach - (index + 1) * self.reach // len(self.layers))
                 new = new[: graph.num_nodes]
             if index < self.hidden_layers:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.graphs.structural import adjacency
+from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.probes.mad import mad, unit_rows

@@ -15,13 +15,13 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.remedies import pair_numbers
+from gnnrun.models.layers.remedies import pair_numbers
 from gnnrun.models.sparse import scale_features
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
 from gnnrun.probes.reachability import TRIALS, Reaction, random_scales, reaction_to, why_no_messages
-from gnnrun.tasks.metrics import roc_auc
 from gnnrun.tasks.node import NodeTask
+from gnnrun.tasks.objectives.metrics import roc_auc
 from gnnrun.tasks.task import Outcome, Subject, Task
 from gnnrun.training.adam import Adam
 

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder, Encoding
-from gnnrun.models.remedies import pair_numbers
-from gnnrun.models.selection import membership
+from gnnrun.models.layers.remedies import pair_numbers
+from gnnrun.models.layers.selection import membership
 from gnnrun.options import Share
 from gnnrun.probes.probed import Probed, relative_change
 from gnnrun.tasks.task import Task
@@ -40,7 +40,7 @@ def rewire(graph: Graph, size: float) -> Graph:
     # Copies of a shared graph list their edges alike, and must be rewired alike.
     pairs = (
         pair_numbers(graph)[: graph.num_edges // graph.num_graphs].repeat(graph.num_graphs)
-        if graph.shared
+        if graph.members.share_edges
         else pair_numbers(graph)
     )
     chance, where = _random(2 * graph.num_edges, graph).view(-1, 2)[pairs].T

@@ -1,1 +1,1 @@
-"""Assembling, executing, storing and reporting runs."""
+"""Assembling and executing one run."""

@@ -11,17 +11,17 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Fitted, Record
-from gnnrun.data.table_splits import NO_COLUMN
 from gnnrun.errors import InputError
-from gnnrun.models.edge_features import edge_channels
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.layers.edge_features import edge_channels
 from gnnrun.options import Width
 from gnnrun.runs.components import Component, check_value, load_components, not_taken
-from gnnrun.runs.job import Config
 from gnnrun.runs.memory import Need, require_room, training_need
 from gnnrun.runs.pretrained import Pretrained, is_ready
-from gnnrun.runs.questions import hash_files
-from gnnrun.runs.user_code import UserCode
+from gnnrun.store.job import Config
+from gnnrun.store.questions import hash_files
+from gnnrun.store.user_code.code import UserCode
+from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tasks.task import Inputs, Task
 from gnnrun.training.devices import choose_device, describe_device
 from gnnrun.training.trainer import Trainer
@@ -62,7 +62,12 @@ class Experiment:
     def idle(self) -> dict[str, str]:
         """Options that were accepted but have no effect here, each with the reason."""
         split = self.task.inputs.split
-        idle = self.encoder.idle | self.task.idle | self.trainer.idle | (split.idle if split else {})
+        idle = (
+            self.encoder.unused_options()
+            | self.task.idle
+            | self.trainer.unused_options()
+            | (split.idle if split else {})
+        )
         idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
         if not self.task.graph.num_edges:
             idle |= dict.fromkeys(
@@ -193,9 +198,9 @@ def _facts(graph: Graph) -> dict[str, int]:
         "relations": graph.num_relations,
         "node_types": graph.num_node_types,
         "dimensions": 0 if graph.pos is None else graph.pos.shape[1],
-        "steps": graph.steps,
-        "channels": graph.channels,
-        "nodes": graph.most_nodes or graph.num_nodes,
+        "steps": graph.sensors.steps if graph.sensors else 0,
+        "channels": graph.sensors.channels if graph.sensors else 0,
+        "nodes": graph.members.most_nodes or graph.num_nodes,
     }
 
 

@@ -9,13 +9,14 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from gnnrun.data.records import Dataset
-from gnnrun.data.splits import Split
+from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError, listing, suggest
-from gnnrun.graphs.builders import GraphChoice
+from gnnrun.graphs.builders.builder import GraphChoice
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Seed
-from gnnrun.runs.job import GROUPS, Config, as_typed
-from gnnrun.runs.user_code import UserCode
+from gnnrun.store.job import GROUPS, Config, as_typed
+from gnnrun.store.migrations.classes import MOVED_CLASSES
+from gnnrun.store.user_code.code import UserCode
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 
@@ -96,7 +97,7 @@ class Component:
 
     def build(self, **facts: Any) -> Any:
         if self.foreign:
-            from gnnrun.data.pyg import PyGDataset
+            from gnnrun.datasets.own.pyg import PyGDataset
 
             return PyGDataset(self.source, self.own, self.config["data_dir"])
         wanted = {key: value for key, value in facts.items() if key in self.parameters}
@@ -147,6 +148,8 @@ def check_value(name: str, value: Any, annotation: Any) -> list[str]:
 def _locate(target: object, label: str, folders: list[str], code: UserCode) -> type:
     if not isinstance(target, str):
         raise InputError(f"{label} has no _target_. Its config file must name a class.")
+    if target in MOVED_CLASSES:
+        raise InputError(f"{label}: {target} has moved. In its config file, write _target_: {MOVED_CLASSES[target]}")
     module, _, name = target.rpartition(".")
     try:
         is_built_in = target.startswith("gnnrun.")

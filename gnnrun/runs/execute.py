@@ -14,22 +14,23 @@ import torch
 
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
+from gnnrun.reports.intervals import describe_split
+from gnnrun.reports.plots.graphs import save_graph
+from gnnrun.reports.plots.run import draw_run
 from gnnrun.runs.assembly import Experiment
-from gnnrun.runs.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
-from gnnrun.runs.files import Damaged, finite, write_bytes, write_csv
-from gnnrun.runs.folders import Planned, Result, RunFolder
-from gnnrun.runs.graph_plots import save_graph
-from gnnrun.runs.integrity import archive_is_whole, seal
-from gnnrun.runs.interrupts import interrupts_first, raise_if_interrupted
-from gnnrun.runs.intervals import describe_split
-from gnnrun.runs.job import Config
-from gnnrun.runs.launching import Bench
+from gnnrun.runs.context import RunContext
 from gnnrun.runs.measurements import Measurements
-from gnnrun.runs.migrations import FORMAT
-from gnnrun.runs.predictions import save_embeddings, save_predictions
 from gnnrun.runs.probing import run_probe
-from gnnrun.runs.run_plots import draw_run
-from gnnrun.tasks.metrics import LOWER_IS_BETTER
+from gnnrun.store.files import Damaged, finite, write_bytes, write_csv
+from gnnrun.store.folders import Planned, Result, RunFolder
+from gnnrun.store.integrity import archive_is_whole, seal
+from gnnrun.store.job import Config
+from gnnrun.store.migrations.records import FORMAT
+from gnnrun.store.migrations.weights import upgrade_checkpoint
+from gnnrun.store.predictions import save_embeddings, save_predictions
+from gnnrun.system.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
+from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
 from gnnrun.training.devices import describe_device
 from gnnrun.training.loop import Training
 
@@ -37,7 +38,7 @@ SAVE_SECONDS = 3.0
 SAVE_SHARE = 0.02
 
 
-def execute(planned: Planned, origin: Result, bench: Bench, resuming: bool) -> None:
+def execute(planned: Planned, origin: Result, context: RunContext, resuming: bool) -> None:
     """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
     job, run = planned.job, planned.run
     is_new = not (resuming or run.path.exists())
@@ -46,12 +47,12 @@ def execute(planned: Planned, origin: Result, bench: Bench, resuming: bool) -> N
         result = _new_result(planned) | origin
         try:
             with interrupts_first():
-                result |= bench.assembler.code.save(run.path, [job.config])
+                result |= context.assembler.code.save(run.path, [job.config])
                 run.write_result(result)
                 run.write_job(result)
-                bench.tracker.open(result, is_new)
-                bench.reporter.run_started(job.name, job.config["epochs"])
-                _train(job.config, run, result, bench)
+                context.tracker.open(result, is_new)
+                context.reporter.run_started(job.name, job.config["epochs"])
+                _train(job.config, run, result, context)
         except KeyboardInterrupt:
             if result["status"] == "running":
                 result["status"] = "interrupted"
@@ -62,25 +63,25 @@ def execute(planned: Planned, origin: Result, bench: Bench, resuming: bool) -> N
             if result["status"] != "finished":
                 with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
                     run.write_result(result)
-            bench.tracker.close(result, run)
-            bench.reporter.run_ended(result)
+            context.tracker.close(result, run)
+            context.reporter.run_ended(result)
 
 
-def _train(config: Config, run: RunFolder, result: Result, bench: Bench) -> None:
-    experiment = bench.assembler.take(config)
+def _train(config: Config, run: RunFolder, result: Result, context: RunContext) -> None:
+    experiment = context.assembler.take(config)
     if experiment.task.inputs.record.fingerprint != result["data_fingerprint"]:
         raise InputError("The data changed after the sweep began.")
     result |= _describe(experiment)
     if experiment.warnings:
         run.write_result(result)  # So that a run that is killed has them too.
     for warning in experiment.warnings:
-        bench.reporter.warn(warning)
+        context.reporter.warn(warning)
     measurements, training = _get_ready(experiment)
     if not _restore(training, run):
-        bench.reporter.note(f"The checkpoint of {result['name']} is damaged, so it starts again.")
-        experiment = bench.assembler.assemble(config)  # Part of the checkpoint may have been loaded.
+        context.reporter.note(f"The checkpoint of {result['name']} is damaged, so it starts again.")
+        experiment = context.assembler.assemble(config)  # Part of the checkpoint may have been loaded.
         measurements, training = _get_ready(experiment)
-    _run_epochs(training, run, result["name"], bench)
+    _run_epochs(training, run, result["name"], context)
 
     task = experiment.task
     with torch.no_grad():
@@ -141,7 +142,8 @@ def _restore(training: Training, run: RunFolder) -> bool:
         return True
     try:
         if archive_is_whole(path):
-            training.load_state_dict(run.load("checkpoint"))
+            saved = upgrade_checkpoint(run.load("checkpoint"), training.best_weights, training.parameter_names())
+            training.load_state_dict(saved)
             return True
     except (Damaged, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise_if_interrupted()
@@ -151,18 +153,18 @@ def _restore(training: Training, run: RunFolder) -> bool:
     return False
 
 
-def _run_epochs(training: Training, run: RunFolder, name: str, bench: Bench) -> None:
+def _run_epochs(training: Training, run: RunFolder, name: str, context: RunContext) -> None:
     """Saves progress every few seconds, or less often if that would take more than `SAVE_SHARE` of the time."""
     due = time.monotonic() + SAVE_SECONDS
     try:
         for row in training.epochs(MadCurve()):
             raise_if_interrupted()
-            bench.reporter.epoch(name, row)
+            context.reporter.epoch(name, row)
             if (started := time.monotonic()) >= due:
                 run.save("checkpoint", training.state_dict(), durable=True)
                 _write_history(run, training.history)
                 due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
-                bench.tracker.log_curves(training.history)
+                context.tracker.log_curves(training.history)
     except BaseException:
         with contextlib.suppress(OSError):  # Must not hide why training stopped.
             _write_history(run, training.history)
@@ -201,7 +203,10 @@ def _write_history(run: RunFolder, history: list[dict[str, Any]]) -> None:
 def _save_model(experiment: Experiment, run: RunFolder) -> None:
     task = experiment.task
     run.save("weights", {name: weights.cpu() for name, weights in experiment.model.state_dict().items()})
-    run.save("preprocessing", {"fitted": task.fitted, "dataset": task.inputs.record.settled, "seen": experiment.seen()})
+    run.save(
+        "preprocessing",
+        {"fitted": task.fitted, "dataset": task.inputs.record.inferred_options, "seen": experiment.seen()},
+    )
     for name, table in experiment.encoder.tables(task.graph).items():
         write_csv(run.path / f"{name}.csv", table)
     if drawing := task.drawing():

@@ -9,8 +9,8 @@ from gnnrun.probes.depth import DepthProbe
 from gnnrun.probes.diagnosis import Diagnosis, Fit, diagnose
 from gnnrun.probes.mad import mad
 from gnnrun.runs.assembly import Experiment
-from gnnrun.runs.files import write_csv
-from gnnrun.runs.folders import RunFolder
+from gnnrun.store.files import write_csv
+from gnnrun.store.folders import RunFolder
 from gnnrun.tasks.task import Metrics
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import psutil
 import torch
 
-from gnnrun.data import memory
 from gnnrun.models.encoder import Encoder
+from gnnrun.system import memory
 from gnnrun.tasks.task import Task
 
 ROWS_A_LAYER = 3.4

@@ -8,8 +8,9 @@ from scipy.special import bdtrc
 
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.models.encoder import Encoder
-from gnnrun.runs.folders import RunFolder
-from gnnrun.runs.job import IN_SWEEP, Config, architecture, flatten, spell
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.job import IN_SWEEP, Config, architecture, flatten, spell
+from gnnrun.store.migrations.weights import upgrade_weights
 from gnnrun.tasks.task import Task
 
 SPLITTING = ("seed", "dataset.split", "dataset.edge_split", "dataset.row_order", "dataset.class_order")
@@ -37,7 +38,8 @@ class Pretrained:
         if not self._ids_mean_the_same(task):
             self.has_seen = {kind: hashes for kind, hashes in self.has_seen.items() if kind.endswith("contents")}
         self._refuse_leaks(task)
-        own, saved = encoder.state_dict(), self.run.load("weights")
+        own = encoder.state_dict()
+        saved = upgrade_weights(self.run.load("weights"), {f"encoder.{name}" for name in own})
         fitting = {
             name: saved[f"encoder.{name}"]
             for name, weights in own.items()

@@ -10,7 +10,7 @@ from gnnrun.errors import InputError
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
 from gnnrun.runs.assembly import Assembler, Experiment
-from gnnrun.runs.job import Config
+from gnnrun.store.job import Config
 
 NODES = [100, 300, 1000, 3000, 10_000]
 

@@ -11,16 +11,16 @@ from torch import Tensor
 from gnnrun.data.label_copies import label_copies, note_on_copies, refuse_types_that_copy
 from gnnrun.data.records import PARTS, Links, RawColumns
 from gnnrun.data.repeats import repeated_edge_rows
-from gnnrun.data.splits import Items
+from gnnrun.data.splits.split import Items
 from gnnrun.errors import InputError
-from gnnrun.models.decoders import PairMLP
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.readout.decoders import PairMLP
 from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item, find_pair
 from gnnrun.tasks.leaks import copied_labels
+from gnnrun.tasks.links.pairs import pair_keys, require_links
 from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.objectives import ClassWeights, Metric, PositiveClass
-from gnnrun.tasks.pairs import pair_keys, require_links
-from gnnrun.tasks.supervision import choose_objective
+from gnnrun.tasks.objectives.choice import choose_objective
+from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation
 
 

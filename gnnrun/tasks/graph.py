@@ -10,17 +10,17 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
-from gnnrun.graphs.windows import Cut, Windows
-from gnnrun.models.coarsening import make_pooling
+from gnnrun.graphs.preprocessors.windows import Cut, Windows
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.pooling import Pooled, pool
+from gnnrun.models.readout.coarsening import make_pooling
+from gnnrun.models.readout.pooling import Pooled, pool
 from gnnrun.options import Count, Pooling, Rate, Share
-from gnnrun.tasks.classification import Classify
 from gnnrun.tasks.items import spread_sample
 from gnnrun.tasks.leaks import copied_labels
-from gnnrun.tasks.objectives import ClassWeights, Metric, Objective, PositiveClass
+from gnnrun.tasks.objectives.choice import choose_objective, no_labels
+from gnnrun.tasks.objectives.classification import Classify
+from gnnrun.tasks.objectives.objective import ClassWeights, Metric, Objective, PositiveClass
 from gnnrun.tasks.sample_task import SampleTask
-from gnnrun.tasks.supervision import choose_objective, no_labels
 from gnnrun.tasks.task import Inputs
 
 
@@ -45,7 +45,8 @@ class PooledTask(SampleTask):
         if inputs.split is not None and self.samples.labels is None:
             raise no_labels(inputs.record)
         self.drop_nodes, self.averages = drop_nodes, pooling == "mean"
-        self.example = replace(self.example, shared=False) if drop_nodes else self.example
+        if drop_nodes:
+            self.example = replace(self.example, members=self.example.members._replace(share_edges=False))
         self.use(self.make_objective())
         self.pooling = make_pooling(pooling, inputs.width, levels, ratio, clusters)
         self.reads_edges = pooling in ("topk", "sag", "edge", "diff")
@@ -69,7 +70,7 @@ class PooledTask(SampleTask):
             return graph
         luck = torch.rand(graph.num_nodes, 1, device=graph.x.device)
         kept = (luck >= self.drop_nodes) | (luck == pool(luck, graph, "max")[graph.batch])
-        return replace(graph.keep_nodes(kept.nonzero()[:, 0]), shared=False)
+        return replace(graph.keep_nodes(kept.nonzero()[:, 0]), members=graph.members._replace(share_edges=False))
 
     def read_out(self, rows: Tensor, graph: Graph) -> tuple[Tensor, Pooled]:
         pooled = self.pooling(rows, graph)

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from gnnrun.errors import InputError, suggest
-from gnnrun.graphs.samples import Samples
+from gnnrun.graphs.batching.samples import Samples
 
 SEEN_SKETCH, HELD_OUT_SKETCH = 200_000, 20_000
 

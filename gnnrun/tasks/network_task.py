@@ -12,8 +12,8 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Network
 from gnnrun.errors import InputError
-from gnnrun.graphs.neighbours import NeighbourSampler
-from gnnrun.graphs.network import NetworkGraphs
+from gnnrun.graphs.batching.neighbours import NeighbourSampler
+from gnnrun.graphs.preprocessors.network import NetworkGraphs
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks.items import shuffled_batches

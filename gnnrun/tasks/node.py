@@ -12,16 +12,16 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.label_copies import copies_among, refuse_types_that_copy
 from gnnrun.data.records import PARTS, Network, Parts
 from gnnrun.data.repeats import repeated_nodes
-from gnnrun.data.splits import Items, Split
+from gnnrun.data.splits.split import Items, Split
 from gnnrun.graphs.statistics import describe_homophily
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.remedies import BatchNorm
-from gnnrun.tasks.classification import Classify
+from gnnrun.models.layers.remedies import BatchNorm
 from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item
 from gnnrun.tasks.leaks import copied_labels
 from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.objectives import ClassWeights, Metric, PositiveClass
-from gnnrun.tasks.supervision import choose_objective, no_labels
+from gnnrun.tasks.objectives.choice import choose_objective, no_labels
+from gnnrun.tasks.objectives.classification import Classify
+from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, in_file_order
 
 

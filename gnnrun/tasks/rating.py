@@ -9,20 +9,20 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data import cells
 from gnnrun.data.graph import Graph
 from gnnrun.data.hashing import mixed
-from gnnrun.data.ratings import RatingTable
 from gnnrun.data.records import PARTS, Ratings
-from gnnrun.data.splits import Items, among
+from gnnrun.data.splits.split import Items, among
+from gnnrun.datasets.own.ratings import RatingTable
 from gnnrun.errors import InputError, counted
-from gnnrun.graphs.rating_signals import RatingSignals
+from gnnrun.graphs.preprocessors.ratings import RatingSignals
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.pooling import pool
+from gnnrun.models.readout.pooling import pool
 from gnnrun.options import Count, Share
+from gnnrun.tables import cells
 from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item, in_batches, shuffled_batches, sketch
-from gnnrun.tasks.link import best_of
+from gnnrun.tasks.links.link import best_of
 from gnnrun.tasks.task import Inputs, Metrics, Outcome, Predictions, Query, Subject, Task, Validation
 
 

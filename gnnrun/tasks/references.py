@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from gnnrun.graphs.samples import Samples
+from gnnrun.graphs.batching.samples import Samples
 from gnnrun.tasks.items import in_batches, spread_sample
-from gnnrun.tasks.objectives import Objective
+from gnnrun.tasks.objectives.objective import Objective
 
 Reference = Literal["none", "forest", "knn"]
 MOST_ROWS = 60_000

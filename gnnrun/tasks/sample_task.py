@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
-from gnnrun.graphs.sample_kinds import samples_of
-from gnnrun.graphs.samples import Drawing
-from gnnrun.graphs.sensor_builders import Learned
-from gnnrun.graphs.windows import Cut
+from gnnrun.graphs.batching.samples import Drawing
+from gnnrun.graphs.builders.sensors import Learned
+from gnnrun.graphs.preprocessors.sample_kinds import samples_of
+from gnnrun.graphs.preprocessors.windows import Cut
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.pooling import Pooled
-from gnnrun.models.sensors import Identities, LearnedGraph
+from gnnrun.models.layers.sensors import Identities, LearnedGraph
+from gnnrun.models.readout.pooling import Pooled
 from gnnrun.options import Count, Natural, NonNegative
 from gnnrun.tasks.items import (
     HELD_OUT_SKETCH,
@@ -27,7 +27,7 @@ from gnnrun.tasks.items import (
     shuffled_batches,
     spread_sample,
 )
-from gnnrun.tasks.objectives import Objective
+from gnnrun.tasks.objectives.objective import Objective
 from gnnrun.tasks.references import Reference, reference_output
 from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Task, Validation, in_file_order
 
@@ -62,13 +62,13 @@ class SampleTask(Task):
             self.parts, example = self.samples.parts, self.samples.parts.val
         self.example = self.samples.batch(spread_sample(example, batch_size)).to(inputs.device)
         self.feature_names, self.sensors_learned = list(self.samples.feature_names), nn.Sequential()
-        if not self.example.num_identities:
+        if self.example.sensors is None:
             self.idle |= dict.fromkeys(("task.sensor_width", "task.jitter"), "it is for sensor data")
         elif sensor_width:
-            self.sensors_learned.append(Identities(self.example.num_identities, sensor_width))
+            self.sensors_learned.append(Identities(self.example.sensors.num_identities, sensor_width))
             self.feature_names += [f"which sensor it is ({number + 1})" for number in range(sensor_width)]
         if isinstance(inputs.builder, Learned):
-            self.sensors_learned.append(LearnedGraph(self.example.most_nodes, inputs.builder.k))
+            self.sensors_learned.append(LearnedGraph(self.example.members.most_nodes, inputs.builder.k))
         self.sensors_learned.to(inputs.device).eval()
 
     @property
@@ -99,9 +99,9 @@ class SampleTask(Task):
     def training_graph(self, rows: np.ndarray) -> Graph:
         """Gives each channel of each node a random offset (sd `jitter`) and gain, as another wearer would."""
         graph = self.batch(rows)
-        if not self.jitter or not graph.num_identities:
+        if not self.jitter or graph.sensors is None:
             return graph
-        steps, channels = graph.steps or 1, graph.channels or self.example.x.shape[1]
+        steps, channels = graph.sensors.steps or 1, graph.sensors.channels or self.example.x.shape[1]
         gain, offset = (self.jitter * torch.randn(2, graph.num_nodes, channels, device=graph.x.device)).repeat(
             1, 1, steps
         )

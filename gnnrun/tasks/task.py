@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Fitted, Parts, Record
-from gnnrun.data.splits import Split
+from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError, counted
-from gnnrun.graphs.builders import GraphChoice
-from gnnrun.graphs.samples import Drawing
+from gnnrun.graphs.batching.samples import Drawing
+from gnnrun.graphs.builders.builder import GraphChoice
 from gnnrun.models.encoder import Encoder
 
 Metrics = dict[str, float]

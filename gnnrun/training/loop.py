@@ -11,7 +11,7 @@ from torch import nn
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
-from gnnrun.tasks.metrics import LOWER_IS_BETTER
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
 from gnnrun.tasks.task import Metrics, Task, Validation
 from gnnrun.training.devices import random_state, restore_random_state
 from gnnrun.training.trainer import Trainer
@@ -52,6 +52,11 @@ class Training:
             yield row
         self.model.load_state_dict(self.best_weights)
         self.model.eval()
+
+    def parameter_names(self) -> list[list[str]]:
+        """Those in each of the optimiser's groups."""
+        names = {parameter: name for name, parameter in self.model.named_parameters()}
+        return [[names[parameter] for parameter in group["params"]] for group in self.optimizer.param_groups]
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -29,8 +29,7 @@ class Trainer:
     def sampling(self) -> Sampling | None:
         return None
 
-    @property
-    def idle(self) -> dict[str, str]:
+    def unused_options(self) -> dict[str, str]:
         if self.epochs:
             return {}
         own = (f"trainer.{name}" for name in ("optimizer", "schedule", "patience", "monitor", "clip", "precision"))

@@ -8,8 +8,8 @@ import sample_files
 import torch
 from helpers import CONFIGS, TINY, assemble, result_of
 
-from gnnrun.cli.configs import ALL_GROUPS
-from gnnrun.cli.planning import plan_jobs
+from gnnrun.cli.config.configs import ALL_GROUPS
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.runs.components import load_components
 from gnnrun.training.loop import Training
 

@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrun.data.records import PARTS
-from gnnrun.data.splits import Items, KFold, PerClass, Random
+from gnnrun.data.splits.kfold import KFold
+from gnnrun.data.splits.per_class import PerClass
+from gnnrun.data.splits.random import Random
+from gnnrun.data.splits.split import Items
 from gnnrun.errors import InputError
 
 sizes = st.lists(st.integers(1, 60), min_size=2, max_size=5).filter(lambda counts: sum(counts) >= 20)

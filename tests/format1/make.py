@@ -32,10 +32,10 @@ SBM = "dataset=sbm dataset.size=100"
 
 sys.path.insert(0, str(RELEASE / "tests"))
 import sample_files  # noqa: E402
+from gnnrun.runs.files import FORMAT  # noqa: E402
 
 from gnnrun.cli.main import main  # noqa: E402
 from gnnrun.cli.progress import ConsoleReporter  # noqa: E402
-from gnnrun.runs.files import FORMAT  # noqa: E402
 
 
 def data(name, write):

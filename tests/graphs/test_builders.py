@@ -6,15 +6,16 @@ from helpers import assemble, random_graph
 from scipy import sparse
 
 from gnnrun.data.records import Links
-from gnnrun.graphs.builders import Nearest, Radius
-from gnnrun.graphs.correlation import Correlation
-from gnnrun.graphs.neighbours import NeighbourSampler
-from gnnrun.graphs.network import graph_of
-from gnnrun.graphs.structural import NAMES, structural_features
-from gnnrun.models.attention import GAT
-from gnnrun.models.convolutions import GCN
-from gnnrun.models.diffusion import APPNP
-from gnnrun.models.message_passing import GIN, SAGE
+from gnnrun.graphs.batching.neighbours import NeighbourSampler
+from gnnrun.graphs.builders.correlation import Correlation
+from gnnrun.graphs.builders.distance import Nearest, Radius
+from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.graphs.transforms.structural import NAMES, structural_features
+from gnnrun.models.encoders.convolution.appnp import APPNP
+from gnnrun.models.encoders.convolution.gcn import GCN
+from gnnrun.models.encoders.messages.gat import GAT
+from gnnrun.models.encoders.messages.gin import GIN
+from gnnrun.models.encoders.messages.sage import SAGE
 from gnnrun.models.operator import propagation
 
 

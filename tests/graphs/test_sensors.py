@@ -9,10 +9,10 @@ from helpers import assemble, same, text_table
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gnnrun.data.homes import CASAS, Ordonez
-from gnnrun.data.recordings import DSADS
 from gnnrun.data.records import PARTS
-from gnnrun.graphs.windows import window_starts
+from gnnrun.datasets.public.homes import CASAS, Ordonez
+from gnnrun.datasets.public.recordings import DSADS
+from gnnrun.graphs.preprocessors.windows import window_starts
 
 BUILDERS = ["proximity", "similarity", "learned", "spatiotemporal", "none", "body 'graph.pairs=[[arm,hip],[hip,leg]]'"]
 
@@ -123,7 +123,7 @@ def test_markov_edges_are_transition_probabilities():
 
 def test_an_event_chain_joins_events_in_time_and_by_sensor():
     g = assemble(sample_files.events()).task.samples.batch(np.array([9]))
-    sensors = g.node_id.tolist()
+    sensors = g.sensors.identity.tolist()
     repeats = {
         (first, sensors.index(sensors[first], first + 1))
         for first in range(6)

@@ -8,14 +8,18 @@ from helpers import random_graph
 from torch_geometric import nn as pyg
 from torch_geometric.utils import remove_self_loops, to_dense_adj
 
-from gnnrun.models.aggregation import Neighbourhood
-from gnnrun.models.attention import AttentionLayer
-from gnnrun.models.coarsening import DiffPool
-from gnnrun.models.convolutions import GCNLayer, SimpleLayer
-from gnnrun.models.diffusion import APPNP, GCNII, SGC
-from gnnrun.models.message_passing import GINLayer, SAGELayer
-from gnnrun.models.pointnet import PointNetLayer
-from gnnrun.models.relational import RGCNLayer
+from gnnrun.models.encoders.convolution.appnp import APPNP
+from gnnrun.models.encoders.convolution.gcn import GCNLayer
+from gnnrun.models.encoders.convolution.gcnii import GCNII
+from gnnrun.models.encoders.convolution.sgc import SGC
+from gnnrun.models.encoders.convolution.simple import SimpleLayer
+from gnnrun.models.encoders.messages.gat import AttentionLayer
+from gnnrun.models.encoders.messages.gin import GINLayer
+from gnnrun.models.encoders.messages.pointnet import PointNetLayer
+from gnnrun.models.encoders.messages.sage import SAGELayer
+from gnnrun.models.encoders.typed.rgcn import RGCNLayer
+from gnnrun.models.layers.aggregation import Neighbourhood
+from gnnrun.models.readout.coarsening import DiffPool
 from gnnrun.models.sparse import SparseMatrix, features
 
 

@@ -7,9 +7,9 @@ from helpers import graph
 from torch import nn
 from torch.nn.utils.rnn import pack_sequence
 
-from gnnrun.models import janossy
-from gnnrun.models.message_passing import SAGE
-from gnnrun.models.unet import GraphUNet
+from gnnrun.models.encoders.convolution.graph_unet import GraphUNet
+from gnnrun.models.encoders.messages.sage import SAGE
+from gnnrun.models.layers import janossy
 
 
 def star(nodes):
@@ -47,12 +47,12 @@ def test_janossy_keeps_no_more_for_the_backward_pass_than_it_says(training):
 def test_the_u_net_joins_the_same_nodes_by_a_dense_product(monkeypatch):
     encoder, hub = GraphUNet(in_channels=4, out_channels=2).eval(), star(60)
     expected = encoder(hub).output
-    monkeypatch.setattr("gnnrun.models.unet.DENSE_ABOVE_EDGES", 0)
+    monkeypatch.setattr("gnnrun.models.encoders.convolution.graph_unet.DENSE_ABOVE_EDGES", 0)
     torch.testing.assert_close(encoder(hub).output, expected)
 
 
 def test_a_u_net_whose_coarser_levels_cannot_fit_is_refused(gnnrun, monkeypatch):
-    monkeypatch.setattr("gnnrun.data.memory.room_in_cgroups", lambda: 10**9)
+    monkeypatch.setattr("gnnrun.system.memory.room_in_cgroups", lambda: 10**9)
     hub = star(20_000)
     np.savez("hub.npz", x=hub.x, y=np.arange(20_000) % 2, edge_index=hub.edge_index)
     assert "two hops apart" in gnnrun("dataset=npz dataset.path=hub.npz model=graph_unet", status=2).err

@@ -6,14 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrun.data.records import Links
-from gnnrun.graphs.network import graph_of
-from gnnrun.graphs.samples import Packed
-from gnnrun.models.aggregation import Aggregate, Neighbourhood
-from gnnrun.models.convolutions import GCN
-from gnnrun.models.dropout import Dropout
-from gnnrun.models.message_passing import GIN, SAGE
+from gnnrun.graphs.batching.samples import Packed
+from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.models.encoders.convolution.gcn import GCN
+from gnnrun.models.encoders.messages.gin import GIN
+from gnnrun.models.encoders.messages.sage import SAGE
+from gnnrun.models.layers.aggregation import Aggregate, Neighbourhood
+from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.operator import propagation
-from gnnrun.models.pooling import pool
+from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.probes.mad import mad
 

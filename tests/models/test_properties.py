@@ -8,18 +8,29 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.samples import Packed
-from gnnrun.models import aggregation, stack
-from gnnrun.models.attention import GAT, GATv2
-from gnnrun.models.coarsening import make_pooling
-from gnnrun.models.convolutions import GCN, MLP, Simple
-from gnnrun.models.diffusion import APPNP, GCNII, SGC
-from gnnrun.models.filters import Filter, FilterGNN
-from gnnrun.models.message_passing import GIN, MPNN, SAGE, General
-from gnnrun.models.pointnet import PointNet
-from gnnrun.models.relational import RGCN, TypedGAT
-from gnnrun.models.remedies import drop_edges
-from gnnrun.models.unet import GraphUNet
+from gnnrun.graphs.batching.samples import Packed
+from gnnrun.models import stack
+from gnnrun.models.encoders.baselines.mlp import MLP
+from gnnrun.models.encoders.convolution.appnp import APPNP
+from gnnrun.models.encoders.convolution.filter import Filter
+from gnnrun.models.encoders.convolution.filter_gnn import FilterGNN
+from gnnrun.models.encoders.convolution.gcn import GCN
+from gnnrun.models.encoders.convolution.gcnii import GCNII
+from gnnrun.models.encoders.convolution.graph_unet import GraphUNet
+from gnnrun.models.encoders.convolution.sgc import SGC
+from gnnrun.models.encoders.convolution.simple import Simple
+from gnnrun.models.encoders.messages.gat import GAT
+from gnnrun.models.encoders.messages.gatv2 import GATv2
+from gnnrun.models.encoders.messages.general import General
+from gnnrun.models.encoders.messages.gin import GIN
+from gnnrun.models.encoders.messages.mpnn import MPNN
+from gnnrun.models.encoders.messages.pointnet import PointNet
+from gnnrun.models.encoders.messages.sage import SAGE
+from gnnrun.models.encoders.typed.rgcn import RGCN
+from gnnrun.models.encoders.typed.typed_gat import TypedGAT
+from gnnrun.models.layers import aggregation
+from gnnrun.models.layers.remedies import drop_edges
+from gnnrun.models.readout.coarsening import make_pooling
 
 ENCODERS = [
     *((model, {}) for model in (GCN, Simple, MLP, GAT, GATv2, GIN, MPNN, SGC, APPNP, GCNII)),
@@ -80,7 +91,7 @@ def test_janossy_is_repeatable_and_equivariant_in_expectation(monkeypatch):
     assert torch.equal(encoder(g).output, encoder(g).output)
     gaps = []
     for permutations in (1, 1000):
-        monkeypatch.setattr("gnnrun.models.janossy.EVALUATION_PERMUTATIONS", permutations)
+        monkeypatch.setattr("gnnrun.models.layers.janossy.EVALUATION_PERMUTATIONS", permutations)
         with torch.no_grad():
             gaps.append((encoder(shuffled).output - encoder(g).output[order]).abs().max().item())
     assert gaps[1] < 0.02 < gaps[0]

@@ -6,7 +6,7 @@ import sample_files
 import torch
 from helpers import TINY, assemble, graph, mlflow_runs, result_of
 
-from gnnrun.models.filters import Filter
+from gnnrun.models.encoders.convolution.filter import Filter
 from gnnrun.probes.stability import dilate, perturb, rewire
 from gnnrun.training.loop import Training
 

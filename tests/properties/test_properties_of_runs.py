@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from properties.examples import MAKERS, case_id, cases, example, readers, with_task
 
-from gnnrun.tasks.metrics import LOWER_IS_BETTER
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
 
 every_case = pytest.mark.parametrize(("maker", "task"), cases(), ids=case_id)
 seeds = given(seed=st.integers(0, 1000))

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 from gnnrun.data.records import Links, Network, numbered
-from gnnrun.data.splits import Random
+from gnnrun.data.splits.random import Random
 from gnnrun.errors import InputError
-from gnnrun.graphs.network import graph_of
-from gnnrun.tasks import metrics
-from gnnrun.tasks.candidates import AnyPair, Matching
-from gnnrun.tasks.link import ranking
-from gnnrun.tasks.pairs import split_links, training_links
+from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.tasks.links.candidates import AnyPair, Matching
+from gnnrun.tasks.links.link import ranking
+from gnnrun.tasks.links.pairs import split_links, training_links
+from gnnrun.tasks.objectives import metrics
 
 
 @given(st.integers(0, 999))

@@ -1,0 +1,33 @@
+"""`gnnrun ui`"""
+
+from gnnrun.cli.config.overrides import Parser, split_output_dir
+from gnnrun.cli.console import say, warn
+from gnnrun.errors import InputError
+from gnnrun.store.finding import latest, open_folder
+from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.ui import serve, view_of
+
+
+def command(arguments: list[str]) -> int:
+    parser = Parser("ui", "Serve the MLflow UI on this machine only, and print a link to a sweep's curves.")
+    parser.add_argument("folder", nargs="*", metavar="RUN|SWEEP", help="default: the latest in output_dir=FOLDER")
+    parser.add_argument("--port", type=int, help="default: the first free one from 5000")
+    given = parser.parse_intermixed_args(arguments)
+    names, output_dir = split_output_dir(given.folder)
+    if len(names) > 1:
+        raise InputError("ui opens on one run or sweep. To compare several, use `gnnrun report`.")
+    folder = open_folder(names[0], output_dir) if names else latest(output_dir, sweeps_first=False)
+    output_dir = folder.output_dir or output_dir
+    tracker = Tracker(output_dir, warn)
+    view = view_of(folder, tracker)
+    if tracker.is_server:
+        say(f"{tracker.address.rstrip('/')}{view}")
+        return 0
+    say("Starting MLflow...", "dim")
+    try:
+        with serve(tracker, given.port) as (address, server):
+            say(f"{address}{view}", "bold")
+            say("Open this link. Ctrl-C stops the server.", "dim")
+            return 1 if server.wait() else 0
+    except KeyboardInterrupt:
+        return 130

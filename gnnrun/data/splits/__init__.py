@@ -1,0 +1,1 @@
+"""Ways to divide items into training, validation and test parts."""

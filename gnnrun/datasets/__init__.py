@@ -1,0 +1,1 @@
+"""Data sets. Each reads or generates one record."""

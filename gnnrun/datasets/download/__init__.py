@@ -1,0 +1,1 @@
+"""Getting the raw files of public data sets."""

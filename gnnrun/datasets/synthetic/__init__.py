@@ -1,0 +1,1 @@
+"""Generated graphs whose truth is known."""

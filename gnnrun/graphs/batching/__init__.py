@@ -1,0 +1,1 @@
+"""Cutting graphs into mini-batches, and joining them into one."""

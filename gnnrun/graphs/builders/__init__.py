@@ -1,0 +1,1 @@
+"""The `graph` group: builders decide the edges."""

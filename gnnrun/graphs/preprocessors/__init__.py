@@ -1,0 +1,1 @@
+"""What is fitted on the training part, for each kind of record."""

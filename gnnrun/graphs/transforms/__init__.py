@@ -1,0 +1,1 @@
+"""What is computed from a graph once it is built."""

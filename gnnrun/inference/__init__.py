@@ -1,0 +1,1 @@
+"""A saved run put to use: predictions, explanations and probes."""

@@ -1,0 +1,1 @@
+"""Encoders that pass no messages."""

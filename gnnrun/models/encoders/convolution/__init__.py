@@ -1,0 +1,1 @@
+"""Encoders whose messages are a fixed weighted sum."""

@@ -1,0 +1,1 @@
+"""Encoders that learn or choose their messages."""

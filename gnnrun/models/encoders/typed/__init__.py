@@ -1,0 +1,1 @@
+"""Encoders for graphs whose edges or nodes have types."""

@@ -1,0 +1,1 @@
+"""Comparisons, tables and report.html, made from run folders alone."""

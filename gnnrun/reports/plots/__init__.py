@@ -1,0 +1,1 @@
+"""Plots, drawn from saved tables."""

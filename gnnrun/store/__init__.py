@@ -1,0 +1,1 @@
+"""Run, sweep and search folders, and the records in them."""

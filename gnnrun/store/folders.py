@@ -1,0 +1,233 @@
+"""Run, sweep and search folders: the record from which everything else can be rebuilt."""
+
+import contextlib
+import io
+import re
+import secrets
+import shlex
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from filelock import FileLock, Timeout
+
+from gnnrun.errors import InputError
+from gnnrun.store import records as shapes
+from gnnrun.store.files import Damaged, read_json, write_bytes, write_json
+from gnnrun.store.integrity import damaged_files, is_whole
+from gnnrun.store.job import Job
+from gnnrun.store.migrations.records import FORMAT, upgrade_record
+from gnnrun.store.migrations.task_state import upgrade_preprocessing
+from gnnrun.store.user_code.code import UserCode
+from gnnrun.system.failures import is_out_of_memory
+from gnnrun.system.interrupts import raise_if_interrupted
+
+Result = dict[str, Any]
+NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+PREPROCESSING_KEYS = frozenset({"fitted", "dataset", "seen"})
+
+
+def new_stamp() -> str:
+    """Sorts by time, and differs between commands started in the same second."""
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.]+", "-", text.replace("=", ""))[:60].strip("-.")
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def exists(self) -> bool:
+        return (self.path / "result.json").is_file() or (self.path / "job.json").is_file()
+
+    @property
+    def output_dir(self) -> Path | None:
+        """None if the folder was moved out of its outputs folder."""
+        return self.path.parent.parent if self.path.parent.name == "runs" else None
+
+    @property
+    def remedy(self) -> str:
+        return f"`gnnrun resume {shlex.quote(str(self.path))}` trains the run again."
+
+    def result(self) -> Result:
+        """A run that says it is running, but whose process is gone, was killed."""
+        result = self._read_result()
+        if result["status"] == "running":
+            with contextlib.suppress(InputError, OSError), self.claim():
+                result = self._read_result()
+                result["status"] = "interrupted" if result["status"] == "running" else result["status"]
+        return result
+
+    def status(self, thorough: bool = False) -> str:
+        """That of result.json, or else `not started` or `damaged`."""
+        if not self.exists:
+            return "not started"
+        try:
+            result = self.result()
+        except Damaged:
+            return "damaged"
+        if result["status"] == "finished" and damaged_files(self.path, result, thorough):
+            return "damaged"
+        return result["status"]
+
+    def job(self) -> Job:
+        record = self.job_record()
+        return Job(record["config"], record["swept"])
+
+    def job_record(self) -> dict[str, Any]:
+        """What it takes to run the job again, even if result.json is damaged."""
+        try:
+            return self.result()
+        except Damaged:
+            if (self.path / "job.json").exists():
+                return read_json(self.path / "job.json", shapes.JobFile)
+            return self._job_record_of_format_1()
+
+    def claim(self, wait: float = 0) -> contextlib.AbstractContextManager[None]:
+        return _claim(self.path, wait)
+
+    def write_result(self, result: Result) -> None:
+        write_json(self.path / "result.json", result, durable=result["status"] == "finished")
+
+    def write_job(self, result: Result) -> None:
+        kept = {key: result[key] for key in ("format", *shapes.JobFile.model_fields) if key in result}
+        write_json(self.path / "job.json", kept, durable=True)
+        config = yaml.safe_dump(result["config"], sort_keys=False, allow_unicode=True)
+        write_bytes(self.path / "config.yaml", config.encode())
+
+    def whole_file(self, name: str, result: Result) -> Path:
+        if not is_whole(self.path / name, result):
+            raise Damaged(f"{self.path / name} is missing or damaged. {self.remedy}")
+        return self.path / name
+
+    def table(self, name: str) -> pd.DataFrame | None:
+        """None if it is missing, cut short or has no rows."""
+        try:
+            content = (self.path / f"{name}.csv").read_bytes()
+            table = pd.read_csv(io.BytesIO(content), float_precision="round_trip")
+        except (OSError, ValueError):
+            return None
+        return table if len(table) and content.endswith(b"\n") else None
+
+    def save(self, name: str, content: dict[str, Any], durable: bool = False) -> None:
+        import torch  # Reports need no torch.
+
+        torch.save(content, buffer := io.BytesIO())
+        write_bytes(self.path / f"{name}.pt", buffer.getbuffer(), durable)
+
+    def load(self, name: str) -> dict[str, Any]:
+        import torch
+
+        path = self.path / f"{name}.pt"
+        try:
+            content = torch.load(path, map_location="cpu", weights_only=True)
+        except Exception as error:
+            raise_if_interrupted()
+            if is_out_of_memory(error):
+                raise
+            raise Damaged(
+                f"{path} is missing, damaged, or holds more than tensors ({type(error).__name__}). {self.remedy}"
+            ) from error
+        if not isinstance(content, dict) or (name == "preprocessing" and not content.keys() >= PREPROCESSING_KEYS):
+            raise Damaged(f"{path} is damaged. {self.remedy}")
+        return upgrade_preprocessing(content) if name == "preprocessing" else content
+
+    def _read_result(self) -> Result:
+        return read_json(self.path / "result.json", shapes.ResultFile, self.remedy)
+
+    def _job_record_of_format_1(self) -> dict[str, Any]:
+        """These runs have no job.json, and config.yaml does not say what data they read."""
+        try:
+            config = yaml.safe_load((self.path / "config.yaml").read_bytes())
+            record = upgrade_record({"format": 1, "config": config, "swept": {}})
+            shapes.StoredJob.model_validate(record)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
+            raise Damaged(f"Both result.json and config.yaml in {self.path} are damaged. Start a new run.") from error
+        return record | {"sweep": self.path.name, "data_fingerprint": ""}
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A job, the folder that it has or will have, and the fingerprint of its data."""
+
+    job: Job
+    run: RunFolder
+    fingerprint: str
+    """Empty if it was lost with a damaged result.json."""
+
+
+@dataclass(frozen=True)
+class SweepFolder:
+    path: Path
+
+    @property
+    def output_dir(self) -> Path:
+        return self.path.parent.parent
+
+    def write_plan(self, plan: list[Planned], command: str, code: UserCode) -> None:
+        self.path.mkdir(parents=True)
+        jobs = [{"run": item.run.path.name, "fingerprint": item.fingerprint, **asdict(item.job)} for item in plan]
+        record = {"format": FORMAT, "command": command, "jobs": jobs}
+        record |= code.save(self.path, [item.job.config for item in plan])
+        write_json(self.path / "sweep.json", record, durable=True)
+
+    def record(self) -> dict[str, Any]:
+        return read_json(self.path / "sweep.json", shapes.SweepFile, "Its runs can be named one by one.")
+
+    def command(self) -> str:
+        return self.record()["command"]
+
+    def plan(self) -> list[Planned]:
+        jobs = self.record()["jobs"]
+        if not all(NAME.fullmatch(job["run"]) for job in jobs):
+            raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
+        runs = self.output_dir / "runs"
+        return [
+            Planned(Job(job["config"], job["swept"]), RunFolder(runs / job["run"]), job["fingerprint"]) for job in jobs
+        ]
+
+
+@dataclass(frozen=True)
+class SearchFolder:
+    path: Path
+
+    @property
+    def output_dir(self) -> Path:
+        return self.path.parent.parent
+
+    def claim(self) -> contextlib.AbstractContextManager[None]:
+        return _claim(self.path, wait=1)
+
+    def winner(self) -> SweepFolder | None:
+        """The sweep that runs the best trial again, once it has been planned."""
+        try:
+            name = read_json(self.path / "winner.json", shapes.WinnerFile)["sweep"]
+        except Damaged:
+            return None
+        path = self.output_dir / "sweeps" / Path(name).name
+        return SweepFolder(path) if (path / "sweep.json").is_file() else None
+
+    def write_winner(self, sweep: Path) -> None:
+        write_json(self.path / "winner.json", {"format": FORMAT, "sweep": sweep.name}, durable=True)
+
+
+@contextlib.contextmanager
+def _claim(folder: Path, wait: float) -> Iterator[None]:
+    """The system releases the lock however the process ends."""
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        raise InputError(f"{folder} is being run by another process. Wait for it, or stop it first.") from None
+    try:
+        yield
+    finally:
+        lock.release()

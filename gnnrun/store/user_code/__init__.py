@@ -1,0 +1,1 @@
+"""Users' own modules: loading them, and keeping a copy with each run."""

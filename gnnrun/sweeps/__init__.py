@@ -1,0 +1,1 @@
+"""Many runs: sweeps, searches, and the processes that do them."""

@@ -1,0 +1,1 @@
+"""Memory, signals and streams: what gnnrun needs to know of the machine."""

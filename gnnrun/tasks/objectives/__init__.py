@@ -1,0 +1,1 @@
+"""Losses and scores, whether the outputs belong to nodes, edges or graphs."""
