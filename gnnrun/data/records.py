@@ -185,9 +185,13 @@ class Record:
     """Whether features that copy the label on the training part are left out."""
     label_problem: str = field(default="", metadata=NOT_CONTENT)
     """Why a column that looked like the label could not be read. Only a task that needs labels raises it."""
+    known_by: str = field(default="", metadata=NOT_CONTENT)
+    """Stands in for the fingerprint of data whose last bits depend on the processor that computed them."""
 
     @cached_property
     def fingerprint(self) -> str:
+        if self.known_by:
+            return self.known_by
         digest = hashlib.sha256()
         _feed(digest, self)
         return digest.hexdigest()[:32]

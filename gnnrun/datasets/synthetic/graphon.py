@@ -54,6 +54,7 @@ class Graphon(Dataset):
             features=ArrayFeatures(x[:, None].astype(np.float32), "none", ("signal",)),
             labels=Labels(np.tanh(2 * convolved / np.abs(on_grid).max())[:, None]),
             links=Links(np.concatenate(pairs, axis=1)),
+            known_by=f"graphon {self.kind} {self.size} {float(self.density)} {float(self.noise)} {self.graph_seed}",
         )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from gnnrun.store.job import GROUPS, Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
+from gnnrun.store.migrations.fingerprints import upgrade_fingerprints
 
 FORMAT = 3
 
@@ -43,6 +44,8 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
 
 def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
     """`record` is the content of result.json, sweep.json, search.json or winner.json."""
+    if record["format"] < 3:
+        upgrade_fingerprints(record)
     jobs = (record, *record.get("jobs", ()), *record.get("bases", ()))
     for config in (job["config"] for job in jobs if "config" in job):
         if record["format"] < 2:
