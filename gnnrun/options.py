@@ -1,5 +1,6 @@
 """Types for the arguments of components. Config values are checked against them before anything runs."""
 
+import enum
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -14,6 +15,24 @@ Unit = Annotated[float, Field(ge=0, le=1)]
 Depth = Annotated[int, Field(ge=1, le=10_000)]
 Width = Annotated[int, Field(ge=1, le=16_384)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+
+
+class Text(enum.Enum):
+    """Marks an option whose value the command line takes as it was typed, whatever Hydra would make of it."""
+
+    PATH = enum.auto()
+    """It is also made absolute."""
+    NAME = enum.auto()
+    NAMES = enum.auto()
+    """Commas make a list, and not a sweep."""
+    BLANKS = enum.auto()
+    """A list in which a number is a number, and anything else is text."""
+
+
+FilePath = Annotated[str, Text.PATH]
+Name = Annotated[str, Text.NAME]
+"""Of a column, a class, an item or anything else in the user's data."""
+Names = Annotated[list[str], Text.NAMES]
 
 Normalization = Literal["none", "mean", "symmetric"]
 Aggregation = Literal["sum", "mean", "max", "min", "set", "janossy"]
