@@ -1,5 +1,6 @@
 """The contract that every model keeps."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -14,6 +15,18 @@ class Encoding(NamedTuple):
     """[N, out_channels]"""
     layers: list[Tensor]
     """Each node's row after each round of message passing. In training, dropout may have been applied."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What the runner must know about an encoder before it trains it."""
+
+    reads_edges: bool = True
+    needs_degrees: bool = False
+    floats_per_edge: int = 0
+    floats_per_node: int = 0
+    transductive: str = ""
+    reach: int | None = None
 
 
 class Encoder(nn.Module):
@@ -39,6 +52,17 @@ class Encoder(nn.Module):
         super().__init__()
         self.idle: dict[str, str] = {}
         """Options that it accepts but that have no effect as it was built, each with the reason."""
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return Capabilities(  # BRIDGE: encoders will set `capabilities`, and the flags will go.
+            reads_edges=self.reads_edges,
+            needs_degrees=self.needs_degrees,
+            floats_per_edge=self.floats_per_edge,
+            floats_per_node=self.floats_per_node,
+            transductive=self.transductive,
+            reach=self.reach,
+        )
 
     def forward(self, graph: Graph) -> Encoding:
         raise NotImplementedError
