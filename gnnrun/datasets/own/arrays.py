@@ -9,7 +9,7 @@ import numpy as np
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links, parts_from_masks
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import ClassOrder, LabelCopies
+from gnnrun.options import ClassOrder, FilePath, LabelCopies
 from gnnrun.system.memory import require_memory
 
 KEYS = ("x", "edge_index", "y", "edge_weight", "ids", "train_mask", "val_mask", "test_mask")
@@ -19,7 +19,7 @@ KEYS = ("x", "edge_index", "y", "edge_weight", "ids", "train_mask", "val_mask", 
 class UserArrays(Dataset):
     """Arrays under PyG's names."""
 
-    path: str
+    path: FilePath
     directed: bool = False
     scaling: Scaling = "standard"
     label_copies: LabelCopies = "drop"

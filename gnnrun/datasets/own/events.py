@@ -1,7 +1,7 @@
 """`dataset=events`: the user's log of time, sensor, value and activity."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
 from gnnrun.errors import InputError, counted, listing
+from gnnrun.options import Text
 from gnnrun.tables import cells
 from gnnrun.tables.table import Column, Table
 from gnnrun.tables.timeline import TimelineTable
@@ -21,8 +22,8 @@ LONGEST_SILENCE = 12 * 3600
 
 @dataclass(kw_only=True)
 class EventTable(TimelineTable, Dataset):
-    sensor: Column | None = None
-    value: Column | None = None
+    sensor: Annotated[Column, Text.NAME] | None = None
+    value: Annotated[Column, Text.NAME] | None = None
 
     def read(self) -> Events:
         table, fields, used = self.timeline(self.sensor, self.value, *SENSORS)

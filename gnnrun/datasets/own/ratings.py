@@ -1,6 +1,7 @@
 """Tables of (user, item, rating)."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from gnnrun.data.unix_times import looks_like_unix_times
 from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
 from gnnrun.datasets.own.edges.tool_exports import with_export_names
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import Layout
+from gnnrun.options import FilePath, Layout, Text
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_quantities
 from gnnrun.tables.files import read_table
@@ -37,11 +38,11 @@ TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
 class RatingTable(TableOptions, Dataset):
     """Columns are found by their usual names, or else are the first three."""
 
-    path: str
-    user: Column | None = None
-    item: Column | None = None
-    rating: Column | None = None
-    split: Column | None = None
+    path: FilePath
+    user: Annotated[Column, Text.NAME] | None = None
+    item: Annotated[Column, Text.NAME] | None = None
+    rating: Annotated[Column, Text.NAME] | None = None
+    split: Annotated[Column, Text.NAME] | None = None
     layout: Layout = "auto"
     predicting: bool = False
 

@@ -1,6 +1,7 @@
 """Tables of WiFi scans: a column of signal strength for each access point."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from gnnrun.data.hashing import row_hashes
 from gnnrun.data.records import Dataset, Labels, numbered
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError, counted
-from gnnrun.options import LabelCopies, RowOrder
+from gnnrun.options import FilePath, LabelCopies, RowOrder, Text
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
@@ -24,11 +25,11 @@ class ScanTable(TableOptions, Dataset):
     """An access point is any other column whose numbers are all negative, blank or `unheard`. Positions are in
     columns x and y, or longitude and latitude, in metres."""
 
-    path: str
+    path: FilePath
     unheard: float = 100
-    ignore: list[Column] = field(default_factory=list)
-    positions: str | None = None
-    split: Column | None = None
+    ignore: Annotated[list[Column], Text.NAMES] = field(default_factory=list)
+    positions: FilePath | None = None
+    split: Annotated[Column, Text.NAME] | None = None
     row_order: RowOrder = "content"
     label_copies: LabelCopies = "drop"
     predicting: bool = False

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from gnnrun.data.sensors import Series, stretches
 from gnnrun.datasets.own.edges.table import EdgeOptions
 from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import LabelCopies, Layout
+from gnnrun.options import FilePath, LabelCopies, Layout, Text
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_readings
 from gnnrun.tables.features import features_from
@@ -30,11 +30,11 @@ class SeriesTable(TimelineTable, Dataset):
     and otherwise, as with `columns`, each column is a sensor."""
 
     sensors: Literal["auto", "columns"] | dict[str, list[str]] = "auto"
-    features: list[Column] | None = None
-    ignore: list[Column] = field(default_factory=list)
-    edges: str | None = None
-    positions: str | None = None
-    distances: str | None = None
+    features: Annotated[list[Column], Text.NAMES] | None = None
+    ignore: Annotated[list[Column], Text.NAMES] = field(default_factory=list)
+    edges: FilePath | None = None
+    positions: FilePath | None = None
+    distances: FilePath | None = None
     layout: Layout = "auto"
     label_copies: LabelCopies = "drop"
 

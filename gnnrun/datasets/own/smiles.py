@@ -1,6 +1,7 @@
 """Molecules from SMILES, through RDKit."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from gnnrun.data.records import Collection, Dataset
 from gnnrun.datasets.download.opening import require_extra
 from gnnrun.datasets.own.molecule_features import AtomFeatures, collect
 from gnnrun.errors import counted
-from gnnrun.options import RowOrder
+from gnnrun.options import FilePath, RowOrder, Text
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import USUAL_LABELS, LabelOptions, label_columns, label_names, label_options
@@ -21,11 +22,11 @@ from gnnrun.tables.table import Column
 class Smiles(LabelOptions, Dataset):
     """One molecule a row. Rows with the same molecule, or with its stereoisomers, stay in one part of a drawn split."""
 
-    path: str
-    smiles: Column = "smiles"
-    id: Column | None = None
-    label: Column | list[Column] | None = None
-    split: Column | None = None
+    path: FilePath
+    smiles: Annotated[Column, Text.NAME] = "smiles"
+    id: Annotated[Column, Text.NAME] | None = None
+    label: Annotated[Column | list[Column], Text.NAME] | None = None
+    split: Annotated[Column, Text.NAME] | None = None
     atom_features: AtomFeatures = "full"
     row_order: RowOrder = "content"
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from gnnrun.data.composite import IdentityFeatures
 from gnnrun.data.records import Dataset, Links, Network
 from gnnrun.datasets.own.triple_columns import ROLES, USUAL, has_no_header, triple_columns
 from gnnrun.errors import InputError, counted
-from gnnrun.options import Layout
+from gnnrun.options import FilePath, Layout, Text
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.splits import NO_COLUMN, earliest_parts, find_split, parts_of
@@ -24,11 +25,11 @@ FILES = ("train", "valid", "test")
 class Triples(TableOptions, Dataset):
     """`path` is one table, or a folder with the tables train, valid and test."""
 
-    path: str
-    head: Column | None = None
-    relation: Column | None = None
-    tail: Column | None = None
-    split: Column | None = None
+    path: FilePath
+    head: Annotated[Column, Text.NAME] | None = None
+    relation: Annotated[Column, Text.NAME] | None = None
+    tail: Annotated[Column, Text.NAME] | None = None
+    split: Annotated[Column, Text.NAME] | None = None
     layout: Layout = "auto"
     predicting: bool = False
 

@@ -7,15 +7,16 @@ from gnnrun.data.records import Collection, Dataset
 from gnnrun.datasets.download.opening import fetch
 from gnnrun.datasets.own.molecule_features import AtomFeatures
 from gnnrun.datasets.own.smiles import Smiles
+from gnnrun.options import FilePath
 
 
 @dataclass(kw_only=True)
 class ESOL(Dataset):
     """`path` names other molecules to predict for."""
 
-    path: str | None = None
+    path: FilePath | None = None
     atom_features: AtomFeatures = "full"
-    data_dir: str
+    data_dir: FilePath
     predicting: bool = False
     url = "https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/delaney-processed.csv"
 

@@ -14,7 +14,7 @@ from gnnrun.datasets.download.fetching import Source
 from gnnrun.datasets.download.opening import open_named, pyg_class
 from gnnrun.datasets.own.pyg import collection_from_pyg
 from gnnrun.errors import InputError
-from gnnrun.options import Count
+from gnnrun.options import Count, FilePath
 
 TU_STRUCTURE = ("A", "graph_indicator")
 TU_VALUES = ("graph_labels", "node_labels", "edge_labels", "graph_attributes", "node_attributes", "edge_attributes")
@@ -27,7 +27,7 @@ class TU(Dataset):
 
     name: Annotated[str, Field(pattern=r"^\w[\w-]*$")]
     attributes: bool = False
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Collection:
         reader = pyg_class("TUDataset")
@@ -50,7 +50,7 @@ class Shapes(Dataset):
 
     points: Annotated[int, Field(ge=4, le=10_000)] = 128
     clouds: Annotated[Count, Field(le=1000)] = 10
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Collection:
         from torch_geometric.transforms import NormalizeScale, SamplePoints

@@ -14,18 +14,18 @@ from gnnrun.data.sensors import Events
 from gnnrun.datasets.download.opening import require_files
 from gnnrun.datasets.own.events import events_of
 from gnnrun.errors import InputError, counted
-from gnnrun.options import Count, Positive
+from gnnrun.options import Count, FilePath, Positive
 from gnnrun.tables import cells
 from gnnrun.tables.table import Table, TableOptions
 
 
 @dataclass(kw_only=True)
 class Home(Dataset):
-    path: str | None = None
+    path: FilePath | None = None
     window: Count = 30
     stride: Count = 5
     gap: Positive | None = None
-    data_dir: str
+    data_dir: FilePath
 
     def events(self, table: Table, time: np.ndarray, labels: Labels | None, notes: list[str]) -> Events:
         order = np.argsort(time, kind="stable")

@@ -11,11 +11,12 @@ from gnnrun.data.records import Dataset, Labels, Network, Parts
 from gnnrun.datasets.download.opening import fetch, require_extra
 from gnnrun.datasets.own.triple_columns import ROLES
 from gnnrun.datasets.own.triples import FILES, Triples, knowledge_graph
+from gnnrun.options import FilePath
 
 
 @dataclass(kw_only=True)
 class UMLS(Dataset):
-    data_dir: str
+    data_dir: FilePath
     url = "https://github.com/TimDettmers/ConvE/raw/master/umls.tar.gz"
 
     def read(self) -> Network:
@@ -27,7 +28,7 @@ class UMLS(Dataset):
 class AIFB(Dataset):
     """Read here, since PyG numbers nodes and classes in an order that changes between processes."""
 
-    data_dir: str
+    data_dir: FilePath
     url = "https://data.dgl.ai/dataset/aifb.tgz"
 
     def read(self) -> Network:

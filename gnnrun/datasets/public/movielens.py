@@ -8,14 +8,15 @@ import pandas as pd
 from gnnrun.data.records import Dataset, Ratings
 from gnnrun.datasets.download.opening import fetch
 from gnnrun.datasets.own.ratings import RatingTable, ratings_of
+from gnnrun.options import FilePath
 
 
 @dataclass(kw_only=True)
 class MovieLens(Dataset):
     """MovieLens 100k with its split u1. `path` names a table of other users' ratings to predict from."""
 
-    path: str | None = None
-    data_dir: str
+    path: FilePath | None = None
+    data_dir: FilePath
     url = "https://files.grouplens.org/datasets/movielens/ml-100k.zip"
 
     def read(self) -> Ratings:

@@ -11,13 +11,14 @@ from gnnrun.data.records import Dataset, Labels, Network, numbered
 from gnnrun.datasets.download.fetching import Source
 from gnnrun.datasets.download.opening import open_named, pyg_class
 from gnnrun.datasets.own.pyg import network_from_pyg, network_from_typed
+from gnnrun.options import FilePath
 
 IMDB_FILES = ("adjM.npz", "features_0.npz", "features_1.npz", "features_2.npz", "labels.npy", "train_val_test_idx.npz")
 
 
 @dataclass(kw_only=True)
 class IMDB(Dataset):
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Network:
         reader = pyg_class("IMDB")
@@ -35,7 +36,7 @@ class WebKB(Dataset):
     name: Literal["Texas", "Cornell", "Wisconsin"]
     scaling: Scaling = "none"
     directed: bool = True
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Network:
         reader, name = pyg_class("WebKB"), self.name.lower()
@@ -53,7 +54,7 @@ class WebKB(Dataset):
 class Heterophilous(Dataset):
     name: Literal["Minesweeper", "Tolokers"]
     scaling: Scaling = "none"
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Network:
         reader, name = pyg_class("HeterophilousGraphDataset"), self.name.lower()
@@ -66,7 +67,7 @@ class Heterophilous(Dataset):
 class Amazon(Dataset):
     name: Literal["Photo", "Computers"]
     scaling: Scaling = "none"
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Network:
         reader = pyg_class("Amazon")

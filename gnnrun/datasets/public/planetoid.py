@@ -10,6 +10,7 @@ from gnnrun.data.records import Dataset, Network
 from gnnrun.datasets.download.fetching import Source
 from gnnrun.datasets.download.opening import open_named
 from gnnrun.datasets.own.pyg import network_from_pyg
+from gnnrun.options import FilePath
 
 PLANETOID_PARTS = ("x", "tx", "allx", "y", "ty", "ally", "graph", "test.index")
 
@@ -18,7 +19,7 @@ PLANETOID_PARTS = ("x", "tx", "allx", "y", "ty", "ally", "graph", "test.index")
 class Planetoid(Dataset):
     name: Literal["Cora", "CiteSeer", "PubMed"]
     scaling: Scaling = "rows"
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Network:
         reader = _guarded_planetoid()

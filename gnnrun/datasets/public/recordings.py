@@ -12,7 +12,7 @@ from gnnrun.data.records import Dataset, Labels, Links
 from gnnrun.data.sensors import Series, stretches
 from gnnrun.datasets.download.opening import fetch, require_files
 from gnnrun.errors import InputError, counted
-from gnnrun.options import Count
+from gnnrun.options import Count, FilePath
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.table import TableOptions
@@ -33,10 +33,10 @@ class DSADS(Dataset):
     """Daily and Sports Activities: files `aNN/pN/sNN.txt`, loose or zipped. Rows of zeros pad some files and hint at
     the class, so they count as a gap."""
 
-    path: str | None = None
+    path: FilePath | None = None
     window: Count = 100
     stride: Count = 25
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Series:
         source = Path(self.path or Path(self.data_dir, "dsads"))
@@ -101,10 +101,10 @@ class Refit(Dataset):
     """REFIT at one minute: `Time`, `Aggregate` and a column for each appliance. An aggregate of 0 is an outage."""
 
     house: Count = 2
-    path: str | None = None
+    path: FilePath | None = None
     window: Count = 121
     stride: Count = 2
-    data_dir: str
+    data_dir: FilePath
 
     def read(self) -> Series:
         source = "https://github.com/adrienpetralia/DeviceScope (one file a month)"
@@ -139,10 +139,10 @@ class Refit(Dataset):
 class LosLoop(Dataset):
     """Speeds every five minutes from midnight on 1 March 2012, which another `path` is also taken to start at."""
 
-    path: str | None = None
+    path: FilePath | None = None
     window: Count = 12
     stride: Count = 1
-    data_dir: str
+    data_dir: FilePath
     url = "https://raw.githubusercontent.com/lehaifeng/T-GCN/master/data/"
 
     def read(self) -> Series:

@@ -9,14 +9,15 @@ from gnnrun.data.records import Dataset, Parts
 from gnnrun.data.sensors import Scans
 from gnnrun.datasets.download.opening import require_files
 from gnnrun.datasets.own.scans import ScanTable
+from gnnrun.options import FilePath
 
 
 @dataclass(kw_only=True)
 class UJI(Dataset):
     """UJIIndoorLoc. Its validation file, recorded months later, is the test part."""
 
-    path: str | None = None
-    data_dir: str
+    path: FilePath | None = None
+    data_dir: FilePath
     predicting: bool = False
 
     def read(self) -> Scans:
