@@ -3,7 +3,7 @@ import shlex
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -101,7 +101,9 @@ def random_graph(seed, nodes=12, features=5, weighted=False, density=0.25):
 
 
 def same(first, second):
-    """Deep equality of tensors and plain containers."""
+    """Deep equality of tensors, dataclasses and plain containers."""
+    if is_dataclass(first):
+        return same(vars(first), vars(second))
     if isinstance(first, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     return torch.equal(first, second) if isinstance(first, torch.Tensor) else first == second

@@ -7,93 +7,113 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.records import Features, Fitted, RawColumns, require_same_form
+from gnnrun.data.feature_states import FeatureState, IdentityState, TypedState, as_form
+from gnnrun.data.records import Features, RawColumns
 from gnnrun.errors import InputError, counted
 
 
 @dataclass(frozen=True, eq=False)
 class IdentityFeatures(Features):
-    """One column for each node, so that the first layer learns a row for each."""
+    """One column for each node, so that the first layer learns an embedding for each."""
 
     ids: np.ndarray
 
-    def fit(self, rows: np.ndarray) -> Fitted:
-        return {"names": self.ids.tolist(), "identity": True}
+    def fit(self, rows: np.ndarray) -> IdentityState:
+        return IdentityState(names=self.ids.tolist())
 
-    def transform(self, fitted: Fitted) -> Tensor:
-        require_same_form(fitted, "identity")
-        column = torch.from_numpy(pd.Index(fitted["names"]).get_indexer(self.ids))
+    def transform(self, state: FeatureState) -> Tensor:
+        known_ids = as_form(state, IdentityState).names
+        column = torch.from_numpy(pd.Index(known_ids).get_indexer(self.ids))
         row = (column >= 0).nonzero().squeeze(1)
-        return sparse_rows(row, column[row], torch.ones(len(row)), (len(self.ids), len(fitted["names"])))
+        return sparse_rows(row, column[row], torch.ones(len(row)), (len(self.ids), len(known_ids)))
 
-    def notes(self, fitted: Fitted) -> list[str]:
-        new = len(set(self.ids) - set(fitted["names"]))
+    def notes(self, state: FeatureState) -> list[str]:
         notes = [f"{counted(len(self.ids), 'node')} without features: the model learns a row for each."]
-        if new:
-            notes.append(f"{counted(new, 'node')} not seen in training will be known by their neighbours alone.")
+        num_new = len(set(self.ids) - set(state.names))
+        if num_new:
+            notes.append(f"{counted(num_new, 'node')} not seen in training will be known by their neighbours alone.")
         return notes
 
 
 @dataclass(frozen=True, eq=False)
 class TypedFeatures(Features):
-    """Each node type has columns of its own, so one linear map is a separate map for each type."""
+    """Each node type has columns of its own, so one linear map is a separate map for each type.
+
+    `parts` are the features of each type's nodes. Columns have names such as `author: age`.
+    """
 
     node_type: np.ndarray
     type_names: tuple[str, ...]
     parts: tuple[Features, ...]
 
+    def by_type(self) -> list[tuple[str, np.ndarray, Features]]:
+        """The name, the nodes and the features of each type."""
+        return [
+            (name, np.flatnonzero(self.node_type == code), self.parts[code])
+            for code, name in enumerate(self.type_names)
+        ]
+
     def without(self, names: list[str]) -> "TypedFeatures":
-        """`names` are such as `author: age`."""
         parts = []
-        for kind, part in zip(self.type_names, self.parts, strict=True):
-            own = [name.removeprefix(f"{kind}: ") for name in names if name.startswith(f"{kind}: ")]
-            parts.append(part.without(own))
+        for type_name, _, features in self.by_type():
+            prefix = f"{type_name}: "
+            parts.append(features.without([name.removeprefix(prefix) for name in names if name.startswith(prefix)]))
         return replace(self, parts=tuple(parts))
 
-    def fit(self, rows: np.ndarray) -> Fitted:
-        """A type with no training row has no labels to leak, and is fitted on all of its nodes."""
-        training = np.isin(np.arange(len(self.node_type)), rows)
+    def fit(self, rows: np.ndarray) -> TypedState:
         types = {}
-        for code, (name, part) in enumerate(zip(self.type_names, self.parts, strict=True)):
-            mine = training[self.node_type == code]
-            types[name] = part.fit(np.flatnonzero(mine if mine.any() else ~mine))
-        return {
-            "names": [f"{name}: {column}" for name, fitted in types.items() for column in fitted["names"]],
-            "types": types,
-        }
+        for type_name, nodes, features in self.by_type():
+            trained = np.flatnonzero(np.isin(nodes, rows))
+            if not len(trained):  # A type without training nodes has no labels to leak.
+                trained = np.arange(len(nodes))
+            types[type_name] = features.fit(trained)
+        names = [f"{type_name}: {column}" for type_name, state in types.items() for column in state.names]
+        return TypedState(names=names, types=types)
 
-    def transform(self, fitted: Fitted) -> Tensor:
-        require_same_form(fitted, "types")
-        widths = [len(block["names"]) for block in fitted["types"].values()]
-        starts = dict(zip(fitted["types"], np.cumsum([0, *widths]).tolist(), strict=False))
-        entries = []
-        for code, (name, part) in enumerate(zip(self.type_names, self.parts, strict=True)):
-            if name not in starts:
+    def transform(self, state: FeatureState) -> Tensor:
+        state = as_form(state, TypedState)
+        first_column = _first_columns(state)
+        rows, columns, values = [], [], []
+        for type_name, nodes, features in self.by_type():
+            if type_name not in state.types:
                 raise InputError(
-                    f"The node type {name!r} was not in the training data. Leave those nodes out, or train again."
+                    f"The node type {type_name!r} was not in the training data. Leave those nodes out, or train again."
                 )
-            block = part.transform(fitted["types"][name]).to_sparse().coalesce()
-            nodes = torch.from_numpy(np.flatnonzero(self.node_type == code))
-            entries.append((nodes[block.indices()[0]], block.indices()[1] + starts[name], block.values()))
-        row, column, values = map(torch.cat, zip(*entries, strict=True))
-        return sparse_rows(row, column, values, (len(self.node_type), sum(widths)))
+            block = features.transform(state.types[type_name]).to_sparse().coalesce()
+            row, column = block.indices()
+            rows.append(torch.from_numpy(nodes)[row])
+            columns.append(first_column[type_name] + column)
+            values.append(block.values())
+        shape = (len(self.node_type), len(state.names))
+        return sparse_rows(torch.cat(rows), torch.cat(columns), torch.cat(values), shape)
 
-    def notes(self, fitted: Fitted) -> list[str]:
-        pairs = zip(self.type_names, self.parts, strict=True)
-        return [f"{name}: {note}" for name, part in pairs for note in part.notes(fitted["types"][name])]
+    def notes(self, state: FeatureState) -> list[str]:
+        types = as_form(state, TypedState).types
+        return [f"{name}: {note}" for name, _, features in self.by_type() for note in features.notes(types[name])]
+
+
+def _first_columns(state: TypedState) -> dict[str, int]:
+    first_columns = {}
+    width = 0
+    for type_name, of_type in state.types.items():
+        first_columns[type_name] = width
+        width += len(of_type.names)
+    return first_columns
 
 
 def raw_blocks(features: Features | None, count: int) -> list[tuple[np.ndarray, RawColumns]]:
-    """The raw columns of each node type that has any, with the nodes that they belong to."""
-    if not isinstance(features, TypedFeatures):
-        raw = None if features is None else features.raw()
-        return [(np.arange(count), raw)] if raw is not None and raw.names else []
+    """The raw columns of each node type that has any, with the nodes that they belong to. There are `count` nodes."""
+    if features is None:
+        return []
+    if isinstance(features, TypedFeatures):
+        groups = [(f"{name}: ", nodes, part) for name, nodes, part in features.by_type()]
+    else:
+        groups = [("", np.arange(count), features)]
     blocks = []
-    for code, (kind, part) in enumerate(zip(features.type_names, features.parts, strict=True)):
+    for prefix, nodes, part in groups:
         raw = part.raw()
         if raw is not None and raw.names:
-            names = [f"{kind}: {name}" for name in raw.names]
-            blocks.append((np.flatnonzero(features.node_type == code), raw._replace(names=names)))
+            blocks.append((nodes, raw._replace(names=[f"{prefix}{name}" for name in raw.names])))
     return blocks
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gnnrun.errors import InputError
+from gnnrun.data.feature_states import FeatureState
 
 Fitted = dict[str, Any]
 """Whatever was fitted on training data, as tensors and plain containers."""
@@ -90,14 +90,14 @@ class Features(ABC):
     """Raw features, and how to turn them into numbers for a model."""
 
     @abstractmethod
-    def fit(self, rows: np.ndarray) -> Fitted:
-        """Learn scales and vocabularies from `rows` alone. The result has `names`, one for each output column."""
+    def fit(self, rows: np.ndarray) -> FeatureState:
+        """Learn scales and vocabularies from `rows` alone."""
 
     @abstractmethod
-    def transform(self, fitted: Fitted) -> Tensor:
+    def transform(self, state: FeatureState) -> Tensor:
         """Finite float32 [N, columns] for every row."""
 
-    def notes(self, fitted: Fitted) -> list[str]:
+    def notes(self, state: FeatureState) -> list[str]:
         """What `transform` did that the user should know."""
         return []
 
@@ -108,15 +108,6 @@ class Features(ABC):
     def without(self, names: list[str]) -> "Features":
         """Features whose `fit` leaves out these of the `raw` columns."""
         return self
-
-
-def require_same_form(fitted: Fitted, key: str) -> None:
-    """`key` is one that only this kind of features fits."""
-    if key not in fitted:
-        raise InputError(
-            "The model was trained on features of another form (a table, arrays, typed nodes, or none). Give the "
-            "data in the form that it was trained on."
-        )
 
 
 @dataclass(frozen=True, eq=False)

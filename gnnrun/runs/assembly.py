@@ -11,6 +11,7 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Fitted, Record
+from gnnrun.data.state_bridge import to_typed
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.layers.edge_features import edge_channels
@@ -135,7 +136,7 @@ class Assembler:
         torch.set_num_threads(1)  # The same weights, whatever ran before.
         torch.manual_seed(config["seed"])
         pretrained = Pretrained(config) if fitted is None and is_ready(config) else None
-        fitted = pretrained.fitted if pretrained else fitted or {}
+        fitted = to_typed(pretrained.fitted if pretrained else fitted or {})
         task: Task = parts["task"].build(
             inputs=Inputs(
                 record,

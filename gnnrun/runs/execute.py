@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 import torch
 
+from gnnrun.data.state_bridge import to_plain
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
 from gnnrun.reports.intervals import describe_split
@@ -205,7 +206,7 @@ def _save_model(experiment: Experiment, run: RunFolder) -> None:
     run.save("weights", {name: weights.cpu() for name, weights in experiment.model.state_dict().items()})
     run.save(
         "preprocessing",
-        {"fitted": task.fitted, "dataset": task.inputs.record.inferred_options, "seen": experiment.seen()},
+        {"fitted": to_plain(task.fitted), "dataset": task.inputs.record.inferred_options, "seen": experiment.seen()},
     )
     for name, table in experiment.encoder.tables(task.graph).items():
         write_csv(run.path / f"{name}.csv", table)

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.records import Features, Fitted, RawColumns, require_same_form
+from gnnrun.data.feature_states import FeatureState, TableState, as_form
+from gnnrun.data.records import Features, RawColumns
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
@@ -59,7 +60,7 @@ class TableFeatures(Features):
         kinds = sorted(self.kinds().items(), key=lambda item: cells.natural(item[0]))
         return {column: kind for column, kind in kinds if kind in ("number", "date", "category")}
 
-    def fit(self, rows: np.ndarray) -> Fitted:
+    def fit(self, rows: np.ndarray) -> TableState:
         kinds = self._used_kinds()
         numeric = {column: kind for column, kind in kinds.items() if kind in ("number", "date")}
         scaling = ArrayFeatures(self._matrix(numeric)[rows], "standard", tuple(numeric)).fit(np.arange(len(rows)))
@@ -70,40 +71,39 @@ class TableFeatures(Features):
             common = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_CATEGORIES, np.count_nonzero(counts))])
             vocabularies[column] = [cells.category_key(values[code]) for code in common]
             names += [f"{column}={values[code]}" for code in common]
-        return {"names": names, "numeric": numeric, "scaling": scaling, "vocabularies": vocabularies}
+        return TableState(names=names, numeric=numeric, scaling=scaling, vocabularies=vocabularies)
 
-    def transform(self, fitted: Fitted) -> Tensor:
-        require_same_form(fitted, "vocabularies")
-        for name, kind in fitted["numeric"].items():
+    def transform(self, state: FeatureState) -> Tensor:
+        state = as_form(state, TableState)
+        for name, kind in state.numeric.items():
             refuse_doubtful_features(self.table, self._column(name), self._read(name, kind))
         require_memory(
-            12 * len(self.table) * len(fitted["names"]), "The feature matrix", "Choose fewer with dataset.features."
+            12 * len(self.table) * len(state.names), "The feature matrix", "Choose fewer with dataset.features."
         )
-        blocks = [ArrayFeatures(self._matrix(fitted["numeric"])).transform(fitted["scaling"])]
-        for column, vocabulary in fitted["vocabularies"].items():
+        blocks = [ArrayFeatures(self._matrix(state.numeric)).transform(state.scaling)]
+        for column, vocabulary in state.vocabularies.items():
             codes = torch.from_numpy(self._codes(column, vocabulary))
             blocks.append((codes[:, None] == torch.arange(len(vocabulary))).float())
         return torch.cat(blocks, 1) if len(blocks) > 1 else blocks[0]
 
-    def notes(self, fitted: Fitted) -> list[str]:
+    def notes(self, state: FeatureState) -> list[str]:
+        state = as_form(state, TableState)
         name, used = self.table.path.name, []
-        if fitted["numeric"]:
-            used.append(f"{counted(len(fitted['numeric']), 'numeric column')} ({listing(fitted['numeric'], 8)})")
-        if fitted["vocabularies"]:
-            used.append(
-                f"{counted(len(fitted['vocabularies']), 'categorical column')} ({listing(fitted['vocabularies'], 8)})"
-            )
+        if state.numeric:
+            used.append(f"{counted(len(state.numeric), 'numeric column')} ({listing(state.numeric, 8)})")
+        if state.vocabularies:
+            used.append(f"{counted(len(state.vocabularies), 'categorical column')} ({listing(state.vocabularies, 8)})")
         notes = [f"Features from {name}: {' and '.join(used) or 'none'}.", *self.left_out()]
         if not self._kinds:  # A new file, whose columns were not judged.
-            read = map(self._column, [*fitted["numeric"], *fitted["vocabularies"]])
+            read = map(self._column, [*state.numeric, *state.vocabularies])
             notes += self.table.unused(read)
-        blanks = {column: int(np.isnan(self._read(column, kind)).sum()) for column, kind in fitted["numeric"].items()}
+        blanks = {column: int(np.isnan(self._read(column, kind)).sum()) for column, kind in state.numeric.items()}
         if blanks := {column: count for column, count in blanks.items() if count}:
             notes.append(
                 f"Filled {counted(sum(blanks.values()), 'blank cell')} with the training rows' mean, in: "
                 f"{listing(blanks, 8)}."
             )
-        for column, vocabulary in fitted["vocabularies"].items():
+        for column, vocabulary in state.vocabularies.items():
             if unknown := int((self._codes(column, vocabulary) < 0).sum()):
                 notes.append(
                     f"{column}: no category is set in {counted(unknown, 'cell')} with a value that is blank, rare, or "

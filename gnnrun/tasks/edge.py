@@ -129,7 +129,7 @@ class EdgeTask(NetworkTask):
 
     def warnings(self) -> list[str]:
         assert self.links.labels is not None
-        names = self.fitted["features"].get("edges", {}).get("names", [])
+        names = getattr(self.fitted["features"].get("edges"), "names", [])
         copies = copied_labels(self.own[:, : len(names)], names, self.links.labels, self.parts.train)
         return super().warnings() + copies + self.objective.warnings(self.parts)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from gnnrun.graphs.preprocessors.ratings import RatingSignals
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.readout.pooling import pool
-from gnnrun.options import Count, Share
+from gnnrun.options import Count, Share, Text
 from gnnrun.tables import cells
 from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item, in_batches, shuffled_batches, sketch
 from gnnrun.tasks.links.link import best_of
@@ -40,7 +41,7 @@ class RatingTask(Task):
         self,
         inputs: Inputs,
         *,
-        item: str | int | None = None,
+        item: Annotated[str | int | None, Text.NAME] = None,
         centre: bool = True,
         hide: Share = 0.2,
         batch_size: Count = 32,

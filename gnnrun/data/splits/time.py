@@ -7,7 +7,7 @@ from gnnrun.data.arrays import ranges
 from gnnrun.data.records import Parts
 from gnnrun.data.splits.split import Items, Split
 from gnnrun.errors import InputError
-from gnnrun.options import Share
+from gnnrun.options import Name, Share
 
 
 class ByTime(Split):
@@ -15,7 +15,7 @@ class ByTime(Split):
     of what is left."""
 
     def __init__(
-        self, *, test: Share = 0.2, val: Share = 0.125, test_from: str | int | float | None = None, seed: int
+        self, *, test: Share = 0.2, val: Share = 0.125, test_from: Name | int | float | None = None, seed: int
     ) -> None:
         super().__init__(seed=seed)
         self.test, self.val, self.test_from = test, val, test_from

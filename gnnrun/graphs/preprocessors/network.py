@@ -56,7 +56,7 @@ class NetworkGraphs:
             self.fitted["copies"] = list(label_copies)
         if network.features is not None:
             self.fitted["nodes"] = network.features.without(list(label_copies)).fit(rows)
-        if network.features is None or not self.fitted["nodes"]["names"]:
+        if network.features is None or not self.fitted["nodes"].names:
             features = self._structural(nodes, self._links(None, nodes, links))
             self.fitted |= {
                 "nodes": features.fit(rows if nodes is None else np.searchsorted(nodes, rows)),
@@ -86,7 +86,7 @@ class NetworkGraphs:
 
     @property
     def feature_names(self) -> list[str]:
-        return self.fitted["nodes"]["names"]
+        return self.fitted["nodes"].names
 
     def notes(self) -> list[str]:
         network, notes = self.network, note_on_copies(self.fitted.get("copies", []))

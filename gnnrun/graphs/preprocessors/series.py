@@ -10,7 +10,7 @@ from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.graph import Graph
 from gnnrun.data.hashing import row_hashes
 from gnnrun.data.label_copies import label_copies, note_on_copies
-from gnnrun.data.records import Fitted, RawColumns, require_same_form
+from gnnrun.data.records import Fitted, RawColumns
 from gnnrun.data.sensors import Series
 from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError, counted, listing
@@ -27,8 +27,8 @@ class SeriesWindows(Windows):
     def __init__(
         self, series: Series, builder: GraphChoice, split: Split | None, fitted: Fitted | None, cut: Cut
     ) -> None:
-        if fitted:
-            require_same_form(fitted, "period")
+        if fitted and "period" not in fitted:
+            raise InputError("The model was trained on features of another form.")
         if isinstance(builder, Given) and series.links is None and not fitted:
             raise InputError(
                 "These sensors come with no edges. Use graph=similarity, learned, proximity or body, or give "

@@ -1,7 +1,7 @@
 """What a supervised task asks of its outputs, whether they belong to nodes, edges or graphs."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
@@ -9,12 +9,13 @@ from torch import Tensor
 
 from gnnrun.data.records import Fitted, Labels, Parts
 from gnnrun.errors import listing
+from gnnrun.options import Text
 from gnnrun.tasks.objectives import metrics
 from gnnrun.tasks.task import Metrics, Outcome
 
 Metric = Literal["auto", "accuracy", "macro_f1", "roc_auc", "average_precision", "mae", "rmse"]
 ClassWeights = Literal["none", "balanced"]
-PositiveClass = str | int | bool | None
+PositiveClass = Annotated[str | int | bool | None, Text.NAME]
 
 
 class Objective(ABC):

@@ -11,7 +11,7 @@ from gnnrun.data.records import Fitted, Labels
 from gnnrun.data.sensors import Series
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.preprocessors.windows import Cut
-from gnnrun.options import Count, Positive
+from gnnrun.options import Count, Name, Positive
 from gnnrun.tables.table import fold, words
 from gnnrun.tasks.graph import PooledTask
 from gnnrun.tasks.objectives.objective import Objective, as_array
@@ -80,7 +80,7 @@ class DisaggregateTask(PooledTask):
         inputs: Inputs,
         *,
         on_above: Positive | None = None,
-        meter: str | list[str] | None = None,
+        meter: Name | list[str] | None = None,
         test_stride: Count | None = 1,
         **pooled: Any,
     ) -> None:

@@ -38,7 +38,7 @@ class Changes(Regress):
         self.labels, self.fitted, self.device, self.samples, self.horizon = None, fitted, device, samples, horizon
         self.values = np.pad(samples.values[:, :, channel], ((0, horizon), (0, 0)), constant_values=np.nan)
         self.known = samples.filled[:, :, channel]
-        self.fill = samples.fitted["scaling"]["fill"].numpy().reshape(samples.values.shape[1:])[:, channel]
+        self.fill = samples.fitted["scaling"].fill.numpy().reshape(samples.values.shape[1:])[:, channel]
         self.mean, self.width = 0, self.values.shape[1] * horizon
         self.deviation = np.broadcast_to(np.asarray(fitted["deviation"]), self.values.shape[1]).repeat(horizon)
         steps = sorted({horizon // 4, horizon // 2, horizon} - {0}) if horizon > 1 else []
