@@ -264,7 +264,10 @@ def numbered(count: int) -> np.ndarray:
 
 
 def _feed(digest: Any, value: Any) -> None:
-    if is_dataclass(value):
+    if hasattr(value, "fingerprint_parts"):  # The class says for itself what stands for it.
+        for item in value.fingerprint_parts():
+            _feed(digest, item)
+    elif is_dataclass(value):
         for part in fields(value):
             content = getattr(value, part.name)
             # Unset fields are skipped, so that a field added in a later release leaves old fingerprints as they are.

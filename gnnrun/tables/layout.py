@@ -4,66 +4,68 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.errors import InputError, counted
-from gnnrun.tables.table import Column, Table, fold
+from gnnrun.tables.table import Table, fold
+
+Row = list[str]
+RowTest = Callable[[Row], bool]
 
 SEARCHED_ROWS = 50
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 TOTALS = frozenset({"total", "totals", "grand total", "sum", "subtotal"})
 
 
-def find_table(
-    grid: Table, names: Sequence[Column | None], is_data: Callable[[list[str]], bool] | None, may_be_empty: bool
-) -> Table:
-    cells = pd.DataFrame({column: values.str.strip() for column, values in grid.cells.items()})
-    filled = np.stack([(values != "").to_numpy() for _, values in cells.items()], axis=1)
-    first = cells.iloc[:, 0]
-    decoration = first.str.startswith("```").to_numpy() | (first.str.match("#( |$)").to_numpy() & (filled.sum(1) == 1))
-    kept = filled.any(1) & ~decoration
-    cells, filled = (cells, filled) if kept.all() else (cells[kept], filled[kept])
-    name, notes = grid.path.name, list(grid.notes)
-    if cells.empty:
-        raise InputError(f"{name} is empty.")
-    top: list[list[str]] = cells.head(SEARCHED_ROWS).to_numpy().tolist()
-    start, has_header = _first_row(top, names, is_data, grid.options.header)
+class FirstRow(NamedTuple):
+    position: int
+    is_header: bool
+
+
+def find_table(grid: Table, expected: list[str], is_data: RowTest | None, may_be_empty: bool) -> Table:
+    """The rows of data in `grid`, under the names in its header, with a note for all that was skipped."""
+    table, filled = _without_empty_rows(grid)
+    top: list[Row] = table.cells.head(SEARCHED_ROWS).to_numpy().tolist()
+    start, has_header = _find_first_row(top, expected, is_data, grid.spelling.header)
     if start:
-        notes.append(f"Skipped {counted(start, grid.unit)} above the table in {name}.")
-    if not has_header and grid.options.header is None:
-        notes.append(
-            f"{name} has no header row, so its columns are numbered from 1. If it has, add dataset.header=true."
+        table = table.with_note(f"Skipped {counted(start, grid.unit)} above the table in {grid.name}.")
+    if not has_header and grid.spelling.header is None:
+        table = table.with_note(
+            f"{grid.name} has no header row, so its columns are numbered from 1. If it has, add dataset.header=true."
         )
-    end = len(cells)
-    last = cells.iloc[-1].tolist()
-    if (
-        end > start + 1
-        and fold(next(filter(None, last))).rstrip(":") in TOTALS
-        and (filled[start:-1].all(0) > filled[-1]).any()
-    ):
+
+    end = len(table)
+    if _ends_with_totals(table.cells.iloc[-1].tolist(), filled[start:]):
         end -= 1
-        notes.append(f"Skipped the row of totals at the end of {name}.")
-    units = has_header and _is_units(top[start + 1 : start + 2], top[start + 2 :])
-    notes += [f"Skipped the row of units below the header of {name}."] * units
-    body = slice(start + has_header + units, end)
-    if not len(filled[body]) and not may_be_empty:
-        raise InputError(f"{name} has no rows of data below its header.")
-    header = top[start] if has_header else [""] * len(top[start])
-    table = replace(grid, cells=cells.iloc[body], has_header=has_header, notes=tuple(notes))
-    return _named(table, header, filled[body])
+        table = table.with_note(f"Skipped the row of totals at the end of {grid.name}.")
+    first_of_data = start + 1 if has_header else start
+    if has_header and _starts_with_units(top[first_of_data:]):
+        first_of_data += 1
+        table = table.with_note(f"Skipped the row of units below the header of {grid.name}.")
+    if first_of_data >= end and not may_be_empty:
+        raise InputError(f"{grid.name} has no rows of data below its header.")
+
+    body = slice(first_of_data, end)
+    if has_header:
+        return _with_names(table.take(body), top[start], filled[body])
+    return _with_numbered_columns(table.take(body), filled[body])
 
 
 def header_is_data(table: Table, columns: list[str]) -> bool:
-    """For columns of ids, where a header is words like any other row: whether its cells come again below, or are
-    spelled like the ids, as `u17` is beside `u3`."""
-    if not table.has_header or table.options.header is not None:
+    """Whether the header of these columns of ids is really their first row.
+
+    Among ids, a header is words like any other row. It is data if its cells come again below, or are spelled like the
+    ids, as `u17` is beside `u3`.
+    """
+    if not table.has_header or table.spelling.header is not None:
         return False
     if any(table[column].isin(columns).any() for column in columns):
         return True
-    shapes = {spelling_pattern(value) for column in columns for value in table[column].head(SEARCHED_ROWS)}
-    return all(spelling_pattern(column) in shapes for column in columns)
+    patterns = {spelling_pattern(value) for column in columns for value in table.sample(column, slice(SEARCHED_ROWS))}
+    return all(spelling_pattern(column) in patterns for column in columns)
 
 
 def spelling_pattern(text: str) -> str:
@@ -71,76 +73,136 @@ def spelling_pattern(text: str) -> str:
     return re.sub(r"\d+", "0", text)
 
 
-def _first_row(
-    top: list[list[str]],
-    names: Sequence[Column | None],
-    is_data: Callable[[list[str]], bool] | None,
-    header: bool | None,
-) -> tuple[int, bool]:
-    """Where the table starts, and whether that row is a header."""
-    wanted = {fold(str(name)) for name in names if name is not None and not NUMBER.fullmatch(str(name))}
-    counts = [sum(map(bool, row)) for row in top]
-    usual = Counter(reversed(counts)).most_common(1)[0][0]
-    full = [index for index, count in enumerate(counts) if count > usual / 2]
-    hits = [len(wanted.intersection(map(fold, top[index]))) for index in full]
-    named = full[int(np.argmax(hits))] if max(hits) else None
-    data = next((index for index in full if is_data(top[index])), None) if is_data else None
+def require_distinct_names(columns: list[str], table_name: str) -> None:
+    for column, count in Counter(columns).items():
+        if count > 1:
+            raise InputError(f"{table_name} has two columns called {column!r}. Rename one.")
+
+
+def _without_empty_rows(grid: Table) -> tuple[Table, np.ndarray]:
+    """The grid, stripped and without comments or Markdown's fences, and which of its cells are filled."""
+    cells = pd.DataFrame({column: text.str.strip() for column, text in grid.cells.items()})
+    filled = np.stack([(text != "").to_numpy() for _, text in cells.items()], axis=1)
+    first_cells = cells.iloc[:, 0]
+    is_fence = first_cells.str.startswith("```").to_numpy()
+    is_comment = first_cells.str.match("#( |$)").to_numpy() & (filled.sum(axis=1) == 1)
+    kept = filled.any(axis=1) & ~is_fence & ~is_comment
+    if not kept.any():
+        raise InputError(f"{grid.name} is empty.")
+    if kept.all():
+        return replace(grid, cells=cells), filled
+    return replace(grid, cells=cells[kept]), filled[kept]
+
+
+def _find_first_row(top: list[Row], expected: list[str], is_data: RowTest | None, header: bool | None) -> FirstRow:
+    """`header` is the user's option."""
+    full_rows = _full_rows(top)
+    first_of_data = None
+    if is_data is not None:
+        first_of_data = next((position for position in full_rows if is_data(top[position])), None)
     if header is False:
-        return full[0] if data is None else data, False
-    if named is not None and (data is None or named <= data):
-        return named, True
-    if data is not None:
-        above = [index for index in full if index < data]
-        has_header = bool(header or above)
-        return (above[-1] if above else data), has_header
-    return full[0], bool(header) or not _like_the_rest(top[full[0]], top[full[0] + 1 :])
+        return FirstRow(full_rows[0] if first_of_data is None else first_of_data, is_header=False)
+
+    named = _row_with_most_names(top, full_rows, expected)
+    if named is not None and (first_of_data is None or named <= first_of_data):
+        return FirstRow(named, is_header=True)
+    if first_of_data is not None:
+        above = [position for position in full_rows if position < first_of_data]
+        if above:
+            return FirstRow(above[-1], is_header=True)
+        return FirstRow(first_of_data, is_header=bool(header))
+    first = full_rows[0]
+    return FirstRow(first, is_header=bool(header) or not _is_like_the_rest(top[first], top[first + 1 :]))
 
 
-def _is_units(first: list[list[str]], below: list[list[str]]) -> bool:
-    """A row with nothing but words, each above a column of numbers, and with a blank where others have a value."""
-    columns = list(zip(*first, *below, strict=True)) if first and below else []
-    words = [column for column in columns if column[0]]
-    above_numbers = all(not NUMBER.fullmatch(word) and any(map(NUMBER.fullmatch, rest)) for word, *rest in words)
-    return above_numbers and any(not column[0] and all(column[1:]) for column in columns)
+def _full_rows(top: list[Row]) -> list[int]:
+    """The positions of the rows with more than half as many filled cells as is usual. A title has fewer."""
+    counts = [sum(cell != "" for cell in row) for row in top]
+    # Reversed, so that a tie goes to the rows further down.
+    [(usual, _)] = Counter(reversed(counts)).most_common(1)
+    return [position for position, count in enumerate(counts) if count > usual / 2]
 
 
-def _like_the_rest(row: list[str], below: list[list[str]]) -> bool:
-    """A header has text above numbers, and words that do not come again below it."""
-    alike = False
+def _row_with_most_names(top: list[Row], positions: list[int], expected: list[str]) -> int | None:
+    names = {fold(name) for name in expected if not NUMBER.fullmatch(name)}
+    hits = [len(names.intersection(map(fold, top[position]))) for position in positions]
+    if not any(hits):
+        return None
+    return positions[hits.index(max(hits))]
+
+
+def _is_like_the_rest(row: Row, below: list[Row]) -> bool:
+    """False for a header, which has text above numbers, and words that do not come again below it."""
+    is_alike = False
     for cell, column in zip(row, zip(*below, strict=True), strict=False):
-        values = [value for value in column if value]
-        if values and sum(bool(NUMBER.fullmatch(value)) for value in values) > len(values) / 2:
-            if cell and not NUMBER.fullmatch(cell):
+        if not cell:
+            continue
+        if _is_mostly_numbers(column):
+            if not NUMBER.fullmatch(cell):
                 return False
-            alike |= bool(cell)
-        else:
-            alike |= bool(cell) and any(cell in other for other in below)
-    counting = [cell for cell in row if cell.isdigit()]
-    numbered_by_pandas = len(counting) > 2 and counting == list(map(str, range(len(counting))))
-    return alike and not numbered_by_pandas
+            is_alike = True
+        elif any(cell in other_row for other_row in below):
+            is_alike = True
+    return is_alike and not _is_numbered_by_pandas(row)
 
 
-def _named(table: Table, header: list[str], filled: np.ndarray) -> Table:
-    used = np.count_nonzero(filled, axis=0) > 0
-    if table.has_header:
-        named = max(index for index, name in enumerate(header) if name) + 1
-        if used[named:].any():
-            if used[named + 1 :].any() or not filled[:, named].all():
-                row = filled[:, named:].any(1).argmax()
-                raise InputError(
-                    f"{table.where(row)} has more cells than the header's {named}. Put text that holds the separator "
-                    "in quotes."
-                )
-            header = ["", *header[:-1]]  # R leaves the column of row names out of the header.
-    keep = [
-        index
-        for index, name in enumerate(header)
-        if name or used[index] or (not table.has_header and used[index:].any())
-    ]
-    names = [
-        " ".join(header[index].split()) or (f"column {index + 1}" if table.has_header else str(index + 1))
-        for index in keep
-    ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{table.path.name} has two columns called {repeated[0]!r}. Rename one.")
-    return replace(table, cells=table.cells.iloc[:, keep].set_axis(names, axis=1))
+def _is_mostly_numbers(column: Sequence[str]) -> bool:
+    values = [cell for cell in column if cell]
+    numbers = [value for value in values if NUMBER.fullmatch(value)]
+    return len(numbers) > len(values) / 2
+
+
+def _is_numbered_by_pandas(row: Row) -> bool:
+    """pandas calls columns that have no names 0, 1, 2 and so on."""
+    numbers = [cell for cell in row if cell.isdigit()]
+    return len(numbers) > 2 and numbers == [str(position) for position in range(len(numbers))]
+
+
+def _ends_with_totals(last_row: Row, filled: np.ndarray) -> bool:
+    """A row of totals starts with such a word, and is blank in a column that all other rows fill."""
+    first_word = next(cell for cell in last_row if cell)
+    if len(filled) < 2 or fold(first_word).rstrip(":") not in TOTALS:
+        return False
+    always_filled = filled[:-1].all(axis=0)
+    return bool((always_filled & ~filled[-1]).any())
+
+
+def _starts_with_units(rows: list[Row]) -> bool:
+    """A row of units has only words, each above a column of numbers, and a blank where all other rows have a value."""
+    if len(rows) < 2:
+        return False
+    has_gap = False
+    for cell, *below in zip(*rows, strict=True):
+        if not cell:
+            has_gap = has_gap or all(below)
+        elif NUMBER.fullmatch(cell) or not any(map(NUMBER.fullmatch, below)):
+            return False
+    return has_gap
+
+
+def _with_names(body: Table, header: Row, filled: np.ndarray) -> Table:
+    """Columns with neither a name nor a value are dropped, and others without a name are called `column N`."""
+    has_values = np.count_nonzero(filled, axis=0) > 0
+    num_named = max(position for position, name in enumerate(header) if name) + 1
+    if has_values[num_named:].any():
+        # R leaves the column of row names out of the header, so that every row has exactly one cell more.
+        has_row_names = filled[:, num_named].all() and not has_values[num_named + 1 :].any()
+        if not has_row_names:
+            row = filled[:, num_named:].any(axis=1).argmax()
+            raise InputError(
+                f"{body.where(row)} has more cells than the header's {num_named}. Put text that holds the separator "
+                "in quotes."
+            )
+        header = ["", *header[:-1]]
+
+    kept = [position for position, name in enumerate(header) if name or has_values[position]]
+    names = [" ".join(header[position].split()) or f"column {position + 1}" for position in kept]
+    require_distinct_names(names, body.name)
+    return replace(body, cells=body.cells.iloc[:, kept].set_axis(names, axis=1), has_header=True)
+
+
+def _with_numbered_columns(body: Table, filled: np.ndarray) -> Table:
+    """Empty columns at the end are dropped."""
+    num_columns = np.flatnonzero(filled.any(axis=0)).max(initial=-1) + 1
+    names = [str(position + 1) for position in range(num_columns)]
+    return replace(body, cells=body.cells.iloc[:, :num_columns].set_axis(names, axis=1), has_header=False)

@@ -1,4 +1,4 @@
-"""Columns of a table as a split."""
+"""Columns of a table that say which rows are for training, validation and testing."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,44 +8,58 @@ import numpy as np
 from gnnrun.data.records import PARTS, Parts
 from gnnrun.errors import listing
 from gnnrun.tables import cells
-from gnnrun.tables.table import Column, Table, fold, words
+from gnnrun.tables.spelling import Column
+from gnnrun.tables.table import Table, fold, words
 
 NO_COLUMN = "none"
-USUAL_SPLITS = ("split", "set", "subset")
-PART_NAMES = {
-    **dict.fromkeys(("train", "training"), 0),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), 1),
-    **dict.fromkeys(("test", "testing", "holdout", "hold-out", "held out", "heldout"), 2),
-}
-PLAIN_NAMES = ("train", "training", "val", "valid", "validation", "dev", "test", "testing")
+"""As the value of an option that names a column: do not look for one."""
+
+TRAIN, VAL, TEST = range(len(PARTS))
 NO_PART = -1
+PART_NAMES = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev"), VAL),
+    **dict.fromkeys(("test", "testing", "holdout", "hold-out", "held out", "heldout"), TEST),
+}
+PLAIN_PART_NAMES = ("train", "training", "val", "valid", "validation", "dev", "test", "testing")
 NO_PART_NAMES = ("none", "unlabeled", "unlabelled", "unused", "-")
-YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no", "")
+
+USUAL_SPLITS = ("split", "set", "subset")
+SPLIT_WORDS = frozenset({*USUAL_SPLITS, "part", "partition", "fold"})
+MASK_WORDS = ("mask", "is", "in")
+YES = ("1", "1.0", "true", "yes")
+NO = ("0", "0.0", "false", "no", "")
+SAMPLED_ROWS = 300
 
 
 class SplitColumns(NamedTuple):
-    """`codes` has, for each split that the table holds, each row's part: 0, 1, 2, or −1 for none."""
-
     codes: list[np.ndarray]
+    """For each split that the table holds, each row's part: `TRAIN`, `VAL`, `TEST` or `NO_PART`."""
     columns: list[str]
     notes: list[str]
 
     def parts(self) -> tuple[Parts, ...]:
-        return tuple(map(parts_of, self.codes))
+        return tuple(parts_of(codes) for codes in self.codes)
 
 
-NO_SPLIT = SplitColumns([], [], [])
+NO_SPLIT = SplitColumns(codes=[], columns=[], notes=[])
 
 
 def parts_of(codes: np.ndarray) -> Parts:
-    return Parts(*(np.flatnonzero(codes == index) for index in range(len(PARTS))))
+    return Parts(
+        train=np.flatnonzero(codes == TRAIN), val=np.flatnonzero(codes == VAL), test=np.flatnonzero(codes == TEST)
+    )
 
 
 def earliest_parts(codes: np.ndarray, merged: np.ndarray) -> np.ndarray:
-    """The part of each merged item: the earliest among its rows, so that nothing is tested after being trained on."""
-    earliest = np.full(merged.max(initial=-1) + 1, len(PARTS))
-    np.minimum.at(earliest, merged, np.where(codes == NO_PART, len(PARTS), codes))
-    return np.where(earliest == len(PARTS), NO_PART, earliest)
+    """The part of each item, where row i became the item `merged[i]`.
+
+    It is the earliest part among the item's rows, so that nothing is tested after being trained on.
+    """
+    after_all_parts = len(PARTS)
+    earliest = np.full(merged.max(initial=-1) + 1, after_all_parts)
+    np.minimum.at(earliest, merged, np.where(codes == NO_PART, after_all_parts, codes))
+    return np.where(earliest == after_all_parts, NO_PART, earliest)
 
 
 def find_split(
@@ -53,74 +67,103 @@ def find_split(
 ) -> SplitColumns:
     """The column that is `named`, or else every column that holds train and test, or else a set of mask columns.
 
-    `taken` are columns that serve another purpose.
+    `taken` are columns that serve another purpose, and `option` is the one that gave `named`.
     """
     if named == NO_COLUMN and table.find(NO_COLUMN) is None:
-        usual = table.find(*USUAL_SPLITS)
-        if usual is None or usual in taken or not set(table[usual].str.lower().unique()) <= {*PLAIN_NAMES, ""}:
-            return NO_SPLIT
-        return SplitColumns([], [usual], [f"Left out {usual}, which holds a split."])
+        return _leave_out_split(table, taken)
     if named is not None:
         column = table.column(named, option)
-        if masks := _mask_columns(table, [column]):
-            return SplitColumns([_mask_codes(table, masks)], [column], [])
-        return SplitColumns([_part_codes(table, column, option)], [column], [])
+        masks = _find_masks(table, [column])
+        codes = _codes_of_masks(table, masks) if masks else _codes_of_names(table, column, option)
+        return SplitColumns([codes], [column], notes=[])
+
     free = sorted((column for column in table.columns if column not in taken), key=cells.natural)
     columns = [column for column in free if _holds_a_split(table, column)]
-    codes = [_part_codes(table, column, option) for column in columns]
-    if not columns and (masks := _mask_columns(table, free)):
-        columns, codes = list(masks.values()), [_mask_codes(table, masks)]
-    notes = [f"{table.path.name} has a split of its own, in: {listing(columns, 4)}."] if columns else []
-    return SplitColumns(codes, columns, notes)
+    if columns:
+        return _own_split(table, [_codes_of_names(table, column, option) for column in columns], columns)
+    masks = _find_masks(table, free)
+    if masks:
+        return _own_split(table, [_codes_of_masks(table, masks)], list(masks.values()))
+    return NO_SPLIT
+
+
+def _own_split(table: Table, codes: list[np.ndarray], columns: list[str]) -> SplitColumns:
+    return SplitColumns(codes, columns, [f"{table.name} has a split of its own, in: {listing(columns, 4)}."])
+
+
+def _leave_out_split(table: Table, taken: Collection[str | None]) -> SplitColumns:
+    """A split that the user does not want must not become a feature either."""
+    column = table.find(*USUAL_SPLITS)
+    if column is None or column in taken:
+        return NO_SPLIT
+    if not table[column].str.lower().isin([*PLAIN_PART_NAMES, ""]).all():
+        return NO_SPLIT
+    return SplitColumns(codes=[], columns=[column], notes=[f"Left out {column}, which holds a split."])
 
 
 def _holds_a_split(table: Table, column: str) -> bool:
     """Most of its values are parts, so a column of vehicles that has `train` among them is none."""
-    text = table[column]
-    if fold(column) == "split" and 1 < text.nunique() <= 4:  # Whatever it holds, it is no feature.
+    if fold(column) == "split" and 1 < table[column].nunique() <= 4:  # Whatever it holds, it is no feature.
         return True
-    sample = text.iloc[:: 1 + len(text) // 300]
+    sample = table.sample(column, slice(None, None, 1 + len(table) // SAMPLED_ROWS))
     if not sample.str.lower().isin(PART_NAMES).any():
         return False
-    counts = text[~cells.blank(table.with_numbers_kept(), column)].value_counts()
-    parts = counts.index.map(lambda value: PART_NAMES.get(fold(value), NO_PART)).to_numpy()
-    strays = counts[(parts == NO_PART) & ~counts.index.str.lower().isin(NO_PART_NAMES)].sum()
-    called_a_split = bool({*USUAL_SPLITS, "part", "partition", "fold"}.intersection(words(column)))
-    has_two_parts = len(set(parts) - {NO_PART}) > 1
-    return has_two_parts and (called_a_split or strays <= 0.1 * counts.sum())
+
+    counts = table.sample(column, ~cells.blank(table.with_numbers_kept(), column)).value_counts()
+    parts = counts.index.map(_part_of).to_numpy()
+    if len(set(parts) - {NO_PART}) < 2:
+        return False
+    is_stray = (parts == NO_PART) & ~counts.index.str.lower().isin(NO_PART_NAMES)
+    is_called_a_split = not SPLIT_WORDS.isdisjoint(words(column))
+    return is_called_a_split or counts[is_stray].sum() <= 0.1 * counts.sum()
 
 
-def _part_codes(table: Table, column: str, option: str) -> np.ndarray:
+def _part_of(name: str) -> int:
+    return PART_NAMES.get(fold(name), NO_PART)
+
+
+def _codes_of_names(table: Table, column: str, option: str) -> np.ndarray:
     text = table[column]
-    codes = text.map({value: PART_NAMES.get(fold(value), NO_PART) for value in text.unique()}).to_numpy(dtype=int)
-    in_none = cells.blank(table, column) | text.str.lower().isin(NO_PART_NAMES).to_numpy()
+    codes = text.map({name: _part_of(name) for name in text.unique()}).to_numpy(dtype=int)
+    is_in_none = cells.blank(table, column) | text.str.lower().isin(NO_PART_NAMES).to_numpy()
     problem = f"is not train, val or test. Correct it, leave it blank, or add {option}={NO_COLUMN}."
-    table.refuse((codes == NO_PART) & ~in_none, column, problem)
+    table.refuse((codes == NO_PART) & ~is_in_none, column, problem)
     return codes
 
 
-def _mask_columns(table: Table, columns: list[str]) -> dict[int, str]:
-    """Columns of yes and no such as `train_mask` or `is_test`, by part. Without such a word, `train` and `test` could
-    be features, and are masks only if each row is in exactly one."""
-    masks, are_marked = {}, True
+def _find_masks(table: Table, columns: list[str]) -> dict[int, str]:
+    """Columns of yes and no such as `train_mask` or `is_test`, by part.
+
+    Without a word such as `mask`, `train` and `test` could be features, and are masks only if each row is in just one.
+    """
+    masks = {}
+    are_called_masks = True
     for column in columns:
-        name = [word for word in words(column) if word not in ("mask", "is", "in")]
+        name = [word for word in words(column) if word not in MASK_WORDS]
         if len(name) == 1 and name[0] in PART_NAMES and table[column].str.lower().isin(YES + NO).all():
             masks[PART_NAMES[name[0]]] = column
-            are_marked &= len(words(column)) > 1
-    if not {0, 2}.intersection(masks):
+            if words(column) == name:
+                are_called_masks = False
+    if TRAIN not in masks and TEST not in masks:
         return {}
-    parts_of_row = sum(table[column].str.lower().isin(YES).to_numpy(dtype=int) for column in masks.values())
-    return masks if are_marked or (len(masks) > 1 and np.all(parts_of_row == 1)) else {}
+    if are_called_masks:
+        return masks
+    parts_per_row = np.sum([_says_yes(table, column) for column in masks.values()], axis=0)
+    return masks if len(masks) > 1 and (parts_per_row == 1).all() else {}
 
 
-def _mask_codes(table: Table, masks: dict[int, str]) -> np.ndarray:
+def _codes_of_masks(table: Table, masks: dict[int, str]) -> np.ndarray:
     codes = np.full(len(table), NO_PART)
     for part, column in masks.items():
-        inside = table[column].str.lower().isin(YES).to_numpy()
+        is_in_part = _says_yes(table, column)
         problem = f"puts the row in a second part. Keep it in one, or add dataset.split={NO_COLUMN}."
-        table.refuse(inside & (codes != NO_PART), column, problem)
-        codes[inside] = part
-    for part in {0, 2} - set(masks):  # With `is_test` alone, the other rows train.
-        codes[codes == NO_PART] = part
+        table.refuse(is_in_part & (codes != NO_PART), column, problem)
+        codes[is_in_part] = part
+    for part in (TRAIN, TEST):
+        if part not in masks:  # With `is_test` alone, the other rows train.
+            codes[codes == NO_PART] = part
     return codes
+
+
+def _says_yes(table: Table, column: str) -> np.ndarray:
+    return table[column].str.lower().isin(YES).to_numpy()

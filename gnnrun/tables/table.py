@@ -1,139 +1,215 @@
-"""A table of the user's, as text, with the line that each row came from."""
+"""A table of the user's, which knows the line that each row came from, so that an error can name it."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from gnnrun.errors import InputError, listing, suggest
+from gnnrun.tables.spelling import Blanks, Column, Decimal, Spelling
 
-MISSING = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", "\\N")
-Column = str | int
-Blanks = list[str | int | float]
-"""Text is compared as text, and numbers as numbers."""
-
-
-@dataclass(kw_only=True)
-class TableOptions:
-    """How files are spelled, for the cases that a file cannot settle by itself."""
-
-    header: bool | None = None
-    encoding: str | None = None
-    decimal: Literal["point", "comma"] | None = None
-    day_first: bool | None = None
-    missing: Blanks | None = None
-    """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
-
-    @property
-    def has_usual_blanks(self) -> bool:
-        """A list of nothing but numbers adds to the usual spellings, and any other list replaces them."""
-        return self.missing is None or (bool(self.missing) and not any(isinstance(word, str) for word in self.missing))
-
-    def spelling(self, **changes: Any) -> "TableOptions":
-        """These options with some changes, and without those of a subclass."""
-        own = {option.name: getattr(self, option.name) for option in fields(TableOptions)}
-        return TableOptions(**own | changes)
+TableSource: TypeAlias = str | Path | pd.DataFrame
+Rows = slice | np.ndarray
+"""A slice, row numbers from 0, or a mask."""
+StoredType = Literal["text", "number", "date"]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` are stripped text, blank as "". The index is the line in a text file, or the row in a sheet."""
+    """Named columns of cells. `table[column]` is a column's text, and `gnnrun.tables.cells` reads it as values."""
 
     cells: pd.DataFrame
-    path: Path = field(metadata={"content": False})
-    options: TableOptions = field(metadata={"content": False})
-    has_header: bool = field(default=True, metadata={"content": False})
-    notes: tuple[str, ...] = field(default=(), metadata={"content": False})
-    unit: str = field(default="line", metadata={"content": False})
-    comments: str = field(default="", metadata={"content": False})
+    """A column is either stripped text, with "" for an empty cell, or has one of Arrow's types of number or date.
+    The index is each row's line in the file."""
+    name: str
+    """What messages call the table, such as `nodes.csv`."""
+    spelling: Spelling = field(default_factory=Spelling)
+    has_header: bool = True
+    notes: tuple[str, ...] = ()
+    """What reading did that the user should know."""
+    unit: str = "line"
+    """What messages call a row."""
+    comments: str = ""
     """The comment lines at the top of a text file."""
-    aliases: dict[str, str] = field(default_factory=dict, metadata={"content": False})
+    aliases: dict[str, str] = field(default_factory=dict)
     """Further names of columns, in folded spelling: `age` for `age:int`."""
+
+    def __post_init__(self) -> None:  # BRIDGE: pass a name and a Spelling
+        if isinstance(self.name, Path):
+            object.__setattr__(self, "name", self.name.name)
+        object.__setattr__(self, "spelling", as_spelling(self.spelling))
+
+    @property
+    def path(self) -> Path:  # BRIDGE: use Table.name
+        return Path(self.name)
+
+    @property
+    def options(self) -> Spelling:  # BRIDGE: use Table.spelling
+        return self.spelling
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __getitem__(self, column: str) -> pd.Series:
-        return self.cells[column]
+        return _as_text(self.cells[column])
+
+    def sample(self, column: str, rows: Rows) -> pd.Series:
+        """As `table[column].iloc[rows]`, without spelling out the other rows of a typed column."""
+        return _as_text(self.cells[column].iloc[rows])
 
     @property
     def columns(self) -> list[str]:
         return list(self.cells.columns)
 
+    @property
+    def lines(self) -> np.ndarray:
+        """Each row's line in a text file, or its row from 1 in any other source."""
+        return self.cells.index.to_numpy()
+
+    def stored_type(self, column: str) -> StoredType:
+        """Only Parquet files and DataFrames have columns that are not text."""
+        dtype = self.cells[column].dtype
+        if not isinstance(dtype, pd.ArrowDtype):
+            return "text"
+        return "date" if pa.types.is_temporal(dtype.pyarrow_dtype) else "number"
+
+    def fingerprint_parts(self) -> Iterator[object]:
+        """A table is known by the text of its cells, whichever types the file stored them in."""
+        yield "cells"
+        for column in sorted(self.columns):
+            yield column, self[column]
+
     def find(self, *names: Column | None) -> str | None:
-        """The first of `names` that is a column: as typed, in any letter case, or by position from 1 (or from -1)."""
-        for name in (str(name) for name in names if name is not None):
-            if name in self.cells.columns:
-                return name
-            if similar := [column for column in self.columns if fold(column) == fold(name)]:
-                return similar[0]
-            if self.aliases.get(fold(name)) in self.cells.columns:
-                return self.aliases[fold(name)]
-            if re.fullmatch(r"-?[1-9]\d*", name) and abs(int(name)) <= len(self.columns):
-                return self.columns[int(name) - (int(name) > 0)]
+        """The column that the first of `names` to match stands for, or None."""
+        for name in names:
+            column = None if name is None else self._find(str(name))
+            if column is not None:
+                return column
+        return None
+
+    def find_each(self, names: Iterable[Column | None]) -> list[str]:
+        """The columns that `names` stand for. Names that match none are skipped."""
+        found = (self.find(name) for name in names)
+        return [column for column in found if column is not None]
+
+    def _find(self, name: str) -> str | None:
+        """Matches as typed, then in any letter case, then by an alias, and then by position."""
+        if name in self.cells.columns:
+            return name
+        folded = fold(name)
+        columns = self.columns
+        for column in columns:
+            if fold(column) == folded:
+                return column
+        if self.aliases.get(folded) in columns:
+            return self.aliases[folded]
+        if re.fullmatch(r"-?[1-9]\d*", name) and abs(int(name)) <= len(columns):
+            position = int(name)
+            return columns[position - 1] if position > 0 else columns[position]
         return None
 
     def column(self, name: Column, option: str) -> str:
-        if (found := self.find(name)) is not None:
-            return found
+        """The column that the user named with `option`, which must be there."""
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"{self.name} has no column {str(name)!r} ({option}). {self._hint(str(name))}")
+        return found
+
+    def _hint(self, name: str) -> str:
         if not self.has_header:
-            hint = f"It has no header row, so give a position from 1 to {len(self.columns)}, or -1 for the last."
-        elif (hint := suggest(str(name), self.columns)).startswith("Choose"):
-            hint = f"Its columns are: {listing(self.columns)}."
-        raise InputError(f"{self.path.name} has no column {str(name)!r} ({option}). {hint}")
+            return f"It has no header row, so give a position from 1 to {len(self.columns)}, or -1 for the last."
+        suggestion = suggest(name, self.columns)
+        if suggestion.startswith("Choose"):
+            return f"Its columns are: {listing(self.columns)}."
+        return suggestion
 
     def chosen(self, name: Column | None, option: str, *usual: str) -> str | None:
         """The column that the user named, or else one with a usual name."""
         return self.find(*usual) if name is None else self.column(name, option)
 
-    def take(self, rows: Any) -> "Table":
+    def take(self, rows: Rows) -> "Table":
         return replace(self, cells=self.cells.iloc[rows])
 
-    def with_column(self, name: str, values: Any) -> "Table":
-        return replace(self, cells=self.cells.assign(**{name: values}))
+    def select(self, columns: list[str]) -> "Table":
+        return replace(self, cells=self.cells[columns])
+
+    def with_column(self, name: str, text: pd.Series | pd.Index) -> "Table":
+        cells = self.cells.copy(deep=False)
+        cells[name] = text
+        return replace(self, cells=cells)
+
+    def with_note(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, note))
 
     def with_blanks(self, missing: Blanks | None) -> "Table":
-        return replace(self, options=self.options.spelling(missing=missing))
+        return replace(self, spelling=replace(self.spelling, missing=missing))
 
     def with_numbers_kept(self) -> "Table":
         """For columns such as a time or a subject, in which 0 is a value even if it is a blank among the readings."""
-        if self.options.has_usual_blanks:
-            return self.with_blanks(None)
-        return self.with_blanks([blank for blank in self.options.missing or [] if isinstance(blank, str)])
+        return replace(self, spelling=self.spelling.without_blank_numbers())
 
     def unused(self, used: Iterable[str | None], hint: str = "") -> list[str]:
         """A note that names the columns that are not among `used`, if there are any."""
-        others = set(self.columns) - set(used)
+        taken = set(used)
+        others = [column for column in self.columns if column not in taken]
         if not others:
             return []
-        names = listing((column for column in self.columns if column in others), 8)
-        return [f"Not used from {self.path.name}: {names}{hint}."]
+        return [f"Not used from {self.name}: {listing(others, 8)}{hint}."]
 
-    def where(self, row: Any) -> str:
-        return f"{self.path.name}, {self.unit} {self.cells.index[int(row)]}"
+    def where(self, row: int | np.integer) -> str:
+        return f"{self.name}, {self.unit} {self.cells.index[int(row)]}"
 
-    def refuse(self, bad: Any, column: str, problem: str) -> None:
-        """If any row is `bad`, raise with the first one's file, line and value."""
+    def refuse(self, bad: ArrayLike, column: str, problem: str) -> None:
+        """If any row is `bad`, raises an error with the file, line and value of the first, followed by `problem`."""
         rows = np.flatnonzero(np.asarray(bad))
-        if len(rows):
-            first = rows[self.cells.index[rows].argmin()]
-            more = f" ({len(rows):,} rows are like this.)" if len(rows) > 1 else ""
-            raise InputError(
-                f"{self.where(first)}: {self[column].iloc[first][:60]!r} in column {column!r} {problem}{more}"
-            )
+        if not len(rows):
+            return
+        first = rows[self.lines[rows].argmin()]
+        value = self[column].iloc[first][:60]
+        message = f"{self.where(first)}: {value!r} in column {column!r} {problem}"
+        if len(rows) > 1:
+            message += f" ({len(rows):,} rows are like this.)"
+        raise InputError(message)
+
+
+def _as_text(values: pd.Series) -> pd.Series:
+    if not isinstance(values.dtype, pd.ArrowDtype):
+        return values
+    text = pa.array(values).cast(pa.large_string()).fill_null("")
+    return pd.Series(pd.array(text, dtype="str"), index=values.index, name=values.name)
 
 
 def fold(text: str) -> str:
     """Equal for spellings that differ only in letter case, width, or spaces against underscores."""
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
+    caseless = unicodedata.normalize("NFKC", text).casefold()
+    return re.sub(r"[\s_]+", " ", caseless).strip()
 
 
 def words(header: str) -> list[str]:
     """The words of a column's name: `fromNodeId`, `from_node_id` and `From Node ID` all give from, node and id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     return re.findall(r"[^\W\d_]+", fold(spaced))
+
+
+@dataclass(kw_only=True)
+class TableOptions:  # BRIDGE: use gnnrun.tables.spelling.Spelling
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+
+
+def as_spelling(old: Any) -> Spelling:  # BRIDGE: build a Spelling
+    if isinstance(old, Spelling):
+        return old
+    return Spelling(
+        header=old.header, encoding=old.encoding, decimal=old.decimal, day_first=old.day_first, missing=old.missing
+    )

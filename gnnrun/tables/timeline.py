@@ -1,90 +1,131 @@
-"""What the user's tables of readings and of events share: time, subject and label."""
+"""What tables of readings and of events share: each row has a time, and may have a subject, a label and a part."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gnnrun.errors import InputError, listing
-from gnnrun.options import Count, Positive
-from gnnrun.tables import cells
+from gnnrun.data.records import Parts
+from gnnrun.options import Count, FilePath, Positive
+from gnnrun.tables import cells, positions
 from gnnrun.tables.files import read_table
-from gnnrun.tables.labels import LabelOptions, label_columns, label_names, label_options
-from gnnrun.tables.splits import find_split
-from gnnrun.tables.table import Column, Table, TableOptions
-from gnnrun.tables.times import TIMES, Dates, read_times
+from gnnrun.tables.labels import LabelOptions, LabelReading, LabelSpec, find_label_columns, read_labels
+from gnnrun.tables.spelling import Column, ColumnOption, LabelOption, Spelling
+from gnnrun.tables.splits import NO_SPLIT, find_split
+from gnnrun.tables.table import Table, TableSource, as_spelling
+from gnnrun.tables.times import USUAL_TIMES, Dates, read_times
 
-SUBJECTS = ("subject", "participant")
-LABELS = ("label", "activity", "class")
-EARTH_RADIUS = 6_371_000
+USUAL_SUBJECTS = ("subject", "participant")
+USUAL_ACTIVITIES = ("label", "activity", "class")
 
 
-@dataclass(kw_only=True)
-class TimelineTable(LabelOptions):
-    path: str
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimelineSpec:
+    """`time`, `dates`, `subject` and `split` are the data set's options of those names."""
+
+    source: TableSource
+    spelling: Spelling = field(default_factory=Spelling)
+    labels: LabelSpec = field(default_factory=LabelSpec)
     time: Column | None = None
     dates: Dates = "auto"
     subject: Column | None = None
-    label: Column | list[Column] | None = None
     split: Column | None = None
+    predicting: bool = False
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimelineRows:
+    """A table in order of subject and time. The arrays follow that order."""
+
+    table: Table
+    time: np.ndarray
+    dated: bool
+    """Whether `time` is in seconds since 1970. It goes into the record as it is: see `Times.dated`."""
+    subject: np.ndarray | None
+    """Each row's position in `subjects`, or None if the table has no such column."""
+    subjects: tuple[str, ...]
+    labels: LabelReading
+    splits: tuple[Parts, ...]
+    used_columns: list[str]
+    """Those of the time come first."""
+    notes: list[str]
+    """All that there is to say so far, the notes of the table and of the labels included."""
+
+
+def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) -> TimelineRows:
+    """`expected` are names that the caller's own columns may have. They help to find the header."""
+    table = read_table(
+        spec.source, spec.spelling, [spec.time, spec.subject, *spec.labels.names, *expected, *USUAL_TIMES]
+    )
+    times = read_times(table, spec.time, spec.dates)
+    used = list(times.columns)
+
+    subject_column = _find_subject_column(table, spec)
+    subject = np.zeros(len(table), dtype=int)
+    subjects: tuple[str, ...] = ()
+    if subject_column is not None:
+        subject, subjects = cells.required_categories(table, subject_column, "is blank, and every row needs a subject.")
+        used.append(subject_column)
+    order = np.lexsort([times.time, subject])
+    table = table.take(order)
+
+    label_columns = find_label_columns(table, spec.labels, USUAL_ACTIVITIES)
+    labels = read_labels(table, label_columns, spec.labels)
+    used += label_columns
+    split = NO_SPLIT if spec.predicting else find_split(table, spec.split, used)
+    return TimelineRows(
+        table=table,
+        time=times.time[order],
+        dated=times.dated,
+        subject=None if subject_column is None else subject[order],
+        subjects=subjects,
+        labels=labels,
+        splits=split.parts(),
+        used_columns=[*used, *split.columns],
+        notes=[*table.notes, *times.notes, *labels.notes, *split.notes],
+    )
+
+
+def _find_subject_column(table: Table, spec: TimelineSpec) -> str | None:
+    if spec.predicting:  # A new recording may be of one subject, and not say so.
+        return table.find(spec.subject, *USUAL_SUBJECTS)
+    return table.chosen(spec.subject, "dataset.subject", *USUAL_SUBJECTS)
+
+
+@dataclass(kw_only=True)
+class TimelineTable(LabelOptions):  # BRIDGE: use TimelineSpec and read_timeline
+    path: FilePath
+    time: ColumnOption | None = None
+    dates: Dates = "auto"
+    subject: ColumnOption | None = None
+    label: LabelOption | None = None
+    split: ColumnOption | None = None
     window: Count = 30
     stride: Count = 5
     gap: Positive | None = None
 
     def timeline(self, *expected: Column | None) -> tuple[Table, dict[str, Any], list[str]]:
-        """The table in order of subject and time, the fields of a `Timeline` that it gives, and the columns used."""
-        wanted = label_names(self.label)
-        table = read_table(self.path, self, [self.time, self.subject, *wanted, *expected, *TIMES])
-        time, dated, used, notes = read_times(table, self.time, self.dates)
-        subject = (
-            table.find(self.subject, *SUBJECTS)
-            if self.predicting
-            else table.chosen(self.subject, "dataset.subject", *SUBJECTS)
+        spec = TimelineSpec(
+            source=self.path,
+            spelling=as_spelling(self),
+            labels=self.label_spec(self.label),
+            time=self.time,
+            dates=self.dates,
+            subject=self.subject,
+            split=self.split,
+            predicting=self.predicting,
         )
-        fields: dict[str, Any] = {"dated": dated, "window": self.window, "stride": self.stride, "inferred_options": {}}
-        codes = np.zeros(len(table), dtype=int)
-        if subject is not None:
-            codes, fields["subjects"] = cells.required_categories(
-                table, subject, "is blank, and every row needs a subject."
-            )
-            used.append(subject)
-        order = np.lexsort([time, codes])
-        table = table.take(order)
-        fields |= {"time": time[order], "subject": None if subject is None else codes[order]}
-        if found := label_columns(table, wanted, LABELS, self.predicting):
-            labels, said, fields["label_problem"] = self.try_labels(table, found, are_named=bool(wanted))
-            if labels is not None:
-                fields |= {"labels": labels, "inferred_options": label_options(found, labels)}
-            notes += said
-            used += found
-        if not self.predicting:
-            split = find_split(table, self.split, used)
-            fields["splits"] = split.parts()
-            notes += split.notes
-            used += split.columns
-        return table, fields | {"notes": [*table.notes, *notes]}, used
+        rows = read_timeline(spec, expected)
+        fields = {name: getattr(rows, name) for name in ("time", "dated", "subject", "subjects", "splits", "notes")}
+        fields |= {"window": self.window, "stride": self.stride, "inferred_options": rows.labels.inferred_options}
+        return (
+            rows.table,
+            fields | {"labels": rows.labels.labels, "label_problem": rows.labels.problem},
+            rows.used_columns,
+        )
 
 
-def read_positions(path: str | None, sensors: tuple[str, ...], options: TableOptions) -> np.ndarray | None:
-    """From a table of sensor and x, y (and z), or latitude and longitude, which become metres."""
-    if path is None:
-        return None
-    table = read_table(path, options, ["sensor", "id", "x", "y", "latitude", "longitude"])
-    name = table.find("sensor", "sensor id", "id", "name") or table.columns[0]
-    table.refuse(table[name].duplicated(), name, "is listed twice. Keep one row.")
-    rows = cells.positions_of(pd.Series(sensors, dtype="str"), table[name])
-    if (rows < 0).any():
-        raise InputError(f"{table.path.name} has no position for: {listing(np.array(sensors)[rows < 0])}.")
-    globe = [table.find("longitude", "lon", "lng"), table.find("latitude", "lat")]
-    axes = (
-        list(filter(None, globe if all(globe) else map(table.find, "xyz")))
-        or [column for column in table.columns if column != name][:3]
-    )
-    if not axes:
-        raise InputError(f"{table.path.name} needs columns x and y, or latitude and longitude.")
-    positions = np.stack([cells.numbers(table, axis, required=True) for axis in axes], axis=1)[rows]
-    if all(globe) and np.abs(positions).max() <= 360:
-        angles = np.radians(positions)
-        return EARTH_RADIUS * angles * [np.cos(angles[:, 1].mean()), 1]
-    return positions
+def read_positions(path: str | None, sensors: tuple[str, ...], options: Any) -> np.ndarray | None:
+    # BRIDGE: use gnnrun.tables.positions.read_positions
+    return None if path is None else positions.read_positions(path, sensors, as_spelling(options))

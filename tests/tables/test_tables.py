@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
-from gnnrun.tables import files as table_files
 from gnnrun.tables.files import read_table
-from gnnrun.tables.table import TableOptions
+from gnnrun.tables.formats import content as file_content
+from gnnrun.tables.spelling import Spelling
 
 CLEAN = "id,size,city\n007,1234.5,Zürich\nb,-3.25,Paris\nc,0.5,Paris\n"
 
 
 def read(content, name="t.csv", **options):
     Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(name, TableOptions(**options), ["id"])
+    return read_table(name, Spelling(**options), ["id"])
 
 
 def contents(table):
@@ -65,7 +65,7 @@ def test_parquet_and_xlsx():
         pd.DataFrame({"About": ["An export"] * 20}).to_excel(book, sheet_name="cover")
         frame.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
     for name in ("t.parquet", "t.xlsx"):
-        assert contents(read_table(name, TableOptions(), ["id"])) == contents(read(CLEAN))
+        assert contents(read_table(name, Spelling(), ["id"])) == contents(read(CLEAN))
 
 
 @given(
@@ -75,7 +75,7 @@ def test_parquet_and_xlsx():
 def test_any_text_comes_back_as_written(tmp_path_factory, texts, separator):
     path = tmp_path_factory.mktemp("table") / "t.csv"
     pd.DataFrame({"id": texts, "a": 1, "b": 2}).to_csv(path, sep=separator, index=False)
-    assert read_table(path, TableOptions(), ["id"])["id"].tolist() == texts
+    assert read_table(path, Spelling(), ["id"])["id"].tolist() == texts
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_errors_name_the_cause(content, message):
 
 
 def test_a_file_past_the_limit_is_refused_even_when_it_is_small_on_disk(monkeypatch):
-    monkeypatch.setattr(table_files, "MOST_BYTES", 10_000)
+    monkeypatch.setattr(file_content, "MOST_BYTES", 10_000)
     with pytest.raises(InputError, match="the limit"):
         read(gzip.compress(CLEAN.encode() * 10_000))
 

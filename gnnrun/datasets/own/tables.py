@@ -32,12 +32,14 @@ from gnnrun.datasets.own.nodes.ids import (
 from gnnrun.datasets.own.nodes.lookup import ROLES, TypedIds, locate, type_column, typed_keys
 from gnnrun.datasets.own.nodes.table import NodeOptions
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import RowOrder
+from gnnrun.options import FilePath, RowOrder
 from gnnrun.tables import cells
-from gnnrun.tables.files import read_table, text_start
+from gnnrun.tables.files import read_table
+from gnnrun.tables.formats.content import read_start
 from gnnrun.tables.labels import USUAL_LABELS, label_columns, label_names, label_options
+from gnnrun.tables.spelling import ColumnOption, LabelOption
 from gnnrun.tables.splits import NO_COLUMN, NO_SPLIT, SplitColumns, find_split
-from gnnrun.tables.table import Column, Table
+from gnnrun.tables.table import Table
 
 EDGE_OPTIONS = ("source", "target", "weight", "directed", "edge_type", "edge_features", "edge_label", "edge_split")
 PAIR_OPTIONS = ("bipartite", "source_type", "target_type")
@@ -70,16 +72,16 @@ class Targets(NamedTuple):
 class UserTables(NodeOptions, EdgeOptions, Dataset):
     """Rows are sorted by id, so their order in the file changes neither the split nor any result."""
 
-    nodes: str | None = None
-    id: Column | None = None
-    label: Column | list[Column] | None = None
-    split: Column | None = None
-    edge_split: Column | None = None
-    graph_id: Column | None = None
-    graphs: str | None = None
+    nodes: FilePath | None = None
+    id: ColumnOption | None = None
+    label: LabelOption | None = None
+    split: ColumnOption | None = None
+    edge_split: ColumnOption | None = None
+    graph_id: ColumnOption | None = None
+    graphs: FilePath | None = None
     bipartite: bool | None = None
-    source_type: Column | None = None
-    target_type: Column | None = None
+    source_type: ColumnOption | None = None
+    target_type: ColumnOption | None = None
     row_order: RowOrder = "content"
 
     def read(self) -> Record:
@@ -141,7 +143,7 @@ class UserTables(NodeOptions, EdgeOptions, Dataset):
             file = self.edge_file(None, self.graph_id)
             return file.nodes, file
         path = Path(self.nodes)
-        if self.layout != "plain" and (name := graph_format(text_start(path, self))):
+        if self.layout != "plain" and (name := graph_format(read_start(path, self.encoding))):
             file = read_graph_file(path, name, self)
         else:
             labels = label_names(self.label) or USUAL_LABELS

@@ -8,7 +8,7 @@ import pandas as pd
 from gnnrun.datasets.own.edges.file import EdgeFile, text_table
 from gnnrun.errors import InputError
 from gnnrun.tables.cells import is_among
-from gnnrun.tables.files import read_text, reading
+from gnnrun.tables.formats.content import read_text, reading
 from gnnrun.tables.layout import spelling_pattern
 from gnnrun.tables.table import Table, TableOptions
 
@@ -41,7 +41,7 @@ def looks_like_lists(start: str, path: Path) -> bool:
 
 def read_lists(path: Path, options: TableOptions) -> EdgeFile:
     with reading(path, "text"):
-        text = read_text(path, options)[0]
+        text = read_text(path, options.encoding)[0]
     if re.search(r"^\S+ \{.*\}\s*$", text[:10_000], re.MULTILINE):
         raise InputError(f"{path.name} is a multi-line adjacency list. Save it as GraphML, or as a table of edges.")
     rows = _rows(text)
@@ -68,7 +68,7 @@ def with_a_row_for_each_neighbour(table: Table, source: str, target: str, known:
         return table
     cells = table.cells.assign(**{target: table[target].map(_ids)}).explode(target).dropna().astype("str")
     notes = (*table.notes, f"Read each cell of {target} as a list of neighbours.")
-    return Table(cells, table.path, table.options, table.has_header, notes, table.unit)
+    return Table(cells, table.name, table.spelling, table.has_header, notes, table.unit)
 
 
 def _rows(text: str) -> list[list[str]]:

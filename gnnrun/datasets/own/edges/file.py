@@ -1,12 +1,12 @@
 """What any file of edges comes down to, whatever its format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from gnnrun.tables.table import Table, TableOptions
+from gnnrun.tables.table import Table, TableOptions, as_spelling
 
 
 @dataclass(frozen=True)
@@ -27,4 +27,4 @@ def text_table(columns: dict[str, Any], path: Path, options: TableOptions, unit:
     """A table of values that were read by a library, which writes numbers with a decimal point."""
     cells = pd.DataFrame({name: pd.Series(values).astype("str").fillna("") for name, values in columns.items()})
     cells.index += 1
-    return Table(cells, path, options.spelling(decimal="point"), notes=notes, unit=unit)
+    return Table(cells, path.name, replace(as_spelling(options), decimal="point"), notes=notes, unit=unit)

@@ -9,7 +9,7 @@ from typing import Any
 from gnnrun.datasets.own.edges.file import EdgeFile, text_table
 from gnnrun.errors import InputError
 from gnnrun.system.memory import require_memory
-from gnnrun.tables.files import read_bytes, read_text, reading
+from gnnrun.tables.formats.content import read_bytes, read_text, reading
 from gnnrun.tables.table import TableOptions
 
 SIGNS = {
@@ -66,7 +66,7 @@ def _parse(path: Path, name: str, options: TableOptions) -> Any:
         content = read_bytes(path)
         require_memory(MEMORY_PER_BYTE * len(content), f"Reading {path.name}", "Save it as tables of nodes and edges.")
         return (nx.read_graphml if name == "GraphML" else nx.read_gexf)(io.BytesIO(content))
-    text = read_text(path, options)[0]
+    text = read_text(path, options.encoding)[0]
     require_memory(MEMORY_PER_BYTE * len(text), f"Reading {path.name}", "Save it as tables of nodes and edges.")
     if name == "GML":  # networkx refuses a repeated edge unless it is told to expect them.
         declared = re.sub(r"^\s*multigraph\s+\d\s*$", "", text, flags=re.MULTILINE)

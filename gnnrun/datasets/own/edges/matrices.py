@@ -13,7 +13,7 @@ from gnnrun.datasets.own.edges.file import EdgeFile, text_table
 from gnnrun.errors import InputError
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
-from gnnrun.tables.files import read_text, reading
+from gnnrun.tables.formats.content import read_text, reading
 from gnnrun.tables.table import Table, TableOptions, fold
 
 MATRIX_MARKET = "%%matrixmarket"
@@ -26,7 +26,7 @@ def read_matrix_market(path: Path, options: TableOptions, directed: bool | None)
     from scipy.io import mminfo, mmread  # Slow to import, and most data needs none of it.
 
     with reading(path, "valid Matrix Market"):
-        content = read_text(path, options)[0].lstrip().encode() + b"\n"
+        content = read_text(path, options.encoding)[0].lstrip().encode() + b"\n"
         rows, columns, entries, _, field, _ = mminfo(io.BytesIO(content))
         if field == "complex" or entries > len(content) or not rows * columns:
             raise InputError(f"{path.name} must hold real numbers, and as many of them as its line of sizes says.")

@@ -23,12 +23,14 @@ from gnnrun.datasets.own.edges.file import EdgeFile
 from gnnrun.datasets.own.edges.graph_formats import graph_format, read_graph_file
 from gnnrun.datasets.own.edges.tool_exports import as_the_tool_means, neo4j_types, with_export_names
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import LabelCopies, Layout
+from gnnrun.options import FilePath, LabelCopies, Layout
 from gnnrun.tables import cells
 from gnnrun.tables.features import features_from
-from gnnrun.tables.files import read_table, text_start
+from gnnrun.tables.files import read_table
+from gnnrun.tables.formats.content import read_start
 from gnnrun.tables.labels import LabelOptions
 from gnnrun.tables.layout import header_is_data
+from gnnrun.tables.spelling import ColumnOption, ColumnsOption
 from gnnrun.tables.splits import NO_COLUMN, NO_SPLIT, SplitColumns, earliest_parts, parts_of
 from gnnrun.tables.table import Column, Table
 
@@ -47,16 +49,16 @@ class Edges(NamedTuple):
 
 @dataclass(kw_only=True)
 class EdgeOptions(LabelOptions):
-    edges: str | None = None
+    edges: FilePath | None = None
     layout: Layout | Literal["matrix", "adjacency_list"] = "auto"
-    source: Column | None = None
-    target: Column | None = None
-    weight: Column | None = None
+    source: ColumnOption | None = None
+    target: ColumnOption | None = None
+    weight: ColumnOption | None = None
     directed: bool | None = None
     """Unset, it is what the file says, and else False."""
-    edge_type: Column | None = None
-    edge_features: list[Column] = field(default_factory=list)
-    edge_label: Column | None = None
+    edge_type: ColumnOption | None = None
+    edge_features: ColumnsOption = field(default_factory=list)
+    edge_label: ColumnOption | None = None
     repeated_edges: Literal["all", "first"] = "all"
     """Which of the rows for one link give it its features and its label."""
     label_copies: LabelCopies = "drop"
@@ -67,7 +69,7 @@ class EdgeOptions(LabelOptions):
         path = Path(self.edges)
         if self.layout == "plain":
             return EdgeFile(self.edge_table(known, extra))
-        start = text_start(path, self)
+        start = read_start(path, self.encoding)
         if name := graph_format(start):
             return read_graph_file(path, name, self)
         if start.lstrip().lower().startswith(matrices.MATRIX_MARKET):
@@ -214,7 +216,7 @@ class EdgeOptions(LabelOptions):
             codes, names = cells.required_categories(table, kind, "is blank, and every edge needs a type.")
             rows = replace(rows, type=codes, type_names=names)
         if label is not None:
-            labels, said = self.read_labels(table, [label])
+            labels, said, _ = self.try_labels(table, [label], True)
             rows, notes = replace(rows, labels=labels), notes + said
         return rows, notes
 

@@ -10,17 +10,18 @@ from gnnrun.data.records import Features, Network
 from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
 from gnnrun.tables.features import features_from
-from gnnrun.tables.table import Column, Table, TableOptions
+from gnnrun.tables.spelling import ColumnOption, ColumnsOption
+from gnnrun.tables.table import Table, TableOptions
 
 
 @dataclass(kw_only=True)
 class NodeOptions(TableOptions):
-    features: list[Column] | None = None
-    ignore: list[Column] = field(default_factory=list)
-    categorical: list[Column] = field(default_factory=list)
+    features: ColumnsOption | None = None
+    ignore: ColumnsOption = field(default_factory=list)
+    categorical: ColumnsOption = field(default_factory=list)
     featureless: Literal["auto", "structural", "identity"] = "auto"
-    coordinates: list[Column] = field(default_factory=list)
-    node_type: Column | None = None
+    coordinates: ColumnsOption = field(default_factory=list)
+    node_type: ColumnOption | None = None
     predicting: bool = False
 
     def __post_init__(self) -> None:

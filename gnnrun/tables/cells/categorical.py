@@ -1,0 +1,61 @@
+"""Cells as categories, of which each may be spelled in several ways."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+
+from gnnrun.tables.cells.numeric import blank
+from gnnrun.tables.table import Table, fold
+
+SHORT_WORDS = ("no", "ok", "on")
+"""Of texts with one or two letters, these are words and not codes."""
+
+
+class Categories(NamedTuple):
+    codes: np.ndarray
+    """Each row's position in `names`, or -1 for a blank."""
+    names: list[str]
+    """The commonest spelling of each category, in natural order."""
+    respelled: list[str]
+    """The other spellings, for a note: `'PARIS' as 'Paris'`."""
+
+
+def categories(table: Table, column: str) -> Categories:
+    text = table[column].mask(blank(table, column))
+    commonest_first = text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    name_of_key: dict[str, str] = {}
+    name_of_text: dict[str, str] = {}
+    for spelling in commonest_first:
+        name_of_text[spelling] = name_of_key.setdefault(category_key(spelling), spelling)
+
+    names = sorted(name_of_key.values(), key=natural)
+    code_of_name = {name: code for code, name in enumerate(names)}
+    code_of_text = {spelling: code_of_name[name] for spelling, name in name_of_text.items()}
+    codes = text.map(code_of_text).fillna(-1).to_numpy(dtype=np.int64)
+    respelled = [f"{spelling!r} as {name!r}" for spelling, name in name_of_text.items() if spelling != name]
+    return Categories(codes, names, respelled)
+
+
+def required_categories(table: Table, column: str, problem: str) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Codes and names, for a column in which every row needs a value. A blank is refused with `problem`."""
+    found = categories(table.with_numbers_kept(), column)
+    table.refuse(found.codes < 0, column, problem)
+    return found.codes, tuple(found.names)
+
+
+def category_key(value: str) -> str:
+    """`Paris`, `PARIS` and `Paris.` are one category, as are `1` and `1.0`. Short codes keep their case: `Aa`, `AA`."""
+    value = unicodedata.normalize("NFKC", value).removesuffix(".0")
+    if value[:1].isalpha():
+        value = value.rstrip(".")
+    is_code = len(value) <= 2 and value.lower() not in SHORT_WORDS
+    return value if is_code else fold(value)
+
+
+def natural(text: str) -> tuple[float, str]:
+    """A key that sorts numbers by their value, and then words in any letter case."""
+    if re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return float(text), text
+    return np.inf, text.casefold()

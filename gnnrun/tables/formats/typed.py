@@ -1,0 +1,84 @@
+"""Parquet files and DataFrames, whose columns have names and types already. Numbers and dates stay what they are."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gnnrun.errors import InputError
+from gnnrun.tables.formats.content import require_room
+from gnnrun.tables.layout import require_distinct_names
+from gnnrun.tables.spelling import Spelling
+from gnnrun.tables.table import Table
+
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
+
+BYTES_PER_CELL = 10
+UNNAMED_INDEX = "__index_level_"
+"""How pandas starts the name under which it saves an index that has none."""
+LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+KEPT_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_date)
+
+
+def read_parquet(path: Path, spelling: Spelling, may_be_empty: bool) -> Table:
+    from pyarrow import parquet  # Slow to import, and most data needs none of it.
+
+    file = parquet.ParquetFile(path)
+    require_room(path, BYTES_PER_CELL * file.metadata.num_rows * file.metadata.num_columns)
+    stored = file.read()
+    columns = zip(stored.column_names, stored.columns, strict=True)
+    named = [(name, values) for name, values in columns if not name.startswith(UNNAMED_INDEX)]
+    return _as_table(named, path.name, spelling, may_be_empty)
+
+
+def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty: bool) -> Table:
+    """An index that has a name counts as a column, as it does in a file that pandas saves."""
+    levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
+    if levels:
+        frame = frame.reset_index(levels)
+    columns = [(str(column), _to_arrow(values)) for column, values in frame.items()]
+    return _as_table(columns, name, spelling, may_be_empty)
+
+
+def _to_arrow(values: pd.Series) -> ArrowColumn:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):  # Python objects of several types are read as a sheet's cells are.
+        return pa.array(values.astype("str"))
+
+
+def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: Spelling, may_be_empty: bool) -> Table:
+    flat: list[tuple[str, pd.api.extensions.ExtensionArray]] = []
+    for column, values in columns:
+        try:
+            flat += [(part, _as_cells(part_values)) for part, part_values in _spread_lists(column, values)]
+        except pa.ArrowException as error:
+            raise InputError(
+                f"{name}: cannot read the column {column!r} ({error}). A column must hold text, numbers, dates, or "
+                "lists of one length."
+            ) from error
+    require_distinct_names([column for column, _ in flat], name)
+
+    cells = pd.DataFrame(dict(flat), copy=False)
+    cells.index += 1
+    if not flat or (cells.empty and not may_be_empty):
+        raise InputError(f"{name} has no rows of data.")
+    return Table(cells, name, spelling, unit="row")
+
+
+def _spread_lists(column: str, values: ArrowColumn) -> list[tuple[str, ArrowColumn]]:
+    """A column of lists, such as an embedding, becomes a column for each position."""
+    if not isinstance(values.type, LIST_TYPES):
+        return [(column.strip(), values)]
+    width = pc.max(pc.list_value_length(values)).as_py() or 0
+    return [(f"{column}_{position}", pc.list_element(values, position)) for position in range(width)]
+
+
+def _as_cells(values: ArrowColumn) -> pd.api.extensions.ExtensionArray:
+    if any(is_kept(values.type) for is_kept in KEPT_TYPES):
+        return pd.arrays.ArrowExtensionArray(values)
+    text = pc.utf8_trim_whitespace(values.cast(pa.large_string()))
+    return pd.array(text.fill_null(""), dtype="str")

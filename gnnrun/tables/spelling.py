@@ -1,0 +1,52 @@
+"""What the user can say about how a table is written, and the types of the options that name its columns."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from gnnrun.options import Text
+
+Column = str | int
+"""A column's name, or its position from 1. The last column is also -1."""
+
+ColumnOption = Annotated[Column, Text.NAME]
+ColumnsOption = Annotated[list[Column], Text.NAMES]
+LabelOption = Annotated[Column | list[Column], Text.NAME]
+Blanks = Annotated[list[str | int | float], Text.BLANKS]
+"""Values that stand for a blank. Text is compared as text, and numbers as numbers."""
+Decimal = Literal["point", "comma"]
+
+USUAL_BLANKS = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", "\\N")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spelling:
+    """Settles what a file cannot settle by itself. Whatever is None is worked out from the file, or refused."""
+
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+    """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
+
+    @property
+    def blank_numbers(self) -> list[float]:
+        return [blank for blank in self.missing or [] if not isinstance(blank, str)]
+
+    @property
+    def blank_words(self) -> list[str]:
+        if self.has_usual_blanks:
+            return list(USUAL_BLANKS)
+        return [blank for blank in self.missing or [] if isinstance(blank, str)]
+
+    @property
+    def has_usual_blanks(self) -> bool:
+        """A list of nothing but numbers adds to the usual spellings, and any other list replaces them."""
+        if self.missing is None:
+            return True
+        return 0 < len(self.blank_numbers) == len(self.missing)
+
+    def without_blank_numbers(self) -> "Spelling":
+        if self.has_usual_blanks:
+            return replace(self, missing=None)
+        return replace(self, missing=list(self.blank_words))
