@@ -94,7 +94,7 @@ def copy_of(dataset: str, folder: str) -> str:
     """PyG writes beside its raw files, so it gets a copy."""
     if not Path(folder).exists():
         shutil.copytree(
-            Path(assemble(f"dataset={dataset}").config["data_dir"], folder), folder, copy_function=shutil.copyfile
+            Path(assemble(f"dataset={dataset}").config.data_dir, folder), folder, copy_function=shutil.copyfile
         )
         for path in [Path(folder), *Path(folder).rglob("*")]:
             path.chmod(0o755)

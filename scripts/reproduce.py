@@ -12,7 +12,8 @@ from filelock import FileLock
 import gnnrun
 from gnnrun.errors import InputError, suggest
 from gnnrun.reports.intervals import overlap, t_interval
-from gnnrun.reports.summary import Row, spread
+from gnnrun.reports.numbers import spread
+from gnnrun.reports.summary import Row
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "results.md"
@@ -21,7 +22,7 @@ HEADER = "| Recipe | Setting | Ours | Published | Protocol | Time |\n|---|---|--
 
 
 def cell(row: Row, recipe: dict) -> str:
-    keys = recipe.get("shows") or [f"test/{row.score['shown'][0]}"]
+    keys = recipe.get("shows") or [f"test/{row.score.shown[0]}"]
     parts = [f"{key.removeprefix('test/').replace('/', ' ')} {spread(row.mean(key), row.sd(key))}" for key in keys]
     if recipe.get("versus_baseline"):
         ours, theirs = (row.values(key) for key in keys)

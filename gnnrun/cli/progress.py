@@ -8,8 +8,9 @@ from rich.table import Column
 
 from gnnrun.cli.console import console, say, text, warn
 from gnnrun.errors import counted
-from gnnrun.reports.summary import number
+from gnnrun.reports.numbers import number
 from gnnrun.runs.reporter import Reporter
+from gnnrun.store.result import Result
 
 if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment
@@ -57,7 +58,7 @@ class ConsoleReporter(Reporter):
         return {text for text, line in self.warned_at.items() if self.lines - line <= LINES_IN_VIEW}
 
     def describe(self, experiment: "Experiment") -> None:
-        headline = f"{experiment.config['dataset']['_choice_']}: {experiment.task.headline()}."
+        headline = f"{experiment.config.dataset.choice}: {experiment.task.headline()}."
         self.waiting += [(self.note, note) for note in [headline, *experiment.notes]]
         self.waiting += [(self.warn, warning) for warning in experiment.warnings]
 
@@ -89,19 +90,18 @@ class ConsoleReporter(Reporter):
             self.lines += 1
             say(f"  {name}: epoch {row['epoch']}  {metrics}")
 
-    def run_ended(self, result: dict[str, Any]) -> None:
-        outcome, metrics = result["status"], result["metrics"]
+    def run_ended(self, result: Result) -> None:
+        outcome: str = result.status
+        metrics = result.metrics
         if outcome == "finished":
-            name = result["score"]["shown"][0]
+            name = result.main_metric
             scores = {f"test {name}": metrics.get(f"test/{name}"), "MAD": metrics.get("mad")}
             parts = [f"{label} {number(value)}" for label, value in scores.items() if value is not None]
             parts.append(
                 f"best epoch {metrics['best_epoch']} of {metrics['epochs_run']}, {metrics['train_seconds']:.1f} s"
             )
-            outcome = ", ".join(parts + ([result["diagnosis"]["verdict"]] if "diagnosis" in result else []))
-        self._end(
-            result["name"], outcome, "" if result["status"] == "finished" else "red", result["status"] != "interrupted"
-        )
+            outcome = ", ".join(parts + ([result.diagnosis.verdict] if result.diagnosis else []))
+        self._end(result.name, outcome, "" if result.status == "finished" else "red", result.status != "interrupted")
 
     def trial_ended(self, name: str, outcome: str) -> None:
         self._end(name, outcome, "", True)

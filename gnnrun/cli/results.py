@@ -5,7 +5,7 @@ from collections.abc import Container
 from pathlib import Path
 
 from gnnrun.cli.console import fail, print_table, say, short, warn
-from gnnrun.reports.summary import Summary, damage_line, diagnosis_line
+from gnnrun.reports.summary import Summary
 
 MOST_ADVICE = 4
 
@@ -22,24 +22,25 @@ def show(summary: Summary, folder: Path, on_screen: Container[str] = (), saved: 
             warn(warning)
     for sentence in summary.answer():
         say(sentence, "bold")
-    if len(summary.results) == 1 and "diagnosis" in summary.results[0]:
-        say(diagnosis_line(summary.results[0]["diagnosis"]), "bold")
+    first = summary.runs[0].result
+    if len(summary.runs) == 1 and first and first.diagnosis:
+        say(first.diagnosis.sentence(), "bold")
     elif advice := summary.advice():
         for line in advice[:MOST_ADVICE]:
             say(line)
         if len(advice) > MOST_ADVICE:
             say(f"The report has {len(advice) - MOST_ADVICE} more diagnoses.", "dim")
-    failed = [result for result in summary.unfinished if result["status"] == "failed"]
+    failed = [result for result in summary.unfinished if result.status == "failed"]
     for result in failed:
-        fail([f"{result['name']} failed: {result['error']}"])
-    if stopped := [result for result in summary.unfinished if result["status"] in ("interrupted", "not started")]:
+        fail([f"{result.name} failed: {result.error}"])
+    if stopped := [result for result in summary.unfinished if result.status in ("interrupted", "not started")]:
         say(
-            f"{len(stopped)} of {len(summary.results)} not finished. Go on with: gnnrun resume "
+            f"{len(stopped)} of {len(summary.runs)} not finished. Go on with: gnnrun resume "
             f"{shlex.quote(short(folder))}",
             "yellow",
         )
     for result in summary.damaged:
-        warn(f"{damage_line(result)} Train it again with: gnnrun resume {shlex.quote(short(result['folder']))}")
+        warn(f"{result.damage_sentence()} Train it again with: gnnrun resume {shlex.quote(short(result.folder.path))}")
     if saved:
         report = folder / "report.html"
         say(f"Report: {short(report)}" if report.exists() else f"Saved in {short(folder)}", "dim")

@@ -12,6 +12,6 @@ def open_run(name: str) -> RunFolder:
     folder = open_folder(name, Path("outputs").resolve())
     if isinstance(folder, SweepFolder):
         raise InputError(f"{name} is a sweep. Give one of its runs, such as {short(folder.plan()[0].run.path)}.")
-    for warning in folder.result().get("warnings", []):
+    for warning in folder.result().warnings:
         warn(warning)
     return folder

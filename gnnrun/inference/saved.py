@@ -7,10 +7,11 @@ from typing import Any
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.components import load_components
-from gnnrun.store.folders import Result, RunFolder
-from gnnrun.store.job import Config
+from gnnrun.store.config import Config
+from gnnrun.store.folders import RunFolder
 from gnnrun.store.migrations.weights import upgrade_weights
 from gnnrun.store.questions import hash_files, named_files
+from gnnrun.store.result import Result
 from gnnrun.store.user_code.code import UserCode
 
 CHANGED = "The data has changed since this run was trained."
@@ -29,20 +30,22 @@ def reopen(
     `device` and `data_dir`. A probe says whether it wants the `trained` weights, and gets the run's own data or none.
     """
     result = run.result()
-    if result["status"] != "finished":
+    if result.status != "finished":
         raise InputError(
-            f"{run.path.name} is {result['status']}, so it has no model. Finish it with `gnnrun resume {run.path}`."
+            f"{run.path.name} is {result.status}, so it has no model. Finish it with `gnnrun resume {run.path}`."
         )
-    assembler = Assembler(code=UserCode.stored(run.path, result.get("code"), [result["config"]], trust))
+    assembler = Assembler(code=UserCode.stored(run.path, result.code, [result.config], trust))
     saved = run.load("preprocessing")
-    config, dataset_changes = _with_changes(result["config"], changes)
+    config, dataset_changes = _with_changes(result.config, changes)
     files_changed = not dataset_changes and not _reads_the_same(config, result, assembler)
     if files_changed and trained is not None:
         raise InputError(f"{CHANGED} A probe needs the run's own split: restore the files, or train a new run.")
     is_new_data = files_changed or bool(dataset_changes)
     if is_new_data:
-        inferred_options = {key: value for key, value in saved["dataset"].items() if not key.startswith("_")}
-        config["dataset"] = config["dataset"] | inferred_options | dataset_changes
+        inferred_options = {
+            f"dataset.{key}": value for key, value in saved["dataset"].items() if not key.startswith("_")
+        }
+        config = config.with_values(inferred_options | dataset_changes)
     try:
         experiment = assembler.assemble(config, saved["fitted"], is_new_data)
     except InputError as error:
@@ -73,18 +76,22 @@ def load_weights(experiment: Experiment, run: RunFolder) -> None:
 
 def _with_changes(stored: Config, changes: dict[str, Any]) -> tuple[Config, dict[str, Any]]:
     """The config with the changes outside the data set, and those of the data set by themselves."""
-    config: Config = stored | {"device": "auto"}
+    config = stored.with_values({"device": "auto"})
     dataset_changes = {}
-    allowed = ["device", "data_dir", *(f"dataset.{name}" for name in config["dataset"] if not name.startswith("_"))]
+    allowed = [
+        "device",
+        "data_dir",
+        *(f"dataset.{name}" for name in config.dataset.options if not name.startswith("_")),
+    ]
     for key, value in changes.items():
         if key not in allowed:
             raise InputError(f"A saved run cannot take {key}. {suggest(key, allowed)}")
         if key.startswith("dataset."):
-            dataset_changes[key.removeprefix("dataset.")] = value
+            dataset_changes[key] = value
         else:
-            config[key] = value
-    if "stride" in dataset_changes and "test_stride" in config["task"]:
-        config["task"] = config["task"] | {"test_stride": None}  # It would win over the stride that was typed.
+            config = config.with_values({key: value})
+    if "dataset.stride" in dataset_changes and "test_stride" in config.task.options:
+        config = config.with_values({"task.test_stride": None})  # It would win over the stride that was typed.
     return config, dataset_changes
 
 
@@ -92,10 +99,10 @@ def _reads_the_same(config: Config, result: Result, assembler: Assembler) -> boo
     """Files that no longer serve for training, say because their labels are gone, may still serve as new data."""
     load_components(config, assembler.code)  # Code that cannot be loaded is no sign that the data is gone.
     try:
-        return assembler.record(config).fingerprint == result["data_fingerprint"]
+        return assembler.record(config).fingerprint == result.data_fingerprint
     except InputError as error:
         files = named_files(config)
-        hashes, trained_on = hash_files(config), result.get("data_files", {})
+        hashes, trained_on = hash_files(config), result.data_files
         changed = [files[key].name for key in hashes if hashes[key] != trained_on.get(key, hashes[key])]
         if _is_gone(config, error):
             if changed:
@@ -113,4 +120,4 @@ def _is_gone(config: Config, error: InputError) -> bool:
     if files := named_files(config):
         return not all(path.exists() for path in files.values())
     is_unfetched = isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError)
-    return is_unfetched or not any(Path(config["data_dir"]).glob("*"))
+    return is_unfetched or not any(Path(config.data_dir).glob("*"))

@@ -3,14 +3,15 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
 from gnnrun.store.files import Damaged
-from gnnrun.store.folders import Result, RunFolder
+from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import load_predictions
+from gnnrun.store.result import Result, SplitSizes
 
 FORMAT_1_TRAIN_SHARES = {"links": 0.85, "ratings": 0.8}
 
@@ -44,26 +45,26 @@ def overlap(resamples: Sequence[Resample | None]) -> float:
     return float(np.mean([resample.test_over_train for resample in known]))
 
 
-def describe_split(train: np.ndarray, val: np.ndarray, test: np.ndarray) -> dict[str, Any]:
+def describe_split(train: np.ndarray, val: np.ndarray, test: np.ndarray) -> SplitSizes:
     """For result.json, from the indices in each part."""
     digest = hashlib.sha256(np.sort(test).astype(np.int64).tobytes()).hexdigest()[:16]
-    return {"train": len(train), "val": len(val), "test": len(test), "test_digest": digest}
+    return SplitSizes(train=len(train), val=len(val), test=len(test), test_digest=digest)
 
 
-def resample_of(result: Result) -> Resample | None:
-    """None for a run without a split. `result` has the run's `folder`."""
-    if split := result.get("split"):
-        return Resample(split["test_digest"], split["test"] / split["train"])
-    return None if "files" in result else _resample_of_format_1(result)
+def resample_of(run: RunFolder, result: Result) -> Resample | None:
+    """None for a run without a split."""
+    if split := result.split:
+        return Resample(split.test_digest, split.test / split.train)
+    return None if result.files is not None else _resample_of_format_1(run, result)
 
 
-def _resample_of_format_1(result: Result) -> Resample | None:
+def _resample_of_format_1(run: RunFolder, result: Result) -> Resample | None:
     """These runs saved no sizes, but their predictions name each item's part."""
-    split = result["config"]["split"]
+    split = result.config.split.options
     if "folds" in split:
         return Resample(f"fold {split['fold']}", 1 / ((split["folds"] - 1) * (1 - split["val"])))
     try:
-        table = load_predictions(RunFolder(result["folder"]), result)
+        table = load_predictions(run, result)
     except Damaged:
         return None
     is_links = "score" in table

@@ -4,15 +4,16 @@ import base64
 from collections import Counter
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from gnnrun.reports.plots.sweep import draw_sweep
-from gnnrun.reports.summary import Summary, damage_line
+from gnnrun.reports.summary import Summary
 from gnnrun.store.files import write_bytes, write_csv
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.job import REPLICATES, Job, as_typed, flatten
+from gnnrun.store.job import REPLICATES, Job
+from gnnrun.store.records import JobRecord
+from gnnrun.store.spelling import GROUPS, as_typed
 
 UNIMPORTANT = ("output_dir", "data_dir", "config_dirs", "device", "experiment", "variant")
 
@@ -27,12 +28,12 @@ def write_report(summary: Summary, folder: Path, command: str) -> None:
         title=folder.name,
         command=command,
         summary=summary,
-        damage=list(map(damage_line, summary.damaged)),
+        damage=[run.damage_sentence() for run in summary.damaged],
         headings=headings,
         cells=cells,
         plots={path.stem: base64.b64encode(path.read_bytes()).decode() for path in plots},
-        notes=dict.fromkeys(note for result in summary.results for note in result.get("notes", [])),
-        finished=[result for result in summary.results if result["status"] == "finished"],
+        notes=dict.fromkeys(note for run in summary.runs if run.result for note in run.result.notes),
+        finished=[run for run in summary.runs if run.status == "finished"],
     )
     write_bytes(folder / "report.html", page.encode(errors="replace"))
 
@@ -40,8 +41,8 @@ def write_report(summary: Summary, folder: Path, command: str) -> None:
 def compare(runs: list[RunFolder]) -> Summary:
     """Runs from different commands, set side by side on the options in which they differ."""
     records = [run.job_record() for run in runs]
-    configs = [record["config"] for record in records]
-    flats = [flatten(config) | code for config, code in zip(configs, _code_versions(records), strict=True)]
+    configs = [record.config for record in records]
+    flats = [config.flatten() | code for config, code in zip(configs, _code_versions(records), strict=True)]
     keys = dict.fromkeys(key for flat in flats for key in flat if key not in UNIMPORTANT and "_target_" not in key)
     differing = [key for key in keys if len({as_typed(flat[key]) for flat in flats if key in flat}) > 1]
 
@@ -49,18 +50,18 @@ def compare(runs: list[RunFolder]) -> Summary:
         return tuple(as_typed(flat.get(key)) for key in axes)
 
     axes: list[str] = []  # Another model brings other defaults: keep only the keys that tell more runs apart.
-    for key in sorted(differing, key=lambda key: (not isinstance(configs[0].get(key), dict), key in REPLICATES)):
+    for key in sorted(differing, key=lambda key: (key not in GROUPS, key in REPLICATES)):
         if len({setting_of(flat, [*axes, key]) for flat in flats}) > len({setting_of(flat, axes) for flat in flats}):
             axes.append(key)
     swept = [dict(zip(axes, setting_of(flat, axes), strict=True)) for flat in flats]
     if len({tuple(values.values()) for values in swept}) < len(runs):
-        swept = [values | {"sweep": record["sweep"]} for values, record in zip(swept, records, strict=True)]
+        swept = [values | {"sweep": record.sweep} for values, record in zip(swept, records, strict=True)]
     return Summary([(Job(config, values), run) for config, values, run in zip(configs, swept, runs, strict=True)])
 
 
-def _code_versions(records: list[dict[str, Any]]) -> list[dict[str, str]]:
+def _code_versions(records: list[JobRecord]) -> list[dict[str, str]]:
     """An option `code` for each run that has a module which was edited between the runs."""
-    copies = [(record.get("code") or {}).get("modules", {}) for record in records]
-    versions = Counter(name for name, _ in {(name, copy[name]["sha256"]) for copy in copies for name in copy})
-    edited = [sorted(copy[name]["sha256"][:6] for name in copy if versions[name] > 1) for copy in copies]
+    copies = [record.code.modules if record.code else {} for record in records]
+    versions = Counter(name for name, _ in {(name, copy[name].sha256) for copy in copies for name in copy})
+    edited = [sorted(copy[name].sha256[:6] for name in copy if versions[name] > 1) for copy in copies]
     return [{"code": "+".join(digests)} if digests else {} for digests in edited]

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,11 +11,13 @@ import pandas as pd
 
 from gnnrun.errors import counted, listing
 from gnnrun.reports.intervals import Resample, overlap, resample_of, t_interval
-from gnnrun.store.files import Damaged
-from gnnrun.store.folders import Result, RunFolder
-from gnnrun.store.integrity import damaged_files
-from gnnrun.store.job import Job, spell
+from gnnrun.reports.numbers import is_number, number, spread
+from gnnrun.reports.runs import ReportedRun
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.job import Job
 from gnnrun.store.questions import sort_by_question
+from gnnrun.store.result import Result, Score
+from gnnrun.store.spelling import spell
 
 DATA_AXES = ("dataset", "task", "experiment", "variant")
 """Swept keys that start so may already show that two rows are on different data."""
@@ -30,6 +31,8 @@ class Row:
     setting: dict[str, str]
     data: int = 0
     runs: dict[Repeat, Result] = field(default_factory=dict)
+    reported: list[ReportedRun] = field(default_factory=list)
+    folders: dict[Repeat, RunFolder] = field(default_factory=dict)
     unfinished: int = 0
     best: "Row | None" = None
     rivals: list["Row"] = field(default_factory=list)
@@ -37,14 +40,14 @@ class Row:
 
     @property
     def label(self) -> str:
-        return spell(self.setting) or next((run["config"]["model"]["_choice_"] for run in self.runs.values()), "run")
+        return spell(self.setting) or next((run.config.model.choice for run in self.runs.values()), "run")
 
     @property
-    def score(self) -> dict[str, Any]:
-        return next(iter(self.runs.values()))["score"]
+    def score(self) -> Score:
+        return next(iter(self.runs.values())).scoring
 
     def values(self, metric: str) -> np.ndarray:
-        return np.array([run["metrics"][metric] for run in self.runs.values() if metric in run["metrics"]])
+        return np.array([run.metrics[metric] for run in self.runs.values() if metric in run.metrics])
 
     def mean(self, metric: str) -> float:
         return float(values.mean()) if len(values := self.values(metric)) else math.nan
@@ -54,24 +57,24 @@ class Row:
 
     @functools.cached_property
     def resamples(self) -> dict[Repeat, Resample | None]:
-        return {repeat: resample_of(run) for repeat, run in self.runs.items()}
+        return {repeat: resample_of(self.folders[repeat], run) for repeat, run in self.runs.items()}
 
     def difference(self) -> tuple[float, float, float]:
         """The mean of the test differences from the best row, paired by seed and fold, and its 95% interval."""
         best = self.best
         if best is None or best is self:
             return math.nan, math.nan, math.nan
-        key = f"test/{self.score['shown'][0]}"
+        key = f"test/{self.score.shown[0]}"
         ours, theirs = self._by_repeat(key), best._by_repeat(key)
         shared = [repeat for repeat in ours if repeat in theirs]
         gaps = np.array([ours[repeat] - theirs[repeat] for repeat in shared])
         return t_interval(gaps, max(overlap([row.resamples[repeat] for repeat in shared]) for row in (self, best)))
 
     def _by_repeat(self, metric: str) -> dict[Repeat, float]:
-        return {repeat: run["metrics"][metric] for repeat, run in self.runs.items() if metric in run["metrics"]}
+        return {repeat: run.metrics[metric] for repeat, run in self.runs.items() if metric in run.metrics}
 
     def diagnosis(self) -> str:
-        verdicts = Counter(run["diagnosis"]["verdict"] for run in self.runs.values() if "diagnosis" in run)
+        verdicts = Counter(run.diagnosis.verdict for run in self.runs.values() if run.diagnosis)
         if len(verdicts) == 1:
             return next(iter(verdicts))
         return ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
@@ -79,52 +82,53 @@ class Row:
 
 class Summary:
     def __init__(self, jobs: list[tuple[Job, RunFolder]]) -> None:
-        self.results = [_result_of(job, run) for job, run in jobs]
-        paired = [(job, result) for (job, _), result in zip(jobs, self.results, strict=True)]
-        finished = [(job, result) for job, result in paired if result["status"] == "finished"]
+        self.runs = [ReportedRun.read(job, run) for job, run in jobs]
+        finished = [(run, run.result) for run in self.runs if run.result and run.status == "finished"]
         questions = sort_by_question([result for _, result in finished])
         self._reasons = questions.reasons
         rows: dict[str, dict[int, Row]] = {spell(job.setting): {} for job, _ in jobs}
-        for (job, result), data in zip(finished, questions.numbers, strict=True):
+        for (run, result), data in zip(finished, questions.numbers, strict=True):
+            job = run.job
             row = rows[spell(job.setting)].setdefault(data, Row(job.setting, data))
-            row.runs[job.config["seed"], job.config["split"].get("fold")] = result
-        for job, result in paired:
-            if result["status"] != "finished":
-                of_setting = rows[spell(job.setting)]
-                of_setting.setdefault(min(of_setting, default=0), Row(job.setting)).unfinished += 1
+            row.runs[job.config.seed, job.config.fold] = result
+            row.folders[job.config.seed, job.config.fold] = run.folder
+            row.reported.append(run)
+        for run in self.unfinished:
+            of_setting = rows[spell(run.job.setting)]
+            of_setting.setdefault(min(of_setting, default=0), Row(run.job.setting)).unfinished += 1
         unsorted = [row for of_setting in rows.values() for row in of_setting.values()]
         _show_data(unsorted)
         self.axes = list(dict.fromkeys(key for row in unsorted for key in row.setting))
         self.rows = _sorted(unsorted, self.axes)
         self.scored = [row for row in self.rows if row.runs]
-        self.shown = list(dict.fromkeys(name for row in self.scored for name in row.score["shown"]))
-        self.headline = list(dict.fromkeys(row.score["shown"][0] for row in self.scored))
+        self.shown = list(dict.fromkeys(name for row in self.scored for name in row.score.shown))
+        self.headline = list(dict.fromkeys(row.score.shown[0] for row in self.scored))
         _mark_best(self.scored)
 
     @property
-    def unfinished(self) -> list[Result]:
-        return [result for result in self.results if result["status"] != "finished"]
+    def unfinished(self) -> list[ReportedRun]:
+        return [run for run in self.runs if run.status != "finished"]
 
     def warnings(self) -> list[str]:
         """Each once, with the runs that it holds for unless those are all."""
-        started = [result for result in self.results if "score" in result]
+        started = [run.result for run in self.runs if run.result and run.result.score]
         names: dict[str, list[str]] = {}
         for result in started:
-            for warning in dict.fromkeys(result.get("warnings", [])):
-                names.setdefault(warning, []).append(result["name"])
+            for warning in dict.fromkeys(result.warnings):
+                names.setdefault(warning, []).append(result.name)
         return [
             warning if len(runs) == len(started) else f"{warning} (In {counted(len(runs), 'run')}: {listing(runs, 3)}.)"
             for warning, runs in names.items()
         ]
 
     @property
-    def damaged(self) -> list[Result]:
+    def damaged(self) -> list[ReportedRun]:
         """A run's scores stand as long as its result.json is whole."""
-        return [result for result in self.results if "damaged_files" in result]
+        return [run for run in self.runs if run.damaged_files]
 
     @property
     def table(self) -> pd.DataFrame:
-        metrics = sorted({key for row in self.scored for run in row.runs.values() for key in run["metrics"]})
+        metrics = sorted({key for row in self.scored for run in row.runs.values() for key in run.metrics})
         first = [f"test/{name}" for name in self.shown] + ["mad"]
         metrics = [key for key in dict.fromkeys(first + metrics) if not key.startswith("mad_")]
         records, has_warnings = [], bool(self.warnings())
@@ -138,7 +142,7 @@ class Summary:
             for key in metrics:
                 record |= {key: row.mean(key), f"{key}_sd": row.sd(key)}
             if has_warnings:
-                warnings = (warning for run in row.runs.values() for warning in run.get("warnings", []))
+                warnings = (warning for run in row.runs.values() for warning in run.warnings)
                 record["warnings"] = " ".join(dict.fromkeys(warnings))
             records.append(record)
         return pd.DataFrame(records)
@@ -158,15 +162,13 @@ class Summary:
                 f"{row.mean('zero_rows'):.0%}" if len(row.values("zero_rows")) else "" for row in self.rows
             ]
         for part in ("train", "val"):
-            columns[part] = [
-                number(row.mean(f"{part}/{row.score['shown'][0]}")) if row.runs else "" for row in self.rows
-            ]
-        for reference in dict.fromkeys(name for row in self.scored for name in ["baseline", *row.score["references"]]):
+            columns[part] = [number(row.mean(f"{part}/{row.score.shown[0]}")) if row.runs else "" for row in self.rows]
+        for reference in dict.fromkeys(name for row in self.scored for name in ["baseline", *row.score.references]):
             columns[reference.replace("_", " ")] = [
                 " / ".join(filter(None, (number(row.mean(f"{reference}/{name}")) for name in self.shown)))
                 for row in self.rows
             ]
-        for key in dict.fromkeys(key for result in self.results for key in result.get("highlights", [])):
+        for key in dict.fromkeys(key for run in self.runs if run.result for key in run.result.highlights):
             columns[key.replace("/", " ").replace("_", " ")] = [
                 f"{row.mean(key):.3g}" if len(row.values(key)) else "" for row in self.rows
             ]
@@ -180,10 +182,10 @@ class Summary:
         sentences = []
         if self._reasons:
             sentences.append(f"Runs on different data are neither compared nor averaged: {'; '.join(self._reasons)}.")
-        if len({(row.data, row.score["shown"][0]) for row in self.scored}) > len({row.data for row in self.scored}):
+        if len({(row.data, row.score.shown[0]) for row in self.scored}) > len({row.data for row in self.scored}):
             sentences.append(f"Rows with different metrics are not compared: {listing(self.headline)}.")
         for best in (row for row in self.scored if row.rivals):
-            name = best.score["shown"][0]
+            name = best.score.shown[0]
             result = spread(best.mean(f"test/{name}"), best.sd(f"test/{name}"))
             sentences.append(f"Best on validation: {best.label}, with test {name} {result}. {_verdict(best.rivals)}")
         return sentences
@@ -192,23 +194,11 @@ class Summary:
         """The diagnosis of one typical run, for each setting that is mostly not healthy."""
         lines = []
         for row in self.scored:
-            found = [run["diagnosis"] for run in row.runs.values() if "diagnosis" in run]
-            usual = Counter(diagnosis["verdict"] for diagnosis in found).most_common(1)
+            found = [run.diagnosis for run in row.runs.values() if run.diagnosis]
+            usual = Counter(diagnosis.verdict for diagnosis in found).most_common(1)
             if usual and usual[0][0] != "healthy":
-                lines.append(f"{row.label}: {diagnosis_line(next(d for d in found if d['verdict'] == usual[0][0]))}")
+                lines.append(f"{row.label}: {next(d for d in found if d.verdict == usual[0][0]).sentence()}")
         return lines
-
-
-def _result_of(job: Job, run: RunFolder) -> Result:
-    """result.json or what stands in for it, with the run's `folder`, and its `damaged_files` if there are any."""
-    result: Result
-    try:
-        result = run.result() if run.exists else {"status": "not started", "name": job.name}
-    except Damaged:
-        result = {"status": "damaged", "name": job.name, "damaged_files": ["result.json"]}
-    if result["status"] == "finished" and (damaged := damaged_files(run.path, result)):
-        result["damaged_files"] = damaged
-    return result | {"folder": run.path}
 
 
 def _show_data(rows: list[Row]) -> None:
@@ -224,25 +214,6 @@ def _data_label(row: Row) -> str:
     return f"#{row.data + 1}" if row.runs else ""
 
 
-def damage_line(result: Result) -> str:
-    return f"{result['name']} has missing or damaged files: {listing(result['damaged_files'])}."
-
-
-def diagnosis_line(diagnosis: dict[str, str]) -> str:
-    advice = f" Try {diagnosis['advice']}." if diagnosis["advice"] else ""
-    return f"{diagnosis['verdict']}: {diagnosis['evidence']}.{advice}"
-
-
-def number(value: float, sign: str = "") -> str:
-    if math.isnan(value):
-        return ""
-    return f"{value:{sign}.{3 if abs(value) < 100 else 1 if abs(value) < 10_000 else 0}f}"
-
-
-def spread(mean: float, sd: float) -> str:
-    return number(mean) if math.isnan(sd) else f"{number(mean)} ± {number(sd)}"
-
-
 def _interval(mean: float, low: float, high: float) -> str:
     return number(mean, "+") + ("" if math.isnan(low) else f" [{number(low, '+')}, {number(high, '+')}]")
 
@@ -251,7 +222,7 @@ def _verdict(others: list[Row]) -> str:
     intervals = [row.difference()[1:] for row in others]
     if any(math.isnan(low) for low, _ in intervals):
         return "One run a setting cannot tell a difference from noise: add 'seed=range(5)'."
-    sign = -1 if others[0].score["lower_is_better"] else 1
+    sign = -1 if others[0].score.lower_is_better else 1
     groups: dict[str, list[str]] = {}
     for row, (low, high) in zip(others, intervals, strict=True):
         kind = (
@@ -272,19 +243,15 @@ def _mark_best(rows: list[Row]) -> None:
     """Rows are compared only with those of the same data, target and metric."""
     groups: dict[tuple[int, str], list[Row]] = {}
     for row in rows:
-        groups.setdefault((row.data, row.score["shown"][0]), []).append(row)
+        groups.setdefault((row.data, row.score.shown[0]), []).append(row)
     for group in groups.values():
-        scores = {row.score["name"] for row in group}
-        name = group[0].score["name"] if len(scores) == 1 and scores != {"loss"} else group[0].score["shown"][0]
-        sign = -1 if group[0].score["lower_is_better"] else 1
+        scores = {row.score.name for row in group}
+        name = group[0].score.name if len(scores) == 1 and scores != {"loss"} else group[0].score.shown[0]
+        sign = -1 if group[0].score.lower_is_better else 1
         best = max(group, key=lambda row: np.nan_to_num(sign * row.mean(f"val/{name}"), nan=-np.inf))
         for row in group:
             row.best = best
         best.rivals = [row for row in group if row is not best]
-
-
-def is_number(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", text))
 
 
 def _sorted(rows: list[Row], axes: list[str]) -> list[Row]:

@@ -19,7 +19,7 @@ from gnnrun.options import Width
 from gnnrun.runs.components import Component, check_value, load_components, not_taken
 from gnnrun.runs.memory import Need, require_room, training_need
 from gnnrun.runs.pretrained import Pretrained, is_ready
-from gnnrun.store.job import Config
+from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.tables.splits import NO_COLUMN
@@ -69,7 +69,7 @@ class Experiment:
             | self.trainer.unused_options()
             | (split.idle if split else {})
         )
-        idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config["freeze"] else {}
+        idle |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen") if self.config.freeze else {}
         if not self.task.graph.num_edges:
             idle |= dict.fromkeys(
                 ("drop_edge", "aggregation", "normalization", "trainer.fanout"), "the graph has no edges"
@@ -78,14 +78,14 @@ class Experiment:
             idle |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
         idle |= {"split_seed": "the split is not drawn at random"} if split and not split.drew else {}
         for option in ("split", "edge_split"):
-            if self.config["dataset"].get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
+            if self.config.dataset.options.get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
                 idle.pop(f"dataset.{option}", None)
         return {key: reason for key, reason in idle.items() if key != "hidden" or not self.task.uses_width}
 
     @property
     def notes(self) -> list[str]:
         inputs = self.task.inputs
-        device = [f"device=auto chose {describe_device(inputs.device)}."] if self.config["device"] == "auto" else []
+        device = [f"device=auto chose {describe_device(inputs.device)}."] if self.config.device == "auto" else []
         return [*inputs.record.notes, *self.task.notes, *(inputs.split.notes if inputs.split else []), *device]
 
     @functools.cached_property
@@ -123,18 +123,18 @@ class Assembler:
     def assemble(self, config: Config, fitted: Fitted | None = None, new_data: bool = False) -> Experiment:
         """With `fitted`, the saved preprocessing is used. `new_data` is not split, and needs no labels."""
         parts = load_components(config, self.code)
-        device, width = choose_device(config["device"], self.worker), config["hidden"] or DEFAULT_WIDTH
-        if problems := check_value("hidden", width if config["hidden"] is None else config["hidden"], Width):
+        device, width = choose_device(config.device, self.worker), config.hidden or DEFAULT_WIDTH
+        if problems := check_value("hidden", width if config.hidden is None else config.hidden, Width):
             raise InputError(*problems)
         builder, trainer = parts["graph"].build(), parts["trainer"].build()
         split = (
             None
             if new_data
-            else parts["split"].build(seed=config["seed"] if config["split_seed"] is None else config["split_seed"])
+            else parts["split"].build(seed=config.seed if config.split_seed is None else config.split_seed)
         )
         _, record, data_files = self._read(parts["dataset"], new_data)
         torch.set_num_threads(1)  # The same weights, whatever ran before.
-        torch.manual_seed(config["seed"])
+        torch.manual_seed(config.seed)
         pretrained = Pretrained(config) if fitted is None and is_ready(config) else None
         fitted = to_typed(pretrained.fitted if pretrained else fitted or {})
         task: Task = parts["task"].build(
@@ -145,14 +145,14 @@ class Assembler:
                 fitted,
                 device,
                 width,
-                config["seed"],
-                config["init_from"] is not None,
+                config.seed,
+                config.init_from is not None,
                 trainer.sampling,
             )
         )
-        if config["hidden"] is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
+        if config.hidden is not None and not ("hidden" in parts["model"].root_options or task.uses_width):
             raise InputError(not_taken("hidden", parts))
-        layers = config["layers"] or 1
+        layers = config.layers or 1
         require_room(task, training_need(task, Encoder(), layers, width))  # Before the weights are allocated.
         encoder: Encoder = parts["model"].build(out_channels=task.out_channels, **_facts(task.graph), **task.facts)
         need = training_need(task, encoder, layers, width)
@@ -167,7 +167,7 @@ class Assembler:
         if encoder.transductive and (split is None or split.inductive):
             raise InputError(encoder.transductive)
         if pretrained:
-            task.notes += pretrained.load_into(encoder, task, config["freeze"])
+            task.notes += pretrained.load_into(encoder, task, config.freeze)
         return Experiment(
             config=config,
             task=task.to(device),
@@ -184,7 +184,7 @@ class Assembler:
         return self._read(load_components(config, self.code)["dataset"], False).record
 
     def _read(self, dataset: Component, predicting: bool) -> Reading:
-        key = json.dumps([dataset.config["dataset"], dataset.root_options, predicting], sort_keys=True)
+        key = json.dumps([dataset.config.dataset.to_plain(), dataset.root_options, predicting], sort_keys=True)
         if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
             data_files = {} if predicting else hash_files(dataset.config)

@@ -14,8 +14,9 @@ from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.builders.builder import GraphChoice
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Seed
-from gnnrun.store.job import GROUPS, Config, as_typed
+from gnnrun.store.config import Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
+from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
@@ -57,12 +58,12 @@ RUNNER_OPTIONS = frozenset(
 
 class Component:
     def __init__(self, config: Config, group: str, code: UserCode) -> None:
-        self.config, self.group, section = config, group, config[group]
-        self.root = {key: value for key, value in config.items() if key not in GROUPS}
+        self.config, self.group, section = config, group, config.section(group)
+        self.root = config.root_options
         self.from_data = FROM_DATA.get(group, set())
-        self.label = f"{group}={section['_choice_']}"
-        self.own = {key: value for key, value in section.items() if key not in ("_target_", "_choice_")}
-        self.source = _locate(section.get("_target_"), self.label, config["config_dirs"], code)
+        self.label = f"{group}={section.choice}"
+        self.own = section.options
+        self.source = _locate(section.target, self.label, config.config_dirs, code)
         self.foreign = not issubclass(self.source, CONTRACTS[group])
         if self.foreign and not (group == "dataset" and _is_pyg_dataset(self.source)):
             contract = CONTRACTS[group]
@@ -99,7 +100,7 @@ class Component:
         if self.foreign:
             from gnnrun.datasets.own.pyg import PyGDataset
 
-            return PyGDataset(self.source, self.own, self.config["data_dir"])
+            return PyGDataset(self.source, self.own, self.config.data_dir)
         wanted = {key: value for key, value in facts.items() if key in self.parameters}
         return self.source(**self.root_options | self.own | wanted)
 
@@ -109,14 +110,16 @@ def load_components(config: Config, code: UserCode | None = None) -> dict[str, C
     code = code or UserCode()
     components = {group: Component(config, group, code) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
-    problems += check_value("seed", config["seed"], Seed)
-    problems += [f"{key} needs a number." for key in ("epochs", "lr", "weight_decay") if config[key] is None]
-    problems += check_value("split_seed", config["split_seed"], Seed | None)
-    problems += check_value("freeze", config["freeze"], bool)
-    if config["freeze"] and config["init_from"] is None:
+    problems += check_value("seed", config.seed, Seed)
+    problems += [
+        f"{key} needs a number." for key in ("epochs", "lr", "weight_decay") if config.root_options[key] is None
+    ]
+    problems += check_value("split_seed", config.split_seed, Seed | None)
+    problems += check_value("freeze", config.freeze, bool)
+    if config.freeze and config.init_from is None:
         problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")
     taken = RUNNER_OPTIONS.union(GROUPS, *(component.root_options for component in components.values()))
-    for key, value in config.items():
+    for key, value in config.root_options.items():
         # Whether the task takes `hidden` depends on the labels.
         if key not in taken and value is not None and key != "hidden":
             problems.append(not_taken(key, components))
@@ -129,7 +132,7 @@ def not_taken(key: str, components: dict[str, Component]) -> str:
     model, task = components["model"], components["task"]
     taken = [name for name in model.parameters if name in model.root]
     return (
-        f"{key}={as_typed(model.config[key])} has no effect with {model.label} and {task.label}. Leave it out, or set "
+        f"{key}={as_typed(model.root[key])} has no effect with {model.label} and {task.label}. Leave it out, or set "
         f"{key}=null. The model takes: {listing(taken) or 'no root option'}."
     )
 

@@ -22,13 +22,13 @@ from gnnrun.runs.assembly import Experiment
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.measurements import Measurements
 from gnnrun.runs.probing import run_probe
+from gnnrun.store.config import Config
 from gnnrun.store.files import Damaged, finite, write_bytes, write_csv
-from gnnrun.store.folders import Planned, Result, RunFolder
+from gnnrun.store.folders import Planned, RunFolder
 from gnnrun.store.integrity import archive_is_whole, seal
-from gnnrun.store.job import Config
-from gnnrun.store.migrations.records import FORMAT
 from gnnrun.store.migrations.weights import upgrade_checkpoint
 from gnnrun.store.predictions import save_embeddings, save_predictions
+from gnnrun.store.result import Diagnosis, Result, Score
 from gnnrun.system.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
 from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
@@ -39,50 +39,52 @@ SAVE_SECONDS = 3.0
 SAVE_SHARE = 0.02
 
 
-def execute(planned: Planned, origin: Result, context: RunContext, resuming: bool) -> None:
+def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: RunContext, resuming: bool) -> None:
     """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
     job, run = planned.job, planned.run
     is_new = not (resuming or run.path.exists())
     run.path.mkdir(parents=True, exist_ok=True)
     with run.claim(wait=1):
-        result = _new_result(planned) | origin
+        result = _new_result(planned, sweep, setting, attempt)
         try:
             with interrupts_first():
-                result |= context.assembler.code.save(run.path, [job.config])
+                result.code = context.assembler.code.save(run.path, [job.config])
                 run.write_result(result)
                 run.write_job(result)
                 context.tracker.open(result, is_new)
-                context.reporter.run_started(job.name, job.config["epochs"])
-                _train(job.config, run, result, context)
+                context.reporter.run_started(job.name, job.config.epochs)
+                result = _train(job.config, run, result, context)
+                (run.path / "checkpoint.pt").unlink(missing_ok=True)
         except KeyboardInterrupt:
-            if result["status"] == "running":
-                result["status"] = "interrupted"
+            if result.status == "running":
+                result.status = "interrupted"
             raise
         except Exception as error:
-            result |= {"status": "failed", "error": _explain(error, run)}
+            result.status = "failed"
+            result.error = _explain(error, run)
         finally:
-            if result["status"] != "finished":
+            if result.status != "finished":
                 with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
                     run.write_result(result)
             context.tracker.close(result, run)
             context.reporter.run_ended(result)
 
 
-def _train(config: Config, run: RunFolder, result: Result, context: RunContext) -> None:
+def _train(config: Config, run: RunFolder, result: Result, context: RunContext) -> Result:
     experiment = context.assembler.take(config)
-    if experiment.task.inputs.record.fingerprint != result["data_fingerprint"]:
+    if experiment.task.inputs.record.fingerprint != result.data_fingerprint:
         raise InputError("The data changed after the sweep began.")
-    result |= _describe(experiment)
+    _describe(experiment, result)
     if experiment.warnings:
         run.write_result(result)  # So that a run that is killed has them too.
     for warning in experiment.warnings:
         context.reporter.warn(warning)
     measurements, training = _get_ready(experiment)
     if not _restore(training, run):
-        context.reporter.note(f"The checkpoint of {result['name']} is damaged, so it starts again.")
+        context.reporter.note(f"The checkpoint of {result.name} is damaged, so it starts again.")
         experiment = context.assembler.assemble(config)  # Part of the checkpoint may have been loaded.
         measurements, training = _get_ready(experiment)
-    _run_epochs(training, run, result["name"], context)
+    _run_epochs(training, run, result.name, context)
 
     task = experiment.task
     with torch.no_grad():
@@ -94,37 +96,37 @@ def _train(config: Config, run: RunFolder, result: Result, context: RunContext) 
         "epochs_run": len(training.history),
         "train_seconds": training.seconds,
     }
-    measured, details = measurements.finish(run, metrics, training.history)
-    finished = result | details | {"status": "finished", "metrics": finite(metrics | measured)}
-    for name in config["probes"]:
+    measured, diagnosis = measurements.finish(run, metrics, training.history)
+    finished = result.model_copy()
+    finished.status = "finished"
+    finished.metrics = finite(metrics | measured)
+    if diagnosis:
+        finished.diagnosis = Diagnosis(verdict=diagnosis.verdict, evidence=diagnosis.evidence, advice=diagnosis.advice)
+    for name in config.probes:
         run_probe(name, experiment, run, finished)
-    finished |= experiment.code.save(run.path, [config])  # Training may have imported more.
-    finished["files"] = seal(run.path)
+    finished.code = experiment.code.save(run.path, [config])  # Training may have imported more.
+    finished.files = seal(run.path)
     draw_run(run, finished)
     run.write_result(finished)
-    result |= finished
-    (run.path / "checkpoint.pt").unlink(missing_ok=True)
+    return finished
 
 
-def _describe(experiment: Experiment) -> Result:
-    """The entries of result.json that are known before training."""
+def _describe(experiment: Experiment, result: Result) -> None:
+    """Fills in the entries of result.json that are known before training."""
     task = experiment.task
-    entries = {
-        "device": describe_device(task.inputs.device),
-        "data_files": experiment.data_files,
-        "score": {
-            "name": task.score,
-            "lower_is_better": task.shown[0] in LOWER_IS_BETTER,
-            "shown": list(task.shown),
-            "references": list(task.shown_references),
-        },
-        "notes": experiment.notes,
-        "warnings": experiment.warnings,
-        "plots": list(task.plots),
-    }
+    result.device = describe_device(task.inputs.device)
+    result.data_files = experiment.data_files
+    result.score = Score(
+        name=task.score,
+        lower_is_better=task.shown[0] in LOWER_IS_BETTER,
+        shown=list(task.shown),
+        references=list(task.shown_references),
+    )
+    result.notes = experiment.notes
+    result.warnings = experiment.warnings
+    result.plots = list(task.plots)
     if hasattr(task, "parts") and len(task.parts.train):  # A task without labels has none.
-        entries["split"] = describe_split(task.parts.train, task.parts.val, task.parts.test)
-    return entries
+        result.split = describe_split(task.parts.train, task.parts.val, task.parts.test)
 
 
 def _get_ready(experiment: Experiment) -> tuple[Measurements, Training]:
@@ -173,19 +175,21 @@ def _run_epochs(training: Training, run: RunFolder, name: str, context: RunConte
     _write_history(run, training.history)
 
 
-def _new_result(planned: Planned) -> Result:
-    return {
-        "format": FORMAT,
-        "status": "running",
-        "name": planned.job.name,
-        "id": planned.run.path.name,
-        "swept": planned.job.swept,
-        "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "config": planned.job.config,
-        "metrics": {},
-        "versions": _versions(),
-        "data_fingerprint": planned.fingerprint,
-    }
+def _new_result(planned: Planned, sweep: str, setting: int, attempt: int) -> Result:
+    return Result(
+        status="running",
+        name=planned.job.name,
+        id=planned.run.path.name,
+        swept=planned.job.swept,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        config=planned.job.config,
+        metrics={},
+        versions=_versions(),
+        data_fingerprint=planned.fingerprint,
+        sweep=sweep,
+        setting=setting,
+        attempt=attempt,
+    )
 
 
 @functools.cache
@@ -211,7 +215,7 @@ def _save_model(experiment: Experiment, run: RunFolder) -> None:
     for name, table in experiment.encoder.tables(task.graph).items():
         write_csv(run.path / f"{name}.csv", table)
     if drawing := task.drawing():
-        save_graph(run.path, f"graph={experiment.config['graph']['_choice_']}", drawing)
+        save_graph(run.path, f"graph={experiment.config.graph.choice}", drawing)
     table, ids, embeddings = task.predict(experiment.encoder)
     save_predictions(run, table)
     save_embeddings(run, ids, embeddings.float().cpu().numpy())

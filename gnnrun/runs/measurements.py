@@ -1,7 +1,5 @@
 """The probes that are part of a run."""
 
-from typing import Any
-
 import pandas as pd
 import torch
 
@@ -22,20 +20,19 @@ class Measurements:
         self.probe = DepthProbe(experiment.task) if experiment.task.node_level else None
         self.untrained = self.probe.measure(experiment.encoder, "untrained") if self.probe else None
 
-    def finish(self, run: RunFolder, metrics: Metrics, history: list[Metrics]) -> tuple[Metrics, dict[str, Any]]:
-        """More metrics, and more entries for result.json."""
+    def finish(self, run: RunFolder, metrics: Metrics, history: list[Metrics]) -> tuple[Metrics, Diagnosis | None]:
+        """More metrics, and the diagnosis if there is one."""
         task, encoder = self.experiment.task, self.experiment.encoder
         if self.probe is None:
             with torch.no_grad():
                 by_layer = [mad(rows, task.graph.batch).value for rows in encoder(task.graph).layers]
-            return _mad_metrics(by_layer, 0), {}
+            return _mad_metrics(by_layer, 0), None
         trained = self.probe.measure(encoder, "trained")
         depth = pd.concat([self.untrained, trained], ignore_index=True)
         write_csv(run.path / "depth.csv", depth)
         last = trained.iloc[-1]
         measured = _mad_metrics(trained["mad"].tolist(), last["mad_standard_error"]) | {"zero_rows": last["zero_rows"]}
-        diagnosis = self._diagnose(depth, metrics, history)
-        return measured, {"diagnosis": diagnosis._asdict()} if diagnosis else {}
+        return measured, self._diagnose(depth, metrics, history)
 
     def _diagnose(self, depth: pd.DataFrame, metrics: Metrics, history: list[Metrics]) -> Diagnosis | None:
         task, config = self.experiment.task, self.experiment.config
@@ -60,7 +57,11 @@ class Measurements:
             int(metrics["best_epoch"]),
             history[-1]["mad"] if history else 0,
         )
-        options = self.experiment.model_options | {key: config[key] for key in ("lr", "weight_decay", "epochs")}
+        options = self.experiment.model_options | {
+            "lr": config.lr,
+            "weight_decay": config.weight_decay,
+            "epochs": config.epochs,
+        }
         return diagnose(depth, fit, options)
 
 

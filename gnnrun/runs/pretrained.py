@@ -8,9 +8,10 @@ from scipy.special import bdtrc
 
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.models.encoder import Encoder
+from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.job import IN_SWEEP, Config, architecture, flatten, spell
 from gnnrun.store.migrations.weights import upgrade_weights
+from gnnrun.store.spelling import IN_SWEEP, spell
 from gnnrun.tasks.task import Task
 
 SPLITTING = ("seed", "dataset.split", "dataset.edge_split", "dataset.row_order", "dataset.class_order")
@@ -20,11 +21,12 @@ NOTABLE_OVERLAP = 0.01
 
 class Pretrained:
     def __init__(self, config: Config) -> None:
-        self.run = RunFolder(Path(config["init_from"]))
-        if not self.run.exists or self.run.result()["status"] != "finished":
+        assert config.init_from is not None
+        self.run = RunFolder(Path(config.init_from))
+        if not self.run.exists or self.run.result().status != "finished":
             raise InputError(f"init_from={self.run.path} is not a finished run. Give a folder inside outputs/runs.")
         self.result, self.config = self.run.result(), config
-        require_same_encoder(self.result["config"], config)
+        require_same_encoder(self.result.config, config)
         self.saved = self.run.load("preprocessing")
         self.has_seen = {kind: hashes.numpy() for kind, hashes in self.saved["seen"].items()}
 
@@ -62,10 +64,10 @@ class Pretrained:
 
     def _ids_mean_the_same(self, task: Task) -> bool:
         """Node 7 of one file is not node 7 of another, unless the data is the same or most edges are."""
-        if self.result["data_fingerprint"] == task.inputs.record.fingerprint:
+        if self.result.data_fingerprint == task.inputs.record.fingerprint:
             return True
         if not any(kind.endswith("contents") for kind in self.has_seen):  # Ids are all that the run has kept.
-            return self.result["config"]["dataset"]["_choice_"] == self.config["dataset"]["_choice_"]
+            return self.result.config.dataset.choice == self.config.dataset.choice
         theirs, ours = (seen.get("edges", np.empty(0)) for seen in (self.has_seen, task.seen()))
         return len(np.intersect1d(theirs, ours)) > 0.5 * min(len(theirs), len(ours))
 
@@ -97,7 +99,7 @@ class Pretrained:
 
     def _its_split(self) -> str:
         """The options in which the earlier run's split differs. It may have had another release's defaults."""
-        theirs, ours = flatten(self.result["config"]), flatten(self.config)
+        theirs, ours = self.result.config.flatten(), self.config.flatten()
         keys = [key for key in theirs if key.startswith("split") or key in SPLITTING]
         different = {key: theirs[key] for key in keys if key in ours and ours[key] != theirs[key] and "._" not in key}
         return f" ({spell(different)})" if different else ""
@@ -117,11 +119,11 @@ def _could_be_chance(count: int, held_out: int, own: np.ndarray, seen: int) -> b
 
 
 def require_same_encoder(source: Config, config: Config) -> None:
-    ours = architecture(config)
-    if different := {key: value for key, value in architecture(source).items() if ours.get(key) != value}:
+    ours = config.architecture()
+    if different := {key: value for key, value in source.architecture().items() if ours.get(key) != value}:
         raise InputError(f"init_from needs the same encoder as the run that it names. Use {spell(different)}.")
 
 
 def is_ready(config: Config) -> bool:
     """False while `init_from` names a variant of the same sweep, which has not run yet."""
-    return config["init_from"] is not None and not config["init_from"].startswith(IN_SWEEP)
+    return config.init_from is not None and not config.init_from.startswith(IN_SWEEP)

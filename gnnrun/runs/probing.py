@@ -14,7 +14,8 @@ from gnnrun.probes.stability import stability
 from gnnrun.runs.assembly import Experiment
 from gnnrun.runs.transfer import larger_configs, transfer
 from gnnrun.store.files import finite, write_csv
-from gnnrun.store.folders import Result, RunFolder
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.result import Result
 
 PROBES: dict[str, Callable[..., Probed]] = {
     "equivariance": equivariance,
@@ -48,8 +49,8 @@ def run_probe(name: str, experiment: Experiment, run: RunFolder, result: Result,
     with torch.no_grad(), torch.random.fork_rng():
         probed = PROBES[name](*subjects, **options)
     write_csv(run.path / f"{name}.csv", probed.table)
-    kept = {key: value for key, value in result["metrics"].items() if not key.startswith(f"{name}/")}
+    kept = {key: value for key, value in result.metrics.items() if not key.startswith(f"{name}/")}
     metrics = {f"{name}/{key}": value for key, value in probed.metrics.items()}
-    result["metrics"] = kept | finite(metrics)
-    result["highlights"] = list(dict.fromkeys([*result.get("highlights", []), next(iter(metrics))]))
+    result.metrics = kept | finite(metrics)
+    result.highlights = list(dict.fromkeys([*result.highlights, next(iter(metrics))]))
     return Probed(metrics, probed.table)

@@ -1,9 +1,10 @@
 """How runs tell the user what is going on."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment
+    from gnnrun.store.result import Result
 
 
 class Reporter:
@@ -24,4 +25,4 @@ class Reporter:
 
     def trial_ended(self, name: str, outcome: str) -> None: ...
 
-    def run_ended(self, result: dict[str, Any]) -> None: ...
+    def run_ended(self, result: "Result") -> None: ...

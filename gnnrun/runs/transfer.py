@@ -10,20 +10,20 @@ from gnnrun.errors import InputError
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
 from gnnrun.runs.assembly import Assembler, Experiment
-from gnnrun.store.job import Config
+from gnnrun.store.config import Config
 
 NODES = [100, 300, 1000, 3000, 10_000]
 
 
 def larger_configs(config: Config, values: list[int] | None = None) -> list[Config]:
     """More items through a lower `graph.min_ratings`, or a fresh draw of a generated graph with more nodes."""
-    if "min_ratings" in config["graph"]:
-        own = config["graph"]["min_ratings"]
+    if "min_ratings" in config.graph.options:
+        own = config.graph.options["min_ratings"]
         values = values or sorted({own, max(1, own // 3), max(1, own // 15)}, reverse=True)
-        return [config | {"graph": config["graph"] | {"min_ratings": value}} for value in values]
-    if {"size", "graph_seed"} <= set(config["dataset"]):
-        fresh = {"graph_seed": config["dataset"]["graph_seed"] + 1}
-        return [config | {"dataset": config["dataset"] | fresh | {"size": value}} for value in values or NODES]
+        return [config.with_values({"graph.min_ratings": value}) for value in values]
+    if {"size", "graph_seed"} <= set(config.dataset.options):
+        fresh = config.with_values({"dataset.graph_seed": config.dataset.options["graph_seed"] + 1})
+        return [fresh.with_values({"dataset.size": value}) for value in values or NODES]
     raise InputError(
         "The transfer probe needs data that comes in several sizes: ratings with graph=correlation, graphon or sbm."
     )

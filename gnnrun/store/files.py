@@ -1,19 +1,21 @@
 """Writing files whole or not at all, and reading JSON records."""
 
 import errno
-import functools
 import json
 import math
 import os
 import secrets
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from gnnrun.errors import InputError
 from gnnrun.store.migrations.records import FORMAT, upgrade_record
+from gnnrun.store.records import StoredFile
+
+Stored = TypeVar("Stored", bound=StoredFile)
 
 FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
 
@@ -52,34 +54,29 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_json(path: Path, content: dict[str, Any], durable: bool = False) -> None:
-    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+def write_json(path: Path, record: StoredFile, durable: bool = False) -> None:
+    text = json.dumps(record.to_plain(), indent=2, ensure_ascii=False) + "\n"
     write_bytes(path, text.encode(errors="backslashreplace"), durable)
 
 
-def read_json(path: Path, shape: Any, remedy: str = "") -> dict[str, Any]:
-    """`shape` is one of those in `shapes`, and `remedy` ends the message if the file is damaged."""
+def read_json(path: Path, kind: type[Stored], remedy: str = "") -> Stored:
+    """`remedy` ends the message if the file is damaged."""
     try:
         content = json.loads(path.read_bytes())
         version = int(content["format"])
         if version > FORMAT:
             raise InputError(f"{path} has format {version}, from a newer gnnrun. Upgrade gnnrun to open it.")
-        record = upgrade_record(content)
-        _validator(shape).validate_python(record)
+        return kind.model_validate(upgrade_record(content))
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise Damaged(f"{path} is damaged or was not written by gnnrun ({_fault(error)}). {remedy}".strip()) from error
-    return record
-
-
-@functools.cache
-def _validator(shape: Any) -> TypeAdapter:
-    return TypeAdapter(shape)
 
 
 def _fault(error: Exception) -> str:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc'])) or 'status'} is missing or wrong"
+        if not first["loc"]:
+            return first["msg"].removeprefix("Value error, ")
+        return f"{'.'.join(map(str, first['loc']))} is missing or wrong"
     return f"{error} is missing" if isinstance(error, KeyError) else str(error)
 
 

@@ -6,7 +6,7 @@ import re
 import secrets
 import shlex
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,17 @@ import yaml
 from filelock import FileLock, Timeout
 
 from gnnrun.errors import InputError
-from gnnrun.store import records as shapes
 from gnnrun.store.files import Damaged, read_json, write_bytes, write_json
 from gnnrun.store.integrity import damaged_files, is_whole
 from gnnrun.store.job import Job
-from gnnrun.store.migrations.records import FORMAT, upgrade_record
+from gnnrun.store.migrations.records import upgrade_record
 from gnnrun.store.migrations.task_state import upgrade_preprocessing
+from gnnrun.store.records import JobRecord, PlannedJob, SearchRecord, SweepRecord, WinnerRecord
+from gnnrun.store.result import Result
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.system.failures import is_out_of_memory
 from gnnrun.system.interrupts import raise_if_interrupted
 
-Result = dict[str, Any]
 NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 PREPROCESSING_KEYS = frozenset({"fitted", "dataset", "seen"})
 
@@ -60,10 +60,11 @@ class RunFolder:
     def result(self) -> Result:
         """A run that says it is running, but whose process is gone, was killed."""
         result = self._read_result()
-        if result["status"] == "running":
+        if result.status == "running":
             with contextlib.suppress(InputError, OSError), self.claim():
                 result = self._read_result()
-                result["status"] = "interrupted" if result["status"] == "running" else result["status"]
+                if result.status == "running":
+                    result.status = "interrupted"
         return result
 
     def status(self, thorough: bool = False) -> str:
@@ -74,33 +75,32 @@ class RunFolder:
             result = self.result()
         except Damaged:
             return "damaged"
-        if result["status"] == "finished" and damaged_files(self.path, result, thorough):
+        if result.status == "finished" and damaged_files(self.path, result, thorough):
             return "damaged"
-        return result["status"]
+        return result.status
 
     def job(self) -> Job:
         record = self.job_record()
-        return Job(record["config"], record["swept"])
+        return Job(record.config, record.swept)
 
-    def job_record(self) -> dict[str, Any]:
+    def job_record(self) -> JobRecord:
         """What it takes to run the job again, even if result.json is damaged."""
         try:
-            return self.result()
+            return self.result().job_record()
         except Damaged:
             if (self.path / "job.json").exists():
-                return read_json(self.path / "job.json", shapes.JobFile)
+                return read_json(self.path / "job.json", JobRecord)
             return self._job_record_of_format_1()
 
     def claim(self, wait: float = 0) -> contextlib.AbstractContextManager[None]:
         return _claim(self.path, wait)
 
     def write_result(self, result: Result) -> None:
-        write_json(self.path / "result.json", result, durable=result["status"] == "finished")
+        write_json(self.path / "result.json", result, durable=result.status == "finished")
 
     def write_job(self, result: Result) -> None:
-        kept = {key: result[key] for key in ("format", *shapes.JobFile.model_fields) if key in result}
-        write_json(self.path / "job.json", kept, durable=True)
-        config = yaml.safe_dump(result["config"], sort_keys=False, allow_unicode=True)
+        write_json(self.path / "job.json", result.job_record(), durable=True)
+        config = yaml.safe_dump(result.config.to_plain(), sort_keys=False, allow_unicode=True)
         write_bytes(self.path / "config.yaml", config.encode())
 
     def whole_file(self, name: str, result: Result) -> Path:
@@ -141,17 +141,16 @@ class RunFolder:
         return upgrade_preprocessing(content) if name == "preprocessing" else content
 
     def _read_result(self) -> Result:
-        return read_json(self.path / "result.json", shapes.ResultFile, self.remedy)
+        return read_json(self.path / "result.json", Result, self.remedy)
 
-    def _job_record_of_format_1(self) -> dict[str, Any]:
+    def _job_record_of_format_1(self) -> JobRecord:
         """These runs have no job.json, and config.yaml does not say what data they read."""
         try:
             config = yaml.safe_load((self.path / "config.yaml").read_bytes())
             record = upgrade_record({"format": 1, "config": config, "swept": {}})
-            shapes.StoredJob.model_validate(record)
+            return JobRecord(**record, sweep=self.path.name, data_fingerprint="")
         except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
             raise Damaged(f"Both result.json and config.yaml in {self.path} are damaged. Start a new run.") from error
-        return record | {"sweep": self.path.name, "data_fingerprint": ""}
 
 
 @dataclass(frozen=True)
@@ -174,25 +173,34 @@ class SweepFolder:
 
     def write_plan(self, plan: list[Planned], command: str, code: UserCode) -> None:
         self.path.mkdir(parents=True)
-        jobs = [{"run": item.run.path.name, "fingerprint": item.fingerprint, **asdict(item.job)} for item in plan]
-        record = {"format": FORMAT, "command": command, "jobs": jobs}
-        record |= code.save(self.path, [item.job.config for item in plan])
+        jobs = [
+            PlannedJob(
+                run=item.run.path.name,
+                fingerprint=item.fingerprint,
+                config=item.job.config,
+                swept=item.job.swept,
+                typed=item.job.typed,
+            )
+            for item in plan
+        ]
+        record = SweepRecord(command=command, jobs=jobs, code=code.save(self.path, [job.config for job in jobs]))
         write_json(self.path / "sweep.json", record, durable=True)
 
-    def record(self) -> dict[str, Any]:
-        return read_json(self.path / "sweep.json", shapes.SweepFile, "Its runs can be named one by one.")
+    def record(self) -> SweepRecord:
+        return read_json(self.path / "sweep.json", SweepRecord, "Its runs can be named one by one.")
 
     def command(self) -> str:
-        return self.record()["command"]
+        return self.record().command
 
     def plan(self) -> list[Planned]:
-        jobs = self.record()["jobs"]
-        if not all(NAME.fullmatch(job["run"]) for job in jobs):
+        jobs = self.record().jobs
+        if not all(NAME.fullmatch(job.run) for job in jobs):
             raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
         runs = self.output_dir / "runs"
-        return [
-            Planned(Job(job["config"], job["swept"]), RunFolder(runs / job["run"]), job["fingerprint"]) for job in jobs
-        ]
+        return [Planned(Job(job.config, job.swept), RunFolder(runs / job.run), job.fingerprint) for job in jobs]
+
+    def runs(self) -> list[RunFolder]:
+        return [item.run for item in self.plan()]
 
 
 @dataclass(frozen=True)
@@ -206,17 +214,23 @@ class SearchFolder:
     def claim(self) -> contextlib.AbstractContextManager[None]:
         return _claim(self.path, wait=1)
 
+    def record(self) -> SearchRecord:
+        return read_json(self.path / "search.json", SearchRecord, "Start a new search.")
+
+    def write_record(self, record: SearchRecord) -> None:
+        write_json(self.path / "search.json", record, durable=True)
+
     def winner(self) -> SweepFolder | None:
         """The sweep that runs the best trial again, once it has been planned."""
         try:
-            name = read_json(self.path / "winner.json", shapes.WinnerFile)["sweep"]
+            name = read_json(self.path / "winner.json", WinnerRecord).sweep
         except Damaged:
             return None
         path = self.output_dir / "sweeps" / Path(name).name
         return SweepFolder(path) if (path / "sweep.json").is_file() else None
 
     def write_winner(self, sweep: Path) -> None:
-        write_json(self.path / "winner.json", {"format": FORMAT, "sweep": sweep.name}, durable=True)
+        write_json(self.path / "winner.json", WinnerRecord(sweep=sweep.name), durable=True)
 
 
 @contextlib.contextmanager

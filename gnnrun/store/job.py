@@ -1,80 +1,36 @@
 """One run to be made."""
 
-import copy
-import functools
-import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
-GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
-REPLICATES = ("seed", "split.fold")
-"""Runs that differ only in these are repeats of one setting."""
+from gnnrun.store.spelling import spell
 
-IN_SWEEP = "variant:"
-"""`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
-ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
+if TYPE_CHECKING:  # It brings in pydantic, for which the answer to a mistyped option should not wait.
+    from gnnrun.store.config import Config
 
 MOST_JOBS = 10_000
-
-Config = dict[str, Any]
+REPLICATES = ("seed", "split.fold")
+"""Runs that differ only in these are repeats of one setting."""
 
 
 @dataclass(frozen=True)
 class Job:
-    """`config` is resolved and plain; each group's `_choice_` names its file. `swept` has this job's value of each
-    swept key, and `typed` the keys that the user set."""
+    """A config, and its place in the sweep that it belongs to."""
 
-    config: Config
+    config: "Config"
     swept: dict[str, str] = field(default_factory=dict)
+    """This job's value of each key that the sweep varies."""
     typed: tuple[str, ...] = ()
+    """The keys that the user set."""
 
     @property
     def setting(self) -> dict[str, str]:
+        """The swept values that the job shares with its repeats on other seeds and folds."""
         return {key: value for key, value in self.swept.items() if key not in REPLICATES}
 
     @property
     def name(self) -> str:
+        """What people see the job called, such as `gcn layers=2 seed=0`."""
         shown = {key: value for key, value in self.swept.items() if key not in ("model", "seed")}
-        return f"{self.choice('model')} {spell(shown | {'seed': self.config['seed']})}"
-
-    def choice(self, group: str) -> str:
-        return self.config[group]["_choice_"]
-
-
-def architecture(config: Config) -> dict[str, Any]:
-    """The options that an encoder's weights are tied to."""
-    flat = flatten(config)
-    # These keys become overrides under `init_from`, so those of a stranger's run must be plain names of options.
-    options = (key for key in flat if re.fullmatch(r"model(\.[A-Za-z]\w*)+", key))
-    own = [key for key in options if not key.endswith(("dropout", "decay", "lipschitz"))]
-    return {key: flat[key] for key in (*ARCHITECTURE, *own)}
-
-
-def with_values(config: Config, values: dict[str, Any]) -> Config:
-    changed = copy.deepcopy(config)
-    for key, value in values.items():
-        *groups, name = key.split(".")
-        functools.reduce(dict.__getitem__, groups, changed)[name] = value
-    return changed
-
-
-def spell(values: dict[str, Any]) -> str:
-    return " ".join(f"{key}={as_typed(value)}" for key, value in values.items())
-
-
-def as_typed(value: Any) -> str:
-    """A value as the command line would have it."""
-    if isinstance(value, list):
-        return f"[{','.join(map(as_typed, value))}]"
-    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def flatten(config: Config) -> dict[str, Any]:
-    """Values under the keys that the command line uses."""
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat |= {key if inner == "_choice_" else f"{key}.{inner}": item for inner, item in flatten(value).items()}
-        else:
-            flat[key] = value
-    return flat
+        shown["seed"] = str(self.config.seed)
+        return f"{self.config.model.choice} {spell(shown)}"

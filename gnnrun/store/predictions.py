@@ -12,7 +12,8 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from gnnrun.store.files import FORMULA, write_bytes, write_csv
-from gnnrun.store.folders import Result, RunFolder
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.result import Result
 
 TEXT_COLUMNS = ("id", "split", "source", "relation", "target", "user", "item", "title", "sensor")
 PLACE_COLUMNS = ("label_place", "prediction_place")
@@ -48,7 +49,7 @@ def load_embeddings(run: RunFolder, result: Result) -> tuple[np.ndarray, np.ndar
 def load_predictions(
     run: RunFolder, result: Result, wanted: Callable[[str], bool] = lambda column: True
 ) -> pd.DataFrame:
-    if "predictions.parquet" not in result.get("files", {}):
+    if "predictions.parquet" not in (result.files or {}):
         table = _from_csv(run, result)
         return table[list(filter(wanted, table.columns))]
     with run.whole_file("predictions.parquet", result).open("rb") as file:

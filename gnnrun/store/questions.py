@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.errors import listing
-from gnnrun.store.folders import Result
-from gnnrun.store.job import Config, spell
+from gnnrun.store.config import Config
+from gnnrun.store.result import Result
+from gnnrun.store.spelling import spell
 
 WHICH_DATA = (
     *("name", "home", "house", "houses", "graph_id", "user", "item", "rating", "head", "relation", "tail"),
@@ -37,7 +38,7 @@ class Questions(NamedTuple):
 
 def named_files(config: Config) -> dict[str, Path]:
     """The files and folders that the data set's options name. The command line makes their paths absolute."""
-    paths = {key: Path(value) for key, value in config["dataset"].items() if isinstance(value, str)}
+    paths = {key: Path(value) for key, value in config.dataset.options.items() if isinstance(value, str)}
     return {key: path for key, path in paths.items() if path.is_absolute()}
 
 
@@ -54,27 +55,27 @@ def hash_files(config: Config) -> dict[str, str]:
 
 def predicts_edges(config: Config) -> bool:
     """A user's own task is assumed to."""
-    task = config["task"]
-    is_own = not task["_target_"].startswith("gnnrun.")
-    return is_own or task["_target_"].startswith(EDGE_TASKS) or task.get("hold_out") == "links"
+    task = config.task
+    is_own = not task.is_built_in
+    return is_own or task.target.startswith(EDGE_TASKS) or task.options.get("hold_out") == "links"
 
 
 def question(config: Config) -> dict[str, Any]:
     """The options that set the question. Two runs that agree in them can still differ in the files' content."""
-    files = {f"dataset.{key}": config["dataset"][key] for key in _question_files(config)}
-    return {"dataset": config["dataset"]["_choice_"]} | files | _data_options(config) | _target_options(config)
+    files = {f"dataset.{key}": config.dataset.options[key] for key in _question_files(config)}
+    return {"dataset": config.dataset.choice} | files | _data_options(config) | _target_options(config)
 
 
 def sort_by_question(results: list[Result]) -> Questions:
     """For finished runs. Those of format 1 have no hashes of files, and go by their paths and fingerprints."""
-    contents = [(result["data_fingerprint"], spell(_target_of(result))) for result in results]
+    contents = [(result.data_fingerprint, spell(_target_of(result))) for result in results]
     if len(set(contents)) <= 1:
         return Questions([0] * len(results), [])
     groups = _join(results, contents)
     # The same options gave different data, so a file changed, and only equal fingerprints can be trusted.
     fingerprints = defaultdict(set)
     for group, result in zip(groups, results, strict=True):
-        fingerprints[group, json.dumps(result["config"]["dataset"], sort_keys=True)].add(result["data_fingerprint"])
+        fingerprints[group, json.dumps(result.config.dataset.to_plain(), sort_keys=True)].add(result.data_fingerprint)
     changed = {group for (group, _), found in fingerprints.items() if len(found) > 1}
     keys = [(group, content if group in changed else None) for group, content in zip(groups, contents, strict=True)]
     numbering = {key: number for number, key in enumerate(dict.fromkeys(keys))}
@@ -86,7 +87,7 @@ def _join(results: list[Result], contents: list[tuple[str, str]]) -> list[Hashab
     """Joins runs that read the same record, files with the same bytes, or paths not known to have changed."""
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and most sweeps have one data set.
 
-    places = [spell(question(result["config"]) | _target_of(result)) for result in results]
+    places = [spell(question(result.config) | _target_of(result)) for result in results]
     hashes = list(map(_hashes_of, results))
     versions = defaultdict(set)
     for place, found in zip(places, hashes, strict=True):
@@ -96,7 +97,7 @@ def _join(results: list[Result], contents: list[tuple[str, str]]) -> list[Hashab
     first_with: dict[tuple[str, ...], tuple[str, str]] = {}
     for result, content, place, found in zip(results, contents, places, hashes, strict=True):
         if found:
-            key = (found, spell(_data_options(result["config"]) | _target_of(result)))
+            key = (found, spell(_data_options(result.config) | _target_of(result)))
             joined.merge(content, first_with.setdefault(key, content))
         if len(versions[place]) <= 1:
             joined.merge(content, first_with.setdefault((place,), content))
@@ -107,7 +108,7 @@ def _reasons(examples: list[Result]) -> list[str]:
     """From one run of each question."""
     if len(examples) < 2:
         return []
-    asked = [question(result["config"]) | _target_of(result) for result in examples]
+    asked = [question(result.config) | _target_of(result) for result in examples]
     keys = dict.fromkeys(key for options in asked for key in options)
     differing = [key for key in keys if len({str(options.get(key)) for options in asked}) > 1]
     if "dataset" in differing:
@@ -123,16 +124,16 @@ def _reasons(examples: list[Result]) -> list[str]:
 
 
 def _changed_files(runs: list[Result]) -> list[str]:
-    files = named_files(runs[0]["config"])
-    known = [key for key in files if len({run.get("data_files", {}).get(key) for run in runs} - {None}) > 1]
+    files = named_files(runs[0].config)
+    known = [key for key in files if len({run.data_files.get(key) for run in runs} - {None}) > 1]
     if known:
         return [files[key].name for key in known]
-    return [" or ".join(path.name for path in files.values()) or runs[0]["config"]["dataset"]["_choice_"]]
+    return [" or ".join(path.name for path in files.values()) or runs[0].config.dataset.choice]
 
 
 def _hashes_of(result: Result) -> str:
-    hashes = result.get("data_files", {})
-    return spell({key: hashes[key] for key in _question_files(result["config"]) if key in hashes})
+    hashes = result.data_files
+    return spell({key: hashes[key] for key in _question_files(result.config) if key in hashes})
 
 
 def _question_files(config: Config) -> list[str]:
@@ -144,13 +145,13 @@ def _question_files(config: Config) -> list[str]:
 
 def _data_options(config: Config) -> dict[str, Any]:
     """Every option of a generated data set makes other data, and so may any of a user's class that names no file."""
-    section = config["dataset"]
-    is_own = not section["_target_"].startswith("gnnrun.")
+    section = config.dataset
+    is_own = not section.is_built_in
     picking = WHICH_DATA + WHICH_LINKS if predicts_edges(config) else WHICH_DATA
-    all_count = "graph_seed" in section or (is_own and not named_files(config))
+    all_count = "graph_seed" in section.options or (is_own and not named_files(config))
     return {
         f"dataset.{key}": value
-        for key, value in sorted(section.items())
+        for key, value in sorted(section.options.items())
         if value is not None and not key.startswith("_") and key not in named_files(config)
         if all_count or key in picking
     }
@@ -158,21 +159,21 @@ def _data_options(config: Config) -> dict[str, Any]:
 
 def _target_options(config: Config) -> dict[str, Any]:
     """Tasks that score the same labels, such as `node` and `contrast`, ask the same."""
-    task = config["task"]
-    options = {f"task.{key}": task[key] for key in WHICH_TARGET if task.get(key) is not None}
-    if task["_target_"].startswith(EDGE_TASKS):
-        options["task"] = task["_target_"]
+    task = config.task
+    options = {f"task.{key}": task.options[key] for key in WHICH_TARGET if task.options.get(key) is not None}
+    if task.target.startswith(EDGE_TASKS):
+        options["task"] = task.target
     return options
 
 
 def _target_of(result: Result) -> dict[str, Any]:
     """A loss means something else in each task, and average precision for each positive class."""
-    task, metric = result["config"]["task"], result["score"]["shown"][0]
-    options = _target_options(result["config"])
+    task, metric = result.config.task, result.main_metric
+    options = _target_options(result.config)
     if metric == "loss":
-        options["task"] = task["_target_"]
-    if metric == "average_precision" and task.get("positive") is not None:
-        options["task.positive"] = task["positive"]
+        options["task"] = task.target
+    if metric == "average_precision" and task.options.get("positive") is not None:
+        options["task.positive"] = task.options["positive"]
     return options
 
 

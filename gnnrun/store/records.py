@@ -1,53 +1,32 @@
-"""The keys that each stored JSON file must have, once migrated. A file without them is damaged."""
+"""The JSON files that say what is to be run: job.json, sweep.json, search.json and winner.json.
 
-from typing import Annotated, Any, Literal
+Each class lists a file's keys in their stored order. A file that lacks one of them, once migrated, is damaged.
+"""
+
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
+from gnnrun.store.config import Config
+from gnnrun.store.migrations.records import FORMAT
+
 ModuleName = Annotated[str, Field(pattern=r"^[^./\\]+(\.[^./\\]+)*$")]
-"""It names a file of the copy, so it cannot lead out of the folder."""
+"""It names a file in the copy of the user's code, so it must not lead out of that folder."""
 
 
-class Section(BaseModel):
-    choice: str = Field(alias="_choice_")
-    target: str = Field(alias="_target_")
+class StoredFile(BaseModel):
+    """The content of a JSON file. A field that is None, or that was never set, is not written."""
 
+    format: int = FORMAT
 
-class RunConfig(BaseModel):
-    dataset: Section
-    graph: Section
-    split: Section
-    task: Section
-    model: Section
-    trainer: Section
-    layers: int | None
-    hidden: int | None
-    dropout: Any
-    self_loops: Any
-    normalization: Any
-    aggregation: Any
-    skip: Any
-    feature_norm: Any
-    drop_edge: Any
-    pooling: Any
-    init_from: str | None
-    freeze: bool
-    probes: list[str]
-    epochs: int
-    lr: float
-    weight_decay: float
-    seed: int
-    split_seed: int | None
-    device: str
-    data_dir: str
-    output_dir: str
-    experiment: Any
-    variant: Any
-    config_dirs: list[str]
+    def to_plain(self) -> dict[str, Any]:
+        fields = self.model_dump(exclude_unset=True, exclude_none=True)
+        return {"format": self.format, **fields}
 
 
 class CopiedModule(BaseModel):
     path: str
+    """Where the original was."""
     sha256: str
 
 
@@ -57,116 +36,90 @@ class InstalledModule(BaseModel):
 
 
 class Code(BaseModel):
+    """The code from outside gnnrun that was used: the modules copied into the folder, and the installed ones."""
+
     modules: dict[ModuleName, CopiedModule]
     installed: dict[str, InstalledModule]
 
 
-class StoredJob(BaseModel):
-    config: RunConfig
+class JobRecord(StoredFile):
+    """job.json: what it takes to train a run again if its result.json is lost."""
+
+    config: Config
     swept: dict[str, str]
-
-
-class JobFile(StoredJob):
     sweep: str
+    """The name of the sweep's folder, or of the run's own if it ran alone."""
     data_fingerprint: str
+    """Empty if it is not known."""
     code: Code | None = None
 
 
-class SplitSizes(BaseModel):
-    train: Annotated[int, Field(gt=0)]
-    val: int
-    test: int
-    test_digest: str
-
-
-class FileSignature(BaseModel):
-    size: int
-    crc32: int
-
-
-class Score(BaseModel):
-    name: str
-    lower_is_better: bool
-    shown: Annotated[list[str], Field(min_length=1)]
-    references: list[str]
-
-
-class Diagnosis(BaseModel):
-    verdict: str
-    evidence: str
-    advice: str
-
-
-class Progress(BaseModel):
-    best_epoch: int
-    epochs_run: int
-    train_seconds: float
-
-
-class AnyResult(JobFile):
-    name: str
-    id: str
-    setting: int
-    versions: dict[str, str]
-    notes: list[str] = []
-    warnings: list[str] = []
-    data_files: dict[str, str] = {}
-
-
-class UnfinishedResult(AnyResult):
-    status: Literal["running", "interrupted"]
-    metrics: dict[str, float]
-
-
-class FailedResult(AnyResult):
-    status: Literal["failed"]
-    metrics: dict[str, float]
-    error: str
-
-
-class FinishedResult(AnyResult):
-    status: Literal["finished"]
-    metrics: Progress
-    score: Score
-    plots: list[str]
-    diagnosis: Diagnosis | None = None
-    split: SplitSizes | None = None
-    files: dict[str, FileSignature] = {}
-
-
-ResultFile = Annotated[UnfinishedResult | FailedResult | FinishedResult, Field(discriminator="status")]
-
-
-class PlannedJob(StoredJob):
+class PlannedJob(BaseModel):
     run: str
+    """The name of the folder that the job has, or will have."""
     fingerprint: str
+    config: Config
+    swept: dict[str, str]
+    typed: tuple[str, ...] = ()
 
 
-class SweepFile(BaseModel):
+class SweepRecord(StoredFile):
+    """sweep.json: the jobs of a sweep, and the command that made them."""
+
     command: str
     jobs: Annotated[list[PlannedJob], Field(min_length=1)]
     code: Code | None = None
 
 
 class Choices(BaseModel):
+    """The values that a search may try for one option."""
+
     choices: Annotated[list[Any], Field(min_length=1)]
+
+    @property
+    def extremes(self) -> list[Any]:
+        """The values to check before the search starts."""
+        return self.choices
 
 
 class Interval(BaseModel):
-    low: float
-    high: float
+    """The range in which a search may try one option. With whole numbers at its ends, it holds whole numbers."""
+
+    low: int | float
+    high: int | float
     log: bool
 
+    @property
+    def extremes(self) -> list[Any]:
+        """The values to check before the search starts."""
+        return [self.low, self.high]
 
-class SearchFile(BaseModel):
-    bases: Annotated[list[StoredJob], Field(min_length=1)]
-    space: dict[str, Choices | Interval]
+
+Space = dict[str, Choices | Interval]
+"""What a search may try, by the option's key."""
+
+
+class BaseJob(BaseModel):
+    config: Config
+    swept: dict[str, str]
+    typed: tuple[str, ...] = ()
+
+
+class SearchRecord(StoredFile):
+    """search.json: what a search looks through. Its trials are in Optuna's journal beside it."""
+
+    bases: Annotated[list[BaseJob], Field(min_length=1)]
+    """A job for each combination of the config files that are searched over."""
+    space: Space
     trials: int
     reruns: int
     command: str
     fingerprints: list[str]
+    """Of the data of each base."""
     code: Code | None = None
 
 
-class WinnerFile(BaseModel):
+class WinnerRecord(StoredFile):
+    """winner.json: the name of the sweep that runs a search's best trial again."""
+
     sweep: str

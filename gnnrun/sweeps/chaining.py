@@ -8,7 +8,7 @@ from pathlib import Path
 from gnnrun.errors import InputError
 from gnnrun.runs.pretrained import require_same_encoder
 from gnnrun.store.folders import Planned
-from gnnrun.store.job import IN_SWEEP
+from gnnrun.store.spelling import IN_SWEEP
 
 Keys = tuple[str, ...]
 
@@ -21,14 +21,14 @@ def with_sources(plan: list[Planned]) -> list[Planned]:
         """The variant's first run, by which of `keys` it sweeps and by its values of those."""
         found: dict[Keys, dict[Keys, int]] = {}
         for position, source in enumerate(plan):
-            if source.job.config["variant"] == variant:
+            if source.job.config.variant == variant:
                 shared = tuple(key for key in keys if key in source.job.swept and key != "variant")
                 found.setdefault(shared, {}).setdefault(_values(source, shared), position)
         return found
 
     linked = list(plan)
     for position, item in enumerate(plan):
-        named = item.job.config["init_from"] or ""
+        named = item.job.config.init_from or ""
         if not named.startswith(IN_SWEEP):
             continue
         variant = named.removeprefix(IN_SWEEP)
@@ -64,8 +64,8 @@ def _values(item: Planned, keys: Keys) -> Keys:
 
 
 def _source_name(item: Planned) -> str:
-    return Path(item.job.config["init_from"] or "").name
+    return Path(item.job.config.init_from or "").name
 
 
 def _starting_from(item: Planned, source: Planned) -> Planned:
-    return replace(item, job=replace(item.job, config=item.job.config | {"init_from": str(source.run.path)}))
+    return replace(item, job=replace(item.job, config=item.job.config.with_values({"init_from": str(source.run.path)})))

@@ -11,7 +11,8 @@ from gnnrun.runs.components import load_components
 from gnnrun.runs.memory import Need
 from gnnrun.runs.probing import check_probes
 from gnnrun.runs.reporter import Reporter
-from gnnrun.store.job import MOST_JOBS, Job, as_typed, flatten, with_values
+from gnnrun.store.job import MOST_JOBS, Job
+from gnnrun.store.spelling import as_typed
 
 
 class Checked(NamedTuple):
@@ -39,13 +40,14 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> lis
             problems += error.args
     if problems:
         raise InputError(*problems)
-    _require_within_limit(sum(_fold_count(job, job.config["split"].get("folds", 1)) for job in jobs))
+    _require_within_limit(sum(_fold_count(job, job.config.split.options.get("folds", 1)) for job in jobs))
     known: dict[str, _Setting | None] = {}
     settings: list[_Setting] = []
     count = 0
     for job in jobs:
         # Seeds need no check of their own, unless a pre-trained run may have seen what one of them holds out.
-        key = json.dumps(job.config | ({} if job.config["init_from"] else {"seed": None}), sort_keys=True)
+        config = job.config if job.config.init_from else job.config.with_values({"seed": None})
+        key = json.dumps(config.to_plain(), sort_keys=True)
         if key not in known:
             try:
                 known[key] = _try_out(job, assembler, reporter)
@@ -67,7 +69,7 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> lis
 
 def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Setting:
     experiment = assembler.assemble(job.config)
-    check_probes(experiment, job.config["probes"])
+    check_probes(experiment, job.config.probes)
     assembler.ready = assembler.ready or experiment
     reporter.describe(experiment)
     inputs = experiment.task.inputs
@@ -77,7 +79,7 @@ def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Setting:
 
 
 def _fold_count(job: Job, folds: int) -> int:
-    return folds if job.config["split"].get("fold") == "all" else 1
+    return folds if job.config.fold == "all" else 1
 
 
 def _require_within_limit(count: int) -> None:
@@ -89,10 +91,10 @@ def _require_within_limit(count: int) -> None:
 
 
 def _each_fold(job: Job, folds: int) -> list[Job]:
-    if job.config["split"].get("fold") != "all":
+    if job.config.fold != "all":
         return [job]
     return [
-        replace(job, config=with_values(job.config, {"split.fold": fold}), swept=job.swept | {"split.fold": str(fold)})
+        replace(job, config=job.config.with_values({"split.fold": fold}), swept=job.swept | {"split.fold": str(fold)})
         for fold in range(folds)
     ]
 
@@ -105,7 +107,7 @@ def _idle_options(jobs: list[Job], idle: list[dict[str, str]]) -> list[str]:
     values: dict[str, list[str]] = defaultdict(list)
     idle_everywhere = set.intersection(*map(set, idle))
     for job, unused in zip(jobs, idle, strict=True):
-        flat = flatten(job.config)
+        flat = job.config.flatten()
         for key in job.typed:
             if key in unused and flat.get(key) is not None and (key in idle_everywhere or key in job.swept):
                 values[f"{key}={{}} has no effect: {unused[key]}. Leave it out."].append(as_typed(flat[key]))

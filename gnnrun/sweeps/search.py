@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +16,23 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
-from gnnrun.store import records as shapes
-from gnnrun.store.files import read_json, write_bytes, write_csv, write_json
+from gnnrun.store.config import Config
+from gnnrun.store.files import write_bytes, write_csv
 from gnnrun.store.folders import SearchFolder, SweepFolder, new_stamp, slug
-from gnnrun.store.job import GROUPS, Config, Job, spell, with_values
-from gnnrun.store.migrations.records import FORMAT
+from gnnrun.store.job import Job
 from gnnrun.store.questions import question
+from gnnrun.store.records import BaseJob, SearchRecord, Space
+from gnnrun.store.spelling import GROUPS, spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.checks import check_jobs
 from gnnrun.sweeps.launching import Launcher
 from gnnrun.sweeps.sweep import Results, cannot_write, lay_out, require_room_for_workers, resume
-from gnnrun.sweeps.trials import Search, Space
+from gnnrun.sweeps.trials import Search
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
 from gnnrun.tracking.mirror import Tracker
 
 NOT_IN_A_RECIPE = ("device", "data_dir", "output_dir", "config_dirs", "experiment", "variant", "seed", "split_seed")
-STORED = ("space", "trials", "reruns", "command", "fingerprints")
 
 
 def begin_search(
@@ -40,7 +40,7 @@ def begin_search(
 ) -> tuple[Search, Assembler]:
     """Checks the space before anything is written."""
     jobs = _corners(bases, space)
-    if any(job.config["split"].get("fold") == "all" for job in jobs):
+    if any(job.config.fold == "all" for job in jobs):
         raise InputError(
             "A search needs one split: with all folds, each one's test part would help to choose. Add split.fold=0."
         )
@@ -54,15 +54,22 @@ def begin_search(
     at_once = min(workers, max(trials, reruns))
     budget.require_side_by_side(needs * at_once, at_once)  # Every worker may be given the largest setting.
     assembler.ready = None
-    output_dir = Path(bases[0].config["output_dir"])
-    folder = SearchFolder(output_dir / "searches" / f"{new_stamp()}-{slug(bases[0].choice('dataset'))}")
+    output_dir = Path(bases[0].config.output_dir)
+    folder = SearchFolder(output_dir / "searches" / f"{new_stamp()}-{slug(bases[0].config.dataset.choice)}")
     fingerprints = [assembler.record(base.config).fingerprint for base in bases]
     search = Search(folder, bases, space, trials, reruns, command, fingerprints)
-    record = {"format": FORMAT, "bases": list(map(asdict, bases))} | {key: getattr(search, key) for key in STORED}
+    record = SearchRecord(
+        bases=[BaseJob(config=base.config, swept=base.swept, typed=base.typed) for base in bases],
+        space=space,
+        trials=trials,
+        reruns=reruns,
+        command=command,
+        fingerprints=fingerprints,
+    )
     try:
         folder.path.mkdir(parents=True)
-        record |= assembler.code.save(folder.path, [job.config for job in jobs])
-        write_json(folder.path / "search.json", record, durable=True)
+        record.code = assembler.code.save(folder.path, [job.config for job in jobs])
+        folder.write_record(record)
     except OSError as error:
         shutil.rmtree(folder.path, ignore_errors=True)
         raise cannot_write(output_dir, error) from error
@@ -70,14 +77,14 @@ def begin_search(
 
 
 def reopen_search(folder: SearchFolder, trust: bool, workers: int) -> tuple[Search, Assembler]:
-    record = read_json(folder.path / "search.json", shapes.SearchFile, "Start a new search.")
-    bases = [Job(job["config"], job["swept"]) for job in record["bases"]]
-    search = Search(folder, bases, *(record[key] for key in STORED))
+    record = folder.record()
+    bases = [Job(base.config, base.swept) for base in record.bases]
+    search = Search(folder, bases, record.space, record.trials, record.reruns, record.command, record.fingerprints)
     if folder.winner() is not None:
         return search, Assembler()
     # The space can name classes too.
     corners = _corners(bases, search.space)
-    code = UserCode.stored(folder.path, record.get("code"), [job.config for job in bases + corners], trust)
+    code = UserCode.stored(folder.path, record.code, [job.config for job in bases + corners], trust)
     budget, assembler = Budget(), Assembler(code=code)
     if [assembler.record(base.config).fingerprint for base in bases] != search.fingerprints:
         raise InputError("The data has changed since this search began. Restore it, or start a new search.")
@@ -100,11 +107,11 @@ def finish_search(search: Search, assembler: Assembler, trust: bool, launcher: L
 
 def _corners(bases: list[Job], space: Space) -> list[Job]:
     """Each choice and each end of each range, one key at a time."""
-    ends = {key: axis.get("choices") or [axis["low"], axis["high"]] for key, axis in space.items()}
+    ends = {key: axis.extremes for key, axis in space.items()}
     first = {key: values[-1] for key, values in ends.items()}
     corners = [first] + [first | {key: value} for key, values in ends.items() for value in values[:-1]]
     return [
-        replace(base, config=with_values(base.config, values), swept={}, typed=(*base.typed, *space))
+        replace(base, config=base.config.with_values(values), swept={}, typed=(*base.typed, *space))
         for base in bases
         for values in corners
     ]
@@ -164,26 +171,27 @@ def _winner(search: Search, reporter: Reporter) -> list[Job]:
         raise TrainingError(f"No trial succeeded. Their errors are in {search.folder.path / 'trials.csv'}.")
     best = max(complete, key=lambda trial: trial.value or 0)
     job = search.job(optuna.trial.FixedTrial(best.params))
-    config, seed = job.config | {"output_dir": str(search.folder.output_dir)}, job.config["seed"]
-    config["split_seed"] = seed if config["split_seed"] is None else config["split_seed"]
+    seed = job.config.seed
+    split_seed = seed if job.config.split_seed is None else job.config.split_seed
+    config = job.config.with_values({"output_dir": str(search.folder.output_dir), "split_seed": split_seed})
     seeds = [(seed + step) % 2**32 for step in range(1, search.reruns + 1)]
     _write_recipe(search.folder.path / "experiment" / "best.yaml", config, seeds)
     reporter.note(
         f"Best of {len(ended)} trials, with {best.user_attrs['metric']} {best.user_attrs['score']:.4f}: "
         f"{spell(job.swept)}"
     )
-    return [Job(config | {"seed": fresh}, job.swept | {"seed": str(fresh)}) for fresh in seeds]
+    return [Job(config.with_values({"seed": fresh}), job.swept | {"seed": str(fresh)}) for fresh in seeds]
 
 
 def _write_recipe(path: Path, config: Config, seeds: list[int]) -> None:
-    content: dict[str, Any] = {"defaults": [{f"override /{group}": config[group]["_choice_"]} for group in GROUPS]}
-    for key, value in config.items():
+    content: dict[str, Any] = {"defaults": [{f"override /{group}": config.section(group).choice} for group in GROUPS]}
+    for key, value in config.to_plain().items():
         if key not in NOT_IN_A_RECIPE:
             content[key] = (
                 {name: item for name, item in value.items() if not name.startswith("_")} if key in GROUPS else value
             )
     content |= {
-        "split_seed": config["split_seed"],
+        "split_seed": config.split_seed,
         "hydra": {"sweeper": {"params": {"seed": ",".join(map(str, seeds))}}},
     }
     text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True).replace("${", r"\${")

@@ -5,6 +5,7 @@ import functools
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,8 +17,9 @@ from gnnrun.runs.context import RunContext
 from gnnrun.runs.execute import execute
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
-from gnnrun.store.folders import Planned, Result, RunFolder, SweepFolder, new_stamp, slug
-from gnnrun.store.job import Job, spell
+from gnnrun.store.folders import Planned, RunFolder, SweepFolder, new_stamp, slug
+from gnnrun.store.job import Job
+from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import following_moves, waves, with_sources
 from gnnrun.sweeps.checks import check_jobs
@@ -41,9 +43,9 @@ class Results:
         return self.report.table
 
     @property
-    def runs(self) -> list[Result]:
+    def runs(self) -> list[dict[str, Any]]:
         """Each run's result.json, with its `folder`."""
-        return self.report.results
+        return [run.to_plain() for run in self.report.runs]
 
 
 @dataclass(frozen=True)
@@ -62,16 +64,15 @@ class Runs:
 
     def __call__(self, index: int, context: RunContext) -> None:
         setting = self.setting_numbers[spell(self.plan[index].job.setting)]
-        origin = {"sweep": self.sweep, "setting": setting, "attempt": self.attempt}
-        execute(self.plan[index], origin, context, self.resuming)
+        execute(self.plan[index], self.sweep, setting, self.attempt, context, self.resuming)
 
     def size(self, index: int) -> float:
         config = self.plan[index].job.config
-        return config["epochs"] * (config["layers"] or 1) * (config["hidden"] or 1)
+        return config.epochs * (config.layers or 1) * (config.hidden or 1)
 
     def is_over(self, index: int) -> bool:
         run = self.plan[index].run
-        return run.status() in ("finished", "failed") and run.result().get("attempt") == self.attempt
+        return run.status() in ("finished", "failed") and run.result().attempt == self.attempt
 
     def settle(self, index: int, context: RunContext, killed: bool) -> None:
         run = self.plan[index].run
@@ -81,9 +82,9 @@ class Runs:
                 pass
         if run.status() == "interrupted":
             result = run.result()
-            result |= (
-                {"status": "failed", "error": "Its worker was killed, perhaps for want of memory."} if killed else {}
-            )
+            if killed:
+                result.status = "failed"
+                result.error = "Its worker was killed, perhaps for want of memory."
             with contextlib.suppress(OSError):
                 run.write_result(result)
             context.reporter.run_ended(result)
@@ -100,7 +101,7 @@ def start(jobs: list[Job], command: str, launcher: Launcher, reporter: Reporter)
         checked = check_jobs(jobs, assembler, reporter)
         budget.require_side_by_side([item.need for item in checked], launcher.workers)
         folder, plan = lay_out([(item.job, item.fingerprint) for item in checked])
-        output_dir = Path(jobs[0].config["output_dir"])
+        output_dir = Path(jobs[0].config.output_dir)
         try:
             (output_dir / "runs").mkdir(parents=True, exist_ok=True)
             if isinstance(folder, SweepFolder):
@@ -118,13 +119,13 @@ def cannot_write(output_dir: Path, error: OSError) -> InputError:
 def lay_out(jobs: list[tuple[Job, str]]) -> tuple[RunFolder | SweepFolder, list[Planned]]:
     """Names each job's folder and, for several jobs, the sweep's. Each job comes with the fingerprint of its data."""
     config, stamp, count = jobs[0][0].config, new_stamp(), len(jobs)
-    output_dir = Path(config["output_dir"])
+    output_dir = Path(config.output_dir)
     numbers = [f"{number:0{len(str(count))}}-" for number in range(1, count + 1)] if count > 1 else [""]
     plan = [
         Planned(job, RunFolder(output_dir / "runs" / f"{stamp}-{number}{slug(job.name)}"), fingerprint)
         for number, (job, fingerprint) in zip(numbers, jobs, strict=True)
     ]
-    about = config["experiment"] or "-".join(dict.fromkeys(item.job.choice("dataset") for item in plan))
+    about = config.experiment or "-".join(dict.fromkeys(item.job.config.dataset.choice for item in plan))
     sweep = SweepFolder(output_dir / "sweeps" / f"{stamp}-{slug(about)}")
     return sweep if count > 1 else plan[0].run, with_sources(plan)
 
@@ -132,15 +133,16 @@ def lay_out(jobs: list[tuple[Job, str]]) -> tuple[RunFolder | SweepFolder, list[
 def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
     """Finished runs are kept, damaged ones are redone, and the rest go on from their last checkpoint."""
     if isinstance(folder, SweepFolder):
-        record, plan, name = folder.record(), following_moves(folder.plan()), folder.path.name
+        stored_code, plan, name = folder.record().code, following_moves(folder.plan()), folder.path.name
     else:
         record = folder.job_record()
-        plan, name = [Planned(folder.job(), folder, record["data_fingerprint"])], record["sweep"]
+        stored_code = record.code
+        plan, name = [Planned(folder.job(), folder, record.data_fingerprint)], record.sweep
     statuses = [item.run.status(thorough=True) for item in plan]
     if "running" in statuses:
         raise InputError(f"{folder.path} is being run by another process. Wait for it, or stop it first.")
     left = [index for index, status in enumerate(statuses) if status != "finished"]
-    code = UserCode.stored(folder.path, record.get("code"), [plan[index].job.config for index in left], trust)
+    code = UserCode.stored(folder.path, stored_code, [plan[index].job.config for index in left], trust)
     budget, assembler = Budget(), Assembler(code=code)
     for index in left:
         plan[index] = _on_the_same_data(plan[index], assembler)
@@ -159,7 +161,7 @@ def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budg
     if min(workers, len(jobs)) < 2:
         return
     # The run that a job starts from may not be there yet, and does not change its size.
-    alone = [Job(job.config | {"init_from": None, "freeze": False}) for job in jobs]
+    alone = [Job(job.config.with_values({"init_from": None, "freeze": False})) for job in jobs]
     budget.require_side_by_side([item.need for item in check_jobs(alone, assembler, Reporter())], workers)
 
 

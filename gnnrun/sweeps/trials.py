@@ -13,16 +13,17 @@ from optuna.trial import TrialState
 from gnnrun.errors import TrainingError
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.reporter import Reporter
+from gnnrun.store.config import Config
 from gnnrun.store.folders import SearchFolder
-from gnnrun.store.job import Config, Job, as_typed, spell, with_values
+from gnnrun.store.job import Job
+from gnnrun.store.records import Choices, Space
+from gnnrun.store.spelling import as_typed, spell
 from gnnrun.sweeps.journal import Journal
 from gnnrun.system.failures import OUT_OF_MEMORY, is_disk_full, is_out_of_memory
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
 from gnnrun.training.loop import Training
 
-Space = dict[str, dict[str, Any]]
-"""For each key, `choices`, or `low`, `high` and `log`."""
 CHECKS_A_TRIAL = 20
 STUDY = "gnnrun"
 
@@ -52,7 +53,7 @@ class Search:
         return {key: value for key, value in vars(self).items() if key != "storage"}
 
     def study(self, seed: int = 0) -> optuna.Study:
-        sampler = optuna.samplers.TPESampler(seed=(self.bases[0].config["seed"] + seed) % 2**32, constant_liar=True)
+        sampler = optuna.samplers.TPESampler(seed=(self.bases[0].config.seed + seed) % 2**32, constant_liar=True)
         pruner = optuna.pruners.MedianPruner(n_startup_trials=5, n_warmup_steps=CHECKS_A_TRIAL // 4)
         return optuna.load_study(study_name=STUDY, storage=self.storage, sampler=sampler, pruner=pruner)
 
@@ -61,15 +62,18 @@ class Search:
         chosen = {key: trial.suggest_categorical(key, names) for key, names in labels.items()}
         base, values = next(base for base in self.bases if base.swept == chosen), {}
         for key, axis in self.space.items():
-            if "choices" in axis:
-                spelled = {as_typed(choice): choice for choice in axis["choices"]}
+            if isinstance(axis, Choices):
+                spelled = {as_typed(choice): choice for choice in axis.choices}
                 values[key] = spelled[trial.suggest_categorical(key, list(spelled))]
-            elif isinstance(axis["low"], int):
-                values[key] = trial.suggest_int(key, axis["low"], axis["high"], log=axis["log"])
+            elif isinstance(axis.low, int):
+                values[key] = trial.suggest_int(key, axis.low, int(axis.high), log=axis.log)
             else:
-                values[key] = min(max(float(f"{trial.suggest_float(key, **axis):.3g}"), axis["low"]), axis["high"])
+                values[key] = min(
+                    max(float(f"{trial.suggest_float(key, axis.low, axis.high, log=axis.log):.3g}"), axis.low),
+                    axis.high,
+                )
         return Job(
-            with_values(base.config, values), base.swept | {key: as_typed(value) for key, value in values.items()}
+            base.config.with_values(values), base.swept | {key: as_typed(value) for key, value in values.items()}
         )
 
     def __call__(self, index: int, context: RunContext) -> None:
@@ -78,7 +82,7 @@ class Search:
         trial.set_user_attr("piece", index)
         job = self.job(trial)
         trial.set_user_attr("setting", spell(job.swept))
-        context.reporter.run_started(name := f"trial {index + 1}", job.config["epochs"])
+        context.reporter.run_started(name := f"trial {index + 1}", job.config.epochs)
         try:
             study.tell(trial, self._train(trial, job.config, name, context))
         except optuna.TrialPruned:
@@ -137,7 +141,7 @@ class Search:
         for row in training.epochs(lambda validation: {}):
             raise_if_interrupted()
             context.reporter.epoch(name, row)
-            if metric == task.score and (due := CHECKS_A_TRIAL * int(row["epoch"]) // config["epochs"]) > checks:
+            if metric == task.score and (due := CHECKS_A_TRIAL * int(row["epoch"]) // config.epochs) > checks:
                 trial.report(sign * training.history[training.best_epoch - 1][f"val/{metric}"], checks := due)
                 if trial.should_prune():
                     raise optuna.TrialPruned

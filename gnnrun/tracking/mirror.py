@@ -15,8 +15,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from gnnrun.store.folders import NAME, Result, RunFolder
-from gnnrun.store.job import Job, as_typed, flatten, spell
+from gnnrun.store.folders import NAME, RunFolder
+from gnnrun.store.result import Result
+from gnnrun.store.spelling import as_typed, spell
 from gnnrun.tracking.uri import VARIABLE, TrackingUri, sqlite_uri
 
 EXPERIMENT = "gnnrun"
@@ -99,19 +100,19 @@ class Tracker:
             self.connect()
             from mlflow.entities import Param
 
-            job = Job(result["config"], result["swept"])
-            setting = spell(job.setting) or job.choice("model")
-            run = None if is_new else self._find(result["id"])
+            job = result.job
+            setting = spell(job.setting) or job.config.model.choice
+            run = None if is_new else self._find(result.id)
             if run is None:
-                colour = COLOURS[result["setting"] % len(COLOURS)]
-                tags = {"gnnrun.run": result["id"], "gnnrun.sweep": result["sweep"], "mlflow.runColor": colour}
-                run = self.client.create_run(self.experiment_id, tags=tags, run_name=result["name"])
+                colour = COLOURS[result.setting % len(COLOURS)]
+                tags = {"gnnrun.run": result.id, "gnnrun.sweep": result.sweep, "mlflow.runColor": colour}
+                run = self.client.create_run(self.experiment_id, tags=tags, run_name=result.name)
             else:
                 self.client.update_run(run.info.run_id, "RUNNING")
                 histories = (self.client.get_metric_history(run.info.run_id, key) for key in run.data.metrics)
                 self._last_steps = {history[0].key: max(point.step for point in history) for history in histories}
             self._run_id, self._is_described = run.info.run_id, DESCRIPTION in run.data.tags
-            values = {_key(key): value for key, value in flatten(job.config).items() if value is not None}
+            values = {_key(key): value for key, value in job.config.flatten().items() if value is not None}
             params = [Param(key, as_typed(value)[:6000]) for key, value in (values | {"setting": setting}).items()]
             self.client.log_batch(self._run_id, params=[param for param in params if param.key not in run.data.params])
 
@@ -131,22 +132,22 @@ class Tracker:
         if self._run_id and (history := run.table("history")) is not None:
             with self._guard():
                 self.log_curves(history.to_dict("records"))
-        self._attach(run, result["metrics"])
+        self._attach(run, result.metrics)
         if self._run_id:
             with self._guard():
                 from mlflow.entities import RunTag
 
                 tags = {
-                    "gnnrun.error": result.get("error"),
-                    "gnnrun.diagnosis": result.get("diagnosis", {}).get("verdict"),
-                    "gnnrun.warnings": "\n".join(result.get("warnings", [])),
-                    "gnnrun.notes": "\n".join(result.get("notes", [])),
+                    "gnnrun.error": result.error,
+                    "gnnrun.diagnosis": result.diagnosis.verdict if result.diagnosis else None,
+                    "gnnrun.warnings": "\n".join(result.warnings),
+                    "gnnrun.notes": "\n".join(result.notes),
                     DESCRIPTION: "" if self._is_described else _description(result),  # The user may have edited it.
                 }
                 self.client.log_batch(
                     self._run_id, tags=[RunTag(key, text[:5000]) for key, text in tags.items() if text]
                 )
-                self.client.set_terminated(self._run_id, STATUS[result["status"]])
+                self.client.set_terminated(self._run_id, STATUS[result.status])
         self._run_id = None
 
     def catch_up(self, run: RunFolder) -> None:
@@ -156,10 +157,8 @@ class Tracker:
         result = run.result()
         with self._guard():
             self.connect()
-            known = self._find(result["id"], deleted_too=True)
-            if known is None or (
-                known.info.lifecycle_stage == "active" and known.info.status != STATUS[result["status"]]
-            ):
+            known = self._find(result.id, deleted_too=True)
+            if known is None or (known.info.lifecycle_stage == "active" and known.info.status != STATUS[result.status]):
                 self.open(result)
                 self.close(result, run)
 
@@ -168,7 +167,7 @@ class Tracker:
         self.catch_up(run)
         if not self.off:
             with self._guard():
-                known = self._find(run.result()["id"])
+                known = self._find(run.result().id)
                 self._run_id, self._last_steps = known and known.info.run_id, {}
             self._attach(run, metrics)
             self._run_id = None
@@ -229,8 +228,8 @@ class Tracker:
 
 def _description(result: Result) -> str:
     """Markdown, in which the user's text stays text."""
-    warnings = [f"**Warning:** {_as_markdown(warning)}" for warning in result.get("warnings", [])]
-    notes = "\n".join(f"- {_as_markdown(note)}" for note in result.get("notes", []))
+    warnings = [f"**Warning:** {_as_markdown(warning)}" for warning in result.warnings]
+    notes = "\n".join(f"- {_as_markdown(note)}" for note in result.notes)
     return "\n\n".join([*warnings, notes]).strip()
 
 

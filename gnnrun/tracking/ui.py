@@ -42,8 +42,8 @@ def _share_view(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     for run in runs + [RunFolder(tracker.output_dir / "runs" / name) for name in tracker.running()]:
         tracker.catch_up(run)
     results = [run.result() for run in runs]
-    scores = dict.fromkeys(f"test/{name}" for result in results for name in result.get("score", {}).get("shown", []))
-    tag, name = ("sweep", folder.path.name) if isinstance(folder, SweepFolder) else ("run", folder.result()["id"])
+    scores = dict.fromkeys(f"test/{name}" for result in results if result.score for name in result.score.shown)
+    tag, name = ("sweep", folder.path.name) if isinstance(folder, SweepFolder) else ("run", folder.result().id)
     search = f"tags.`gnnrun.{tag}` = '{name}'"
     view: dict[str, object] = {
         "searchFilter": search,

@@ -127,7 +127,7 @@ def test_every_recipe_composes_into_valid_jobs(name):
 
 def test_the_command_line_wins_over_an_experiment():
     jobs = plan_jobs(["experiment=depth", "variant=plain,concat", "layers=3", "hidden=5", "seed=7"], CONFIGS)
-    assert [(job.config["skip"], job.config["layers"], job.config["hidden"], job.config["seed"]) for job in jobs] == [
+    assert [(job.config.skip, job.config.layers, job.config.hidden, job.config.seed) for job in jobs] == [
         ("none", 3, 5, 7),
         ("concat", 3, 5, 7),
     ]

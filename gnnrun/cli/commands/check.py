@@ -22,11 +22,11 @@ class Describer(Reporter):
         self.warnings = 0
 
     def describe(self, experiment: "Experiment") -> None:
-        sections = {group: experiment.config[group] for group in ("dataset", "graph", "split", "task")}
+        sections = {group: experiment.config.section(group) for group in ("dataset", "graph", "split", "task")}
         if str(sections) in self.seen:
             return
         self.seen.add(str(sections))
-        say(" ".join(f"{group}={section['_choice_']}" for group, section in sections.items()), "bold cyan")
+        say(" ".join(f"{group}={section.choice}" for group, section in sections.items()), "bold cyan")
         for note in experiment.notes:
             say(note, "dim")
         print_pairs(experiment.task.describe())
@@ -34,10 +34,10 @@ class Describer(Reporter):
             from gnnrun.reports.plots.graphs import save_graph
             from gnnrun.store.folders import new_stamp, slug
 
-            name = "-".join(sections[group]["_choice_"] for group in ("dataset", "graph"))
-            folder = Path(experiment.config["output_dir"], "checks", f"{new_stamp()}-{slug(name)}")
+            name = "-".join(sections[group].choice for group in ("dataset", "graph"))
+            folder = Path(experiment.config.output_dir, "checks", f"{new_stamp()}-{slug(name)}")
             folder.mkdir(parents=True)
-            save_graph(folder, f"graph={sections['graph']['_choice_']}", drawing)
+            save_graph(folder, f"graph={sections['graph'].choice}", drawing)
             say(f"Drawing: {short(folder / 'graph.png')}", "dim")
         for warning in experiment.warnings:
             self.warnings += 1

@@ -36,7 +36,7 @@ def command(arguments: list[str]) -> int:
     try:
         path.mkdir(parents=True, exist_ok=True)
         if RunFolder(path).exists and summary.scored:
-            draw_run(RunFolder(path), summary.results[0])
+            draw_run(RunFolder(path), RunFolder(path).result())
         write_report(summary, path, line)
     except OSError as error:
         show(summary, path, saved=False)

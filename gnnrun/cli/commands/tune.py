@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hydra.core.override_parser.types import IntervalSweep
 
@@ -11,11 +11,13 @@ from gnnrun.cli.config.overrides import parse, split_launch_options
 from gnnrun.cli.config.planning import axes_of, plan_jobs, read_command_line
 from gnnrun.cli.console import say, short
 from gnnrun.errors import InputError
-from gnnrun.store.job import MOST_JOBS, as_typed
+from gnnrun.store.job import MOST_JOBS
+from gnnrun.store.spelling import as_typed
 
 if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.runs.assembly import Assembler
+    from gnnrun.store.records import Choices, Interval
     from gnnrun.sweeps.launching import Launcher
     from gnnrun.sweeps.trials import Search
 
@@ -55,9 +57,7 @@ def command(arguments: list[str]) -> int:
             )
         elif override.is_sweep_override() and key not in ALL_GROUPS:
             space[key] = _axis(argument, configs)
-            fixed.append(
-                f"{argument.partition('=')[0]}={as_typed((space[key].get('choices') or [space[key].get('low')])[0])}"
-            )
+            fixed.append(f"{argument.partition('=')[0]}={as_typed(space[key].extremes[0])}")
         else:
             fixed.append(argument)
     # An experiment's own sweep gives way to the search, and its first value of each axis stays.
@@ -96,19 +96,21 @@ def finish(
         say(f"The search is not finished. Go on with: gnnrun resume {folder}", "yellow")
         return 130
     show(results.report, results.folder, reporter.warnings_in_view())
-    own = "".join(f" --config-dir {shlex.quote(path)}" for path in search.bases[0].config["config_dirs"])
+    own = "".join(f" --config-dir {shlex.quote(path)}" for path in search.bases[0].config.config_dirs)
     say(f"To run the winner again: gnnrun{own} --config-dir {folder} experiment=best")
     return exit_status(results.report, results.interrupted)
 
 
-def _axis(argument: str, configs: Configs) -> dict[str, Any]:
+def _axis(argument: str, configs: Configs) -> "Choices | Interval":
+    from gnnrun.store.records import Choices, Interval  # Brings in pydantic, which is slow to import.
+
     sweep = parse(argument, configs.loader).value()
     if not isinstance(sweep, IntervalSweep):
         (values,) = axes_of([argument], configs).values()
-        return {"choices": [value.value() for value in values]}
+        return Choices(choices=[value.value() for value in values])
     log, low, high = "log" in sweep.tags, sweep.start, sweep.end
     if sweep.tags - {"log"} or low is None or high is None or not low < high or (log and low <= 0):
         raise InputError(
             f"{argument}: an interval runs from low to high, and its only tag is log, which needs low above 0."
         )
-    return {"low": low, "high": high, "log": log}
+    return Interval(low=low, high=high, log=log)

@@ -4,7 +4,7 @@ import copy
 import os
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -19,7 +19,10 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.cli.config.overrides import PATHS, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.store.job import GROUPS, IN_SWEEP, Config, flatten
+from gnnrun.store.spelling import GROUPS, IN_SWEEP, flatten
+
+if TYPE_CHECKING:
+    from gnnrun.store.config import Config
 
 ALL_GROUPS = (*GROUPS, "experiment")
 BUILT_IN = Path(str(resources.files("gnnrun.conf") / "config.yaml")).parent
@@ -48,7 +51,7 @@ class Configs:
             sorted({name.with_suffix("").as_posix(): path for name, path in zip(names, files, strict=True)}.items())
         )
 
-    def compose(self, overrides: list[Override]) -> Config:
+    def compose(self, overrides: list[Override]) -> "Config":
         """Composing takes Hydra a tenth of a second, so jobs that differ only in values share it."""
         base, hydra = self._base(overrides)
         config, values = copy.deepcopy(base), [override for override in overrides if not _picks_file(override)]
@@ -74,7 +77,10 @@ class Configs:
         if plain.pop("jobs") != 1:
             raise InputError("jobs belongs on the command line, not in a config file.")
         del plain["variants"], plain["model_task"]
-        return plain | {"experiment": hydra.runtime.choices["experiment"], "config_dirs": list(map(str, self.folders))}
+        plain |= {"experiment": hydra.runtime.choices["experiment"], "config_dirs": list(map(str, self.folders))}
+        from gnnrun.store.config import Config  # Brings in pydantic, for which a mistyped option should not wait.
+
+        return Config.from_plain(plain)
 
     def experiment_sweep(self, overrides: list[Override]) -> tuple[list[str], dict[str, list[str]]]:
         """The axes and the named variants that the experiment file asks for."""

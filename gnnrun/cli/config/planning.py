@@ -4,13 +4,18 @@ import itertools
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hydra.core.override_parser.types import Override, ValueType
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.overrides import PATHS, Parser, absolute, parse
 from gnnrun.errors import InputError, suggest
-from gnnrun.store.job import MOST_JOBS, Config, Job, architecture, as_typed, with_values
+from gnnrun.store.job import MOST_JOBS, Job
+from gnnrun.store.spelling import as_typed
+
+if TYPE_CHECKING:
+    from gnnrun.store.config import Config
 
 Axes = dict[str, list[Override]]
 
@@ -86,18 +91,18 @@ def _inherited(typed: Axes) -> list[str]:
 
     if "model" in typed or not (run := RunFolder(Path(absolute(sources[0].value())))).exists:
         return []
-    return [f"{key}={as_typed(value)}" for key, value in architecture(run.result()["config"]).items()]
+    return [f"{key}={as_typed(value)}" for key, value in run.result().config.architecture().items()]
 
 
-def _with_inherited_features(config: Config, typed: Axes) -> Config:
+def _with_inherited_features(config: "Config", typed: Axes) -> "Config":
     """The encoder of `init_from=RUN` must get its atoms' features as it learned them."""
-    if not config["init_from"] or "atom_features" not in config["dataset"] or "dataset.atom_features" in typed:
+    if not config.init_from or "atom_features" not in config.dataset.options or "dataset.atom_features" in typed:
         return config
     from gnnrun.store.folders import RunFolder  # Brings in pandas, which planning does not need otherwise.
 
-    run = RunFolder(Path(config["init_from"]))
-    inherited = run.result()["config"]["dataset"].get("atom_features") if run.exists else None
-    return with_values(config, {"dataset.atom_features": inherited}) if inherited else config
+    run = RunFolder(Path(config.init_from))
+    inherited = run.result().config.dataset.options.get("atom_features") if run.exists else None
+    return config.with_values({"dataset.atom_features": inherited}) if inherited else config
 
 
 def axes_of(arguments: list[str], configs: Configs) -> Axes:

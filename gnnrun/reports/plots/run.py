@@ -10,9 +10,10 @@ from gnnrun.reports.plots.figures import colour, figure, legend_width, log_scale
 from gnnrun.reports.plots.probes import PROBE_PLOTS, draw_response
 from gnnrun.reports.plots.tasks import TASK_PLOTS
 from gnnrun.store.files import Damaged
-from gnnrun.store.folders import Result, RunFolder
+from gnnrun.store.folders import RunFolder
 from gnnrun.store.integrity import damaged_files
 from gnnrun.store.predictions import load_embeddings, load_predictions
+from gnnrun.store.result import Result
 
 DEPTH_PANELS = {
     "mad": "MAD",
@@ -36,26 +37,26 @@ def draw_run(run: RunFolder, result: Result) -> None:
         _depth(run, result, depth)
         with contextlib.suppress(Damaged):
             _embeddings(run, result)
-    if result["plots"]:
+    if result.plots:
         with contextlib.suppress(Damaged):
             table = load_predictions(run, result, lambda column: not column.startswith("p_"))
-            for name in result["plots"]:
-                TASK_PLOTS[name](run.path / f"{name}.png", result["name"], table[table["split"] == "test"])
+            for name in result.plots:
+                TASK_PLOTS[name](run.path / f"{name}.png", result.name, table[table["split"] == "test"])
     for name, draw in PROBE_PLOTS.items():
         if (table := run.table(name)) is not None:
             draw(
                 run.path / f"{name}.png",
-                result["name"],
-                {result["name"].split()[0]: table},
-                result["score"]["shown"][0],
+                result.name,
+                {result.name.split()[0]: table},
+                result.main_metric,
             )
     if (response := run.table("response")) is not None:
-        draw_response(run.path / "response.png", result["name"], response, run.table("spectrum"))
+        draw_response(run.path / "response.png", result.name, response, run.table("spectrum"))
 
 
 def _curves(run: RunFolder, result: Result, history: pd.DataFrame) -> None:
-    names = dict.fromkeys(["loss", result["score"]["name"]])
-    with figure(run.path / "curves.png", result["name"], 1, len(names) + 1) as panels:
+    names = dict.fromkeys(["loss", result.scoring.name])
+    with figure(run.path / "curves.png", result.name, 1, len(names) + 1) as panels:
         for axes, name in zip(panels, names, strict=False):
             for index, part in enumerate(("train", "val")):
                 if f"{part}/{name}" in history:
@@ -64,13 +65,13 @@ def _curves(run: RunFolder, result: Result, history: pd.DataFrame) -> None:
         panels[-1].plot(history["epoch"], history["mad"], color=colour(2))
         panels[-1].set(title="MAD of the last layer", xlabel="epoch", ylim=(-0.03, 1.5))
         for axes in panels:
-            axes.axvline(result["metrics"].get("best_epoch", np.nan), color="grey", linestyle=":", label="best epoch")
+            axes.axvline(result.metrics.get("best_epoch", np.nan), color="grey", linestyle=":", label="best epoch")
         panels[0].legend(loc="best")
 
 
 def _depth(run: RunFolder, result: Result, depth: pd.DataFrame) -> None:
-    verdict = f": {result['diagnosis']['verdict']}" if "diagnosis" in result else ""
-    with figure(run.path / "depth.png", f"{result['name']}, by layer{verdict}", 2, 4, (2.8, 2.3), legend=1.4) as panels:
+    verdict = f": {result.diagnosis.verdict}" if result.diagnosis else ""
+    with figure(run.path / "depth.png", f"{result.name}, by layer{verdict}", 2, 4, (2.8, 2.3), legend=1.4) as panels:
         for axes, (measure, title) in zip(panels, DEPTH_PANELS.items(), strict=True):
             for stage, label, style in (("untrained", "before training", "C7.--"), ("trained", "best epoch", "C0.-")):
                 layers = depth[depth["stage"] == stage]
@@ -107,7 +108,7 @@ def _embeddings(run: RunFolder, result: Result) -> None:
     names = sorted(set(labels), key=lambda name: (len(name), name)) if by_class else []
     # The space is there since matplotlib hides a label that starts with _.
     shown = [f" {name[:30]}" if name else " unlabelled" for name in names]
-    with figure(run.path / "embeddings.png", result["name"], 1, 1, (5.0, 4.9), legend_width(shown)) as (axes,):
+    with figure(run.path / "embeddings.png", result.name, 1, 1, (5.0, 4.9), legend_width(shown)) as (axes,):
         for index, name in enumerate(names):
             axes.plot(
                 *points[labels == name].T,

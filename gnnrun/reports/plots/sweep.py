@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gnnrun.reports.numbers import is_number
 from gnnrun.reports.plots.figures import colour, figure, legend_width
 from gnnrun.reports.plots.probes import PROBE_PLOTS
-from gnnrun.reports.summary import Row, Summary, is_number
-from gnnrun.store.folders import RunFolder
-from gnnrun.store.job import spell
+from gnnrun.reports.summary import Row, Summary
+from gnnrun.store.spelling import spell
 
 MOST_LINES = 20
 
@@ -77,7 +77,7 @@ def _references(axes: Any, metric: str, rows: list[Row], x: list[int], with_trai
 def _curves(summary: Summary, folder: Path) -> Path | None:
     rows = summary.scored[:MOST_LINES]
     means = [_mean_table(row, "history", "epoch") for row in rows]
-    scores = dict.fromkeys(f"val/{row.score['name']}" for row in rows)
+    scores = dict.fromkeys(f"val/{row.score.name}" for row in rows)
     metrics = ["train/loss", *scores, "mad"]
     if not any(len(mean) for mean in means):
         return None
@@ -116,8 +116,8 @@ def _layers(summary: Summary, folder: Path) -> Path | None:
 
 
 def _tables(row: Row, name: str) -> list[pd.DataFrame]:
-    whole = (run for run in row.runs.values() if f"{name}.csv" not in run.get("damaged_files", ()))
-    tables = (RunFolder(run["folder"]).table(name) for run in whole)
+    whole = (run for run in row.reported if f"{name}.csv" not in run.damaged_files)
+    tables = (run.folder.table(name) for run in whole)
     return [table for table in tables if table is not None]
 
 

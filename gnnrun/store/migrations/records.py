@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from gnnrun.store.job import GROUPS, Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.migrations.fingerprints import upgrade_fingerprints
+from gnnrun.store.spelling import GROUPS
 
 FORMAT = 3
 
@@ -55,7 +55,7 @@ def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"format": FORMAT}
 
 
-def _keep_the_defaults_of_format_1(config: Config) -> None:
+def _keep_the_defaults_of_format_1(config: dict[str, Any]) -> None:
     for group in ("dataset", "split", "task"):
         section = config[group]
         for key, value in DEFAULTS_OF_FORMAT_1.get(_own_class(section), {}).items():
@@ -72,7 +72,7 @@ def _keep_the_defaults_of_format_1(config: Config) -> None:
         split.pop("fold", None)
 
 
-def _follow_moved_classes(config: Config) -> None:
+def _follow_moved_classes(config: dict[str, Any]) -> None:
     for group in GROUPS:
         target = config[group]["_target_"]
         config[group]["_target_"] = MOVED_CLASSES.get(target, target)

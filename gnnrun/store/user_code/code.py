@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.errors import InputError, listing
+from gnnrun.store.config import Config
 from gnnrun.store.files import sync, write_bytes
-from gnnrun.store.job import GROUPS, Config
+from gnnrun.store.records import Code, CopiedModule, InstalledModule
+from gnnrun.store.spelling import GROUPS
 from gnnrun.store.user_code.imports import Importer, release_user_modules
 from gnnrun.store.user_code.sources import Source, read_sources
-
-Manifest = dict[str, dict[str, dict[str, str]]]
-"""`modules` has each copied module's path and hash, and `installed` the version and hash of the others."""
 
 
 def foreign_targets(config: Config) -> list[str]:
     """The `_target_`s outside gnnrun. Those inside are safe to build, since each must keep its group's contract."""
-    targets = (str(config[group].get("_target_")) for group in GROUPS)
+    targets = (str(config.section(group).target) for group in GROUPS)
     return [target for target in targets if not target.startswith("gnnrun.") or "._" in target or ":" in target]
 
 
@@ -36,21 +35,21 @@ class UserCode:
         self._sources: dict[str, Source] = {}
         self._folders: list[Path] = []
         self._importer = Importer(self._sources, self._folders)
-        self._installed: dict[str, dict[str, str]] = {}
-        self._installed_before: dict[str, dict[str, str]] = {}
+        self._installed: dict[str, InstalledModule] = {}
+        self._installed_before: dict[str, InstalledModule] = {}
         self._read: set[str] = set()
         self._is_copy = False
 
     @classmethod
-    def stored(cls, folder: Path, manifest: Manifest | None, configs: list[Config], trust: bool) -> "UserCode":
+    def stored(cls, folder: Path, manifest: Code | None, configs: list[Config], trust: bool) -> "UserCode":
         """The code for these stored configs: the copy in `folder` or, where none was kept, their config folders."""
         for config in configs:
             require_trust(config, trust)
         code = cls()
         if manifest is not None and any(map(foreign_targets, configs)):
-            for name, entry in manifest["modules"].items():
-                code._sources[name] = _read_copy(folder, name, Path(entry["path"]), entry["sha256"])
-            code._installed_before, code._is_copy = manifest["installed"], True
+            for name, entry in manifest.modules.items():
+                code._sources[name] = _read_copy(folder, name, Path(entry.path), entry.sha256)
+            code._installed_before, code._is_copy = manifest.installed, True
         return code
 
     def load(self, module: str, attribute: str, config_dirs: list[str]) -> Any:
@@ -77,18 +76,16 @@ class UserCode:
         sentences = []
         for module, now in self._installed.items():
             before = self._installed_before.get(module, now)
-            if before["version"] != now["version"]:
-                sentences.append(
-                    f"This run began with {module} {before['version']}, and {now['version']} is installed."
-                )
+            if before.version != now.version:
+                sentences.append(f"This run began with {module} {before.version}, and {now.version} is installed.")
             elif before != now:
                 sentences.append(f"The installed module {module} has been edited since this run began.")
         return [f"{sentence} Results may differ." for sentence in sentences]
 
-    def save(self, folder: Path, configs: list[Config]) -> dict[str, Manifest]:
+    def save(self, folder: Path, configs: list[Config]) -> Code | None:
         """Writes the copy, if these configs need one, and returns the entry for the folder's JSON file."""
         if not any(map(foreign_targets, configs)):
-            return {}
+            return None
         modules = {}
         for name, source in sorted(self._sources.items()):
             copy = _place_of_copy(folder, name, source.path)
@@ -96,8 +93,8 @@ class UserCode:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 write_bytes(copy, source.text, durable=True)
                 sync(copy.parent.parent)
-            modules[name] = {"path": str(source.path), "sha256": _digest(source.text)}
-        return {"code": {"modules": modules, "installed": dict(self._installed)}}
+            modules[name] = CopiedModule(path=str(source.path), sha256=_digest(source.text))
+        return Code(modules=modules, installed=dict(self._installed))
 
     def _add_folders(self, config_dirs: list[str]) -> None:
         for folder in map(Path, config_dirs):
@@ -125,7 +122,7 @@ def _read_copy(folder: Path, name: str, original: Path, digest: str) -> Source:
     raise InputError(f"{copy} is missing or is not the code that was trained with. Restore it, or start a new run.")
 
 
-def _describe_installed(module: str, found: object) -> dict[str, str]:
+def _describe_installed(module: str, found: object) -> InstalledModule:
     """The package's version, and a hash of the file that defines the class."""
     package = module.partition(".")[0]
     try:
@@ -134,7 +131,7 @@ def _describe_installed(module: str, found: object) -> dict[str, str]:
         version = str(getattr(sys.modules.get(package), "__version__", "without a version"))
     defining_module = sys.modules.get(getattr(found, "__module__", module))
     file = Path(getattr(defining_module, "__file__", None) or "")
-    return {"version": version, "sha256": _digest(file.read_bytes()) if file.is_file() else ""}
+    return InstalledModule(version=version, sha256=_digest(file.read_bytes()) if file.is_file() else "")
 
 
 def _digest(text: bytes) -> str:

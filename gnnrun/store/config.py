@@ -1,0 +1,154 @@
+"""The options of one run, as Hydra composed them and as the run's folder keeps them."""
+
+import copy
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
+
+from gnnrun.store.spelling import GROUPS, flatten
+
+ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
+REGULARIZERS = ("dropout", "decay", "lipschitz")
+"""A model's option whose name ends in one of these changes how weights are trained, and not what they mean."""
+MODEL_OPTION = re.compile(r"model(\.[A-Za-z]\w*)+")
+
+
+class Section(BaseModel):
+    """One group of a config. In YAML and JSON it is one mapping: `_choice_`, `_target_` and the options."""
+
+    model_config = ConfigDict(frozen=True)
+
+    choice: str
+    """The name of the config file, such as `gcn`."""
+    target: str
+    """The dotted path of the class that the file names."""
+    options: dict[str, Any]
+    """The keyword arguments for that class."""
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Section":
+        """Nothing is checked, so even the target may be None."""
+        return cls.model_construct(**_fields_of_section(plain))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_stored(cls, stored: Any) -> Any:
+        return _fields_of_section(stored) if isinstance(stored, dict) else stored
+
+    @model_serializer
+    def to_plain(self) -> dict[str, Any]:
+        return {"_choice_": self.choice, "_target_": self.target, **self.options}
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether the class is one of gnnrun's, and not a user's."""
+        return self.target.startswith("gnnrun.")
+
+
+class Config(BaseModel):
+    """Everything that decides what a run does. conf/config.yaml says what the root options mean.
+
+    A stored config is validated as it is read. One from `from_plain` or `with_values` is not: its values have the
+    types given here only once `load_components` has accepted it, which can say what is wrong in the user's terms.
+    The fields are in the order in which Hydra composes them, which is the order in the stored files.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    layers: int | None
+    hidden: int | None
+    # The model's own signature gives the types of these eight.
+    dropout: Any
+    self_loops: Any
+    normalization: Any
+    aggregation: Any
+    skip: Any
+    feature_norm: Any
+    drop_edge: Any
+    pooling: Any
+
+    init_from: str | None
+    freeze: bool
+    probes: list[str]
+    epochs: int
+    lr: int | float
+    weight_decay: int | float
+    seed: int
+    split_seed: int | None
+    device: str
+    data_dir: str
+    output_dir: str
+    variant: Any
+
+    trainer: Section
+    model: Section
+    graph: Section
+    split: Section
+    task: Section
+    dataset: Section
+
+    experiment: Any
+    config_dirs: list[str]
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Config":
+        """A config with exactly the values of a nested mapping. None is refused or converted."""
+        values = dict(plain)
+        for group in GROUPS:
+            values[group] = Section.from_plain(plain[group])
+        return cls.model_construct(**values)
+
+    @model_serializer
+    def to_plain(self) -> dict[str, Any]:
+        """The nested mapping that YAML and JSON hold."""
+        plain = dict(self)
+        for group in GROUPS:
+            plain[group] = self.section(group).to_plain()
+        return plain
+
+    def section(self, group: str) -> Section:
+        return getattr(self, group)
+
+    @property
+    def root_options(self) -> dict[str, Any]:
+        """The options outside the groups, such as `layers` and `lr`."""
+        return {key: value for key, value in self if key not in GROUPS}
+
+    @property
+    def fold(self) -> int | str | None:
+        """`split.fold`, where the split has one. It is "all" until the sweep has a job for each fold."""
+        return self.split.options.get("fold")
+
+    def flatten(self) -> dict[str, Any]:
+        """Every value under the key that the command line uses, such as `model` or `model.heads`."""
+        return flatten(self.to_plain())
+
+    def with_values(self, values: Mapping[str, Any]) -> "Config":
+        """A copy with options set or added, by keys such as `seed` or `split.fold`. The values are not checked."""
+        plain = copy.deepcopy(self.to_plain())
+        for key, value in values.items():
+            *parents, name = key.split(".")
+            owner = plain
+            for parent in parents:
+                owner = owner[parent]
+            owner[name] = value
+        return Config.from_plain(plain)
+
+    def architecture(self) -> dict[str, Any]:
+        """The options that an encoder's weights are tied to."""
+        flat = self.flatten()
+        architecture = {key: flat[key] for key in ARCHITECTURE}
+        for key, value in flat.items():
+            # These keys become overrides under `init_from`, so those of a stranger's run must be plain names.
+            if MODEL_OPTION.fullmatch(key) and not key.endswith(REGULARIZERS):
+                architecture[key] = value
+        return architecture
+
+
+def _fields_of_section(plain: Mapping[str, Any]) -> dict[str, Any]:
+    options = dict(plain)
+    choice = options.pop("_choice_", None)
+    target = options.pop("_target_", None)
+    return {"choice": choice, "target": target, "options": options}

@@ -1,0 +1,43 @@
+"""How options and their values are written on the command line.
+
+A mistyped option is refused with nothing more than this module, so it imports nothing slow.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
+"""The parts of a run. Each is chosen by the name of a config file, as in `model=gcn`."""
+
+IN_SWEEP = "variant:"
+"""`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
+
+
+def as_typed(value: object) -> str:
+    """A value as it would be typed: `null`, `true`, `[1,2]`."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list):
+        items = ",".join(as_typed(item) for item in value)
+        return f"[{items}]"
+    return str(value)
+
+
+def spell(values: Mapping[str, object]) -> str:
+    """Options as they would be typed: `model=gcn layers=2`."""
+    return " ".join(f"{key}={as_typed(value)}" for key, value in values.items())
+
+
+def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested values under dotted keys, such as `model.heads`. A group's choice goes under the group's own name."""
+    flat = {}
+    for key, value in nested.items():
+        if not isinstance(value, dict):
+            flat[key] = value
+            continue
+        for inner_key, inner_value in flatten(value).items():
+            name = key if inner_key == "_choice_" else f"{key}.{inner_key}"
+            flat[name] = inner_value
+    return flat
