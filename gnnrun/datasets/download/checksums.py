@@ -1,35 +1,45 @@
-"""What the publishers' files must hold."""
+"""Checking a downloaded file before it is kept."""
 
 import functools
 import hashlib
 from importlib import resources
 from pathlib import Path
 
+WEB_PAGE_STARTS = (b"<!doctype html", b"<html")
+
 
 def verify(downloaded: Path, destination: Path) -> None:
-    """Raises `ValueError` unless the file is fit to go to `destination`, a path in `data_dir`."""
+    """Raises `ValueError` if the file is empty, is a web page, or lacks the checksum that is known for `destination`.
+
+    `destination` is the path in `data_dir` that the file is meant for.
+    """
     with downloaded.open("rb") as file:
         start = file.read(256).strip().lower()
         file.seek(0)
-        found = hashlib.file_digest(file, "sha256").hexdigest()
+        checksum = hashlib.file_digest(file, "sha256").hexdigest()
     if not start:
         raise ValueError(f"{destination.name} came empty")
-    if start.startswith((b"<!doctype html", b"<html")):
+    if start.startswith(WEB_PAGE_STARTS):
         raise ValueError(f"a web page came in place of {destination.name}")
     expected = known_checksum(destination)
-    if expected is not None and found != expected:
-        raise ValueError(f"{destination.name} has the SHA-256 checksum {found}, and should have {expected}")
+    if expected is not None and checksum != expected:
+        raise ValueError(f"{destination.name} has the SHA-256 checksum {checksum}, and should have {expected}")
 
 
 def known_checksum(destination: Path) -> str | None:
-    for place, checksum in _checksums().items():
-        if destination.match(place):
+    """The SHA-256 checksum that checksums.txt lists for a path in `data_dir`, if it lists one."""
+    for relative_path, checksum in _checksums_by_path().items():
+        if destination.match(relative_path):
             return checksum
     return None
 
 
 @functools.cache
-def _checksums() -> dict[str, str]:
-    lines = resources.files(__package__).joinpath("checksums.txt").read_text("ascii").splitlines()
-    rows = [line.split() for line in lines if not line.startswith("#")]
-    return {place: checksum for checksum, place in rows}
+def _checksums_by_path() -> dict[str, str]:
+    listed = resources.files(__package__).joinpath("checksums.txt").read_text("ascii")
+    checksums = {}
+    for line in listed.splitlines():
+        if not line.startswith("#"):
+            checksum, relative_path = line.split()
+            checksums[relative_path] = checksum
+    return checksums

@@ -14,31 +14,35 @@ CHUNK_BYTES = 2**16
 
 
 def download(url: str, path: Path) -> None:
-    """Checks certificates, and follows `https_proxy`, `http_proxy` and `no_proxy`. Errors say their cause in words."""
+    """Saves `url` as `path`, and shows the progress. Raises `ConnectionError` with the cause in plain words.
+
+    It verifies TLS certificates, and follows `https_proxy`, `http_proxy` and `no_proxy`.
+    """
     in_terminal = sys.stderr.isatty()
     if not in_terminal:
         print(f"Downloading {url}", file=sys.stderr)
     # pooch sets the true total, but ignores a bar that starts without one.
     with tqdm(desc=path.name, total=1, unit="B", unit_scale=True, leave=False, disable=not in_terminal) as bar:
         downloader = pooch.HTTPDownloader(
-            progressbar=bar, chunk_size=CHUNK_BYTES, timeout=TIMEOUT_SECONDS, hooks={"response": _keep_encrypted}
+            progressbar=bar, chunk_size=CHUNK_BYTES, timeout=TIMEOUT_SECONDS, hooks={"response": _require_tls}
         )
         try:
             downloader(url, path, None)
         except requests.RequestException as error:
-            raise ConnectionError(_cause(error, url)) from error
+            raise ConnectionError(_plain_cause(error, url)) from error
 
 
-def _keep_encrypted(response: requests.Response, **options: Any) -> None:
+def _require_tls(response: requests.Response, **request_options: Any) -> None:
+    """Refuses a redirect from https to a plain address, which anybody on the way could answer."""
     if not response.is_redirect or urlsplit(response.url).scheme != "https":
         return
-    following = urljoin(response.url, response.headers["location"])
-    if urlsplit(following).scheme != "https":
+    next_url = urljoin(response.url, response.headers["location"])
+    if urlsplit(next_url).scheme != "https":
         raise ConnectionError(f"{response.url} leads to an address without TLS")
 
 
-def _cause(error: requests.RequestException, url: str) -> str:
-    """The library's own text is long, and may quote a proxy's address with its password."""
+def _plain_cause(error: requests.RequestException, url: str) -> str:
+    """Replaces the library's own text, which is long and may quote a proxy's address with its password."""
     host = urlsplit(url).netloc
     match error:
         case requests.exceptions.ProxyError() | requests.exceptions.InvalidURL() | requests.exceptions.InvalidSchema():

@@ -1,33 +1,36 @@
-"""Filling a data set's folder, so that `data_dir` only ever gains complete raw files."""
+"""How a public data set gets its raw files into its folder of `data_dir`."""
 
-import contextlib
 import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from gnnrun.datasets.download.archives import unpack
 from gnnrun.datasets.download.checksums import verify
+from gnnrun.datasets.download.staging import move_missing, scratch_folder_for
 from gnnrun.errors import InputError
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 
+Content = TypeVar("Content")
+
 
 @dataclass(frozen=True)
 class Source:
-    """`url` is a file, a folder ending in /, or an archive, whose `names` may be patterns.
-
-    `extras` are taken from an archive if it has them, but their absence starts no download.
-    """
+    """Where some raw files of a data set are published."""
 
     url: str
+    """A single file, a folder ending in /, or an archive."""
     names: Sequence[str]
-    extras: Sequence[str] = ()
+    """The files that the data set needs. For an archive, these may be patterns such as `*/train/*.off`."""
+    optional: Sequence[str] = ()
+    """Files that are taken from an archive if it has them. Their absence starts no download."""
 
     @property
     def file_name(self) -> str:
+        """The last part of the address, which is empty for a folder."""
         return urlsplit(self.url).path.rpartition("/")[2]
 
     @property
@@ -38,76 +41,102 @@ class Source:
         return [name for name in self.names if not any(folder.glob(name))]
 
     def __str__(self) -> str:
-        extras = f", and each of {', '.join(self.extras)} that is there," if self.extras else ""
-        return f"{', '.join(self.names)}{extras} from {'the archive ' if self.is_archive else ''}{self.url}"
+        files = ", ".join(self.names)
+        if self.optional:
+            files += f", and each of {', '.join(self.optional)} that is there,"
+        if self.is_archive:
+            return f"{files} from the archive {self.url}"
+        return f"{files} from {self.url}"
 
 
-def provide(folder: Path, sources: Sequence[Source], try_reading: Callable[[Path], object] | None = None) -> None:
-    """Downloads what `folder` lacks. Files that are there are neither checked nor replaced.
+def fetch(folder: Path, sources: Sequence[Source], try_reading: Callable[[Path], object] | None = None) -> None:
+    """Downloads what `folder` lacks, all of it or nothing. Files that are there are neither checked nor replaced.
 
-    `try_reading` is given a complete copy of the folder before any new file is kept.
+    `try_reading` is given a complete copy of the folder, and no new file is kept if it raises.
     """
-    wanted = [replace(source, names=missing) for source in sources if (missing := source.missing_from(folder))]
+    wanted = _missing_sources(folder, sources)
     if not wanted:
         return
-    with staging_for(folder, wanted) as staging:
-        staged = staging / "files"
+    with scratch_folder_for(folder, "; ".join(map(str, wanted))) as scratch:
+        staged = scratch / "files"
         staged.mkdir()
         for source in wanted:
-            _download_source(source, staged, staging)
-        new = [path.relative_to(staged) for path in sorted(staged.rglob("*")) if path.is_file()]
-        for name in new:
-            verify(staged / name, folder / name)
+            _download_source(source, staged, scratch)
+        new_files = _files_in(staged)
+        for relative_path in new_files:
+            verify(staged / relative_path, folder / relative_path)
         if try_reading is not None:
             _copy_files(folder, staged)
             try_reading(staged)
-        # Extras go first, so that a command that is killed here leaves a folder that is seen to be incomplete.
-        extras = {extra for source in wanted for extra in source.extras}
-        move_missing(sorted(new, key=lambda name: str(name) not in extras), staged, folder)
+        move_missing(_optional_first(new_files, wanted), staged, folder)
 
 
-@contextlib.contextmanager
-def staging_for(folder: Path, wanted: Sequence[Source]) -> Iterator[Path]:
-    """A scratch folder on the same disk as `folder`. Any failure removes it and says what to do by hand."""
+def fetch_and_read(folder: Path, sources: Sequence[Source], read: Callable[[Path], Content], name: str) -> Content:
+    """Returns `read(folder)`, after downloading what the folder lacks. A download is kept only if it can be read.
+
+    `name` says in an error what kind of files these are.
+    """
+    fetch(folder, sources, try_reading=read)
     try:
-        anchor = next(parent for parent in folder.parents if parent.exists())
-        with tempfile.TemporaryDirectory(prefix=".download-", dir=anchor) as staging:
-            yield Path(staging)
+        return read(folder)
     except Exception as error:
-        cause = str(error)[:300] or type(error).__name__
+        raise unreadable(name, folder, error) from error
+
+
+def unreadable(name: str, folder: Path, cause: Exception) -> InputError:
+    """The error for raw files that are there, but damaged."""
+    return InputError(
+        f"Could not read the {name} files under {folder} ({type(cause).__name__}: {cause}). "
+        "Delete the data set's folder to download it again."
+    )
+
+
+def require_files(folder: Path, pattern: str, publisher: str) -> list[Path]:
+    """Finds files that the user must get by hand, since no program may fetch them or they have no stable address."""
+    paths = sorted(folder.glob(pattern))
+    if not paths:
         raise InputError(
-            f"Could not download the data set ({cause}). Put these files in {folder}, "
-            f"or point data_dir at a folder that has them: {'; '.join(map(str, wanted))}"
-        ) from error
+            f"There is no {pattern} in {folder}. Get it from {publisher} and put it there, or set data_dir."
+        )
+    return paths
 
 
-def move_missing(names: Sequence[Path], staged: Path, folder: Path) -> None:
-    for name in names:
-        destination = folder / name
-        if not destination.exists():
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(staged / name, destination)
-
-
-def _copy_files(folder: Path, staged: Path) -> None:
-    for path in folder.rglob("*"):
-        if path.is_file():
-            copy = staged / path.relative_to(folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
+def _missing_sources(folder: Path, sources: Sequence[Source]) -> list[Source]:
+    """The sources, narrowed to the files that `folder` lacks."""
+    narrowed = [replace(source, names=source.missing_from(folder)) for source in sources]
+    return [source for source in narrowed if source.names]
 
 
 def _download_source(source: Source, staged: Path, scratch: Path) -> None:
-    from gnnrun.datasets.download.downloader import download
+    from gnnrun.datasets.download.downloader import download  # Slow to import.
 
     if source.is_archive:
         archive = scratch / source.file_name
         download(source.url, archive)
-        unpack(archive, [*source.names, *source.extras], staged)
-        if missing := source.missing_from(staged):
+        unpack(archive, [*source.names, *source.optional], staged)
+        missing = source.missing_from(staged)
+        if missing:
             raise ValueError(f"the archive has no {', '.join(missing)}")
     elif source.file_name:
         download(source.url, staged / source.names[0])
     else:
         for name in source.names:
             download(source.url + name, staged / name)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Paths relative to `folder`, at any depth."""
+    return [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+
+
+def _copy_files(folder: Path, staged: Path) -> None:
+    for relative_path in _files_in(folder):
+        copy = staged / relative_path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(folder / relative_path, copy)
+
+
+def _optional_first(relative_paths: list[Path], sources: Sequence[Source]) -> list[Path]:
+    """Moved in this order, the files of a command that is killed halfway are seen to be incomplete."""
+    optional = {name for source in sources for name in source.optional}
+    return sorted(relative_paths, key=lambda path: str(path) not in optional)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Collection, Links, Network
-from gnnrun.datasets.download.opening import require_extra
+from gnnrun.system.extras import require_extra
 
 AtomFeatures = Literal["full", "basic"]
 """`basic` knows eleven elements and no stereochemistry."""

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Collection, Dataset
-from gnnrun.datasets.download.opening import require_extra
 from gnnrun.datasets.own.molecule_features import AtomFeatures, collect
 from gnnrun.errors import counted
 from gnnrun.options import FilePath, RowOrder, Text
+from gnnrun.system.extras import require_extra
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import USUAL_LABELS, LabelOptions, label_columns, label_names, label_options

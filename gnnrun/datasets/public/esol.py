@@ -1,37 +1,46 @@
-"""ESOL: the solubility of small molecules."""
+"""ESOL (Delaney 2004): the solubility of small molecules in water."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 from gnnrun.data.records import Collection, Dataset
-from gnnrun.datasets.download.opening import fetch
+from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.molecule_features import AtomFeatures
 from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.options import FilePath
 
+FILE_NAME = "delaney-processed.csv"
+ID_COLUMN = "Compound ID"
+LABEL_COLUMN = "measured log solubility in mols per litre"
 
-@dataclass(kw_only=True)
+
+@dataclass(frozen=True, kw_only=True)
 class ESOL(Dataset):
-    """`path` names other molecules to predict for."""
+    """1,128 molecules. `path` names a table of other molecules to predict for."""
 
     path: FilePath | None = None
     atom_features: AtomFeatures = "full"
     data_dir: FilePath
     predicting: bool = False
-    url = "https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/delaney-processed.csv"
+    url: ClassVar[str] = f"https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/{FILE_NAME}"
 
     def read(self) -> Collection:
-        name = "delaney-processed.csv"
-        path = self.path or fetch(Path(self.data_dir, "MoleculeNet", "esol", "raw"), [name], self.url) / name
-        label = "measured log solubility in mols per litre"
-        identifier = None if self.path else "Compound ID"
-        table = Smiles(
-            path=str(path),
-            id=identifier,
-            label=label,
+        if self.path is not None:
+            return self._read_molecules(self.path, id_column=None)
+        folder = Path(self.data_dir, "MoleculeNet", "esol", "raw")
+        fetch(folder, [Source(self.url, [FILE_NAME])])
+        return self._read_molecules(str(folder / FILE_NAME), ID_COLUMN)
+
+    def _read_molecules(self, path: str, id_column: str | None) -> Collection:
+        molecules = Smiles(
+            path=path,
+            id=id_column,
+            label=LABEL_COLUMN,
             label_type="number",
             atom_features=self.atom_features,
             row_order="file",
             predicting=self.predicting,
-        )
-        return replace(table.read(), inferred_options={})
+        ).read()
+        # What was inferred are options of `Smiles`, which this class does not take.
+        return replace(molecules, inferred_options={})

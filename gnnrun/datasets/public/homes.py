@@ -11,7 +11,7 @@ import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels
 from gnnrun.data.sensors import Events
-from gnnrun.datasets.download.opening import require_files
+from gnnrun.datasets.download.fetching import require_files
 from gnnrun.datasets.own.events import events_of
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath, Positive

@@ -3,53 +3,81 @@
 import gzip
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels, Network, Parts
-from gnnrun.datasets.download.opening import fetch, require_extra
+from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.triple_columns import ROLES
-from gnnrun.datasets.own.triples import FILES, Triples, knowledge_graph
+from gnnrun.datasets.own.triples import Triples, knowledge_graph
 from gnnrun.options import FilePath
+from gnnrun.system.extras import require_extra
+
+UMLS_FILES = ("train.txt", "valid.txt", "test.txt")
+AIFB_GRAPH_FILE = "aifb_stripped.nt.gz"
+AIFB_TRAIN_FILE = "trainingSet.tsv"
+AIFB_TEST_FILE = "testSet.tsv"
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class UMLS(Dataset):
+    """Medical concepts and their relations, with a published split of the triples."""
+
     data_dir: FilePath
-    url = "https://github.com/TimDettmers/ConvE/raw/master/umls.tar.gz"
+    url: ClassVar[str] = "https://github.com/TimDettmers/ConvE/raw/master/umls.tar.gz"
 
     def read(self) -> Network:
-        folder = fetch(Path(self.data_dir, "kg-triples", "umls"), [f"{name}.txt" for name in FILES], self.url)
+        folder = Path(self.data_dir, "kg-triples", "umls")
+        fetch(folder, [Source(self.url, UMLS_FILES)])
         return Triples(path=str(folder), header=False, layout="plain").read()
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class AIFB(Dataset):
-    """Read here, since PyG numbers nodes and classes in an order that changes between processes."""
+    """A research institute as RDF, in which some people are labelled with their research group.
+
+    It is read here, since PyG numbers its nodes and classes in an order that changes between processes.
+    """
 
     data_dir: FilePath
-    url = "https://data.dgl.ai/dataset/aifb.tgz"
+    url: ClassVar[str] = "https://data.dgl.ai/dataset/aifb.tgz"
 
     def read(self) -> Network:
-        rdflib = require_extra("rdflib", "rdf")
-        names = ["aifb_stripped.nt.gz", "trainingSet.tsv", "testSet.tsv"]
-        folder = fetch(Path(self.data_dir, "Entities", "aifb", "raw"), names, self.url)
-        blank_nodes: dict[str, object] = {}
-        graph = rdflib.Graph().parse(
-            data=gzip.decompress((folder / names[0]).read_bytes()), format="nt", bnode_context=blank_nodes
-        )
-        as_in_file = {node: f"_:{name}" for name, node in blank_nodes.items()}  # rdflib would name them at random.
-        triples = [
-            [as_in_file.get(term) or (term.n3() if isinstance(term, rdflib.Literal) else str(term)) for term in triple]
-            for triple in graph
-        ]
-        network = knowledge_graph(pd.DataFrame(triples, columns=ROLES), [])
-        train, test = (pd.read_csv(folder / name, sep="\t") for name in names[1:])
-        people = pd.concat([train, test])
-        nodes = pd.Index(network.ids).get_indexer(people["person"])
-        codes, classes = pd.factorize(people["label_affiliation"], sort=True)
-        values = np.full(len(network), -1)
-        values[nodes] = codes
-        labels = Labels(values, tuple(name.rpartition("/")[2] for name in classes), metric="accuracy")
-        return replace(network, labels=labels, splits=(Parts(nodes[: len(train)], nodes[:0], nodes[len(train) :]),))
+        require_extra("rdflib", "rdf")  # Before a download that would be of no use.
+        folder = Path(self.data_dir, "Entities", "aifb", "raw")
+        fetch(folder, [Source(self.url, [AIFB_GRAPH_FILE, AIFB_TRAIN_FILE, AIFB_TEST_FILE])])
+        network = knowledge_graph(_read_rdf(folder / AIFB_GRAPH_FILE), splits=[])
+        train = pd.read_csv(folder / AIFB_TRAIN_FILE, sep="\t")
+        test = pd.read_csv(folder / AIFB_TEST_FILE, sep="\t")
+        return _with_affiliations(network, train, test)
+
+
+def _read_rdf(path: Path) -> pd.DataFrame:
+    """The triples of a gzipped N-Triples file, with every term as text."""
+    rdflib = require_extra("rdflib", "rdf")
+    blank_nodes: dict[str, object] = {}
+    graph = rdflib.Graph().parse(data=gzip.decompress(path.read_bytes()), format="nt", bnode_context=blank_nodes)
+    # rdflib gives blank nodes random names, which would number them differently in each process.
+    name_in_file = {node: f"_:{name}" for name, node in blank_nodes.items()}
+
+    def as_text(term: object) -> str:
+        if term in name_in_file:
+            return name_in_file[term]
+        if isinstance(term, rdflib.Literal):
+            return term.n3()
+        return str(term)
+
+    return pd.DataFrame([list(map(as_text, triple)) for triple in graph], columns=ROLES)
+
+
+def _with_affiliations(network: Network, train: pd.DataFrame, test: pd.DataFrame) -> Network:
+    people = pd.concat([train, test])
+    nodes = pd.Index(network.ids).get_indexer(people["person"])
+    group_of_person, group_urls = pd.factorize(people["label_affiliation"], sort=True)
+    y = np.full(len(network), -1)
+    y[nodes] = group_of_person
+    group_names = tuple(url.rpartition("/")[2] for url in group_urls)
+    split = Parts(train=nodes[: len(train)], val=nodes[:0], test=nodes[len(train) :])
+    return replace(network, labels=Labels(y, group_names, metric="accuracy"), splits=(split,))

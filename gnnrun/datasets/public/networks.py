@@ -1,4 +1,7 @@
-"""Public node-classification benchmarks, read through PyG."""
+"""Public benchmarks for classifying the nodes of one graph.
+
+PyG and scikit-learn take seconds to import, so each class imports them only when it is read.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,79 +12,104 @@ import numpy as np
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
 from gnnrun.data.records import Dataset, Labels, Network, numbered
 from gnnrun.datasets.download.fetching import Source
-from gnnrun.datasets.download.opening import open_named, pyg_class
-from gnnrun.datasets.own.pyg import network_from_pyg, network_from_typed
+from gnnrun.datasets.pyg.graphs import network_from_pyg
+from gnnrun.datasets.pyg.loading import load_published
+from gnnrun.datasets.pyg.typed_graphs import network_from_typed
 from gnnrun.options import FilePath
 
 IMDB_FILES = ("adjM.npz", "features_0.npz", "features_1.npz", "features_2.npz", "labels.npy", "train_val_test_idx.npz")
+WEBKB_GRAPH_FILES = ("out1_node_feature_label.txt", "out1_graph_edges.txt")
+WEBKB_NUM_SPLITS = 10
+DARKEST_PIXEL = 16
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class IMDB(Dataset):
+    """A typed graph of films, directors and actors, in which each film has one of three genres."""
+
     data_dir: FilePath
 
     def read(self) -> Network:
-        reader = pyg_class("IMDB")
-        data = open_named(reader, Path(self.data_dir, "IMDB", "raw"), [Source(reader.url, IMDB_FILES)])[0]
+        from torch_geometric import datasets
+
+        folder = Path(self.data_dir, "IMDB", "raw")
+        (data,) = load_published(datasets.IMDB, folder, [Source(datasets.IMDB.url, IMDB_FILES)])
         network = network_from_typed(data)
         assert network.labels is not None
         return replace(network, labels=replace(network.labels, metric="macro_f1"))
 
 
-WEBKB_SPLITS = 10
-
-
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class WebKB(Dataset):
+    """A university's web pages and their hyperlinks, which mostly join different classes. It has ten splits."""
+
     name: Literal["Texas", "Cornell", "Wisconsin"]
     scaling: Scaling = "none"
     directed: bool = True
     data_dir: FilePath
 
     def read(self) -> Network:
-        reader, name = pyg_class("WebKB"), self.name.lower()
+        from torch_geometric import datasets
+
+        name = self.name.lower()
+        split_files = [f"{name}_split_0.6_0.2_{fold}.npz" for fold in range(WEBKB_NUM_SPLITS)]
         sources = [
-            Source(f"{reader.url}/new_data/{name}/", ["out1_node_feature_label.txt", "out1_graph_edges.txt"]),
-            Source(f"{reader.url}/splits/", [f"{name}_split_0.6_0.2_{fold}.npz" for fold in range(WEBKB_SPLITS)]),
+            Source(f"{datasets.WebKB.url}/new_data/{name}/", WEBKB_GRAPH_FILES),
+            Source(f"{datasets.WebKB.url}/splits/", split_files),
         ]
-        data = open_named(reader, Path(self.data_dir, "WebKB", name, "raw"), sources, name=name)[0]
+        (data,) = load_published(datasets.WebKB, Path(self.data_dir, "WebKB", name, "raw"), sources, name=name)
         network = network_from_pyg(data, self.scaling, "accuracy")
         assert network.links is not None
-        return replace(network, links=merge_links(replace(network.links, directed=self.directed), len(network))[0])
+        links, _, _ = merge_links(replace(network.links, directed=self.directed), len(network))
+        return replace(network, links=links)
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Heterophilous(Dataset):
+    """The benchmarks of Platonov et al. (2023) that have two classes. Each has ten splits, and is scored by ROC AUC."""
+
     name: Literal["Minesweeper", "Tolokers"]
     scaling: Scaling = "none"
     data_dir: FilePath
 
     def read(self) -> Network:
-        reader, name = pyg_class("HeterophilousGraphDataset"), self.name.lower()
+        from torch_geometric.datasets import HeterophilousGraphDataset
+
+        name = self.name.lower()
         folder = Path(self.data_dir, "HeterophilousGraphDataset", name, "raw")
-        data = open_named(reader, folder, [Source(f"{reader.url}/", [f"{name}.npz"])], name=name)[0]
+        source = Source(f"{HeterophilousGraphDataset.url}/", [f"{name}.npz"])
+        (data,) = load_published(HeterophilousGraphDataset, folder, [source], name=name)
         return network_from_pyg(data, self.scaling, "roc_auc")
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Amazon(Dataset):
+    """Products that are often bought together, with the words of their reviews. It has no split of its own."""
+
     name: Literal["Photo", "Computers"]
     scaling: Scaling = "none"
     data_dir: FilePath
 
     def read(self) -> Network:
-        reader = pyg_class("Amazon")
-        source = Source(f"{reader.url.rstrip('/')}/", [f"amazon_electronics_{self.name.lower()}.npz"])
-        data = open_named(reader, Path(self.data_dir, "Amazon", self.name, "raw"), [source], name=self.name)[0]
+        from torch_geometric import datasets
+
+        folder = Path(self.data_dir, "Amazon", self.name, "raw")
+        source = Source(f"{datasets.Amazon.url.rstrip('/')}/", [f"amazon_electronics_{self.name.lower()}.npz"])
+        (data,) = load_published(datasets.Amazon, folder, [source], name=self.name)
         return network_from_pyg(data, self.scaling, "accuracy")
 
 
 class Digits(Dataset):
-    """scikit-learn's 8×8 handwritten digits, with pixels between 0 and 1."""
+    """scikit-learn's 8×8 handwritten digits, with pixels between 0 and 1. They have no edges, and need no download."""
 
     def read(self) -> Network:
-        from sklearn.datasets import load_digits  # Slow to import, and most runs need none of scikit-learn.
+        from sklearn.datasets import load_digits
 
         digits = load_digits()
-        features = ArrayFeatures((digits.data / 16).astype(np.float32), "none", tuple(map(str, digits.feature_names)))
-        return Network(ids=numbered(len(digits.data)), features=features, labels=Labels.of(digits.target))
+        pixels = (digits.data / DARKEST_PIXEL).astype(np.float32)
+        pixel_names = tuple(map(str, digits.feature_names))
+        return Network(
+            ids=numbered(len(pixels)),
+            features=ArrayFeatures(pixels, "none", pixel_names),
+            labels=Labels.of(digits.target),
+        )

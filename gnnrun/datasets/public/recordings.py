@@ -10,7 +10,7 @@ import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels, Links
 from gnnrun.data.sensors import Series, stretches
-from gnnrun.datasets.download.opening import fetch, require_files
+from gnnrun.datasets.download.fetching import Source, fetch, require_files
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath
 from gnnrun.tables import cells
@@ -147,8 +147,10 @@ class LosLoop(Dataset):
 
     def read(self) -> Series:
         folder, links, positions = Path(self.data_dir, "los-loop"), None, None
+        if self.path is None:
+            fetch(folder, [Source(self.url, ["los_speed.csv", "los_adj.csv"])])
         table = read_table(
-            self.path or fetch(folder, ["los_speed.csv", "los_adj.csv"], self.url) / "los_speed.csv",
+            self.path or folder / "los_speed.csv",
             TableOptions(header=True),
         )
         sensors = tuple(table.columns)

@@ -1,4 +1,4 @@
-"""UJIIndoorLoc: WiFi scans in three buildings."""
+"""UJIIndoorLoc (Torres-Sospedra et al. 2014): WiFi scans in three buildings, with their positions."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,14 +7,16 @@ import numpy as np
 
 from gnnrun.data.records import Dataset, Parts
 from gnnrun.data.sensors import Scans
-from gnnrun.datasets.download.opening import require_files
+from gnnrun.datasets.download.fetching import require_files
 from gnnrun.datasets.own.scans import ScanTable
 from gnnrun.options import FilePath
 
+PUBLISHER = "https://archive.ics.uci.edu/dataset/310"
 
-@dataclass(kw_only=True)
+
+@dataclass(frozen=True, kw_only=True)
 class UJI(Dataset):
-    """UJIIndoorLoc. Its validation file, recorded months later, is the test part."""
+    """The published validation file, recorded months later, is the test part. `path` names other scans."""
 
     path: FilePath | None = None
     data_dir: FilePath
@@ -23,21 +25,29 @@ class UJI(Dataset):
     def read(self) -> Scans:
         if self.path is not None:
             return ScanTable(path=self.path, row_order="file", predicting=self.predicting).read()
-        folder, source = Path(self.data_dir, "ujiindoorloc"), "https://archive.ics.uci.edu/dataset/310"
-        train, test = (
-            ScanTable(path=str(require_files(folder, f"{name}Data.csv*", source)[0]), row_order="file").read()
-            for name in ("training", "validation")
-        )
-        assert train.labels and test.labels and train.places is not None and test.places is not None
-        rows = np.arange(len(train.ids) + len(test.ids))
-        return replace(
-            train,
-            ids=np.concatenate(["training:" + train.ids, "validation:" + test.ids]),
-            strength=np.concatenate([train.strength, test.strength]),
-            labels=replace(train.labels, values=np.concatenate([train.labels.values, test.labels.values])),
-            places=np.concatenate([train.places, test.places]),
-            splits=(Parts(rows[: len(train.ids)], rows[:0], rows[len(train.ids) :]),),
-            file_order=None,
-            drops_label_copies=False,
-            notes=train.notes + test.notes,
-        )
+        train = self._read_published("trainingData.csv*")
+        test = self._read_published("validationData.csv*")
+        return _joined(train, test)
+
+    def _read_published(self, pattern: str) -> Scans:
+        paths = require_files(Path(self.data_dir, "ujiindoorloc"), pattern, PUBLISHER)
+        return ScanTable(path=str(paths[0]), row_order="file").read()
+
+
+def _joined(train: Scans, test: Scans) -> Scans:
+    """One record, whose split keeps the two files apart."""
+    assert train.labels is not None and test.labels is not None
+    assert train.places is not None and test.places is not None
+    num_train = len(train.ids)
+    scans = np.arange(num_train + len(test.ids))
+    return replace(
+        train,
+        ids=np.concatenate(["training:" + train.ids, "validation:" + test.ids]),
+        strength=np.concatenate([train.strength, test.strength]),
+        labels=replace(train.labels, values=np.concatenate([train.labels.values, test.labels.values])),
+        places=np.concatenate([train.places, test.places]),
+        splits=(Parts(train=scans[:num_train], val=scans[:0], test=scans[num_train:]),),
+        file_order=None,
+        drops_label_copies=False,
+        notes=train.notes + test.notes,
+    )

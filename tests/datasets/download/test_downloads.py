@@ -23,13 +23,17 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from scipy import sparse
 from torch_geometric import datasets
+from torch_geometric.io import read_planetoid_data
 
 from gnnrun.datasets.download.checksums import known_checksum
-from gnnrun.datasets.download.opening import fetch
+from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.public.knowledge_graphs import UMLS
+from gnnrun.datasets.public.planetoid import Planetoid
+from gnnrun.datasets.pyg.graphs import network_from_pyg
 
 PUBMED = "check dataset=pubmed data_dir=data"
 ADDRESSES = {
+    Planetoid: "",
     datasets.Planetoid: "",
     datasets.WebKB: "",
     datasets.HeterophilousGraphDataset: "",
@@ -73,7 +77,8 @@ def serve(monkeypatch):
 
     def start(handler=Files, tls=False, proxy=False):
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
-        server.asked, server.done = [], threading.Event()
+        server.asked = []
+        server.done = threading.Event()
         if tls:
             server.socket = self_signed().wrap_socket(server.socket, server_side=True)
         server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
@@ -92,7 +97,8 @@ def serve(monkeypatch):
 def self_signed():
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name.from_rfc4514_string("CN=loopback")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
+    now = datetime.datetime.now(datetime.UTC)
+    day = datetime.timedelta(1)
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False)
@@ -108,7 +114,8 @@ def self_signed():
 
 def write_planetoid(folder, name="pubmed"):
     Path(folder).mkdir(parents=True, exist_ok=True)
-    x, y = sparse.csr_matrix(np.random.default_rng(0).random((530, 4), dtype=np.float32)), np.eye(2)[np.arange(530) % 2]
+    x = sparse.csr_matrix(np.random.default_rng(0).random((530, 4), dtype=np.float32))
+    y = np.eye(2)[np.arange(530) % 2]
     neighbours = collections.defaultdict(list, {node: [(node + 2) % 530] for node in range(530)})
     parts = {"x": x[:10], "y": y[:10], "allx": x[:510], "ally": y[:510], "tx": x[510:], "ty": y[510:]}
     for part, content in (parts | {"graph": neighbours}).items():
@@ -206,7 +213,8 @@ def test_an_authority_of_ones_own_is_trusted_but_may_not_lead_away_from_tls(gnnr
 
 @pytest.mark.parametrize("line", ["dataset=pubmed", "dataset=mutag"])
 def test_a_proxy_is_used(gnnrun, serve, monkeypatch, line):
-    publisher, proxy = serve(), serve(proxy=True)
+    publisher = serve()
+    proxy = serve(proxy=True)
     write_planetoid("served")
     write_archive("served/MUTAG.zip", tu_files("MUTAG"))
     monkeypatch.setenv("http_proxy", proxy.url)
@@ -246,27 +254,60 @@ def test_a_file_in_an_archive_has_its_checksum_checked(gnnrun, serve):
 
 
 def test_a_pyg_class_of_ones_own_choice_downloads_whole_or_not_at_all(gnnrun, serve):
-    serve()
+    server = serve()
     write_planetoid("served")
     Path("mine/dataset").mkdir(parents=True)
     Path("mine/dataset/own.yaml").write_text("_target_: torch_geometric.datasets.Planetoid\nname: PubMed\n")
     line = "check --config-dir mine dataset=own data_dir=data"
     Path("served/ind.pubmed.graph").rename("graph")
     assert "ind.pubmed.graph" in refusal(gnnrun, line)
-    Path("graph").rename("served/ind.pubmed.graph")
+    Path("served/ind.pubmed.graph").write_text("<html>Please log in</html>")
+    assert "Could not download" in refusal(gnnrun, line)
+
+    Path("graph").replace("served/ind.pubmed.graph")
     assert "530" in gnnrun(line).out
+    kept = [path for path in Path("data").rglob("*") if path.is_file()]
+    assert len(kept) == 8 and {path.parent for path in kept} == {Path("data/Planetoid/PubMed/raw")}
+    server.asked.clear()
+    assert "530" in gnnrun(line).out
+    assert server.asked == []
 
 
 def test_a_single_file_is_fetched(serve):
     Path("served/table.csv").write_text("a,b\n")
-    folder = fetch(Path("data/set").resolve(), ["table.csv"], f"{serve().url}/table.csv")
+    folder = Path("data/set").resolve()
+    fetch(folder, [Source(f"{serve().url}/table.csv", ["table.csv"])])
     assert (folder / "table.csv").read_text() == "a,b\n"
 
 
-def test_a_pickle_may_hold_only_arrays(gnnrun):
+@pytest.mark.parametrize("part", ["x", "tx", "allx", "y", "ty", "ally", "graph"])
+def test_a_pickle_may_hold_only_arrays(gnnrun, part):
     write_planetoid("data/Planetoid/PubMed/raw")
-    Path("data/Planetoid/PubMed/raw/ind.pubmed.graph").write_bytes(pickle.dumps(print))
+    Path(f"data/Planetoid/PubMed/raw/ind.pubmed.{part}").write_bytes(pickle.dumps(print))
     assert "builtins.print, which is not data" in gnnrun(PUBMED, status=2).err
+
+
+def test_a_pickle_may_not_name_a_class_of_data_through_another_module(gnnrun):
+    """Looking the name up would import that module."""
+    write_planetoid("data/Planetoid/PubMed/raw")
+    Path("data/Planetoid/PubMed/raw/ind.pubmed.graph").write_bytes(b"cnumpy.matlib\nndarray\n.")
+    assert "numpy.matlib.ndarray, which is not data" in gnnrun(PUBMED, status=2).err
+
+
+def test_a_downloaded_pickle_is_guarded_before_it_is_kept(gnnrun, serve):
+    serve()
+    write_planetoid("served")
+    Path("served/ind.pubmed.graph").write_bytes(pickle.dumps(print))
+    assert "builtins.print, which is not data" in refusal(gnnrun, PUBMED)
+
+
+def test_planetoid_files_give_the_graph_that_pyg_reads():
+    write_planetoid("data/Planetoid/PubMed/raw")
+    shuffled_test_nodes = np.random.default_rng(0).permutation(np.arange(510, 530))
+    np.savetxt("data/Planetoid/PubMed/raw/ind.pubmed.test.index", shuffled_test_nodes, fmt="%d")
+    ours = Planetoid(name="PubMed", data_dir="data").read()
+    theirs = read_planetoid_data("data/Planetoid/PubMed/raw", "pubmed")
+    assert ours.fingerprint == network_from_pyg(theirs, "rows", "accuracy").fingerprint
 
 
 def test_a_tu_archive_gives_its_labels_and_the_hint_names_them(gnnrun, serve):
@@ -283,7 +324,8 @@ def test_a_tu_archive_gives_its_labels_and_the_hint_names_them(gnnrun, serve):
 @pytest.mark.parametrize("archive", ["served/set.zip", "served/set.tar.gz"])
 def test_an_archive_cannot_reach_outside(gnnrun, serve, archive):
     serve()
-    line, files = "check dataset=mutag data_dir=data", tu_files("MUTAG")
+    line = "check dataset=mutag data_dir=data"
+    files = tu_files("MUTAG")
     for escape in ("../../escaped.txt", "..\\escaped.txt", str(Path("escaped.txt").resolve())):
         write_archive(archive, files | {escape: "out"})
         shutil.move(archive, "served/MUTAG.zip")

@@ -1,0 +1,1 @@
+"""Reading through PyG: opening its data set classes, and turning their graphs into records."""
