@@ -1,87 +1,323 @@
-"""Every shipped combination trains a step and predicts, or is refused with a message."""
+"""Which choices each kind of data accepts. Each one trains a step and predicts, or is refused for a stated reason.
 
+The tables have a row for each choice and a column for each kind of data. A cell holds `ok`, or the key in `REASONS`
+of the refusal. A new file in conf/ needs a row here.
+"""
+
+import shlex
+
+import numpy as np
 import pytest
 import sample_files
 import torch
-from helpers import CONFIGS, TINY, assemble
+from helpers import CONFIGS, TINY, edit
 
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.errors import InputError
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.reporter import Reporter
+from gnnrun.sweeps.checks import check_jobs
 from gnnrun.training.loop import Training
 
-DATA = {"sbm": lambda: TINY} | {
-    name: getattr(sample_files, name)
-    for name in ("labelled_edges", "typed", "collection", "triples", "series", "meter", "events", "scans", "ratings")
+EXPECTED = {
+    "model": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    appnp            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    dense            signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
+    filter           ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    filter_gnn       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    flat_mlp         whole    whole    whole    ok       whole    ok       ok       ok       ok       ok
+    gat              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gatv2            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gcn              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gcnii            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    general          ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gin              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    graph_conv_lstm  steps    steps    steps    steps    steps    ok       ok       steps    steps    steps
+    graph_unet       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    linear           signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
+    mlp              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    mpnn             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    node2vec         ok       dropout  ok       dropout  ok       no_graph dropout  no_graph no_graph no_graph
+    pointnet         pos      pos      pos      ok       pos      pos      pos      pos      pos      pos
+    rgcn             types    types    ok       types    ok       types    types    types    types    types
+    sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    sgc              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    simple           ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    typed_gat        types    types    ok       types    ok       types    types    types    types    types
+    """,
+    "task": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    cluster          ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
+    contrast         ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
+    disaggregate     power    power    power    power    power    power    ok       power    power    power
+    edge             labels   ok       labels   network  labels   network  network  network  network  network
+    forecast         many     many     many     sensors  many     ok       sensors  sensors  sensors  many
+    graph            many     many     many     ok       many     ok       ok       ok       locate   many
+    link             ok       ok       ok       network  ok       network  network  network  network  network
+    locate           wifi     wifi     wifi     wifi     wifi     wifi     wifi     wifi     ok       wifi
+    node             ok       ok       ok       network  labels   network  network  network  network  network
+    rating           ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ok
+    reconstruct      ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
+    walks            ok       ok       ok       network  ok       no_graph no_graph no_graph no_graph no_graph
+    """,
+    "graph": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    behaviour        kind     kind     kind     kind     kind     kind     kind     ok       kind     kind
+    body             kind     kind     kind     kind     kind     ok       parts    kind     kind     kind
+    correlation      kind     kind     kind     kind     kind     kind     kind     kind     kind     ok
+    event_chain      kind     kind     kind     kind     kind     kind     kind     ok       kind     kind
+    given            ok       ok       ok       ok       ok       no_edges no_edges kind     kind     kind
+    knn              ok       ok       ok       ok       ok       kind     kind     kind     kind     kind
+    learned          kind     kind     kind     kind     kind     ok       several  kind     kind     kind
+    markov           kind     kind     kind     kind     kind     meter    ok       kind     kind     kind
+    none             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    proximity        kind     kind     kind     kind     kind     ok       places   kind     ok       kind
+    radius           ok       ok       ok       ok       ok       kind     kind     kind     kind     kind
+    similarity       kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
+    spatiotemporal   kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
+    """,
+    "split": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    auto             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    kfold            ok       ok       ok       ok       ok       ok       leak     leak     ok       ok
+    per_class        ok       ok       ok       ok       classes  classes  leak     leak     classes  classes
+    public           no_split no_split no_split no_split ok       no_split no_split no_split no_split no_split
+    random           ok       ok       ok       ok       ok       ok       leak     leak     ok       ok
+    subject          subjects subjects subjects subjects subjects ok       subjects subjects subjects subjects
+    time             untimed  untimed  untimed  untimed  untimed  ok       ok       ok       untimed  untimed
+    """,
+    "trainer": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    full             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    sampled          ok       sampling ok       sampling ok       sampling sampling sampling sampling sampling
+    """,
 }
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")),
-]
+
+# The models again, on the typed graph, with a column for each task.
+EXPECTED_IN_MIXED_PRECISION = """
+                     node     link     contrast reconstruct
+    appnp            ok       ok       ok       ok
+    dense            signals  signals  signals  signals
+    filter           ok       ok       ok       ok
+    filter_gnn       ok       ok       ok       ok
+    flat_mlp         whole    whole    whole    whole
+    gat              ok       ok       ok       ok
+    gatv2            ok       ok       ok       ok
+    gcn              ok       ok       ok       ok
+    gcnii            ok       ok       ok       ok
+    general          ok       ok       ok       ok
+    gin              ok       ok       ok       ok
+    graph_conv_lstm  steps    steps    steps    steps
+    graph_unet       ok       ok       ok       ok
+    linear           signals  signals  signals  signals
+    mlp              ok       ok       ok       ok
+    mpnn             ok       ok       ok       ok
+    node2vec         walks    dropout  dropout  dropout
+    pointnet         pos      pos      pos      pos
+    rgcn             ok       ok       ok       ok
+    sage             ok       ok       ok       ok
+    sgc              ok       ok       ok       ok
+    simple           ok       ok       ok       ok
+    typed_gat        ok       ok       ok       ok
+"""
+
+# What a refusal says. Any one of the phrases will do.
+REASONS = {
+    # Of models
+    "dropout": ["has no effect with model=node2vec"],
+    "pos": ["needs node positions"],
+    "signals": ["need signals on one shared graph"],
+    "steps": ["needs a time axis"],
+    "types": ["needs edge types"],
+    "walks": ["learns from random walks"],
+    "whole": ["is for whole graphs"],
+    # Of tasks
+    "labels": ["needs labels"],
+    "locate": ["WiFi scans take task=locate"],
+    "many": ["needs many graphs or a recording"],
+    "network": ["needs one network", "need one network"],
+    "no_graph": ["take a network or a collection of graphs"],
+    "power": ["a number for each appliance", "each appliance's power"],
+    "ratings": ["needs ratings"],
+    "sensors": ["needs a series whose sensors are the nodes"],
+    "wifi": ["needs WiFi scans"],
+    # Of graphs
+    "kind": ["is for sensor data or ratings", "take graph=", "takes graph="],
+    "meter": ["needs one column, the aggregate meter"],
+    "no_edges": ["come with no edges"],
+    "parts": ["which is not a sensor"],
+    "places": ["needs dataset.positions"],
+    "several": ["needs two or more sensors"],
+    # Of splits
+    "classes": ["it needs classes"],
+    "leak": ["this split would leak"],
+    "no_split": ["comes with no split"],
+    "subjects": ["needs a recording of three or more subjects"],
+    "untimed": ["split=time is for recordings"],
+    # Of trainers
+    "sampling": ["is for node and link tasks"],
+}
+
+# Choices whose defaults are too large for these small files, or name things that are not in them.
+FURTHER_OPTIONS = {
+    "model=appnp": "layers=2",
+    "model=gcnii": "layers=2",
+    "task=cluster": "task.clusters=2",
+    "graph=body": "graph.pairs=[[arm,hip],[hip,leg]]",
+    "split=kfold": "split.folds=3",
+    "split=per_class": "split.train=5 split.val=5",
+}
+
+NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)]
 
 
-def trains(line, changes):
-    keys = {change.partition("=")[0] for change in changes.split()}
-    try:
-        experiment = assemble(
-            " ".join(
-                word
-                for word in line.split()
-                if word.partition("=")[0] not in keys and not ("graph" in keys and word.startswith("graph."))
-            )
-            + " "
-            + changes
-        )
-    except InputError as error:
-        assert len(str(error)) > 20
-        return False
-    task, encoder = experiment.task, experiment.encoder
-    first = list(task.batches())[:1]
-    task.batches = lambda: first
-    training = Training(experiment.trainer, task, encoder)
+def graphs_with_positions():
+    return f"{sample_files.collection()} dataset.coordinates=px,py"
+
+
+def triples_with_a_split():
+    line = sample_files.triples()
+    rng = np.random.default_rng(0)
+    edit("triples.csv", lambda table: table.assign(split=rng.choice(["train", "val", "test"], len(table))))
+    return line
+
+
+def series_of_five_subjects():
+    line = sample_files.series()
+    edit("series.csv", lambda table: table.assign(subject=table.index * 5 // len(table)))
+    return line
+
+
+def ratings():
+    return sample_files.ratings().replace("graph.k=5", "")  # Other graphs, and models without edges, refuse it.
+
+
+# Each writes its files, and returns the options that read them.
+DATA = {
+    "sbm": lambda: TINY,
+    "edges": sample_files.labelled_edges,
+    "typed": sample_files.typed,
+    "graphs": graphs_with_positions,
+    "triples": triples_with_a_split,
+    "series": series_of_five_subjects,
+    "meter": sample_files.meter,
+    "events": sample_files.events,
+    "scans": sample_files.scans,
+    "ratings": ratings,
+}
+
+
+def read_table(text):
+    """The cells by row, then by column."""
+    header, *rows = (line.split() for line in text.strip().splitlines())
+    return {choice: dict(zip(header, cells, strict=True)) for choice, *cells in rows}
+
+
+def column_of(text, name):
+    return {choice: cells[name] for choice, cells in read_table(text).items()}
+
+
+def check(line):
+    """The untrained experiment, after all the checks that the command makes before it trains."""
+    (job,) = plan_jobs(shlex.split(line), CONFIGS)
+    assembler = Assembler()
+    check_jobs([job], assembler, Reporter())
+    return assembler.take(job.config)
+
+
+def train_one_step_and_predict(experiment):
+    """The only function here that knows a task from the inside."""
+    task = experiment.task
+    encoder = experiment.encoder
+    first_batch = list(task.batches())[:1]
+    task.batches = lambda: first_batch
     before = [weights.clone() for weights in experiment.model.parameters()]
-    assert len(list(training.epochs(lambda validation: {}))) == 1
-    assert not all(map(torch.equal, before, experiment.model.parameters())), changes
+
+    history = list(Training(experiment.trainer, task, encoder).epochs(lambda validation: {}))
+    assert len(history) == 1
+    assert not all(map(torch.equal, before, experiment.model.parameters())), "no weight changed"
+
     with torch.no_grad():
         task.after_training(encoder)
-        assert f"test/{task.shown[0]}" in task.evaluate(encoder, ["test"]) and len(task.predict(encoder).table), changes
-    return True
+        assert f"test/{task.shown[0]}" in task.evaluate(encoder, ["test"])
+        assert len(task.predict(encoder).table) > 0
+
+
+def reason_for(message):
+    """The key in `REASONS`, or the message itself if it gives none of them."""
+    for reason, phrases in REASONS.items():
+        if any(phrase in message for phrase in phrases):
+            return reason
+    return message
+
+
+def verdict(line, choice):
+    """What a table's cell should say of the command `line`, with `choice` in place of any it makes for that group."""
+    group = choice.partition("=")[0]
+    words = [word for word in line.split() if not word.startswith(f"{group}=")]
+    command = " ".join([*words, choice, FURTHER_OPTIONS.get(choice, "")])
+    try:
+        experiment = check(command)
+    except InputError as error:
+        return reason_for(str(error))
+    try:
+        train_one_step_and_predict(experiment)
+    except Exception as error:
+        error.add_note(f"In: gnnrun {command}")
+        raise
+    return "ok"
+
+
+def verdicts(line, group):
+    return {choice: verdict(line, f"{group}={choice}") for choice in CONFIGS.choices(group)}
+
+
+@pytest.mark.parametrize("group", EXPECTED)
+def test_each_choice_has_a_row_and_works_on_some_data(group):
+    table = read_table(EXPECTED[group])
+    assert set(table) == set(CONFIGS.choices(group))
+    for choice, cells in table.items():
+        assert list(cells) == list(DATA)
+        assert "ok" in cells.values(), f"No data here tries out {group}={choice}."
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("group", ["model", "task", "graph", "split", "trainer"])
+@pytest.mark.parametrize("group", EXPECTED)
 @pytest.mark.parametrize("data", DATA)
 def test_each_choice_on_each_kind_of_data(data, group, device):
     line = f"{DATA[data]()} epochs=1 device={device}"
-    accepted = [
-        name
-        for name in CONFIGS.choices(group)
-        if trains(line, f"{group}={name}" + " layers=2" * (name in ("gcnii", "appnp")))
-    ]
-    assert len(accepted) >= (14 if group == "model" else 1)
+    assert verdicts(line, group) == column_of(EXPECTED[group], data)
 
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("task", ["node", "link", "contrast", "reconstruct"])
 def test_each_model_on_each_task_in_mixed_precision(task, device):
     line = f"{sample_files.typed()} epochs=1 device={device} task={task} trainer.precision=mixed"
-    assert (
-        sum(
-            trains(line, f"model={name}" + " layers=2" * (name in ("gcnii", "appnp")))
-            for name in CONFIGS.choices("model")
-        )
-        >= 14
-    )
+    assert verdicts(line, "model") == column_of(EXPECTED_IN_MIXED_PRECISION, task)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(("precision", "dtypes"), [("full", {torch.float32}), ("mixed", {torch.bfloat16})])
+def test_the_precision_is_that_of_the_training_steps(precision, dtypes, device):
+    seen = set()
+
+    def record_dtype(module, inputs, out):
+        if isinstance(module, torch.nn.Linear) and module.training and out.requires_grad:
+            seen.add(out.dtype)
+
+    with torch.nn.modules.module.register_module_forward_hook(record_dtype):
+        assert verdict(f"{TINY} epochs=1 device={device} trainer.precision={precision}", "model=mlp") == "ok"
+    assert seen == dtypes
 
 
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("precision", ["full", "mixed"])
 def test_each_pooling_and_aggregation(precision, device):
     line = f"{sample_files.collection()} epochs=1 device={device} trainer.precision={precision}"
-    assert all(
-        trains(line, f"pooling={name}")
-        for name in ("sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff")
-    )
-    assert all(
-        trains(line, f"model={model} aggregation={name}")
-        for model in ("gin", "mpnn")
-        for name in ("max", "set", "janossy")
-    )
+    for pooling in ("sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff"):
+        assert verdict(line, f"pooling={pooling}") == "ok", pooling
+    for model in ("gin", "mpnn"):
+        for aggregation in ("max", "set", "janossy"):
+            assert verdict(f"{line} model={model}", f"aggregation={aggregation}") == "ok", (model, aggregation)
