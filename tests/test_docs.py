@@ -10,7 +10,7 @@ import pytest
 import sample_files
 from helpers import CONFIGS, ROOT
 
-from gnnrun.cli.config.overrides import split_launch_options
+from gnnrun.cli.config.launch import split_launch_options
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.main import COMMANDS
 from gnnrun.runs.components import load_components

@@ -2,17 +2,17 @@
 
 import gc
 import importlib
-import signal
 import sys
 import warnings
 
-from gnnrun.cli.startup import one_command, tune_memory
+from gnnrun.cli import exit_status
+from gnnrun.cli.startup import one_command, take_over_process
 from gnnrun.errors import InputError, TrainingError, suggest
 from gnnrun.system.failures import OUT_OF_MEMORY, is_out_of_memory
-from gnnrun.system.interrupts import interrupt
-from gnnrun.system.streams import survive_closed_output
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
+"""Each has a module of its name in `commands`, whose `command(arguments)` returns the exit status."""
+
 HELP = """\
 gnnrun trains graph neural networks and tells you what the results mean.
 
@@ -46,48 +46,59 @@ Flags:
 Exit status: 0 done, 1 a run failed, 2 bad option or data, 130 interrupted."""
 
 
-def main(arguments: list[str]) -> int:
-    name, rest = (arguments[0], arguments[1:]) if arguments and arguments[0] in COMMANDS else ("train", arguments)
-    if name == "train" and ({"-h", "--help"} & set(rest) or rest == ["help"]):
-        print(HELP)
-        return 0
-    if "--version" in rest:
-        from importlib.metadata import version
-
-        print(f"gnnrun {version('gnnrun')}")
-        return 0
-    try:
-        if name == "train" and rest and rest[0].isidentifier():
-            raise InputError(f"{rest[0]} is neither a command nor key=value. {suggest(rest[0], COMMANDS)}")
-        with one_command(), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return importlib.import_module(f"gnnrun.cli.commands.{name}").command(rest)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 130
-    except InputError as error:
-        return _fail(2, *error.args)
-    except Exception as error:
-        if is_out_of_memory(error):
-            return _fail(1, OUT_OF_MEMORY)
-        if isinstance(error, TrainingError | OSError):
-            return _fail(1, str(error))
-        raise
-
-
 def run_command() -> None:
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is not signal.SIG_IGN:  # As under nohup.
-            signal.signal(getattr(signal, name), interrupt)
-    survive_closed_output()
-    tune_memory()
+    """What the shell starts, as `gnnrun` or as `python -m gnnrun`."""
+    take_over_process()
     status = main(sys.argv[1:])
     gc.freeze()  # Python would spend a second on collecting what the system is about to free.
     sys.exit(status)
 
 
-def _fail(status: int, *problems: str) -> int:
+def main(arguments: list[str]) -> int:
+    """Run one command line, and return its exit status. Only a fault in gnnrun itself ends in a traceback."""
+    try:
+        return _dispatch(arguments)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return exit_status.INTERRUPTED
+    except InputError as error:
+        _print_errors(*error.args)
+        return exit_status.BAD_INPUT
+    except Exception as error:
+        if is_out_of_memory(error):
+            _print_errors(OUT_OF_MEMORY)
+        elif isinstance(error, TrainingError | OSError):
+            _print_errors(str(error))
+        else:
+            raise
+        return exit_status.FAILED
+
+
+def _dispatch(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else ""
+    asks_for_help = "-h" in arguments or "--help" in arguments or arguments == ["help"]
+    if asks_for_help and first not in COMMANDS:
+        print(HELP)
+        return exit_status.DONE
+    if "--version" in arguments:
+        from importlib.metadata import version
+
+        print(f"gnnrun {version('gnnrun')}")
+        return exit_status.DONE
+    if first in COMMANDS:
+        return _run(first, arguments[1:])
+    if first.isidentifier():
+        raise InputError(f"{first} is neither a command nor key=value. {suggest(first, COMMANDS)}")
+    return _run("train", arguments)
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    with one_command(), warnings.catch_warnings(action="ignore"):
+        module = importlib.import_module(f"gnnrun.cli.commands.{name}")
+        return module.command(arguments)
+
+
+def _print_errors(*problems: str) -> None:
     from gnnrun.cli.console import fail
 
     fail(problems)
-    return status

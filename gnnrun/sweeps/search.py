@@ -25,7 +25,7 @@ from gnnrun.store.records import BaseJob, SearchRecord, Space
 from gnnrun.store.spelling import GROUPS, spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.checks import check_jobs
-from gnnrun.sweeps.launching import Launcher
+from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.sweep import Results, cannot_write, lay_out, require_room_for_workers, resume
 from gnnrun.sweeps.trials import Search
 from gnnrun.system.failures import explaining_full_disk

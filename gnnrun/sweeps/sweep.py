@@ -23,7 +23,7 @@ from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import following_moves, waves, with_sources
 from gnnrun.sweeps.checks import check_jobs
-from gnnrun.sweeps.launching import Launcher
+from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import forget_interrupts, interrupts_first, raise_if_interrupted
 from gnnrun.tracking.mirror import Tracker
@@ -62,7 +62,7 @@ class Runs:
         settings = dict.fromkeys(spell(item.job.setting) for item in self.plan)
         return {setting: number for number, setting in enumerate(settings)}
 
-    def __call__(self, index: int, context: RunContext) -> None:
+    def do(self, index: int, context: RunContext) -> None:
         setting = self.setting_numbers[spell(self.plan[index].job.setting)]
         execute(self.plan[index], self.sweep, setting, self.attempt, context, self.resuming)
 
@@ -97,7 +97,7 @@ class Runs:
 def start(jobs: list[Job], command: str, launcher: Launcher, reporter: Reporter) -> Results:
     assembler, budget = Assembler(), Budget()
     budget.require_workers(min(launcher.workers, len(jobs)))
-    with launcher.getting_ready(len(jobs)):
+    with launcher.standing_by(len(jobs)):
         checked = check_jobs(jobs, assembler, reporter)
         budget.require_side_by_side([item.need for item in checked], launcher.workers)
         folder, plan = lay_out([(item.job, item.fingerprint) for item in checked])
@@ -108,8 +108,8 @@ def start(jobs: list[Job], command: str, launcher: Launcher, reporter: Reporter)
                 folder.write_plan(plan, command, assembler.code)
         except OSError as error:
             raise cannot_write(output_dir, error) from error
-    context = RunContext(assembler, Tracker(output_dir, reporter.warn), reporter)
-    return _work_through(folder, Runs(plan, folder.path.name), list(range(len(plan))), launcher, context)
+        context = RunContext(assembler, Tracker(output_dir, reporter.warn), reporter)
+        return _work_through(folder, Runs(plan, folder.path.name), list(range(len(plan))), launcher, context)
 
 
 def cannot_write(output_dir: Path, error: OSError) -> InputError:

@@ -76,7 +76,7 @@ class Search:
             base.config.with_values(values), base.swept | {key: as_typed(value) for key, value in values.items()}
         )
 
-    def __call__(self, index: int, context: RunContext) -> None:
+    def do(self, index: int, context: RunContext) -> None:
         study = self.study(index)
         trial = study.ask()
         trial.set_user_attr("piece", index)

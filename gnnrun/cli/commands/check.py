@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.overrides import split_launch_options
+from gnnrun.cli.config.launch import split_launch_options
 from gnnrun.cli.config.planning import plan_jobs, read_command_line
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
@@ -48,15 +48,13 @@ def command(arguments: list[str]) -> int:
     overrides, folders = read_command_line("check", "Describe the data and its problems, without training.", arguments)
     options, launch = split_launch_options(overrides)
     jobs = plan_jobs(options, Configs(folders))
-    from gnnrun.cli.config.launchers import count_workers
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.memory import Budget
     from gnnrun.sweeps.checks import check_jobs
 
-    workers = count_workers(launch.get("hydra/launcher"), launch.get("jobs"))
     budget, describer = Budget(), Describer()
     checked = check_jobs(jobs, Assembler(), describer)
-    budget.require_side_by_side([item.need for item in checked], workers)
+    budget.require_side_by_side([item.need for item in checked], launch.workers)
     problems = counted(describer.warnings, "warning") if describer.warnings else "No problems found"
     say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
     return 0

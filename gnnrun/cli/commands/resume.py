@@ -1,6 +1,7 @@
 """`gnnrun resume RUN or SWEEP`"""
 
-from gnnrun.cli.config.overrides import Parser, split_launch_options, split_output_dir
+from gnnrun.cli.config.launch import split_launch_options
+from gnnrun.cli.config.overrides import Parser, split_output_dir
 from gnnrun.cli.console import short
 from gnnrun.errors import InputError
 
@@ -18,14 +19,13 @@ def command(arguments: list[str]) -> int:
     names, output_dir = split_output_dir(names)
     if len(names) > 1:
         raise InputError(f"resume takes one folder, and a run keeps its options: leave out {names[1]}.")
-    from gnnrun.cli.config.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import exit_status, show
     from gnnrun.store.finding import latest, latest_unfinished, open_resumable
     from gnnrun.store.folders import SearchFolder
     from gnnrun.sweeps.sweep import resume
 
-    launcher, reporter = make_launcher(launch), ConsoleReporter()
+    launcher, reporter = launch.make_launcher(), ConsoleReporter()
     if names:
         folder = open_resumable(names[0], output_dir)
     else:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import hydra
 
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.overrides import as_hydra, split_launch_options
+from gnnrun.cli.config.launch import split_launch_options
+from gnnrun.cli.config.overrides import as_hydra
 from gnnrun.cli.config.planning import plan_jobs, read_command_line
 from gnnrun.cli.startup import one_command
 
@@ -38,14 +39,13 @@ def _train(overrides: list[str], folders: list[str], quiet: bool) -> "Results":
     options, launch = split_launch_options(overrides)
     jobs = plan_jobs(options, Configs(folders))
     # Imported after planning, so that a typo is answered without waiting for torch.
-    from gnnrun.cli.config.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import show
     from gnnrun.runs.reporter import Reporter
     from gnnrun.sweeps.sweep import start
 
     line = shlex.join(["gnnrun", *(word for folder in folders for word in ("--config-dir", folder)), *overrides])
-    launcher = make_launcher(launch)
+    launcher = launch.make_launcher()
     if quiet:
         return start(jobs, line, launcher, Reporter())
     with ConsoleReporter() as reporter:

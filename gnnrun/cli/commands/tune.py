@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from hydra.core.override_parser.types import IntervalSweep
 
 from gnnrun.cli.config.configs import ALL_GROUPS, Configs
-from gnnrun.cli.config.overrides import parse, split_launch_options
+from gnnrun.cli.config.launch import split_launch_options
+from gnnrun.cli.config.overrides import parse
 from gnnrun.cli.config.planning import axes_of, plan_jobs, read_command_line
 from gnnrun.cli.console import say, short
 from gnnrun.errors import InputError
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.runs.assembly import Assembler
     from gnnrun.store.records import Choices, Interval
-    from gnnrun.sweeps.launching import Launcher
+    from gnnrun.sweeps.launchers.launcher import Launcher
     from gnnrun.sweeps.trials import Search
 
 DESCRIPTION = """Search for the options with the best validation score, then score the winner on fresh seeds. A space is
@@ -72,11 +73,10 @@ def command(arguments: list[str]) -> int:
         raise InputError(
             "There is nothing to search. Give a space, such as hidden=16,64 or 'lr=tag(log,interval(1e-3,1e-1))'."
         )
-    from gnnrun.cli.config.launchers import make_launcher
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.sweeps.search import begin_search
 
-    launcher, reporter = make_launcher(launch), ConsoleReporter()
+    launcher, reporter = launch.make_launcher(), ConsoleReporter()
     line = shlex.join(["gnnrun", "tune", *arguments])
     search, assembler = begin_search(bases, space, counts["trials"], counts["reruns"], line, launcher.workers, reporter)
     return finish(search, assembler, True, launcher, reporter)

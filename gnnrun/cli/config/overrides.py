@@ -131,14 +131,6 @@ def plain_values(arguments: list[str]) -> dict[str, Any]:
     return values
 
 
-def split_launch_options(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
-    """Where to run is no part of a run's config: it changes no result."""
-    prefixes = ("jobs=", "hydra/launcher=", "hydra.launcher.")
-    launch = [argument for argument in arguments if argument.lstrip("+").startswith(prefixes)]
-    options = {key: value for key, _, value in (argument.partition("=") for argument in launch)}
-    return [argument for argument in arguments if argument not in launch], options
-
-
 def split_output_dir(arguments: list[str]) -> tuple[list[str], Path]:
     given = [argument.removeprefix("output_dir=") for argument in arguments if argument.startswith("output_dir=")]
     rest = [argument for argument in arguments if not argument.startswith("output_dir=")]
