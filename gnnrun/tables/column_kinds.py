@@ -3,7 +3,7 @@
 import enum
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -39,6 +39,9 @@ class ColumnKinds:
         by_name = sorted(self.verdicts.items(), key=lambda item: cells.natural(item[0]))
         return {column: verdict for column, verdict in by_name if not isinstance(verdict, LeftOut)}
 
+    def without(self, columns: list[str], reason: LeftOut) -> "ColumnKinds":
+        return replace(self, verdicts=self.verdicts | dict.fromkeys(columns, reason))
+
     def notes(self, unsaid: Collection[LeftOut] = ()) -> list[str]:
         """A note for each reason to leave columns out, except for the `unsaid` ones."""
         columns_by_reason: dict[LeftOut, list[str]] = {}
@@ -61,15 +64,17 @@ def judge_columns(
         num_filled = int((~cells.blank(table, column)).sum())
         if not num_filled:
             verdicts[column] = LeftOut.EMPTY
-        elif categorical is not None and column in categorical:
+            continue
+        if categorical is not None and column in categorical:
             verdicts[column] = "category"
-        else:
-            values = _numbers_if_mostly(table, column, num_filled, may_be_codes=categorical is not None)
-            if values is None:
-                verdicts[column] = _judge_text(table, column, num_filled, are_named)
-            else:
-                verdicts[column] = _judge_numbers(column, values, are_named)
-                numbers[column] = values
+            continue
+        values = _numbers_if_mostly(table, column, num_filled, may_be_codes=categorical is not None)
+        if values is None:
+            verdicts[column] = _judge_text(table, column, num_filled, are_named)
+            continue
+        verdicts[column] = _judge_numbers(column, values, are_named)
+        if verdicts[column] == "number":
+            numbers[column] = values
     return ColumnKinds(verdicts, numbers)
 
 

@@ -1,7 +1,8 @@
 """Columns of a table as features."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -9,178 +10,180 @@ from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.feature_states import FeatureState, TableState, as_form
-from gnnrun.data.records import Features, RawColumns
+from gnnrun.data.records import NOT_CONTENT, Features, RawColumns
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
+from gnnrun.tables.column_kinds import ColumnKinds, LeftOut, judge_columns
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_features
-from gnnrun.tables.table import Table, fold
+from gnnrun.tables.table import Table
 
 MOST_CATEGORIES = 100
-ID_NAME = re.compile(r"(^|[ .-])(id|idx|index|key|uid|uuid|guid)$|^column \d+$|^unnamed: \d+$")
+BYTES_PER_VALUE = 12
+"""A value is held as float64 and as float32 at once."""
 
 
 @dataclass(frozen=True, eq=False)
 class TableFeatures(Features):
-    """Numbers and dates are scaled, and categories become one column each. The kind of each column is settled in
-    `fit` and saved, so that a new file is read in the same way whatever it happens to hold."""
+    """Numbers and dates are scaled, and each category becomes a column of 0 and 1.
+
+    `fit` saves the kind of each column, so that a new file is read in the same way whatever it happens to hold.
+    """
 
     table: Table
     categorical: tuple[str, ...] = ()
+    """Columns that are categories even if they hold numbers."""
     chosen: bool = False
-    _numbers: dict[str, np.ndarray] = field(default_factory=dict, metadata={"content": False})
-    _kinds: dict[str, str] = field(default_factory=dict, metadata={"content": False})
-
-    def kinds(self) -> dict[str, str]:
-        """`number`, `date` or `category` for each column, or else why it is left out."""
-        if not self._kinds:
-            self._kinds.update({column: self._kind(column) for column in self.table.columns})
-        return self._kinds
-
-    @property
-    def usable(self) -> bool:
-        return any(kind in ("number", "date", "category") for kind in self.kinds().values())
+    """Whether the user named the columns."""
+    kinds: ColumnKinds | None = field(default=None, metadata=NOT_CONTENT)
+    """None for a new file, whose columns are what the saved state says."""
 
     def raw(self) -> RawColumns:
-        kinds = self._used_kinds()
+        kinds = self._judged_kinds().used
         values = np.empty((len(self.table), len(kinds)), order="F")
-        for index, (column, kind) in enumerate(kinds.items()):
+        for position, (column, kind) in enumerate(kinds.items()):
             if kind == "category":
-                codes = cells.categories(self.table, column)[0]
-                values[:, index] = np.where(codes < 0, np.nan, codes)
+                codes = cells.categories(self.table, column).codes
+                values[:, position] = np.where(codes < 0, np.nan, codes)
             else:
-                values[:, index] = self._read(column, kind)
-        return RawColumns(list(kinds), values, np.array([kind != "category" for kind in kinds.values()], dtype=bool))
+                values[:, position] = self._numbers(column, kind)
+        is_numeric = np.array([kind != "category" for kind in kinds.values()], dtype=bool)
+        return RawColumns(list(kinds), values, is_numeric)
 
     def without(self, names: list[str]) -> "TableFeatures":
-        return replace(self, _kinds=self.kinds() | dict.fromkeys(names, "a copy of the label"))
-
-    def _used_kinds(self) -> dict[str, str]:
-        """By name, so that the order of the columns in the file changes nothing."""
-        kinds = sorted(self.kinds().items(), key=lambda item: cells.natural(item[0]))
-        return {column: kind for column, kind in kinds if kind in ("number", "date", "category")}
+        return replace(self, kinds=self._judged_kinds().without(names, LeftOut.LABEL_COPY))
 
     def fit(self, rows: np.ndarray) -> TableState:
-        kinds = self._used_kinds()
-        numeric = {column: kind for column, kind in kinds.items() if kind in ("number", "date")}
-        scaling = ArrayFeatures(self._matrix(numeric)[rows], "standard", tuple(numeric)).fit(np.arange(len(rows)))
-        vocabularies, names = {}, list(numeric)
-        for column in (column for column, kind in kinds.items() if kind == "category"):
-            codes, values, _ = cells.categories(self.table, column)
-            counts = np.bincount(codes[rows] + 1, minlength=len(values) + 1)[1:]
-            common = np.sort(np.argsort(-counts, kind="stable")[: min(MOST_CATEGORIES, np.count_nonzero(counts))])
-            vocabularies[column] = [cells.category_key(values[code]) for code in common]
-            names += [f"{column}={values[code]}" for code in common]
+        kinds = self._judged_kinds().used
+        numeric: dict[str, str] = {column: kind for column, kind in kinds.items() if kind != "category"}
+        training_numbers = ArrayFeatures(self._matrix(numeric)[rows], "standard", tuple(numeric))
+        scaling = training_numbers.fit(np.arange(len(rows)))
+
+        names = list(numeric)
+        vocabularies = {}
+        for column, kind in kinds.items():
+            if kind == "category":
+                common = _commonest(cells.categories(self.table, column), rows)
+                vocabularies[column] = [cells.category_key(category) for category in common]
+                names += [f"{column}={category}" for category in common]
         return TableState(names=names, numeric=numeric, scaling=scaling, vocabularies=vocabularies)
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, TableState)
         for name, kind in state.numeric.items():
-            refuse_doubtful_features(self.table, self._column(name), self._read(name, kind))
-        require_memory(
-            12 * len(self.table) * len(state.names), "The feature matrix", "Choose fewer with dataset.features."
-        )
+            refuse_doubtful_features(self.table, self._column(name), self._numbers(name, kind))
+        num_bytes = BYTES_PER_VALUE * len(self.table) * len(state.names)
+        require_memory(num_bytes, "The feature matrix", "Choose fewer with dataset.features.")
+
         blocks = [ArrayFeatures(self._matrix(state.numeric)).transform(state.scaling)]
-        for column, vocabulary in state.vocabularies.items():
-            codes = torch.from_numpy(self._codes(column, vocabulary))
-            blocks.append((codes[:, None] == torch.arange(len(vocabulary))).float())
-        return torch.cat(blocks, 1) if len(blocks) > 1 else blocks[0]
+        for name, vocabulary in state.vocabularies.items():
+            codes = _codes_in(vocabulary, cells.categories(self.table, self._column(name)))
+            one_hot = torch.from_numpy(codes)[:, None] == torch.arange(len(vocabulary))
+            blocks.append(one_hot.float())
+        return torch.cat(blocks, dim=1) if len(blocks) > 1 else blocks[0]
 
     def notes(self, state: FeatureState) -> list[str]:
         state = as_form(state, TableState)
-        name, used = self.table.path.name, []
-        if state.numeric:
-            used.append(f"{counted(len(state.numeric), 'numeric column')} ({listing(state.numeric, 8)})")
-        if state.vocabularies:
-            used.append(f"{counted(len(state.vocabularies), 'categorical column')} ({listing(state.vocabularies, 8)})")
-        notes = [f"Features from {name}: {' and '.join(used) or 'none'}.", *self.left_out()]
-        if not self._kinds:  # A new file, whose columns were not judged.
-            read = map(self._column, [*state.numeric, *state.vocabularies])
-            notes += self.table.unused(read)
-        blanks = {column: int(np.isnan(self._read(column, kind)).sum()) for column, kind in state.numeric.items()}
-        if blanks := {column: count for column, count in blanks.items() if count}:
-            notes.append(
-                f"Filled {counted(sum(blanks.values()), 'blank cell')} with the training rows' mean, in: "
-                f"{listing(blanks, 8)}."
-            )
-        for column, vocabulary in state.vocabularies.items():
-            if unknown := int((self._codes(column, vocabulary) < 0).sum()):
-                notes.append(
-                    f"{column}: no category is set in {counted(unknown, 'cell')} with a value that is blank, rare, or "
-                    "not in the training rows."
-                )
-            if respelled := cells.categories(self.table, self._column(column))[2]:
-                notes.append(f"{column}: read {listing(respelled, 4)}.")
+        notes = [f"Features from {self.table.name}: {_describe(state)}."]
+        if self.kinds is None:
+            notes += self.table.unused(self._column(name) for name in (*state.numeric, *state.vocabularies))
+        else:
+            notes += self.kinds.notes()
+        notes += self._notes_on_blanks(state.numeric)
+        for name, vocabulary in state.vocabularies.items():
+            notes += self._notes_on_categories(name, vocabulary)
         return notes
 
-    def left_out(self) -> list[str]:
-        reasons: dict[str, list[str]] = {}
-        for column, kind in self._kinds.items():
-            if kind not in ("number", "date", "category"):
-                reasons.setdefault(kind, []).append(column)
-        return [f"Left out {listing(columns, 8)}: {reason}." for reason, columns in reasons.items()]
+    def _notes_on_blanks(self, numeric: Mapping[str, str]) -> list[str]:
+        counts = {name: int(np.isnan(self._numbers(name, kind)).sum()) for name, kind in numeric.items()}
+        with_blanks = [name for name, count in counts.items() if count]
+        if not with_blanks:
+            return []
+        filled = counted(sum(counts.values()), "blank cell")
+        return [f"Filled {filled} with the training rows' mean, in: {listing(with_blanks, 8)}."]
 
-    def _kind(self, column: str) -> str:
-        table = self.table
-        filled = int((~cells.blank(table, column)).sum())
-        if not filled:
-            return "no values"
-        if column in self.categorical:
-            return "category"
-        values, bad = cells.try_numbers(table, column)
-        known = values[~np.isnan(values)]
-        if len(known) > filled / 2 or not bad.any():
-            as_codes = f", or add dataset.categorical={column}" if hasattr(table.options, "categorical") else ""
-            table.refuse(bad, column, f"is not a finite number, unlike the rest. Correct it{as_codes}.")
-            if not self.chosen and _is_second_id(column, known):
-                return "a second id (name it in dataset.features to use it)"
-            self._numbers[column] = values
-            return "number" if len(known) else "no values"
-        if cells.looks_like_dates(table, column):
-            return "date"
-        distinct = table[column].nunique()
-        if distinct > max(filled / 2, 10) or (distinct == filled >= 4 and not self.chosen):
-            if self.chosen:
-                raise InputError(
-                    f"{table.path.name}: {column!r} is a name or an id, with {distinct:,} different texts. Take it "
-                    "out of dataset.features."
-                )
-            return "a name or an id, with a different text in most rows"
-        return "category"
+    def _notes_on_categories(self, name: str, vocabulary: list[str]) -> list[str]:
+        notes = []
+        found = cells.categories(self.table, self._column(name))
+        num_unknown = int((_codes_in(vocabulary, found) < 0).sum())
+        if num_unknown:
+            notes.append(
+                f"{name}: no category is set in {counted(num_unknown, 'cell')} with a value that is blank, rare, or "
+                "not in the training rows."
+            )
+        if found.respelled:
+            notes.append(f"{name}: read {listing(found.respelled, 4)}.")
+        return notes
+
+    def _judged_kinds(self) -> ColumnKinds:
+        if self.kinds is not None:
+            return self.kinds
+        return judge_columns(self.table, self.table.columns, self.chosen, self.categorical)
 
     def _column(self, name: str) -> str:
-        found = self.table.find(name) if not name.lstrip("-").isdigit() or name in self.table.cells.columns else None
-        if found is None:
-            raise InputError(f"{self.table.path.name} has no column {name!r}, which the model was trained on. Add it.")
+        """The column of this table that was called `name` in training."""
+        found = self.table.find(name)
+        # A saved name such as `3` is a name, and not a position among the features.
+        is_by_position = found != name and name.lstrip("-").isdigit()
+        if found is None or is_by_position:
+            raise InputError(f"{self.table.name} has no column {name!r}, which the model was trained on. Add it.")
         return found
 
-    def _read(self, name: str, kind: str) -> np.ndarray:
-        if name not in self._numbers:
-            column = self._column(name)
-            self._numbers[name] = (
-                cells.seconds(self.table, column) if kind == "date" else cells.numbers(self.table, column)
-            )
-        return self._numbers[name]
+    def _matrix(self, numeric: Mapping[str, str]) -> np.ndarray:
+        """[rows, numeric columns]"""
+        if not numeric:
+            return np.empty((len(self.table), 0))
+        return np.stack([self._numbers(name, kind) for name, kind in numeric.items()]).T
 
-    def _matrix(self, numeric: dict[str, str]) -> np.ndarray:
-        columns = [self._read(name, kind) for name, kind in numeric.items()]
-        return np.stack(columns).T if columns else np.empty((len(self.table), 0))
+    def _numbers(self, name: str, kind: str) -> np.ndarray:
+        if name not in self._cached_numbers:
+            read = cells.seconds if kind == "date" else cells.numbers
+            self._cached_numbers[name] = read(self.table, self._column(name))
+        return self._cached_numbers[name]
 
-    def _codes(self, name: str, vocabulary: list[str]) -> np.ndarray:
-        codes, values, _ = cells.categories(self.table, self._column(name))
-        position = {key: index for index, key in enumerate(vocabulary)}
-        return np.array([*(position.get(cells.category_key(value), -1) for value in values), -1])[codes]
-
-
-def features_from(table: Table, columns: list[str], categorical: list[str], chosen: bool) -> TableFeatures:
-    return TableFeatures(replace(table, cells=table.cells[columns]), tuple(categorical), chosen)
+    @cached_property
+    def _cached_numbers(self) -> dict[str, np.ndarray]:
+        """Parsing is the slow part, and each column is needed several times."""
+        return {} if self.kinds is None else dict(self.kinds.numbers)
 
 
-def _is_second_id(column: str, values: np.ndarray) -> bool:
-    """Whole numbers that hardly repeat, and are named like an id or count the rows."""
-    if len(values) < 3 or (values[:100] % 1).any() or values.max() - values.min() < 0.9 * len(values) - 1:
-        return False
-    distinct = len(np.unique(values))
-    counts_rows = distinct == len(values) >= 20 and values.max() - values.min() == len(values) - 1
-    named = ID_NAME.search(fold(re.sub(r"(?<=[a-z])(Id|ID)$", " id", column)))
-    return counts_rows or (bool(named) and distinct > 0.9 * len(values))
+def _commonest(found: cells.Categories, rows: np.ndarray) -> list[str]:
+    """The categories that are commonest in these rows, in natural order."""
+    codes = found.codes[rows]
+    counts = np.bincount(codes[codes >= 0], minlength=len(found.names))
+    num_kept = min(MOST_CATEGORIES, int(np.count_nonzero(counts)))
+    kept = np.argsort(-counts, kind="stable")[:num_kept]
+    return [found.names[code] for code in np.sort(kept)]
+
+
+def _codes_in(vocabulary: list[str], found: cells.Categories) -> np.ndarray:
+    """Each row's position in `vocabulary`, or -1."""
+    position_of_key = {key: position for position, key in enumerate(vocabulary)}
+    positions = [position_of_key.get(cells.category_key(name), -1) for name in found.names]
+    # A blank has the code -1, which picks the last entry.
+    return np.array([*positions, -1])[found.codes]
+
+
+def _describe(state: TableState) -> str:
+    groups = []
+    if state.numeric:
+        groups.append(f"{counted(len(state.numeric), 'numeric column')} ({listing(state.numeric, 8)})")
+    if state.vocabularies:
+        groups.append(f"{counted(len(state.vocabularies), 'categorical column')} ({listing(state.vocabularies, 8)})")
+    return " and ".join(groups) if groups else "none"
+
+
+@dataclass
+class _Judged:  # BRIDGE: use gnnrun.tables.column_kinds.judge_columns
+    judged: ColumnKinds
+
+    def kinds(self) -> dict[str, str]:
+        return {column: kind for column, kind in self.judged.verdicts.items() if isinstance(kind, str)}
+
+    def left_out(self) -> list[str]:
+        return self.judged.notes()
+
+
+def features_from(table: Table, columns: list[str], categorical: list[str], chosen: bool) -> _Judged:
+    # BRIDGE: use gnnrun.tables.column_kinds.judge_columns
+    return _Judged(judge_columns(table, columns, chosen))

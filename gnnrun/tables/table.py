@@ -80,6 +80,12 @@ class Table:
             return "text"
         return "date" if pa.types.is_temporal(dtype.pyarrow_dtype) else "number"
 
+    def is_empty(self, column: str) -> bool:
+        """Whether no cell of the column has anything in it."""
+        if self.stored_type(column) == "text":
+            return bool((self[column] == "").all())
+        return bool(self.cells[column].isna().all())
+
     def fingerprint_parts(self) -> Iterator[object]:
         """A table is known by the text of its cells, whichever types the file stored them in."""
         yield "cells"
@@ -144,6 +150,13 @@ class Table:
         cells = self.cells.copy(deep=False)
         cells[name] = text
         return replace(self, cells=cells)
+
+    def with_text(self, columns: Iterable[str]) -> "Table":
+        """With these columns stored as text. That suits ids, which are compared as text again and again."""
+        table = self
+        for column in columns:
+            table = table.with_column(column, table[column])
+        return table
 
     def with_note(self, note: str) -> "Table":
         return replace(self, notes=(*self.notes, note))

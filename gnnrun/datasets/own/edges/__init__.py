@@ -1,1 +1,1 @@
-"""Reading a file of edges."""
+"""Reading a file of edges. Start at `read.read_edges`."""

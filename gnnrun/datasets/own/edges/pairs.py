@@ -4,49 +4,68 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Network
-from gnnrun.datasets.own.edges.ends import kind_of
-from gnnrun.datasets.own.edges.table import EdgeOptions
-from gnnrun.datasets.own.edges.tool_exports import with_export_names
-from gnnrun.datasets.own.nodes.lookup import TypedIds, locate, typed_keys
+from gnnrun.datasets.own.edges.end_columns import find_end_columns
+from gnnrun.datasets.own.edges.end_types import TypeOptions, typed_keys
+from gnnrun.datasets.own.edges.ends import ROLES, kind_of
+from gnnrun.datasets.own.edges.opening import read_edge_table
+from gnnrun.datasets.own.edges.spec import EdgeSpec
+from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, with_export_names
+from gnnrun.datasets.own.nodes.index import TypedIds
+from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import Table, TableSource
 
 
-def read_pairs(path: str, network: Network, relations: tuple[str, ...]) -> np.ndarray:
-    """[2, pairs] node numbers, and a third row of relation numbers if there are `relations`."""
+def read_pairs(source: TableSource, network: Network, relations: tuple[str, ...]) -> np.ndarray:
+    """[2, pairs] node numbers, with a third row of relation numbers if there are `relations`.
+
+    Where ids repeat between types, a pair may give them as `user:1`, or as the data's own edges did.
+    """
     ids = pd.Series(network.ids, dtype="str")
-    typed = None
-    if network.typed_ids is not None:
-        typed = TypedIds(pd.Series(network.type_of_nodes(), dtype="str"), pd.Series(network.typed_ids, dtype="str"))
-    options = EdgeOptions(edges=path)
-    table = options.edge_table(ids if typed is None else pd.concat([ids, typed.ids]).drop_duplicates())
-    table = with_export_names(table)
+    typed = _typed_ids(network)
+    known_ids = ids if typed is None else pd.concat([ids, typed.ids]).drop_duplicates()
+    spec = EdgeSpec(edges=source)
+    table = with_export_names(read_edge_table(source, spec, known_ids))
     if not len(table):
-        raise InputError(f"{table.path.name} has no pairs below its header.")
-    relation = _relation_column(table, relations) if relations else None
-    ends = options.ends(table, relation)
-    keys = [table[end] for end in ends]
-    if typed is not None and not all(key.isin(ids).all() for key in keys):
-        keys = typed_keys(table, ends, typed, _only_types(network, table))
-    index = [locate(table, end, key, ids, "the nodes") for end, key in zip(ends, keys, strict=True)]
-    if relation is not None:
-        index.append(cells.positions_of(table[relation], pd.Series(relations, dtype="str")))
-        table.refuse(index[-1] < 0, relation, "is not a relation of the training data.")
-    return np.stack(index)
+        raise InputError(f"{table.name} has no pairs below its header.")
+
+    relation_column = _find_relation_column(table, relations) if relations else None
+    ends = find_end_columns(table, spec, skipped=relation_column)
+    end_keys = [table[end] for end in ends]
+    if typed is not None and not all(keys.isin(ids).all() for keys in end_keys):
+        end_keys = typed_keys(table, ends, typed, _types_of_the_sides(network, table))
+    numbers = [locate(table, end, keys, ids, "the nodes") for end, keys in zip(ends, end_keys, strict=True)]
+
+    if relation_column is not None:
+        relation_numbers = cells.positions_of(table[relation_column], pd.Series(relations, dtype="str"))
+        table.refuse(relation_numbers < 0, relation_column, "is not a relation of the training data.")
+        numbers.append(relation_numbers)
+    return np.stack(numbers)
 
 
-def _relation_column(table: Table, relations: tuple[str, ...]) -> str:
-    """By its name, or else the one that holds the most relations, the middle one first."""
-    columns = [*table.columns[1:], table.columns[0]]
-    by_content = max(columns, key=lambda column: table[column].isin(relations).sum())
-    return table.find("relation", "type", "edge type", ":TYPE") or by_content
+def _typed_ids(network: Network) -> TypedIds | None:
+    if network.typed_ids is None:
+        return None
+    return TypedIds(pd.Series(network.type_of_nodes(), dtype="str"), pd.Series(network.typed_ids, dtype="str"))
 
 
-def _only_types(network: Network, table: Table) -> tuple[str | None, str | None]:
+def _find_relation_column(table: Table, relations: tuple[str, ...]) -> str:
+    """By its name, or else the one that holds the most relations. The middle one wins a tie."""
+    named = table.find("relation", "type", "edge type", EDGE_TYPES)
+    if named is not None:
+        return named
+    first, *others = table.columns
+    return max([*others, first], key=lambda column: table[column].isin(relations).sum())
+
+
+def _types_of_the_sides(network: Network, table: Table) -> TypeOptions:
     """Where the data's edges ran from one set of nodes to another, so do pairs that do not say otherwise."""
     if network.kinds is None or len(network.kinds.names) != 2 or table.find("source type"):
         return None, None
-    source, target = network.kinds.names
-    swapped = table.has_header and kind_of(table.columns[0]) == target and target != "target"
-    return (target, source) if swapped else (source, target)
+    source_kind, target_kind = network.kinds.names
+    starts_with_targets = table.has_header and kind_of(table.columns[0]) == target_kind
+    # A column that is called `target` is found as the target wherever it stands.
+    if starts_with_targets and target_kind != ROLES.target:
+        return target_kind, source_kind
+    return source_kind, target_kind

@@ -1,1 +1,1 @@
-"""Reading a table of nodes."""
+"""Reading a table of nodes. Start at `read.read_nodes`."""

@@ -1,0 +1,123 @@
+"""From the rows of a table of edges to links, with their weights, types, labels and features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gnnrun.data.records import EdgeRows, Features, Links
+from gnnrun.datasets.own.edges.columns import EdgeColumns, find_edge_columns
+from gnnrun.datasets.own.edges.ends import Ends
+from gnnrun.datasets.own.edges.merging import merge_into_first_rows, merge_keeping_rows
+from gnnrun.datasets.own.edges.spec import EdgeSpec
+from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
+from gnnrun.errors import counted
+from gnnrun.tables import cells
+from gnnrun.tables.column_kinds import judge_columns
+from gnnrun.tables.features import TableFeatures
+from gnnrun.tables.labels import read_labels
+from gnnrun.tables.splits import NO_SPLIT, SplitColumns
+from gnnrun.tables.table import Table
+
+LINK_FLAGS = ("label", "y", "target", "link", "is link", "linked", "exists", "clicked", "click")
+FLAG_VALUES = ({"0", "1"}, {"0.0", "1.0"}, {"false", "true"})
+
+
+class LocatedEnds(NamedTuple):
+    columns: Ends
+    edge_index: np.ndarray
+    """[2, rows]: the node numbers of each row's ends."""
+    num_nodes: int
+    other_columns: Sequence[str | None] = ()
+    """Those that helped to find the nodes, such as a graph's id."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinkReading:
+    links: Links
+    rows: EdgeRows | None
+    """The rows before those for one link were merged, if each keeps its own features and label."""
+    features: Features | None
+    """One for each of `rows` if those are kept, and else one for each of `links`."""
+    notes: tuple[str, ...]
+    inferred_options: dict[str, object]
+
+
+def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitColumns = NO_SPLIT) -> LinkReading:
+    """Rows for the same edge become one link."""
+    table = file.edges
+    columns = find_edge_columns(table, spec)
+    directed = bool(file.directed) if spec.directed is None else spec.directed
+    rows, label_notes = _read_rows(table, columns, spec, Links(ends.edge_index, directed))
+
+    keeps_rows = spec.repeated_edges == "all" and (bool(columns.features) or spec.edge_label is not None)
+    if keeps_rows:
+        may_drop_weight = spec.weight is None and spec.label_copies == "drop"
+        merged = merge_keeping_rows(table, columns, rows, split, ends.num_nodes, may_drop_weight)
+    else:
+        merged = merge_into_first_rows(table, columns, rows, split, ends.num_nodes)
+
+    used = [*ends.columns, *ends.other_columns, columns.weight, columns.type, columns.label]
+    used += [*columns.features, *split.columns]
+    hint = " or dataset.weight" if columns.weight is None else ""
+    notes = (
+        *table.notes,
+        *label_notes,
+        _note_on_size(table, merged.links, ends.columns),
+        *merged.notes,
+        *table.unused(used, f" (see dataset.edge_features{hint})"),
+        *split.notes,
+    )
+    return LinkReading(
+        links=replace(merged.links, problem=_doubt_about_links(table, spec, used)),
+        rows=merged.rows,
+        features=_read_features(merged.features, spec),
+        notes=notes,
+        inferred_options={"directed": directed, "edge_type": columns.type},
+    )
+
+
+def _read_rows(table: Table, columns: EdgeColumns, spec: EdgeSpec, rows: Links) -> tuple[Links, tuple[str, ...]]:
+    """`rows` with the weights, types and labels that the table gives them, and notes on the labels."""
+    if columns.weight is not None:
+        weights = cells.numbers(table, columns.weight, "Every edge needs a weight.", required=True)
+        rows = replace(rows, weight=weights)
+        if (weights < 0).any():
+            row = (weights < 0).argmax()
+            rows = replace(rows, first_negative=f"{table.where(row)} has the weight {table[columns.weight].iloc[row]}")
+    if columns.type is not None:
+        codes, names = cells.required_categories(table, columns.type, "is blank, and every edge needs a type.")
+        rows = replace(rows, type=codes, type_names=names)
+    if columns.label is None:
+        return rows, ()
+    reading = read_labels(table, [columns.label], spec.labels)
+    return replace(rows, labels=reading.labels), reading.notes
+
+
+def _read_features(table: Table, spec: EdgeSpec) -> TableFeatures | None:
+    if not table.columns:
+        return None
+    kinds = None if spec.predicting else judge_columns(table, table.columns, are_named=True)
+    return TableFeatures(table, chosen=True, kinds=kinds)
+
+
+def _note_on_size(table: Table, links: Links, ends: Ends) -> str:
+    size = counted(len(links), "directed edge" if links.directed else "undirected edge")
+    if links.weight is not None:
+        size += ", weighted"
+    return f"{table.name}: {size}, between the columns {ends.source} and {ends.target}."
+
+
+def _doubt_about_links(table: Table, spec: EdgeSpec, used: list[str | None]) -> str:
+    """Files for link prediction often list pairs that are not linked too."""
+    column = table.find(*LINK_FLAGS)
+    if spec.layout == "plain" or spec.predicting or column is None or column in used:
+        return ""
+    if set(table[column].str.lower().unique()) not in FLAG_VALUES:
+        return ""
+    return (
+        f"The column {column!r} of {table.name} may say which rows are links. If so, delete the other rows, or "
+        f"predict it with task=edge dataset.edge_label={column}. If every row is a link, add "
+        f"dataset.edge_label={column} alone."
+    )

@@ -1,0 +1,102 @@
+"""Which columns of a table of nodes are features, and the features of each type of node."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.records import Features
+from gnnrun.datasets.own.nodes.index import NodeIndex, read_node_types
+from gnnrun.datasets.own.nodes.spec import NodeSpec
+from gnnrun.errors import InputError, listing
+from gnnrun.tables.column_kinds import LeftOut, judge_columns
+from gnnrun.tables.features import TableFeatures
+from gnnrun.tables.table import Table
+
+
+class NodeFeatures(NamedTuple):
+    features: Features | None
+    """None if nodes without types have no column to learn from."""
+    notes: list[str]
+
+
+def read_features(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tuple[str, ...]) -> NodeFeatures:
+    """`used` are the columns that serve as id, label or split, and `labels` are the label's among them."""
+    table = index.table
+    columns = _choose_columns(index, spec, used, labels)
+    notes = table.unused([*used, *columns, index.type_column, *table.find_each(spec.coordinates)])
+    if index.type_column is None:
+        found = _features_of_all(table, columns, spec)
+    else:
+        found = _features_by_type(index, index.type_column, columns, spec)
+    return NodeFeatures(found.features, notes + found.notes)
+
+
+def _choose_columns(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tuple[str, ...]) -> list[str]:
+    table = index.table
+    if spec.predicting:  # The saved state picks its own columns from these.
+        left_out = [*used, *table.find_each(spec.ignore)]
+        candidates = table.columns
+    elif spec.features is None:
+        left_out = [*used, *_ignored(table, spec)]
+        candidates = table.columns
+    else:
+        left_out = _ignored(table, spec)
+        candidates = [table.column(name, "dataset.features") for name in spec.features]
+        _refuse_labels_as_features(candidates, labels)
+    return [column for column in candidates if column not in left_out and column != index.type_column]
+
+
+def _ignored(table: Table, spec: NodeSpec) -> list[str]:
+    return [table.column(name, "dataset.ignore") for name in spec.ignore]
+
+
+def _refuse_labels_as_features(features: list[str], labels: tuple[str, ...]) -> None:
+    for label in labels:
+        if label in features:
+            raise InputError(
+                f"dataset.features holds the label {label!r}, so the model would be told the answer. Take it out."
+            )
+
+
+def _features_of_all(table: Table, columns: list[str], spec: NodeSpec) -> NodeFeatures:
+    if not spec.predicting:
+        return _judged_features(table, columns, spec)
+    # A model that was trained without features has saved another value than `auto`.
+    if spec.featureless != "auto":
+        return NodeFeatures(None, notes=[])
+    return NodeFeatures(TableFeatures(table.select(columns)), notes=[])
+
+
+def _features_by_type(index: NodeIndex, type_column: str, columns: list[str], spec: NodeSpec) -> NodeFeatures:
+    """A type that has no features of its own gets a learned row for each node."""
+    codes, names = read_node_types(index.table, type_column)
+    parts: list[Features] = []
+    notes = []
+    for code in range(len(names)):
+        rows = np.flatnonzero(codes == code)
+        # A type has no values in the columns of the other types, which needs no saying.
+        found = _judged_features(index.table.take(rows), columns, spec, unsaid=(LeftOut.EMPTY,))
+        if found.features is None:
+            parts.append(IdentityFeatures(index.plain_ids.iloc[rows].to_numpy(dtype=object)))
+        else:
+            parts.append(found.features)
+        notes += found.notes
+    return NodeFeatures(TypedFeatures(codes, names, tuple(parts)), notes)
+
+
+def _judged_features(
+    table: Table, columns: list[str], spec: NodeSpec, unsaid: tuple[LeftOut, ...] = ()
+) -> NodeFeatures:
+    """Features say for themselves what they leave out. Where there are none, the notes say why."""
+    categorical = [] if spec.predicting else [table.column(name, "dataset.categorical") for name in spec.categorical]
+    chosen = spec.features is not None and not spec.predicting
+    kinds = judge_columns(table, columns, chosen, categorical)
+    if not kinds.used:
+        return NodeFeatures(None, kinds.notes(unsaid))
+    if spec.featureless != "auto":
+        raise InputError(
+            f"dataset.featureless has no effect, since there are features ({listing(columns, 4)}). Add "
+            "dataset.features=[]."
+        )
+    return NodeFeatures(TableFeatures(table.select(columns), tuple(categorical), chosen, kinds), notes=[])
