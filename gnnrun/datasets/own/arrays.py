@@ -1,23 +1,40 @@
-"""`dataset=npz`: the user's own arrays."""
+"""`dataset=npz`: one graph as the user's own arrays, under PyG's names."""
 
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links, parts_from_masks
-from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
+from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, FilePath, LabelCopies
 from gnnrun.system.memory import require_memory
 
-KEYS = ("x", "edge_index", "y", "edge_weight", "ids", "train_mask", "val_mask", "test_mask")
+Arrays = Mapping[str, np.ndarray]
+
+MASK_KEYS = ("train_mask", "val_mask", "test_mask")
+NODE_KEYS = ("x", "y", "ids", *MASK_KEYS)
+EDGE_KEYS = ("edge_index", "edge_weight")
+COPIES_WHILE_READING = 4
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ArraySpec:
+    """`source` is an .npz file, or arrays by name. The other fields are the options of `UserArrays`."""
+
+    source: str | Path | Arrays
+    directed: bool = False
+    scaling: Scaling = "standard"
+    label_copies: LabelCopies = "drop"
+    class_order: ClassOrder = "training"
+
+
+@dataclass(frozen=True, kw_only=True)
 class UserArrays(Dataset):
-    """Arrays under PyG's names."""
+    """An .npz file with `x`, or with `edge_index` and `y`. It may also have `edge_weight`, `ids` and masks."""
 
     path: FilePath
     directed: bool = False
@@ -26,84 +43,139 @@ class UserArrays(Dataset):
     class_order: ClassOrder = "training"
 
     def read(self) -> Network:
-        arrays, name = self._load(), Path(self.path).name
-        per_node = {key: value for key, value in arrays.items() if key in KEYS and not key.startswith("edge_")}
-        if "x" not in arrays and not ("edge_index" in arrays and per_node):
-            raise InputError(f"{name} needs x, or edge_index and y. It has: {listing(arrays) or 'nothing'}.")
-        if len({value.shape[:1] for value in per_node.values()}) > 1 or not all(
-            value.size and value.ndim for value in per_node.values()
-        ):
-            raise InputError(
-                f"{name}: these need one row a node: "
-                f"{listing(f'{key} {value.shape}' for key, value in per_node.items())}."
-            )
-        nodes = len(next(iter(per_node.values())))
-        ids = arrays["ids"].astype(str).astype(object) if "ids" in arrays else numbered(nodes)
-        if ids.ndim > 1 or len(set(ids)) < nodes:
-            raise InputError(f"{name}: ids must hold one different id for each node.")
-        unused = [key for key in arrays if key not in KEYS]
-        notes = [f"Not used from {name}: {listing(unused)}."] if unused else []
-        labels = replace(_labels(arrays["y"], name), class_order=self.class_order) if "y" in arrays else None
-        network = Network(ids=ids, labels=labels, drops_label_copies=self.label_copies == "drop")
-        if "x" in arrays:
-            if arrays["x"].dtype.kind not in "fiub" or arrays["x"].ndim > 2 or np.isinf(arrays["x"]).any():
-                raise InputError(f"{name}: x must be finite numbers of shape [nodes, features], with NaN for blank.")
-            network = replace(network, features=ArrayFeatures(1.0 * arrays["x"].reshape(nodes, -1), self.scaling))
-        if masks := [key for key in arrays if key in KEYS and key.endswith("_mask")]:
-            if not {"train_mask", "test_mask"} <= set(masks):
-                raise InputError(f"{name} has {listing(masks)}. A split needs train_mask and test_mask.")
-            network = replace(
-                network, splits=parts_from_masks(arrays["train_mask"], arrays.get("val_mask"), arrays["test_mask"])
-            )
-        if "edge_index" in arrays:
-            given = self._links(arrays["edge_index"], arrays.get("edge_weight"), nodes, name)
-            network = replace(network, links=(links := merge_links(given, nodes)[0]))
-            notes += [f"Merged {counted(len(given) - len(links), 'repeated edge')}."] * (len(links) < len(given))
-        return replace(network, notes=tuple(notes))
+        return read_arrays(self.spec(self.path))
 
-    def _load(self) -> dict[str, np.ndarray]:
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                require_memory(
-                    4 * sum(member.file_size for member in archive.infolist()),
-                    f"Reading {self.path}",
-                    "Use fewer rows.",
-                )
-            with np.load(self.path) as file:
-                return dict(file)
-        except (OSError, ValueError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"Cannot read {self.path} ({error}). Save arrays of numbers or text with numpy.savez."
-            ) from error
-
-    def _links(self, index: np.ndarray, weight: np.ndarray | None, nodes: int, name: str) -> Links:
-        if index.ndim != 2 or 2 not in index.shape or index.dtype.kind not in "iu":
-            raise InputError(
-                f"{name}: edge_index must be whole numbers of shape [2, edges], and is {index.dtype} {index.shape}."
-            )
-        index = (index if len(index) == 2 else index.T).astype(np.int64)
-        if (outside := ((index < 0) | (index >= nodes)).any(0)).any():
-            raise InputError(
-                f"{name}: edge {outside.argmax()} is {index[:, outside.argmax()].tolist()}, and nodes run from 0 to "
-                f"{nodes - 1}."
-            )
-        if weight is None:
-            return Links(index, self.directed)
-        if weight.shape != index.shape[1:] or weight.dtype.kind not in "fiu" or not np.isfinite(weight).all():
-            raise InputError(f"{name}: edge_weight must be one finite number for each of the {index.shape[1]:,} edges.")
-        negative = f"{name}: edge {weight.argmin()} has the weight {weight.min():g}" if (weight < 0).any() else ""
-        return Links(index, self.directed, weight.astype(np.float64), first_negative=negative)
-
-
-def _labels(y: np.ndarray, name: str) -> Labels:
-    if y.dtype.kind in "US":
-        classes, codes = np.unique(np.append("", y.astype(str)), return_inverse=True)
-        return Labels(codes[1:] - 1, tuple(map(str, classes[1:])))
-    if y.dtype.kind == "i" and set(np.unique(y)) == {-1, 1}:  # Two classes, not one class and blanks.
-        return Labels((y.ravel() > 0).astype(np.int64), ("-1", "1"))
-    if y.dtype.kind == "f" and np.isinf(y).any():
-        raise InputError(
-            f"{name}: y has an infinite value in row {np.isinf(y).reshape(len(y), -1).any(1).argmax()}. Use NaN for "
-            "blank."
+    def spec(self, source: str | Path | Arrays) -> ArraySpec:
+        """These options, for reading `source`."""
+        return ArraySpec(
+            source=source,
+            directed=self.directed,
+            scaling=self.scaling,
+            label_copies=self.label_copies,
+            class_order=self.class_order,
         )
-    return Labels.of(y)
+
+
+def read_arrays(spec: ArraySpec) -> Network:
+    name, arrays = _load(spec.source)
+    num_nodes = _count_nodes(arrays, name)
+    network = Network(
+        ids=_ids(arrays, num_nodes, name),
+        labels=_labels(arrays["y"], spec.class_order, name) if "y" in arrays else None,
+        features=_features(arrays["x"], spec.scaling, name) if "x" in arrays else None,
+        splits=_splits(arrays, name),
+        drops_label_copies=spec.label_copies == "drop",
+    )
+
+    notes = []
+    unused = [key for key in arrays if key not in (*NODE_KEYS, *EDGE_KEYS)]
+    if unused:
+        notes.append(f"Not used from {name}: {listing(unused)}.")
+    links = None
+    if "edge_index" in arrays:
+        edges = _edges(arrays, num_nodes, spec.directed, name)
+        links, _, _ = merge_links(edges, num_nodes)
+        num_repeats = len(edges) - len(links)
+        if num_repeats:
+            notes.append(f"Merged {counted(num_repeats, 'repeated edge')}.")
+    return replace(network, links=links, notes=tuple(notes))
+
+
+def _load(source: str | Path | Arrays) -> tuple[str, Arrays]:
+    """What messages call the source, and its arrays."""
+    if not isinstance(source, str | Path):
+        return "the mapping", {key: np.asarray(values) for key, values in source.items()}
+    try:
+        with zipfile.ZipFile(source) as archive:
+            unpacked_bytes = sum(member.file_size for member in archive.infolist())
+        require_memory(COPIES_WHILE_READING * unpacked_bytes, f"Reading {source}", "Use fewer rows.")
+        with np.load(source) as file:
+            return Path(source).name, dict(file)
+    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {source} ({error}). Save arrays of numbers or text with numpy.savez.") from error
+
+
+def _count_nodes(arrays: Arrays, name: str) -> int:
+    of_nodes = {key: values for key, values in arrays.items() if key in NODE_KEYS}
+    if not of_nodes or ("x" not in arrays and "edge_index" not in arrays):
+        found = listing(arrays) if arrays else "nothing"
+        raise InputError(f"{name} needs x, or edge_index and y. It has: {found}.")
+    all_have_rows = all(values.ndim > 0 and values.size > 0 for values in of_nodes.values())
+    if not all_have_rows or len({len(values) for values in of_nodes.values()}) > 1:
+        shapes = listing(f"{key} {values.shape}" for key, values in of_nodes.items())
+        raise InputError(f"{name}: these need one row a node: {shapes}.")
+    return len(next(iter(of_nodes.values())))
+
+
+def _ids(arrays: Arrays, num_nodes: int, name: str) -> np.ndarray:
+    if "ids" not in arrays:
+        return numbered(num_nodes)
+    ids = arrays["ids"].astype(str).astype(object)
+    if ids.ndim > 1 or len(set(ids)) < num_nodes:
+        raise InputError(f"{name}: ids must hold one different id for each node.")
+    return ids
+
+
+def _labels(y: np.ndarray, class_order: ClassOrder, name: str) -> Labels:
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        row = np.isinf(y).reshape(len(y), -1).any(axis=1).argmax()
+        raise InputError(f"{name}: y has an infinite value in row {row}. Use NaN for blank.")
+    if y.dtype.kind in "US":
+        # The empty text is a blank. It sorts first, so with one added it always gets the code -1.
+        texts, codes = np.unique(np.append("", y.astype(str)), return_inverse=True)
+        labels = Labels(codes[1:] - 1, tuple(map(str, texts[1:])))
+    elif y.dtype.kind == "i" and set(np.unique(y)) == {-1, 1}:  # Two classes, not one class and blanks.
+        labels = Labels((y.ravel() > 0).astype(np.int64), ("-1", "1"))
+    else:
+        labels = Labels.of(y)
+    return replace(labels, class_order=class_order)
+
+
+def _features(x: np.ndarray, scaling: Scaling, name: str) -> ArrayFeatures:
+    if x.dtype.kind not in "fiub" or x.ndim > 2 or np.isinf(x).any():
+        raise InputError(f"{name}: x must be finite numbers of shape [nodes, features], with NaN for blank.")
+    dtype = x.dtype.newbyteorder("=") if x.dtype.kind == "f" else np.float64
+    return ArrayFeatures(x.reshape(len(x), -1).astype(dtype), scaling)
+
+
+def _splits(arrays: Arrays, name: str) -> tuple[Parts, ...]:
+    masks = [key for key in arrays if key in MASK_KEYS]
+    if not masks:
+        return ()
+    if "train_mask" not in masks or "test_mask" not in masks:
+        raise InputError(f"{name} has {listing(masks)}. A split needs train_mask and test_mask.")
+    return parts_from_masks(arrays["train_mask"], arrays.get("val_mask"), arrays["test_mask"])
+
+
+def _edges(arrays: Arrays, num_nodes: int, directed: bool, name: str) -> Links:
+    """The edges as they are listed, with any repeats."""
+    edge_index = _checked_edge_index(arrays["edge_index"], num_nodes, name)
+    if "edge_weight" not in arrays:
+        return Links(edge_index, directed)
+    weight = arrays["edge_weight"]
+    num_edges = edge_index.shape[1]
+    if weight.shape != (num_edges,) or weight.dtype.kind not in "fiu" or not np.isfinite(weight).all():
+        raise InputError(f"{name}: edge_weight must be one finite number for each of the {num_edges:,} edges.")
+    edges = Links(edge_index, directed, weight.astype(np.float64))
+    if (weight < 0).any():
+        return replace(edges, first_negative=f"{name}: edge {weight.argmin()} has the weight {weight.min():g}")
+    return edges
+
+
+def _checked_edge_index(edge_index: np.ndarray, num_nodes: int, name: str) -> np.ndarray:
+    """[2, num_edges] or [num_edges, 2] -> int64 [2, num_edges]"""
+    if edge_index.ndim != 2 or 2 not in edge_index.shape or edge_index.dtype.kind not in "iu":
+        raise InputError(
+            f"{name}: edge_index must be whole numbers of shape [2, edges], and is {edge_index.dtype} "
+            f"{edge_index.shape}."
+        )
+    if len(edge_index) != 2:
+        edge_index = edge_index.T
+    edge_index = edge_index.astype(np.int64)
+    leads_outside = ((edge_index < 0) | (edge_index >= num_nodes)).any(axis=0)
+    if leads_outside.any():
+        edge = leads_outside.argmax()
+        raise InputError(
+            f"{name}: edge {edge} is {edge_index[:, edge].tolist()}, and nodes run from 0 to {num_nodes - 1}."
+        )
+    return edge_index

@@ -1,7 +1,7 @@
-"""`dataset=events`: the user's log of time, sensor, value and activity."""
+"""`dataset=events`: the user's log of time, sensor, value and activity, with a row for each report of a sensor."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,49 +9,165 @@ import pandas as pd
 from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import Text
+from gnnrun.options import ClassOrder, Count, FilePath, Positive
 from gnnrun.tables import cells
-from gnnrun.tables.table import Column, Table
-from gnnrun.tables.timeline import TimelineTable
+from gnnrun.tables.labels import LabelSpec, LabelType
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling
+from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.timeline import TimelineRows, TimelineSpec, read_timeline
+from gnnrun.tables.times import Dates
 
+USUAL_SENSORS = ("sensor", "sensor id", "device", "entity id")
+USUAL_VALUES = ("value", "state", "status")
 ON = ("on", "open", "opened", "present", "start", "true", "yes", "active", "1")
 OFF = ("off", "close", "closed", "absent", "end", "stop", "false", "no", "inactive", "0")
-SENSORS, VALUES = ("sensor", "sensor id", "device", "entity id"), ("value", "state", "status")
 LONGEST_SILENCE = 12 * 3600
+"""In seconds. It is the default `gap` of a log with dates."""
 
 
-@dataclass(kw_only=True)
-class EventTable(TimelineTable, Dataset):
-    sensor: Annotated[Column, Text.NAME] | None = None
-    value: Annotated[Column, Text.NAME] | None = None
+@dataclass(frozen=True, eq=False, kw_only=True)
+class EventSpec:
+    """`timeline` has the source. The other fields are the options of `EventTable`."""
+
+    timeline: TimelineSpec
+    sensor: Column | None = None
+    value: Column | None = None
+    window: int = 30
+    stride: int = 5
+    gap: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventTable(Dataset):
+    """A model sees `window` events at a time, and a new window starts every `stride` events.
+
+    No window spans a silence longer than `gap`.
+    """
+
+    path: FilePath
+    time: ColumnOption | None = None
+    dates: Dates = "auto"
+    subject: ColumnOption | None = None
+    sensor: ColumnOption | None = None
+    value: ColumnOption | None = None
+    label: LabelOption | None = None
+    label_type: LabelType = "auto"
+    split: ColumnOption | None = None
+    window: Count = 30
+    stride: Count = 5
+    gap: Positive | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+    missing_labels: Blanks | None = None
+    class_order: ClassOrder = "training"
+    predicting: bool = False
 
     def read(self) -> Events:
-        table, fields, used = self.timeline(self.sensor, self.value, *SENSORS)
-        sensor = table.chosen(self.sensor, "dataset.sensor", *SENSORS) or table.column("sensor", "dataset.sensor")
-        value = table.chosen(self.value, "dataset.value", *VALUES)
-        cells.ids(table, sensor)
-        if {sensor, value} & set(used):
-            raise InputError("The sensor and the value must be other columns than the time, subject and label.")
-        fields["notes"] += table.unused([*used, sensor, value])
-        return events_of(table, sensor, value, self.gap, **fields)
+        return read_events(self.spec(self.path))
+
+    def spec(self, source: TableSource) -> EventSpec:
+        """These options, for reading `source`."""
+        timeline = TimelineSpec(
+            source=source,
+            spelling=Spelling(
+                header=self.header,
+                encoding=self.encoding,
+                decimal=self.decimal,
+                day_first=self.day_first,
+                missing=self.missing,
+            ),
+            labels=LabelSpec(
+                label=self.label,
+                label_type=self.label_type,
+                missing_labels=self.missing_labels,
+                class_order=self.class_order,
+                predicting=self.predicting,
+            ),
+            time=self.time,
+            dates=self.dates,
+            subject=self.subject,
+            split=self.split,
+            predicting=self.predicting,
+        )
+        return EventSpec(
+            timeline=timeline,
+            sensor=self.sensor,
+            value=self.value,
+            window=self.window,
+            stride=self.stride,
+            gap=self.gap,
+        )
 
 
-def events_of(table: Table, sensor: str, value: str | None, gap: float | None, **fields: Any) -> Events:
-    """`table` is in order of subject and time, and `fields` are those of a `Timeline`."""
-    codes, names = pd.factorize(table[sensor], sort=True)
-    state, number, notes = np.ones(len(table)), np.full(len(table), np.nan), list(fields.pop("notes", ()))
-    if value is not None:
-        words = table[value].str.lower()
-        state = words.isin(ON).to_numpy() - 1.0 * words.isin(OFF).to_numpy()
-        number, unread = cells.try_numbers(table, value)
-        number = np.where(unread, np.nan, number)
-        if other := sorted(set(table[value][unread & (state == 0)])):
-            notes.append(f"Values that are neither on, off nor a number count as plain events: {listing(other, 6)}.")
-    stretch = stretches(fields["time"], fields.get("subject"), gap or (LONGEST_SILENCE if fields["dated"] else np.inf))
-    notes.append(
-        f"{table.path.name}: {counted(len(table), 'event')} of {counted(len(names), 'sensor')}, in "
+class _Values(NamedTuple):
+    """See `Events` for `state` and `number`."""
+
+    state: np.ndarray
+    number: np.ndarray
+    notes: list[str]
+
+
+def read_events(spec: EventSpec) -> Events:
+    rows = read_timeline(spec.timeline, expected=[spec.sensor, spec.value, *USUAL_SENSORS])
+    table = rows.table
+    sensor_column = table.chosen(spec.sensor, "dataset.sensor", *USUAL_SENSORS)
+    if sensor_column is None:
+        sensor_column = table.column("sensor", "dataset.sensor")  # Raises, and lists the columns that there are.
+    value_column = table.chosen(spec.value, "dataset.value", *USUAL_VALUES)
+    cells.ids(table, sensor_column)  # Refuses a blank sensor.
+    if sensor_column in rows.used_columns or value_column in rows.used_columns:
+        raise InputError("The sensor and the value must be other columns than the time, subject and label.")
+
+    rows = replace(rows, notes=rows.notes + table.unused([*rows.used_columns, sensor_column, value_column]))
+    events = events_of(rows, sensor_column, value_column, window=spec.window, stride=spec.stride, gap=spec.gap)
+    return replace(events, label_problem=rows.labels.problem, inferred_options=rows.labels.inferred_options)
+
+
+def events_of(
+    rows: TimelineRows, sensor_column: str, value_column: str | None, *, window: int, stride: int, gap: float | None
+) -> Events:
+    """The record of a log whose rows are in order. Without a column of values, each event turns its sensor on."""
+    table = rows.table
+    sensor, sensor_names = pd.factorize(table[sensor_column], sort=True)
+    values = _read_values(table, value_column)
+    if gap is None:
+        gap = LONGEST_SILENCE if rows.dated else np.inf
+    stretch = stretches(rows.time, rows.subject, gap)
+    summary = (
+        f"{table.name}: {counted(len(table), 'event')} of {counted(len(sensor_names), 'sensor')}, in "
         f"{counted(stretch[-1] + 1, 'unbroken run')}."
     )
     return Events(
-        sensor=codes, sensors=tuple(names), state=state, number=number, stretch=stretch, notes=tuple(notes), **fields
+        time=rows.time,
+        dated=rows.dated,
+        subject=rows.subject,
+        subjects=rows.subjects,
+        labels=rows.labels.labels,
+        splits=rows.splits,
+        sensor=sensor,
+        sensors=tuple(sensor_names),
+        state=values.state,
+        number=values.number,
+        stretch=stretch,
+        window=window,
+        stride=stride,
+        notes=(*rows.notes, *values.notes, summary),
     )
+
+
+def _read_values(table: Table, column: str | None) -> _Values:
+    if column is None:
+        return _Values(state=np.ones(len(table)), number=np.full(len(table), np.nan), notes=[])
+    text = table[column]
+    lower_case = text.str.lower()
+    state = np.select([lower_case.isin(ON), lower_case.isin(OFF)], [1.0, -1.0], default=0.0)
+    number, is_word = cells.try_numbers(table, column)
+
+    notes = []
+    other_words = sorted(set(text[is_word & (state == 0)]))
+    if other_words:
+        notes.append(f"Values that are neither on, off nor a number count as plain events: {listing(other_words, 6)}.")
+    return _Values(state, np.where(is_word, np.nan, number), notes)

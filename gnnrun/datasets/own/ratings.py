@@ -1,152 +1,149 @@
-"""Tables of (user, item, rating)."""
+"""`dataset=ratings`: the user's table of (user, item, rating)."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import PARTS, Dataset, Parts, Ratings
-from gnnrun.data.unix_times import looks_like_unix_times
-from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
-from gnnrun.datasets.own.edges.tool_exports import with_export_names
-from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import FilePath, Layout, Text
+from gnnrun.data.records import Dataset, Ratings
+from gnnrun.datasets.own.rating_columns import Role, read_roles
+from gnnrun.errors import InputError, counted
+from gnnrun.options import FilePath, Layout
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_quantities
-from gnnrun.tables.files import read_table
-from gnnrun.tables.layout import header_is_data
-from gnnrun.tables.splits import NO_SPLIT, find_split
-from gnnrun.tables.table import Column, Table, TableOptions, words
-
-USUAL = {
-    "user": ("user", "user id", "userid", "customer", "customer id"),
-    "item": ("item", "item id", "itemid", "movie", "movie id", "movieid", "product", "product id"),
-    "rating": ("rating", "score", "stars"),
-}
-ROLE_WORDS = (
-    ACTORS | {"reviewer", "rater", "buyer"},
-    THINGS | {"asin", "isbn", "anime", "joke", "recipe"},
-    {"rating", "score", "stars", "overall", "grade"},
-)
-NOT_OWN = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
-"""Words that make a column a fact about the user or the item."""
-TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling
+from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
+from gnnrun.tables.table import Table, TableSource
 
 
-@dataclass(kw_only=True)
-class RatingTable(TableOptions, Dataset):
-    """Columns are found by their usual names, or else are the first three."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RatingSpec:
+    """The fields after `spelling` are the options of `RatingTable`."""
 
-    path: FilePath
-    user: Annotated[Column, Text.NAME] | None = None
-    item: Annotated[Column, Text.NAME] | None = None
-    rating: Annotated[Column, Text.NAME] | None = None
-    split: Annotated[Column, Text.NAME] | None = None
+    source: TableSource
+    spelling: Spelling = field(default_factory=Spelling)
+    user: Column | None = None
+    item: Column | None = None
+    rating: Column | None = None
+    split: Column | None = None
     layout: Layout = "auto"
     predicting: bool = False
 
+
+@dataclass(frozen=True, kw_only=True)
+class RatingTable(Dataset):
+    """One rating a row. The columns are found by their usual names, or else are the first three."""
+
+    path: FilePath
+    user: ColumnOption | None = None
+    item: ColumnOption | None = None
+    rating: ColumnOption | None = None
+    split: ColumnOption | None = None
+    layout: Layout = "auto"
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+    predicting: bool = False
+
     def read(self) -> Ratings:
-        table, (user, item, rating) = self.table(3)
-        values = cells.numbers(table, rating)
-        refuse_doubtful_quantities(table, rating, values)
-        notes = list(table.notes)
-        if blank := int(np.isnan(values).sum()):
-            notes.append(f"Left out {counted(blank, 'row')} with no rating.")
-        if np.isnan(values).all():
-            raise InputError(
-                f"{table.path.name}: the column {rating!r} holds no ratings. Name another with dataset.rating."
-            )
-        table, values = table.take(~np.isnan(values)), values[~np.isnan(values)]
-        split = NO_SPLIT if self.predicting else find_split(table, self.split, [user, item, rating])
-        notes += [f"Users are in the column {user}, items in {item}, and ratings in {rating}.", *split.notes]
-        notes += table.unused([user, item, rating, *split.columns])
-        names = [parts.names(len(table)) for parts in split.parts()]
-        return ratings_of(cells.ids(table, user), cells.ids(table, item), values, names, notes)
+        return read_ratings(self.spec(self.path))
 
-    def table(self, needed: int) -> tuple[Table, list[str]]:
-        """The table, and its first `needed` of the user, item and rating columns."""
-        expected = [self.user, self.item, self.rating, *(name for names in USUAL.values() for name in names)]
-        table = read_table(self.path, self, expected)
-        if self.layout == "auto":
-            table = with_export_names(table)
-            if table.find(*expected) is None and header_is_data(table, table.columns[:2]):
-                table = read_table(self.path, replace(self, header=False))
-        named = [table.chosen(getattr(self, role), f"dataset.{role}", *names) for role, names in USUAL.items()][:needed]
-        spare = [column for column in table.columns if column not in named and column != "column 1"]
-        if self.layout == "auto":
-            named, spare = _guess_columns(table, named, spare)
-        columns = [name or (spare.pop(0) if spare else "") for name in named]
-        if not all(columns):
-            raise InputError(
-                f"{table.path.name} needs columns for {listing(list(USUAL)[:needed])}, and has: "
-                f"{listing(table.columns)}."
-            )
-        if needed == 3 and self.rating is None and self.layout == "auto" and _holds_times(table, columns[2]):
-            raise InputError(
-                f"{table.path.name}: the column {columns[2]!r} holds times, not ratings. Name the ratings with "
-                "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv "
-                "dataset.edges=FILE task=link."
-            )
-        return table, columns
-
-
-def _guess_columns(table: Table, named: list[str | None], spare: list[str]) -> tuple[list[str | None], list[str]]:
-    """Fills in the roles that a word in a header gives, and orders the `spare` columns for the roles that are left."""
-    found = list(named)
-    for index, role_words in enumerate(ROLE_WORDS[: len(named)]):
-        fitting = [column for column in spare if role_words & set(words(column)) and not NOT_OWN & set(words(column))]
-        fitting = [column for column in fitting if index == 2 or not ROLE_WORDS[2] & set(words(column))]
-        fitting = [column for column in fitting if "id" in words(column)] or fitting
-        if found[index] is None and len(fitting) == 1:
-            found[index] = fitting[0]
-    spare = [column for column in spare if column not in found]
-    open_roles = [role for role, column in zip(USUAL, found, strict=False) if column is None]
-    if len(spare) <= len(open_roles) or not open_roles:
-        return found, spare
-    # Ids can be as large as Unix times, so without a header the first two columns are never taken for those.
-    protected = [] if table.has_header else table.columns[:2]
-    likely = [column for column in spare if column in protected or not _holds_times(table, column)]
-    if table.has_header:
-        likely = [column for column in likely if words(column) not in (["id"], ["unnamed"], ["index"], ["split"])]
-    if table.has_header and len(likely) > len(open_roles) and len(named) == 3:
-        options = " and ".join(f"dataset.{role}" for role in open_roles)
-        raise InputError(
-            f"{table.path.name} has the columns {listing(table.columns)}. Say which is which with {options}."
+    def spec(self, source: TableSource) -> RatingSpec:
+        """These options, for reading `source`."""
+        return RatingSpec(
+            source=source,
+            spelling=Spelling(
+                header=self.header,
+                encoding=self.encoding,
+                decimal=self.decimal,
+                day_first=self.day_first,
+                missing=self.missing,
+            ),
+            user=self.user,
+            item=self.item,
+            rating=self.rating,
+            split=self.split,
+            layout=self.layout,
+            predicting=self.predicting,
         )
-    return found, likely + [column for column in spare if column not in likely]
+
+    def table(self, needed: int) -> tuple[Table, list[str]]:  # BRIDGE: use read_pairs
+        pairs = read_pairs(self.path)
+        return pairs.table, [pairs.user_column, pairs.item_column]
 
 
-def _holds_times(table: Table, column: str) -> bool:
-    if TIME_WORDS.intersection(words(column)) or cells.looks_like_dates(table, column):
-        return True
-    values = cells.try_numbers(table, column)[0]
-    known = values[~np.isnan(values)]
-    return any(looks_like_unix_times(known, per_second) for per_second in (1, 1e3, 1e6, 1e9))
+class PairTable(NamedTuple):
+    table: Table
+    user_column: str
+    item_column: str
+
+
+def read_ratings(spec: RatingSpec) -> Ratings:
+    chosen: dict[Role, Column | None] = {"user": spec.user, "item": spec.item, "rating": spec.rating}
+    table, columns = read_roles(spec.source, spec.spelling, chosen, spec.layout)
+    user_column, item_column, rating_column = columns
+    values = cells.numbers(table, rating_column)
+    refuse_doubtful_quantities(table, rating_column, values)
+    is_rated = ~np.isnan(values)
+    if not is_rated.any():
+        raise InputError(
+            f"{table.name}: the column {rating_column!r} holds no ratings. Name another with dataset.rating."
+        )
+
+    notes = list(table.notes)
+    num_unrated = int((~is_rated).sum())
+    if num_unrated:
+        notes.append(f"Left out {counted(num_unrated, 'row')} with no rating.")
+    table = table.take(is_rated)
+    split = NO_SPLIT if spec.predicting else find_split(table, spec.split, columns)
+    notes.append(f"Users are in the column {user_column}, items in {item_column}, and ratings in {rating_column}.")
+    notes += split.notes
+    notes += table.unused([*columns, *split.columns])
+    return ratings_of(
+        cells.ids(table, user_column), cells.ids(table, item_column), values[is_rated], split.codes, notes
+    )
+
+
+def read_pairs(source: TableSource) -> PairTable:
+    """A table of users and items whose ratings are to be predicted."""
+    table, (user_column, item_column) = read_roles(source, Spelling(), {"user": None, "item": None}, "auto")
+    return PairTable(table, user_column, item_column)
 
 
 def ratings_of(
-    user: pd.Series, item: pd.Series, values: np.ndarray, splits: list[np.ndarray], notes: list[str]
+    user_ids: pd.Series, item_ids: pd.Series, values: np.ndarray, splits: list[np.ndarray], notes: Sequence[str] = ()
 ) -> Ratings:
-    """`splits` name each row's part. Repeats of one user's rating of one item are averaged: left apart, one could give
-    the other away."""
-    (user_code, users), (item_code, items) = (pd.factorize(ids, sort=True) for ids in (user, item))
-    _, first, merged = np.unique(user_code * len(items) + item_code, return_index=True, return_inverse=True)
+    """The record of these rows. Each of `splits` gives each row's part, as `SplitColumns.codes` does.
+
+    Repeats of one user's rating of one item are averaged: left apart, one could give the other away.
+    """
+    user, users = pd.factorize(user_ids, sort=True)
+    item, items = pd.factorize(item_ids, sort=True)
+    _, first_row, pair_of_row = np.unique(user * len(items) + item, return_index=True, return_inverse=True)
     for part in splits:
-        if (part != part[first][merged]).any():
-            row = (part != part[first][merged]).argmax()
-            raise InputError(
-                f"User {user.iloc[row]!r} rates item {item.iloc[row]!r} in two parts of the split. Keep one of the "
-                "rows, or add dataset.split=none."
-            )
-    if len(first) < len(values):
-        notes = [*notes, f"Averaged {counted(len(values) - len(first), 'repeated rating')}."]
+        _refuse_pairs_in_two_parts(user_ids, item_ids, part != part[first_row][pair_of_row])
+    num_repeats = len(values) - len(first_row)
+    if num_repeats:
+        notes = [*notes, f"Averaged {counted(num_repeats, 'repeated rating')}."]
     return Ratings(
         users=users.to_numpy(dtype=object),
         items=items.to_numpy(dtype=object),
-        user=user_code[first],
-        item=item_code[first],
-        values=np.bincount(merged, values) / np.bincount(merged),
-        splits=tuple(Parts(*(np.flatnonzero(part[first] == name) for name in PARTS)) for part in splits),
+        user=user[first_row],
+        item=item[first_row],
+        values=np.bincount(pair_of_row, values) / np.bincount(pair_of_row),
+        splits=tuple(parts_of(part[first_row]) for part in splits),
         notes=tuple(notes),
     )
+
+
+def _refuse_pairs_in_two_parts(user_ids: pd.Series, item_ids: pd.Series, is_in_second_part: np.ndarray) -> None:
+    if is_in_second_part.any():
+        row = is_in_second_part.argmax()
+        raise InputError(
+            f"User {user_ids.iloc[row]!r} rates item {item_ids.iloc[row]!r} in two parts of the split. Keep one of "
+            "the rows, or add dataset.split=none."
+        )

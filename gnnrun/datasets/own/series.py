@@ -1,162 +1,231 @@
-"""`dataset=series`: the user's table of time and sensor channels."""
+"""`dataset=series`: the user's table of readings, with a row for each time and a column for each channel."""
 
-import re
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated, Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from gnnrun.data.records import Dataset, Links
+from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Series, stretches
-from gnnrun.datasets.own.edges.table import EdgeOptions
-from gnnrun.datasets.own.nodes.lookup import locate
+from gnnrun.datasets.own.sensor_columns import SensorColumns, found_sensors, mapped_sensors
+from gnnrun.datasets.own.sensor_links import read_distances, read_sensor_links
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import FilePath, LabelCopies, Layout, Text
+from gnnrun.options import ClassOrder, Count, FilePath, LabelCopies, Layout, Positive
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_readings
-from gnnrun.tables.features import features_from
-from gnnrun.tables.table import Column, Table
-from gnnrun.tables.timeline import TimelineTable, read_positions
+from gnnrun.tables.labels import LabelSpec, LabelType
+from gnnrun.tables.positions import read_positions
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, ColumnsOption, Decimal, LabelOption, Spelling
+from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.timeline import TimelineRows, TimelineSpec, read_timeline
+from gnnrun.tables.times import Dates
+
+Sensors = Literal["auto", "columns"] | dict[str, list[str]]
 
 MOST_SENSORS = 5000
-GAP_PERIODS = 1.5
+GAP_IN_PERIODS = 1.5
+COARSE_CLOCK_SHARE = 0.45
+"""A clock that is coarser than the readings repeats at least about half of its times."""
 
 
-@dataclass(kw_only=True)
-class SeriesTable(TimelineTable, Dataset):
-    """`sensors` maps each sensor to its columns. With `auto`, names such as `arm_x` that form a full grid are grouped,
-    and otherwise, as with `columns`, each column is a sensor."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SeriesSpec:
+    """`timeline` has the source of the readings. The other fields are the options of `SeriesTable`."""
 
-    sensors: Literal["auto", "columns"] | dict[str, list[str]] = "auto"
-    features: Annotated[list[Column], Text.NAMES] | None = None
-    ignore: Annotated[list[Column], Text.NAMES] = field(default_factory=list)
-    edges: FilePath | None = None
-    positions: FilePath | None = None
-    distances: FilePath | None = None
+    timeline: TimelineSpec
+    sensors: Sensors = "auto"
+    features: list[Column] | None = None
+    ignore: list[Column] = field(default_factory=list)
+    window: int = 30
+    stride: int = 5
+    gap: float | None = None
+    positions: TableSource | None = None
+    distances: TableSource | None = None
+    edges: TableSource | None = None
     layout: Layout = "auto"
     label_copies: LabelCopies = "drop"
 
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesTable(Dataset):
+    """A model sees `window` rows at a time, and a new window starts every `stride` rows.
+
+    `sensors` maps each sensor to its columns. With `auto`, names such as `arm_x` that form a full grid are grouped.
+    Otherwise, as with `columns`, each column is a sensor. `positions`, `distances` and `edges` are further tables,
+    from which a graph of the sensors can be built.
+    """
+
+    path: FilePath
+    time: ColumnOption | None = None
+    dates: Dates = "auto"
+    subject: ColumnOption | None = None
+    label: LabelOption | None = None
+    label_type: LabelType = "auto"
+    split: ColumnOption | None = None
+    window: Count = 30
+    stride: Count = 5
+    gap: Positive | None = None
+    sensors: Sensors = "auto"
+    features: ColumnsOption | None = None
+    ignore: ColumnsOption = field(default_factory=list)
+    positions: FilePath | None = None
+    distances: FilePath | None = None
+    edges: FilePath | None = None
+    layout: Layout = "auto"
+    label_copies: LabelCopies = "drop"
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+    missing_labels: Blanks | None = None
+    class_order: ClassOrder = "training"
+    predicting: bool = False
+
     def read(self) -> Series:
-        table, fields, used = self.timeline()
-        groups, channels, notes = self._groups(table, used)
-        if len(groups) > MOST_SENSORS:
-            raise InputError(f"{table.path.name} has {len(groups):,} sensors, and the limit is {MOST_SENSORS:,}.")
-        values = np.empty((len(table), len(groups), len(channels)))
-        for sensor, columns in enumerate(groups.values()):
-            for channel, column in enumerate(columns):
-                values[:, sensor, channel] = cells.numbers(table, column)
-                refuse_doubtful_readings(table, column, values[:, sensor, channel])
-        sensors = tuple(groups)
-        gap = self.gap or GAP_PERIODS * self._period(table, fields["time"], fields["subject"], used)
-        stretch = stretches(fields["time"], fields["subject"], gap, np.isnan(values).all((1, 2)))
-        notes.append(
-            f"{table.path.name}: {counted(len(table), 'row')} in {counted(stretch[-1] + 1, 'unbroken run')}; sensors: "
-            f"{listing(sensors, 8)}."
-        )
-        links = None if self.edges is None else self._links(self.edges, sensors, notes)
-        distances = self._distances(sensors, notes)
-        fields |= {
-            "notes": (*fields["notes"], *notes),
-            "inferred_options": fields["inferred_options"]
-            | {"sensors": groups, "positions": None, "edges": None, "distances": None},
-            "drops_label_copies": self.label_copies == "drop" and not (self.features or isinstance(self.sensors, dict)),
-        }
-        return Series(
-            values=values,
-            sensors=sensors,
-            channels=channels,
-            stretch=stretch,
-            positions=read_positions(self.positions, sensors, self),
-            links=links,
-            distances=distances,
-            **fields,
+        return read_series(self.spec(self.path))
+
+    def spec(self, source: TableSource) -> SeriesSpec:
+        """These options, for reading `source`."""
+        return SeriesSpec(
+            timeline=self._timeline_spec(source),
+            sensors=self.sensors,
+            features=self.features,
+            ignore=self.ignore,
+            window=self.window,
+            stride=self.stride,
+            gap=self.gap,
+            positions=self.positions,
+            distances=self.distances,
+            edges=self.edges,
+            layout=self.layout,
+            label_copies=self.label_copies,
         )
 
-    def _groups(self, table: Table, used: list[str]) -> tuple[dict[str, list[str]], tuple[str, ...], list[str]]:
-        if isinstance(self.sensors, dict):
-            if self.features is not None and not self.predicting:
-                raise InputError("dataset.features has no effect beside a mapping in dataset.sensors. Leave it out.")
-            # A new recording may lack sensors that the model does not read.
-            present = {sensor: names for sensor, names in self.sensors.items() if all(map(table.find, names))}
-            groups = {
-                sensor: [table.column(name, f"the sensor {sensor}") for name in names]
-                for sensor, names in (present if self.predicting and present else self.sensors).items()
-            }
-            if (
-                len(widths := set(map(len, groups.values()))) != 1
-                or not min(widths)
-                or set(used) & {name for names in groups.values() for name in names}
-            ):
-                raise InputError(
-                    "Every sensor in dataset.sensors needs the same number of columns, none of them the time or a "
-                    "label."
-                )
-            unused = table.unused([*used, *(name for names in groups.values() for name in names)])
-            return groups, tuple(f"channel {number + 1}" for number in range(widths.pop())), unused
-        ignored = [table.column(name, "dataset.ignore") for name in self.ignore]
-        named = (
-            table.columns
-            if self.features is None
-            else [table.column(name, "dataset.features") for name in self.features]
+    def _timeline_spec(self, source: TableSource) -> TimelineSpec:
+        return TimelineSpec(
+            source=source,
+            spelling=Spelling(
+                header=self.header,
+                encoding=self.encoding,
+                decimal=self.decimal,
+                day_first=self.day_first,
+                missing=self.missing,
+            ),
+            labels=LabelSpec(
+                label=self.label,
+                label_type=self.label_type,
+                missing_labels=self.missing_labels,
+                class_order=self.class_order,
+                predicting=self.predicting,
+            ),
+            time=self.time,
+            dates=self.dates,
+            subject=self.subject,
+            split=self.split,
+            predicting=self.predicting,
         )
-        if self.features is not None and set(named) & set(used):
-            raise InputError("dataset.features must not hold the time, the subject or a label. Take those out.")
-        candidates = [column for column in named if column not in used + ignored]
-        found = features_from(table, candidates, [], chosen=self.features is not None)
-        columns = sorted((column for column, kind in found.kinds().items() if kind == "number"), key=cells.natural)
-        words = [column for column, kind in found.kinds().items() if kind in ("category", "date")]
-        notes = found.left_out() + table.unused([*used, *candidates])
-        if words:
-            notes.append(f"Left out {listing(words, 8)}: not numbers.")
-        if not columns:
-            raise InputError(f"{table.path.name} has no column of numbers. For a log of events, use dataset=events.")
-        for pattern in (r"(.+?)[_. /](.+)", r"(.+)[_. /](.+)") if self.sensors == "auto" else ():
-            parts = {(match[1], match[2]): column for column in columns if (match := re.fullmatch(pattern, column))}
-            sensors, channels = (tuple(dict.fromkeys(key[side] for key in parts)) for side in (0, 1))
-            if len(sensors) * len(channels) == len(parts) == len(columns) and min(len(sensors), len(channels)) > 1:
-                notes.append(
-                    f"Each sensor has the channels {listing(channels, 9)}. For one sensor a column, add "
-                    "dataset.sensors=columns."
-                )
-                return {sensor: [parts[sensor, channel] for channel in channels] for sensor in sensors}, channels, notes
-        return {column: [column] for column in columns}, ("value",), notes
 
-    def _period(self, table: Table, time: np.ndarray, subject: np.ndarray | None, used: list[str]) -> float:
-        """A clock coarser than the readings repeats its times throughout; a few repeats are a fault."""
-        steps = np.diff(time)
-        within = np.ones(len(steps), dtype=bool) if subject is None else np.diff(subject) == 0
-        repeated = within & (steps == 0)
-        in_file_order = (np.diff(table.cells.index)[within] > 0).all()
-        if repeated.any() and not (repeated.sum() >= 0.45 * within.sum() and in_file_order):
-            table.refuse(
-                np.append(False, repeated),
-                used[0],
-                "is the time of another row too. Keep one, or name the column of subjects with dataset.subject.",
-            )
-        return float(np.median(steps[within & (steps > 0)])) if (within & (steps > 0)).any() else 1.0
 
-    def _links(self, path: str, sensors: tuple[str, ...], notes: list[str], are_distances: bool = False) -> Links:
-        """Adds to `notes` what reading the file did."""
-        options = EdgeOptions(edges=path, layout=self.layout, decimal=self.decimal, encoding=self.encoding)
-        known = pd.Series(sensors, dtype="str")
-        file = options.edge_file(known)
-        if file.positional:
-            raise InputError(f"{Path(path).name} is a matrix without names. Put the sensors' names in its first row.")
-        table, ends = file.edges, options.ends(file.edges)
-        if are_distances:
-            spare = [column for column in table.columns if column not in (*ends, "column 1")]
-            options.weight = table.find("distance", "cost", "weight", *spare) or table.column(3, "the distances")
-        index = np.stack([locate(table, column, table[column], known, "the sensors") for column in ends])
-        edges = options.read_edges(file, index, len(sensors), list(ends))
-        notes += edges.notes
-        return edges.links
+def read_series(spec: SeriesSpec) -> Series:
+    rows = read_timeline(spec.timeline)
+    columns = _sensor_columns(rows, spec)
+    sensors = tuple(columns.by_sensor)
+    values = _readings(rows.table, columns)
+    gap = GAP_IN_PERIODS * _period(rows) if spec.gap is None else spec.gap
+    stretch = stretches(rows.time, rows.subject, gap, broken=np.isnan(values).all(axis=(1, 2)))
+    summary = (
+        f"{rows.table.name}: {counted(len(values), 'row')} in {counted(stretch[-1] + 1, 'unbroken run')}; sensors: "
+        f"{listing(sensors, 8)}."
+    )
+    are_chosen_by_user = bool(spec.features) or isinstance(spec.sensors, dict)
+    series = Series(
+        time=rows.time,
+        dated=rows.dated,
+        subject=rows.subject,
+        subjects=rows.subjects,
+        labels=rows.labels.labels,
+        label_problem=rows.labels.problem,
+        splits=rows.splits,
+        values=values,
+        sensors=sensors,
+        channels=columns.channels,
+        stretch=stretch,
+        window=spec.window,
+        stride=spec.stride,
+        notes=(*rows.notes, *columns.notes, summary),
+        inferred_options=_inferred_options(rows, columns),
+        drops_label_copies=spec.label_copies == "drop" and not are_chosen_by_user,
+    )
+    return _with_sensor_tables(series, spec)
 
-    def _distances(self, sensors: tuple[str, ...], notes: list[str]) -> np.ndarray | None:
-        if self.distances is None:
-            return None
-        links = self._links(self.distances, sensors, notes, are_distances=True)
-        distances = np.full((len(sensors), len(sensors)), np.inf)
-        distances[links.index[0], links.index[1]] = distances[links.index[1], links.index[0]] = links.weight
-        return distances
+
+def _sensor_columns(rows: TimelineRows, spec: SeriesSpec) -> SensorColumns:
+    table = rows.table
+    predicting = spec.timeline.predicting
+    if isinstance(spec.sensors, dict):
+        if spec.features is not None and not predicting:
+            raise InputError("dataset.features has no effect beside a mapping in dataset.sensors. Leave it out.")
+        columns = mapped_sensors(table, spec.sensors, rows.used_columns, predicting)
+    else:
+        group_by_name = spec.sensors == "auto"
+        columns = found_sensors(table, spec.features, spec.ignore, rows.used_columns, group_by_name)
+    num_sensors = len(columns.by_sensor)
+    if num_sensors > MOST_SENSORS:
+        raise InputError(f"{table.name} has {num_sensors:,} sensors, and the limit is {MOST_SENSORS:,}.")
+    return columns
+
+
+def _readings(table: Table, columns: SensorColumns) -> np.ndarray:
+    """[time, sensors, channels], NaN where blank."""
+    values = np.empty((len(table), len(columns.by_sensor), len(columns.channels)))
+    for sensor, sensor_columns in enumerate(columns.by_sensor.values()):
+        for channel, column in enumerate(sensor_columns):
+            readings = cells.numbers(table, column)
+            refuse_doubtful_readings(table, column, readings)
+            values[:, sensor, channel] = readings
+    return values
+
+
+def _period(rows: TimelineRows) -> float:
+    """The usual time from one row to the next.
+
+    A clock that is coarser than the readings repeats its times throughout, and then the file gives the order. A few
+    repeats are a fault.
+    """
+    steps = np.diff(rows.time)
+    same_subject = np.ones(len(steps), dtype=bool) if rows.subject is None else np.diff(rows.subject) == 0
+    is_repeat = same_subject & (steps == 0)
+    is_in_file_order = (np.diff(rows.table.lines)[same_subject] > 0).all()
+    has_coarse_clock = is_in_file_order and is_repeat.sum() >= COARSE_CLOCK_SHARE * same_subject.sum()
+    if not has_coarse_clock:
+        time_column = rows.used_columns[0]
+        problem = "is the time of another row too. Keep one, or name the column of subjects with dataset.subject."
+        rows.table.refuse(np.append(False, is_repeat), time_column, problem)
+    waits = steps[same_subject & (steps > 0)]
+    return float(np.median(waits)) if len(waits) else 1.0
+
+
+def _inferred_options(rows: TimelineRows, columns: SensorColumns) -> dict[str, object]:
+    """A new recording is read with the same sensors. It needs no tables about them, since their graph is saved."""
+    return {
+        **rows.labels.inferred_options,
+        "sensors": columns.by_sensor,
+        "positions": None,
+        "edges": None,
+        "distances": None,
+    }
+
+
+def _with_sensor_tables(series: Series, spec: SeriesSpec) -> Series:
+    """Adds what the tables of edges, distances and positions say."""
+    spelling = spec.timeline.spelling
+    if spec.edges is not None:
+        links, notes = read_sensor_links(spec.edges, series.sensors, spelling, spec.layout)
+        series = replace(series, links=links, notes=(*series.notes, *notes))
+    if spec.distances is not None:
+        distances, notes = read_distances(spec.distances, series.sensors, spelling, spec.layout)
+        series = replace(series, distances=distances, notes=(*series.notes, *notes))
+    if spec.positions is not None:
+        series = replace(series, positions=read_positions(spec.positions, series.sensors, spelling))
+    return series

@@ -1,73 +1,149 @@
-"""Molecules from SMILES, through RDKit."""
+"""`dataset=smiles`: the user's table of molecules, read through RDKit."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Collection, Dataset
-from gnnrun.datasets.own.molecule_features import AtomFeatures, collect
+from gnnrun.datasets.own.molecule_features import AtomFeatures, Molecule, molecule_graphs
 from gnnrun.errors import counted
-from gnnrun.options import FilePath, RowOrder, Text
+from gnnrun.options import ClassOrder, FilePath, RowOrder
 from gnnrun.system.extras import require_extra
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
-from gnnrun.tables.labels import USUAL_LABELS, LabelOptions, label_columns, label_names, label_options
+from gnnrun.tables.labels import LabelSpec, LabelType, find_label_columns, read_labels
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
-from gnnrun.tables.table import Column
+from gnnrun.tables.table import Table, TableSource
 
 
-@dataclass(kw_only=True)
-class Smiles(LabelOptions, Dataset):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MoleculeSpec:
+    """The fields after `labels` are the options of `Smiles`."""
+
+    source: TableSource
+    spelling: Spelling = field(default_factory=Spelling)
+    labels: LabelSpec = field(default_factory=LabelSpec)
+    smiles: Column = "smiles"
+    id: Column | None = None
+    split: Column | None = None
+    atom_features: AtomFeatures = "full"
+    row_order: RowOrder = "content"
+    predicting: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Smiles(Dataset):
     """One molecule a row. Rows with the same molecule, or with its stereoisomers, stay in one part of a drawn split."""
 
     path: FilePath
-    smiles: Annotated[Column, Text.NAME] = "smiles"
-    id: Annotated[Column, Text.NAME] | None = None
-    label: Annotated[Column | list[Column], Text.NAME] | None = None
-    split: Annotated[Column, Text.NAME] | None = None
+    smiles: ColumnOption = "smiles"
+    id: ColumnOption | None = None
+    label: LabelOption | None = None
+    label_type: LabelType = "auto"
+    split: ColumnOption | None = None
     atom_features: AtomFeatures = "full"
     row_order: RowOrder = "content"
+    header: bool | None = None
+    encoding: str | None = None
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    missing: Blanks | None = None
+    missing_labels: Blanks | None = None
+    class_order: ClassOrder = "training"
+    predicting: bool = False
 
     def read(self) -> Collection:
-        chem = require_extra("rdkit.Chem", "molecules")
-        wanted = label_names(self.label)
-        table = read_table(self.path, self, [self.smiles, self.id, *wanted])
-        column = table.column(self.smiles, "dataset.smiles")
-        id_column = table.find(self.id, "id") if self.predicting else table.chosen(self.id, "dataset.id", "id")
-        id_column = id_column or column
-        found = label_columns(table, wanted, USUAL_LABELS, self.predicting)
-        used = [column, id_column, *found]
-        split = NO_SPLIT if self.predicting else find_split(table, self.split, used)
+        return read_molecules(self.spec(self.path))
 
-        order = np.arange(len(table))
-        if self.row_order == "content":
-            order = cells.order_by_content(table, [], [*split.columns, *found])
-        order = order[np.lexsort([cells.ids(table, name).to_numpy(dtype=str)[order] for name in (column, id_column)])]
-        table = table.take(order)
-        with require_extra("rdkit.rdBase", "molecules").BlockLogs():
-            molecules = [chem.MolFromSmiles(text) for text in table[column]]
-        table.refuse(
-            [not (molecule and molecule.GetNumAtoms()) for molecule in molecules],
-            column,
-            "is not valid SMILES. Correct it, or delete the row.",
+    def spec(self, source: TableSource) -> MoleculeSpec:
+        """These options, for reading `source`."""
+        return MoleculeSpec(
+            source=source,
+            spelling=Spelling(
+                header=self.header,
+                encoding=self.encoding,
+                decimal=self.decimal,
+                day_first=self.day_first,
+                missing=self.missing,
+            ),
+            labels=LabelSpec(
+                label=self.label,
+                label_type=self.label_type,
+                missing_labels=self.missing_labels,
+                class_order=self.class_order,
+                predicting=self.predicting,
+            ),
+            smiles=self.smiles,
+            id=self.id,
+            split=self.split,
+            atom_features=self.atom_features,
+            row_order=self.row_order,
+            predicting=self.predicting,
         )
-        # Mirror images have nearly the same features, and for most properties the same label.
-        isomeric = self.atom_features == "basic"
-        groups = pd.factorize(np.array([chem.MolToSmiles(molecule, isomeric) for molecule in molecules]))[0]
 
-        notes = [*table.notes, f"{table.path.name}: {counted(len(table), 'molecule')}.", *split.notes]
-        notes += table.unused([*used, *split.columns])
-        collection = replace(
-            collect(molecules, table[id_column].to_numpy(dtype=object), self.atom_features),
-            groups=groups,
-            splits=tuple(parts_of(codes[order]) for codes in split.codes),
-            file_order=np.argsort(order),
-        )
-        if found:
-            labels, said, problem = self.try_labels(table, found, are_named=bool(wanted))
-            inferred_options = {} if labels is None else label_options(found, labels)
-            collection = replace(collection, labels=labels, label_problem=problem, inferred_options=inferred_options)
-            notes += said
-        return replace(collection, notes=tuple(notes))
+
+def read_molecules(spec: MoleculeSpec) -> Collection:
+    require_extra("rdkit.Chem", "molecules")  # Before any other complaint, since nothing works without it.
+    table = read_table(spec.source, spec.spelling, [spec.smiles, spec.id, *spec.labels.names])
+    smiles_column = table.column(spec.smiles, "dataset.smiles")
+    id_column = _id_column(table, spec, smiles_column)
+    label_columns = find_label_columns(table, spec.labels)
+    used = [smiles_column, id_column, *label_columns]
+    split = NO_SPLIT if spec.predicting else find_split(table, spec.split, used)
+
+    tie_breakers = [*split.columns, *label_columns] if spec.row_order == "content" else []
+    order = _row_order(table, id_column, smiles_column, tie_breakers)
+    table = table.take(order)
+    molecules = _parse(table, smiles_column)
+    labels = read_labels(table, label_columns, spec.labels)
+    summary = f"{table.name}: {counted(len(table), 'molecule')}."
+    return replace(
+        molecule_graphs(molecules, table[id_column].to_numpy(dtype=object), spec.atom_features),
+        groups=_same_molecules(molecules, spec.atom_features),
+        splits=tuple(parts_of(codes[order]) for codes in split.codes),
+        file_order=np.argsort(order),
+        labels=labels.labels,
+        label_problem=labels.problem,
+        inferred_options=labels.inferred_options,
+        notes=(*table.notes, summary, *split.notes, *table.unused([*used, *split.columns]), *labels.notes),
+    )
+
+
+def _id_column(table: Table, spec: MoleculeSpec, smiles_column: str) -> str:
+    """Without a column of ids, a molecule is known by its SMILES. New files need not have the column."""
+    column = table.find(spec.id, "id") if spec.predicting else table.chosen(spec.id, "dataset.id", "id")
+    return smiles_column if column is None else column
+
+
+def _row_order(table: Table, id_column: str, smiles_column: str, tie_breakers: list[str]) -> np.ndarray:
+    """By id, then by SMILES, then by the values of `tie_breakers`, and last as in the file."""
+    order = cells.order_by_content(table, [], tie_breakers)
+    smiles = cells.ids(table, smiles_column).to_numpy(dtype=str)
+    ids = cells.ids(table, id_column).to_numpy(dtype=str)
+    return order[np.lexsort([smiles[order], ids[order]])]
+
+
+def _parse(table: Table, column: str) -> list[Molecule]:
+    from rdkit import Chem, rdBase
+
+    with rdBase.BlockLogs():
+        molecules = [Chem.MolFromSmiles(text) for text in table[column]]
+    is_invalid = [molecule is None or molecule.GetNumAtoms() == 0 for molecule in molecules]
+    table.refuse(is_invalid, column, "is not valid SMILES. Correct it, or delete the row.")
+    return molecules
+
+
+def _same_molecules(molecules: list[Molecule], atom_features: AtomFeatures) -> np.ndarray:
+    """A group number for each row, equal for rows that a split must not part.
+
+    Stereoisomers have nearly the same features, and for most properties the same label, so they share a group. They do
+    not with `basic`, which saved runs rely on for their split.
+    """
+    from rdkit import Chem
+
+    tells_isomers_apart = atom_features == "basic"
+    canonical = [Chem.MolToSmiles(molecule, isomericSmiles=tells_isomers_apart) for molecule in molecules]
+    groups, _ = pd.factorize(np.array(canonical))
+    return groups

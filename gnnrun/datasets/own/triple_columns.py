@@ -8,74 +8,141 @@ from gnnrun.datasets.own.edges.tool_exports import with_export_names
 from gnnrun.errors import InputError, listing
 from gnnrun.options import Layout
 from gnnrun.tables.layout import header_is_data
-from gnnrun.tables.table import Column, Table, words
+from gnnrun.tables.spelling import Column
+from gnnrun.tables.table import Table, words
 
 ROLES = ("head", "relation", "tail")
-USUAL = (("head", "subject", "source"), ("relation", "predicate", "type"), ("tail", "object", "target"))
-RELATIONS = (":TYPE", "edge type", "rel", "relation type", "relationship", "property", "interaction", "label", "r", "p")
+USUAL_HEADS = ("head", "subject", "source")
+USUAL_RELATIONS = ("relation", "predicate", "type")
+USUAL_TAILS = ("tail", "object", "target")
+USUAL_NAMES = (*USUAL_HEADS, *USUAL_RELATIONS, *USUAL_TAILS)
+RARER_RELATIONS = (
+    ":TYPE",
+    "edge type",
+    "rel",
+    "relation type",
+    "relationship",
+    "property",
+    "interaction",
+    "label",
+    "r",
+    "p",
+)
 RELATION_WORDS = frozenset({"relation", "rel", "predicate", "relationship"})
+UNNAMED_INDEX = "column 1"
+"""What a table calls a first column without a name, which is how pandas saves its index."""
 SAMPLED_ROWS = 100_000
+NEARLY_AS_FEW = 1.5
 
 
 def has_no_header(table: Table, expected: Sequence[Column | None], layout: Layout) -> bool:
-    """A triple is three words, and so is a header. Its relation comes again below it, and a header's does not."""
-    if table.find(*(name for name in expected if isinstance(name, str) and not name.lstrip("-").isdigit())):
+    """Whether what was taken for the header is the first triple.
+
+    A triple is three words, and so is a header. But a triple's relation comes again below it, and a header's does not.
+    """
+    names = [name for name in expected if isinstance(name, str) and not _is_position(name)]
+    if table.find(*names) is not None:
         return False
     return layout == "plain" or header_is_data(table, table.columns[:3])
 
 
-def triple_columns(table: Table, chosen: tuple[Column | None, ...], layout: Layout) -> list[str]:
-    """`chosen` are the user's options for head, relation and tail."""
-    options = [table.chosen(name, f"dataset.{role}") for name, role in zip(chosen, ROLES, strict=True)]
-    usual = [table.find(*names) for names in USUAL]
-    if layout == "plain":
-        guessed = usual if all(usual) else table.columns[:3]
-    else:
-        guessed = _by_name(with_export_names(table), usual)
-    head, relation, tail = (
-        option or (guess if guess not in options else None) for option, guess in zip(options, guessed, strict=True)
-    )
-    spare = [column for column in table.columns if column not in (head, relation, tail, "column 1")]
-    if len(spare) > [head, relation, tail].count(None):
+def triple_columns(table: Table, chosen: Sequence[Column | None], layout: Layout) -> list[str]:
+    """The columns of head, relation and tail. `chosen` are the user's options for those three.
+
+    Names decide first. The values then tell the relation, and the head and tail take the columns that are left.
+    """
+    head, relation, tail = _named_columns(table, chosen, layout)
+    num_open = [head, relation, tail].count(None)
+    spare = [column for column in table.columns if column not in (head, relation, tail, UNNAMED_INDEX)]
+    if len(spare) > num_open:
         spare.sort(key=lambda column: not could_be_an_end(table, column))
-    if relation is None and len(spare) >= [head, tail].count(None) + 1:
-        relation = _by_content(table, spare) if not (head and tail) else _only_spare(table, spare)
-        spare.remove(relation)
-    columns = [name or (spare.pop(0) if spare else "") for name in (head, relation, tail)]
-    if len(set(columns) - {""}) < 3:
-        raise InputError(f"{table.path.name} needs three different columns: head, relation and tail.")
+    if len(spare) >= num_open:
+        if relation is None:
+            has_both_ends = head is not None and tail is not None
+            relation = _only_spare(table, spare) if has_both_ends else _relation_by_values(table, spare)
+            spare.remove(relation)
+        if head is None:
+            head = spare.pop(0)
+        if tail is None:
+            tail = spare.pop(0)
+    columns = [column for column in (head, relation, tail) if column is not None]
+    if len(set(columns)) < 3:
+        raise InputError(f"{table.name} needs three different columns: head, relation and tail.")
     return columns
 
 
-def _by_name(table: Table, usual: list[str | None]) -> list[str | None]:
-    head, tail = named_ends(table) or (usual[0], usual[2])
-    worded = next((column for column in table.columns if RELATION_WORDS.intersection(words(column))), None)
-    return [head, usual[1] or table.find(*RELATIONS) or worded, tail]
+def _is_position(name: str) -> bool:
+    return name.lstrip("-").isdigit()
+
+
+def _named_columns(table: Table, chosen: Sequence[Column | None], layout: Layout) -> list[str | None]:
+    """For each role, the user's column, or else the one that the header suggests if the user has not taken it."""
+    given = [table.chosen(name, f"dataset.{role}") for name, role in zip(chosen, ROLES, strict=True)]
+    suggested = _plain_columns(table) if layout == "plain" else _columns_by_name(table)
+    columns = []
+    for given_column, suggested_column in zip(given, suggested, strict=True):
+        if given_column is None and suggested_column not in given:
+            columns.append(suggested_column)
+        else:
+            columns.append(given_column)
+    return columns
+
+
+def _usual_columns(table: Table) -> list[str | None]:
+    return [table.find(*USUAL_HEADS), table.find(*USUAL_RELATIONS), table.find(*USUAL_TAILS)]
+
+
+def _plain_columns(table: Table) -> Sequence[str | None]:
+    usual = _usual_columns(table)
+    return table.columns[:3] if None in usual else usual
+
+
+def _columns_by_name(table: Table) -> Sequence[str | None]:
+    head, relation, tail = _usual_columns(table)
+    table = with_export_names(table)
+    ends = named_ends(table)
+    if ends is not None:
+        head, tail = ends
+    if relation is None:
+        relation = table.find(*RARER_RELATIONS)
+    if relation is None:
+        relation = next((column for column in table.columns if RELATION_WORDS.intersection(words(column))), None)
+    return [head, relation, tail]
 
 
 def _only_spare(table: Table, spare: list[str]) -> str:
     if len(spare) > 1:
-        raise InputError(
-            f"{table.path.name}: which of {listing(spare)} is the relation? Name it with dataset.relation."
-        )
+        raise InputError(f"{table.name}: which of {listing(spare)} is the relation? Name it with dataset.relation.")
     return spare[0]
 
 
-def _by_content(table: Table, spare: list[str]) -> str:
+def _relation_by_values(table: Table, spare: list[str]) -> str:
     """The middle column, unless the values say otherwise: relations are few, and are not heads or tails."""
-    columns = sorted(spare[:3], key=table.columns.index)
-    values = {column: set(table[column].iloc[:: 1 + len(table) // SAMPLED_ROWS].unique()) for column in columns}
-    middle = columns[len(columns) // 2 if len(columns) == 3 else 0]
-    numbers = all(value.isdecimal() for found in values.values() for value in found)
-    if len(columns) == 3 and not numbers:  # Numbers overlap by chance.
-        sharing = [pair for pair in itertools.combinations(columns, 2) if values[pair[0]] & values[pair[1]]]
-        if len(sharing) == 1:
-            return next(column for column in columns if column not in sharing[0])
-    fewest = min(columns, key=lambda column: len(values[column]))
-    if len(values[middle]) <= 1.5 * len(values[fewest]):
+    candidates = sorted(spare[:3], key=table.columns.index)
+    sampled_rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
+    distinct = {column: set(table.sample(column, sampled_rows).unique()) for column in candidates}
+    apart = _column_that_shares_nothing(distinct)
+    if apart is not None:
+        return apart
+
+    middle = candidates[1] if len(candidates) == 3 else candidates[0]
+    fewest = min(candidates, key=lambda column: len(distinct[column]))
+    if len(distinct[middle]) <= NEARLY_AS_FEW * len(distinct[fewest]):
         return middle
     raise InputError(
-        f"{table.path.name}: the order of the columns is unclear. The relation would be column {middle}, with "
-        f"{len(values[middle]):,} different values, but column {fewest} has only {len(values[fewest]):,}. Name it with "
-        f"dataset.relation={fewest} or dataset.relation={middle}; dataset.head and dataset.tail name the others."
+        f"{table.name}: the order of the columns is unclear. The relation would be column {middle}, with "
+        f"{len(distinct[middle]):,} different values, but column {fewest} has only {len(distinct[fewest]):,}. Name it "
+        f"with dataset.relation={fewest} or dataset.relation={middle}; dataset.head and dataset.tail name the others."
     )
+
+
+def _column_that_shares_nothing(distinct: dict[str, set[str]]) -> str | None:
+    """Of three columns, the third if just two have values in common, as heads and tails do."""
+    are_numbers = all(value.isdecimal() for values in distinct.values() for value in values)
+    if len(distinct) != 3 or are_numbers:  # Numbers overlap by chance.
+        return None
+    pairs = itertools.combinations(distinct, 2)
+    sharing = [(first, second) for first, second in pairs if not distinct[first].isdisjoint(distinct[second])]
+    if len(sharing) != 1:
+        return None
+    return next(column for column in distinct if column not in sharing[0])

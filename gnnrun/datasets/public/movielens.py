@@ -11,6 +11,7 @@ from gnnrun.data.records import Dataset, Ratings
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.ratings import RatingTable, ratings_of
 from gnnrun.options import FilePath
+from gnnrun.tables.splits import TEST, TRAIN
 
 TRAIN_FILE = "u1.base"
 TEST_FILE = "u1.test"
@@ -30,10 +31,10 @@ class MovieLens(Dataset):
             return RatingTable(path=self.path).read()
         folder = Path(self.data_dir, "movielens-100k")
         fetch(folder, [Source(self.url, [TRAIN_FILE, TEST_FILE, FILMS_FILE])])
-        train = _read_ratings(folder / TRAIN_FILE).assign(part="train")
-        test = _read_ratings(folder / TEST_FILE).assign(part="test")
+        train = _read_ratings(folder / TRAIN_FILE).assign(part=TRAIN)
+        test = _read_ratings(folder / TEST_FILE).assign(part=TEST)
         both = pd.concat([train, test])
-        ratings = ratings_of(both["user"], both["item"], both["rating"].to_numpy(), [both["part"].to_numpy()], [])
+        ratings = ratings_of(both["user"], both["item"], both["rating"].to_numpy(), [both["part"].to_numpy()])
         return replace(ratings, titles=_read_titles(folder / FILMS_FILE, ratings.items))
 
 

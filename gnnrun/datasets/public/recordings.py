@@ -1,9 +1,13 @@
-"""Public recordings in their publishers' formats. Each takes a `path` to another recording in the same format."""
+"""Public recordings in their publishers' formats. Each takes a `path` to another recording in the same format.
+
+`window` and `stride` are as for `dataset=series`.
+"""
 
 import re
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,27 +15,53 @@ import pandas as pd
 from gnnrun.data.records import Dataset, Labels, Links
 from gnnrun.data.sensors import Series, stretches
 from gnnrun.datasets.download.fetching import Source, fetch, require_files
+from gnnrun.datasets.own.series import GAP_IN_PERIODS
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
-from gnnrun.tables.table import TableOptions
-from gnnrun.tables.timeline import read_positions
+from gnnrun.tables.positions import read_positions
+from gnnrun.tables.spelling import Spelling
 
-UNITS = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
-CHANNELS = tuple(f"{kind}_{axis}" for kind in ("acc", "gyro", "mag") for axis in "xyz")
-ACTIVITIES = (
+DSADS_PUBLISHER = "https://archive.ics.uci.edu/dataset/256"
+DSADS_UNITS = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
+DSADS_CHANNELS = ("acc_x", "acc_y", "acc_z", "gyro_x", "gyro_y", "gyro_z", "mag_x", "mag_y", "mag_z")
+DSADS_ACTIVITIES = (
     "sitting", "standing", "lying on back", "lying on side", "stairs up", "stairs down", "still in a lift",
     "moving in a lift", "walking", "flat treadmill", "inclined treadmill", "running", "stepper", "cross trainer",
     "horizontal bike", "vertical bike", "rowing", "jumping", "basketball",
 )  # fmt: skip
-SEGMENT = re.compile(r"a(\d\d)/p(\d+)/s(\d+)\.txt$")
+SEGMENT_PATH = re.compile(r"a(?P<activity>\d\d)/p(?P<subject>\d+)/s(?P<number>\d+)\.txt$")
+SECONDS_PER_ACTIVITY = 300.0
+SECONDS_PER_SEGMENT = 5
+ROWS_PER_SECOND = 25
+
+REFIT_PUBLISHER = "https://github.com/adrienpetralia/DeviceScope (one file a month)"
+
+LOS_SPEEDS = "los_speed.csv"
+LOS_ADJACENCY = "los_adj.csv"
+LOS_POSITIONS = "graph_sensor_locations.csv"
+LOS_START = pd.Timestamp("2012-03-01", tz="UTC").timestamp()
+LOS_PERIOD_SECONDS = 300.0
 
 
-@dataclass(kw_only=True)
+class _Segment(NamedTuple):
+    """Which five seconds of DSADS a file holds. All three count from 1."""
+
+    subject: int
+    activity: int
+    number: int
+
+
+UNLABELLED_SEGMENT = _Segment(subject=1, activity=0, number=1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class DSADS(Dataset):
-    """Daily and Sports Activities: files `aNN/pN/sNN.txt`, loose or zipped. Rows of zeros pad some files and hint at
-    the class, so they count as a gap."""
+    """Daily and Sports Activities: files `aNN/pN/sNN.txt`, loose or zipped, or one such file without a label.
+
+    Rows of zeros pad some files and hint at the class, so they count as a gap.
+    """
 
     path: FilePath | None = None
     window: Count = 100
@@ -39,66 +69,86 @@ class DSADS(Dataset):
     data_dir: FilePath
 
     def read(self) -> Series:
-        source = Path(self.path or Path(self.data_dir, "dsads"))
-        files = (
-            {(1, 0, 1): source.read_bytes()} if source.suffix == ".txt" and source.is_file() else self._segments(source)
-        )
-        blocks = []
-        for key in (keys := sorted(files)):
-            try:
-                blocks.append(
-                    np.array(files[key].replace(b",", b" ").split(), dtype=np.float32).reshape(
-                        -1, len(UNITS), len(CHANNELS)
-                    )
-                )
-            except ValueError as error:
-                raise InputError(
-                    f"{source}: subject {key[0]}, activity {key[1]}, segment {key[2]} must be rows of 45 numbers."
-                ) from error
-        values = np.concatenate(blocks)
-        subject, activity, segment = np.repeat(keys, [len(block) for block in blocks], axis=0).T
-        file = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-        padding = ~values.any((1, 2))
-        values[padding] = np.nan
-        time = 300.0 * activity + 5 * segment + (np.arange(len(file)) - np.searchsorted(file, file)) / 25
-        names, subject = np.unique(subject, return_inverse=True)
+        source = Path(self.path) if self.path else Path(self.data_dir, "dsads")
+        values, segments, sizes = _read_segments(source)
+        subject, activity, number = np.repeat(segments, sizes, axis=0).T
+        segment_of_row = np.repeat(np.arange(len(segments)), sizes)
+        row_in_segment = np.concatenate([np.arange(size) for size in sizes])
+        time = SECONDS_PER_ACTIVITY * activity + SECONDS_PER_SEGMENT * number + row_in_segment / ROWS_PER_SECOND
+
+        is_padding = ~values.any(axis=(1, 2))
+        values[is_padding] = np.nan
+        notes = []
+        if is_padding.any():
+            notes.append(f"Left out {counted(int(is_padding.sum()), 'row')} of zero padding.")
+        subject_numbers, subject_codes = np.unique(subject, return_inverse=True)
         return Series(
             values=values,
-            sensors=UNITS,
-            channels=CHANNELS,
+            sensors=DSADS_UNITS,
+            channels=DSADS_CHANNELS,
             time=time,
             dated=False,
-            stretch=stretches(time, file, np.inf, padding),
-            subject=subject,
-            subjects=tuple(map(str, names)),
-            labels=Labels(activity - 1, ACTIVITIES, metric="accuracy"),
+            stretch=stretches(time, segment_of_row, np.inf, is_padding),  # No window spans two files.
+            subject=subject_codes,
+            subjects=tuple(map(str, subject_numbers)),
+            labels=Labels(activity - 1, DSADS_ACTIVITIES, metric="accuracy"),
             window=self.window,
             stride=self.stride,
-            notes=(f"Left out {counted(int(padding.sum()), 'row')} of zero padding.",) * bool(padding.any()),
+            notes=tuple(notes),
         )
 
-    def _segments(self, source: Path) -> dict[tuple[int, int, int], bytes]:
-        """By subject, activity and segment."""
-        found = {path.as_posix(): path.read_bytes() for path in source.rglob("s*.txt")}
-        for path in [source] if source.is_file() else source.glob("*.zip"):
-            try:
-                with zipfile.ZipFile(path) as archive:
-                    found |= {name: archive.read(name) for name in archive.namelist() if SEGMENT.search(name)}
-            except zipfile.BadZipFile as error:
-                raise InputError(f"{path} is damaged ({error}). Get it again.") from error
-        files = {
-            (int(match[2]), int(match[1]), int(match[3])): text
-            for name, text in found.items()
-            if (match := SEGMENT.search(name))
-        }
-        if not files:
-            require_files(source, "data/a01/p1/s01.txt", "https://archive.ics.uci.edu/dataset/256")
-        return files
+
+def _read_segments(source: Path) -> tuple[np.ndarray, list[_Segment], list[int]]:
+    """The readings [rows, units, channels] of all segments in order, those segments, and their numbers of rows."""
+    contents = _segment_files(source)
+    segments = sorted(contents)
+    blocks = [_parse_segment(contents[segment], segment, source) for segment in segments]
+    return np.concatenate(blocks), segments, [len(block) for block in blocks]
 
 
-@dataclass(kw_only=True)
+def _segment_files(source: Path) -> dict[_Segment, bytes]:
+    if source.suffix == ".txt" and source.is_file():
+        return {UNLABELLED_SEGMENT: source.read_bytes()}
+    by_path = {path.as_posix(): path.read_bytes() for path in source.rglob("s*.txt")}
+    archives = [source] if source.is_file() else source.glob("*.zip")
+    for archive in archives:
+        by_path.update(_zipped_segment_files(archive))
+
+    by_segment = {}
+    for path, content in by_path.items():
+        match = SEGMENT_PATH.search(path)
+        if match is not None:
+            by_segment[_Segment(int(match["subject"]), int(match["activity"]), int(match["number"]))] = content
+    if not by_segment:
+        require_files(source, "data/a01/p1/s01.txt", DSADS_PUBLISHER)  # Raises, and says where to get them.
+    return by_segment
+
+
+def _zipped_segment_files(path: Path) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {name: archive.read(name) for name in archive.namelist() if SEGMENT_PATH.search(name)}
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path} is damaged ({error}). Get it again.") from error
+
+
+def _parse_segment(content: bytes, segment: _Segment, source: Path) -> np.ndarray:
+    try:
+        numbers = np.array(content.replace(b",", b" ").split(), dtype=np.float32)
+        return numbers.reshape(-1, len(DSADS_UNITS), len(DSADS_CHANNELS))
+    except ValueError as error:
+        raise InputError(
+            f"{source}: subject {segment.subject}, activity {segment.activity}, segment {segment.number} must be rows "
+            "of 45 numbers."
+        ) from error
+
+
+@dataclass(frozen=True, kw_only=True)
 class Refit(Dataset):
-    """REFIT at one minute: `Time`, `Aggregate` and a column for each appliance. An aggregate of 0 is an outage."""
+    """A house's use of power by the minute: `Time`, the main meter `Aggregate`, and a column for each appliance.
+
+    The appliances are the labels. An aggregate of 0 is an outage of the meter.
+    """
 
     house: Count = 2
     path: FilePath | None = None
@@ -107,67 +157,85 @@ class Refit(Dataset):
     data_dir: FilePath
 
     def read(self) -> Series:
-        source = "https://github.com/adrienpetralia/DeviceScope (one file a month)"
-        paths = (
-            [Path(self.path)]
-            if self.path
-            else require_files(Path(self.data_dir, "refit-1min"), f"REFIT_House{self.house}_*", source)
-        )
-        months = []
-        for table in (read_table(path, TableOptions(), ["Time", "Aggregate"]) for path in paths):
-            time, total = table.column("Time", "the time"), table.column("Aggregate", "the meter")
-            columns = {name: cells.numbers(table, name) for name in table.columns if name not in (time, total)}
-            months.append(
-                pd.DataFrame({"total": cells.numbers(table, total)} | columns, index=cells.seconds(table, time))
-            )
-        rows = pd.concat(months).sort_index()
-        total, time = rows.pop("total").replace(0, np.nan).to_numpy(), rows.index.to_numpy()
+        readings = pd.concat([_read_refit_month(path) for path in self._paths()]).sort_index()
+        time = readings.index.to_numpy()
+        total = readings["total"].replace(0, np.nan).to_numpy()
+        is_outage = np.isnan(total)
+        appliances = readings.drop(columns="total")
+        labels = None
+        if len(appliances.columns):
+            labels = Labels(appliances.to_numpy(), names=tuple(appliances.columns))
         return Series(
             values=total[:, None, None],
             sensors=("Aggregate",),
             time=time,
             dated=True,
-            stretch=stretches(time, None, 1.5 * np.median(np.diff(time)), np.isnan(total)),
-            labels=Labels(rows.to_numpy(), names=tuple(rows.columns)) if len(rows.columns) else None,
+            stretch=stretches(time, None, GAP_IN_PERIODS * np.median(np.diff(time)), is_outage),
+            labels=labels,
             window=self.window,
             stride=self.stride,
-            notes=(f"Left out {counted(int(np.isnan(total).sum()), 'row')} of outage.",),
+            notes=(f"Left out {counted(int(is_outage.sum()), 'row')} of outage.",),
         )
 
+    def _paths(self) -> list[Path]:
+        if self.path:
+            return [Path(self.path)]
+        return require_files(Path(self.data_dir, "refit-1min"), f"REFIT_House{self.house}_*", REFIT_PUBLISHER)
 
-@dataclass(kw_only=True)
+
+def _read_refit_month(path: Path) -> pd.DataFrame:
+    """The main meter as `total`, and the appliances, indexed by seconds since 1970."""
+    table = read_table(path, Spelling(), ["Time", "Aggregate"])
+    time_column = table.column("Time", "the time")
+    total_column = table.column("Aggregate", "the meter")
+    appliances = [column for column in table.columns if column not in (time_column, total_column)]
+    readings = {"total": cells.numbers(table, total_column)}
+    for appliance in appliances:
+        readings[appliance] = cells.numbers(table, appliance)
+    return pd.DataFrame(readings, index=cells.seconds(table, time_column))
+
+
+@dataclass(frozen=True, kw_only=True)
 class LosLoop(Dataset):
-    """Speeds every five minutes from midnight on 1 March 2012, which another `path` is also taken to start at."""
+    """Speeds on the roads of Los Angeles, every five minutes, with a column for each sensor.
+
+    The file has no times. It starts at midnight on 1 March 2012, and another `path` is taken to start then too.
+    """
 
     path: FilePath | None = None
     window: Count = 12
     stride: Count = 1
     data_dir: FilePath
-    url = "https://raw.githubusercontent.com/lehaifeng/T-GCN/master/data/"
+    url: ClassVar[str] = "https://raw.githubusercontent.com/lehaifeng/T-GCN/master/data/"
 
     def read(self) -> Series:
-        folder, links, positions = Path(self.data_dir, "los-loop"), None, None
-        if self.path is None:
-            fetch(folder, [Source(self.url, ["los_speed.csv", "los_adj.csv"])])
-        table = read_table(
-            self.path or folder / "los_speed.csv",
-            TableOptions(header=True),
-        )
-        sensors = tuple(table.columns)
-        if self.path is None:
-            weights = np.triu(np.loadtxt(folder / "los_adj.csv", delimiter=","), 1)
-            links = Links(np.stack(weights.nonzero()), weight=weights[weights.nonzero()])
-            places = folder / "graph_sensor_locations.csv"
-            positions = read_positions(str(places) if places.exists() else None, sensors, TableOptions())
+        if self.path is not None:
+            return self._read_speeds(Path(self.path))
+        folder = Path(self.data_dir, "los-loop")
+        fetch(folder, [Source(self.url, [LOS_SPEEDS, LOS_ADJACENCY])])
+        speeds = self._read_speeds(folder / LOS_SPEEDS)
+        positions = None
+        if (folder / LOS_POSITIONS).exists():
+            positions = read_positions(folder / LOS_POSITIONS, speeds.sensors, Spelling())
+        return replace(speeds, links=_read_adjacency(folder / LOS_ADJACENCY), positions=positions)
+
+    def _read_speeds(self, path: Path) -> Series:
+        table = read_table(path, Spelling(header=True))
+        speeds = np.stack([cells.numbers(table, sensor) for sensor in table.columns], axis=1)
         return Series(
-            values=np.stack([cells.numbers(table, sensor) for sensor in sensors], axis=1)[:, :, None],
-            sensors=sensors,
+            values=speeds[:, :, None],
+            sensors=tuple(table.columns),
             channels=("speed",),
-            time=pd.Timestamp("2012-03-01", tz="UTC").timestamp() + 300.0 * np.arange(len(table)),
+            time=LOS_START + LOS_PERIOD_SECONDS * np.arange(len(table)),
             dated=True,
             stretch=np.zeros(len(table), dtype=int),
-            links=links,
-            positions=positions,
             window=self.window,
             stride=self.stride,
         )
+
+
+def _read_adjacency(path: Path) -> Links:
+    """The links of a symmetric matrix of weights, without its diagonal."""
+    upper_triangle = np.triu(np.loadtxt(path, delimiter=","), k=1)
+    source, target = upper_triangle.nonzero()
+    return Links(np.stack([source, target]), weight=upper_triangle[source, target])

@@ -1,0 +1,146 @@
+"""Which columns of a table hold the user, the item and the rating."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
+from gnnrun.datasets.own.edges.tool_exports import with_export_names
+from gnnrun.errors import InputError, listing
+from gnnrun.options import Layout
+from gnnrun.tables import cells
+from gnnrun.tables.files import read_table
+from gnnrun.tables.layout import header_is_data
+from gnnrun.tables.spelling import Column, Spelling
+from gnnrun.tables.table import Table, TableSource, words
+
+Role = Literal["user", "item", "rating"]
+Found = dict[Role, str | None]
+"""The column of each role that is wanted, or None while it is not known."""
+
+USUAL_NAMES: dict[Role, tuple[str, ...]] = {
+    "user": ("user", "user id", "userid", "customer", "customer id"),
+    "item": ("item", "item id", "itemid", "movie", "movie id", "movieid", "product", "product id"),
+    "rating": ("rating", "score", "stars"),
+}
+ROLE_WORDS: dict[Role, frozenset[str]] = {
+    "user": frozenset({*ACTORS, "reviewer", "rater", "buyer"}),
+    "item": frozenset({*THINGS, "asin", "isbn", "anime", "joke", "recipe"}),
+    "rating": frozenset({"rating", "score", "stars", "overall", "grade"}),
+}
+FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
+"""Words that make a column a fact about the user or the item."""
+TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
+BOOKKEEPING_NAMES = (["id"], ["unnamed"], ["index"], ["split"])
+"""The words of columns that number or divide the rows."""
+UNNAMED_INDEX = "column 1"
+"""What a table calls a first column without a name, which is how pandas saves its index."""
+
+
+def read_roles(
+    source: TableSource, spelling: Spelling, chosen: Mapping[Role, Column | None], layout: Layout
+) -> tuple[Table, list[str]]:
+    """The table, and a column for each role in `chosen`, which maps a role to the user's option for it.
+
+    A column is the one that the user named, or else has a usual name, or else a telling word in its name. The roles
+    that are still open then take the remaining columns in order.
+    """
+    table = _read_with_header_checked(source, spelling, chosen, layout)
+    found = {role: table.chosen(name, f"dataset.{role}", *USUAL_NAMES[role]) for role, name in chosen.items()}
+    if layout == "auto":
+        found = _with_roles_from_words(table, found)
+    spare = _spare_columns(table, found)
+    if layout == "auto":
+        spare = _likeliest_first(table, spare, found)
+    if len(spare) < len(_open_roles(found)):
+        raise InputError(f"{table.name} needs columns for {listing(found)}, and has: {listing(table.columns)}.")
+
+    next_spare = iter(spare)
+    columns = {role: next(next_spare) if column is None else column for role, column in found.items()}
+    if layout == "auto" and "rating" in chosen and chosen["rating"] is None:
+        _refuse_times_as_ratings(table, columns["rating"])
+    return table, list(columns.values())
+
+
+def _read_with_header_checked(
+    source: TableSource, spelling: Spelling, chosen: Mapping[Role, Column | None], layout: Layout
+) -> Table:
+    """Among ids a header looks like any other row, so one with no expected name may be the first row of data."""
+    expected = [*chosen.values(), *(name for names in USUAL_NAMES.values() for name in names)]
+    table = read_table(source, spelling, expected)
+    if layout == "plain":
+        return table
+    table = with_export_names(table)
+    if table.find(*expected) is None and header_is_data(table, table.columns[:2]):
+        return read_table(source, replace(spelling, header=False))
+    return table
+
+
+def _open_roles(found: Found) -> list[Role]:
+    return [role for role, column in found.items() if column is None]
+
+
+def _spare_columns(table: Table, found: Found) -> list[str]:
+    return [column for column in table.columns if column not in (*found.values(), UNNAMED_INDEX)]
+
+
+def _with_roles_from_words(table: Table, found: Found) -> Found:
+    """Fills in each role for which just one column has a telling word, as `reviewerID` has for the user."""
+    spare = _spare_columns(table, found)
+    guessed = dict(found)
+    for role in _open_roles(found):
+        fitting = [column for column in spare if _words_fit(column, role)]
+        fitting_ids = [column for column in fitting if "id" in words(column)]
+        if fitting_ids:
+            fitting = fitting_ids
+        if len(fitting) == 1:
+            guessed[role] = fitting[0]
+    return guessed
+
+
+def _words_fit(column: str, role: Role) -> bool:
+    column_words = words(column)
+    if FACT_WORDS.intersection(column_words):
+        return False
+    if role != "rating" and ROLE_WORDS["rating"].intersection(column_words):  # `user_rating` is not the user.
+        return False
+    return bool(ROLE_WORDS[role].intersection(column_words))
+
+
+def _likeliest_first(table: Table, spare: list[str], found: Found) -> list[str]:
+    """Moves times and row numbers to the end. Refuses a table whose header still leaves a choice."""
+    open_roles = _open_roles(found)
+    if not open_roles or len(spare) <= len(open_roles):
+        return spare
+    likely = [column for column in spare if _could_have_a_role(table, column)]
+    if table.has_header and len(likely) > len(open_roles) and "rating" in found:
+        options = " and ".join(f"dataset.{role}" for role in open_roles)
+        raise InputError(f"{table.name} has the columns {listing(table.columns)}. Say which is which with {options}.")
+    return likely + [column for column in spare if column not in likely]
+
+
+def _could_have_a_role(table: Table, column: str) -> bool:
+    if table.has_header:
+        return not _holds_times(table, column) and words(column) not in BOOKKEEPING_NAMES
+    # Ids can be as large as Unix times, so without a header the first two columns are never taken for those.
+    return column in table.columns[:2] or not _holds_times(table, column)
+
+
+def _refuse_times_as_ratings(table: Table, column: str) -> None:
+    if _holds_times(table, column):
+        raise InputError(
+            f"{table.name}: the column {column!r} holds times, not ratings. Name the ratings with "
+            "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv "
+            "dataset.edges=FILE task=link."
+        )
+
+
+def _holds_times(table: Table, column: str) -> bool:
+    if TIME_WORDS.intersection(words(column)) or cells.looks_like_dates(table, column):
+        return True
+    values = cells.try_numbers(table, column).values
+    known = values[~np.isnan(values)]
+    return any(looks_like_unix_times(known, per_second) for per_second in (1, 1e3, 1e6, 1e9))
