@@ -1,5 +1,6 @@
 """Which columns of a table hold the user, the item and the rating."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
@@ -60,6 +61,7 @@ def read_roles(
 
     next_spare = iter(spare)
     columns = {role: next(next_spare) if column is None else column for role, column in found.items()}
+    _refuse_shared_columns(table, columns)
     if layout == "auto" and "rating" in chosen and chosen["rating"] is None:
         _refuse_times_as_ratings(table, columns["rating"])
     return table, list(columns.values())
@@ -127,6 +129,15 @@ def _could_have_a_role(table: Table, column: str) -> bool:
         return not _holds_times(table, column) and words(column) not in BOOKKEEPING_NAMES
     # Ids can be as large as Unix times, so without a header the first two columns are never taken for those.
     return column in table.columns[:2] or not _holds_times(table, column)
+
+
+def _refuse_shared_columns(table: Table, columns: dict[Role, str]) -> None:
+    for first, second in itertools.combinations(columns, 2):
+        if columns[first] == columns[second]:
+            raise InputError(
+                f"{table.name}: the column {columns[first]!r} cannot be both the {first} and the {second}. Name "
+                f"different columns with dataset.{first} and dataset.{second}."
+            )
 
 
 def _refuse_times_as_ratings(table: Table, column: str) -> None:

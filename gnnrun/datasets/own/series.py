@@ -198,7 +198,7 @@ def _period(rows: TimelineRows) -> float:
     is_repeat = same_subject & (steps == 0)
     is_in_file_order = (np.diff(rows.table.lines)[same_subject] > 0).all()
     has_coarse_clock = is_in_file_order and is_repeat.sum() >= COARSE_CLOCK_SHARE * same_subject.sum()
-    if not has_coarse_clock:
+    if is_repeat.any() and not has_coarse_clock:
         time_column = rows.used_columns[0]
         problem = "is the time of another row too. Keep one, or name the column of subjects with dataset.subject."
         rows.table.refuse(np.append(False, is_repeat), time_column, problem)

@@ -30,7 +30,7 @@ class _Relation(NamedTuple):
     """The links of one edge type."""
 
     name: str
-    index: np.ndarray
+    edge_index: np.ndarray
     """[2, links], sorted and without repeats."""
     link_numbers: np.ndarray
     """The numbers that these links have in the whole graph."""
@@ -140,14 +140,14 @@ def _as_mirror(edge_index: np.ndarray, relations: list[_Relation]) -> Destinatio
         return None
     mirrored, link_of_edge = np.unique(edge_index[::-1], axis=1, return_inverse=True)
     for relation in relations:
-        if np.array_equal(mirrored, relation.index):
+        if np.array_equal(mirrored, relation.edge_index):
             return Destination(relation.link_numbers[link_of_edge.ravel()], is_reversed=True)
     return None
 
 
 def _links(relations: list[_Relation]) -> Links:
     no_links = np.empty((2, 0), dtype=np.int64)
-    index = np.concatenate([no_links, *(relation.index for relation in relations)], axis=1)
+    index = np.concatenate([no_links, *(relation.edge_index for relation in relations)], axis=1)
     sizes = np.array([len(relation.link_numbers) for relation in relations], dtype=np.int64)
     return Links(
         index,
