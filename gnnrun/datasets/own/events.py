@@ -8,6 +8,7 @@ import pandas as pd
 
 from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
+from gnnrun.datasets.own.lookalikes import lookalike_notes
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, Count, FilePath, Positive
 from gnnrun.tables import cells
@@ -154,7 +155,7 @@ def events_of(
         stretch=stretch,
         window=window,
         stride=stride,
-        notes=(*rows.notes, *values.notes, summary),
+        notes=(*rows.notes, *values.notes, *lookalike_notes(sensor_names, "sensors"), summary),
     )
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.composite import IdentityFeatures
 from gnnrun.data.records import Dataset, Links, Network
+from gnnrun.datasets.own.lookalikes import lookalike_notes
 from gnnrun.datasets.own.triple_columns import ROLES, USUAL_NAMES, has_no_header, triple_columns
 from gnnrun.errors import InputError, counted
 from gnnrun.options import FilePath, Layout
@@ -107,6 +108,7 @@ def knowledge_graph(triples: pd.DataFrame, splits: list[np.ndarray]) -> Network:
     num_repeats = len(triples) - len(links)
     if num_repeats:
         notes.append(f"Merged {counted(num_repeats, 'repeated triple')}.")
+    notes += lookalike_notes(relations, "relations")
     ids = entities.to_numpy(dtype=object)
     return Network(ids=ids, features=IdentityFeatures(ids), links=links, notes=tuple(notes))
 

@@ -125,3 +125,15 @@ def test_pairs_to_predict_for_need_no_ratings():
     pairs = read_pairs(pd.DataFrame({"movieId": [7, 8], "userId": [1, 2]}))
     assert pairs.user_column == "userId"
     assert pairs.item_column == "movieId"
+
+
+def test_relations_and_sensors_that_differ_only_in_spelling_stay_apart_with_a_note():
+    triples = pd.DataFrame({"head": ["a", "b", "c"], "relation": ["knows", "KNOWS", "owns"], "tail": ["b", "c", "a"]})
+    network = read_triples(Triples(path="").spec(triples))
+    assert network.links.type_names == ("KNOWS", "knows", "owns")
+    assert network.notes[-1].startswith("Read as different relations: 'KNOWS' and 'knows'.")
+
+    log = pd.DataFrame({"time": [1, 2, 3], "sensor": ["Lamp", "lamp", "door"]})
+    events = read_events(EventTable(path="").spec(log))
+    assert events.sensors == ("Lamp", "door", "lamp")
+    assert any(note.startswith("Read as different sensors: 'Lamp' and 'lamp'.") for note in events.notes)
