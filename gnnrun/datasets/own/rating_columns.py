@@ -9,7 +9,7 @@ import numpy as np
 
 from gnnrun.data.unix_times import looks_like_unix_times
 from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
-from gnnrun.datasets.own.edges.tool_exports import with_export_names
+from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
 from gnnrun.errors import InputError, listing
 from gnnrun.options import Layout
 from gnnrun.tables import cells

@@ -1,42 +1,53 @@
-"""Tables that say which sensors are joined, or how far apart they are."""
+"""Tables that say which sensors are joined, or how far apart they are. They are read as any file of edges is."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Links
-from gnnrun.datasets.own.edges.table import EdgeOptions
+from gnnrun.datasets.own.edges.end_columns import find_end_columns
+from gnnrun.datasets.own.edges.ends import Ends
+from gnnrun.datasets.own.edges.links import LocatedEnds, read_links
+from gnnrun.datasets.own.edges.opening import open_edges
+from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError
 from gnnrun.options import Layout
 from gnnrun.tables.spelling import Spelling
-from gnnrun.tables.table import TableSource
+from gnnrun.tables.table import Table, TableSource
+
+USUAL_DISTANCES = ("distance", "cost", "weight")
+UNNAMED_INDEX = "column 1"
 
 
 def read_sensor_links(
     source: TableSource, sensors: tuple[str, ...], spelling: Spelling, layout: Layout, are_distances: bool = False
-) -> tuple[Links, list[str]]:
-    """The links among `sensors`, and notes on how they were read."""
-    options = EdgeOptions(edges=str(source), layout=layout, decimal=spelling.decimal, encoding=spelling.encoding)
+) -> tuple[Links, tuple[str, ...]]:
+    """The links among `sensors`, and notes on how they were read. `spelling` is that of the readings.
+
+    With `are_distances` the table must have a column of distances, which become the weights.
+    """
+    # The header and the blanks of the readings say nothing about this table: there, 0 may be a blank.
+    spec = EdgeSpec(
+        edges=source, layout=layout, spelling=Spelling(decimal=spelling.decimal, encoding=spelling.encoding)
+    )
     known = pd.Series(sensors, dtype="str")
-    file = options.edge_file(known)
-    if file.positional:
-        name = Path(str(source)).name
-        raise InputError(f"{name} is a matrix without names. Put the sensors' names in its first row.")
+    file = open_edges(spec, known)
     table = file.edges
-    ends = options.ends(table)
+    if file.positional:
+        raise InputError(f"{table.name} is a matrix without names. Put the sensors' names in its first row.")
+    ends = find_end_columns(table, spec)
     if are_distances:
-        spare = [column for column in table.columns if column not in (*ends, "column 1")]
-        options.weight = table.find("distance", "cost", "weight", *spare) or table.column(3, "the distances")
-    index = np.stack([locate(table, column, table[column], known, "the sensors") for column in ends])
-    edges = options.read_edges(file, index, len(sensors), list(ends))
-    return edges.links, edges.notes
+        spec = replace(spec, weight=_distance_column(table, ends))
+    edge_index = np.stack([locate(table, end, table[end], known, "the sensors") for end in ends])
+    reading = read_links(file, spec, LocatedEnds(ends, edge_index, len(sensors)))
+    return reading.links, reading.notes
 
 
 def read_distances(
     source: TableSource, sensors: tuple[str, ...], spelling: Spelling, layout: Layout
-) -> tuple[np.ndarray, list[str]]:
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """Symmetric distances [sensors, sensors], infinite where the table gives none, and notes on how they were read."""
     links, notes = read_sensor_links(source, sensors, spelling, layout, are_distances=True)
     first, second = links.index
@@ -44,3 +55,12 @@ def read_distances(
     distances[first, second] = links.weight
     distances[second, first] = links.weight
     return distances, notes
+
+
+def _distance_column(table: Table, ends: Ends) -> str:
+    """One with a usual name, or else the first that is no end of an edge."""
+    spare = [column for column in table.columns if column not in (*ends, UNNAMED_INDEX)]
+    column = table.find(*USUAL_DISTANCES, *spare)
+    if column is None:
+        return table.column(3, "the distances")
+    return column

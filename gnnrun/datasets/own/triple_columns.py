@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from gnnrun.datasets.own.edges.ends import could_be_an_end, named_ends
-from gnnrun.datasets.own.edges.tool_exports import with_export_names
+from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
 from gnnrun.errors import InputError, listing
 from gnnrun.options import Layout
 from gnnrun.tables.layout import header_is_data
