@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.datasets.own.edges.end_columns import ROW_NAMES
 from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
 from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
 from gnnrun.errors import InputError, listing
@@ -37,8 +38,6 @@ FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age"
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
 BOOKKEEPING_NAMES = (["id"], ["unnamed"], ["index"], ["split"])
 """The words of columns that number or divide the rows."""
-UNNAMED_INDEX = "column 1"
-"""What a table calls a first column without a name, which is how pandas saves its index."""
 
 
 def read_roles(
@@ -86,7 +85,7 @@ def _open_roles(found: Found) -> list[Role]:
 
 
 def _spare_columns(table: Table, found: Found) -> list[str]:
-    return [column for column in table.columns if column not in (*found.values(), UNNAMED_INDEX)]
+    return [column for column in table.columns if column not in (*found.values(), ROW_NAMES)]
 
 
 def _with_roles_from_words(table: Table, found: Found) -> Found:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Links
-from gnnrun.datasets.own.edges.end_columns import find_end_columns
+from gnnrun.datasets.own.edges.end_columns import ROW_NAMES, find_end_columns
 from gnnrun.datasets.own.edges.ends import Ends
 from gnnrun.datasets.own.edges.links import LocatedEnds, read_links
 from gnnrun.datasets.own.edges.opening import open_edges
@@ -18,7 +18,6 @@ from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.table import Table, TableSource
 
 USUAL_DISTANCES = ("distance", "cost", "weight")
-UNNAMED_INDEX = "column 1"
 
 
 def read_sensor_links(
@@ -59,7 +58,7 @@ def read_distances(
 
 def _distance_column(table: Table, ends: Ends) -> str:
     """One with a usual name, or else the first that is no end of an edge."""
-    spare = [column for column in table.columns if column not in (*ends, UNNAMED_INDEX)]
+    spare = [column for column in table.columns if column not in (*ends, ROW_NAMES)]
     column = table.find(*USUAL_DISTANCES, *spare)
     if column is None:
         return table.column(3, "the distances")

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+from gnnrun.datasets.own.edges.end_columns import ROW_NAMES
 from gnnrun.datasets.own.edges.ends import could_be_an_end, named_ends
 from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
 from gnnrun.errors import InputError, listing
@@ -29,8 +30,6 @@ RARER_RELATIONS = (
     "p",
 )
 RELATION_WORDS = frozenset({"relation", "rel", "predicate", "relationship"})
-UNNAMED_INDEX = "column 1"
-"""What a table calls a first column without a name, which is how pandas saves its index."""
 SAMPLED_ROWS = 100_000
 NEARLY_AS_FEW = 1.5
 
@@ -53,7 +52,7 @@ def triple_columns(table: Table, chosen: Sequence[Column | None], layout: Layout
     """
     head, relation, tail = _named_columns(table, chosen, layout)
     num_open = [head, relation, tail].count(None)
-    spare = [column for column in table.columns if column not in (head, relation, tail, UNNAMED_INDEX)]
+    spare = [column for column in table.columns if column not in (head, relation, tail, ROW_NAMES)]
     if len(spare) > num_open:
         spare.sort(key=lambda column: not could_be_an_end(table, column))
     if len(spare) >= num_open:
