@@ -1,4 +1,4 @@
-"""Choosing where to compute."""
+"""Choosing where to compute, and saving the random state that is kept there."""
 
 import re
 
@@ -6,33 +6,38 @@ import torch
 
 from gnnrun.errors import InputError, counted
 
+DEVICE_NAME = r"auto|cpu|mps|cuda(:\d{1,2})?"
+
 
 def choose_device(name: object, worker: int = 0) -> torch.device:
-    """A device that was asked for and is missing is an error, never a quiet fall back to the CPU.
+    """The device for the `device` option. Unless one GPU is named, the workers of a sweep take the GPUs in turn.
 
-    Unless one is named, workers take the GPUs in turn.
+    A device that was asked for and is missing is an error, never a quiet fall back to the CPU.
     """
-    if not isinstance(name, str) or not re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
+    if not isinstance(name, str) or not re.fullmatch(DEVICE_NAME, name):
         raise InputError(f"device={name} is not a device. Choose from: auto, cpu, cuda, cuda:N, mps.")
     if name in ("auto", "cuda") and torch.cuda.is_available():
         return torch.device("cuda", worker % torch.cuda.device_count())
     if name in ("auto", "cpu"):
         return torch.device("cpu")
+
     kind, _, number = name.partition(":")
-    present = torch.cuda.device_count() if kind == "cuda" else int(torch.backends.mps.is_available())
-    if int(number or 0) >= present:
-        raise InputError(
-            f"device={name}: torch {torch.__version__} finds {counted(present, kind.upper() + ' device')} here. "
-            "Use device=cpu or device=auto."
-        )
-    return torch.device(kind, int(number or 0))
+    index = int(number) if number else 0
+    num_present = _count_devices(kind)
+    if index >= num_present:
+        found = counted(num_present, f"{kind.upper()} device")
+        raise InputError(f"device={name}: torch {torch.__version__} finds {found} here. Use device=cpu or device=auto.")
+    return torch.device(kind, index)
 
 
 def describe_device(device: torch.device) -> str:
-    return f"{device} ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else str(device)
+    if device.type == "cuda":
+        return f"{device} ({torch.cuda.get_device_name(device)})"
+    return str(device)
 
 
 def random_state(device: torch.device) -> dict[str, torch.Tensor]:
+    """The state of each global generator that training on `device` draws from, by type of device."""
     state = {"cpu": torch.get_rng_state()}
     if device.type != "cpu":
         state[device.type] = torch.get_device_module(device).get_rng_state(device)
@@ -40,6 +45,13 @@ def random_state(device: torch.device) -> dict[str, torch.Tensor]:
 
 
 def restore_random_state(state: dict[str, torch.Tensor], device: torch.device) -> None:
+    """A run may be resumed on another type of device, whose generator is then left as it is."""
     torch.set_rng_state(state["cpu"])
     if device.type != "cpu" and device.type in state:
         torch.get_device_module(device).set_rng_state(state[device.type], device)
+
+
+def _count_devices(kind: str) -> int:
+    if kind == "cuda":
+        return torch.cuda.device_count()
+    return 1 if torch.backends.mps.is_available() else 0

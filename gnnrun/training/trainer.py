@@ -1,59 +1,92 @@
-"""The options of training, and the optimiser and schedule that they describe."""
+"""The options of training, and the optimiser and schedule that they describe. The loop that uses them is `loop.py`."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import torch
 from torch import nn
 
 from gnnrun.options import Count, Natural, NonNegative, Positive
 from gnnrun.tasks.task import Sampling
-from gnnrun.training.adam import Adam
+from gnnrun.training.adam import Adam, ParameterGroup
+
+SGD_MOMENTUM = 0.9
+ONLY_FOR_TRAINING = (
+    "lr",
+    "weight_decay",
+    "dropout",
+    "drop_edge",
+    "trainer.optimizer",
+    "trainer.schedule",
+    "trainer.patience",
+    "trainer.monitor",
+    "trainer.clip",
+    "trainer.precision",
+)
 
 
 @dataclass(kw_only=True)
 class Trainer:
+    """`trainer=full`: every step passes messages over whole graphs."""
+
     epochs: Natural = 200
     lr: Positive = 0.01
     weight_decay: NonNegative = 0.0
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     schedule: Literal["constant", "cosine", "step"] = "constant"
+    """`cosine` lowers the learning rate smoothly to zero, and `step` halves it after each quarter of the epochs."""
     patience: Count | None = None
+    """Training stops after this many epochs without a new best."""
     monitor: Literal["score", "loss"] = "score"
+    """Which figure of the validation part decides the best epoch."""
     clip: Positive | None = None
+    """The largest norm that all gradients together may have."""
     precision: Literal["full", "mixed"] = "full"
+    """`mixed` runs the forward pass of training in bfloat16, where torch finds that safe."""
     threads: Count | None = None
+    """Without it, the size of the graph decides."""
 
     @property
     def sampling(self) -> Sampling | None:
+        """How to sample neighbourhoods, or None for not at all."""
         return None
 
     def unused_options(self) -> dict[str, str]:
-        if self.epochs:
-            return {}
-        own = (f"trainer.{name}" for name in ("optimizer", "schedule", "patience", "monitor", "clip", "precision"))
-        return dict.fromkeys(("lr", "weight_decay", "dropout", "drop_edge", *own), "epochs=0 trains nothing")
+        """The options that have no effect, each with the reason."""
+        if self.epochs == 0:
+            return dict.fromkeys(ONLY_FOR_TRAINING, "epochs=0 trains nothing")
+        return {}
 
-    def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> "Adam | torch.optim.SGD":
+    def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> Adam | torch.optim.SGD:
+        """An optimiser of the parameters that are not frozen. Those in `own_decay` do not take `weight_decay`."""
         by_decay: dict[float, list[nn.Parameter]] = {}
         for parameter in model.parameters():
             if parameter.requires_grad:
-                by_decay.setdefault(own_decay.get(parameter, self.weight_decay), []).append(parameter)
-        groups: list[dict[str, Any]] = [{"params": group, "weight_decay": decay} for decay, group in by_decay.items()]
+                decay = own_decay.get(parameter, self.weight_decay)
+                by_decay.setdefault(decay, []).append(parameter)
+        groups: list[ParameterGroup] = [{"params": params, "weight_decay": decay} for decay, params in by_decay.items()]
         if self.optimizer == "sgd":
-            return torch.optim.SGD(groups, lr=self.lr, momentum=0.9)
+            return torch.optim.SGD(groups, lr=self.lr, momentum=SGD_MOMENTUM)
         return Adam(groups, self.lr, decoupled=self.optimizer == "adamw")
 
     def rate(self, epochs_done: int) -> float:
-        """`step` halves the rate after each quarter of the epochs."""
+        """The learning rate of the next epoch."""
         progress = epochs_done / self.epochs
-        factors = {"constant": 1, "cosine": (1 + math.cos(math.pi * progress)) / 2, "step": 0.5 ** int(4 * progress)}
-        return self.lr * factors[self.schedule]
+        match self.schedule:
+            case "constant":
+                return self.lr
+            case "cosine":
+                return self.lr * (1 + math.cos(math.pi * progress)) / 2
+            case "step":
+                quarters_done = int(4 * progress)
+                return self.lr * 0.5**quarters_done
 
 
 @dataclass(kw_only=True)
 class SampledTrainer(Trainer):
+    """`trainer=sampled`: every step sees `batch_size` items, and up to `fanout` neighbours of each node at each hop."""
+
     fanout: Count = 10
     batch_size: Count = 1024
 
