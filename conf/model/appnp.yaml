@@ -2,7 +2,7 @@
 # An MLP's predictions, spread by personalised PageRank.
 model:
   _target_: gnnrun.models.encoders.convolution.appnp.APPNP
-  alpha: 0.1
+  alpha: 0.1 # share of the first embeddings that each round mixes back in
 layers: 10
 hidden: 64
 dropout: 0.5

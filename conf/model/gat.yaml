@@ -3,8 +3,8 @@
 model:
   _target_: gnnrun.models.encoders.messages.gat.GAT
   activation: elu
-  heads: 8
-  output_heads: 1
+  heads: 8 # in each hidden layer, concatenated
+  output_heads: 1 # in the output layer, averaged
   attention_dropout: 0.6
 layers: 2
 hidden: 64

@@ -3,7 +3,7 @@
 model:
   _target_: gnnrun.models.encoders.messages.gin.GIN
   activation: relu
-  learn_epsilon: false
+  learn_epsilon: false # learn the weight of a node against its neighbours
 layers: 2
 hidden: 64
 dropout: 0.5

@@ -2,8 +2,8 @@
 # Convolutions down through coarser graphs of the best nodes, and back up.
 model:
   _target_: gnnrun.models.encoders.convolution.graph_unet.GraphUNet
-  ratio: 0.5
-  input_dropout: 0.5
+  ratio: 0.5 # share of the nodes that each level keeps
+  input_dropout: 0.5 # on the features; dropout is between the layers
 layers: 7
 hidden: 32
 dropout: 0.0

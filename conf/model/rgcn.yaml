@@ -3,7 +3,7 @@
 model:
   _target_: gnnrun.models.encoders.typed.rgcn.RGCN
   activation: relu
-  bases: null
+  bases: null # matrices that the edge types share, or null for one each
 layers: 2
 hidden: 16
 dropout: 0.0

@@ -1,4 +1,4 @@
-"""The contract that every model keeps."""
+"""The contract that every encoder keeps."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,81 +11,120 @@ from gnnrun.models.readout.pooling import pool
 
 
 class Encoding(NamedTuple):
+    """What an encoder makes of a graph."""
+
     output: Tensor
-    """[N, out_channels]"""
+    """[num_nodes, out_channels]"""
     layers: list[Tensor]
-    """Each node's row after each round of message passing. In training, dropout may have been applied."""
+    """The nodes' embeddings after each round of message passing. In training, dropout may have been applied."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
-    """What the runner must know about an encoder before it trains it."""
+    """What the runner must know about an encoder. With the defaults, it can do everything but train on samples."""
 
     reads_edges: bool = True
+    """Whether the edges can affect the output. If they cannot, options that only change edges are refused."""
     needs_degrees: bool = False
+    """Whether it divides by sums of edge weights. If it does, negative weights are refused."""
     floats_per_edge: int = 0
+    """How many numbers one layer keeps for each edge, for the estimate of memory."""
     floats_per_node: int = 0
+    """How many numbers one layer keeps for each node, beyond the few embeddings that any layer keeps."""
     transductive: str = ""
+    """If it cannot embed nodes that it was not trained on, the message that says why."""
     reach: int | None = None
+    """From how many hops away a node can affect another's output, or None if there is no limit.
+
+    `trainer=sampled` draws neighbourhoods of this depth, and so refuses an encoder without a limit.
+    """
 
 
 class Encoder(nn.Module):
-    """Maps a graph to one row a node.
+    """Maps a graph to an embedding for each node. To stack one layer many times, subclass `Stack` instead.
 
-    The constructor takes keyword arguments. It is given those that it names among: `in_channels`, `out_channels`,
-    `edge_channels`, `relations`, `node_types`, `dimensions`, `steps`, `channels` and `nodes`, which come from the data
-    and the task; the root options, such as `layers`; and the keys of its own config file.
+    A subclass must:
+
+    - Take its options as keyword arguments. The signature is the list of options, and values are checked against its
+      annotations before anything runs. The constructor is given the keys of the model's config file, the root options
+      that it names (`layers`, `hidden`, `dropout`...), and those that it names of these facts about the data:
+
+        in_channels       the width of `graph.x`
+        out_channels      the width that the task wants of the output
+        edge_channels     the width of `edge_features(graph)`, which is 0 without edge features and weights
+        relations         the number of edge types, or 0
+        node_types        the number of node types, or 0
+        dimensions        the width of `graph.pos`, or 0
+        steps, channels   the shape of each node's window of time, or 0
+        nodes             the number of nodes in the largest graph
+        walks             whether the task trains on random walks
+
+    - Create all of its weights in the constructor. They are saved and loaded under the names of their attributes.
+    - Implement `forward`, and leave the graph that it is given unchanged: the same one comes back every epoch.
+    - Draw the random numbers of training from torch's global generator, which checkpoints save, and give the same
+      output each time in evaluation.
+    - Set `capabilities` where the defaults are wrong.
+
+    For the probes and explanations to work, it must also multiply each message by `graph.message_scale`, which the
+    operator of `propagation` does by itself. Every other method has a default.
     """
 
-    reads_edges = True
-    needs_degrees = False
-    """Whether it divides by sums of edge weights, which negative weights make meaningless."""
-    floats_per_edge = 0
-    floats_per_node = 0
-    """Further activations kept in each layer, for the estimate of memory."""
-    transductive = ""
-    """If it cannot handle nodes that it was not trained on: why."""
-    reach: int | None = None
-    """How many hops away a node can affect another's row, or None if there is no limit."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.idle: dict[str, str] = {}
-        """Options that it accepts but that have no effect as it was built, each with the reason."""
-
-    @property
-    def capabilities(self) -> Capabilities:
-        return Capabilities(  # BRIDGE: encoders will set `capabilities`, and the flags will go.
-            reads_edges=self.reads_edges,
-            needs_degrees=self.needs_degrees,
-            floats_per_edge=self.floats_per_edge,
-            floats_per_node=self.floats_per_node,
-            transductive=self.transductive,
-            reach=self.reach,
-        )
+    capabilities = Capabilities()
 
     def forward(self, graph: Graph) -> Encoding:
+        """Embeds every node of `graph`, which may be a batch of graphs or a sampled neighbourhood.
+
+        Of a sampled neighbourhood only the seeds, which are its first nodes, need an output.
+        """
         raise NotImplementedError
 
     def mean_output(self, graph: Graph) -> Tensor:
-        """The mean of the output over each graph of a batch, which some models can find with less work."""
+        """The mean of the output in each graph of a batch: [num_graphs, out_channels]. Override it only for speed."""
         return pool(self(graph).output, graph, "mean")
 
     def unused_options(self) -> dict[str, str]:
-        return self.idle
+        """The options that have no effect on this encoder as it was built, each with the reason.
+
+        They are spelled as on the command line, as `hidden` or `model.heads`. A run that sets one is refused.
+        """
+        return {}
 
     def conflicts(self, graph: Graph) -> list[str]:
-        """Why it cannot run on this graph, each with the override that fixes it."""
+        """The reasons why it cannot run on this graph, each with the override that fixes it."""
         return []
 
     def penalty(self) -> Tensor | None:
-        """Added to the training loss."""
+        """A term to add to the training loss. It is asked for after each step's `forward`."""
         return None
 
     def tables(self, graph: Graph) -> dict[str, pd.DataFrame]:
-        """What it has learned that is worth saving and drawing, by file name."""
+        """What it has learned that is worth saving and drawing, by the name of the file."""
         return {}
 
     def own_weight_decay(self) -> dict[nn.Parameter, float]:
-        """Parameters that do not take the root `weight_decay`."""
+        """The parameters that do not take the root `weight_decay`, each with the decay that it takes instead."""
         return {}
+
+    @property
+    def reads_edges(self) -> bool:  # BRIDGE: use capabilities.reads_edges
+        return self.capabilities.reads_edges
+
+    @property
+    def needs_degrees(self) -> bool:  # BRIDGE: use capabilities.needs_degrees
+        return self.capabilities.needs_degrees
+
+    @property
+    def floats_per_edge(self) -> int:  # BRIDGE: use capabilities.floats_per_edge
+        return self.capabilities.floats_per_edge
+
+    @property
+    def floats_per_node(self) -> int:  # BRIDGE: use capabilities.floats_per_node
+        return self.capabilities.floats_per_node
+
+    @property
+    def transductive(self) -> str:  # BRIDGE: use capabilities.transductive
+        return self.capabilities.transductive
+
+    @property
+    def reach(self) -> int | None:  # BRIDGE: use capabilities.reach
+        return self.capabilities.reach

@@ -1,4 +1,8 @@
-"""The propagation operator S, shared by every layer whose messages are a weighted sum."""
+"""The propagation operator S, shared by every layer whose messages are a weighted sum.
+
+`propagation(graph, True, "symmetric") @ x` is one round of a GCN's message passing. It does the work of PyG's
+`gcn_norm` and `propagate`, and also what sampling and the probes need, so a layer that uses it supports them.
+"""
 
 import torch
 from torch import Tensor
@@ -9,58 +13,95 @@ from gnnrun.options import Normalization
 
 
 def propagation(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True) -> SparseMatrix:
-    """S [N, N], with S[i, j] the weight of the message from j to i. Built once for each graph.
+    """S [num_nodes, num_nodes], with S[i, j] the weight of the message from j to i. It is built once for each graph.
 
-    With A the weighted adjacency and D the row sums of |A| (in-degrees), S is A, D⁻¹A or D^-½ A D^-½. `self_loops`
-    first gives weight 1 to each loop that is missing. The entries are the graph's edges in order, then the added
-    loops.
+    With A the weighted adjacency and D the row sums of |A| (in-degrees), `normalization` makes S one of:
 
-    In a sampled neighbourhood, weights that will be `summed` grow to stand for the edges that were not drawn.
+        none        A
+        mean        D⁻¹ A
+        symmetric   D^-½ A D^-½
+
+    `self_loops` first gives weight 1 to each loop that is missing. Last, each entry is multiplied by its
+    `message_scales`. The entries are the graph's edges in order, then the added loops.
+
+    In a sampled neighbourhood, the weights of the edges that were drawn grow to stand for those that were not. That is
+    right only if the messages will be `summed`, so pass False for a max or the like.
     """
-    return graph.from_edges(
-        ("propagation", self_loops, normalization, summed and graph.sampled is not None),
-        lambda: _build(graph, self_loops, normalization, summed),
-    )
+    compensate = summed and graph.sampled is not None
+    key = ("propagation", self_loops, normalization, compensate)
+    return graph.from_edges(key, lambda: _build(graph, self_loops, normalization, compensate))
 
 
 def added_loops(graph: Graph) -> Tensor:
-    """The nodes that have no edge to themselves."""
-    if graph.sampled is not None:  # A loop that was not drawn is not missing.
-        return (graph.sampled.full_degrees[:, 1] > graph.sampled.full_degrees[:, 0]).nonzero().squeeze(1)
-    source, target = graph.edge_index
-    missing = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
-    missing[source[source == target]] = False
-    return missing.nonzero().squeeze(1)
+    """The nodes that have no edge to themselves, and so get one from `self_loops`."""
+    if graph.sampled is None:
+        source, target = graph.edge_index
+        lacks_loop = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
+        lacks_loop[source[source == target]] = False
+    else:  # A loop that was not drawn is not missing, so ask the whole graph.
+        lacks_loop = _full_degree(graph, self_loops=True) > _full_degree(graph, self_loops=False)
+    return lacks_loop.nonzero().squeeze(1)
 
 
 def message_scales(graph: Graph, self_loops: bool) -> Tensor | None:
-    """One for each entry of the operator, or None if nothing is scaled."""
+    """The factor that a probe or an explanation puts on each entry of the operator, or None if there is none."""
     if graph.message_scale is None or not self_loops:
         return graph.message_scale
     loops = added_loops(graph)
-    ones = graph.message_scale.new_ones(len(loops))
-    return torch.cat([graph.message_scale, ones if graph.loop_scale is None else graph.loop_scale[loops]])
+    loop_scales = graph.message_scale.new_ones(len(loops)) if graph.loop_scale is None else graph.loop_scale[loops]
+    return torch.cat([graph.message_scale, loop_scales])
 
 
-def _build(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool) -> SparseMatrix:
+def edge_weights(graph: Graph) -> Tensor:
+    """[num_edges]: the graph's weights, or ones if it has none."""
+    if graph.edge_weight is None:
+        return torch.ones(graph.num_edges, device=graph.edge_index.device)
+    return graph.edge_weight
+
+
+def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
+    """[num_nodes]: the sum of the absolute weights of the entries in each row."""
+    return weight.new_zeros(pattern.shape[0]).index_add(0, pattern.row, weight.abs())
+
+
+def _build(graph: Graph, self_loops: bool, normalization: Normalization, compensate: bool) -> SparseMatrix:
     source, target = graph.edge_index
-    weight = torch.ones(graph.num_edges, device=source.device) if graph.edge_weight is None else graph.edge_weight
-    scale = message_scales(graph, self_loops)
-    degree = None
-    if graph.sampled is not None and summed:
-        drawn = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs())
-        weight = weight * (graph.sampled.full_degrees[:, 0] / drawn.clamp(min=1e-30)).index_select(0, target)
-        degree = graph.sampled.full_degrees[:, int(self_loops)]
+    weight = _compensated_weights(graph) if compensate else edge_weights(graph)
     if self_loops:
         loops = added_loops(graph)
-        source, target = torch.cat([source, loops]), torch.cat([target, loops])
+        source = torch.cat([source, loops])
+        target = torch.cat([target, loops])
         weight = torch.cat([weight, weight.new_ones(len(loops))])
-    if normalization != "none":
-        degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs()) if degree is None else degree
-        factor = degree.masked_fill(degree == 0, torch.inf).pow(-1 if normalization == "mean" else -0.5)
-        weight = weight * factor.index_select(0, target)
-        if normalization == "symmetric":
-            weight = weight * factor.index_select(0, source)
     pattern = Pattern(target, source, (graph.num_nodes, graph.num_nodes))
-    symmetric = graph.undirected and normalization != "mean"
-    return SparseMatrix(pattern, weight if scale is None else weight * scale, symmetric)
+
+    if normalization != "none":
+        degree = _full_degree(graph, self_loops) if compensate else in_degree(pattern, weight)
+        weight = _normalize(pattern, weight, degree, normalization)
+
+    scales = message_scales(graph, self_loops)
+    if scales is not None:
+        weight = weight * scales
+    return SparseMatrix(pattern, weight, symmetric=graph.undirected and normalization != "mean")
+
+
+def _normalize(pattern: Pattern, weight: Tensor, degree: Tensor, normalization: Normalization) -> Tensor:
+    degree = degree.masked_fill(degree == 0, torch.inf)  # So that its inverse is 0.
+    if normalization == "mean":
+        return weight * degree.pow(-1).index_select(0, pattern.row)
+    inverse_root = degree.pow(-0.5)
+    return weight * inverse_root.index_select(0, pattern.row) * inverse_root.index_select(0, pattern.column)
+
+
+def _compensated_weights(graph: Graph) -> Tensor:
+    """A sampled neighbourhood's weights, grown until each node has the in-degree that it has in the whole graph."""
+    _, target = graph.edge_index
+    weight = edge_weights(graph)
+    drawn_degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs())
+    growth = _full_degree(graph, self_loops=False) / drawn_degree.clamp(min=1e-30)
+    return weight * growth.index_select(0, target)
+
+
+def _full_degree(graph: Graph, self_loops: bool) -> Tensor:
+    """The in-degree that each node of a sampled neighbourhood has in the whole graph."""
+    assert graph.sampled is not None
+    return graph.sampled.full_degrees[:, int(self_loops)]

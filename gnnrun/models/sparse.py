@@ -1,142 +1,165 @@
-"""A sparse matrix with a fast product, and a linear layer that accepts one as input."""
+"""A sparse matrix with a fast product, and a linear layer that accepts one as its input.
+
+Message passing and wide input features both come down to a sparse matrix times a dense one. On the CPU, the product
+here is several times faster than torch's own, because it sorts the entries once and then calls `embedding_bag`, whose
+weighted sum of looked-up rows is the same arithmetic.
+"""
+
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnnrun.data.graph import Graph
 
-SPARSE_BELOW = 0.1
+class CSR(NamedTuple):
+    """The positions of a matrix's entries, sorted by row."""
+
+    order: Tensor | None
+    """[num_entries]: the permutation that sorts the entries, or None if they were sorted already."""
+    columns: Tensor
+    """[num_entries]: the column of each sorted entry."""
+    row_starts: Tensor
+    """[num_rows + 1]: where each row's entries start, and where the last one's end."""
 
 
 class Pattern:
-    """Where the entries of a matrix are, grouped by row and, once a gradient is needed, by column."""
+    """Where the entries of a matrix are. Matrices that differ only in their values share one, and so sort it once."""
 
     def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
-        self.row, self.column, self.shape = row, column, shape
-        self._groups: dict[bool, tuple[Tensor | None, Tensor, Tensor]] = {}
+        self.row = row
+        self.column = column
+        self.shape = shape
+        self._csr: dict[bool, CSR] = {}
 
-    def groups(self, transposed: bool) -> tuple[Tensor | None, Tensor, Tensor]:
-        """The order that groups the entries (None if they are grouped), their other index, and each group's start."""
-        if transposed not in self._groups:
-            major, minor = (self.column, self.row) if transposed else (self.row, self.column)
-            order = None if bool((major[1:] >= major[:-1]).all()) else major.argsort(stable=True).int()
-            starts = F.pad(torch.bincount(major, minlength=self.shape[transposed]).cumsum(0), (1, 0))
-            self._groups[transposed] = order, _ordered(minor.int(), order), starts.int()
-        return self._groups[transposed]
+    def csr(self, transposed: bool = False) -> CSR:
+        """Of the matrix or of its transpose. Each is sorted when first needed, the transpose only for a gradient."""
+        if transposed not in self._csr:
+            if transposed:
+                self._csr[transposed] = _sort_by_row(self.column, self.row, self.shape[1])
+            else:
+                self._csr[transposed] = _sort_by_row(self.row, self.column, self.shape[0])
+        return self._csr[transposed]
 
     def largest(self, dense: Tensor) -> Tensor:
-        """For each row, the largest of `dense` over its entries' columns, and zero if it has none."""
-        _, indices, starts = self.groups(False)
-        return F.embedding_bag(indices, dense.contiguous(), starts, mode="max", include_last_offset=True)
+        """out[i] = max_j dense[j] over the entries (i, j), or zero for a row without entries.
+
+        [num_columns, width] -> [num_rows, width]
+        """
+        csr = self.csr()
+        return F.embedding_bag(csr.columns, dense.contiguous(), csr.row_starts, mode="max", include_last_offset=True)
 
 
 class SparseMatrix:
-    """A `symmetric` one is its own transpose, so its backward pass needs no second ordering of the entries."""
+    """A matrix with `values[k]` at `(pattern.row[k], pattern.column[k])`. Entries at the same place add up.
+
+    `matrix @ dense` has gradients for both `values` and `dense`. A matrix that is declared `symmetric` is its own
+    transpose, so the backward pass need not sort the entries a second time.
+    """
 
     def __init__(self, pattern: Pattern, values: Tensor, symmetric: bool = False) -> None:
-        self.pattern, self.values, self.shape, self.symmetric = pattern, values, pattern.shape, symmetric
-        self._ordered: dict[bool, Tensor] = {}
-        self._fixed: tuple[Tensor, Tensor] | None = None
+        self.pattern = pattern
+        self.values = values
+        self.shape = pattern.shape
+        self.symmetric = symmetric
+        self._sorted_values: dict[bool, Tensor] = {}
+        self._fixed_input: Tensor | None = None
+        self._fixed_output: Tensor | None = None
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        """[num_columns, width] -> [num_rows, width]"""
         if self.values.requires_grad or (dense.requires_grad and torch.is_grad_enabled()):
             return _Product.apply(self, self.values, dense)
         return self.product(dense)
 
-    def fixed_product(self, features: Tensor) -> Tensor:
-        """The first propagation is the same every epoch, unless dropout comes before it."""
+    def fixed_product(self, constant: Tensor) -> Tensor:
+        """`self @ constant`, remembered for as long as the same tensor is given. It must need no gradient."""
         if self.values.requires_grad:
-            return self @ features
-        if self._fixed is None or self._fixed[0] is not features:
-            self._fixed = features, self.product(features)
-        return self._fixed[1]
+            return self @ constant
+        if self._fixed_output is None or self._fixed_input is not constant:
+            self._fixed_output = self.product(constant)
+            self._fixed_input = constant
+        return self._fixed_output
 
     def product(self, dense: Tensor, transposed: bool = False) -> Tensor:
-        """A weighted embedding bag is a CSR product, and several times faster than torch's own on CPU."""
+        """The matrix, or its transpose, times `dense`, without gradients."""
         transposed = transposed and not self.symmetric
-        order, indices, starts = self.pattern.groups(transposed)
-        if transposed not in self._ordered:
-            self._ordered[transposed] = _ordered(self.values.detach(), order)
-        weights = self._ordered[transposed].to(dense.dtype)
-        return torch.embedding_bag(dense.detach().contiguous(), indices, starts, False, 0, False, weights, True)[0]
+        csr = self.pattern.csr(transposed)
+        if transposed not in self._sorted_values:
+            self._sorted_values[transposed] = _reordered(self.values.detach(), csr.order)
+        out, *_ = torch.embedding_bag(
+            dense.detach().contiguous(),
+            csr.columns,
+            csr.row_starts,
+            per_sample_weights=self._sorted_values[transposed].to(dense.dtype),
+            include_last_offset=True,
+        )
+        return out
 
     def to_dense(self) -> Tensor:
-        at = (self.pattern.row, self.pattern.column)
-        return self.values.new_zeros(self.shape).index_put_(at, self.values, accumulate=True)
+        positions = (self.pattern.row, self.pattern.column)
+        return self.values.new_zeros(self.shape).index_put_(positions, self.values, accumulate=True)
+
+
+NodeFeatures = Tensor | SparseMatrix
+"""[num_nodes, channels]. Only the input of a first layer can be sparse, and `to_dense()` works on both."""
+
+
+class Linear(nn.Linear):
+    """A `torch.nn.Linear` that also accepts the sparse features that a first layer may get."""
+
+    def forward(self, x: NodeFeatures) -> Tensor:
+        """X W + b: [num_nodes, in_channels] -> [num_nodes, out_channels]."""
+        if isinstance(x, Tensor):
+            return F.linear(x, self.weight, self.bias)
+        out = x @ self.weight.t()
+        return out if self.bias is None else out.add_(self.bias)
+
+
+def glorot_linear(in_channels: int, out_channels: int) -> Linear:
+    """A `Linear` without a bias and with Glorot's initial weights, as in PyG's `GCNConv` and `GATConv`."""
+    linear = Linear(in_channels, out_channels, bias=False)
+    nn.init.xavier_uniform_(linear.weight)
+    return linear
 
 
 class _Product(torch.autograd.Function):
+    """`matrix @ dense`. The matrix's `values` are passed beside it so that autograd can see them."""
+
     @staticmethod
-    def forward(ctx, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:  # type: ignore[no-untyped-def]
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:
         ctx.matrix = matrix
         ctx.save_for_backward(dense if values.requires_grad else None)
         return matrix.product(dense)
 
     @staticmethod
-    def backward(ctx, gradient: Tensor) -> tuple[None, Tensor | None, Tensor | None]:  # type: ignore[no-untyped-def]
-        matrix, (dense,) = ctx.matrix, ctx.saved_tensors
-        of_values = None
-        if ctx.needs_input_grad[1]:
-            at = matrix.pattern
-            of_values = (gradient.index_select(0, at.row) * dense.index_select(0, at.column)).sum(1)
-        return None, of_values, matrix.product(gradient, transposed=True) if ctx.needs_input_grad[2] else None
+    def backward(ctx: Any, grad_out: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        _, values_need_grad, dense_needs_grad = ctx.needs_input_grad
+        grad_values = None
+        grad_dense = None
+        if values_need_grad:
+            (dense,) = ctx.saved_tensors
+            pattern = ctx.matrix.pattern
+            grad_values = (grad_out.index_select(0, pattern.row) * dense.index_select(0, pattern.column)).sum(1)
+        if dense_needs_grad:
+            grad_dense = ctx.matrix.product(grad_out, transposed=True)
+        return None, grad_values, grad_dense
 
 
-Rows = Tensor | SparseMatrix
+def _sort_by_row(row: Tensor, column: Tensor, num_rows: int) -> CSR:
+    is_sorted = bool((row[1:] >= row[:-1]).all())
+    order = None if is_sorted else row.argsort(stable=True).int()
+    row_ends = torch.bincount(row, minlength=num_rows).cumsum(0)
+    row_starts = F.pad(row_ends, (1, 0))
+    return CSR(order, _reordered(column.int(), order), row_starts.int())
 
 
-class Linear(nn.Linear):
-    """A linear map of dense or sparse rows."""
-
-    def forward(self, rows: Rows) -> Tensor:
-        if isinstance(rows, Tensor):
-            return F.linear(rows, self.weight, self.bias)
-        product = rows @ self.weight.t()
-        return product if self.bias is None else product.add_(self.bias)
-
-
-def glorot(inputs: int, outputs: int) -> Linear:
-    linear = Linear(inputs, outputs, bias=False)
-    nn.init.xavier_uniform_(linear.weight)
-    return linear
-
-
-def features(graph: Graph) -> Rows:
-    """The graph's features, as a sparse matrix where they are wide and mostly zero."""
-
-    def choose() -> Rows:
-        x = graph.x
-        if x.is_sparse:
-            x = x.coalesce()
-            return SparseMatrix(Pattern(x.indices()[0], x.indices()[1], (x.shape[0], x.shape[1])), x.values())
-        if x.requires_grad or x.shape[1] < 128 or x.count_nonzero() > SPARSE_BELOW * x.numel():
-            return x
-        row, column = x.nonzero().t().contiguous()
-        return SparseMatrix(Pattern(row, column, (x.shape[0], x.shape[1])), x[row, column])
-
-    return graph.from_features("rows", choose)
-
-
-def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | None = None) -> Graph:
-    """The graph with each row and each column of its features multiplied by a factor. Sparse features stay sparse."""
-    x, matrix = graph.x, features(graph)
-    if isinstance(matrix, Tensor):
-        return graph.with_features(x * (1 if rows is None else rows[:, None]) * (1 if columns is None else columns))
-    at = matrix.pattern
-    values = matrix.values * (1 if rows is None else rows[at.row]) * (1 if columns is None else columns[at.column])
-    scaled = SparseMatrix(at, values)
-    as_sparse = torch.sparse_coo_tensor(
-        torch.stack([at.row, at.column]), values, at.shape, is_coalesced=True, check_invariants=False
-    )
-    result = graph.with_features(as_sparse if x.is_sparse else scaled.to_dense())
-    result.from_features("rows", lambda: scaled)
-    return result
-
-
-def dense(rows: Rows) -> Tensor:
-    return rows if isinstance(rows, Tensor) else rows.to_dense()
-
-
-def _ordered(values: Tensor, order: Tensor | None) -> Tensor:
+def _reordered(values: Tensor, order: Tensor | None) -> Tensor:
     return values if order is None else values.index_select(0, order)
+
+
+def scale_features(graph: Any, rows: Tensor | None = None, columns: Tensor | None = None) -> Any:
+    # BRIDGE: use gnnrun.models.features.scale_features
+    from gnnrun.models import features
+
+    return features.scale_features(graph, rows, columns)

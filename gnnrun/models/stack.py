@@ -1,45 +1,101 @@
-"""A stack of message-passing layers, with the remedies for depth that any of them can take."""
+"""An encoder made of one kind of message-passing layer, with the remedies for depth that suit any layer."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.encoder import Encoder, Encoding
-from gnnrun.models.layers.blockwise import BLOCK_FLOATS, apply_in_blocks
+from gnnrun.models.block import Block
+from gnnrun.models.encoder import Capabilities, Encoder, Encoding
+from gnnrun.models.features import node_features
+from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
-from gnnrun.models.layers.remedies import RowNorm, drop_edges
+from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
-from gnnrun.models.sparse import Linear, Rows, dense, features
+from gnnrun.models.sparse import Linear
+from gnnrun.models.speedups.chunks import count_chunks
+from gnnrun.models.speedups.fused_dropout import fuse_relu_and_dropout
+from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 Activation = Literal["relu", "elu", "gelu", "tanh"]
-ACTIVATIONS = {
-    "relu": nn.ReLU,
-    "elu": nn.ELU,
-    "gelu": nn.GELU,
-    "tanh": nn.Tanh,
+ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "elu": F.elu,
+    "gelu": F.gelu,
+    "tanh": torch.tanh,
 }
+
 MakeLayer = Callable[[int, int, bool], nn.Module]
-"""From input width, output width and whether the layer gives the final output, to a module of (rows, graph)."""
+"""Makes one layer from `in_channels`, `out_channels`, and whether that layer gives the encoder's output.
+
+The layer is called as `layer(x, graph)`, and maps [num_nodes, in_channels] to [num_nodes, out_channels]. The first
+layer's `x` may be a `SparseMatrix`, which `sparse.Linear` accepts, and which `x.to_dense()` makes a tensor. So one of
+PyG's convolutions needs only a module around it that calls `conv(x.to_dense(), graph.edge_index)`.
+"""
+
+
+@dataclass(frozen=True)
+class Widths:
+    """How wide a stack's layers are. The means are for estimates of memory."""
+
+    first_input: int
+    hidden: int
+    last_output: int
+    num_layers: int
+
+    @property
+    def of_layers(self) -> list[tuple[int, int]]:
+        """The `in_channels` and `out_channels` of each layer."""
+        between_layers = [self.hidden] * (self.num_layers - 1)
+        return list(pairwise([self.first_input, *between_layers, self.last_output]))
+
+    @property
+    def mean_input(self) -> int:
+        return sum(in_channels for in_channels, _ in self.of_layers) // self.num_layers
+
+    @property
+    def mean_output(self) -> int:
+        return sum(out_channels for _, out_channels in self.of_layers) // self.num_layers
+
+    @property
+    def typical(self) -> int:
+        """The hidden width, unless a wide output layer outweighs the hidden ones."""
+        return max(self.hidden, self.mean_output)
 
 
 class Stack(Encoder):
-    """h ← activation(norm(layer(dropout(h)))), `layers` times.
+    """`layers` blocks in a row, each of which is X' = activation(norm(layer(dropout(X)))). `skip` joins them:
 
-    With `skip=none` the last layer is the output, without norm or activation. `residual` adds each layer's input,
-    and `initial` the first layer's; both need one width throughout, so linear maps go before and after the layers.
-    `concat` maps the rows of all layers to the output, and `readout` asks for a linear output layer in any case.
+        none       The last layer gives the output, without norm or activation.
+        residual   Each block adds its input. That needs one width throughout, so a linear `input_projection` comes
+                   before the blocks, and a linear `head` after them.
+        initial    The same, but each block adds the input of the first.
+        concat     A linear `head` reads the embeddings of all blocks (jumping knowledge).
+
+    A subclass passes `make_layer`, and says with the next three arguments what its layers need and allow. The
+    keyword-only arguments are the user's options.
+
+        linear_head            End in a linear `head` even with `skip=none`.
+        activate_in_place      A ReLU may overwrite a layer's output, which saves a copy. This is not for layers that
+                               need their output in the backward pass, as one that ends in a max does.
+        needs_source_degrees   A message depends on the degree of its source, so the layer must see the whole graph.
+
+    The stack takes each layer to reach one hop, and to keep nothing for each edge. A subclass corrects that afterwards,
+    with `self.capabilities = dataclasses.replace(self.capabilities, ...)`.
     """
-
-    needs_source_degrees = False
 
     def __init__(
         self,
         make_layer: MakeLayer,
-        readout: bool = False,
+        linear_head: bool = False,
+        activate_in_place: bool = False,
+        needs_source_degrees: bool = False,
         *,
         in_channels: int,
         out_channels: int,
@@ -52,71 +108,81 @@ class Stack(Encoder):
         activation: Activation = "relu",
     ) -> None:
         super().__init__()
-        self.skip, self.drop_edge = skip, drop_edge
-        self.reach = None if feature_norm == "pair" else layers
-        self.dropout, self.activation = Dropout(dropout), ACTIVATIONS[activation]()
-        self.entry = Linear(in_channels, hidden) if skip in ("residual", "initial") else None
-        plain = skip == "none" and not readout
-        widths = [hidden if self.entry else in_channels] + [hidden] * (layers - 1) + [out_channels if plain else hidden]
-        self.layers = nn.ModuleList(
-            make_layer(widths[index], widths[index + 1], plain and index == layers - 1) for index in range(layers)
-        )
-        # For estimates of memory. A wide input or output layer can outweigh all the hidden ones.
-        self.mean_input_width = sum(widths[:-1]) // layers
-        self.typical_width = max(hidden, sum(widths[1:]) // layers)
-        self.hidden_layers = layers - plain
-        self.norms = nn.ModuleList(
-            RowNorm(feature_norm, hidden) for _ in range(layers - plain) if feature_norm != "none"
-        )
-        self.head = None if plain else Linear(hidden * (layers if skip == "concat" else 1), out_channels)
-        if plain and layers == 1:
-            self.idle |= dict.fromkeys(
-                ("hidden", "feature_norm", "model.activation"), "with layers=1 there is no hidden layer"
-            )
+        self.capabilities = Capabilities(reach=reach_with_norm(layers, feature_norm))
+        self.needs_source_degrees = needs_source_degrees
+        self.skip = skip
+        self.drop_edge = DropEdge(drop_edge)
+        self.dropout = Dropout(dropout)
+        in_place = activate_in_place and activation == "relu"
+        self.activation = torch.relu_ if in_place else ACTIVATIONS[activation]
 
-    def activate_in_place(self) -> None:
-        """Saves a copy of the rows. Not for layers that need their output in the backward pass, as a max does."""
-        if isinstance(self.activation, nn.ReLU):
-            self.activation.inplace = True
+        has_projection = skip in ("residual", "initial")
+        has_head = linear_head or skip != "none"
+        self.widths = Widths(
+            first_input=hidden if has_projection else in_channels,
+            hidden=hidden,
+            last_output=hidden if has_head else out_channels,
+            num_layers=layers,
+        )
+        self.input_projection = Linear(in_channels, hidden) if has_projection else None
+        blocks = self._make_blocks(make_layer, feature_norm, has_head)
+        if in_place and not has_head:
+            blocks = fuse_relu_and_dropout(blocks, self.dropout)
+        self.blocks = nn.ModuleList(blocks)
+        head_width = layers * hidden if skip == "concat" else hidden
+        self.head = Linear(head_width, out_channels) if has_head else None
 
     def forward(self, graph: Graph) -> Encoding:
-        last, seen = self._before_head(graph)
-        return Encoding(last if self.head is None else self.head(last), seen)
+        out, embeddings = self._before_head(graph)
+        if self.head is not None:
+            out = self.head(out)
+        return Encoding(out, embeddings)
 
     def mean_output(self, graph: Graph) -> Tensor:
-        """The head is linear, so it can take the means in place of every node's row."""
-        if self.head is None or type(self).forward is not Stack.forward:
+        """Takes the mean before the head. The head is linear, so the result is the same, from far fewer rows."""
+        overrides_forward = type(self).forward is not Stack.forward
+        if self.head is None or overrides_forward:
             return super().mean_output(graph)
-        return self.head(pool(self._before_head(graph)[0], graph, "mean"))
+        out, _ = self._before_head(graph)
+        return self.head(pool(out, graph, "mean"))
+
+    def unused_options(self) -> dict[str, str]:
+        if self.head is None and len(self.blocks) == 1:
+            options = ("hidden", "feature_norm", "model.activation")
+            return dict.fromkeys(options, "with layers=1 there is no hidden layer")
+        return {}
+
+    def _make_blocks(self, make_layer: MakeLayer, feature_norm: FeatureNorm, has_head: bool) -> list[Block]:
+        blocks = []
+        for number, (in_channels, out_channels) in enumerate(self.widths.of_layers, 1):
+            is_output = number == self.widths.num_layers and not has_head
+            layer = make_layer(in_channels, out_channels, is_output)
+            if is_output:
+                blocks.append(Block(layer, dropout=self.dropout))
+            else:
+                norm = None if feature_norm == "none" else make_norm(feature_norm, out_channels)
+                blocks.append(Block(layer, dropout=self.dropout, norm=norm, activation=self.activation, skip=self.skip))
+        return blocks
 
     def _before_head(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
-        if self.training:
-            graph = drop_edges(graph, self.drop_edge)
-        rows: Rows = features(graph)
-        if self.entry is not None:
-            rows = self.activation(self.entry(self.dropout(rows)))
-        # Where only the next layer reads the rows, they can be dropped out as they are activated.
-        in_place = getattr(self.activation, "inplace", False) and self.head is None and graph.x.is_cpu
-        drops_early = self.training and self.dropout.rate > 0 and in_place
-        first, seen, norms = rows, [], list(self.norms)
-        for index, layer in enumerate(self.layers):
-            new = self._pass_messages(layer, rows if drops_early and index else self.dropout(rows), graph)
-            if graph.sampled and self.reach:  # Later layers need only the nodes nearer to the seeds.
-                graph = graph.within(self.reach - (index + 1) * self.reach // len(self.layers))
-                new = new[: graph.num_nodes]
-            if index < self.hidden_layers:
-                new = norms[index](new, graph) if norms else new
-                new = self.dropout.relu_and_drop_(new) if drops_early else self.activation(new)
-            if self.entry is not None:
-                new = new + dense(rows if self.skip == "residual" else first)[: len(new)]
-            seen.append(rows := new)
-        if self.head is None:
-            return seen[-1], seen
-        last = torch.cat([earlier[: graph.num_nodes] for earlier in seen], 1) if self.skip == "concat" else seen[-1]
-        return self.dropout(last), seen
+        """The input of the head (or the output, if there is no head), and the embeddings after each block."""
+        graph = self.drop_edge(graph)
+        x = node_features(graph)
+        if self.input_projection is not None:
+            x = self.activation(self.input_projection(self.dropout(x)))
 
-    def _pass_messages(self, layer: nn.Module, rows: Rows, graph: Graph) -> Tensor:
-        blocks = -(-graph.num_edges * self.floats_per_edge // BLOCK_FLOATS)
-        if blocks > 1 and not torch.is_grad_enabled() and not self.needs_source_degrees:
-            return apply_in_blocks(layer, rows, graph, blocks)
-        return layer(rows, graph)
+        initial = x
+        embeddings = []
+        next_graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks))
+        for block, next_graph in zip(self.blocks, next_graphs, strict=True):
+            num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
+            x = block(x, initial, graph, next_graph, num_chunks)
+            embeddings.append(x)
+            graph = next_graph
+
+        out = embeddings[-1]
+        if self.skip == "concat":
+            out = torch.cat([keep_nodes_of(graph, embedding) for embedding in embeddings], 1)
+        if self.head is not None:
+            out = self.dropout(out)
+        return out, embeddings

@@ -21,7 +21,9 @@ def test_blocks_give_the_states_and_gradients_of_a_packed_sequence(monkeypatch):
     lstm = nn.LSTM(3, 3)
     packed = pack_sequence([torch.randn(length, 3) for length in (13, 5, 5, 2, 1)])
     inputs = [packed.data.requires_grad_(), *lstm.parameters()]
-    found, expected = janossy.last_states(lstm, packed.data, packed.batch_sizes), lstm(packed)[1][0][0]
+    found = janossy.last_states(lstm, packed.data, packed.batch_sizes)
+    _, (hidden, _) = lstm(packed)
+    expected = hidden[0]
     torch.testing.assert_close(found, expected)
     torch.testing.assert_close(*(torch.autograd.grad(last.square().sum(), inputs) for last in (found, expected)))
 
@@ -39,15 +41,17 @@ def test_janossy_keeps_no_more_for_the_backward_pass_than_it_says(training):
 
     with torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
         encoder(hub)
-    floats = hub.num_edges * encoder.floats_per_edge + hub.num_nodes * (4 * 16 + encoder.floats_per_node)
+    stated = encoder.capabilities
+    floats = hub.num_edges * stated.floats_per_edge + hub.num_nodes * (4 * 16 + stated.floats_per_node)
     assert len(kept) < 200
     assert sum({storage.data_ptr(): storage.nbytes() for storage in kept}.values()) < 4 * 2 * floats
 
 
 def test_the_u_net_joins_the_same_nodes_by_a_dense_product(monkeypatch):
-    encoder, hub = GraphUNet(in_channels=4, out_channels=2).eval(), star(60)
+    encoder = GraphUNet(in_channels=4, out_channels=2).eval()
+    hub = star(60)
     expected = encoder(hub).output
-    monkeypatch.setattr("gnnrun.models.encoders.convolution.graph_unet.DENSE_ABOVE_EDGES", 0)
+    monkeypatch.setattr("gnnrun.models.layers.two_hops.DENSE_ABOVE_EDGES", 0)
     torch.testing.assert_close(encoder(hub).output, expected)
 
 

@@ -1,91 +1,72 @@
-"""Ways to combine the messages that reach a node."""
-
-from dataclasses import dataclass
+"""Combining the messages that reach a node."""
 
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.layers.janossy import read_shuffled
-from gnnrun.models.layers.propagate import propagate
-from gnnrun.models.operator import propagation
-from gnnrun.models.sparse import Linear, Rows, SparseMatrix, dense
-from gnnrun.options import Aggregation, Normalization
-
-NARROWEST_MLP = 32
-"""An output layer can be so narrow that all its ReLUs die."""
-
-
-@dataclass(frozen=True)
-class Neighbourhood:
-    """Messages are multiplied by their edge's weight, then aggregated.
-
-    A `normalization` takes the place of the aggregation: messages are summed with the normalised weights.
-    """
-
-    aggregation: Aggregation
-    self_loops: bool
-    normalization: Normalization | None
-
-    @property
-    def weights(self) -> Normalization:
-        return self.normalization or ("mean" if self.aggregation == "mean" else "none")
-
-    @property
-    def reduction(self) -> str:
-        return "sum" if self.normalization or self.aggregation == "mean" else self.aggregation
-
-    def operator(self, graph: Graph) -> SparseMatrix:
-        return propagation(graph, self.self_loops, self.weights, summed=self.reduction in ("sum", "set"))
-
-    def floats_per_edge(self, width: int) -> int:
-        """What aggregating messages of this width keeps, by measurement. The LSTM's kernel pads narrow rows."""
-        return {"sum": 0, "set": 0, "janossy": 16 * width + 60}.get(self.reduction, 3 * width)
-
-    def floats_per_node(self, width: int) -> int:
-        return {"set": 8 * max(width, NARROWEST_MLP), "janossy": 12 * width}.get(self.reduction, 0)
-
-
-def two_layers(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(Linear(inputs, hidden), nn.ReLU(), Linear(hidden, outputs))
+from gnnrun.models.layers.conv.propagate import propagate
+from gnnrun.models.layers.janossy import janossy_pool
+from gnnrun.models.layers.mlp import two_layers  # BRIDGE: others use gnnrun.models.layers.mlp. Keep this import.
+from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
+from gnnrun.models.sparse import Linear, NodeFeatures, SparseMatrix
 
 
 class Aggregate(nn.Module):
-    """Messages [·, width] to one row a node. A node without neighbours gets what an empty sum gives."""
+    """Reduces the messages m_ij that reach node i, each with its weight S_ij, to one vector of the same `width`.
+
+        sum        Σ_j S_ij m_ij, which is also the mean
+        max, min   max_j S_ij m_ij, in each channel
+        set        MLP(Σ_j S_ij MLP(m_ij)), after Zaheer et al. 2017, "Deep Sets"
+        janossy    the last state of an LSTM that reads each S_ij m_ij, in random order
+
+    A node without neighbours gets what an empty sum gives.
+    """
 
     def __init__(self, neighbourhood: Neighbourhood, width: int) -> None:
         super().__init__()
-        self.neighbourhood, self.reduction = neighbourhood, neighbourhood.reduction
-        self.width = width
-        inner = max(width, NARROWEST_MLP)
-        self.each, self.total = (
-            two_layers(width, inner, width) if self.reduction == "set" else nn.Identity() for _ in range(2)
-        )
-        self.lstm = nn.LSTM(width, width) if self.reduction == "janossy" else None
+        self.neighbourhood = neighbourhood
+        is_set = neighbourhood.reduction == "set"
+        hidden = max(width, NARROWEST_SET_MLP)
+        self.before_sum = two_layers(width, hidden, width) if is_set else nn.Identity()
+        self.after_sum = two_layers(width, hidden, width) if is_set else nn.Identity()
+        self.lstm = nn.LSTM(width, width) if neighbourhood.reduction == "janossy" else None
 
-    def forward(self, messages: Tensor, graph: Graph) -> Tensor:
-        """Each node sends the same message [N, width] along all of its edges."""
+    def forward(self, x: Tensor, graph: Graph) -> Tensor:
+        """For m_ij = x_j, the same along all edges out of j: [num_nodes, width] -> [num_nodes, width].
+
+        A sum, and a max or min without weights, then need no copy of the message for each edge.
+        """
         operator = self.neighbourhood.operator(graph)
-        if self.reduction in ("sum", "set"):
-            return self.total(operator @ self.each(messages))
-        unweighted = graph.edge_weight is None and graph.message_scale is None
-        if self.reduction in ("max", "min") and unweighted:  # Needs no row for each edge.
-            sign = 1 if self.reduction == "max" else -1
-            return sign * operator.pattern.largest(sign * messages)
-        return self.over_edges(messages.index_select(0, operator.pattern.column), operator)
+        if self.neighbourhood.sums:
+            return self.after_sum(operator @ self.before_sum(x))
+        is_unweighted = graph.edge_weight is None and graph.message_scale is None
+        if is_unweighted and self.neighbourhood.reduction == "max":
+            return operator.pattern.largest(x)
+        if is_unweighted and self.neighbourhood.reduction == "min":
+            return -operator.pattern.largest(-x)
+        return self.over_edges(x.index_select(0, operator.pattern.column), operator)
 
     def over_edges(self, messages: Tensor, operator: SparseMatrix) -> Tensor:
-        """One message for each entry of the operator."""
-        target, weighted = operator.pattern.row, self.each(messages) * operator.values[:, None]
-        empty = weighted.new_zeros(operator.shape[0], weighted.shape[1])
-        if self.reduction in ("sum", "set"):
-            return self.total(empty.index_add(0, target, weighted))
-        if self.lstm is None or not len(target):
-            extreme = "amin" if self.reduction == "min" else "amax"
-            return empty.scatter_reduce(0, target[:, None].expand_as(weighted), weighted, extreme, include_self=False)
-        return read_shuffled(self.lstm, weighted, target, len(empty))
+        """For a message on each entry of the operator: [num_entries, width] -> [num_nodes, width]."""
+        num_nodes = operator.shape[0]
+        target = operator.pattern.row
+        weighted = self.before_sum(messages) * operator.values[:, None]
+        if self.lstm is not None and len(target):
+            return janossy_pool(self.lstm, weighted, target, num_nodes)
+        zeros = weighted.new_zeros(num_nodes, weighted.shape[1])
+        if self.neighbourhood.takes_extreme:
+            reduce = "amax" if self.neighbourhood.reduction == "max" else "amin"
+            return zeros.scatter_reduce(0, target[:, None].expand_as(weighted), weighted, reduce, include_self=False)
+        return self.after_sum(zeros.index_add(0, target, weighted))
 
-    def projected(self, rows: Rows, linear: Linear, graph: Graph) -> Tensor:
-        """The aggregate through a map without bias: after a max or min as in GraphSAGE, before a learned one."""
-        if self.reduction == "sum":
-            return propagate(rows, linear, graph, self.neighbourhood.self_loops, self.neighbourhood.weights)
-        return linear(self(dense(rows), graph)) if self.reduction in ("max", "min") else self(linear(rows), graph)
+    def with_linear(self, x: NodeFeatures, linear: Linear, graph: Graph) -> Tensor:
+        """The aggregate and a `linear` map without bias: [num_nodes, in_channels] -> [num_nodes, out_channels].
+
+        For a sum their order makes no difference. The map comes after a max or min, as in PyG's `SAGEConv`, and before
+        a learned aggregation, which so works on narrow rows.
+        """
+        neighbourhood = self.neighbourhood
+        if neighbourhood.reduction == "sum":
+            return propagate(x, linear, graph, neighbourhood.self_loops, neighbourhood.operator_normalization)
+        if neighbourhood.takes_extreme:
+            return linear(self(x.to_dense(), graph))
+        return self(linear(x), graph)

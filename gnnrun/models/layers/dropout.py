@@ -1,40 +1,52 @@
-"""Dropout that takes sparse rows, and is quick on the CPU."""
+"""Dropout that accepts sparse features, and is quick on the CPU."""
+
+import math
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnnrun.models.sparse import Rows, SparseMatrix
+from gnnrun.models.sparse import NodeFeatures, SparseMatrix
 
 
 class Dropout(nn.Module):
-    """Drawing random numbers is most of the cost on CPU, so each 64-bit draw decides four entries, or eight if the
-    rate is a multiple of 1/256."""
+    """In training, zeroes each entry with probability `rate`, and scales up the others to keep the mean.
+
+    On the CPU, drawing random numbers is most of the cost of `torch.nn.Dropout`. Here each 64-bit draw is cut into four
+    small integers, or into eight if the rate is a multiple of 1/256, and each of those decides one entry.
+    """
 
     def __init__(self, rate: float) -> None:
         super().__init__()
         self.rate = rate
-        self.draw_type = torch.int16 if rate * 256 % 1 else torch.int8
-        levels = 256**self.draw_type.itemsize
-        dropped = min(round(rate * levels), levels - 1)
-        self.lowest_kept, self.scale = dropped - levels // 2, levels / (levels - dropped)
+        fits_a_byte = rate * 256 % 1 == 0
+        self.draw_type = torch.int8 if fits_a_byte else torch.int16
+        num_values = 256**self.draw_type.itemsize
+        num_dropping_values = min(round(rate * num_values), num_values - 1)
+        self.lowest_kept_value = torch.iinfo(self.draw_type).min + num_dropping_values
+        self.scale = num_values / (num_values - num_dropping_values)
 
-    def forward(self, rows: Rows) -> Rows:
-        if not self.training or not self.rate:
-            return rows
-        if isinstance(rows, Tensor):
-            return self._drop(rows)
-        return SparseMatrix(rows.pattern, self._drop(rows.values))
+    @property
+    def is_active(self) -> bool:
+        return self.training and self.rate > 0
 
-    def relu_and_drop_(self, rows: Tensor) -> Tensor:
-        """Training's dropout(relu(rows)), in place. ReLU passes no gradient through a zero, so no mask is kept."""
-        rows.mul_(self.scale).detach().mul_(self._kept(rows))
-        return rows.relu_()
+    def forward(self, x: NodeFeatures) -> NodeFeatures:
+        """Keeps the shape of `x`. Of a sparse matrix only the stored entries are drawn for, since the rest are zero."""
+        if not self.is_active:
+            return x
+        if isinstance(x, Tensor):
+            return self._drop(x)
+        return SparseMatrix(x.pattern, self._drop(x.values))
 
-    def _drop(self, values: Tensor) -> Tensor:
-        return values * self._kept(values).mul_(self.scale) if values.is_cpu else F.dropout(values, self.rate)
+    def draw_mask(self, x: Tensor) -> Tensor:
+        """A tensor like `x`, on the CPU, with 1 for each entry that is kept and 0 for each that is dropped."""
+        num_entries = x.numel()
+        num_draws = math.ceil(num_entries * self.draw_type.itemsize / 8)
+        draws = torch.empty(num_draws, dtype=torch.int64).random_(-(2**63), None)
+        small_draws = draws.view(self.draw_type)[:num_entries]
+        return small_draws.ge_(self.lowest_kept_value).to(x.dtype).view(x.shape)
 
-    def _kept(self, values: Tensor) -> Tensor:
-        count = values.numel()
-        draws = torch.empty(-(-count * self.draw_type.itemsize // 8), dtype=torch.int64).random_(-(2**63), None)
-        return draws.view(self.draw_type)[:count].ge_(self.lowest_kept).to(values.dtype).view(values.shape)
+    def _drop(self, x: Tensor) -> Tensor:
+        if not x.is_cpu:
+            return F.dropout(x, self.rate)
+        return x * self.draw_mask(x).mul_(self.scale)

@@ -1,1 +1,1 @@
-"""From nodes' embeddings to a row for a graph or a score for a pair."""
+"""From the embeddings of nodes to an embedding for a graph, or a score for a pair of nodes."""

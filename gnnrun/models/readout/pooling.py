@@ -1,4 +1,7 @@
-"""From the rows of a batch's nodes to one row a graph."""
+"""From the embeddings of a batch's nodes to one embedding for each of its graphs, in a single step.
+
+Every pooling module is called as `pooling(x, graph)` and returns `Pooled`. Its `width` is that of the result.
+"""
 
 from typing import NamedTuple
 
@@ -6,47 +9,76 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.layers.selection import membership
+from gnnrun.models.numbering import membership
 from gnnrun.models.sparse import Pattern, SparseMatrix
 
 
 class Pooled(NamedTuple):
     rows: Tensor
+    """[num_graphs, width]"""
     penalty: Tensor | float = 0.0
-    """Added to the training loss."""
+    """A term to add to the training loss."""
 
 
-def pool(rows: Tensor, graph: Graph, reduction: str) -> Tensor:
-    batch = membership(graph)
+def pool(x: Tensor, graph: Graph, reduction: str) -> Tensor:
+    """The `sum`, `mean`, `max` or `min` over each graph's nodes: [num_nodes, channels] -> [num_graphs, channels]."""
     if reduction in ("max", "min"):
-        empty = rows.new_zeros(graph.num_graphs, rows.shape[1])
-        return empty.scatter_reduce(0, batch[:, None].expand_as(rows), rows, f"a{reduction}", include_self=False)
+        index = membership(graph)[:, None].expand_as(x)
+        zeros = x.new_zeros(graph.num_graphs, x.shape[1])
+        return zeros.scatter_reduce(0, index, x, "amax" if reduction == "max" else "amin", include_self=False)
+    matrix = graph.from_edges(("pool", reduction), lambda: _pooling_matrix(graph, reduction))
+    return matrix @ x
 
-    def build() -> SparseMatrix:
-        weights = torch.ones_like(batch) / (torch.bincount(batch)[batch] if reduction == "mean" else 1)
-        nodes = torch.arange(len(batch), device=batch.device)
-        return SparseMatrix(Pattern(batch, nodes, (graph.num_graphs, len(batch))), weights)
 
-    return graph.from_edges(("pool", reduction), build) @ rows
+def mean_and_max(x: Tensor, graph: Graph) -> Tensor:
+    """[num_nodes, channels] -> [num_graphs, 2 × channels]"""
+    return torch.cat([pool(x, graph, "mean"), pool(x, graph, "max")], 1)
+
+
+def structure_only(graph: Graph) -> Graph:
+    """Which nodes are joined, and nothing else. Pooling that passes messages reads no weights: they may be negative."""
+    return Graph(
+        x=torch.empty(graph.num_nodes, 0, device=graph.x.device),
+        edge_index=graph.edge_index,
+        batch=graph.batch,
+        num_graphs=graph.num_graphs,
+        message_scale=graph.message_scale,
+    )
 
 
 class FlatPooling(nn.Module):
+    """`pool`, as a module."""
+
     def __init__(self, reduction: str, width: int) -> None:
         super().__init__()
-        self.reduction, self.width = reduction, width
+        self.reduction = reduction
+        self.width = width
 
-    def forward(self, rows: Tensor, graph: Graph) -> Pooled:
-        return Pooled(pool(rows, graph, self.reduction))
+    def forward(self, x: Tensor, graph: Graph) -> Pooled:
+        """[num_nodes, width] -> [num_graphs, width]"""
+        return Pooled(pool(x, graph, self.reduction))
 
 
 class AttentionPooling(nn.Module):
-    """A mean weighted by a softmax, within each graph, of a learned score."""
+    """Σ_i softmax_i(w · x_i + b) x_i over each graph's nodes: a mean in which the model chooses the weights."""
 
     def __init__(self, width: int) -> None:
         from torch_geometric.nn import aggr  # PyG takes seconds to import, and most runs need none of it.
 
         super().__init__()
-        self.attend, self.width = aggr.AttentionalAggregation(nn.Linear(width, 1)), width
+        self.width = width
+        self.attend = aggr.AttentionalAggregation(nn.Linear(width, 1))
 
-    def forward(self, rows: Tensor, graph: Graph) -> Pooled:
-        return Pooled(self.attend(rows, membership(graph), dim_size=graph.num_graphs))
+    def forward(self, x: Tensor, graph: Graph) -> Pooled:
+        """[num_nodes, width] -> [num_graphs, width]"""
+        return Pooled(self.attend(x, membership(graph), dim_size=graph.num_graphs))
+
+
+def _pooling_matrix(graph: Graph, reduction: str) -> SparseMatrix:
+    """[num_graphs, num_nodes]"""
+    batch = membership(graph)
+    weight = torch.ones(len(batch), device=batch.device)
+    if reduction == "mean":
+        weight = weight / torch.bincount(batch)[batch]
+    nodes = torch.arange(len(batch), device=batch.device)
+    return SparseMatrix(Pattern(batch, nodes, (graph.num_graphs, len(batch))), weight)

@@ -1,4 +1,4 @@
-"""An MLP of the whole graph as one vector."""
+"""An MLP of a whole graph as one vector: the baseline that shows what permutation invariance is worth."""
 
 import torch
 from torch_geometric.utils import to_dense_adj, to_dense_batch
@@ -6,45 +6,49 @@ from torch_geometric.utils import to_dense_adj, to_dense_batch
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder, Encoding
-from gnnrun.models.encoders.baselines.dense import plain_mlp
+from gnnrun.models.layers.mlp import whole_graph_mlp
+from gnnrun.models.operator import edge_weights
 from gnnrun.options import Depth, Rate, Width
 
 
 class FlatMLP(Encoder):
-    """An MLP of the adjacency matrix and the features, padded and flattened. Each node gets its graph's row."""
+    """MLP(flatten(A ‖ X)), with both padded to `nodes` nodes. Each node gets the output of its graph."""
 
     def __init__(
         self,
         *,
-        nodes: int,
         in_channels: int,
         out_channels: int,
+        nodes: int,
         layers: Depth = 2,
         hidden: Width = 64,
         dropout: Rate = 0.0,
     ) -> None:
         super().__init__()
-        self.nodes = nodes
-        self.mlp = plain_mlp(
-            [nodes * (nodes + in_channels), *[hidden] * (layers - 1), out_channels], dropout, "flat_mlp"
+        self.most_nodes = nodes
+        flat_width = nodes * (nodes + in_channels)
+        self.mlp = whole_graph_mlp(
+            flat_width, out_channels, layers=layers, hidden=hidden, dropout=dropout, model_name="flat_mlp"
         )
 
     def forward(self, graph: Graph) -> Encoding:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         assert graph.batch is not None
-        if graph.members.most_nodes > self.nodes:
+        if graph.members.most_nodes > self.most_nodes:
             raise InputError(
-                f"model=flat_mlp was trained on graphs of at most {self.nodes} nodes, and cannot read larger ones."
+                f"model=flat_mlp was trained on graphs of at most {self.most_nodes} nodes, and cannot read larger ones."
             )
-        weights = graph.edge_weight
+        weight = edge_weights(graph)
         if graph.message_scale is not None:
-            weights = graph.message_scale * (1 if weights is None else weights)
-        sizes = {"max_num_nodes": self.nodes, "batch_size": graph.num_graphs}
-        blocks = (
-            to_dense_adj(graph.edge_index, graph.batch, weights, **sizes),
-            to_dense_batch(graph.x.to_dense(), graph.batch, **sizes)[0],
-        )
-        rows = self.mlp(torch.cat(blocks, 2).flatten(1))[graph.batch]
-        return Encoding(rows, [rows])
+            weight = weight * graph.message_scale
+        padding = {"max_num_nodes": self.most_nodes, "batch_size": graph.num_graphs}
+        adjacency = to_dense_adj(graph.edge_index, graph.batch, weight, **padding)
+        x, _ = to_dense_batch(graph.x.to_dense(), graph.batch, **padding)
+        of_graphs = self.mlp(torch.cat([adjacency, x], 2).flatten(1))
+        out = of_graphs[graph.batch]
+        return Encoding(out, [out])
 
     def conflicts(self, graph: Graph) -> list[str]:
-        return [] if graph.batch is not None else ["model=flat_mlp is for whole graphs. For nodes, use model=mlp."]
+        if graph.batch is None:
+            return ["model=flat_mlp is for whole graphs. For nodes, use model=mlp."]
+        return []

@@ -1,31 +1,61 @@
-"""The baseline that passes no messages."""
+"""An MLP of each node's own features: the baseline that shows what the edges add."""
 
-from typing import Any
+from dataclasses import replace
 
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.sparse import Linear, Rows
-from gnnrun.models.stack import Stack
+from gnnrun.models.layers.norm import reach_with_norm
+from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 
-class DenseLayer(nn.Module):
-    """H' = H·W + b"""
+class LinearLayer(nn.Module):
+    """X' = X W + b"""
 
-    def __init__(self, inputs: int, outputs: int, last: bool) -> None:
+    def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__()
-        self.linear = Linear(inputs, outputs)
+        self.linear = Linear(in_channels, out_channels)
 
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return self.linear(rows)
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        return self.linear(x)
 
 
 class MLP(Stack):
-    reads_edges = False
+    """A stack of `LinearLayer`s."""
 
-    def __init__(self, **stack: Any) -> None:
-        if stack.get("drop_edge"):
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        if drop_edge:
             raise InputError("drop_edge has no effect on model=mlp, which reads no edges. Leave it out.")
-        super().__init__(DenseLayer, **stack)
-        self.reach = self.reach and 0
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> LinearLayer:
+            return LinearLayer(in_channels, out_channels)
+
+        super().__init__(
+            make_layer,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.capabilities = replace(self.capabilities, reads_edges=False, reach=reach_with_norm(0, feature_norm))

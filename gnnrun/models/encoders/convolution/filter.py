@@ -1,27 +1,22 @@
-"""A linear graph filter."""
+"""A linear graph filter: the baseline that shows what a filter GNN's activations add."""
 
-from typing import Annotated, Literal
-
-from pydantic import Field
-from torch import nn
-
-from gnnrun.models.encoders.convolution.filter_gnn import FilterGNN
-from gnnrun.options import NonNegative, Normalization, Rate
+from gnnrun.models.encoders.convolution.filter_gnn import FilterGNN, ShiftName, Taps
+from gnnrun.options import NonNegative, Normalization, Rate, Width
 
 
 class Filter(FilterGNN):
-    """One bank and a linear readout: linear in the signal."""
+    """(Σ_k S^k X W_k + b) W_head + b_head: a filter GNN of one layer and no activation, and so linear in the signal."""
 
     def __init__(
         self,
         *,
         in_channels: int,
         out_channels: int,
-        hidden: int = 16,
+        hidden: Width = 16,
         dropout: Rate = 0.0,
         drop_edge: Rate = 0.0,
-        taps: Annotated[int, Field(ge=1, le=100)] = 3,
-        shift: Literal["adjacency", "laplacian"] = "adjacency",
+        taps: Taps = 3,
+        shift: ShiftName = "adjacency",
         scaled: bool = True,
         lipschitz: NonNegative = 0.0,
         self_loops: bool = False,
@@ -41,4 +36,5 @@ class Filter(FilterGNN):
             self_loops=self_loops,
             normalization=normalization,
         )
-        self.activation = nn.Identity()
+        (block,) = self.blocks
+        block.activation = None  # type: ignore[assignment]

@@ -1,8 +1,8 @@
-"""Graph filters: polynomials in a shift operator."""
+"""A GNN of graph filters (Gama et al. 2020, "Stability Properties of Graph Neural Networks")."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
-import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field
@@ -10,83 +10,126 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoding
-from gnnrun.models.layers.filter_bank import MOST_SPECTRUM_NODES, FilterBank, Shift, blocks, spectral_norms
-from gnnrun.models.stack import Stack
-from gnnrun.options import NonNegative, Normalization
+from gnnrun.models.layers.conv.filter_bank import FilterBank
+from gnnrun.models.layers.conv.shift import Shift, first_spectrum, spectral_norms
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Depth, FeatureNorm, NonNegative, Normalization, Rate, Skip, Width
+
+Taps = Annotated[int, Field(ge=1, le=100)]
+ShiftName = Literal["adjacency", "laplacian"]
+
+PENALTY_POINTS = 21
+CURVE_POINTS = 101
+CURVES_PER_LAYER = 8
 
 
 class FilterGNN(Stack):
-    """Filter banks, each followed by the activation, then a linear readout at each node.
+    """A stack of `FilterBank`s, X' = Σ_k S^k X W_k + b, each followed by the activation, and then a linear head.
 
-    `lipschitz` weighs a penalty on the largest norm of λ·h′(λ) over the range of the spectrum, summed over layers.
+    `lipschitz` weighs a penalty on the largest norm of λ h′(λ) over the range of the spectrum, summed over layers.
+    Filters for which that is small change little when the graph is perturbed.
     """
 
     def __init__(
         self,
         *,
-        taps: Annotated[int, Field(ge=1, le=100)] = 3,
-        shift: Literal["adjacency", "laplacian"] = "adjacency",
+        in_channels: int,
+        out_channels: int,
+        taps: Taps = 3,
+        shift: ShiftName = "adjacency",
         scaled: bool = True,
         lipschitz: NonNegative = 0.0,
         self_loops: bool = False,
         normalization: Normalization = "none",
-        **stack: Any,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
     ) -> None:
-        operator = Shift(shift == "laplacian", self_loops, normalization, scaled)
-        super().__init__(lambda inputs, outputs, last: FilterBank(inputs, outputs, taps, operator), True, **stack)
-        self.shift, self.lipschitz, self.radius = operator, lipschitz, 1.0
-        self.reach = None if scaled or self.reach is None else self.reach * (taps - 1)
-        self.floats_per_node = taps * self.typical_width
-        if taps == 1:
-            self.idle |= dict.fromkeys(
-                ("model.shift", "model.scaled", "model.lipschitz", "self_loops", "normalization", "drop_edge"),
-                "one tap never shifts",
-            )
-        elif operator.laplacian and normalization == "none":
-            self.idle["self_loops"] = "a self-loop cancels in D − A"
+        shift_operator = Shift(shift == "laplacian", self_loops, normalization, scaled)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> FilterBank:
+            return FilterBank(in_channels, out_channels, taps, shift_operator)
+
+        super().__init__(
+            make_layer,
+            linear_head=True,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.taps = taps
+        self.shift = shift_operator
+        self.lipschitz = lipschitz
+        self.spectral_radius = 1.0
+        """Of the graph that it last trained on, since `penalty` is given no graph. A scaled operator's is always 1."""
+        # The norm that scales the operator depends on the whole graph.
+        sees_whole_graph = scaled or self.capabilities.reach is None
+        self.capabilities = replace(
+            self.capabilities,
+            reach=None if sees_whole_graph else layers * (taps - 1),
+            floats_per_node=taps * self.widths.typical,
+        )
+
+    @property
+    def banks(self) -> list[FilterBank]:
+        return [module for module in self.blocks.modules() if isinstance(module, FilterBank)]
 
     def forward(self, graph: Graph) -> Encoding:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         if self.training and self.lipschitz and not self.shift.scaled:
-            self.radius = graph.from_edges(
-                ("radius", self.shift), lambda: spectral_norms(self.shift.operator(graph), graph).max().item()
-            )
+            self.spectral_radius = graph.from_edges(("radius", self.shift), lambda: self._norms(graph).max().item())
         return super().forward(graph)
 
     def penalty(self) -> Tensor | None:
         if not self.lipschitz:
             return None
-        grid = self.radius * torch.linspace(0 if self.shift.laplacian else -1, 1, 21, device=self.banks[0].bias.device)
-        return (
-            self.lipschitz
-            * torch.stack([bank.response(grid, log_slope=True).norm(dim=(1, 2)).max() for bank in self.banks]).sum()
-        )
+        banks = self.banks
+        unit_range = torch.linspace(*self.shift.eigenvalue_range(1.0), PENALTY_POINTS, device=banks[0].bias.device)
+        eigenvalues = self.spectral_radius * unit_range
+        steepest = [bank.log_slope(eigenvalues).norm(dim=(1, 2)).max() for bank in banks]
+        return self.lipschitz * torch.stack(steepest).sum()
 
-    @property
-    def banks(self) -> list[FilterBank]:
-        return [layer for layer in self.layers if isinstance(layer, FilterBank)]
+    def unused_options(self) -> dict[str, str]:
+        if self.taps == 1:
+            options = ("model.shift", "model.scaled", "model.lipschitz", "self_loops", "normalization", "drop_edge")
+            return dict.fromkeys(options, "one tap never shifts")
+        if self.shift.laplacian and self.shift.normalization == "none":
+            return {"self_loops": "a self-loop cancels in D − A"}
+        return {}
 
     def tables(self, graph: Graph) -> dict[str, pd.DataFrame]:
-        """The strongest filters of each layer, and the spectrum (its real parts) if the graph is small enough."""
-        operator = self.shift.operator(graph)
-        matrix = blocks(operator, graph)[0]
-        if matrix.shape[0] > MOST_SPECTRUM_NODES:
-            radius = spectral_norms(operator, graph)[0].item()
-            spectrum, span = np.empty(0), (0 if self.shift.laplacian else -radius, radius)
+        """The responses of each layer's strongest filters, and the spectrum if the graph is small enough."""
+        spectrum = first_spectrum(self.shift.operator(graph), graph)
+        if len(spectrum):
+            span = (spectrum.min(), spectrum.max())
         else:
-            spectrum = (np.linalg.eigvals if (matrix != matrix.T).nnz else np.linalg.eigvalsh)(matrix.toarray()).real
-            span = spectrum.min(), spectrum.max()
-        grid, curves = torch.linspace(*span, 101, device=graph.x.device), []
+            span = self.shift.eigenvalue_range(self._norms(graph)[0].item())
+        eigenvalues = torch.linspace(*span, CURVE_POINTS, device=graph.x.device)
+        curves = []
         for layer, bank in enumerate(self.banks, 1):
-            strongest = bank.weights.flatten(1).norm(dim=0).argsort(descending=True)[:8]
-            for number, response in enumerate(bank.response(grid).flatten(1)[:, strongest].T):
-                curves.append(
-                    pd.DataFrame(
-                        {
-                            "layer": layer,
-                            "filter": number,
-                            "eigenvalue": grid.cpu().numpy(),
-                            "response": response.cpu().numpy(),
-                        }
-                    )
-                )
-        return {"response": pd.concat(curves), "spectrum": pd.DataFrame({"eigenvalue": np.sort(spectrum)})}
+            curves.extend(_strongest_responses(bank, layer, eigenvalues))
+        return {"response": pd.concat(curves), "spectrum": pd.DataFrame({"eigenvalue": spectrum})}
+
+    def _norms(self, graph: Graph) -> Tensor:
+        return spectral_norms(self.shift.operator(graph), graph)
+
+
+def _strongest_responses(bank: FilterBank, layer: int, eigenvalues: Tensor) -> list[pd.DataFrame]:
+    strength = bank.weights.flatten(1).norm(dim=0)
+    strongest = strength.argsort(descending=True)[:CURVES_PER_LAYER]
+    responses = bank.response(eigenvalues).flatten(1)[:, strongest].cpu().numpy()
+    points = eigenvalues.cpu().numpy()
+    return [
+        pd.DataFrame({"layer": layer, "filter": number, "eigenvalue": points, "response": response})
+        for number, response in enumerate(responses.T)
+    ]

@@ -1,31 +1,44 @@
-"""Models whose messages are a fixed weighted sum, and the baseline without messages."""
+"""GCN (Kipf and Welling 2017, "Semi-Supervised Classification with Graph Convolutional Networks")."""
 
-from typing import Any
+from dataclasses import replace
 
-import torch
-from torch import Tensor, nn
-
-from gnnrun.data.graph import Graph
-from gnnrun.models.layers.propagate import propagate
-from gnnrun.models.sparse import Rows, glorot
-from gnnrun.models.stack import Stack
-from gnnrun.options import Normalization
-
-
-class GCNLayer(nn.Module):
-    """H' = S·H·W + b"""
-
-    def __init__(self, inputs: int, outputs: int, self_loops: bool, normalization: Normalization) -> None:
-        super().__init__()
-        self.linear, self.bias = glorot(inputs, outputs), nn.Parameter(torch.zeros(outputs))
-        self.operator = self_loops, normalization
-
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return propagate(rows, self.linear, graph, *self.operator).add_(self.bias)
+from gnnrun.models.layers.conv.gcn_layer import GCNLayer
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
 class GCN(Stack):
-    def __init__(self, *, self_loops: bool = True, normalization: Normalization = "symmetric", **stack: Any) -> None:
-        super().__init__(lambda inputs, outputs, last: GCNLayer(inputs, outputs, self_loops, normalization), **stack)
-        self.needs_degrees = normalization != "none"
-        self.activate_in_place()
+    """A stack of `GCNLayer`s: X' = S X W + b."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        self_loops: bool = True,
+        normalization: Normalization = "symmetric",
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> GCNLayer:
+            return GCNLayer(in_channels, out_channels, self_loops, normalization)
+
+        super().__init__(
+            make_layer,
+            activate_in_place=True,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none")

@@ -1,30 +1,44 @@
-"""A node's own features plus a fixed sum of its neighbours'."""
+"""The basic GNN: a node's own embedding plus a fixed sum of its neighbours', each through its own weights."""
 
-from typing import Any
+from dataclasses import replace
 
-from torch import Tensor, nn
-
-from gnnrun.data.graph import Graph
-from gnnrun.models.layers.propagate import propagate
-from gnnrun.models.sparse import Linear, Rows
-from gnnrun.models.stack import Stack
-from gnnrun.options import Normalization
-
-
-class SimpleLayer(nn.Module):
-    """H' = H·W_self + S·H·W_neigh + b"""
-
-    def __init__(self, inputs: int, outputs: int, self_loops: bool, normalization: Normalization) -> None:
-        super().__init__()
-        self.own, self.neighbours = Linear(inputs, outputs), Linear(inputs, outputs, bias=False)
-        self.operator = self_loops, normalization
-
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return self.own(rows).add_(propagate(rows, self.neighbours, graph, *self.operator))
+from gnnrun.models.layers.conv.simple_layer import SimpleLayer
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
 class Simple(Stack):
-    def __init__(self, *, self_loops: bool = False, normalization: Normalization = "mean", **stack: Any) -> None:
-        super().__init__(lambda inputs, outputs, last: SimpleLayer(inputs, outputs, self_loops, normalization), **stack)
-        self.needs_degrees = normalization != "none"
-        self.activate_in_place()
+    """A stack of `SimpleLayer`s: X' = X W_own + S X W_neighbours + b."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        self_loops: bool = False,
+        normalization: Normalization = "mean",
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> SimpleLayer:
+            return SimpleLayer(in_channels, out_channels, self_loops, normalization)
+
+        super().__init__(
+            make_layer,
+            activate_in_place=True,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none")

@@ -1,7 +1,102 @@
-"""GATv2."""
+"""GATv2 (Brody et al. 2022, "How Attentive are Graph Attention Networks?")."""
 
-from gnnrun.models.encoders.messages.gat import GAT
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
+from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.sparse import NodeFeatures, glorot_linear
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
+
+MESSAGE_COPIES = 6
+"""How many vectors as wide as its message the layer keeps for each edge."""
 
 
-class GATv2(GAT):
-    v2 = True
+class GATv2Layer(nn.Module):
+    """x'_i = Σ_j α_ij W x_j + b in each head, with α_ij = softmax_j a · LeakyReLU(W x_j + W_t x_i + W_e e_ij).
+
+    It equals PyG's `GATv2Conv`. With `a` after the nonlinearity, nodes can differ in how they rank the same neighbours,
+    which in GAT they cannot.
+    """
+
+    def __init__(
+        self, in_channels: int, out_channels: int, is_output: bool, options: AttentionOptions, edge_channels: int
+    ) -> None:
+        super().__init__()
+        self.attention = MultiHeadAttention(out_channels, is_output, options)
+        self.sender = glorot_linear(in_channels, self.attention.total_width)
+        self.receiver = glorot_linear(in_channels, self.attention.total_width)
+        self.edge = glorot_linear(edge_channels, self.attention.total_width) if edge_channels else None
+        self.attend = self.attention.new_vectors(1)
+        self.bias = nn.Parameter(torch.zeros(out_channels))
+
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        values = self.attention.split_heads(self.sender(x))
+        return self.attention(self._scores(x, values, graph), values, graph) + self.bias
+
+    def _scores(self, x: NodeFeatures, values: Tensor, graph: Graph) -> Tensor:
+        """[num_edges, heads]"""
+        edges = self.attention.edges(graph)
+        as_target = self.attention.split_heads(self.receiver(x))
+        on_edges = values.index_select(0, edges.column) + as_target.index_select(0, edges.row)
+        if self.edge is not None:
+            edge_attr = edge_features(graph, self.attention.self_loops)
+            on_edges = on_edges + self.attention.split_heads(self.edge(edge_attr))
+        return (F.leaky_relu(on_edges, NEGATIVE_SLOPE) * self.attend).sum(2)
+
+
+class GATv2(Stack):
+    """A stack of `GATv2Layer`s. `hidden` is the width of all `heads` together."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        edge_channels: int = 0,
+        heads: Count = 8,
+        output_heads: Count = 1,
+        attention_dropout: Rate = 0.0,
+        self_loops: bool = True,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        options = AttentionOptions(heads, output_heads, attention_dropout, self_loops)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> GATv2Layer:
+            return GATv2Layer(in_channels, out_channels, is_output, options, edge_channels)
+
+        super().__init__(
+            make_layer,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.options = options
+        width = options.mean_message_width(hidden, out_channels, layers, has_head=self.head is not None)
+        self.capabilities = replace(
+            self.capabilities,
+            floats_per_edge=MESSAGE_COPIES * width,
+            floats_per_node=MESSAGE_COPIES * width if self_loops else 0,  # Each node gains an edge.
+        )
+
+    def unused_options(self) -> dict[str, str]:
+        unused_heads = self.options.unused_options(len(self.blocks), has_head=self.head is not None)
+        return super().unused_options() | unused_heads

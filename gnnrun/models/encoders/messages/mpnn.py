@@ -1,47 +1,99 @@
-"""MPNN."""
+"""MPNN (Gilmer et al. 2017, "Neural Message Passing for Quantum Chemistry"), with MLPs for message and update."""
 
-from typing import Any
+from dataclasses import replace
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.encoders.messages.aggregating import Aggregating
-from gnnrun.models.layers.aggregation import NARROWEST_MLP, Aggregate, Neighbourhood
+from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
-from gnnrun.models.sparse import Linear, Rows
+from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
 class MPNNLayer(nn.Module):
-    """m_ij = MLP(h_i ‖ h_j ‖ e_ij) and h' = MLP(h_i ‖ aggregate(m_ij)).
+    """m_ij = MLP(x_i ‖ x_j ‖ e_ij) and x'_i = MLP(x_i ‖ aggregate_j(m_ij)), with e_ij from `edge_features`.
 
-    A map of a concatenation is a sum of maps of its parts, which are computed for each node and not for each edge.
+    A linear map of a concatenation is a sum of maps of its parts. So `ends` maps each node once for its three roles,
+    as target, as source and in its own update, and no concatenation is made for each edge.
     """
 
-    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood, edge_channels: int) -> None:
+    def __init__(
+        self, in_channels: int, hidden: int, out_channels: int, neighbourhood: Neighbourhood, edge_channels: int
+    ) -> None:
         super().__init__()
-        self.ends = Linear(inputs, 3 * inner)
-        self.edge = Linear(edge_channels, inner, bias=False) if edge_channels else None
-        self.message, self.aggregate = Linear(inner, inner), Aggregate(around, inner)
-        self.received, self.update = Linear(inner, inner, bias=False), Linear(inner, outputs)
+        self.neighbourhood = neighbourhood
+        self.ends = Linear(in_channels, 3 * hidden)
+        self.edge = Linear(edge_channels, hidden, bias=False) if edge_channels else None
+        self.message = Linear(hidden, hidden)
+        self.aggregate = Aggregate(neighbourhood, hidden)
+        self.received = Linear(hidden, hidden, bias=False)
+        self.update = Linear(hidden, out_channels)
 
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        around = self.aggregate.neighbourhood
-        operator = around.operator(graph)
-        receiver, sender, own = self.ends(rows).chunk(3, dim=1)
-        mixed = receiver.index_select(0, operator.pattern.row) + sender.index_select(0, operator.pattern.column)
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        operator = self.neighbourhood.operator(graph)
+        edges = operator.pattern
+        as_target, as_source, own = self.ends(x).chunk(3, dim=1)
+        on_edges = as_target.index_select(0, edges.row) + as_source.index_select(0, edges.column)
         if self.edge is not None:
-            mixed = mixed + self.edge(edge_features(graph, around.self_loops))
-        received = self.aggregate.over_edges(self.message(F.relu(mixed)), operator)
-        return self.update(F.relu(own + self.received(received)))
+            on_edges = on_edges + self.edge(edge_features(graph, self.neighbourhood.self_loops))
+        messages = self.message(F.relu(on_edges))
+        aggregated = self.aggregate.over_edges(messages, operator)
+        return self.update(F.relu(own + self.received(aggregated)))
 
 
-class MPNN(Aggregating):
-    def __init__(self, *, edge_channels: int = 0, **stack: Any) -> None:
-        super().__init__(lambda i, h, o, around: MPNNLayer(i, h, o, around, edge_channels), **stack)
-        hidden = stack.get("hidden", 16)
-        self.floats_per_node += 6 * hidden
-        self.floats_per_edge += 5 * hidden
-        if self.neighbourhood.reduction == "set":
-            self.floats_per_edge += 2 * max(hidden, NARROWEST_MLP)
-        self.idle.pop("hidden", None)
+class MPNN(Stack):
+    """A stack of `MPNNLayer`s, whose messages and MLPs are `hidden` wide."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        edge_channels: int = 0,
+        aggregation: Aggregation = "mean",
+        self_loops: bool = False,
+        normalization: Normalization | None = None,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> MPNNLayer:
+            return MPNNLayer(in_channels, hidden, out_channels, neighbourhood, edge_channels)
+
+        super().__init__(
+            make_layer,
+            needs_source_degrees=neighbourhood.needs_source_degrees,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.neighbourhood = neighbourhood
+        floats_in_message = 5 * hidden + neighbourhood.floats_per_own_message(hidden)
+        self.capabilities = replace(
+            self.capabilities,
+            needs_degrees=neighbourhood.needs_degrees,
+            floats_per_edge=neighbourhood.floats_per_edge(hidden) + floats_in_message,
+            floats_per_node=neighbourhood.floats_per_node(hidden) + 6 * hidden,
+        )
+
+    def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options() | self.neighbourhood.unused_options()
+        unused.pop("hidden", None)  # Even a single layer has an MLP of that width.
+        return unused

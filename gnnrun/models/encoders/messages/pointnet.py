@@ -1,39 +1,96 @@
-"""PointNet's layer, for nodes that have positions."""
+"""PointNet's layer, for nodes that have positions.
 
-from typing import Any
+Qi et al. 2017, "PointNet++: Deep Hierarchical Feature Learning on Point Sets in a Metric Space".
+"""
+
+from dataclasses import replace
 
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.encoders.messages.aggregating import Aggregating
-from gnnrun.models.layers.aggregation import NARROWEST_MLP, Aggregate, Neighbourhood
-from gnnrun.models.sparse import Linear, Rows
+from gnnrun.models.layers.aggregation import Aggregate
+from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
 class PointNetLayer(nn.Module):
-    """h' = aggregate(MLP(h_j ‖ p_j − p_i))"""
+    """x'_i = aggregate_j(MLP(x_j ‖ p_j − p_i)), with p from `graph.pos`. It equals PyG's `PointNetConv`."""
 
-    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood, dimensions: int) -> None:
+    def __init__(
+        self, in_channels: int, hidden: int, out_channels: int, neighbourhood: Neighbourhood, dimensions: int
+    ) -> None:
         super().__init__()
-        self.sender, self.offset = Linear(inputs, inner), Linear(dimensions, inner, bias=False)
-        self.message, self.aggregate = Linear(inner, outputs), Aggregate(around, outputs)
+        self.neighbourhood = neighbourhood
+        self.sender = Linear(in_channels, hidden)
+        self.offset = Linear(dimensions, hidden, bias=False)
+        self.message = Linear(hidden, out_channels)
+        self.aggregate = Aggregate(neighbourhood, out_channels)
 
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         assert graph.pos is not None
-        operator = self.aggregate.neighbourhood.operator(graph)
-        source, target = operator.pattern.column, operator.pattern.row
-        mixed = self.sender(rows).index_select(0, source) + self.offset(graph.pos[source] - graph.pos[target])
-        return self.aggregate.over_edges(self.message(F.relu(mixed)), operator)
+        operator = self.neighbourhood.operator(graph)
+        source = operator.pattern.column
+        target = operator.pattern.row
+        on_edges = self.sender(x).index_select(0, source) + self.offset(graph.pos[source] - graph.pos[target])
+        messages = self.message(F.relu(on_edges))
+        return self.aggregate.over_edges(messages, operator)
 
 
-class PointNet(Aggregating):
-    def __init__(self, *, dimensions: int, **stack: Any) -> None:
+class PointNet(Stack):
+    """A stack of `PointNetLayer`s, whose MLPs are `hidden` wide."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        dimensions: int,
+        aggregation: Aggregation = "mean",
+        self_loops: bool = False,
+        normalization: Normalization | None = None,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
         if not dimensions:
             raise InputError("model=pointnet needs node positions. Name their columns with dataset.coordinates=x,y,z.")
-        super().__init__(lambda i, h, o, around: PointNetLayer(i, h, o, around, dimensions), **stack)
-        self.floats_per_edge += 3 * self.typical_width
-        if self.neighbourhood.reduction == "set":
-            self.floats_per_edge += 2 * max(self.typical_width, NARROWEST_MLP)
-        self.idle.pop("hidden", None)
+        neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PointNetLayer:
+            return PointNetLayer(in_channels, hidden, out_channels, neighbourhood, dimensions)
+
+        super().__init__(
+            make_layer,
+            needs_source_degrees=neighbourhood.needs_source_degrees,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.neighbourhood = neighbourhood
+        floats_in_message = 3 * self.widths.typical + neighbourhood.floats_per_own_message(self.widths.typical)
+        self.capabilities = replace(
+            self.capabilities,
+            needs_degrees=neighbourhood.needs_degrees,
+            floats_per_edge=neighbourhood.floats_per_edge(self.widths.mean_output) + floats_in_message,
+            floats_per_node=neighbourhood.floats_per_node(self.widths.mean_output),
+        )
+
+    def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options() | self.neighbourhood.unused_options()
+        unused.pop("hidden", None)  # Even a single layer has an MLP of that width.
+        return unused

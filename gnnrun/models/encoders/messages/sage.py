@@ -1,29 +1,81 @@
-"""GraphSAGE."""
+"""GraphSAGE (Hamilton et al. 2017, "Inductive Representation Learning on Large Graphs")."""
 
-from typing import Any
+from dataclasses import replace
 
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.encoders.messages.aggregating import Aggregating
-from gnnrun.models.layers.aggregation import Aggregate, Neighbourhood
-from gnnrun.models.sparse import Linear, Rows
+from gnnrun.models.layers.aggregation import Aggregate
+from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
 class SAGELayer(nn.Module):
-    """h' = W_self·h + W_neigh·aggregate(h_j) + b"""
+    """x'_i = W_own x_i + W_neighbours aggregate_j(x_j) + b. It equals PyG's `SAGEConv`."""
 
-    def __init__(self, inputs: int, inner: int, outputs: int, around: Neighbourhood) -> None:
+    def __init__(self, in_channels: int, out_channels: int, neighbourhood: Neighbourhood) -> None:
         super().__init__()
-        self.own, self.neighbours = Linear(inputs, outputs), Linear(inputs, outputs, bias=False)
-        self.aggregate = Aggregate(around, outputs)
+        self.own = Linear(in_channels, out_channels)
+        self.neighbours = Linear(in_channels, out_channels, bias=False)
+        self.aggregate = Aggregate(neighbourhood, out_channels)
 
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
-        return self.own(rows).add_(self.aggregate.projected(rows, self.neighbours, graph))
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        out = self.own(x)
+        return out.add_(self.aggregate.with_linear(x, self.neighbours, graph))
 
 
-class SAGE(Aggregating):
-    def __init__(self, *, edge_channels: int = 0, **stack: Any) -> None:
-        super().__init__(SAGELayer, **stack)
-        self._count_weighted_extremes(edge_channels)
-        self.activate_in_place()
+class SAGE(Stack):
+    """A stack of `SAGELayer`s."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        edge_channels: int = 0,
+        aggregation: Aggregation = "mean",
+        self_loops: bool = False,
+        normalization: Normalization | None = None,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
+        neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> SAGELayer:
+            return SAGELayer(in_channels, out_channels, neighbourhood)
+
+        super().__init__(
+            make_layer,
+            activate_in_place=True,
+            needs_source_degrees=neighbourhood.needs_source_degrees,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.neighbourhood = neighbourhood
+        message_width = self.widths.mean_output
+        if edge_channels and neighbourhood.takes_extreme:  # Weights make it copy the layer's input for each edge.
+            message_width = max(message_width, self.widths.mean_input)
+        self.capabilities = replace(
+            self.capabilities,
+            needs_degrees=neighbourhood.needs_degrees,
+            floats_per_edge=neighbourhood.floats_per_edge(message_width),
+            floats_per_node=neighbourhood.floats_per_node(message_width),
+        )
+
+    def unused_options(self) -> dict[str, str]:
+        return super().unused_options() | self.neighbourhood.unused_options()

@@ -1,56 +1,98 @@
-"""Models for graphs whose edges or nodes have types."""
+"""R-GCN (Schlichtkrull et al. 2018, "Modeling Relational Data with Graph Convolutional Networks")."""
 
-from typing import Any
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.sparse import Linear, Pattern, Rows, SparseMatrix
-from gnnrun.models.stack import Stack
-from gnnrun.options import Count
-
-NEEDS_TYPES = "needs edge types, and this graph has none. Use model=gcn, or name the column with dataset.edge_type."
-
-
-def relational_operator(graph: Graph) -> SparseMatrix:
-    """[N, N·R]: takes the weighted mean over each relation's neighbours, from rows laid out by node, then relation."""
-
-    def build() -> SparseMatrix:
-        assert graph.edge_type is not None
-        (source, target), relations = graph.edge_index, graph.num_relations
-        weight = torch.ones_like(source, dtype=torch.float32) if graph.edge_weight is None else graph.edge_weight
-        slot = target * relations + graph.edge_type
-        totals = weight.new_zeros(graph.num_nodes * relations).index_add(0, slot, weight)
-        weight = weight / totals[slot].clamp(min=1e-30)
-        pattern = Pattern(target, source * relations + graph.edge_type, (graph.num_nodes, graph.num_nodes * relations))
-        return SparseMatrix(pattern, weight if graph.message_scale is None else weight * graph.message_scale)
-
-    return graph.from_edges("relational", build)
+from gnnrun.models.encoders.typed import NEEDS_TYPES
+from gnnrun.models.operator import edge_weights
+from gnnrun.models.sparse import Linear, NodeFeatures, Pattern, SparseMatrix
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 
 class RGCNLayer(nn.Module):
-    """h' = W₀·h + Σ_r W_r·mean_r(h_j) + b, where with bases W_r = Σ_b a_rb·V_b."""
+    """x'_i = W_own x_i + Σ_r W_r mean_j(x_j) + b, with each mean over the neighbours under relation r.
 
-    def __init__(self, inputs: int, outputs: int, relations: int, bases: int | None) -> None:
+    It equals PyG's `RGCNConv`. With `bases`, the relations share that many matrices V_b, and W_r = Σ_b a_rb V_b.
+    """
+
+    def __init__(self, in_channels: int, out_channels: int, relations: int, bases: int | None) -> None:
         super().__init__()
-        self.own = Linear(inputs, outputs)
-        bound = (6 / (inputs + outputs)) ** 0.5
-        self.weights = nn.Parameter(torch.empty(inputs, bases or relations, outputs).uniform_(-bound, bound))
+        self.own = Linear(in_channels, out_channels)
+        num_matrices = relations if bases is None else bases
+        glorot_bound = (6 / (in_channels + out_channels)) ** 0.5
+        matrices = torch.empty(in_channels, num_matrices, out_channels).uniform_(-glorot_bound, glorot_bound)
+        self.weights = nn.Parameter(matrices)
         self.mix = None if bases is None else nn.Parameter(nn.init.xavier_uniform_(torch.empty(relations, bases)))
 
-    def forward(self, rows: Rows, graph: Graph) -> Tensor:
+    def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         weights = self.weights if self.mix is None else self.mix @ self.weights
-        messages = (rows @ weights.flatten(1)).reshape(-1, weights.shape[2])
-        return self.own(rows) + relational_operator(graph) @ messages
+        # W_r x_j for every node j and relation r, in one product: [num_nodes × relations, out_channels].
+        messages = (x @ weights.flatten(1)).reshape(-1, self.own.out_features)
+        operator = graph.from_edges("relational", lambda: _relational_operator(graph))
+        return self.own(x) + operator @ messages
+
+
+def _relational_operator(graph: Graph) -> SparseMatrix:
+    """[num_nodes, num_nodes × relations]: adds up the weighted means over each relation's neighbours.
+
+    Its columns are ordered by node, and then by relation.
+    """
+    assert graph.edge_type is not None
+    source, target = graph.edge_index
+    num_pairs = graph.num_nodes * graph.num_relations
+    source_and_relation = source * graph.num_relations + graph.edge_type
+    target_and_relation = target * graph.num_relations + graph.edge_type
+
+    weight = edge_weights(graph)
+    degree = weight.new_zeros(num_pairs).index_add(0, target_and_relation, weight)
+    weight = weight / degree[target_and_relation].clamp(min=1e-30)
+    if graph.message_scale is not None:
+        weight = weight * graph.message_scale
+    return SparseMatrix(Pattern(target, source_and_relation, (graph.num_nodes, num_pairs)), weight)
 
 
 class RGCN(Stack):
-    needs_degrees = True
+    """A stack of `RGCNLayer`s."""
 
-    def __init__(self, *, relations: int, bases: Count | None = None, **stack: Any) -> None:
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        relations: int,
+        bases: Count | None = None,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
         if not relations:
             raise InputError(f"model=rgcn {NEEDS_TYPES}")
-        super().__init__(lambda inputs, outputs, last: RGCNLayer(inputs, outputs, relations, bases), **stack)
-        self.floats_per_node = 2 * relations * self.typical_width
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> RGCNLayer:
+            return RGCNLayer(in_channels, out_channels, relations, bases)
+
+        super().__init__(
+            make_layer,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.capabilities = replace(
+            self.capabilities, needs_degrees=True, floats_per_node=2 * relations * self.widths.typical
+        )

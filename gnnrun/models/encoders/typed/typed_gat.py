@@ -1,36 +1,69 @@
-"""Attention that knows the types of edges."""
+"""Graph attention that knows the types of edges and nodes."""
 
 from dataclasses import replace
-from typing import Any
 
-import torch
-import torch.nn.functional as F
-from torch import Tensor
-
-from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.encoder import Encoding
-from gnnrun.models.encoders.messages.gat import GAT
-from gnnrun.models.encoders.typed.rgcn import NEEDS_TYPES
+from gnnrun.models.encoders.typed import NEEDS_TYPES
+from gnnrun.models.layers.conv.attention import AttentionOptions
+from gnnrun.models.layers.conv.gat_layer import MESSAGE_COPIES, GATLayer
+from gnnrun.models.stack import Activation, Stack
+from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 
-class TypedGAT(GAT):
-    """Attention whose score also has learned terms for the edge's type and for the types of both of its ends."""
+class TypedGAT(Stack):
+    """A stack of `GATLayer`s whose scores also have learned terms for the edge's type and the types of both its ends.
 
-    def __init__(self, *, relations: int, node_types: int, edge_channels: int = 0, **gat: Any) -> None:
+    `hidden` is the width of all `heads` together.
+    """
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        relations: int,
+        node_types: int,
+        edge_channels: int = 0,
+        heads: Count = 8,
+        output_heads: Count = 1,
+        attention_dropout: Rate = 0.0,
+        self_loops: bool = True,
+        layers: Depth = 2,
+        hidden: Width = 16,
+        dropout: Rate = 0.0,
+        skip: Skip = "none",
+        feature_norm: FeatureNorm = "none",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+    ) -> None:
         if not relations and not node_types:
             raise InputError(f"model=typed_gat {NEEDS_TYPES}")
-        super().__init__(edge_channels=edge_channels + relations + 2 * node_types, **gat)
+        options = AttentionOptions(heads, output_heads, attention_dropout, self_loops)
+        typed_edge_channels = edge_channels + relations + 2 * node_types
 
-    def forward(self, graph: Graph) -> Encoding:
-        typed = graph.from_edges("typed", lambda: graph.with_edges(edge_attr=_type_features(graph)))
-        return super().forward(replace(typed, x=graph.x, _of_features=graph._of_features))
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> GATLayer:
+            return GATLayer(in_channels, out_channels, is_output, options, typed_edge_channels, with_types=True)
 
+        super().__init__(
+            make_layer,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+        )
+        self.options = options
+        width = options.mean_message_width(hidden, out_channels, layers, has_head=self.head is not None)
+        self.capabilities = replace(
+            self.capabilities,
+            floats_per_edge=MESSAGE_COPIES * width,
+            floats_per_node=MESSAGE_COPIES * width if self_loops else 0,  # Each node gains an edge.
+        )
 
-def _type_features(graph: Graph) -> Tensor:
-    columns = [] if graph.edge_attr is None else [graph.edge_attr]
-    if graph.edge_type is not None:
-        columns.append(F.one_hot(graph.edge_type, graph.num_relations))
-    if graph.node_type is not None:
-        columns += [F.one_hot(graph.node_type[end], graph.num_node_types) for end in graph.edge_index]
-    return torch.cat(columns, 1).float()
+    def unused_options(self) -> dict[str, str]:
+        unused_heads = self.options.unused_options(len(self.blocks), has_head=self.head is not None)
+        return super().unused_options() | unused_heads

@@ -1,0 +1,55 @@
+"""One step of a `Stack`: a message-passing layer, and what goes around it."""
+
+from collections.abc import Callable
+
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.sparse import NodeFeatures
+from gnnrun.models.speedups.chunks import apply_in_chunks
+from gnnrun.models.speedups.hop_trimming import keep_nodes_of
+from gnnrun.options import Skip
+
+
+class Block(nn.Module):
+    """X' = activation(norm(layer(dropout(X)))) + skip. A part that is None is left out.
+
+    The skip is X with `residual`, the input of the first block with `initial`, and otherwise nothing.
+    """
+
+    def __init__(
+        self,
+        layer: nn.Module,
+        *,
+        dropout: nn.Module | None = None,
+        norm: nn.Module | None = None,
+        activation: Callable[[Tensor], Tensor] | None = None,
+        skip: Skip = "none",
+    ) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.layer = layer
+        self.norm = norm
+        self.activation = activation
+        self.skip = skip
+
+    def forward(
+        self, x: NodeFeatures, initial: NodeFeatures, graph: Graph, next_graph: Graph, num_chunks: int
+    ) -> Tensor:
+        """[graph.num_nodes, in_channels] -> [next_graph.num_nodes, out_channels]
+
+        Ordinarily `next_graph` is `graph`, and `num_chunks` is 1, which is a plain `layer(x, graph)`. For the
+        exceptions, see `speedups/hop_trimming.py` and `speedups/chunks.py`.
+        """
+        dropped = x if self.dropout is None else self.dropout(x)
+        out = apply_in_chunks(self.layer, dropped, graph, num_chunks)
+        out = keep_nodes_of(next_graph, out)
+        if self.norm is not None:
+            out = self.norm(out, next_graph)
+        if self.activation is not None:
+            out = self.activation(out)
+        if self.skip == "residual":
+            out = out + keep_nodes_of(next_graph, x.to_dense())
+        elif self.skip == "initial":
+            out = out + keep_nodes_of(next_graph, initial.to_dense())
+        return out

@@ -1,0 +1,74 @@
+"""Rounds of propagation that keep one width, as in SGC, APPNP and GCNII."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
+from gnnrun.models.encoder import Capabilities, Encoding
+from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.layers.norm import make_norm, reach_with_norm
+from gnnrun.models.operator import propagation
+from gnnrun.options import FeatureNorm, Normalization, Skip
+
+
+class Diffusion(nn.Module):
+    """`layers` rounds of X' = update(norm((1 − α) S dropout(X) + α X₀)), where X₀ is the input of the first.
+
+    `updates` holds a module for each round. Without them, the rounds have no weights but those of the norms.
+
+    `skip=residual` and `initial` average a round's result with X or with X₀: a sum would double it every round.
+    `skip=concat` makes the output of all rounds' results side by side.
+    """
+
+    def __init__(
+        self,
+        channels: int,
+        *,
+        layers: int,
+        alpha: float,
+        self_loops: bool,
+        normalization: Normalization,
+        skip: Skip,
+        feature_norm: FeatureNorm,
+        dropout: float = 0.0,
+        updates: Sequence[nn.Module] = (),
+    ) -> None:
+        super().__init__()
+        if skip == "initial" and alpha:
+            raise InputError("This model already has the skip=initial connection. Set its strength with model.alpha.")
+        self.alpha = alpha
+        self.self_loops = self_loops
+        self.normalization = normalization
+        self.skip = skip
+        self.out_channels = layers * channels if skip == "concat" else channels
+        self.capabilities = Capabilities(
+            needs_degrees=normalization != "none", reach=reach_with_norm(layers, feature_norm)
+        )
+        self.dropout = Dropout(dropout)
+        self.norms = nn.ModuleList(make_norm(feature_norm, channels) for _ in range(layers))
+        self.updates = nn.ModuleList(updates)
+
+    def forward(self, initial: Tensor, graph: Graph) -> Encoding:
+        """[num_nodes, channels] -> [num_nodes, out_channels], and the result of each round."""
+        operator = propagation(graph, self.self_loops, self.normalization)
+        updates = iter(self.updates)
+        x = initial
+        embeddings = []
+        for norm in self.norms:
+            out = operator @ self.dropout(x)
+            if self.alpha:
+                out = torch.lerp(out, initial.to(out.dtype), self.alpha)
+            out = norm(out, graph)
+            if self.updates:
+                out = next(updates)(out)
+            if self.skip == "residual":
+                out = (out + x) / 2
+            elif self.skip == "initial":
+                out = (out + initial) / 2
+            embeddings.append(out)
+            x = out
+        output = torch.cat(embeddings, 1) if self.skip == "concat" else x
+        return Encoding(output, embeddings)
