@@ -1,3 +1,5 @@
+"""`python -m gnnrun`"""
+
 import os
 import sys
 

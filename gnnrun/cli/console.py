@@ -1,9 +1,8 @@
 """Printing. All text goes out as `Text`, so that nothing in a user's data is read as markup or a control code."""
 
-import contextlib
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from rich import box
@@ -12,52 +11,59 @@ from rich.table import Table
 from rich.text import Text
 
 MOST_PROBLEMS = 10
+UNWRAPPED_WIDTH = 10_000
+LONGEST_UNBROKEN_WORD = 24
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+PATH_OR_LINK = re.compile(r"/[\w/]*[A-Za-z]")
 
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """rich would end the process, which under `gnnrun.run` is the caller's."""
+        """Fall silent. rich would end the process, which under `gnnrun.run` is the caller's."""
         self.quiet = True
 
 
 def console(stderr: bool = False) -> Console:
-    """Output to a file or a pipe is never wrapped."""
+    """A console for the stream as it is now. Output to a file or a pipe is never wrapped."""
     stream = sys.stderr if stderr else sys.stdout
-    plain = _Console(file=stream, highlight=False)
-    return plain if plain.is_terminal or plain.is_jupyter else _Console(file=stream, highlight=False, width=10_000)
+    fitted = _Console(file=stream, highlight=False)
+    if fitted.is_terminal or fitted.is_jupyter:
+        return fitted
+    return _Console(file=stream, highlight=False, width=UNWRAPPED_WIDTH)
 
 
-def text(content: object, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", str(content)), style=style)
+def as_text(content: object, style: str = "") -> Text:
+    return Text(CONTROL_CHARACTER.sub(" ", str(content)), style=style)
 
 
 def say(content: object, style: str = "") -> None:
-    """Wraps at spaces, but leaves a line with a path or a link whole, so that it can be copied."""
-    console().print(text(content, style), soft_wrap=bool(re.search(r"/[\w/]*[A-Za-z]", str(content))))
+    """Print a line, wrapped at spaces. One with a path or a link stays whole, so that it can be copied."""
+    keep_whole = PATH_OR_LINK.search(str(content)) is not None
+    console().print(as_text(content, style), soft_wrap=keep_whole)
 
 
 def warn(content: str) -> None:
-    console(stderr=True).print(text("warning: ", "bold yellow") + text(content), soft_wrap=True)
+    console(stderr=True).print(as_text("warning: ", "bold yellow") + as_text(content), soft_wrap=True)
 
 
-def fail(problems: Iterable[str]) -> None:
-    problems = list(problems)
+def fail(problems: Sequence[str]) -> None:
+    errors = console(stderr=True)
     for problem in problems[:MOST_PROBLEMS]:
-        console(stderr=True).print(text("error: ", "bold red") + text(problem), soft_wrap=True)
+        errors.print(as_text("error: ", "bold red") + as_text(problem), soft_wrap=True)
     if len(problems) > MOST_PROBLEMS:
-        console(stderr=True).print(f"and {len(problems) - MOST_PROBLEMS} more")
+        errors.print(f"and {len(problems) - MOST_PROBLEMS} more")
 
 
-def print_table(headings: list[str], rows: list[list[str]], bold: Iterable[int] = ()) -> None:
-    """In a narrow terminal cells wrap at spaces; a number is never cut short."""
-    if sum(2 + max(len(cell) for cell in column) for column in zip(headings, *rows, strict=True)) > console().width:
-        rows = [[cell.replace(" ± ", "±").replace(", +", ",+").replace(", -", ",-") for cell in row] for row in rows]
-    table, bold = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False), set(bold)
-    for index, heading in enumerate(headings):
-        words = [word for cell in (heading, *(row[index] for row in rows)) for word in cell.split()]
-        table.add_column(text(heading), overflow="fold", min_width=min(24, max(map(len, words), default=1)))
+def print_table(headings: list[str], rows: list[list[str]], bold_rows: Container[int] = ()) -> None:
+    """In a narrow terminal cells wrap at spaces, and a number is never cut short."""
+    if _table_width(headings, rows) > console().width:
+        rows = [[_tightened(cell) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
+    for column in zip(headings, *rows, strict=True):
+        longest_word = max((len(word) for cell in column for word in cell.split()), default=1)
+        table.add_column(as_text(column[0]), overflow="fold", min_width=min(longest_word, LONGEST_UNBROKEN_WORD))
     for index, row in enumerate(rows):
-        table.add_row(*map(text, row), style="bold" if index in bold else None)
+        table.add_row(*map(as_text, row), style="bold" if index in bold_rows else None)
     console().print(table, crop=False)
 
 
@@ -66,11 +72,22 @@ def print_pairs(pairs: dict[str, str]) -> None:
     grid.add_column(style="bold", no_wrap=True)
     grid.add_column(overflow="fold")
     for name, value in pairs.items():
-        grid.add_row(text(f"  {name}"), text(value))
+        grid.add_row(as_text(f"  {name}"), as_text(value))
     console().print(grid)
 
 
 def short(path: Path) -> str:
-    with contextlib.suppress(ValueError):
+    """The path from the working directory, if it is inside it."""
+    if path.is_relative_to(Path.cwd()):
         return str(path.relative_to(Path.cwd()))
     return str(path)
+
+
+def _table_width(headings: list[str], rows: list[list[str]]) -> int:
+    gap = 2
+    return sum(gap + max(map(len, column)) for column in zip(headings, *rows, strict=True))
+
+
+def _tightened(cell: str) -> str:
+    """Without the spaces at which a mean and its spread, or the ends of an interval, would be wrapped apart."""
+    return cell.replace(" ± ", "±").replace(", +", ",+").replace(", -", ",-")

@@ -1,12 +1,10 @@
-"""Live progress in a terminal, and plain lines anywhere else."""
+"""Telling the user how runs are going: with bars in a terminal, and with plain lines anywhere else."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-from rich.table import Column
-
-from gnnrun.cli.console import console, say, text, warn
+from gnnrun.cli.bars import Bars
+from gnnrun.cli.console import as_text, console, say, warn
 from gnnrun.errors import counted
 from gnnrun.reports.numbers import number
 from gnnrun.runs.reporter import Reporter
@@ -15,109 +13,116 @@ from gnnrun.store.result import Result
 if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment
 
-LINE_SECONDS, BAR_SECONDS = 10.0, 0.1
+SECONDS_BETWEEN_LINES = 10.0
+SECONDS_BETWEEN_BAR_UPDATES = 0.1
 LINES_IN_VIEW = 6
 """A warning with no more lines of progress below it is still in view beside the final table."""
 
 
 class ConsoleReporter(Reporter):
-    """Says each thing once, however many jobs it holds for. Notes on the data wait until all jobs pass their checks."""
+    """Says each thing once, however many jobs it holds for. Use it in a `with` block, which takes its bars away."""
 
     def __init__(self) -> None:
-        self.said: set[str] = set()
-        self.waiting: list[tuple[Any, str]] = []
-        self.total = self.done = 0
-        self.lines = 0
-        self.warned_at: dict[str, int] = {}
-        self.due: dict[str, float] = {}
-        self.bars: dict[str, TaskID] = {}
-        self.progress = Progress(
-            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=40)),
-            BarColumn(bar_width=16),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(compact=True),
-            TextColumn("{task.fields[metrics]}", markup=False),
-            console=console(),
-            transient=True,
-            refresh_per_second=5,
-        )
-        self.live = self.progress.console.is_terminal
-
-    def note(self, text: str) -> None:
-        if text not in self.said:
-            self.said.add(text)
-            say(text, "dim")
-
-    def warn(self, text: str) -> None:
-        if text not in self.said:
-            self.said.add(text)
-            self.warned_at[text] = self.lines
-            warn(text)
-
-    def warnings_in_view(self) -> set[str]:
-        return {text for text, line in self.warned_at.items() if self.lines - line <= LINES_IN_VIEW}
-
-    def describe(self, experiment: "Experiment") -> None:
-        headline = f"{experiment.config.dataset.choice}: {experiment.task.headline()}."
-        self.waiting += [(self.note, note) for note in [headline, *experiment.notes]]
-        self.waiting += [(self.warn, warning) for warning in experiment.warnings]
-
-    def sweep_started(self, jobs: int, noun: str = "run") -> None:
-        for tell, message in self.waiting:
-            tell(message)
-        self.total, self.done = jobs, 0
-        for bar in self.progress.task_ids:
-            self.progress.remove_task(bar)
-        self.bars = {"": self.progress.add_task(counted(jobs, noun), total=jobs, metrics="")} if jobs > 1 else {}
-        if self.live:
-            self.progress.start()
-
-    def run_started(self, name: str, epochs: int) -> None:
-        self.due[name] = time.monotonic() + (0 if self.live else LINE_SECONDS)
-        self.bars[name] = self.progress.add_task(text(name).plain, total=epochs, metrics="")
-
-    def epoch(self, name: str, row: dict[str, float]) -> None:
-        if (now := time.monotonic()) < self.due[name]:
-            return
-        self.due[name] = now + (BAR_SECONDS if self.live else LINE_SECONDS)
-        score = [key for key in row if key.startswith("val/")][-1]
-        metrics = f"loss {row['train/loss']:.3f}  {score.replace('/', ' ')} {number(row[score])}" + (
-            f"  MAD {row['mad']:.2f}" if "mad" in row else ""
-        )
-        if self.live:
-            self.progress.update(self.bars[name], completed=row["epoch"], metrics=metrics)
-        else:
-            self.lines += 1
-            say(f"  {name}: epoch {row['epoch']}  {metrics}")
-
-    def run_ended(self, result: Result) -> None:
-        outcome: str = result.status
-        metrics = result.metrics
-        if outcome == "finished":
-            name = result.main_metric
-            scores = {f"test {name}": metrics.get(f"test/{name}"), "MAD": metrics.get("mad")}
-            parts = [f"{label} {number(value)}" for label, value in scores.items() if value is not None]
-            parts.append(
-                f"best epoch {metrics['best_epoch']} of {metrics['epochs_run']}, {metrics['train_seconds']:.1f} s"
-            )
-            outcome = ", ".join(parts + ([result.diagnosis.verdict] if result.diagnosis else []))
-        self._end(result.name, outcome, "" if result.status == "finished" else "red", result.status != "interrupted")
-
-    def trial_ended(self, name: str, outcome: str) -> None:
-        self._end(name, outcome, "", True)
-
-    def _end(self, name: str, outcome: str, style: str, counts: bool) -> None:
-        self.done += counts
-        self.lines += 1
-        if (bar := self.bars.pop(name, None)) is not None:
-            self.progress.remove_task(bar)
-        if "" in self.bars:
-            self.progress.update(self.bars[""], completed=self.done)
-        self.progress.console.print(text(f"[{self.done}/{self.total}] {name}: {outcome}", style))
+        self._console = console()
+        self._in_terminal = self._console.is_terminal
+        self._bars = Bars(self._console)
+        self._said: set[str] = set()
+        self._about_data: list[tuple[list[str], list[str]]] = []
+        """Notes and warnings, held back until all jobs have passed their checks."""
+        self._num_runs = 0
+        self._num_done = 0
+        self._num_lines = 0
+        self._line_of_warning: dict[str, int] = {}
+        self._next_update: dict[str, float] = {}
 
     def __enter__(self) -> "ConsoleReporter":
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self.live:
-            self.progress.stop()
+        self._bars.stop()
+
+    def note(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            say(text, "dim")
+
+    def warn(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._line_of_warning[text] = self._num_lines
+            warn(text)
+
+    def warnings_in_view(self) -> set[str]:
+        return {text for text, line in self._line_of_warning.items() if self._num_lines - line <= LINES_IN_VIEW}
+
+    def describe(self, experiment: "Experiment") -> None:
+        headline = f"{experiment.config.dataset.choice}: {experiment.task.headline()}."
+        self._about_data.append(([headline, *experiment.notes], experiment.warnings))
+
+    def sweep_started(self, jobs: int, noun: str = "run") -> None:
+        for notes, warnings in self._about_data:
+            for note in notes:
+                self.note(note)
+            for warning in warnings:
+                self.warn(warning)
+        self._num_runs = jobs
+        self._num_done = 0
+        self._bars.start_sweep(counted(jobs, noun), jobs)
+
+    def run_started(self, name: str, epochs: int) -> None:
+        delay = 0 if self._in_terminal else SECONDS_BETWEEN_LINES
+        self._next_update[name] = time.monotonic() + delay
+        self._bars.start_run(name, epochs)
+
+    def epoch(self, name: str, row: dict[str, float]) -> None:
+        now = time.monotonic()
+        if now < self._next_update[name]:
+            return
+        if self._in_terminal:
+            self._next_update[name] = now + SECONDS_BETWEEN_BAR_UPDATES
+            self._bars.update_run(name, row["epoch"], _epoch_metrics(row))
+        else:
+            self._next_update[name] = now + SECONDS_BETWEEN_LINES
+            self._num_lines += 1
+            say(f"  {name}: epoch {row['epoch']}  {_epoch_metrics(row)}")
+
+    def run_ended(self, result: Result) -> None:
+        if result.status != "interrupted":
+            self._num_done += 1
+        if result.status == "finished":
+            self._print_ending(result.name, _final_metrics(result))
+        else:
+            self._print_ending(result.name, result.status, "red")
+
+    def trial_ended(self, name: str, outcome: str) -> None:
+        self._num_done += 1
+        self._print_ending(name, outcome)
+
+    def _print_ending(self, name: str, outcome: str, style: str = "") -> None:
+        self._num_lines += 1
+        self._bars.end_run(name, self._num_done)
+        self._console.print(as_text(f"[{self._num_done}/{self._num_runs}] {name}: {outcome}", style))
+
+
+def _epoch_metrics(row: dict[str, float]) -> str:
+    # The score comes after the loss, which stands in for it in a task without labels.
+    score = [key for key in row if key.startswith("val/")][-1]
+    parts = [f"loss {row['train/loss']:.3f}", f"{score.replace('/', ' ')} {number(row[score])}"]
+    if "mad" in row:
+        parts.append(f"MAD {row['mad']:.2f}")
+    return "  ".join(parts)
+
+
+def _final_metrics(result: Result) -> str:
+    metrics = result.metrics
+    test_score = f"test/{result.main_metric}"
+    parts = []
+    if test_score in metrics:
+        parts.append(f"test {result.main_metric} {number(metrics[test_score])}")
+    if "mad" in metrics:
+        parts.append(f"MAD {number(metrics['mad'])}")
+    parts.append(f"best epoch {metrics['best_epoch']} of {metrics['epochs_run']}")
+    parts.append(f"{metrics['train_seconds']:.1f} s")
+    if result.diagnosis is not None:
+        parts.append(result.diagnosis.verdict)
+    return ", ".join(parts)

@@ -3,48 +3,76 @@
 import shlex
 from collections.abc import Container
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from gnnrun.cli import exit_status
 from gnnrun.cli.console import fail, print_table, say, short, warn
 from gnnrun.reports.summary import Summary
 
-MOST_ADVICE = 4
+if TYPE_CHECKING:
+    from gnnrun.sweeps.results import Results
+
+MOST_DIAGNOSES = 4
 
 
-def show(summary: Summary, folder: Path, on_screen: Container[str] = (), saved: bool = True) -> None:
-    """`on_screen` are the warnings that were printed just above. Unless `saved`, the report could not be written."""
+def show_results(results: "Results", warnings_in_view: Container[str]) -> None:
+    show_summary(results.report, results.folder, warnings_in_view)
+    show_location(results.folder)
+
+
+def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str] = ()) -> None:
+    """The table, what it means, and what is left to do. Warnings that were printed just above are not repeated."""
     if summary.scored:
+        headings, rows = summary.display()
+        best_rows = {index for index, row in enumerate(summary.rows) if row.rivals}
         say("")
-        best = [index for index, row in enumerate(summary.rows) if row.rivals]
-        print_table(*summary.display(), bold=best)
+        print_table(headings, rows, best_rows)
         say("")
     for warning in summary.warnings():
-        if warning not in on_screen:
+        if warning not in warnings_in_view:
             warn(warning)
     for sentence in summary.answer():
         say(sentence, "bold")
+    _show_diagnoses(summary)
+    _show_what_is_left(summary, folder)
+
+
+def show_location(folder: Path) -> None:
+    report = folder / "report.html"
+    if report.exists():
+        say(f"Report: {short(report)}", "dim")
+    else:
+        say(f"Saved in {short(folder)}", "dim")
+
+
+def status_of(results: "Results") -> int:
+    if results.interrupted:
+        return exit_status.INTERRUPTED
+    return exit_status.FAILED if results.report.unfinished else exit_status.DONE
+
+
+def resume_command(folder: Path) -> str:
+    return f"gnnrun resume {shlex.quote(short(folder))}"
+
+
+def _show_diagnoses(summary: Summary) -> None:
     first = summary.runs[0].result
-    if len(summary.runs) == 1 and first and first.diagnosis:
+    if len(summary.runs) == 1 and first is not None and first.diagnosis is not None:
         say(first.diagnosis.sentence(), "bold")
-    elif advice := summary.advice():
-        for line in advice[:MOST_ADVICE]:
-            say(line)
-        if len(advice) > MOST_ADVICE:
-            say(f"The report has {len(advice) - MOST_ADVICE} more diagnoses.", "dim")
-    failed = [result for result in summary.unfinished if result.status == "failed"]
-    for result in failed:
-        fail([f"{result.name} failed: {result.error}"])
-    if stopped := [result for result in summary.unfinished if result.status in ("interrupted", "not started")]:
-        say(
-            f"{len(stopped)} of {len(summary.runs)} not finished. Go on with: gnnrun resume "
-            f"{shlex.quote(short(folder))}",
-            "yellow",
-        )
-    for result in summary.damaged:
-        warn(f"{result.damage_sentence()} Train it again with: gnnrun resume {shlex.quote(short(result.folder.path))}")
-    if saved:
-        report = folder / "report.html"
-        say(f"Report: {short(report)}" if report.exists() else f"Saved in {short(folder)}", "dim")
+        return
+    diagnoses = summary.advice()
+    for diagnosis in diagnoses[:MOST_DIAGNOSES]:
+        say(diagnosis)
+    if len(diagnoses) > MOST_DIAGNOSES:
+        say(f"The report has {len(diagnoses) - MOST_DIAGNOSES} more diagnoses.", "dim")
 
 
-def exit_status(summary: Summary, interrupted: bool) -> int:
-    return 130 if interrupted else 1 if summary.unfinished else 0
+def _show_what_is_left(summary: Summary, folder: Path) -> None:
+    for run in summary.unfinished:
+        if run.status == "failed":
+            fail([f"{run.name} failed: {run.error}"])
+    stopped = [run for run in summary.unfinished if run.status in ("interrupted", "not started")]
+    if stopped:
+        say(f"{len(stopped)} of {len(summary.runs)} not finished. Go on with: {resume_command(folder)}", "yellow")
+    for run in summary.damaged:
+        warn(f"{run.damage_sentence()} Train it again with: {resume_command(run.folder.path)}")

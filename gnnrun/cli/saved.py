@@ -1,17 +1,49 @@
-"""Opening the run that a command names, and repeating its warnings."""
+"""Opening the saved run that a command names, and reading the options that come with it."""
 
 from pathlib import Path
+from typing import Any
 
+from gnnrun.cli.arguments import DEFAULT_OUTPUT_DIR
 from gnnrun.cli.console import short, warn
 from gnnrun.errors import InputError
 from gnnrun.store.finding import open_folder
 from gnnrun.store.folders import RunFolder, SweepFolder
+from gnnrun.store.user_code.code import UserCode
 
 
 def open_run(name: str) -> RunFolder:
-    folder = open_folder(name, Path("outputs").resolve())
+    """It repeats the run's warnings, which hold for whatever is done with it."""
+    folder = open_folder(name, Path(DEFAULT_OUTPUT_DIR).resolve())
     if isinstance(folder, SweepFolder):
         raise InputError(f"{name} is a sweep. Give one of its runs, such as {short(folder.plan()[0].run.path)}.")
     for warning in folder.result().warnings:
         warn(warning)
     return folder
+
+
+def read_values(lines: list[str], run: RunFolder, trust: bool) -> dict[str, Any]:
+    """The value of each `key=value`, read as the run's classes want it. Those from outside gnnrun need `trust`."""
+    if not lines:
+        return {}
+    from gnnrun.cli.config.marks import Marks  # These bring in Hydra.
+    from gnnrun.cli.config.overrides import Argument
+
+    result = run.result()
+    marks = Marks(UserCode.stored(run.path, result.code, [result.config], trust))
+    values = {}
+    for line in lines:
+        argument = marks.quote(Argument.read(line), [result.config])
+        override = argument.parse()
+        if override.is_sweep_override():
+            raise InputError(f"{line}: this command takes one value for each key.")
+        values[argument.key] = _unescaped(override.value())
+    return values | marks.absolute_paths(values, result.config)
+
+
+def _unescaped(value: Any) -> Any:
+    """Quoting escapes `${` for OmegaConf, which these values never pass through."""
+    if isinstance(value, list):
+        return [_unescaped(item) for item in value]
+    if isinstance(value, str):
+        return value.replace(r"\${", "${")
+    return value

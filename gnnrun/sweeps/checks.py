@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gnnrun.errors import InputError
-from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.assembly import Assembler, Experiment
 from gnnrun.runs.components import load_components
-from gnnrun.runs.memory import Need
+from gnnrun.runs.memory import Budget, Need
 from gnnrun.runs.probing import check_probes
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
@@ -16,99 +16,143 @@ from gnnrun.store.spelling import as_typed
 
 
 class Checked(NamedTuple):
+    """A job that can run, with the fingerprint of its data and the memory that it needs."""
+
     job: Job
     fingerprint: str
     need: Need
 
 
-class _Setting(NamedTuple):
+class _Findings(NamedTuple):
     """What assembling one job tells about all those that differ from it in the seed alone."""
 
-    folds: int
+    num_folds: int
     fingerprint: str
     need: Need
-    idle: dict[str, str]
+    unused_options: dict[str, str]
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "_Findings":
+        inputs = experiment.task.inputs
+        num_folds = inputs.split.folds if inputs.split else 1
+        return cls(num_folds, inputs.record.fingerprint, experiment.need, experiment.idle)
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:
-    """The jobs, with their folds spelled out."""
+    """Raise one `InputError` for the problems of all jobs, or else return them, with a job for each fold."""
+    _require_valid_options(jobs, assembler)
+    declared_folds = [job.config.split.options.get("folds", 1) for job in jobs]
+    _require_within_limit(sum(map(_num_runs, jobs, declared_folds)))
+    findings = _assemble_each(jobs, assembler, reporter)
+    _require_effect(jobs, [found.unused_options for found in findings])
+    checked = []
+    for job, found in zip(jobs, findings, strict=True):
+        for single in _each_fold(job, found.num_folds):
+            checked.append(Checked(single, found.fingerprint, found.need))
+    return checked
+
+
+def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budget, workers: int) -> None:
+    """Check the memory for stored jobs, which may have been planned for fewer workers or on another machine."""
+    if min(workers, len(jobs)) < 2:
+        return
+    # The run that a job starts from may not be there yet, and does not change its size.
+    from_scratch = [Job(job.config.with_values({"init_from": None, "freeze": False})) for job in jobs]
+    checked = check_jobs(from_scratch, assembler, Reporter())
+    budget.require_side_by_side([item.need for item in checked], workers)
+
+
+def _require_valid_options(jobs: list[Job], assembler: Assembler) -> None:
+    """This needs no data, so it comes first."""
     problems: list[str] = []
-    for job in jobs:  # Options first: they need no data.
+    for job in jobs:
         try:
             load_components(job.config, assembler.code)
         except InputError as error:
-            problems += error.args
+            problems.extend(error.args)
     if problems:
         raise InputError(*problems)
-    _require_within_limit(sum(_fold_count(job, job.config.split.options.get("folds", 1)) for job in jobs))
-    known: dict[str, _Setting | None] = {}
-    settings: list[_Setting] = []
-    count = 0
+
+
+def _assemble_each(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[_Findings]:
+    """The findings for each job. Of the jobs that differ in the seed alone, only the first is assembled."""
+    by_setting: dict[str, _Findings | None] = {}
+    findings = []
+    problems: list[str] = []
+    num_runs = 0
     for job in jobs:
-        # Seeds need no check of their own, unless a pre-trained run may have seen what one of them holds out.
-        config = job.config if job.config.init_from else job.config.with_values({"seed": None})
-        key = json.dumps(config.to_plain(), sort_keys=True)
-        if key not in known:
+        setting = _setting_key(job)
+        if setting not in by_setting:
             try:
-                known[key] = _try_out(job, assembler, reporter)
+                by_setting[setting] = _try_out(job, assembler, reporter)
             except InputError as error:
-                known[key] = None
-                problems += error.args
-        if setting := known[key]:
-            settings.append(setting)
-            count += _fold_count(job, setting.folds)  # Only the data tells how many splits come with it.
-            _require_within_limit(count)
-    if problems := problems or _idle_options(jobs, [setting.idle for setting in settings]):
+                by_setting[setting] = None
+                problems.extend(error.args)
+        found = by_setting[setting]
+        if found is not None:
+            findings.append(found)
+            num_runs += _num_runs(job, found.num_folds)  # Only the data tells how many splits come with it.
+            _require_within_limit(num_runs)
+    if problems:
         raise InputError(*problems)
-    return [
-        Checked(single, setting.fingerprint, setting.need)
-        for job, setting in zip(jobs, settings, strict=True)
-        for single in _each_fold(job, setting.folds)
-    ]
+    return findings
 
 
-def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Setting:
+def _setting_key(job: Job) -> str:
+    """Seeds need no check of their own, unless a pre-trained run may have seen what one of them holds out."""
+    plain = job.config.to_plain()
+    if not job.config.init_from:
+        del plain["seed"]
+    return json.dumps(plain, sort_keys=True)
+
+
+def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Findings:
     experiment = assembler.assemble(job.config)
     check_probes(experiment, job.config.probes)
-    assembler.ready = assembler.ready or experiment
+    if assembler.ready is None:  # The first job to run need not be assembled again.
+        assembler.ready = experiment
     reporter.describe(experiment)
-    inputs = experiment.task.inputs
-    return _Setting(
-        inputs.split.folds if inputs.split else 1, inputs.record.fingerprint, experiment.need, experiment.idle
-    )
+    return _Findings.of(experiment)
 
 
-def _fold_count(job: Job, folds: int) -> int:
-    return folds if job.config.fold == "all" else 1
+def _num_runs(job: Job, num_folds: int) -> int:
+    return num_folds if job.config.fold == "all" else 1
 
 
-def _require_within_limit(count: int) -> None:
-    if count > MOST_JOBS:
+def _require_within_limit(num_runs: int) -> None:
+    if num_runs > MOST_JOBS:
         raise InputError(
             f"With its folds this sweep has more than {MOST_JOBS:,} jobs, which is the limit. Sweep fewer values, "
             "or use fewer folds."
         )
 
 
-def _each_fold(job: Job, folds: int) -> list[Job]:
+def _each_fold(job: Job, num_folds: int) -> list[Job]:
     if job.config.fold != "all":
         return [job]
-    return [
-        replace(job, config=job.config.with_values({"split.fold": fold}), swept=job.swept | {"split.fold": str(fold)})
-        for fold in range(folds)
-    ]
+    jobs = []
+    for fold in range(num_folds):
+        config = job.config.with_values({"split.fold": fold})
+        jobs.append(replace(job, config=config, swept=job.swept | {"split.fold": str(fold)}))
+    return jobs
 
 
-def _idle_options(jobs: list[Job], idle: list[dict[str, str]]) -> list[str]:
-    """An option is refused if it acts in no job, or if sweeping it would repeat a job.
+def _require_effect(jobs: list[Job], unused_by_job: list[dict[str, str]]) -> None:
+    """Refuse a typed option if it acts in no job, or if sweeping it would repeat a job.
 
     `layers=1,2,4 hidden=64` is fine, though the one-layer job has no hidden layer.
     """
-    values: dict[str, list[str]] = defaultdict(list)
-    idle_everywhere = set.intersection(*map(set, idle))
-    for job, unused in zip(jobs, idle, strict=True):
-        flat = job.config.flatten()
+    unused_everywhere = set(unused_by_job[0]).intersection(*unused_by_job)
+    refused_values: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for job, unused in zip(jobs, unused_by_job, strict=True):
+        values = job.config.flatten()
         for key in job.typed:
-            if key in unused and flat.get(key) is not None and (key in idle_everywhere or key in job.swept):
-                values[f"{key}={{}} has no effect: {unused[key]}. Leave it out."].append(as_typed(flat[key]))
-    return [message.replace("{}", ",".join(dict.fromkeys(given)), 1) for message, given in values.items()]
+            is_set_in_vain = key in unused and values.get(key) is not None
+            if is_set_in_vain and (key in unused_everywhere or key in job.swept):
+                refused_values[key, unused[key]].append(as_typed(values[key]))
+    problems = []
+    for (key, reason), refused in refused_values.items():
+        distinct = ",".join(dict.fromkeys(refused))
+        problems.append(f"{key}={distinct} has no effect: {reason}. Leave it out.")
+    if problems:
+        raise InputError(*problems)

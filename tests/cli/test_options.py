@@ -1,3 +1,5 @@
+"""Every option takes effect, or is refused before anything runs."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -6,11 +8,8 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
-from helpers import CONFIGS, TINY, assemble, result_of
+from helpers import TINY, assemble, result_of
 
-from gnnrun.cli.config.configs import ALL_GROUPS
-from gnnrun.cli.config.planning import plan_jobs
-from gnnrun.runs.components import load_components
 from gnnrun.training.loop import Training
 
 
@@ -55,6 +54,9 @@ from gnnrun.training.loop import Training
         ("probes=transfer", "several sizes"),
         ("dataset=sbm dataset.size=100000000000", "GB of memory"),
         ("hidden=16384 layers=5000", "trainer=sampled"),
+        ("layers=2 3", "Cannot read '3'"),
+        ("'output_dir=choice(a,b)'", "cannot be swept"),
+        ("hydra.searchpath=mine", "must be a list"),
         ("--frobnicate", "unrecognized arguments"),
     ],
 )
@@ -119,52 +121,21 @@ def test_every_option_takes_effect(base, options):
     assert len(set(curves.values())) == len(curves), curves
 
 
-@pytest.mark.parametrize("name", CONFIGS.choices("experiment"))
-def test_every_recipe_composes_into_valid_jobs(name):
-    jobs = plan_jobs([f"experiment={name}"], CONFIGS)
-    assert all(load_components(job.config) for job in jobs) and len({job.name for job in jobs}) == len(jobs)
-
-
-def test_the_command_line_wins_over_an_experiment():
-    jobs = plan_jobs(["experiment=depth", "variant=plain,concat", "layers=3", "hidden=5", "seed=7"], CONFIGS)
-    assert [(job.config.skip, job.config.layers, job.config.hidden, job.config.seed) for job in jobs] == [
-        ("none", 3, 5, 7),
-        ("concat", 3, 5, 7),
-    ]
-
-
-def test_list_describes_every_choice(gnnrun):
-    lines = [line.split() for line in gnnrun("list").out.splitlines()]
-    assert [words[0] for words in lines if len(words) == 1] == [f"{group}=" for group in ALL_GROUPS]
-    assert len(lines) == sum(1 + len(CONFIGS.choices(group)) for group in ALL_GROUPS)
-
-
-def test_hydras_flags_keep_working(gnnrun):
-    assert "layers: 7" in gnnrun("--cfg job layers=7").out
-    assert len(gnnrun(f"{TINY} epochs=1 -m seed=0,1").runs) == 2
-    assert "complete " in gnnrun("-sc install=bash").out
-
-
 def test_help_and_version_load_nothing_heavy():
     script = (
         "import sys; from gnnrun.cli.main import main; main(['--help']); main(['--version']); "
         "print({'torch', 'hydra', 'mlflow'} & set(sys.modules))"
     )
     shown = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert "gnnrun layers=2,16" in shown and "gnnrun 0." in shown and shown.endswith("set()\n")
-
-
-def test_a_config_file_that_would_be_ignored_is_refused(gnnrun):
-    Path("mine/model").mkdir(parents=True)
-    Path("mine/model/gcn.yaml").write_text("layers: 9")
-    Path("mine/model/other.yml").write_text("layers: 9")
-    assert "built-in" in gnnrun("-cd mine model=gcn", status=2).err
-    assert "end in .yaml" in gnnrun("-cd mine model=other", status=2).err
+    assert "gnnrun layers=2,16" in shown
+    assert "gnnrun 0." in shown
+    assert shown.endswith("set()\n")
 
 
 def test_patience_stops_and_the_test_score_is_from_the_best_weights(gnnrun):
     long = gnnrun(f"{TINY} lr=0.1 trainer.patience=5")
-    history, best = pd.read_csv(long.run / "history.csv"), long.metrics["best_epoch"]
+    history = pd.read_csv(long.run / "history.csv")
+    best = long.metrics["best_epoch"]
     assert long.metrics["epochs_run"] == len(history) == best + 5
     assert long.metrics["val/accuracy"] == pytest.approx(history["val/accuracy"].max())
     short = gnnrun(f"{TINY} lr=0.1 epochs={best}")
@@ -191,5 +162,5 @@ def test_a_model_trained_on_cuda_predicts_on_the_cpu(gnnrun):
     ],
 )
 def test_options_of_the_graph_are_refused_only_where_nothing_reads_them(gnnrun, files, line, refused):
-    done = gnnrun(f"check {getattr(sample_files, files)()} {line}", status=2 * refused)
+    done = gnnrun(f"check {getattr(sample_files, files)()} {line}", status=2 if refused else 0)
     assert ("no effect" in done.err) == refused

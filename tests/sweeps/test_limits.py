@@ -13,7 +13,8 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.memory import WORKER_BYTES
 from gnnrun.runs.reporter import Reporter
 from gnnrun.sweeps.checks import check_jobs
-from gnnrun.sweeps.sweep import Runs, lay_out
+from gnnrun.sweeps.layout import lay_out
+from gnnrun.sweeps.runs import Runs
 
 LARGE = "dataset=sbm dataset.size=20000 hidden=1024 layers=4 epochs=1"
 
@@ -35,7 +36,8 @@ def test_workers_that_do_not_fit_are_not_started(gnnrun, monkeypatch):
 def test_a_failed_allocation_gets_the_short_message(gnnrun, monkeypatch):
     monkeypatch.setattr(ConsoleReporter, "epoch", lambda *arguments: torch.empty(2**55))
     failed = gnnrun(f"{TINY} epochs=1", status=1)
-    assert failed.result["error"].startswith("Out of memory") and not (failed.run / "error.txt").exists()
+    assert failed.result["error"].startswith("Out of memory")
+    assert not (failed.run / "error.txt").exists()
 
 
 def test_folds_count_towards_the_limit_on_jobs(gnnrun):
@@ -46,5 +48,6 @@ def test_the_largest_sweep_is_planned_in_seconds():
     jobs = plan_jobs([*TINY.split(), "split=kfold", "split.folds=100", "seed=range(100)"], CONFIGS)
     started = time.process_time()
     _, plan = lay_out([(item.job, item.fingerprint) for item in check_jobs(jobs, Assembler(), Reporter())])
-    assert len(plan) == 10_000 and len(Runs(plan, "sweep").setting_numbers) == 1
+    assert len(plan) == 10_000
+    assert len(Runs(plan, "sweep").setting_numbers) == 1
     assert time.process_time() - started < 20

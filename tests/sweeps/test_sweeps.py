@@ -1,3 +1,5 @@
+"""A sweep from its command to its table, its report and MLflow."""
+
 import shutil
 from pathlib import Path
 
@@ -14,31 +16,32 @@ def test_the_main_job_ends_in_an_answer(gnnrun):
     done = gnnrun("layers=16,2 seed=0,1,2 epochs=30")
     summary = pd.read_csv(done.sweep / "summary.csv")
     deep, shallow = np.reshape([result_of(run)["metrics"]["test/accuracy"] for run in done.runs], (2, 3))
-    assert summary["layers"].tolist() == [2, 16] and summary["best_on_validation"].tolist() == [True, False]
+    assert summary["layers"].tolist() == [2, 16]
+    assert summary["best_on_validation"].tolist() == [True, False]
     assert summary.loc[0, ["test/accuracy", "test/accuracy_sd"]].tolist() == pytest.approx(
         [shallow.mean(), shallow.std(ddof=1)]
     )
     assert summary.loc[1, "difference"] == pytest.approx((deep - shallow).mean())
-    assert shallow.mean() > 0.8 and "Best on validation: layers=2" in done.out and "device=auto chose" in done.out
-    assert not done.err and "\x1b" not in done.out
+    assert shallow.mean() > 0.8
+    assert "Best on validation: layers=2" in done.out
+    assert "device=auto chose" in done.out
+    assert not done.err
+    assert "\x1b" not in done.out
     page = (done.sweep / "report.html").read_text()
-    assert (
-        f"{shallow.mean():.3f} ± {shallow.std(ddof=1):.3f}" in page
-        and page.count("data:image/png") == 3
-        and "http" not in page.replace("data:image", "").split("base64")[0]
-    )
+    assert f"{shallow.mean():.3f} ± {shallow.std(ddof=1):.3f}" in page
+    assert page.count("data:image/png") == 3
+    assert "http" not in page.replace("data:image", "").split("base64")[0]
 
 
 def test_mlflow_holds_curves_and_final_values_apart(gnnrun):
     done = gnnrun(f"{TINY} layers=2,16 epochs=7")
     client, runs = mlflow_runs()
     assert [run.info.run_name for run in runs] == ["gcn layers=2 seed=0", "gcn layers=16 seed=0"]
-    run, history = runs[1], pd.read_csv(done.runs[1] / "history.csv")
-    assert (run.info.status, run.data.params["layers"], run.data.tags["gnnrun.sweep"]) == (
-        "FINISHED",
-        "16",
-        done.sweep.name,
-    )
+    run = runs[1]
+    history = pd.read_csv(done.runs[1] / "history.csv")
+    assert run.info.status == "FINISHED"
+    assert run.data.params["layers"] == "16"
+    assert run.data.tags["gnnrun.sweep"] == done.sweep.name
     for column in ("train/loss", "val/accuracy", "mad"):
         points = sorted(
             client.get_metric_history(run.info.run_id, "curves/" + column.replace("/", "_")),
@@ -54,13 +57,10 @@ def test_mlflow_holds_curves_and_final_values_apart(gnnrun):
 
 
 def test_a_seed_gives_the_same_curves_alone_and_in_a_sweep(gnnrun):
-    alone, swept = gnnrun(f"{TINY} seed=1 epochs=6").run, gnnrun(f"{TINY} model=gat,gcn seed=0,1 epochs=6").runs
-    assert [(run / "history.csv").read_text() == (alone / "history.csv").read_text() for run in swept] == [
-        False,
-        False,
-        False,
-        True,
-    ]
+    alone = gnnrun(f"{TINY} seed=1 epochs=6").run
+    swept = gnnrun(f"{TINY} model=gat,gcn seed=0,1 epochs=6").runs
+    is_same = [(run / "history.csv").read_text() == (alone / "history.csv").read_text() for run in swept]
+    assert is_same == [False, False, False, True]
 
 
 def test_failed_jobs_are_reported_and_the_rest_kept(gnnrun):
@@ -73,14 +73,16 @@ def test_failed_jobs_are_reported_and_the_rest_kept(gnnrun):
 
 def test_report_and_artifacts_survive_a_move(gnnrun):
     done = gnnrun(f"{TINY} layers=1,2 epochs=2")
-    sweep, before = done.sweep, (done.sweep / "summary.csv").read_text()
+    sweep = done.sweep
+    before = (done.sweep / "summary.csv").read_text()
     for path in sweep.glob("*.[pch]*"):
         path.unlink()
     shutil.move("outputs", "else where")
     gnnrun("report", "output_dir=else where")
     assert Path("else where/sweeps", sweep.name, "summary.csv").read_text() == before
     client, runs = mlflow_runs("else where")
-    assert all(client.list_artifacts(run.info.run_id) for run in runs) and not Path("outputs").exists()
+    assert all(client.list_artifacts(run.info.run_id) for run in runs)
+    assert not Path("outputs").exists()
 
 
 def test_runs_of_different_commands_are_compared_on_what_differs(gnnrun):
@@ -94,7 +96,9 @@ def test_text_in_the_report_stays_text(gnnrun):
     page = (
         gnnrun("dataset=csv 'dataset.nodes=<b>.csv' graph=none seed=0,1 epochs=1").sweep / "report.html"
     ).read_text()
-    assert "&lt;script&gt;" in page and "<script>" not in page and "<b>" not in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<b>" not in page
 
 
 def test_a_deleted_experiment_does_not_stop_the_next_run(gnnrun):
@@ -106,7 +110,8 @@ def test_a_deleted_experiment_does_not_stop_the_next_run(gnnrun):
 
 def test_from_python(gnnrun, capsys):
     results = package.run(*TINY.split(), "layers=1,2", "epochs=2", quiet=True)
-    assert results.summary["layers"].tolist() == ["1", "2"] and not capsys.readouterr().out
+    assert results.summary["layers"].tolist() == ["1", "2"]
+    assert not capsys.readouterr().out
     assert results.runs[1]["metrics"] == result_of(results.runs[1]["folder"])["metrics"]
     with pytest.raises(InputError, match="Did you mean layers"):
         package.run("layer=2")

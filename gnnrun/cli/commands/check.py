@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gnnrun.cli import exit_status
+from gnnrun.cli.command_line import read_command_line
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.launch import split_launch_options
-from gnnrun.cli.config.planning import plan_jobs, read_command_line
+from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
@@ -13,48 +14,59 @@ from gnnrun.runs.reporter import Reporter
 if TYPE_CHECKING:
     from gnnrun.runs.assembly import Experiment
 
+DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
+
+
+def command(arguments: list[str]) -> int:
+    line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
+    configs = Configs(line.config_dirs)
+    jobs = plan_jobs(line.overrides, configs)
+    from gnnrun.runs.assembly import Assembler
+    from gnnrun.runs.memory import Budget
+    from gnnrun.sweeps.checks import check_jobs
+
+    budget = Budget()
+    describer = Describer()
+    checked = check_jobs(jobs, Assembler(code=configs.code), describer)
+    budget.require_side_by_side([item.need for item in checked], line.launch.workers)
+    problems = counted(describer.num_warnings, "warning") if describer.num_warnings else "No problems found"
+    say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
+    return exit_status.DONE
+
 
 class Describer(Reporter):
     """Describes each distinct combination of data, graph, split and task."""
 
     def __init__(self) -> None:
-        self.seen: set[str] = set()
-        self.warnings = 0
+        self.num_warnings = 0
+        self._described: set[str] = set()
 
     def describe(self, experiment: "Experiment") -> None:
-        sections = {group: experiment.config.section(group) for group in ("dataset", "graph", "split", "task")}
-        if str(sections) in self.seen:
+        sections = {group: experiment.config.section(group) for group in DESCRIBED_GROUPS}
+        if str(sections) in self._described:
             return
-        self.seen.add(str(sections))
+        self._described.add(str(sections))
         say(" ".join(f"{group}={section.choice}" for group, section in sections.items()), "bold cyan")
         for note in experiment.notes:
             say(note, "dim")
         print_pairs(experiment.task.describe())
-        if drawing := experiment.task.drawing():
-            from gnnrun.reports.plots.graphs import save_graph
-            from gnnrun.store.folders import new_stamp, slug
-
-            name = "-".join(sections[group].choice for group in ("dataset", "graph"))
-            folder = Path(experiment.config.output_dir, "checks", f"{new_stamp()}-{slug(name)}")
-            folder.mkdir(parents=True)
-            save_graph(folder, f"graph={sections['graph'].choice}", drawing)
-            say(f"Drawing: {short(folder / 'graph.png')}", "dim")
+        _draw(experiment)
         for warning in experiment.warnings:
-            self.warnings += 1
+            self.num_warnings += 1
             warn(warning)
 
 
-def command(arguments: list[str]) -> int:
-    overrides, folders = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    options, launch = split_launch_options(overrides)
-    jobs = plan_jobs(options, Configs(folders))
-    from gnnrun.runs.assembly import Assembler
-    from gnnrun.runs.memory import Budget
-    from gnnrun.sweeps.checks import check_jobs
+def _draw(experiment: "Experiment") -> None:
+    """Save a drawing of the graph, if the task has one."""
+    drawing = experiment.task.drawing()
+    if not drawing:
+        return
+    from gnnrun.reports.plots.graphs import save_graph
+    from gnnrun.store.folders import new_stamp, slug
 
-    budget, describer = Budget(), Describer()
-    checked = check_jobs(jobs, Assembler(), describer)
-    budget.require_side_by_side([item.need for item in checked], launch.workers)
-    problems = counted(describer.warnings, "warning") if describer.warnings else "No problems found"
-    say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
-    return 0
+    config = experiment.config
+    name = slug(f"{config.dataset.choice}-{config.graph.choice}")
+    folder = Path(config.output_dir, "checks", f"{new_stamp()}-{name}")
+    folder.mkdir(parents=True)
+    save_graph(folder, f"graph={config.graph.choice}", drawing)
+    say(f"Drawing: {short(folder / 'graph.png')}", "dim")

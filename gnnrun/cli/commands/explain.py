@@ -1,12 +1,32 @@
 """`gnnrun explain RUN --item ID`"""
 
-from gnnrun.cli.config.overrides import Parser, plain_values
+from typing import TYPE_CHECKING
+
+from gnnrun.cli import exit_status
+from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_table, say, short, warn
-from gnnrun.cli.saved import open_run
+from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError
+
+if TYPE_CHECKING:
+    from gnnrun.inference.explain import Explained
+    from gnnrun.probes.explanation import Explanation
 
 
 def command(arguments: list[str]) -> int:
+    given = _parser().parse_intermixed_args(arguments)
+    if given.top < 1 or given.steps < 1:
+        raise InputError("--top and --steps must be at least 1.")
+    run = open_run(given.run)
+    changes = read_values(given.overrides, run, given.trust)
+    from gnnrun.inference.explain import explain_saved
+
+    explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
+    _show(explained, given.item, given.top)
+    return exit_status.DONE
+
+
+def _parser() -> Parser:
     parser = Parser("explain", "Show which features, edges and nodes drove one prediction.")
     parser.add_argument("run", metavar="RUN")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., device or data_dir")
@@ -17,30 +37,35 @@ def command(arguments: list[str]) -> int:
         "--top", type=int, default=5, metavar="K", help="how many of each to show and test (default: 5)"
     )
     parser.add_argument("--steps", type=int, default=60, help="of the masks' optimisation (default: 60)")
-    parser.takes_trust()
-    given = parser.parse_intermixed_args(arguments)
-    if min(given.top, given.steps) < 1:
-        raise InputError("--top and --steps must be at least 1.")
-    run, changes = open_run(given.run), plain_values(given.overrides)
-    from gnnrun.inference.explain import explain_saved
+    parser.add_trust()
+    return parser
 
-    explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
+
+def _show(explained: "Explained", item: str, top: int) -> None:
     explanation = explained.explanation
-    headline, unit = f"{given.item}: predicted {explanation.outcome.text}", "prediction"
+    headline = f"{item}: predicted {explanation.outcome.text}"
     if explanation.outcome.is_probability:
-        headline, unit = f"{headline}, with probability {explanation.value:.3f}", "probability"
+        headline += f", with probability {explanation.value:.3f}"
     say(headline, "bold")
     if explained.sentence:
         say(explained.sentence)
-    for kind, table in explanation.tables.items():
+    for kind in explanation.tables:
         say("")
         if kind in explained.left_out:
             say(f"No {kind}: {explained.left_out[kind]}")
-            continue
-        top = table.head(given.top)
-        names = top["source"] + " – " + top["target"] if kind == "edges" else top.iloc[:, 0]
-        print_table([kind, "mask"], [[name, f"{mask:.3f}"] for name, mask in zip(names, top["mask"], strict=True)])
-        only, without = explanation.fidelity[kind]
-        say(f"With only these {kind} the {unit} is {only:.3f}, and without them {without:.3f}.")
+        else:
+            _show_strongest(explanation, kind, top)
     say(f"Saved in {short(explained.folder)}", "dim")
-    return 0
+
+
+def _show_strongest(explanation: "Explanation", kind: str, top: int) -> None:
+    """The features, edges or nodes with the largest masks, and what they do to the prediction."""
+    strongest = explanation.tables[kind].head(top)
+    names = strongest.iloc[:, 0]
+    if kind == "edges":
+        names = strongest["source"] + " – " + strongest["target"]
+    rows = [[name, f"{mask:.3f}"] for name, mask in zip(names, strongest["mask"], strict=True)]
+    print_table([kind, "mask"], rows)
+    with_only, without = explanation.fidelity[kind]
+    quantity = "probability" if explanation.outcome.is_probability else "prediction"
+    say(f"With only these {kind} the {quantity} is {with_only:.3f}, and without them {without:.3f}.")

@@ -1,10 +1,14 @@
 """`gnnrun probe RUN NAME [key=value ...]`"""
 
-from gnnrun.cli.config.overrides import Parser, plain_values
+import pandas as pd
+
+from gnnrun.cli import exit_status
+from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_pairs, print_table, say, short, warn
-from gnnrun.cli.saved import open_run
+from gnnrun.cli.saved import open_run, read_values
 
 MOST_ROWS = 140
+"""A longer table is only saved."""
 
 
 def command(arguments: list[str]) -> int:
@@ -12,18 +16,25 @@ def command(arguments: list[str]) -> int:
     parser.add_argument("run", metavar="RUN")
     parser.add_argument("name", metavar="NAME", help="depth, equivariance, stability, transfer or explanation")
     parser.add_argument("options", nargs="*", metavar="key=value", help="such as trials=20 or 'sizes=[0.1,0.2]'")
-    parser.takes_trust()
+    parser.add_trust()
     given = parser.parse_intermixed_args(arguments)
-    run, values = open_run(given.run), plain_values(given.options)
+    run = open_run(given.run)
+    options = read_values(given.options, run, given.trust)
     from gnnrun.inference.probe import probe_saved
 
-    metrics, table = probe_saved(run, given.name, values, given.trust, warn)
-    if len(table) <= MOST_ROWS:
-        cells = [
-            [f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
-            for row in table.itertuples(index=False)
-        ]
-        print_table([column.replace("_", " ") for column in table.columns], cells)
-    print_pairs({name: f"{value:.4g}" for name, value in metrics.items()})
+    probed = probe_saved(run, given.name, options, given.trust, warn)
+    if len(probed.table) <= MOST_ROWS:
+        _show_table(probed.table)
+    print_pairs({name: _cell(float(value)) for name, value in probed.metrics.items()})
     say(f"Plot: {short(run.path / given.name)}.png", "dim")
-    return 0
+    return exit_status.DONE
+
+
+def _show_table(table: pd.DataFrame) -> None:
+    headings = [column.replace("_", " ") for column in table.columns]
+    rows = [[_cell(value) for value in row] for row in table.itertuples(index=False)]
+    print_table(headings, rows)
+
+
+def _cell(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

@@ -1,8 +1,12 @@
 """`gnnrun report [RUN or SWEEP ...]`"""
 
-from gnnrun.cli.config.overrides import Parser, split_output_dir
+from pathlib import Path
+from typing import NamedTuple
+
+from gnnrun.cli import exit_status
+from gnnrun.cli.arguments import Parser, split_output_dir
 from gnnrun.cli.console import short, warn
-from gnnrun.cli.results import show
+from gnnrun.cli.results import show_location, show_summary
 from gnnrun.errors import InputError
 from gnnrun.reports.plots.run import draw_run
 from gnnrun.reports.report import compare, write_report
@@ -11,36 +15,58 @@ from gnnrun.store.finding import latest, open_folder
 from gnnrun.store.folders import RunFolder, SweepFolder, new_stamp
 
 
+class Report(NamedTuple):
+    """A summary, the folder that its files go to, and the command that made its runs if there was just one."""
+
+    summary: Summary
+    path: Path
+    command: str = ""
+
+
 def command(arguments: list[str]) -> int:
     parser = Parser("report", "Rebuild the table and plots from saved runs. Several folders are compared side by side.")
     parser.add_argument(
         "folders", nargs="*", metavar="RUN|SWEEP", help="default: the latest sweep in output_dir=FOLDER"
     )
     names, output_dir = split_output_dir(parser.parse_args(arguments).folders)
-    folders = list(dict.fromkeys(open_folder(name, output_dir) for name in names)) or [latest(output_dir)]
-    first, line = folders[0], ""
-    if len(folders) > 1:
-        runs = [
-            run
-            for folder in folders
-            for run in ([item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder])
-        ]
-        if not any(run.exists for run in runs):
-            raise InputError("None of these sweeps has a run yet.")
-        summary = compare([run for run in dict.fromkeys(runs) if run.exists])
-        path = (first.output_dir or output_dir) / "sweeps" / f"{new_stamp()}-comparison"
-    elif isinstance(first, RunFolder):
-        summary, path = Summary([(first.job(), first)]), first.path
-    else:
-        summary, path, line = Summary([(item.job, item.run) for item in first.plan()]), first.path, first.command()
+    folders = list(dict.fromkeys(open_folder(name, output_dir) for name in names))
+    if not folders:
+        folders = [latest(output_dir)]
+    report = _report_on(folders[0]) if len(folders) == 1 else _comparison(folders, output_dir)
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        if RunFolder(path).exists and summary.scored:
-            draw_run(RunFolder(path), RunFolder(path).result())
-        write_report(summary, path, line)
+        _write(report)
     except OSError as error:
-        show(summary, path, saved=False)
-        warn(f"The report and plots could not be written to {short(path)} ({error.strerror}).")
+        show_summary(report.summary, report.path)
+        warn(f"The report and plots could not be written to {short(report.path)} ({error.strerror}).")
     else:
-        show(summary, path)
-    return 0
+        show_summary(report.summary, report.path)
+        show_location(report.path)
+    return exit_status.DONE
+
+
+def _report_on(folder: RunFolder | SweepFolder) -> Report:
+    if isinstance(folder, RunFolder):
+        return Report(Summary([(folder.job(), folder)]), folder.path)
+    summary = Summary([(planned.job, planned.run) for planned in folder.plan()])
+    return Report(summary, folder.path, folder.command())
+
+
+def _comparison(folders: list[RunFolder | SweepFolder], output_dir: Path) -> Report:
+    """It gets a folder of its own, among the sweeps of the first folder's outputs."""
+    runs = []
+    for folder in folders:
+        runs.extend(folder.runs() if isinstance(folder, SweepFolder) else [folder])
+    started = [run for run in dict.fromkeys(runs) if run.exists]
+    if not started:
+        raise InputError("None of these sweeps has a run yet.")
+    if folders[0].output_dir is not None:
+        output_dir = folders[0].output_dir
+    return Report(compare(started), output_dir / "sweeps" / f"{new_stamp()}-comparison")
+
+
+def _write(report: Report) -> None:
+    report.path.mkdir(parents=True, exist_ok=True)
+    run = RunFolder(report.path)
+    if run.exists and report.summary.scored:
+        draw_run(run, run.result())
+    write_report(report.summary, report.path, report.command)

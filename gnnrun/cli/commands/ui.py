@@ -1,6 +1,7 @@
-"""`gnnrun ui`"""
+"""`gnnrun ui [RUN or SWEEP]`"""
 
-from gnnrun.cli.config.overrides import Parser, split_output_dir
+from gnnrun.cli import exit_status
+from gnnrun.cli.arguments import Parser, split_output_dir
 from gnnrun.cli.console import say, warn
 from gnnrun.errors import InputError
 from gnnrun.store.finding import latest, open_folder
@@ -17,17 +18,22 @@ def command(arguments: list[str]) -> int:
     if len(names) > 1:
         raise InputError("ui opens on one run or sweep. To compare several, use `gnnrun report`.")
     folder = open_folder(names[0], output_dir) if names else latest(output_dir, sweeps_first=False)
-    output_dir = folder.output_dir or output_dir
+    if folder.output_dir is not None:
+        output_dir = folder.output_dir
     tracker = Tracker(output_dir, warn)
     view = view_of(folder, tracker)
-    if tracker.is_server:
+    if tracker.is_server:  # It has a UI of its own.
         say(f"{tracker.address.rstrip('/')}{view}")
-        return 0
+        return exit_status.DONE
+    return _serve(tracker, view, given.port)
+
+
+def _serve(tracker: Tracker, view: str, port: int | None) -> int:
     say("Starting MLflow...", "dim")
     try:
-        with serve(tracker, given.port) as (address, server):
+        with serve(tracker, port) as (address, server):
             say(f"{address}{view}", "bold")
             say("Open this link. Ctrl-C stops the server.", "dim")
-            return 1 if server.wait() else 0
+            return exit_status.DONE if server.wait() == 0 else exit_status.FAILED
     except KeyboardInterrupt:
-        return 130
+        return exit_status.INTERRUPTED

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from gnnrun.cli.config.overrides import parse
+from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import InputError, suggest
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
 
 MOST_WORKERS = 256
+LAUNCHER = "hydra/launcher"
 SETTING = "hydra.launcher."
 
 
@@ -51,7 +52,7 @@ def split_launch_options(arguments: list[str]) -> tuple[list[str], LaunchOptions
     typed = {}
     for argument in arguments:
         key, equals, text = argument.lstrip("+").partition("=")
-        if equals and (key in ("jobs", "hydra/launcher") or key.startswith(SETTING)):
+        if equals and (key in ("jobs", LAUNCHER) or key.startswith(SETTING)):
             typed[key] = text
         else:
             others.append(argument)
@@ -59,7 +60,7 @@ def split_launch_options(arguments: list[str]) -> tuple[list[str], LaunchOptions
 
 
 def _launch_options(typed: dict[str, str]) -> LaunchOptions:
-    name = typed.get("hydra/launcher", "basic")
+    name = typed.get(LAUNCHER, "basic")
     jobs = _number_of_jobs(typed["jobs"]) if "jobs" in typed else None
     settings = {key: text for key, text in typed.items() if key.startswith(SETTING)}
     if name == "submitit_slurm":
@@ -106,7 +107,7 @@ def _nested_values(settings: dict[str, str]) -> dict[str, Any]:
     config = OmegaConf.create()
     try:
         for key, text in settings.items():
-            override = parse(f"{key}={text}")
+            override = Argument.read(f"{key}={text}").parse()
             if override.is_sweep_override():
                 raise _refusal(f"{key} takes one value. Put text with commas in quotes, as in \"{key}='{text}'\".")
             OmegaConf.update(config, key.removeprefix(SETTING), override.value())

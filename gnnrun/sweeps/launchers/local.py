@@ -60,7 +60,7 @@ class LocalWorkers:
 
 class _Assignment(NamedTuple):
     slot: int
-    index: int
+    piece: int
 
 
 class _Dispatcher:
@@ -122,4 +122,4 @@ class _Dispatcher:
         for worker in self._pool:
             worker.stop()
         for assignment in self._running.values():
-            self._relay.call_later(self._work.settle, assignment.index, self._context, killed=False)
+            self._relay.call_later(self._work.settle, assignment.piece, self._context, killed=False)

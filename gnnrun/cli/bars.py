@@ -1,0 +1,54 @@
+"""The progress bars of a terminal: one for each run in training, and one for the sweep."""
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+from rich.table import Column
+
+from gnnrun.cli.console import as_text
+
+
+class Bars:
+    """They are drawn only in a terminal, and vanish when they are stopped."""
+
+    def __init__(self, console: Console) -> None:
+        self._progress = Progress(
+            TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=40)),
+            BarColumn(bar_width=16),
+            MofNCompleteColumn(),
+            TimeRemainingColumn(compact=True),
+            TextColumn("{task.fields[metrics]}", markup=False),
+            console=console,
+            transient=True,
+            refresh_per_second=5,
+        )
+        self._is_drawn = console.is_terminal
+        self._sweep: TaskID | None = None
+        self._runs: dict[str, TaskID] = {}
+
+    def start_sweep(self, title: str, num_runs: int) -> None:
+        """Take away the bars of an earlier sweep. A single run needs no bar beside its own."""
+        for bar in self._progress.task_ids:
+            self._progress.remove_task(bar)
+        self._runs = {}
+        self._sweep = self._add(title, num_runs) if num_runs > 1 else None
+        if self._is_drawn:
+            self._progress.start()
+
+    def start_run(self, name: str, epochs: int) -> None:
+        self._runs[name] = self._add(name, epochs)
+
+    def update_run(self, name: str, epoch: float, metrics: str) -> None:
+        self._progress.update(self._runs[name], completed=epoch, metrics=metrics)
+
+    def end_run(self, name: str, num_done: int) -> None:
+        if name in self._runs:  # A run on a cluster never had a bar.
+            self._progress.remove_task(self._runs.pop(name))
+        if self._sweep is not None:
+            self._progress.update(self._sweep, completed=num_done)
+
+    def stop(self) -> None:
+        if self._is_drawn:
+            self._progress.stop()
+
+    def _add(self, title: str, total: int) -> TaskID:
+        return self._progress.add_task(as_text(title).plain, total=total, metrics="")

@@ -1,0 +1,79 @@
+"""Quoting paths and names, so that Hydra takes them as they were typed.
+
+Left alone, Hydra would read `dataset.label=2024` as a number, sweep `dataset.path=a,b.csv`, and refuse a bracket.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from gnnrun.cli.config.overrides import Argument
+from gnnrun.options import Text
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+QUOTES = ("'", '"')
+
+
+class Mark(NamedTuple):
+    """What an option's type says about its text."""
+
+    kind: Text
+    takes_list: bool = False
+    """Whether `[a,b]` is a list of two, and not one name in brackets."""
+
+
+def quote_argument(argument: Argument, mark: Mark | None) -> Argument:
+    if mark is None or argument.deletes:
+        return argument
+    return replace(argument, text=_quote_value(argument.text, mark))
+
+
+def _quote_value(text: str, mark: Mark) -> str:
+    """`null`, a value in quotes and a sweep written as `choice(a,b)` keep the meaning that they have to Hydra."""
+    is_quoted = len(text) > 1 and text.startswith(QUOTES) and text[0] == text[-1]
+    if is_quoted or text == "null":
+        return text
+    if text.startswith("choice(") and text.endswith(")"):
+        return _quote_choice(text, mark)
+    if mark.kind is Text.BLANKS:
+        return _quote_list(text, _number_or_text)
+    if mark.kind is Text.NAMES or (mark.takes_list and _is_bracketed(text)):
+        return _quote_list(text, _quote)
+    return _quote(text)
+
+
+def _quote_choice(text: str, mark: Mark) -> str:
+    """Where the option wants a list of names, each bare name among the choices is a list of one."""
+    if mark.kind is not Text.NAMES or "[" in text:
+        return text
+    names = text.removeprefix("choice(").removesuffix(")").split(",")
+    lists = ",".join(f"[{_quote(name.strip())}]" for name in names)
+    return f"choice({lists})"
+
+
+def _quote_list(text: str, quote_item: Callable[[str], str]) -> str:
+    inside = text[1:-1] if _is_bracketed(text) else text
+    items = [item.strip() for item in inside.split(",")]
+    if any(item.startswith(QUOTES) for item in items):  # The user has quoted it, and a comma may be part of a name.
+        return text
+    quoted = ",".join(quote_item(item) for item in items if item)
+    return f"[{quoted}]"
+
+
+def _is_bracketed(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]")
+
+
+def _quote(text: str) -> str:
+    without_interpolation = text.replace("${", r"\${")
+    return QuotedString(without_interpolation, Quote.single).with_quotes()
+
+
+def _number_or_text(text: str) -> str:
+    if NUMBER.fullmatch(text) and math.isfinite(float(text)):
+        return repr(float(text)).removesuffix(".0")
+    return _quote(text)

@@ -1,0 +1,71 @@
+"""Finishing a run or a sweep that an earlier command began."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from gnnrun.errors import InputError
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.context import RunContext
+from gnnrun.runs.memory import Budget
+from gnnrun.runs.reporter import Reporter
+from gnnrun.store.folders import Planned, RunFolder, SweepFolder
+from gnnrun.store.records import Code
+from gnnrun.store.user_code.code import UserCode
+from gnnrun.sweeps.chaining import following_moves
+from gnnrun.sweeps.checks import require_room_for_workers
+from gnnrun.sweeps.launchers.launcher import Launcher
+from gnnrun.sweeps.results import Results
+from gnnrun.sweeps.runs import Runs
+from gnnrun.sweeps.sweep import work_through
+from gnnrun.tracking.mirror import Tracker
+
+
+class StoredPlan(NamedTuple):
+    """All the runs that a folder should come to hold, whether or not they have started."""
+
+    plan: list[Planned]
+    sweep: str
+    code: Code | None
+
+
+def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
+    """Finished runs are kept, damaged ones are redone, and the rest go on from their last checkpoint."""
+    plan, sweep, stored_code = _read_plan(folder)
+    statuses = [planned.run.status(thorough=True) for planned in plan]
+    if "running" in statuses:
+        raise InputError(f"{folder.path} is being run by another process. Wait for it, or stop it first.")
+    finished = [index for index, status in enumerate(statuses) if status == "finished"]
+    left = [index for index, status in enumerate(statuses) if status != "finished"]
+    jobs_left = [plan[index].job for index in left]
+
+    code = UserCode.stored(folder.path, stored_code, [job.config for job in jobs_left], trust)
+    assembler = Assembler(code=code)
+    budget = Budget()
+    for index in left:
+        plan[index] = _on_the_same_data(plan[index], assembler)
+    require_room_for_workers(jobs_left, assembler, budget, launcher.workers)
+
+    if finished:
+        reporter.note(f"{len(finished)} of {len(plan)} finished before; {len(left)} to go.")
+    context = RunContext(assembler, Tracker(folder.output_dir, reporter.warn), reporter)
+    for index in finished:
+        context.tracker.catch_up(plan[index].run)
+    return work_through(folder, Runs(plan, sweep, resuming=True), left, launcher, context)
+
+
+def _read_plan(folder: RunFolder | SweepFolder) -> StoredPlan:
+    if isinstance(folder, SweepFolder):
+        return StoredPlan(following_moves(folder.plan()), folder.path.name, folder.record().code)
+    record = folder.job_record()
+    only_run = Planned(folder.job(), folder, record.data_fingerprint)
+    return StoredPlan([only_run], record.sweep, record.code)
+
+
+def _on_the_same_data(planned: Planned, assembler: Assembler) -> Planned:
+    """Refuses a run whose data has changed. One that has lost its fingerprint starts again on the data as it is."""
+    fingerprint = assembler.record(planned.job.config).fingerprint
+    if not planned.fingerprint:
+        (planned.run.path / "checkpoint.pt").unlink(missing_ok=True)  # It may be from other data.
+    elif fingerprint != planned.fingerprint:
+        raise InputError(f"The data has changed since `{planned.job.name}` began. Restore it, or start a new run.")
+    return replace(planned, fingerprint=fingerprint)

@@ -1,0 +1,1 @@
+"""Searching for hyper-parameters with Optuna: `gnnrun tune`."""

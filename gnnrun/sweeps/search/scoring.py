@@ -1,0 +1,65 @@
+"""Training one trial's model. It is scored on the validation part, and the test part is never touched."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import optuna
+import torch
+
+from gnnrun.errors import TrainingError
+from gnnrun.runs.assembly import Experiment
+from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
+from gnnrun.training.loop import Training
+
+CHECKS_PER_TRIAL = 20
+"""How often in its epochs a trial is compared with the earlier ones, and may be pruned."""
+
+
+class TrialScore(NamedTuple):
+    metric: str
+    value: float
+
+    @property
+    def merit(self) -> float:
+        """The value, turned so that higher is better."""
+        return -self.value if self.metric in LOWER_IS_BETTER else self.value
+
+
+def train_and_score(
+    experiment: Experiment, trial: optuna.Trial, on_epoch: Callable[[dict[str, float]], None]
+) -> TrialScore:
+    """Raises `optuna.TrialPruned` if the trial falls behind."""
+    task = experiment.task
+    # A task without labels picks epochs by its loss, which cannot compare settings. Its score comes only at the end.
+    is_scored_each_epoch = task.score != "loss"
+    metric = task.score if is_scored_each_epoch else task.shown[0]
+
+    experiment.use_threads()
+    training = Training(experiment.trainer, task, experiment.encoder)
+    last_check = 0
+    for row in training.epochs(lambda validation: {}):
+        raise_if_interrupted()
+        on_epoch(row)
+        check = CHECKS_PER_TRIAL * int(row["epoch"]) // experiment.config.epochs
+        if is_scored_each_epoch and check > last_check:
+            best_row = training.history[training.best_epoch - 1]
+            _prune_if_behind(trial, TrialScore(metric, best_row[f"val/{metric}"]), check)
+            last_check = check
+    return _final_score(experiment, metric)
+
+
+def _prune_if_behind(trial: optuna.Trial, best_so_far: TrialScore, check: int) -> None:
+    trial.report(best_so_far.merit, check)
+    if trial.should_prune():
+        raise optuna.TrialPruned
+
+
+def _final_score(experiment: Experiment, metric: str) -> TrialScore:
+    with torch.no_grad():
+        experiment.task.after_training(experiment.encoder)
+        value = experiment.task.evaluate(experiment.encoder, ["val"])[f"val/{metric}"]
+    if not math.isfinite(value):
+        raise TrainingError(f"val/{metric} is undefined")
+    return TrialScore(metric, value)
