@@ -33,7 +33,8 @@ def implied_nodes(file: EdgeFile, ends: Ends, spec: EdgeSpec) -> ImpliedNodes:
     end_ids = [cells.ids(table, end) for end in ends]
     end_kinds = _find_kinds(file, ends, spec)
     if end_kinds is None:
-        index = _index_of(pd.concat(end_ids).drop_duplicates().reset_index(drop=True), table)
+        distinct_ids = pd.concat(end_ids, ignore_index=True).unique()
+        index = _index_of(pd.Series(distinct_ids), table)
         return ImpliedNodes(sorted_by_id(replace(index, inferred_options={"bipartite": False})), end_ids)
 
     end_nodes = [pd.DataFrame({"id": ids, "kind": kinds}) for ids, kinds in zip(end_ids, end_kinds, strict=True)]
