@@ -171,19 +171,3 @@ def _describe(state: TableState) -> str:
     if state.vocabularies:
         groups.append(f"{counted(len(state.vocabularies), 'categorical column')} ({listing(state.vocabularies, 8)})")
     return " and ".join(groups) if groups else "none"
-
-
-@dataclass
-class _Judged:  # BRIDGE: use gnnrun.tables.column_kinds.judge_columns
-    judged: ColumnKinds
-
-    def kinds(self) -> dict[str, str]:
-        return {column: kind for column, kind in self.judged.verdicts.items() if isinstance(kind, str)}
-
-    def left_out(self) -> list[str]:
-        return self.judged.notes()
-
-
-def features_from(table: Table, columns: list[str], categorical: list[str], chosen: bool) -> _Judged:
-    # BRIDGE: use gnnrun.tables.column_kinds.judge_columns
-    return _Judged(judge_columns(table, columns, chosen))

@@ -12,12 +12,12 @@ from gnnrun.tables.formats.typed import read_frame, read_parquet
 from gnnrun.tables.formats.workbook import read_sheet
 from gnnrun.tables.layout import RowTest, find_table
 from gnnrun.tables.spelling import Column, Spelling
-from gnnrun.tables.table import Table, TableOptions, TableSource, as_spelling
+from gnnrun.tables.table import Table, TableSource
 
 
 def read_table(
     source: TableSource,
-    spelling: Spelling | TableOptions,  # BRIDGE: Spelling alone
+    spelling: Spelling,
     expected: Sequence[Column | None] = (),
     is_data: RowTest | None = None,
     sheet: str = "",
@@ -30,7 +30,6 @@ def read_table(
     Of a workbook, the sheet called `sheet` is read if there is one, and else the one with the most `expected` names.
     Messages call a DataFrame `frame_name`.
     """
-    spelling = as_spelling(spelling)  # BRIDGE: delete
     if isinstance(source, pd.DataFrame):
         return read_frame(source, frame_name, spelling, may_be_empty)
 

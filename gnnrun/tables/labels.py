@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gnnrun.options import ClassOrder
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import LabelAdvice, refuse_doubtful_classes, refuse_doubtful_quantities
 from gnnrun.tables.spelling import USUAL_BLANKS, Blanks, Column
-from gnnrun.tables.table import Table, TableOptions
+from gnnrun.tables.table import Table
 
 LabelType = Literal["auto", "class", "number"]
 USUAL_LABELS = ("label", "class", "y")
@@ -150,37 +150,3 @@ def _refuse_names(table: Table, column: str, classes: cells.Categories) -> None:
             f"{table.name}: the label {column!r} has {len(classes.names):,} different texts, like a name. Choose "
             "another column with dataset.label, or add dataset.label_type=class."
         )
-
-
-@dataclass(kw_only=True)
-class LabelOptions(TableOptions):  # BRIDGE: use LabelSpec and read_labels
-    label_type: LabelType = "auto"
-    missing_labels: Blanks | None = None
-    class_order: ClassOrder = "training"
-    predicting: bool = False
-
-    def label_spec(self, label: Any) -> LabelSpec:
-        return LabelSpec(
-            label=label,
-            label_type=self.label_type,
-            missing_labels=self.missing_labels,
-            class_order=self.class_order,
-            predicting=self.predicting,
-        )
-
-    def try_labels(self, table: Table, columns: list[str], are_named: bool) -> tuple[Any, list[str], str]:
-        found = read_labels(table, columns, self.label_spec(columns if are_named else None))
-        return found.labels, list(found.notes), found.problem
-
-
-def label_names(label: Column | list[Column] | None) -> list[Column]:  # BRIDGE: use LabelSpec.names
-    return LabelSpec(label=label).names
-
-
-def label_columns(table: Table, names: list[Column], usual: Sequence[str], predicting: bool) -> list[str]:
-    # BRIDGE: use find_label_columns
-    return find_label_columns(table, LabelSpec(label=names, predicting=predicting), usual)
-
-
-def label_options(columns: list[str], labels: Labels) -> dict[str, Any]:  # BRIDGE: use LabelReading.inferred_options
-    return LabelReading(labels).inferred_options

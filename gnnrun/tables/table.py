@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from gnnrun.errors import InputError, listing, suggest
-from gnnrun.tables.spelling import Blanks, Column, Decimal, Spelling
+from gnnrun.tables.spelling import Blanks, Column, Spelling
 
 TableSource: TypeAlias = str | Path | pd.DataFrame
 Rows = slice | np.ndarray
@@ -40,19 +40,6 @@ class Table:
     """The comment lines at the top of a text file."""
     aliases: dict[str, str] = field(default_factory=dict)
     """Further names of columns, in folded spelling: `age` for `age:int`."""
-
-    def __post_init__(self) -> None:  # BRIDGE: pass a name and a Spelling
-        if isinstance(self.name, Path):
-            object.__setattr__(self, "name", self.name.name)
-        object.__setattr__(self, "spelling", as_spelling(self.spelling))
-
-    @property
-    def path(self) -> Path:  # BRIDGE: use Table.name
-        return Path(self.name)
-
-    @property
-    def options(self) -> Spelling:  # BRIDGE: use Table.spelling
-        return self.spelling
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -209,20 +196,3 @@ def words(header: str) -> list[str]:
     """The words of a column's name: `fromNodeId`, `from_node_id` and `From Node ID` all give from, node and id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header)
     return re.findall(r"[^\W\d_]+", fold(spaced))
-
-
-@dataclass(kw_only=True)
-class TableOptions:  # BRIDGE: use gnnrun.tables.spelling.Spelling
-    header: bool | None = None
-    encoding: str | None = None
-    decimal: Decimal | None = None
-    day_first: bool | None = None
-    missing: Blanks | None = None
-
-
-def as_spelling(old: Any) -> Spelling:  # BRIDGE: build a Spelling
-    if isinstance(old, Spelling):
-        return old
-    return Spelling(
-        header=old.header, encoding=old.encoding, decimal=old.decimal, day_first=old.day_first, missing=old.missing
-    )

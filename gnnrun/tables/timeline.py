@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from gnnrun.data.records import Parts
-from gnnrun.options import Count, FilePath, Positive
-from gnnrun.tables import cells, positions
+from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
-from gnnrun.tables.labels import LabelOptions, LabelReading, LabelSpec, find_label_columns, read_labels
-from gnnrun.tables.spelling import Column, ColumnOption, LabelOption, Spelling
+from gnnrun.tables.labels import LabelReading, LabelSpec, find_label_columns, read_labels
+from gnnrun.tables.spelling import Column, Spelling
 from gnnrun.tables.splits import NO_SPLIT, find_split
-from gnnrun.tables.table import Table, TableSource, as_spelling
+from gnnrun.tables.table import Table, TableSource
 from gnnrun.tables.times import USUAL_TIMES, Dates, read_times
 
 USUAL_SUBJECTS = ("subject", "participant")
@@ -91,41 +89,3 @@ def _find_subject_column(table: Table, spec: TimelineSpec) -> str | None:
     if spec.predicting:  # A new recording may be of one subject, and not say so.
         return table.find(spec.subject, *USUAL_SUBJECTS)
     return table.chosen(spec.subject, "dataset.subject", *USUAL_SUBJECTS)
-
-
-@dataclass(kw_only=True)
-class TimelineTable(LabelOptions):  # BRIDGE: use TimelineSpec and read_timeline
-    path: FilePath
-    time: ColumnOption | None = None
-    dates: Dates = "auto"
-    subject: ColumnOption | None = None
-    label: LabelOption | None = None
-    split: ColumnOption | None = None
-    window: Count = 30
-    stride: Count = 5
-    gap: Positive | None = None
-
-    def timeline(self, *expected: Column | None) -> tuple[Table, dict[str, Any], list[str]]:
-        spec = TimelineSpec(
-            source=self.path,
-            spelling=as_spelling(self),
-            labels=self.label_spec(self.label),
-            time=self.time,
-            dates=self.dates,
-            subject=self.subject,
-            split=self.split,
-            predicting=self.predicting,
-        )
-        rows = read_timeline(spec, expected)
-        fields = {name: getattr(rows, name) for name in ("time", "dated", "subject", "subjects", "splits", "notes")}
-        fields |= {"window": self.window, "stride": self.stride, "inferred_options": rows.labels.inferred_options}
-        return (
-            rows.table,
-            fields | {"labels": rows.labels.labels, "label_problem": rows.labels.problem},
-            rows.used_columns,
-        )
-
-
-def read_positions(path: str | None, sensors: tuple[str, ...], options: Any) -> np.ndarray | None:
-    # BRIDGE: use gnnrun.tables.positions.read_positions
-    return None if path is None else positions.read_positions(path, sensors, as_spelling(options))
