@@ -35,7 +35,7 @@ def read_parquet(path: Path, spelling: Spelling, may_be_empty: bool) -> Table:
 
 
 def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty: bool) -> Table:
-    """An index that has a name counts as a column, as it does in a file that pandas saves."""
+    """An index that has a name counts as a column."""
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     if levels:
         frame = frame.reset_index(levels)

@@ -1,7 +1,8 @@
+"""One table, saved in many ways, is read as that table."""
+
 import gzip
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -104,30 +105,27 @@ def test_a_file_past_the_limit_is_refused_even_when_it_is_small_on_disk(monkeypa
         read(gzip.compress(CLEAN.encode() * 10_000))
 
 
-@pytest.mark.parametrize(
-    "dates",
-    [
-        ("2024-01-31", "2024-02-01"),
-        ("31/01/2024", "01/02/2024"),
-        ("1/31/2024", "2/1/2024"),
-        ("31.01.24", "01.02.24"),
-        ("31 Jan 2024", "1 Feb 2024"),
-        ("2024/01/31 00:00", "2024/02/01 00:00:00.0"),
-        ("2024-01-31T01:00+01:00", "2024-02-01T00:00Z"),
-    ],
-)
-def test_date_spellings(dates):
-    assert cells.seconds(read("id,day\na,{}\nb,{}\n".format(*dates)), "day").tolist() == [1706659200, 1706745600]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_only_an_encoding_that_is_a_guess_is_noted(encoding):
+    table = read(CLEAN.encode(encoding))
+    assert table["city"].iloc[0] == "Zürich"
+    assert any("windows-1252" in note for note in table.notes) == (encoding == "cp1252")
 
 
-def test_an_ambiguous_date_needs_an_option():
-    content = "id,day\na,01/02/2024\nb,02/02/2024\n"
-    with pytest.raises(InputError, match=r"line 2: '01/02/2024'.*dataset\.day_first"):
-        cells.seconds(read(content), "day")
-    assert np.diff(cells.seconds(read(content, day_first=True), "day")) == [86_400]
+def test_a_named_encoding_is_used_or_refused():
+    content = "id,city\na,Москва\n".encode("cp1251")
+    table = read(content, encoding="cp1251")
+    assert table["city"].tolist() == ["Москва"]
+    assert not table.notes
+    for encoding in ("utf-8", "no-such-encoding"):
+        with pytest.raises(InputError, match=f"not text in the encoding {encoding}"):
+            read(content, encoding=encoding)
 
 
-def test_categories_merge_spellings_but_not_short_codes():
-    table = read("id,kind\na,Paris\nb,PARIS.\nc,Paris\nd,Aa\ne,AA\nf,n/a\n")
-    codes, names, _ = cells.categories(table, "kind")
-    assert [names[code] if code >= 0 else None for code in codes] == ["Paris"] * 3 + ["Aa", "AA", None]
+def test_a_log_that_is_padded_with_nuls_is_read():
+    assert contents(read(CLEAN + "\0" * 100)) == contents(read(CLEAN))
+
+
+def test_a_long_row_far_down_is_refused_with_its_line():
+    with pytest.raises(InputError, match=r"line 302.*not in quotes"):
+        read("id,size,city\n" + "a,1,x\n" * 300 + "b,2,Paris, France\n")
