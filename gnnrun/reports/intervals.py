@@ -6,76 +6,105 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
+from gnnrun.store.config import Section
 from gnnrun.store.files import Damaged
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import load_predictions
 from gnnrun.store.result import Result, SplitSizes
 
-FORMAT_1_TRAIN_SHARES = {"links": 0.85, "ratings": 0.8}
+FORMAT_1_LINK_TRAIN_SHARE = 0.85
+FORMAT_1_RATING_TRAIN_SHARE = 0.8
+
+
+class Estimate(NamedTuple):
+    """A mean and the ends of its 95% interval. What is not known is NaN."""
+
+    mean: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
 
 
 class Resample(NamedTuple):
-    """One run's split: what tells its test part from another, and that part's size over the training part's."""
+    """What an interval needs to know of one run's split."""
 
     test_digest: str
+    """Equal for two runs that were tested on the same items."""
     test_over_train: float
+    """n_test/n_train."""
 
 
-def t_interval(values: np.ndarray, test_over_train: float = 0) -> tuple[float, float, float]:
-    """The mean, and the ends of its 95% interval.
+def t_interval(values: np.ndarray, test_over_train: float = 0) -> Estimate:
+    """Student's interval for the mean of `values`, widened if they come from different splits.
 
     Scores on different splits of one data set are correlated, since the splits share training data. So the variance of
     the mean is s² (1/n + n_test/n_train): Nadeau and Bengio, "Inference for the Generalization Error", 2003.
     """
-    mean = float(values.mean()) if len(values) else math.nan
-    if len(values) < 2:
-        return mean, math.nan, math.nan
+    if len(values) == 0:
+        return Estimate()
+    mean = float(values.mean())
+    if len(values) == 1:
+        return Estimate(mean)
     variance = values.var(ddof=1) * (1 / len(values) + test_over_train)
-    half_width = float(stdtrit(len(values) - 1, 0.975) * math.sqrt(variance))
-    return mean, mean - half_width, mean + half_width
+    t_quantile = stdtrit(len(values) - 1, 0.975)  # scipy.stats is slow to import.
+    half_width = float(t_quantile * math.sqrt(variance))
+    return Estimate(mean, mean - half_width, mean + half_width)
 
 
 def overlap(resamples: Sequence[Resample | None]) -> float:
     """n_test/n_train for `t_interval`, or 0 if all the repeats were tested on the same items."""
     known = [resample for resample in resamples if resample is not None]
-    if len({resample.test_digest for resample in known}) < 2:
+    test_parts = {resample.test_digest for resample in known}
+    if len(test_parts) < 2:
         return 0
     return float(np.mean([resample.test_over_train for resample in known]))
 
 
 def describe_split(train: np.ndarray, val: np.ndarray, test: np.ndarray) -> SplitSizes:
-    """For result.json, from the indices in each part."""
-    digest = hashlib.sha256(np.sort(test).astype(np.int64).tobytes()).hexdigest()[:16]
+    """What a run must store for its intervals, from the indices in each part."""
+    test_bytes = np.sort(test).astype(np.int64).tobytes()
+    digest = hashlib.sha256(test_bytes).hexdigest()[:16]
     return SplitSizes(train=len(train), val=len(val), test=len(test), test_digest=digest)
 
 
 def resample_of(run: RunFolder, result: Result) -> Resample | None:
     """None for a run without a split."""
-    if split := result.split:
-        return Resample(split.test_digest, split.test / split.train)
-    return None if result.files is not None else _resample_of_format_1(run, result)
+    if result.split is not None:
+        return Resample(result.split.test_digest, result.split.test / result.split.train)
+    if result.files is not None:
+        return None
+    return _resample_of_format_1(run, result)
 
 
 def _resample_of_format_1(run: RunFolder, result: Result) -> Resample | None:
-    """These runs saved no sizes, but their predictions name each item's part."""
-    split = result.config.split.options
-    if "folds" in split:
-        return Resample(f"fold {split['fold']}", 1 / ((split["folds"] - 1) * (1 - split["val"])))
+    """These runs saved no sizes, but the options of k-fold give them, and the predictions name each item's part."""
+    split = result.config.split
+    if "folds" in split.options:
+        training_folds = (split.options["folds"] - 1) * (1 - split.options["val"])
+        return Resample(f"fold {split.options['fold']}", 1 / training_folds)
     try:
-        table = load_predictions(run, result)
+        return _resample_from_predictions(load_predictions(run, result), split)
     except Damaged:
         return None
+
+
+def _resample_from_predictions(table: pd.DataFrame, split: Section) -> Resample | None:
     is_links = "score" in table
     if is_links:
         table = table[table["label"] == 1]  # The other rows are negatives, which each seed draws anew.
-    train, val, test = (table.loc[table["split"] == part, "id"] for part in ("train", "val", "test"))
-    if test.empty:
+    test_ids = table.loc[table["split"] == "test", "id"]
+    if test_ids.empty:
         return None
-    digest = hashlib.sha256("\0".join(sorted(test)).encode()).hexdigest()
-    if len(train):
-        return Resample(digest, len(test) / len(train))
+    digest = hashlib.sha256("\0".join(sorted(test_ids)).encode()).hexdigest()
+    sizes = table["split"].value_counts()
+    if "train" in sizes:
+        return Resample(digest, len(test_ids) / sizes["train"])
+
     # For links and ratings only the held-out parts were saved.
-    train_share = split.get("train") or FORMAT_1_TRAIN_SHARES["links" if is_links else "ratings"]
-    return Resample(digest, (1 - train_share) / train_share * len(test) / (len(test) + len(val)))
+    train_share = split.options.get("train")
+    if not train_share:
+        train_share = FORMAT_1_LINK_TRAIN_SHARE if is_links else FORMAT_1_RATING_TRAIN_SHARE
+    test_share = (1 - train_share) * len(test_ids) / (len(test_ids) + sizes.get("val", 0))
+    return Resample(digest, test_share / train_share)

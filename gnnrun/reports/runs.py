@@ -29,7 +29,7 @@ class ReportedRun:
             return cls(job, folder, None, ["result.json"])
         if result.status != "finished":
             return cls(job, folder, result)
-        return cls(job, folder, result, damaged_files(folder.path, result))
+        return FinishedRun(job, folder, result, damaged_files(folder.path, result))
 
     @property
     def name(self) -> str:
@@ -61,3 +61,10 @@ class ReportedRun:
             plain["damaged_files"] = self.damaged_files
         plain["folder"] = self.folder.path
         return plain
+
+
+@dataclass(frozen=True)
+class FinishedRun(ReportedRun):
+    """A run with scores. Its other files may be damaged."""
+
+    result: Result

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and reading JSON records."""
+"""Writing bytes, JSON and CSV so that a file is whole or not there at all, and reading JSON back."""
 
 import errno
 import json
@@ -18,6 +18,7 @@ from gnnrun.store.records import StoredFile
 Stored = TypeVar("Stored", bound=StoredFile)
 
 FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
+"""The start of a cell that a spreadsheet would run. `-5` and `@name` are harmless, and do not match."""
 
 
 class Damaged(InputError):
@@ -56,11 +57,11 @@ def sync(path: Path) -> None:
 
 def write_json(path: Path, record: StoredFile, durable: bool = False) -> None:
     text = json.dumps(record.to_plain(), indent=2, ensure_ascii=False) + "\n"
-    write_bytes(path, text.encode(errors="backslashreplace"), durable)
+    write_bytes(path, text.encode(errors="backslashreplace"), durable)  # A file's name may not be valid Unicode.
 
 
 def read_json(path: Path, kind: type[Stored], remedy: str = "") -> Stored:
-    """`remedy` ends the message if the file is damaged."""
+    """A record of any format so far, brought up to date. `remedy` ends the message if the file is damaged."""
     try:
         content = json.loads(path.read_bytes())
         version = int(content["format"])
@@ -72,33 +73,38 @@ def read_json(path: Path, kind: type[Stored], remedy: str = "") -> Stored:
 
 
 def _fault(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        if not first["loc"]:
-            return first["msg"].removeprefix("Value error, ")
-        return f"{'.'.join(map(str, first['loc']))} is missing or wrong"
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    if not isinstance(error, ValidationError):
+        return str(error)
+    first = error.errors()[0]
+    key = ".".join(str(part) for part in first["loc"])
+    if key:
+        return f"{key} is missing or wrong"
+    return first["msg"].removeprefix("Value error, ")
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    write_bytes(path, as_text(table).to_csv(index=False, lineterminator="\n").encode())
+    text = as_text(table).to_csv(index=False, lineterminator="\n")
+    write_bytes(path, text.encode())
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Puts an apostrophe before text that a spreadsheet would run as a formula. `-5` and `@name` stay as they are."""
+    """Puts an apostrophe before each cell and heading that a spreadsheet would run as a formula."""
+    text_columns = table.select_dtypes(exclude=["number", "bool"])
+    guarded = table.assign(**{name: _guarded(table[name]) for name in text_columns})
+    return guarded.set_axis(_guarded(table.columns.to_series()), axis=1)
 
-    def guard(values: pd.Series) -> pd.Series:
-        text = values.astype("str")
-        return values.mask(text.str.match(FORMULA, na=False), "'" + text)
 
-    guarded = table.assign(**{name: guard(table[name]) for name in table.select_dtypes(exclude=["number", "bool"])})
-    return guarded.set_axis(guard(table.columns.to_series()), axis=1)
+def _guarded(values: pd.Series) -> pd.Series:
+    text = values.astype("str")
+    return values.mask(text.str.match(FORMULA, na=False), "'" + text)
 
 
 def finite(metrics: dict[str, float]) -> dict[str, float]:
-    """JSON has no NaN, so an undefined metric is left out."""
-    return {
-        name: value if isinstance(value, int) else float(value)
-        for name, value in metrics.items()
-        if math.isfinite(value)
-    }
+    """The metrics as plain Python numbers. JSON has no NaN, so an undefined one is left out."""
+    plain: dict[str, float] = {}
+    for name, value in metrics.items():
+        if math.isfinite(value):
+            plain[name] = value if isinstance(value, int) else float(value)
+    return plain

@@ -1,30 +1,33 @@
 """Finding the folder that a command is about."""
 
 import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 from gnnrun.errors import InputError
-from gnnrun.store.folders import RunFolder, SearchFolder, SweepFolder
+from gnnrun.store.folders import STAMP_LENGTH, TIME_LENGTH, RunFolder, SearchFolder, SweepFolder
 
 Folder = RunFolder | SweepFolder | SearchFolder
-SECOND = len("20260101-120000")
-STAMP = len("20260101-120000-abcd")
+FOLDER_BY_RECORD: dict[str, type[Folder]] = {
+    "result.json": RunFolder,
+    "sweep.json": SweepFolder,
+    "search.json": SearchFolder,
+}
 
 
 def open_folder(name: str, output_dir: Path) -> RunFolder | SweepFolder:
-    """By path, or by its name in `output_dir`."""
-    for path in (Path(name).expanduser(), output_dir / "runs" / name, output_dir / "sweeps" / name):
+    """A run or a sweep, by its path or by its name in `output_dir`."""
+    runs = output_dir / "runs"
+    sweeps = output_dir / "sweeps"
+    for path in (Path(name).expanduser(), runs / name, sweeps / name):
         if RunFolder(path).exists:
             return RunFolder(path.resolve())
         if (path / "sweep.json").is_file():
             return SweepFolder(path.resolve())
-    raise InputError(
-        f"{name} is not a run or a sweep. Give a folder inside {output_dir / 'runs'} or {output_dir / 'sweeps'}."
-    )
+    raise InputError(f"{name} is not a run or a sweep. Give a folder inside {runs} or {sweeps}.")
 
 
 def open_resumable(name: str, output_dir: Path) -> Folder:
+    """As `open_folder`, but it may be a search too."""
     for path in (Path(name).expanduser(), output_dir / "searches" / name):
         if (path / "search.json").is_file():
             return SearchFolder(path.resolve())
@@ -32,14 +35,16 @@ def open_resumable(name: str, output_dir: Path) -> Folder:
 
 
 def latest(output_dir: Path, sweeps_first: bool = True) -> RunFolder | SweepFolder:
-    """The latest sweep or, if there is none or without `sweeps_first`, the latest command's run or sweep."""
-    sweeps = sorted(output_dir.glob("sweeps/*/sweep.json"), key=_age)
-    runs = sorted(output_dir.glob("runs/*/result.json"), key=_age)
-    if sweeps and (sweeps_first or not runs or _age(runs[-1])[0] <= _age(sweeps[-1])[0]):
-        return SweepFolder(sweeps[-1].parent)
-    if runs:
-        return RunFolder(runs[-1].parent)
-    raise InputError(f"There are no runs in {output_dir}. Train one with `gnnrun`, or give output_dir=FOLDER.")
+    """The latest command's run or sweep. With `sweeps_first`, a sweep is preferred even to a later run."""
+    sweep = max(output_dir.glob("sweeps/*/sweep.json"), key=_recency, default=None)
+    run = max(output_dir.glob("runs/*/result.json"), key=_recency, default=None)
+    if sweep is None:
+        if run is None:
+            raise InputError(f"There are no runs in {output_dir}. Train one with `gnnrun`, or give output_dir=FOLDER.")
+        return RunFolder(run.parent)
+    if run is not None and not sweeps_first and _start_time(run) > _start_time(sweep):
+        return RunFolder(run.parent)
+    return SweepFolder(sweep.parent)
 
 
 def latest_unfinished(output_dir: Path) -> Folder | None:
@@ -51,24 +56,32 @@ def latest_unfinished(output_dir: Path) -> Folder | None:
     return None
 
 
-def _newest_first(output_dir: Path) -> Iterator[Folder]:
+def _newest_first(output_dir: Path) -> list[Folder]:
     """A sweep stands for its runs, which share its stamp."""
     sweeps = list(output_dir.glob("sweeps/*/sweep.json"))
-    stamps = {path.parent.name[:STAMP] for path in sweeps}
-    runs = [path for path in output_dir.glob("runs/*/result.json") if path.parent.name[:STAMP] not in stamps]
-    kinds: dict[str, type[Folder]] = {"result.json": RunFolder, "sweep.json": SweepFolder, "search.json": SearchFolder}
-    for path in sorted([*runs, *sweeps, *output_dir.glob("searches/*/search.json")], key=_age, reverse=True):
-        yield kinds[path.name](path.parent)
+    sweep_stamps = {_stamp(record) for record in sweeps}
+    lone_runs = [record for record in output_dir.glob("runs/*/result.json") if _stamp(record) not in sweep_stamps]
+    searches = list(output_dir.glob("searches/*/search.json"))
+    records = sorted(lone_runs + sweeps + searches, key=_recency, reverse=True)
+    return [FOLDER_BY_RECORD[record.name](record.parent) for record in records]
 
 
 def _has_work_left(folder: Folder) -> bool:
     if isinstance(folder, SearchFolder):
         with folder.claim():
             return folder.winner() is None  # The winner's runs are a sweep, which is found by itself.
-    runs = [item.run for item in folder.plan()] if isinstance(folder, SweepFolder) else [folder]
-    statuses = {run.status() for run in runs}
+    statuses = {run.status() for run in folder.runs()}
     return "running" not in statuses and statuses != {"finished"}
 
 
-def _age(path: Path) -> tuple[str, float]:
-    return path.parent.name[:SECOND], path.stat().st_mtime
+def _stamp(record: Path) -> str:
+    return record.parent.name[:STAMP_LENGTH]
+
+
+def _start_time(record: Path) -> str:
+    return record.parent.name[:TIME_LENGTH]
+
+
+def _recency(record: Path) -> tuple[str, float]:
+    """A folder's name comes first, since copying changes a file's time. That time orders those of one second."""
+    return _start_time(record), record.stat().st_mtime

@@ -1,4 +1,12 @@
-"""Run, sweep and search folders: the record from which everything else can be rebuilt."""
+"""The folders of runs, sweeps and searches.
+
+    outputs/
+      runs/STAMP-NAME/       result.json, job.json, config.yaml, and the run's tables, weights and plots
+      sweeps/STAMP-NAME/     sweep.json, which names its runs, and the report
+      searches/STAMP-NAME/   search.json, the trials, and winner.json, which names a sweep
+
+Folders name each other without paths, so the outputs folder can be moved.
+"""
 
 import contextlib
 import io
@@ -28,20 +36,27 @@ from gnnrun.system.failures import is_out_of_memory
 from gnnrun.system.interrupts import raise_if_interrupted
 
 NAME = re.compile(r"\w[\w.-]*", re.ASCII)
+"""What gnnrun calls a folder. A stored name that does not match could lead out of the outputs folder."""
+TIME_LENGTH = len("20260101-120000")
+STAMP_LENGTH = len("20260101-120000-abcd")
 PREPROCESSING_KEYS = frozenset({"fitted", "dataset", "seen"})
 
 
 def new_stamp() -> str:
-    """Sorts by time, and differs between commands started in the same second."""
+    """The start of a folder's name. It sorts by time, and differs between commands started in the same second."""
     return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def slug(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_.]+", "-", text.replace("=", ""))[:60].strip("-.")
+    """Text made fit for a folder's name: `gcn seed=0` becomes `gcn-seed0`."""
+    plain = re.sub(r"[^A-Za-z0-9_.]+", "-", text.replace("=", ""))
+    return plain[:60].strip("-.")
 
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The files of one run. The folder need not exist yet."""
+
     path: Path
 
     @property
@@ -55,20 +70,30 @@ class RunFolder:
 
     @property
     def remedy(self) -> str:
+        """The sentence that ends a message about a damaged file."""
         return f"`gnnrun resume {shlex.quote(str(self.path))}` trains the run again."
 
+    def runs(self) -> list["RunFolder"]:
+        """The run itself, so that a run can stand where a sweep can."""
+        return [self]
+
+    def claim(self, wait: float = 0) -> contextlib.AbstractContextManager[None]:
+        """Held while the run trains. Raises InputError if another process still holds it after `wait` seconds."""
+        return _claim(self.path, wait)
+
     def result(self) -> Result:
-        """A run that says it is running, but whose process is gone, was killed."""
+        """result.json. A run that says it is running, but that no process has claimed, was killed."""
         result = self._read_result()
-        if result.status == "running":
-            with contextlib.suppress(InputError, OSError), self.claim():
-                result = self._read_result()
-                if result.status == "running":
-                    result.status = "interrupted"
+        if result.status != "running":
+            return result
+        with contextlib.suppress(InputError, OSError), self.claim():
+            result = self._read_result()  # It may have ended since the first reading.
+            if result.status == "running":
+                result.status = "interrupted"
         return result
 
     def status(self, thorough: bool = False) -> str:
-        """That of result.json, or else `not started` or `damaged`."""
+        """That of result.json, or else `not started` or `damaged`. A `thorough` look reads every file."""
         if not self.exists:
             return "not started"
         try:
@@ -92,35 +117,39 @@ class RunFolder:
                 return read_json(self.path / "job.json", JobRecord)
             return self._job_record_of_format_1()
 
-    def claim(self, wait: float = 0) -> contextlib.AbstractContextManager[None]:
-        return _claim(self.path, wait)
-
     def write_result(self, result: Result) -> None:
         write_json(self.path / "result.json", result, durable=result.status == "finished")
 
     def write_job(self, result: Result) -> None:
+        """Writes job.json, and config.yaml for people to read."""
         write_json(self.path / "job.json", result.job_record(), durable=True)
-        config = yaml.safe_dump(result.config.to_plain(), sort_keys=False, allow_unicode=True)
-        write_bytes(self.path / "config.yaml", config.encode())
+        text = yaml.safe_dump(result.config.to_plain(), sort_keys=False, allow_unicode=True)
+        write_bytes(self.path / "config.yaml", text.encode())
 
     def whole_file(self, name: str, result: Result) -> Path:
-        if not is_whole(self.path / name, result):
-            raise Damaged(f"{self.path / name} is missing or damaged. {self.remedy}")
-        return self.path / name
+        """The path of one of a finished run's files. Raises Damaged unless it is as the run wrote it."""
+        path = self.path / name
+        if not is_whole(path, result):
+            raise Damaged(f"{path} is missing or damaged. {self.remedy}")
+        return path
 
     def table(self, name: str) -> pd.DataFrame | None:
-        """None if it is missing, cut short or has no rows."""
+        """NAME.csv, or None if it is missing, cut short or has no rows."""
         try:
             content = (self.path / f"{name}.csv").read_bytes()
             table = pd.read_csv(io.BytesIO(content), float_precision="round_trip")
         except (OSError, ValueError):
             return None
-        return table if len(table) and content.endswith(b"\n") else None
+        if table.empty or not content.endswith(b"\n"):
+            return None
+        return table
 
     def save(self, name: str, content: dict[str, Any], durable: bool = False) -> None:
+        """Writes NAME.pt. The content must be tensors and plain containers, since `load` opens nothing else."""
         import torch  # Reports need no torch.
 
-        torch.save(content, buffer := io.BytesIO())
+        buffer = io.BytesIO()
+        torch.save(content, buffer)
         write_bytes(self.path / f"{name}.pt", buffer.getbuffer(), durable)
 
     def load(self, name: str) -> dict[str, Any]:
@@ -165,6 +194,8 @@ class Planned:
 
 @dataclass(frozen=True)
 class SweepFolder:
+    """The plan and the report of several runs that one command started."""
+
     path: Path
 
     @property
@@ -172,6 +203,7 @@ class SweepFolder:
         return self.path.parent.parent
 
     def write_plan(self, plan: list[Planned], command: str, code: UserCode) -> None:
+        """Makes the folder, with sweep.json and a copy of the user's code."""
         self.path.mkdir(parents=True)
         jobs = [
             PlannedJob(
@@ -183,8 +215,8 @@ class SweepFolder:
             )
             for item in plan
         ]
-        record = SweepRecord(command=command, jobs=jobs, code=code.save(self.path, [job.config for job in jobs]))
-        write_json(self.path / "sweep.json", record, durable=True)
+        copied_code = code.save(self.path, [job.config for job in jobs])
+        write_json(self.path / "sweep.json", SweepRecord(command=command, jobs=jobs, code=copied_code), durable=True)
 
     def record(self) -> SweepRecord:
         return read_json(self.path / "sweep.json", SweepRecord, "Its runs can be named one by one.")
@@ -193,18 +225,23 @@ class SweepFolder:
         return self.record().command
 
     def plan(self) -> list[Planned]:
-        jobs = self.record().jobs
-        if not all(NAME.fullmatch(job.run) for job in jobs):
-            raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
-        runs = self.output_dir / "runs"
-        return [Planned(Job(job.config, job.swept), RunFolder(runs / job.run), job.fingerprint) for job in jobs]
+        plan = []
+        for stored in self.record().jobs:
+            if not NAME.fullmatch(stored.run):
+                raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
+            run = RunFolder(self.output_dir / "runs" / stored.run)
+            plan.append(Planned(Job(stored.config, stored.swept), run, stored.fingerprint))
+        return plan
 
     def runs(self) -> list[RunFolder]:
+        """The folder of every job, whether or not it has started."""
         return [item.run for item in self.plan()]
 
 
 @dataclass(frozen=True)
 class SearchFolder:
+    """The files of one `gnnrun tune`. Its trials have no run folders."""
+
     path: Path
 
     @property
@@ -212,6 +249,7 @@ class SearchFolder:
         return self.path.parent.parent
 
     def claim(self) -> contextlib.AbstractContextManager[None]:
+        """Held while trials run. Raises InputError if another process holds it."""
         return _claim(self.path, wait=1)
 
     def record(self) -> SearchRecord:
@@ -223,10 +261,10 @@ class SearchFolder:
     def winner(self) -> SweepFolder | None:
         """The sweep that runs the best trial again, once it has been planned."""
         try:
-            name = read_json(self.path / "winner.json", WinnerRecord).sweep
+            record = read_json(self.path / "winner.json", WinnerRecord)
         except Damaged:
             return None
-        path = self.output_dir / "sweeps" / Path(name).name
+        path = self.output_dir / "sweeps" / Path(record.sweep).name
         return SweepFolder(path) if (path / "sweep.json").is_file() else None
 
     def write_winner(self, sweep: Path) -> None:

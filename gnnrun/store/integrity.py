@@ -1,4 +1,8 @@
-"""Whether the files of a finished run are still as it wrote them."""
+"""Whether the files of a finished run are still as it wrote them.
+
+A run notes each file's size and checksum in result.json. Runs of format 1 did not, so their files are judged by their
+own structure.
+"""
 
 import os
 import zipfile
@@ -22,30 +26,31 @@ RECORD = (
 """The files that only training again can bring back."""
 ALWAYS_READ = ("history.csv", "depth.csv")
 """They are small, and every report plots them."""
+BLOCK_BYTES = 1 << 20
 
 
 def seal(folder: Path) -> dict[str, FileSignature]:
-    """Syncs the record to disk, and returns the size and checksum of each file, for result.json."""
-    paths = [folder / name for name in RECORD if (folder / name).exists()]
-    for path in [*paths, folder]:
-        sync(path)
-    return {path.name: FileSignature(size=path.stat().st_size, crc32=_checksum(path)) for path in paths}
+    """Waits until the run's files are on the disk, and returns the size and checksum of each, for result.json."""
+    signatures = {}
+    for name in RECORD:
+        path = folder / name
+        if path.exists():
+            sync(path)
+            signatures[name] = FileSignature(size=path.stat().st_size, crc32=_checksum(path))
+    sync(folder)
+    return signatures
 
 
 def damaged_files(folder: Path, result: Result, thorough: bool = False) -> list[str]:
     """Files that are missing, cut short or overwritten. Unless `thorough`, large ones are judged without reading."""
-    return [name for name in _expected(result) if not is_whole(folder / name, result, thorough)]
+    return [name for name in _expected_files(result) if not is_whole(folder / name, result, thorough)]
 
 
 def is_whole(path: Path, result: Result, thorough: bool = True) -> bool:
-    signature = (result.files or {}).get(path.name)
     try:
-        if signature is None:
-            is_table = path.suffix == ".csv"
-            return _table_is_whole(path, result, thorough) if is_table else archive_is_whole(path, thorough)
-        if path.stat().st_size != signature.size:
-            return False
-        return not (thorough or path.name in ALWAYS_READ) or _checksum(path) == signature.crc32
+        if result.files is not None and path.name in result.files:
+            return _matches(path, result.files[path.name], thorough)
+        return _looks_whole(path, result, thorough)
     except OSError:
         return False
 
@@ -59,46 +64,67 @@ def archive_is_whole(path: Path, thorough: bool = True) -> bool:
         return False
 
 
-def _expected(result: Result) -> list[str]:
+def _expected_files(result: Result) -> list[str]:
     if result.files is not None:
         return [name for name in RECORD if name in result.files]
-    has_depth = "zero_rows" in result.metrics
-    return [name for name in RECORD if name != "predictions.parquet" and (has_depth or name != "depth.csv")]
+    never_written = ["predictions.parquet"]
+    if "zero_rows" not in result.metrics:  # The depth probe reports this metric.
+        never_written.append("depth.csv")
+    return [name for name in RECORD if name not in never_written]
 
 
-def _table_is_whole(path: Path, result: Result, thorough: bool) -> bool:
-    """For a run that saved no checksums: the table has its header and its last row."""
+def _matches(path: Path, signature: FileSignature, thorough: bool) -> bool:
+    if path.stat().st_size != signature.size:
+        return False
+    if thorough or path.name in ALWAYS_READ:
+        return _checksum(path) == signature.crc32
+    return True
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        for block in iter(lambda: file.read(BLOCK_BYTES), b""):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _looks_whole(path: Path, result: Result, thorough: bool) -> bool:
+    """For a file without a checksum. A table must have its header and its last row."""
+    if path.suffix != ".csv":
+        return archive_is_whole(path, thorough)
     if path.name == "predictions.csv":
-        return _predictions_are_whole(path, result, thorough)
+        return _predictions_look_whole(path, result, thorough)
+
     header, _, body = path.read_bytes().partition(b"\n")
     *rows, unfinished_row = body.split(b"\n")
     if unfinished_row:
         return False
     if path.name == "history.csv":
         return b"train/loss" in header and len(rows) == result.metrics["epochs_run"]
-    untrained = sum(b"untrained" in row for row in rows)
-    return b"stage" in header and 0 < len(rows) == 2 * untrained
+    # depth.csv has each layer twice: untrained, and then trained.
+    num_layers = sum(b"untrained" in row for row in rows)
+    return b"stage" in header and num_layers > 0 and len(rows) == 2 * num_layers
 
 
-def _predictions_are_whole(path: Path, result: Result, thorough: bool) -> bool:
-    embeddings = path.with_name("embeddings.npz")
+def _predictions_look_whole(path: Path, result: Result, thorough: bool) -> bool:
     with path.open("rb") as file:
         header = file.readline()
-        if not (header.startswith(b"id,") and file.readline()):
+        first_row = file.readline()
+        if not header.startswith(b"id,") or not first_row:
             return False
         # gnnrun's tasks on nodes and on graphs have a row for each embedding.
-        is_by_item = header.startswith(b"id,split") and result.config.task.is_built_in
-        if thorough and is_by_item and archive_is_whole(embeddings):
-            with np.load(embeddings) as saved:
-                if 1 + sum(1 for _ in file) < len(saved["ids"]):
-                    return False
+        if thorough and header.startswith(b"id,split") and result.config.task.is_built_in:
+            num_rows = 1 + sum(1 for _ in file)
+            if num_rows < _count_embeddings(path.with_name("embeddings.npz")):
+                return False
         file.seek(-1, os.SEEK_END)
         return file.read() == b"\n"
 
 
-def _checksum(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+def _count_embeddings(path: Path) -> int:
+    """0 if the file cannot tell."""
+    if not archive_is_whole(path):
+        return 0
+    with np.load(path) as saved:
+        return len(saved["ids"])

@@ -1,22 +1,36 @@
-"""A run's saved predictions and embeddings. predictions.csv is for spreadsheets; gnnrun reads the Parquet file, in
-which ids and types are as they were."""
+"""A run's saved predictions and embeddings.
+
+predictions.csv is for spreadsheets. gnnrun reads predictions.parquet, in which ids and types are as they were.
+"""
 
 import contextlib
 import io
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 from pyarrow import parquet
 
 from gnnrun.store.files import FORMULA, write_bytes, write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Result
 
-TEXT_COLUMNS = ("id", "split", "source", "relation", "target", "user", "item", "title", "sensor")
-PLACE_COLUMNS = ("label_place", "prediction_place")
+TEXT_COLUMNS = (
+    "id",
+    "split",
+    "source",
+    "relation",
+    "target",
+    "user",
+    "item",
+    "title",
+    "sensor",
+    "label_place",
+    "prediction_place",
+)
+"""They hold names, even where those look like numbers."""
 
 
 def save_predictions(run: RunFolder, table: pd.DataFrame) -> None:
@@ -29,19 +43,21 @@ def as_parquet(table: pd.DataFrame) -> memoryview:
     try:
         table.to_parquet(buffer, index=False)
     except (pa.ArrowInvalid, pa.ArrowTypeError):  # A user's own task may mix numbers and text in a column.
-        mixed = [name for name in table if table[name].dtype == object]
-        table.astype(dict.fromkeys(mixed, "str")).to_parquet(buffer, index=False)
+        as_text = {name: "str" for name in table if table[name].dtype == object}
+        table.astype(as_text).to_parquet(buffer, index=False)
     return buffer.getbuffer()
 
 
-def save_embeddings(run: RunFolder, ids: Any, rows: np.ndarray) -> None:
+def save_embeddings(run: RunFolder, ids: ArrayLike, embeddings: np.ndarray) -> None:
+    """The ids are stored as UTF-8, which takes a quarter of the room of NumPy's own text."""
+    encoded_ids = np.strings.encode(np.asarray(ids, dtype=str))
     buffer = io.BytesIO()
-    np.savez(buffer, ids=np.strings.encode(np.asarray(ids, dtype=str)), embeddings=rows)
+    np.savez(buffer, ids=encoded_ids, embeddings=embeddings)
     write_bytes(run.path / "embeddings.npz", buffer.getbuffer())
 
 
 def load_embeddings(run: RunFolder, result: Result) -> tuple[np.ndarray, np.ndarray]:
-    """The ids, and a row for each."""
+    """The ids [num_items], and their embeddings [num_items, channels]."""
     with np.load(run.whole_file("embeddings.npz", result)) as saved:
         return np.strings.decode(saved["ids"]), saved["embeddings"]
 
@@ -49,36 +65,46 @@ def load_embeddings(run: RunFolder, result: Result) -> tuple[np.ndarray, np.ndar
 def load_predictions(
     run: RunFolder, result: Result, wanted: Callable[[str], bool] = lambda column: True
 ) -> pd.DataFrame:
-    if "predictions.parquet" not in (result.files or {}):
-        table = _from_csv(run, result)
-        return table[list(filter(wanted, table.columns))]
+    """The columns whose names are `wanted`. With many classes, the probabilities are most of the file."""
+    if result.files is None or "predictions.parquet" not in result.files:
+        table = _read_format_1(run, result)
+        return table[[column for column in table.columns if wanted(column)]]
     with run.whole_file("predictions.parquet", result).open("rb") as file:
         stored = parquet.ParquetFile(file)
-        return stored.read(list(filter(wanted, stored.schema_arrow.names))).to_pandas()
+        columns = [column for column in stored.schema_arrow.names if wanted(column)]
+        return stored.read(columns).to_pandas()
 
 
-def _from_csv(run: RunFolder, result: Result) -> pd.DataFrame:
-    """A run of format 1 has only the CSV file, so the types are worked out and the apostrophes taken off."""
+def _read_format_1(run: RunFolder, result: Result) -> pd.DataFrame:
+    """These runs have only the CSV file, so the types are worked out, and the guards against formulas taken off."""
     table = pd.read_csv(run.whole_file("predictions.csv", result), dtype=str, keep_default_na=False)
     classes = [name.removeprefix("p_") for name in table if name.startswith("p_")]
-    text_columns = {*TEXT_COLUMNS, *PLACE_COLUMNS}
+    text_columns = list(TEXT_COLUMNS)
     if classes or "cluster" in table:
-        text_columns |= {"label", "prediction"}
+        text_columns += ["label", "prediction"]
     for name in table:
         if name not in text_columns:
             with contextlib.suppress(ValueError):
-                table[name] = _numbers(table[name])
+                table[name] = _as_numbers(table[name])
                 continue
-        guarded = table[name].str.match("'" + FORMULA)
-        if guarded.any():
-            # A name that began with an apostrophe of its own is spelled so among the classes or the embeddings' ids.
-            exact = [*classes, *load_embeddings(run, result)[0]]
-            guarded &= ~(table[name].isin(exact) | table[name].str.partition(",")[0].isin(exact))
-            table[name] = table[name].mask(guarded, table[name].str[1:])
+        if _looks_guarded(table[name]).any():
+            ids, _ = load_embeddings(run, result)
+            table[name] = _without_guards(table[name], [*classes, *ids])
     return table
 
 
-def _numbers(column: pd.Series) -> pd.Series:
+def _as_numbers(column: pd.Series) -> pd.Series:
     if column.str.fullmatch(r"-?\d{1,18}").all():
         return column.astype("int64")
     return column.replace("", "nan").astype("float64")
+
+
+def _looks_guarded(column: pd.Series) -> pd.Series:
+    return column.str.match("'" + FORMULA)
+
+
+def _without_guards(column: pd.Series, true_names: list[str]) -> pd.Series:
+    """A name that begins with an apostrophe of its own is spelled so among `true_names`, which have no guards."""
+    source_of_pair = column.str.partition(",")[0]
+    is_true_name = column.isin(true_names) | source_of_pair.isin(true_names)
+    return column.mask(_looks_guarded(column) & ~is_true_name, column.str[1:])

@@ -115,6 +115,6 @@ def test_saved_results_keep_ids_and_types(gnnrun, monkeypatch, old):
     assert {cell.value for cell in openpyxl.load_workbook("rows.xlsx").active["A"][1:]} == set(ids)
 
     legends = []
-    monkeypatch.setattr("gnnrun.reports.plots.run.legend_width", lambda names: legends.extend(names) or 1.0)
+    monkeypatch.setattr("gnnrun.reports.plots.embeddings.legend_width", lambda names: legends.extend(names) or 1.0)
     gnnrun(f"report {run}")
     assert {name.strip() for name in legends} == set(labels)

@@ -25,7 +25,8 @@ def without_plots(monkeypatch):
 def forget(runs, *keys):
     """Leaves in result.json what a run of format 1 has."""
     for run in runs:
-        (run / "result.json").write_text(json.dumps({k: v for k, v in result_of(run).items() if k not in keys}))
+        kept = {key: value for key, value in result_of(run).items() if key not in keys}
+        (run / "result.json").write_text(json.dumps(kept))
 
 
 def compared(gnnrun, *runs):

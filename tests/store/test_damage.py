@@ -42,11 +42,13 @@ def cut(path):
 def test_a_damaged_file_costs_one_run_which_resume_redoes(gnnrun, name):
     done = gnnrun(f"{TINY} epochs=3 seed=0,1")
     hurt, other = done.runs
-    predictions, written = (hurt / "predictions.csv").read_text(), (other / "result.json").stat().st_mtime_ns
+    predictions = (hurt / "predictions.csv").read_text()
+    written = (other / "result.json").stat().st_mtime_ns
     cut(hurt / name)
     assert name in gnnrun("report").err
     assert "1 to go" in gnnrun("resume").out
-    assert (hurt / "predictions.csv").read_text() == predictions and not gnnrun("report").err
+    assert (hurt / "predictions.csv").read_text() == predictions
+    assert not gnnrun("report").err
     assert (other / "result.json").stat().st_mtime_ns == written
 
 
@@ -58,7 +60,8 @@ def test_every_command_gets_past_damage_in_a_run_without_checksums(gnnrun, monke
     monkeypatch.setattr("gnnrun.reports.report.draw_sweep", draw_sweep)
     names = [name for name in integrity.RECORD if name != "predictions.parquet"]
     for name in names:
-        (run / name).write_bytes(b"") if name == "history.csv" else cut(run / name)
+        cut(run / name)
+    (run / "history.csv").write_bytes(b"")
     for line in ("report", f"report {run}"):
         said = gnnrun(line).err
         assert [name for name in names if name not in said] == []

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.typing import ColorType
 
 from gnnrun.store.files import write_bytes
 
@@ -27,63 +29,98 @@ STYLE: Any = {
     "legend.frameon": False,
     "text.parse_math": False,  # A user's label may hold dollar signs.
 }
+NUM_COLOURS = 20
+MAD_TOP = 1.5
+"""MAD is a distance between unit vectors, and about √2 between unrelated ones."""
+
+# In inches. They are fixed, since automatic layout draws everything twice.
+TITLE_HEIGHT = 0.35
+LEFT_MARGIN = 0.7
+RIGHT_MARGIN = 0.2
+BOTTOM_MARGIN = 0.5
+TOP_MARGIN = 0.68
 
 
-def colour(index: int) -> Any:
+def colour(index: int) -> ColorType:
+    """Ten strong colours, and then their pale twins. The palette has them in pairs."""
     palette = matplotlib.colormaps["tab20"]
-    return palette((2 * index + index // 10) % 20)
+    return palette((2 * index + index // 10) % NUM_COLOURS)
 
 
 @contextlib.contextmanager
 def figure(
-    path: Path, title: str, rows: int, columns: int, panel: tuple[float, float] = (3.6, 2.9), legend: float = 0
-) -> Iterator[list[Any]]:
-    """Yields the panels, then saves. `legend` is the width in inches of a legend of the first panel's labels.
+    path: Path,
+    title: str,
+    *,
+    rows: int = 1,
+    columns: int = 1,
+    panel_size: tuple[float, float] = (3.6, 2.9),
+    legend: float = 0,
+) -> Iterator[list[Axes]]:
+    """Yields the panels, row by row, and then saves them as a PNG file.
 
-    Margins are fixed, since automatic layout draws everything twice.
+    Sizes are in inches. `legend` is the width of a legend, on the right, of the first panel's labels.
     """
+    panel_width, panel_height = panel_size
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        width, height = columns * panel[0] + legend, rows * panel[1] + 0.35
-        canvas = Figure(figsize=(width, height), dpi=100)
-        margins = {
-            "left": 0.7 / width,
-            "right": 1 - (0.2 + legend) / width,
-            "bottom": 0.5 / height,
-            "top": 1 - 0.68 / height,
-        }
-        panels = list(
-            canvas.subplots(rows, columns, squeeze=False, gridspec_kw=margins | {"wspace": 0.27, "hspace": 0.42}).flat
-        )
-        for axes in panels:
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-            axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        canvas = Figure(figsize=(columns * panel_width + legend, rows * panel_height + TITLE_HEIGHT), dpi=100)
+        panels = _add_panels(canvas, rows, columns, legend)
         yield panels
-        canvas.text(
-            0.15 / width,
-            1 - 0.25 / height,
-            title,
-            fontsize=min(11, 112 * width / max(len(title), 1)),
-            fontweight="bold",
-        )
+        _add_title(canvas, title)
         if legend:
-            handles, labels = panels[0].get_legend_handles_labels()
-            canvas.legend(
-                handles[:20], labels[:20], loc="upper left", bbox_to_anchor=(1 - (legend + 0.1) / width, margins["top"])
-            )
-        canvas.savefig(buffer := io.BytesIO(), format="png", pil_kwargs={"compress_level": 2})
+            _add_legend(canvas, panels[0], legend)
+        buffer = io.BytesIO()
+        canvas.savefig(buffer, format="png", pil_kwargs={"compress_level": 2})
     write_bytes(path, buffer.getbuffer())
 
 
 def legend_width(labels: list[str]) -> float:
-    return 0.7 + 0.072 * max(map(len, labels), default=0)
+    """In inches, estimated from the number of characters."""
+    longest = max((len(label) for label in labels), default=0)
+    return 0.7 + 0.072 * longest
 
 
-def log_scale(axes: Any) -> None:
-    """With plain tick labels: the default ones need the slow maths parser."""
+def log_scale(axes: Axes) -> None:
+    """For y, over at least a decade. The tick labels are plain, since the default ones need the slow maths parser."""
     axes.set_yscale("log")
     low, high = axes.get_ylim()
     axes.set_ylim(min(low, high / 12), high)
-    axes.yaxis.get_major_locator().set_params(numticks=5)
+    axes.yaxis.set_major_locator(LogLocator(numticks=5))
     axes.yaxis.set_major_formatter(lambda value, position: f"{value:g}")
     axes.minorticks_off()
+
+
+def allow_fractions(axes: Axes) -> None:
+    """Ticks on x are whole numbers unless this is called, since x mostly counts epochs or layers."""
+    axes.locator_params(axis="x", integer=False)
+
+
+def _add_panels(canvas: Figure, rows: int, columns: int, legend: float) -> list[Axes]:
+    width, height = canvas.get_size_inches()
+    layout = {
+        "left": LEFT_MARGIN / width,
+        "right": 1 - (RIGHT_MARGIN + legend) / width,
+        "bottom": BOTTOM_MARGIN / height,
+        "top": 1 - TOP_MARGIN / height,
+        "wspace": 0.27,
+        "hspace": 0.42,
+    }
+    panels = list(canvas.subplots(rows, columns, squeeze=False, gridspec_kw=layout).flat)
+    for axes in panels:
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+    return panels
+
+
+def _add_title(canvas: Figure, title: str) -> None:
+    width, height = canvas.get_size_inches()
+    largest_that_fits = 112 * width / max(len(title), 1)
+    canvas.text(0.15 / width, 1 - 0.25 / height, title, fontsize=min(11, largest_that_fits), fontweight="bold")
+
+
+def _add_legend(canvas: Figure, axes: Axes, legend: float) -> None:
+    width, height = canvas.get_size_inches()
+    handles, labels = axes.get_legend_handles_labels()
+    corner = (1 - (legend + 0.1) / width, 1 - TOP_MARGIN / height)
+    canvas.legend(handles[:NUM_COLOURS], labels[:NUM_COLOURS], loc="upper left", bbox_to_anchor=corner)

@@ -1,129 +1,151 @@
-"""Drawings of small graphs."""
+"""Drawings of small graphs: the one that a builder made, and the part of one that explains a prediction."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gnnrun.reports.plots.figures import figure
 from gnnrun.store.files import write_csv
 
-if TYPE_CHECKING:
-    from gnnrun.graphs.batching.samples import Drawing
+MOST_LAID_OUT = 150
+"""Laying out a graph takes time cubic in its nodes."""
+MOST_NAMED = 45
+STRONGEST_EDGES = 40
+STRONGEST_NODES = 5
+STRONGEST_FEATURES = 12
 
-MOST_EDGES, MOST_NAMED, MOST_DRAWN = 40, 45, 150
+
+def draw_graph(
+    folder: Path,
+    title: str,
+    *,
+    edge_index: np.ndarray,
+    edge_weight: np.ndarray | None,
+    names: list[str],
+    positions: np.ndarray | None,
+) -> None:
+    """Writes graph.csv and graph.png.
+
+    `edge_index` is [2, num_edges] and `edge_weight` [num_edges]. Each node has a name, and may have a place in
+    `positions`, which is [num_nodes, dimensions].
+    """
+    if edge_weight is None:
+        edge_weight = np.ones(edge_index.shape[1])
+    source, target = np.array(names)[edge_index]
+    write_csv(folder / "graph.csv", pd.DataFrame({"source": source, "target": target, "weight": edge_weight}))
+
+    if positions is None:
+        if len(names) > MOST_LAID_OUT:
+            is_kept = (edge_index < MOST_LAID_OUT).all(axis=0)
+            edge_index = edge_index[:, is_kept]
+            edge_weight = edge_weight[is_kept]
+            names = names[:MOST_LAID_OUT]
+            title += f" (the first {MOST_LAID_OUT} nodes)"
+        positions = _layout(edge_index, len(names))
+
+    strength = np.abs(edge_weight)
+    if strength.any():
+        strength = strength / strength.max()
+    in_the_plane = np.pad(positions, ((0, 0), (0, 1)))[:, :2]  # Places on a line get y = 0.
+    with figure(folder / "graph.png", title, panel_size=(7.0, 6.4)) as (axes,):
+        _draw_edges(axes, in_the_plane, edge_index, strength)
+        _draw_nodes(axes, in_the_plane, names, shades=np.full(len(names), 0.6), is_focus=np.zeros(len(names), bool))
 
 
-def save_graph(folder: Path, title: str, drawing: "Drawing") -> None:
-    """Writes graph.csv and graph.png."""
+# BRIDGE: use draw_graph
+def save_graph(folder: Path, title: str, drawing: Any) -> None:
     graph, names, positions = drawing
-    assert graph is not None
-    source, target = graph.edge_index.cpu().numpy()
-    edges = pd.DataFrame(
-        {
-            "source": source,
-            "target": target,
-            "weight": 1.0 if graph.edge_weight is None else graph.edge_weight.cpu().numpy(),
-        }
-    )
-    write_csv(folder / "graph.csv", edges.assign(source=np.array(names)[source], target=np.array(names)[target]))
-    if len(names) > MOST_DRAWN and positions is None:
-        names, edges = names[:MOST_DRAWN], edges[(source < MOST_DRAWN) & (target < MOST_DRAWN)]
-        title += f" (the first {MOST_DRAWN} nodes)"
-    with figure(folder / "graph.png", title, 1, 1, (7.0, 6.4)) as (axes,):
-        weight = edges["weight"].abs().to_numpy()
-        _draw(
-            axes,
-            edges[["source", "target"]].to_numpy(dtype=int),
-            weight / (weight.max(initial=0) or 1),
-            names,
-            np.full(len(names), 0.6),
-            [],
-            positions,
-        )
+    edge_index = graph.edge_index.cpu().numpy()
+    edge_weight = None if graph.edge_weight is None else graph.edge_weight.cpu().numpy()
+    draw_graph(folder, title, edge_index=edge_index, edge_weight=edge_weight, names=names, positions=positions)
 
 
 def draw_explanation(
     path: Path, title: str, tables: dict[str, pd.DataFrame], names: list[str], focus: list[int]
 ) -> None:
-    edges, features = tables["edges"].head(MOST_EDGES), tables["features"].head(12)[::-1]
-    ends = edges[["source_index", "target_index"]].to_numpy(dtype=int)
-    nodes = np.unique(np.concatenate([ends.ravel(), focus, tables["nodes"]["index"].head(5)]).astype(int))
-    masks = tables["nodes"].set_index("index")["mask"].reindex(nodes).fillna(1).to_numpy()
-    with figure(path, title[:90], 1, 2, (5.8, 5.2)) as (left, right):
-        _draw(
-            left,
-            np.searchsorted(nodes, ends),
-            edges["mask"].to_numpy(),
-            [names[node] for node in nodes],
-            masks,
-            np.searchsorted(nodes, focus).tolist(),
-            None,
-        )
-        left.set_title(f"The strongest {'edges' if len(edges) else 'nodes'}; darker is a larger mask")
-        right.barh(range(len(features)), features["mask"])
-        right.set_yticks(range(len(features)), [name[-16:] for name in features["feature"]])
-        right.set(
-            title="Feature mask", xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(len(features) - 12.5, len(features) - 0.5)
-        )
+    """The strongest edges and nodes, beside the strongest features.
+
+    `tables` has the masks of the `edges`, `nodes` and `features`, the largest first. `names` has every node's name, and
+    `focus` the nodes that the prediction is about.
+    """
+    edges = tables["edges"].head(STRONGEST_EDGES)
+    edge_index = edges[["source_index", "target_index"]].to_numpy(dtype=int).T
+    strongest_nodes = tables["nodes"]["index"].head(STRONGEST_NODES)
+    nodes = np.unique(np.concatenate([edge_index.ravel(), focus, strongest_nodes]).astype(int))
+    edge_index = np.searchsorted(nodes, edge_index)  # Numbered among the nodes that are drawn.
+    node_masks = tables["nodes"].set_index("index")["mask"].reindex(nodes).fillna(1).to_numpy()
+    positions = _layout(edge_index, len(nodes))
+
+    with figure(path, title[:90], columns=2, panel_size=(5.8, 5.2)) as (graph_panel, feature_panel):
+        _draw_edges(graph_panel, positions, edge_index, edges["mask"].to_numpy())
+        _draw_nodes(graph_panel, positions, [names[node] for node in nodes], node_masks, np.isin(nodes, focus))
+        graph_panel.set_title(f"The strongest {'edges' if len(edges) else 'nodes'}; darker is a larger mask")
+        _draw_feature_masks(feature_panel, tables["features"])
 
 
-def _draw(
-    axes: Any,
-    ends: np.ndarray,
-    strength: np.ndarray,
-    names: list[str],
-    shade: np.ndarray,
-    focus: list[int],
-    positions: np.ndarray | None,
-) -> None:
-    positions = _layout(ends, len(names)) if positions is None else positions
-    positions = np.pad(positions, ((0, 0), (0, 1)))[:, :2]
-    small = len(names) <= MOST_NAMED
-    colours = np.column_stack(
-        [np.full((len(ends), 3), 0.15), (0.08 + 0.6 * strength) * min(1, (300 / max(len(ends), 1)) ** 0.9)]
-    )
-    axes.add_collection(
-        LineCollection(
-            list(positions[ends]), colors=colours, linewidths=(0.5 + 2.5 * strength) * (1 if small else 0.4), zorder=1
-        )
-    )
-    rims = ["#d62728" if node in focus else "#555555" for node in range(len(names))]
-    widths = [3 if node in focus else 0.6 for node in range(len(names))]
+def _draw_feature_masks(axes: Axes, features: pd.DataFrame) -> None:
+    weakest_first = features.head(STRONGEST_FEATURES)[::-1]
+    places = range(len(weakest_first))
+    axes.barh(places, weakest_first["mask"])
+    axes.set_yticks(places, [name[-16:] for name in weakest_first["feature"]])
+    top = len(places) - 0.5
+    axes.set(title="Feature mask", xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(top - STRONGEST_FEATURES, top))
+
+
+def _draw_edges(axes: Axes, positions: np.ndarray, edge_index: np.ndarray, strength: np.ndarray) -> None:
+    """`strength`, from 0 to 1, makes an edge darker and wider. Many edges are all drawn fainter."""
+    num_edges = edge_index.shape[1]
+    fading = min(1, (300 / max(num_edges, 1)) ** 0.9)
+    opacity = (0.08 + 0.6 * strength) * fading
+    colours = np.column_stack([np.full((num_edges, 3), 0.15), opacity])
+    widths = 0.5 + 2.5 * strength
+    if len(positions) > MOST_NAMED:
+        widths = 0.4 * widths
+    segments = list(positions[edge_index.T])
+    axes.add_collection(LineCollection(segments, colors=colours, linewidths=widths, zorder=1))
+
+
+def _draw_nodes(axes: Axes, positions: np.ndarray, names: list[str], shades: np.ndarray, is_focus: np.ndarray) -> None:
+    """`shades` run from 0 to 1. A node in focus gets a red rim."""
+    has_room_for_names = len(names) <= MOST_NAMED
     axes.scatter(
-        *positions[:, :2].T,
-        s=170 if small else 14,
-        c=shade,
+        positions[:, 0],
+        positions[:, 1],
+        s=170 if has_room_for_names else 14,
+        c=shades,
         cmap="Blues",
         vmin=-0.1,
         vmax=1.3,
-        edgecolors=rims,
-        linewidths=widths,
+        edgecolors=np.where(is_focus, "#d62728", "#555555").tolist(),
+        linewidths=np.where(is_focus, 3, 0.6).tolist(),
         zorder=2,
     )
-    for name, place in zip(names if small else [], positions, strict=False):
-        axes.annotate(
-            name[-28:],
-            place[:2],
-            xytext=(0, 9),
-            textcoords="offset points",
-            ha="center",
-            fontsize=8,
-            bbox={"color": "white", "alpha": 0.7, "pad": 0.5},
-        )
+    if has_room_for_names:
+        for name, position in zip(names, positions, strict=True):
+            _write_name(axes, name, position)
     axes.margins(0.1)
     axes.set_axis_off()
 
 
-def _layout(ends: np.ndarray, count: int) -> np.ndarray:
-    """Distances on the page follow those in the graph. Separate parts lie one hop further than anything else."""
+def _write_name(axes: Axes, name: str, position: np.ndarray) -> None:
+    x, y = position
+    backdrop = {"color": "white", "alpha": 0.7, "pad": 0.5}
+    axes.annotate(name[-28:], (x, y), xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8, bbox=backdrop)
+
+
+def _layout(edge_index: np.ndarray, num_nodes: int) -> np.ndarray:
+    """Places [num_nodes, 2] whose distances follow those in the graph."""
     import networkx as nx  # Only drawings need it.
 
-    graph = nx.empty_graph(count)
-    graph.add_edges_from(ends.tolist())
+    graph = nx.empty_graph(num_nodes)
+    graph.add_edges_from(edge_index.T.tolist())
     hops = nx.floyd_warshall_numpy(graph)
-    hops = hops.clip(max=hops[np.isfinite(hops)].max() + 1)
-    places = nx.kamada_kawai_layout(graph, {node: dict(enumerate(row)) for node, row in enumerate(hops)})
-    return np.array([places[node] for node in range(count)])
+    diameter = hops[np.isfinite(hops)].max()
+    hops = hops.clip(max=diameter + 1)  # Separate parts lie one hop further than anything else.
+    distances = {node: dict(enumerate(row)) for node, row in enumerate(hops)}
+    places = nx.kamada_kawai_layout(graph, distances)
+    return np.array([places[node] for node in range(num_nodes)])

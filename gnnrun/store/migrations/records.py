@@ -1,4 +1,7 @@
-"""Bringing the JSON records of an earlier release up to today's format."""
+"""Bringing the JSON records of an earlier release up to today's format.
+
+This works on plain JSON, before it is validated. A key that is missing raises, and the file then counts as damaged.
+"""
 
 from typing import Any
 
@@ -9,12 +12,13 @@ from gnnrun.store.spelling import GROUPS
 FORMAT = 3
 
 _LABELS = {"missing_labels": None, "class_order": "sorted"}
-_RECORDING = _LABELS | {"dates": "plain", "split": "none"}
+_RECORDING = {**_LABELS, "dates": "plain", "split": "none"}
 _POSITIVE = {"positive": "sorted_last"}
 _REPEATS = {"repeats": "apart"}
 DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
-    "UserTables": _LABELS
-    | {
+    # Data sets
+    "UserTables": {
+        **_LABELS,
         "layout": "plain",
         "split": "none",
         "edge_split": "none",
@@ -26,15 +30,26 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
         "target_type": None,
     },
     "UserArrays": {"label_copies": "keep", "class_order": "sorted"},
-    "SeriesTable": _RECORDING | {"layout": "plain", "label_copies": "keep"},
+    "SeriesTable": {**_RECORDING, "layout": "plain", "label_copies": "keep"},
     "EventTable": _RECORDING,
     "ScanTable": {"split": "none", "label_copies": "keep", "row_order": "file"},
     "RatingTable": {"split": "none", "layout": "plain"},
     "Triples": {"split": "none", "layout": "plain", "head": None, "relation": None, "tail": None},
-    "Smiles": _LABELS | {"split": "none", "atom_features": "basic", "row_order": "file"},
+    "Smiles": {**_LABELS, "split": "none", "atom_features": "basic", "row_order": "file"},
     "ESOL": {"atom_features": "basic"},
-    **dict.fromkeys(("Auto", "Public", "Random", "PerClass", "KFold"), _REPEATS),
-    **dict.fromkeys(("NodeTask", "EdgeTask", "GraphTask", "ContrastTask", "ReconstructTask", "WalkTask"), _POSITIVE),
+    # Splits
+    "Auto": _REPEATS,
+    "Public": _REPEATS,
+    "Random": _REPEATS,
+    "PerClass": _REPEATS,
+    "KFold": _REPEATS,
+    # Tasks
+    "NodeTask": _POSITIVE,
+    "EdgeTask": _POSITIVE,
+    "GraphTask": _POSITIVE,
+    "ContrastTask": _POSITIVE,
+    "ReconstructTask": _POSITIVE,
+    "WalkTask": _POSITIVE,
     "LinkTask": {"candidates": "any"},
     "ForecastTask": {"scale": "shared", "fill": "mean", "test_stride": None},
     "DisaggregateTask": {"meter": "all", "test_stride": None},
@@ -43,33 +58,47 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
 
 
 def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
-    """`record` is the content of result.json, sweep.json, search.json or winner.json."""
+    """Changes the content of a result.json, job.json, sweep.json, search.json or winner.json, and returns it."""
+    if record["format"] < 2:
+        for config in _configs_in(record):
+            _add_defaults_of_format_1(config)
+            _keep_tasks_of_format_1(config)
     if record["format"] < 3:
         upgrade_fingerprints(record)
-    jobs = (record, *record.get("jobs", ()), *record.get("bases", ()))
-    for config in (job["config"] for job in jobs if "config" in job):
-        if record["format"] < 2:
-            _keep_the_defaults_of_format_1(config)
-        if record["format"] < 3:
+        for config in _configs_in(record):
             _follow_moved_classes(config)
-    return record | {"format": FORMAT}
+    record["format"] = FORMAT
+    return record
 
 
-def _keep_the_defaults_of_format_1(config: dict[str, Any]) -> None:
+def _configs_in(record: dict[str, Any]) -> list[dict[str, Any]]:
+    holders = [record, *record.get("jobs", ()), *record.get("bases", ())]
+    return [holder["config"] for holder in holders if "config" in holder]
+
+
+def _add_defaults_of_format_1(config: dict[str, Any]) -> None:
     for group in ("dataset", "split", "task"):
         section = config[group]
-        for key, value in DEFAULTS_OF_FORMAT_1.get(_own_class(section), {}).items():
+        defaults = DEFAULTS_OF_FORMAT_1.get(_built_in_class(section), {})
+        for key, value in defaults.items():
             if section.get(key) is None:
                 section[key] = value
-    task, split = config["task"], config["split"]
-    if _own_class(task) == "LinkTask" and task.get("decoder", "auto") == "auto":
-        task["decoder"] = "symmetric"
-    if _own_class(task) == "DisaggregateTask":
-        task.setdefault("on_above", 200.0)
-    if _own_class(task) == "RatingTask" and task.get("item") is not None and _own_class(split) == "Auto":
-        # One item's raters were always split at random.
-        split |= {"_choice_": "random", "_target_": "gnnrun.data.splits.random.Random"}
-        split.pop("fold", None)
+
+
+def _keep_tasks_of_format_1(config: dict[str, Any]) -> None:
+    """What tasks did in 0.1.0, where that takes more than filling in an option which is null."""
+    task = config["task"]
+    split = config["split"]
+    match _built_in_class(task):
+        case "LinkTask" if task.get("decoder", "auto") == "auto":
+            task["decoder"] = "symmetric"
+        case "DisaggregateTask":
+            task.setdefault("on_above", 200.0)
+        case "RatingTask" if task.get("item") is not None and _built_in_class(split) == "Auto":
+            # One item's raters were always split at random.
+            split["_choice_"] = "random"
+            split["_target_"] = "gnnrun.data.splits.random.Random"
+            split.pop("fold", None)
 
 
 def _follow_moved_classes(config: dict[str, Any]) -> None:
@@ -78,6 +107,7 @@ def _follow_moved_classes(config: dict[str, Any]) -> None:
         config[group]["_target_"] = MOVED_CLASSES.get(target, target)
 
 
-def _own_class(section: dict[str, Any]) -> str:
+def _built_in_class(section: dict[str, Any]) -> str:
+    """The name of the section's class, or nothing if it is a user's."""
     target = str(section.get("_target_"))
     return target.rpartition(".")[2] if target.startswith("gnnrun.") else ""

@@ -1,0 +1,33 @@
+"""Plots are drawn from plain arrays and from the files of a run."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import TINY
+
+from gnnrun.reports.plots.graphs import draw_graph
+
+
+@pytest.mark.parametrize("positions", [None, np.array([[0.0], [1.0], [3.0]])], ids=["laid out", "on a line"])
+def test_a_graph_is_saved_by_the_names_of_its_nodes(positions):
+    edge_index = np.array([[0, 2], [1, 1]])
+    edge_weight = np.array([0.5, -2.0])
+    draw_graph(Path(), "", edge_index=edge_index, edge_weight=edge_weight, names=["a", "b", "c"], positions=positions)
+    assert pd.read_csv("graph.csv").to_numpy().tolist() == [["a", "b", 0.5], ["c", "b", -2.0]]
+    assert Path("graph.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_graph_without_edges_is_drawn():
+    no_edges = np.empty((2, 0), dtype=int)
+    draw_graph(Path(), "", edge_index=no_edges, edge_weight=None, names=["a", "b"], positions=None)
+    assert pd.read_csv("graph.csv").empty
+    assert Path("graph.png").exists()
+
+
+def test_a_filter_is_reported_though_its_spectrum_is_lost(gnnrun):
+    run = gnnrun(f"{TINY} model=filter epochs=1").run
+    assert (run / "response.png").exists()
+    (run / "spectrum.csv").unlink()
+    assert "Report:" in gnnrun(f"report {run}").out
