@@ -8,6 +8,9 @@ from urllib.parse import quote, unquote
 VARIABLE = "MLFLOW_TRACKING_URI"
 SCHEME = re.compile(r"[A-Za-z][\w+.-]*://")
 HOST_THEN_MORE = re.compile(r"([\w.-]*|\[[\w:]+\])(:\d+)?[/?#]")
+RELATIVE_SQLITE = re.compile(r"sqlite:///(?!/|:memory:|file:)")
+LOCAL_SCHEMES = ("", "sqlite://", "file://")
+SECRET_VARIABLES = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
 
 
 class TrackingUri:
@@ -19,31 +22,34 @@ class TrackingUri:
     def __init__(self, typed: str) -> None:
         scheme = SCHEME.match(typed)
         self._scheme = scheme.group() if scheme else ""
-        rest = typed.removeprefix(self._scheme)
-        starts_with_host = bool(HOST_THEN_MORE.match(rest))
-        self._login, _, self._place = ("", "", rest) if starts_with_host else rest.rpartition("@")
-        self._host_is_unclear = bool(re.search(r"@.*[/?#]", self._login, re.DOTALL))
-
-        address, *query = re.split(r"[?#&;]", self._place)
-        self.shown = self._scheme + address
-        self._secrets = [*self._login.split(":", 1), *(part.split("=", 1)[-1] for part in query)]
-        # In `a:1/b@c`, `1/b` is a port and a path, or a password.
-        is_local = self._scheme in ("", "sqlite://", "file://") and starts_with_host and ":" not in rest
-        if self._host_is_unclear or ("@" in self._place and not is_local):
-            self.shown = f"${VARIABLE}"
-            self._secrets += re.split(r"[:@/?#&;=]", rest)
+        self._after_scheme = typed.removeprefix(self._scheme)
+        self._starts_with_host = HOST_THEN_MORE.match(self._after_scheme) is not None
+        if self._starts_with_host:
+            self._login = ""
+            self._place = self._after_scheme
+        else:
+            self._login, _, self._place = self._after_scheme.rpartition("@")
+        self._address, *self._query = re.split(r"[?#&;]", self._place)
 
     @property
     def is_server(self) -> bool:
         return self._scheme.lower() in ("http://", "https://")
 
+    @property
+    def shown(self) -> str:
+        """The URI without its secrets or, where those cannot be told from the rest, the name of the variable."""
+        if self._any_part_may_be_secret():
+            return f"${VARIABLE}"
+        return self._scheme + self._address
+
     def for_mlflow(self) -> str:
         """With the password escaped, so that no part of it is taken for a host, and with a local path made absolute."""
-        if self._host_is_unclear:
+        if self._host_is_unclear():
             raise ValueError("its host is unclear: write every @ but the one before the host as %40")
         if self._login:
-            return f"{self._scheme}{':'.join(map(_escaped, self._login.split(':', 1)))}@{self._place}"
-        if re.match(r"sqlite:///(?!/|:memory:|file:)", self._scheme + self._place):
+            login = ":".join(_escaped(part) for part in self._login.split(":", 1))
+            return f"{self._scheme}{login}@{self._place}"
+        if RELATIVE_SQLITE.match(self._scheme + self._place):
             return f"{sqlite_uri(Path.cwd())}{self._place}"
         if not self._scheme and Path(self._place).is_dir():
             return str(Path(self._place).resolve())
@@ -51,12 +57,34 @@ class TrackingUri:
 
     def redact(self, text: str) -> str:
         """`text` without the secrets, however they are escaped in it."""
-        from_environment = [os.environ.get(f"MLFLOW_TRACKING_{name}", "") for name in ("PASSWORD", "TOKEN")]
-        secrets = {form for secret in self._secrets + from_environment for form in (secret, unquote(secret)) if form}
+        secrets = set()
+        for secret in self._secrets():
+            if secret:
+                secrets.update([secret, unquote(secret)])
         if not secrets:
             return text
-        patterns = ("".join(map(_any_spelling, secret)) for secret in sorted(secrets, key=len, reverse=True))
-        return re.sub("|".join(patterns), "***", text, flags=re.IGNORECASE)
+        longest_first = sorted(secrets, key=len, reverse=True)  # One secret may be the start of another.
+        pattern = "|".join(_in_any_spelling(secret) for secret in longest_first)
+        return re.sub(pattern, "***", text, flags=re.IGNORECASE)
+
+    def _secrets(self) -> list[str]:
+        secrets = self._login.split(":", 1)
+        secrets += [pair.split("=", 1)[-1] for pair in self._query]
+        secrets += [os.environ.get(name, "") for name in SECRET_VARIABLES]
+        if self._any_part_may_be_secret():
+            secrets += re.split(r"[:@/?#&;=]", self._after_scheme)
+        return secrets
+
+    def _host_is_unclear(self) -> bool:
+        """In `user:a@b/c@d` the host is `b` or `d`."""
+        return re.search(r"@.*[/?#]", self._login, re.DOTALL) is not None
+
+    def _any_part_may_be_secret(self) -> bool:
+        """In `a:1/b@c`, `1/b` is a port and a path, or else a password."""
+        if self._host_is_unclear():
+            return True
+        is_local_path = self._scheme in LOCAL_SCHEMES and self._starts_with_host and ":" not in self._after_scheme
+        return "@" in self._place and not is_local_path
 
 
 def sqlite_uri(path: Path) -> str:
@@ -71,10 +99,17 @@ def sqlite_uri(path: Path) -> str:
 
 def _escaped(text: str) -> str:
     """Escapes that are already there are kept."""
-    return re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", quote(text, safe="%", errors="surrogateescape"))
+    quoted = quote(text, safe="%", errors="surrogateescape")
+    return re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", quoted)
 
 
-def _any_spelling(character: str) -> str:
-    escaped = "".join(f"%{byte:02x}" for byte in character.encode(errors="surrogateescape"))
-    spellings = dict.fromkeys([escaped, repr(character)[1:-1], character])
-    return f"(?:{'|'.join(map(re.escape, spellings))})"
+def _in_any_spelling(secret: str) -> str:
+    """A pattern in which each character may stand as itself, as in a URL, or as in Python's `repr`."""
+    pattern = ""
+    for character in secret:
+        as_in_url = "".join(f"%{byte:02x}" for byte in character.encode(errors="surrogateescape"))
+        as_in_repr = repr(character)[1:-1]
+        spellings = dict.fromkeys([as_in_url, as_in_repr, character])
+        alternatives = "|".join(re.escape(spelling) for spelling in spellings)
+        pattern += f"(?:{alternatives})"
+    return pattern

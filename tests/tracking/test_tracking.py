@@ -1,3 +1,5 @@
+"""Stores that are shared, down or dying, and the UI."""
+
 import os
 import shutil
 import socket
@@ -19,19 +21,21 @@ def test_four_commands_at_once_on_an_empty_store():
     Path("outputs/.mlflow-0000.db").write_text("what an interrupted creation leaves")
     processes = [spawn(f"{TINY} epochs=2") for _ in range(4)]
     printed = [process.communicate(timeout=300)[0] for process in processes]
-    assert [process.returncode for process in processes] == [0] * 4 and "warning" not in "".join(printed).lower(), (
-        printed
-    )
+    assert [process.returncode for process in processes] == [0] * 4, printed
+    assert "warning" not in "".join(printed).lower(), printed
     client, runs = mlflow_runs()
-    assert [run.info.status for run in runs] == ["FINISHED"] * 4 and len(list(Path("outputs/runs").iterdir())) == 4
+    assert [run.info.status for run in runs] == ["FINISHED"] * 4
+    assert len(list(Path("outputs/runs").iterdir())) == 4
     assert sorted(experiment.name for experiment in client.search_experiments()) == ["Default", "gnnrun"]
 
 
 def test_telemetry_is_off_before_mlflow_is_imported():
-    script = (
-        "from pathlib import Path; from gnnrun.runs import tracking; import sys; assert 'mlflow' not in sys.modules; "
-        "print(tracking.environment()['MLFLOW_DISABLE_TELEMETRY'])"
-    )
+    script = """
+import sys
+from gnnrun.tracking.store import environment
+assert "mlflow" not in sys.modules
+print(environment()["MLFLOW_DISABLE_TELEMETRY"])
+"""
     shown = subprocess.run(
         [sys.executable, "-c", script],
         env=os.environ | {"MLFLOW_DISABLE_TELEMETRY": "false"},
@@ -47,28 +51,29 @@ def test_a_server_that_is_down_costs_one_warning_and_is_caught_up_later(gnnrun, 
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://user:secret@127.0.0.1:{closed.getsockname()[1]}")
         started = time.monotonic()
         done = gnnrun(f"{TINY} seed=0,1 epochs=2")
-    assert (
-        time.monotonic() - started < 30 and done.err.count("Could not log to MLflow") == 1 and "secret" not in done.err
-    )
+    assert time.monotonic() - started < 30
+    assert done.err.count("Could not log to MLflow") == 1
+    assert "secret" not in done.err
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
     gnnrun("resume")
-    assert [run.data.metrics["test/accuracy"] for run in mlflow_runs()[1]] == [
-        result_of(run)["metrics"]["test/accuracy"] for run in done.runs
-    ]
+    logged = [run.data.metrics["test/accuracy"] for run in mlflow_runs()[1]]
+    assert logged == [result_of(run)["metrics"]["test/accuracy"] for run in done.runs]
 
 
 def test_a_server_that_dies_during_a_run(gnnrun, monkeypatch):
     with ui.serve(Tracker(Path("outputs").resolve(), print), 0) as (address, server):
         monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
-        monkeypatch.setattr(ConsoleReporter, "epoch", lambda self, name, row: "seed=1" in name and ui._stop(server))
+        monkeypatch.setattr(ConsoleReporter, "epoch", lambda self, name, row: "seed=1" in name and ui.stop(server))
         done = gnnrun(f"{TINY} seed=0,1 epochs=2")
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
-    assert [result_of(run)["status"] for run in done.runs] == ["finished"] * 2 and done.err.count("warning") == 1
+    assert [result_of(run)["status"] for run in done.runs] == ["finished"] * 2
+    assert done.err.count("warning") == 1
     assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED", "RUNNING"]
 
 
 def test_the_ui_link_opens_on_the_sweeps_curves(gnnrun):
-    if not (chromium := shutil.which("chromium")):
+    chromium = shutil.which("chromium")
+    if chromium is None:
         pytest.skip("needs chromium on the PATH")
     from playwright.sync_api import sync_playwright
 
