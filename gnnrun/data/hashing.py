@@ -1,4 +1,8 @@
-"""64-bit hashes of rows, nodes and whole graphs, by their content."""
+"""64-bit hashes of rows, nodes and whole graphs, for telling whether two items have the same content.
+
+Runs save these hashes, to check later that pre-training saw no test item. So their values must never change. All
+arithmetic on them wraps around at 2⁶⁴, and a sum of hashes stands for a set, whatever its order.
+"""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +11,15 @@ from torch import Tensor
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.records import Collection, Features, Links, Network
 
-BLOCK_CELLS = 1_000_000
+CELLS_AT_ONCE = 1_000_000
+"""A large table is hashed in blocks, to bound the memory of the copies."""
+BLANK = np.pi * 1e300
+"""Stands for NaN, which has many bit patterns."""
+
+# Added to a node's hash, so that its own part in a round differs from what it sends along an edge or against one.
+OWN = np.uint64(1)
+ALONG_AN_EDGE = np.uint64(2)
+AGAINST_AN_EDGE = np.uint64(3)
 
 
 def mixed(values: np.ndarray) -> np.ndarray:
@@ -16,66 +28,90 @@ def mixed(values: np.ndarray) -> np.ndarray:
 
 
 def row_hashes(values: np.ndarray) -> np.ndarray:
-    """[rows, columns] -> [rows]"""
-    factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64) | np.uint64(1)
-    hashes = []
-    for block in np.array_split(values, 1 + values.size // BLOCK_CELLS):
-        bits = np.nan_to_num(block + np.float64(0), nan=np.pi * 1e300).view(np.uint64)  # Adding 0 makes −0 plain 0.
-        # A float's low bits are often all zero, and a product only carries upwards.
-        hashes.append((bits ^ (bits >> np.uint64(32))) @ factors)
-    return mixed(np.concatenate(hashes))
+    """A hash of each row of numbers, whatever their dtype: [num_rows, num_columns] -> [num_rows]."""
+    random_factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64)
+    odd_factors = random_factors | np.uint64(1)  # An even factor would lose a column's highest bit.
+    blocks = np.array_split(values, 1 + values.size // CELLS_AT_ONCE)
+    sums = [_bits_of(block) @ odd_factors for block in blocks]
+    return mixed(np.concatenate(sums))
+
+
+def tensor_row_hashes(x: Tensor) -> np.ndarray:
+    """A hash of each row of a model's input, which may be sparse."""
+    x = x.cpu()
+    if not x.is_sparse:
+        return row_hashes(x.numpy())
+    x = x.coalesce()
+    row, column = x.indices().numpy()
+    entry_hashes = row_hashes(np.column_stack([column, x.values().numpy()]))
+    return _sum_by_group(entry_hashes, row, len(x))
 
 
 def feature_hashes(features: Features | None, count: int) -> np.ndarray:
+    """A hash of the raw features of each of `count` items. It is 0 for those that have none."""
     hashes = np.zeros(count, dtype=np.uint64)
-    for rows, raw in raw_blocks(features, count):
-        hashes[rows] = row_hashes(raw.values)
+    for items, raw in raw_blocks(features, count):
+        hashes[items] = row_hashes(raw.values)
     return hashes
 
 
 def with_neighbours(hashes: np.ndarray, links: Links | None, rounds: int, of_links: np.ndarray | int = 0) -> np.ndarray:
-    """Weisfeiler-Lehman refinement: nodes keep equal hashes if `rounds` of message passing cannot tell them apart."""
+    """The nodes' hashes, refined so that they stay equal only if `rounds` of message passing cannot tell them apart.
+
+    This is the Weisfeiler-Lehman test. `of_links` holds a hash of each link's own content.
+    """
     if links is None:
         return hashes
     source, target = links.index
+    towards_the_source = AGAINST_AN_EDGE if links.directed else ALONG_AN_EDGE
     for _ in range(rounds):
-        heard = mixed(hashes + np.uint64(1))
-        np.add.at(heard, target, mixed(hashes[source] + of_links + np.uint64(2)))
-        np.add.at(heard, source, mixed(hashes[target] + of_links + np.uint64(2 + links.directed)))
-        hashes = heard
+        refined = mixed(hashes + OWN)
+        np.add.at(refined, target, mixed(hashes[source] + of_links + ALONG_AN_EDGE))
+        np.add.at(refined, source, mixed(hashes[target] + of_links + towards_the_source))
+        hashes = refined
     return hashes
 
 
 def graph_hashes(collection: Collection, rounds: int = 6) -> np.ndarray:
-    """Equal for graphs that message passing cannot tell apart, however their nodes are named or ordered."""
+    """A hash of each graph, equal for those that message passing cannot tell apart, however their nodes are ordered."""
     network = collection.network
-    hashes = feature_hashes(network.features, len(network))
-    for values in (network.pos, network.node_type):
-        if values is not None:
-            hashes = mixed(hashes) + row_hashes(values.reshape(len(network), -1))
-    hashes = with_neighbours(hashes, network.links, rounds, _link_hashes(network))
-    return np.add.reduceat(mixed(hashes), collection.sizes.cumsum() - collection.sizes)
+    node_hashes = feature_hashes(network.features, len(network))
+    node_hashes = _with_arrays(node_hashes, [network.pos, network.node_type])
+    node_hashes = with_neighbours(node_hashes, network.links, rounds, _link_hashes(network))
+    first_nodes = collection.sizes.cumsum() - collection.sizes
+    return np.add.reduceat(mixed(node_hashes), first_nodes)
 
 
 def _link_hashes(network: Network) -> np.ndarray | int:
+    """A hash of each link's features, weight and type."""
     links = network.links
-    if links is None or not len(links):
+    if links is None or len(links) == 0:
         return 0
-    hashes = np.zeros(len(links), dtype=np.uint64)
-    merged = np.arange(len(links)) if network.edge_rows is None else network.edge_rows.merged
-    np.add.at(hashes, merged, feature_hashes(network.edge_features, len(merged)))
-    for values in (links.weight, links.attr, links.type):
+    if network.edge_rows is None:
+        hashes = feature_hashes(network.edge_features, len(links))
+    else:
+        link_of_row = network.edge_rows.merged
+        hashes = _sum_by_group(feature_hashes(network.edge_features, len(link_of_row)), link_of_row, len(links))
+    return _with_arrays(hashes, [links.weight, links.attr, links.type])
+
+
+def _with_arrays(hashes: np.ndarray, arrays: list[np.ndarray | None]) -> np.ndarray:
+    """Makes each item's hash depend on its row in each of the arrays too."""
+    for values in arrays:
         if values is not None:
-            hashes = mixed(hashes) + row_hashes(values.reshape(len(links), -1))
+            hashes = mixed(hashes) + row_hashes(values.reshape(len(hashes), -1))
     return hashes
 
 
-def tensor_row_hashes(x: Tensor) -> np.ndarray:
-    """Of a model's input, which may be sparse."""
-    x = x.cpu()
-    if not x.is_sparse:
-        return row_hashes(x.numpy())
-    (row, column), values = x.coalesce().indices().numpy(), x.coalesce().values().numpy()
-    hashes = np.zeros(len(x), dtype=np.uint64)
-    np.add.at(hashes, row, row_hashes(np.column_stack([column, values])))
-    return hashes
+def _sum_by_group(hashes: np.ndarray, groups: np.ndarray, num_groups: int) -> np.ndarray:
+    sums = np.zeros(num_groups, dtype=np.uint64)
+    np.add.at(sums, groups, hashes)
+    return sums
+
+
+def _bits_of(numbers: np.ndarray) -> np.ndarray:
+    """The same 64 bits for equal numbers."""
+    doubles = numbers + np.float64(0)  # Adding 0 also makes −0 plain 0.
+    bits = np.nan_to_num(doubles, nan=BLANK).view(np.uint64)
+    # A float's low bits are often all zero, and a product only carries upwards. So the high half is folded down.
+    return bits ^ (bits >> np.uint64(32))

@@ -1,4 +1,10 @@
-"""Finding the features that are the label under another name. Only training rows are looked at."""
+"""Finding the features that are the label under another name, and would tell a model the answer.
+
+A copy is a column that the label determines: the label itself, a code for it, an indicator of one class, or the same
+quantity in another unit. A column that merely predicts the label well is none. Only training rows are looked at.
+
+The private functions take `values` [num_rows, num_columns], and answer for each column.
+"""
 
 import numpy as np
 import pandas as pd
@@ -8,58 +14,82 @@ from gnnrun.data.composite import raw_blocks
 from gnnrun.data.records import Features, Labels, RawColumns
 from gnnrun.errors import InputError, listing
 
-AGREEMENT, AGREEMENT_IN_A_CLASS = 0.98, 0.9
-"""A copy may have a few mistakes: these shares of all rows, and of each class, hold their class's usual value."""
+AGREEMENT = 0.98
+"""A copy may have a few mistakes. This share of all rows must hold the usual value of their class."""
+AGREEMENT_IN_A_CLASS = 0.9
+"""And so must this share of each class."""
 EXPLAINED = 0.9995
 """A number is a copy if the label explains this share of its variance. That allows for rounding, but not for noise."""
+EXPLAINED_RANKS = 0.9
+"""A linear match must also explain this much of the ranks, or it may rest on one outlier that both columns share."""
 SURPRISE = 7
-"""Of the match, in nats, beyond what trying every column gives: chance makes one such match in a thousand tables."""
-MOST_ROWS, MOST_CELLS = 20_000, 5_000_000
+"""Of a match, in nats, beyond what trying every column gives: chance makes one such match in a thousand tables."""
+
+FEWEST_ITEMS = 6
+"""Among fewer, any match could be chance."""
+FEWEST_IN_A_CLASS = 3
+"""A smaller class matches anything."""
+FEWEST_PAIRS = 10
+"""Of a feature and a quantity, for their correlation to count."""
+MOST_LEVELS = 20
+ITEMS_PER_LEVEL = 5
+"""A numeric label with at most `MOST_LEVELS` values, each met this often on average, is checked like classes."""
+
+MOST_ROWS = 20_000
+MOST_CELLS = 5_000_000
+ROWS_OF_A_WIDE_TABLE = 500
+"""Of a large table, evenly spaced rows are enough."""
 
 
 def copies_among(features: Features | None, labels: Labels, rows: np.ndarray, items: int | None = None) -> list[str]:
-    """`labels` has a row for each row of `features`, and `rows` are those of training."""
+    """The names of the features that copy the label, in any node type. See `label_copies` for the arguments."""
     copies = []
     for nodes, raw in raw_blocks(features, len(labels.values)):
-        copies += label_copies(raw, labels.take(nodes), np.flatnonzero(np.isin(nodes, rows)), items)
+        rows_in_block = np.flatnonzero(np.isin(nodes, rows))
+        copies += label_copies(raw, labels.take(nodes), rows_in_block, items)
     return copies
 
 
 def label_copies(
     raw: RawColumns, labels: Labels, rows: np.ndarray, items: int | None = None, are_readings: bool = False
 ) -> list[str]:
-    """The columns that the label determines: a copy, a code, another unit, or an indicator of a class. So is a column
-    that has values for some classes only, unless these `are_readings`, since a sensor may rest.
+    """The names of the columns that copy the label on the training `rows`. `labels` has a row for each row of `raw`.
 
-    `items` is how many graphs the rows belong to, if they share their labels.
+    `items` is how many graphs the rows belong to, if the rows of a graph share its label. A column that is empty for
+    some classes only is a copy too, unless the columns `are_readings`, since a sensor may rest.
     """
-    rows = rows[labels.known[rows]]
-    most_rows = min(MOST_ROWS, max(500, MOST_CELLS // len(raw.names)))
-    rows = rows[:: 1 + len(rows) // most_rows]
+    rows = _thinned(rows[labels.known[rows]], num_columns=len(raw.names))
+    num_items = len(rows) if items is None else min(items, len(rows))
+    if num_items < FEWEST_ITEMS:
+        return []
     values = raw.values[rows].astype(np.float64)
-    items = len(rows) if items is None else min(items, len(rows))
-    found = np.zeros(len(raw.names), dtype=bool)
-    for truth in labels.values[rows].reshape(len(rows), labels.values[0].size).T:
-        known = ~np.isnan(truth)
-        distinct = len(np.unique(truth[known]))
-        if distinct < 2 or items < 6:
+    least_entropy = (SURPRISE + np.log(len(raw.names))) / num_items
+
+    is_copy = np.zeros(len(raw.names), dtype=bool)
+    for label in labels.values[rows].reshape(len(rows), -1).T:
+        known = ~np.isnan(label)
+        num_levels = len(np.unique(label[known]))
+        if num_levels < 2:
             continue
-        if labels.classes is None and (are_readings or distinct > min(20, items / 5)):
-            found |= raw.numeric & _follow_the_quantity(values[known], truth[known])
+        has_many_levels = num_levels > min(MOST_LEVELS, num_items / ITEMS_PER_LEVEL)
+        if labels.classes is None and (are_readings or has_many_levels):
+            is_copy |= raw.numeric & _follows_the_quantity(values[known], label[known])
             continue
-        classes = _Classes(truth[known], least_entropy=(SURPRISE + np.log(len(raw.names))) / items)
-        found |= classes.determine(values[known]) | (raw.numeric & classes.explain(values[known]))
+        classes = _Classes(label[known], least_entropy)
+        is_copy |= classes.determine(values[known])
+        is_copy |= raw.numeric & classes.explain(values[known])
         if not are_readings:
-            found |= classes.determine(_is_empty(values[known], raw.numeric))
-    return [raw.names[column] for column in np.flatnonzero(found)]
+            is_copy |= classes.determine(_emptiness(values[known], raw.numeric))
+    return [raw.names[column] for column in np.flatnonzero(is_copy)]
 
 
 def refuse_types_that_copy(types: np.ndarray | None, labels: Labels, rows: np.ndarray, option: str) -> None:
-    """The types of nodes or edges are inputs too, but cannot simply be left out."""
+    """The types of nodes or edges are inputs too, but cannot simply be left out. `option` is the one that set them."""
     if types is None or labels.classes is None:
         return
-    raw = RawColumns([option], types[:, None].astype(np.float64), np.zeros(1, dtype=bool))
-    if label_copies(raw, labels, rows) and len(np.unique(types[rows])) >= len(np.unique(labels.values[rows])):
+    raw = RawColumns(names=[option], values=types[:, None].astype(np.float64), numeric=np.array([False]))
+    tell_all_classes_apart = len(np.unique(types[rows])) >= len(np.unique(labels.values[rows]))
+    if tell_all_classes_apart and label_copies(raw, labels, rows):
         raise InputError(
             f"The types copy the label on the training part, so the model would be told the answer. Add {option}=none, "
             "or dataset.label_copies=keep."
@@ -67,79 +97,107 @@ def refuse_types_that_copy(types: np.ndarray | None, labels: Labels, rows: np.nd
 
 
 def note_on_copies(copies: list[str]) -> list[str]:
+    """What to tell the user about the columns that were left out: one note, or none."""
     if not copies:
         return []
-    what = "it copies" if len(copies) == 1 else "they copy"
+    they_copy = "it copies" if len(copies) == 1 else "they copy"
     return [
-        f"Left out {listing(copies, 6)}: {what} the label on the training part. To use such a column, add "
+        f"Left out {listing(copies, 6)}: {they_copy} the label on the training part. To use such a column, add "
         "dataset.label_copies=keep."
     ]
 
 
-class _Classes:
-    """The class of each training row. The methods take columns [rows, columns], and answer for each column.
+def _thinned(rows: np.ndarray, num_columns: int) -> np.ndarray:
+    most_rows = min(MOST_ROWS, max(ROWS_OF_A_WIDE_TABLE, MOST_CELLS // num_columns))
+    step = 1 + len(rows) // most_rows
+    return rows[::step]
 
-    A match counts only if it tells `least_entropy` about each item, and so is no accident.
+
+class _Classes:
+    """The class of each row, for finding the columns that have one value in each class.
+
+    A constant column has that too, and a nearly constant one may by accident. So a match counts only if the column
+    tells `least_entropy` about each item.
     """
 
-    def __init__(self, truth: np.ndarray, least_entropy: float) -> None:
-        self.codes = np.unique(truth, return_inverse=True)[1]
+    def __init__(self, label: np.ndarray, least_entropy: float) -> None:
+        _, self.codes = np.unique(label, return_inverse=True)
         self.sizes = np.bincount(self.codes)
         self.least_entropy = least_entropy
 
     def determine(self, values: np.ndarray) -> np.ndarray:
         """Whether each class has one value, but for a few mistakes. A blank is a value too."""
         values = np.nan_to_num(values, nan=np.inf)
-        usual = self._medians(values)  # Where a column is mostly one value, that value is its median.
-        hits = np.stack([block.sum(0) for block in self._by_class(values == usual[self.codes])])
-        in_each_class = (hits >= np.floor(AGREEMENT_IN_A_CLASS * self.sizes[:, None])).all(0)
-        return self._tell_enough(usual, in_each_class & (hits.sum(0) >= AGREEMENT * len(values)))
+        usual = self._medians(values)  # Where a class has mostly one value, that value is its median.
+        is_usual = values == usual[self.codes]
+        hits_by_class = np.stack([block.sum(0) for block in self._by_class(is_usual)])
+        needed_by_class = np.floor(AGREEMENT_IN_A_CLASS * self.sizes[:, None])
+        agrees_in_each_class = (hits_by_class >= needed_by_class).all(0)
+        agrees_overall = hits_by_class.sum(0) >= AGREEMENT * len(values)
+        return self._informative_among(agrees_in_each_class & agrees_overall, usual)
 
     def explain(self, values: np.ndarray) -> np.ndarray:
         """Whether each class has one value, but for rounding."""
-        within = sum(np.square(block - block.mean(0)).sum(0) for block in self._by_class(values))
-        total = np.square(values - values.mean(0)).sum(0)
+        within_classes = sum(_sum_of_squares(block) for block in self._by_class(values))
         spread = np.ptp(values, axis=0)
-        tenths = (10 * (self._medians(values) - values.min(0)) / np.where(spread > 0, spread, 1)).round()
-        return self._tell_enough(tenths, (within < (1 - EXPLAINED) * total) & (spread > 0))
+        matches = (within_classes < (1 - EXPLAINED) * _sum_of_squares(values)) & (spread > 0)
+        # Classes count as having the same value if they fall on the same tenth of the column's range.
+        tenths = 10 * (self._medians(values) - values.min(0)) / np.where(spread > 0, spread, 1)
+        return self._informative_among(matches, tenths.round())
 
     def _by_class(self, values: np.ndarray) -> list[np.ndarray]:
-        return np.split(values[np.argsort(self.codes, kind="stable")], self.sizes.cumsum()[:-1])
+        order = np.argsort(self.codes, kind="stable")
+        return np.split(values[order], self.sizes.cumsum()[:-1])
 
     def _medians(self, values: np.ndarray) -> np.ndarray:
-        """[classes, columns]"""
+        """[num_classes, num_columns]. Each is a value that occurs, and never the mean of two."""
         return np.stack([np.sort(block, axis=0)[len(block) // 2] for block in self._by_class(values)])
 
-    def _tell_enough(self, value_of_class: np.ndarray, matches: np.ndarray) -> np.ndarray:
-        telling = self.sizes > 2  # A class of one or two rows matches anything.
-        found = np.zeros_like(matches)
-        for column in np.flatnonzero(matches & telling.any()):
-            values = np.unique(value_of_class[telling, column], return_inverse=True)[1]
-            counts = np.bincount(values, self.sizes[telling])
-            entropy = entr(counts / counts.sum()).sum() * counts.sum() / len(self.codes)
-            found[column] = entropy >= self.least_entropy
-        return found
+    def _informative_among(self, matches: np.ndarray, value_of_class: np.ndarray) -> np.ndarray:
+        """Which of the matching columns differ enough between the classes."""
+        informative = np.zeros_like(matches)
+        is_large = self.sizes >= FEWEST_IN_A_CLASS
+        if not is_large.any():
+            return informative
+        for column in np.flatnonzero(matches):
+            _, value_codes = np.unique(value_of_class[is_large, column], return_inverse=True)
+            rows_by_value = np.bincount(value_codes, weights=self.sizes[is_large])
+            num_rows = rows_by_value.sum()
+            entropy = entr(rows_by_value / num_rows).sum()
+            informative[column] = entropy * num_rows / len(self.codes) >= self.least_entropy
+        return informative
 
 
-def _is_empty(values: np.ndarray, numeric: np.ndarray) -> np.ndarray:
-    """Blank, or 0, or a column's commonest category, such as `none`."""
-    empty = np.isnan(values) | (numeric & (values == 0))
-    for column in np.flatnonzero(~numeric & ~empty.any(0)):
-        empty[:, column] = values[:, column] == np.bincount(values[:, column].astype(int)).argmax()
-    return empty.astype(np.float64)
+def _sum_of_squares(values: np.ndarray) -> np.ndarray:
+    return np.square(values - values.mean(0)).sum(0)
 
 
-def _follow_the_quantity(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """[rows, columns] -> [columns]. Ranks are compared, so that a logarithm of the label is found and an outlier that
-    two columns share is not."""
-    found = np.zeros(values.shape[1], dtype=bool)
-    order = np.argsort(truth, kind="stable")
-    steps = np.diff(values[order], axis=0)
-    # Only a column that mostly keeps the label's direction is worth ranking.
-    turns = np.minimum((steps > 0).sum(0), (steps < 0).sum(0))
-    for column in np.flatnonzero((turns < 0.25 * len(steps)) & (turns < 0.4 * (steps != 0).sum(0))):
-        pair = pd.DataFrame({"feature": values[:, column], "label": truth}).dropna()
-        if len(pair) >= 10:
-            linear, ranked = (pair.corr(method).iloc[0, 1] ** 2 for method in ("pearson", "spearman"))
-            found[column] = ranked >= EXPLAINED or (linear >= EXPLAINED and ranked >= 0.9)
-    return found
+def _emptiness(values: np.ndarray, numeric: np.ndarray) -> np.ndarray:
+    """1 where a cell is blank or the number 0. Among categories with no blanks, the commonest, such as `none`, is."""
+    is_empty = np.isnan(values) | (numeric & (values == 0))
+    for column in np.flatnonzero(~numeric & ~is_empty.any(0)):
+        commonest = np.bincount(values[:, column].astype(int)).argmax()
+        is_empty[:, column] = values[:, column] == commonest
+    return is_empty.astype(np.float64)
+
+
+def _follows_the_quantity(values: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Whether a column is the label in another unit. Ranks are compared too, so that its logarithm is found."""
+    follows = np.zeros(values.shape[1], dtype=bool)
+    for column in np.flatnonzero(_mostly_keeps_its_direction(values, label)):
+        pairs = pd.DataFrame({"feature": values[:, column], "label": label}).dropna()
+        if len(pairs) < FEWEST_PAIRS:
+            continue
+        of_values = pairs.corr("pearson").loc["feature", "label"] ** 2
+        of_ranks = pairs.corr("spearman").loc["feature", "label"] ** 2
+        is_linear = of_values >= EXPLAINED and of_ranks >= EXPLAINED_RANKS
+        follows[column] = is_linear or of_ranks >= EXPLAINED
+    return follows
+
+
+def _mostly_keeps_its_direction(values: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """A cheap first test, since ranking every column is slow. As the label grows, noise rises as often as it falls."""
+    steps = np.diff(values[np.argsort(label, kind="stable")], axis=0)
+    num_against = np.minimum((steps > 0).sum(0), (steps < 0).sum(0))
+    num_changes = (steps != 0).sum(0)
+    return (num_against < 0.25 * len(steps)) & (num_against < 0.4 * num_changes)

@@ -1,12 +1,13 @@
 """Finding items that are one item met again. Left on both sides of a split, one gives the other's label away.
 
-Each function returns a code for each item, equal for the repeats of one item, or None if there are no repeats.
+Each public function returns a code for each item, equal for the repeats of one item, or None if there are no repeats.
+Inside, `groups` number the sets of equal items from 0, before it is judged whether they are repeats.
 """
 
 import functools
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,31 +18,39 @@ from scipy.special import pdtrc
 
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
-from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns
+from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns, Record
 from gnnrun.data.sensors import Scans
 from gnnrun.data.unix_times import looks_like_unix_times
 
-FEWEST_DISTINCT, LARGEST_SHARE = 12, 0.1
-"""Where there are fewer kinds of item than this, or one kind has this share, equal items are a category."""
+FEWEST_DISTINCT = 12
+"""Where there are fewer kinds of item than this, equal items are a category and no repeats."""
+LARGEST_SHARE = 0.1
+"""So are those of a kind that makes up more than this share of the data."""
 CHANCE = 0.05
-"""That any rows of a table are taken for repeats when they are equal by chance."""
+"""The accepted risk that any rows of a table are taken for repeats when they are equal by chance."""
 SAME_LABEL = 0.6
-"""How far from chance towards always the labels of repeats agree."""
+"""How far from chance towards always the labels of repeats must agree."""
+FEWEST_OTHER_COLUMNS = 3
+"""Time stamps are overlooked only if this many columns are left to know a row by."""
 FEWEST_HEARD = 5
 """Scans that hear fewer access points are often equal by chance."""
-MIRRORED, IMPLIED = 0.5, 0.9
-"""The share of the larger relation, or of the smaller, that comes with the other."""
+MIRRORED = 0.5
+"""Two relations go together if this share of the larger one comes with the other."""
+IMPLIED = 0.9
+"""Or if this share of the smaller one does."""
+
+R = TypeVar("R", bound=Record)
 
 
-def _once_a_record(find: Callable[[Any], np.ndarray | None]) -> Callable[[Any], np.ndarray | None]:
-    """Every job of a sweep splits the same record."""
-    found: weakref.WeakKeyDictionary[Any, np.ndarray | None] = weakref.WeakKeyDictionary()
+def _once_a_record(find: Callable[[R], np.ndarray | None]) -> Callable[[R], np.ndarray | None]:
+    """Every job of a sweep splits the same record, so the answer is kept for as long as the record lives."""
+    answers: weakref.WeakKeyDictionary[R, np.ndarray | None] = weakref.WeakKeyDictionary()
 
     @functools.wraps(find)
-    def cached(record: Any) -> np.ndarray | None:
-        if record not in found:
-            found[record] = find(record)
-        return found[record]
+    def cached(record: R) -> np.ndarray | None:
+        if record not in answers:
+            answers[record] = find(record)
+        return answers[record]
 
     return cached
 
@@ -52,61 +61,43 @@ def repeated_nodes(network: Network) -> np.ndarray | None:
     assert network.labels is not None
     codes = np.arange(len(network))
     for nodes, raw in raw_blocks(network.features, len(network)):
-        raw = _without_time_stamps(raw)
-        groups = pd.factorize(row_hashes(raw.values))[0]
-        first = np.unique(groups, return_index=True)[1]
-        suspects = np.flatnonzero(_is_no_category(groups))
-        suspects = suspects[np.nan_to_num(raw.values[first[suspects]]).any(1)]  # Empty rows are not one item.
-        if not len(suspects):
-            continue
-        chance, has_own_value = _chance_of_so_many(raw, first[suspects], np.bincount(groups)[suspects])
-        is_unlikely = chance * len(first) < CHANCE
-        # Common values that go together are weaker evidence than a shared measurement, so each kind is judged apart.
-        for kind in (has_own_value, ~has_own_value):
-            inside = np.isin(groups, suspects[is_unlikely & kind])
-            if _share_their_label(groups, inside, network.labels.take(nodes)):
-                codes[nodes[inside]] = nodes[first[groups[inside]]]
-    return _if_any(codes)
+        originals = _original_rows(_without_time_stamps(raw), network.labels.take(nodes))
+        codes[nodes] = nodes[originals]
+    return _if_any_repeat(codes)
 
 
 @_once_a_record
 def repeated_graphs(collection: Collection) -> np.ndarray | None:
     """Graphs that message passing cannot tell apart, and those that the data itself calls one."""
-    return _if_any(joined(_equal_items(graph_hashes(collection)), collection.groups))
+    codes = _original_items(graph_hashes(collection))
+    return _if_any_repeat(joined(codes, collection.groups))
 
 
 @_once_a_record
 def repeated_scans(scans: Scans) -> np.ndarray | None:
-    hears = np.count_nonzero(~np.isnan(scans.strength), axis=1) >= FEWEST_HEARD
-    return _if_any(np.where(hears, _equal_items(row_hashes(scans.strength)), np.arange(len(hears))))
+    """Scans with the same strengths, from enough access points."""
+    num_heard = np.count_nonzero(~np.isnan(scans.strength), axis=1)
+    originals = _original_items(row_hashes(scans.strength))
+    themselves = np.arange(len(originals))
+    return _if_any_repeat(np.where(num_heard >= FEWEST_HEARD, originals, themselves))
 
 
 def repeated_edge_rows(network: Network, rows: Links) -> np.ndarray | None:
-    """Rows with the same ends and the same features."""
-    index = rows.index if rows.directed else np.sort(rows.index, axis=0)
-    own = [values for values in (rows.weight, rows.type) if values is not None]
-    hashes = row_hashes(np.column_stack([*index, *own])) + mixed(feature_hashes(network.edge_features, len(rows)))
-    return _if_any(pd.factorize(hashes)[0])
+    """Rows of an edge table with the same ends, weight, type and features."""
+    source, target = rows.index if rows.directed else np.sort(rows.index, axis=0)
+    columns = [values for values in (source, target, rows.weight, rows.type) if values is not None]
+    hashes = row_hashes(np.column_stack(columns)) + mixed(feature_hashes(network.edge_features, len(rows)))
+    return _if_any_repeat(_groups_of(hashes))
 
 
 def mirrored_links(links: Links, nodes: int) -> np.ndarray | None:
-    """Links between one pair of nodes, in either direction, whose relations mostly come together."""
-    pair = pd.factorize(links.index.min(0) * nodes + links.index.max(0))[0]
+    """Links between one pair of the `nodes` nodes, in either direction, whose relations mostly come together."""
+    node_pair = _groups_of(links.index.min(0) * nodes + links.index.max(0))
     if links.type is None:
-        return _if_any(pair)
-    # A relation has a column for each way round, so that child_of(b, a) is found with parent_of(a, b).
-    relations = len(links.type_names)
-    backwards = links.index[0] > links.index[1]
-    on_pair = sparse.csr_array((np.ones(len(links)), (np.arange(len(links)), pair)))
-    first, second = (on_pair @ on_pair.T).nonzero()
-    first, second = first[first != second], second[first != second]
-    way = (links.type[first] * relations + links.type[second]) * 2 + (backwards[first] != backwards[second])
-    _, which, together = np.unique(way, return_inverse=True, return_counts=True)
-    sizes = np.bincount(links.type)
-    smaller, larger = np.sort([sizes[links.type[first]], sizes[links.type[second]]], axis=0)
-    implies = (together[which] >= IMPLIED * smaller) & (smaller >= FEWEST_DISTINCT)
-    mirrors = implies | (together[which] >= MIRRORED * larger)
-    return _if_any(_components(first[mirrors], second[mirrors], len(links)))
+        return _if_any_repeat(node_pair)
+    first, second = _pairs_within(node_pair)
+    go_together = _relations_go_together(links, first, second)
+    return _if_any_repeat(_components(first[go_together], second[go_together], len(links)))
 
 
 def joined(codes: np.ndarray, other: np.ndarray | None) -> np.ndarray:
@@ -114,71 +105,166 @@ def joined(codes: np.ndarray, other: np.ndarray | None) -> np.ndarray:
     if other is None:
         return codes
     items = np.arange(len(codes))
-    leaders = []
-    for values in (codes, other):
-        _, first, group = np.unique(values, return_index=True, return_inverse=True)
-        leaders.append(first[group])
-    return _components(np.tile(items, 2), np.concatenate(leaders), len(items))
+    first_equals = np.concatenate([_first_equal(codes), _first_equal(other)])
+    return _components(np.tile(items, 2), first_equals, len(items))
 
 
-def _components(first: np.ndarray, second: np.ndarray, count: int) -> np.ndarray:
-    matrix = sparse.csr_array((np.ones(len(first), dtype=bool), (first, second)), shape=(count, count))
-    return connected_components(matrix, directed=False)[1]
+# Groups of equal items
 
 
-def _if_any(codes: np.ndarray) -> np.ndarray | None:
+def _groups_of(values: np.ndarray) -> np.ndarray:
+    groups, _ = pd.factorize(values)
+    return groups
+
+
+def _first_equal(values: np.ndarray) -> np.ndarray:
+    """For each item, the first one that has its value."""
+    _, first, group = np.unique(values, return_index=True, return_inverse=True)
+    return first[group]
+
+
+def _if_any_repeat(codes: np.ndarray) -> np.ndarray | None:
     return codes if len(pd.unique(codes)) < len(codes) else None
 
 
-def _equal_items(hashes: np.ndarray) -> np.ndarray:
-    groups = pd.factorize(hashes)[0]
-    first = np.unique(groups, return_index=True)[1]
-    return np.where(_is_no_category(groups)[groups], first[groups], np.arange(len(groups)))
-
-
-def _is_no_category(groups: np.ndarray) -> np.ndarray:
-    """For each group of equal items: whether it has several, and is one of many such kinds."""
+def _could_be_repeats(groups: np.ndarray) -> np.ndarray:
+    """For each group: whether it has several items, and is no category."""
     sizes = np.bincount(groups)
-    return (sizes > 1) & (sizes <= max(2, LARGEST_SHARE * len(groups))) & (len(sizes) >= FEWEST_DISTINCT)
+    if len(sizes) < FEWEST_DISTINCT:
+        return np.zeros(len(sizes), dtype=bool)
+    largest_size = max(2, LARGEST_SHARE * len(groups))
+    return (sizes > 1) & (sizes <= largest_size)
+
+
+def _original_items(hashes: np.ndarray) -> np.ndarray:
+    """For each item, the first one that it repeats, or else itself."""
+    groups = _groups_of(hashes)
+    is_repeated = _could_be_repeats(groups)[groups]
+    return np.where(is_repeated, _first_equal(groups), np.arange(len(groups)))
+
+
+def _components(first: np.ndarray, second: np.ndarray, num_items: int) -> np.ndarray:
+    """Codes that are equal for the items of each pair (`first`, `second`), and along chains of pairs."""
+    entries = np.ones(len(first), dtype=bool)
+    matrix = sparse.csr_array((entries, (first, second)), shape=(num_items, num_items))
+    _, codes = connected_components(matrix, directed=False)
+    return codes
+
+
+# Rows of a node table
+
+
+class _Evidence(NamedTuple):
+    """That groups of equal rows are no accident, with an entry for each group."""
+
+    chance: np.ndarray
+    """Of meeting so many equal rows, if the columns were drawn independently."""
+    has_own_value: np.ndarray
+    """Whether the rows share a measurement that no other row has."""
 
 
 def _without_time_stamps(raw: RawColumns) -> RawColumns:
     """A row that was fetched twice differs in when that was."""
-    is_time = np.array([looks_like_unix_times(column, 1) for column in raw.values[:100].T])
-    if not is_time.any() or np.count_nonzero(~is_time) < 3:
+    first_rows = raw.values[:100]
+    is_kept = np.array([not looks_like_unix_times(column, per_second=1) for column in first_rows.T])
+    if is_kept.all() or np.count_nonzero(is_kept) < FEWEST_OTHER_COLUMNS:
         return raw
-    return RawColumns(np.array(raw.names)[~is_time].tolist(), raw.values[:, ~is_time], raw.numeric[~is_time])
+    return RawColumns(np.array(raw.names)[is_kept].tolist(), raw.values[:, is_kept], raw.numeric[is_kept])
 
 
-def _share_their_label(groups: np.ndarray, inside: np.ndarray, labels: Labels) -> bool:
-    """Whether, among the items `inside`, those of one group have one label. People of one town are no repeats."""
-    table = pd.DataFrame({"group": groups, "label": row_hashes(labels.values.reshape(len(groups), -1))})
-    by_chance = (table["label"][labels.known].value_counts(normalize=True) ** 2).sum()
-    table = table[inside & labels.known]
-    others = table.groupby("group")["label"].transform("size") - 1
-    agreeing = table.groupby(["group", "label"])["label"].transform("size") - 1
-    agreement = (agreeing / others)[others > 0].mean()
-    return bool(agreement >= by_chance + SAME_LABEL * (1 - by_chance))
+def _original_rows(raw: RawColumns, labels: Labels) -> np.ndarray:
+    """For each row, the first one that it repeats, or else itself."""
+    originals = np.arange(len(raw.values))
+    groups = _groups_of(row_hashes(raw.values))
+    _, first_rows, sizes = np.unique(groups, return_index=True, return_counts=True)
+    suspects = np.flatnonzero(_could_be_repeats(groups))
+    has_content = np.nan_to_num(raw.values[first_rows[suspects]]).any(1)  # Empty rows are not one item.
+    suspects = suspects[has_content]
+    if len(suspects) == 0:
+        return originals
+
+    evidence = _evidence_for(raw, first_rows[suspects], sizes[suspects])
+    is_unlikely = evidence.chance * len(first_rows) < CHANCE
+    # Common values that go together are weaker evidence than a shared measurement, so each kind is judged apart.
+    for is_of_kind in (evidence.has_own_value, ~evidence.has_own_value):
+        is_judged = np.isin(groups, suspects[is_unlikely & is_of_kind])
+        if _share_their_label(groups, is_judged, labels):
+            originals[is_judged] = first_rows[groups[is_judged]]
+    return originals
 
 
-def _chance_of_so_many(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """That `sizes` − 1 other rows equal each of `rows`, if the columns were drawn independently. Also whether those
-    rows share a measurement that no other row has."""
-    count = len(raw.values)
+def _evidence_for(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> _Evidence:
+    """`rows` holds one row of each group, and `sizes` how many the group has."""
+    num_rows = len(raw.values)
     log_chance = np.zeros(len(rows))
     has_own_value = np.zeros(len(rows), dtype=bool)
-    for column, numeric in zip(raw.values.T, raw.numeric, strict=True):
+    for column, is_numeric in zip(raw.values.T, raw.numeric, strict=True):
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         frequency = np.bincount(codes)[codes[rows]]
-        chance = frequency / count
-        if numeric and len(distinct) >= FEWEST_DISTINCT:
-            # A value that only these rows have is rarer than its frequency says, if the column could have had many
-            # more values between its neighbours.
-            levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
-            gaps = np.diff(levels)
-            gap_here = np.interp(column[rows], levels[1:], uniform_filter1d(gaps, 9))
-            room = np.nan_to_num(gap_here / gaps.min(), nan=1)
-            chance = np.where(frequency == sizes, chance / room, chance)
-            has_own_value |= frequency == sizes
+        chance = frequency / num_rows
+        if is_numeric and len(distinct) >= FEWEST_DISTINCT:
+            # A value that only this group has is rarer than its frequency says, if many others would have fitted there.
+            is_own = frequency == sizes
+            chance = np.where(is_own, chance / _room_around(column[rows], distinct), chance)
+            has_own_value |= is_own
         log_chance += np.log(chance)
-    return pdtrc(sizes - 2, count * np.exp(log_chance)), has_own_value
+    expected_equals = num_rows * np.exp(log_chance)
+    # The Poisson chance of more than `sizes` − 2 equal rows beside the first.
+    return _Evidence(pdtrc(sizes - 2, expected_equals), has_own_value)
+
+
+def _room_around(values: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    """How many numbers of the column's precision would fit between neighbouring ones of `distinct`, near each value."""
+    levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
+    gaps = np.diff(levels)
+    typical_gaps = uniform_filter1d(gaps, size=9)
+    gap_here = np.interp(values, levels[1:], typical_gaps)
+    return np.nan_to_num(gap_here / gaps.min(), nan=1)
+
+
+def _share_their_label(groups: np.ndarray, is_judged: np.ndarray, labels: Labels) -> bool:
+    """Whether the judged rows of one group mostly have one label. People of one town, say, do not."""
+    label_hashes = row_hashes(labels.values.reshape(len(groups), -1))
+    table = pd.DataFrame({"group": groups, "label": label_hashes})
+    label_shares = table["label"][labels.known].value_counts(normalize=True)
+    agreement_by_chance = (label_shares**2).sum()
+
+    judged = table[is_judged & labels.known]
+    num_others = judged.groupby("group")["label"].transform("size") - 1
+    num_agreeing = judged.groupby(["group", "label"])["label"].transform("size") - 1
+    agreement = (num_agreeing / num_others)[num_others > 0].mean()
+    return bool(agreement >= agreement_by_chance + SAME_LABEL * (1 - agreement_by_chance))
+
+
+# Typed links
+
+
+def _pairs_within(groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every two items of one group, in both orders."""
+    items = np.arange(len(groups))
+    membership = sparse.csr_array((np.ones(len(items)), (items, groups)))
+    first, second = (membership @ membership.T).nonzero()
+    differ = first != second
+    return first[differ], second[differ]
+
+
+def _relations_go_together(links: Links, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For pairs of links on the same two nodes: whether their relations mostly come together in that way.
+
+    The way includes whether they point in opposite directions, so that child_of(b, a) is found with parent_of(a, b).
+    """
+    assert links.type is not None
+    first_relation = links.type[first]
+    second_relation = links.type[second]
+    points_down = links.index[0] > links.index[1]
+    are_opposed = points_down[first] != points_down[second]
+    way = (first_relation * len(links.type_names) + second_relation) * 2 + are_opposed
+    _, way_codes, way_counts = np.unique(way, return_inverse=True, return_counts=True)
+    times_together = way_counts[way_codes]
+
+    sizes = np.bincount(links.type)
+    smaller = np.minimum(sizes[first_relation], sizes[second_relation])
+    larger = np.maximum(sizes[first_relation], sizes[second_relation])
+    is_implied = (times_together >= IMPLIED * smaller) & (smaller >= FEWEST_DISTINCT)
+    is_mirrored = times_together >= MIRRORED * larger
+    return is_implied | is_mirrored

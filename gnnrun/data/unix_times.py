@@ -2,7 +2,14 @@
 
 import numpy as np
 
+EARLIEST = 1e8
+"""In seconds since 1970. That is in 1973: smaller numbers are more often counts or ids."""
+LATEST = 1e10
+"""In 2286."""
+
 
 def looks_like_unix_times(values: np.ndarray, per_second: float) -> bool:
-    """Whether they all lie between 1973 and 2286."""
-    return bool(len(values)) and values.min() > 1e8 * per_second and values.max() < 1e10 * per_second
+    """Whether all of them are plausible times, in a unit of which there are `per_second` in a second."""
+    if len(values) == 0:
+        return False
+    return bool(values.min() > EARLIEST * per_second and values.max() < LATEST * per_second)
