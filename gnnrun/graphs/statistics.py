@@ -1,4 +1,4 @@
-"""Facts about a graph, for `gnnrun check`."""
+"""Facts about a graph, worded for `gnnrun check`. Each function returns them by the heading that they get."""
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -8,39 +8,64 @@ from gnnrun.graphs.transforms.structural import adjacency
 
 
 def describe_graph(graph: Graph) -> dict[str, str]:
-    index, nodes = graph.edge_index.cpu().numpy(), graph.num_nodes
-    matrix = adjacency(index, nodes)
-    components, membership = connected_components(matrix, directed=False)
-    loops = int((index[0] == index[1]).sum())
-    degree = np.bincount(index[1], minlength=nodes)
-    undirected = np.array_equal(np.sort(index[0] * nodes + index[1]), np.sort(index[1] * nodes + index[0]))
-    pairs = f" ({(graph.num_edges + loops) // 2:,} undirected)" if undirected else ""
-    facts = {
-        "nodes": f"{nodes:,}",
-        "edges": f"{graph.num_edges:,} directed{pairs}",
-        "self-loops": f"{loops:,}",
-        "components": f"{components:,}; the largest has {np.bincount(membership).max():,} nodes",
-        "isolated nodes": f"{(np.diff(matrix.indptr) == 0).sum():,}",
-        "degree" if undirected else "in-degree": (
-            f"min {degree.min():,}, median {np.median(degree):g}, mean {degree.mean():.2f}, max {degree.max():,}"
-        ),
-        "features": f"{graph.x.shape[1]:,}",
-    }
-    if graph.edge_weight is not None and graph.num_edges:
+    """Its size, how well it is connected, and what its nodes and edges carry."""
+    facts = _describe_structure(graph.edge_index.cpu().numpy(), graph.num_nodes)
+    facts["features"] = f"{graph.x.shape[1]:,}"
+    if graph.edge_weight is not None and graph.num_edges > 0:
         facts["edge weights"] = f"{graph.edge_weight.min():g} to {graph.edge_weight.max():g}"
-    if graph.num_relations or graph.num_node_types:
-        facts["types"] = f"{graph.num_node_types or 1} of nodes, {graph.num_relations or 1} of edges with inverses"
+    if graph.num_relations > 0 or graph.num_node_types > 0:
+        num_node_types = max(graph.num_node_types, 1)
+        num_relations = max(graph.num_relations, 1)
+        facts["types"] = f"{num_node_types} of nodes, {num_relations} of edges with inverses"
     if graph.edge_attr is not None:
         facts["edge features"] = f"{graph.edge_attr.shape[1]:,}"
     return facts
 
 
 def describe_homophily(graph: Graph, classes: np.ndarray) -> dict[str, str]:
-    """The share of edges between labelled nodes that join two of one class. Self-loops do not count."""
-    index = graph.edge_index.cpu().numpy()
-    ends = classes[index[:, index[0] != index[1]]]
-    ends = ends[:, (ends >= 0).all(0)]
-    if not ends.size:
+    """The share of edges that join two nodes of one class, and what it would be if edges ignored the classes.
+
+    `classes` is negative for nodes without a label. Their edges do not count, and neither do self-loops.
+    """
+    source, target = graph.edge_index.cpu().numpy()
+    counts = (source != target) & (classes[source] >= 0) & (classes[target] >= 0)
+    if not counts.any():
         return {}
-    chance = ((np.bincount(ends.ravel()) / ends.size) ** 2).sum()
-    return {"homophily": f"{(ends[0] == ends[1]).mean():.3f} of edges join one class; chance is {chance:.3f}"}
+    source_class = classes[source[counts]]
+    target_class = classes[target[counts]]
+    homophily = (source_class == target_class).mean()
+    ends_by_class = np.bincount(np.concatenate([source_class, target_class]))
+    chance = ((ends_by_class / ends_by_class.sum()) ** 2).sum()
+    return {"homophily": f"{homophily:.3f} of edges join one class; chance is {chance:.3f}"}
+
+
+def _describe_structure(edge_index: np.ndarray, num_nodes: int) -> dict[str, str]:
+    source, target = edge_index
+    num_loops = np.count_nonzero(source == target)
+    edges = f"{len(source):,} directed"
+    degree_heading = "in-degree"
+    if _every_edge_has_a_mirror(source, target, num_nodes):
+        edges += f" ({(len(source) + num_loops) // 2:,} undirected)"  # A self-loop is its own mirror.
+        degree_heading = "degree"
+
+    matrix = adjacency(edge_index, num_nodes)
+    num_components, component = connected_components(matrix, directed=False)
+    num_neighbours = np.diff(matrix.indptr)
+    return {
+        "nodes": f"{num_nodes:,}",
+        "edges": edges,
+        "self-loops": f"{num_loops:,}",
+        "components": f"{num_components:,}; the largest has {np.bincount(component).max():,} nodes",
+        "isolated nodes": f"{np.count_nonzero(num_neighbours == 0):,}",
+        degree_heading: _describe_degrees(np.bincount(target, minlength=num_nodes)),
+    }
+
+
+def _every_edge_has_a_mirror(source: np.ndarray, target: np.ndarray, num_nodes: int) -> bool:
+    forwards = np.sort(source * num_nodes + target)
+    backwards = np.sort(target * num_nodes + source)
+    return np.array_equal(forwards, backwards)
+
+
+def _describe_degrees(degree: np.ndarray) -> str:
+    return f"min {degree.min():,}, median {np.median(degree):g}, mean {degree.mean():.2f}, max {degree.max():,}"
