@@ -1,1 +1,1 @@
-"""Memory, signals and streams: what gnnrun needs to know of the machine."""
+"""What gnnrun needs to know of the machine: its memory, signals, streams and installed extras."""

@@ -10,27 +10,31 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
-_received: list[int] = []
+# A signal belongs to the whole process, and so does this. It is no `threading.Event`, whose lock a handler could
+# find held by the very code that it interrupted.
+_signals_received: list[int] = []
 
 
 def interrupt(number: int, frame: FrameType | None) -> None:
     """The handler for every signal that asks gnnrun to stop."""
-    _received.append(number)
+    _signals_received.append(number)
     raise KeyboardInterrupt
 
 
-def forget_interrupts() -> None:
-    _received.clear()
-
-
 def raise_if_interrupted() -> None:
-    if _received:
+    """Long loops call this, in case the first KeyboardInterrupt was lost."""
+    if _signals_received:
         raise KeyboardInterrupt
+
+
+def forget_interrupts() -> None:
+    """Lets a process that was interrupted take on new work."""
+    _signals_received.clear()
 
 
 @contextlib.contextmanager
 def interrupts_first() -> Iterator[None]:
-    """An error that follows Ctrl-C is taken for its consequence, and becomes the interrupt again."""
+    """Takes an error that follows Ctrl-C for its consequence, and raises the interrupt in its place."""
     try:
         yield
     except Exception:
@@ -40,13 +44,26 @@ def interrupts_first() -> Iterator[None]:
 
 @contextlib.contextmanager
 def remembering_interrupts() -> Iterator[None]:
-    """Around one command. A caller's own handler for Ctrl-C is left in place."""
+    """Goes around one command, which then ends in KeyboardInterrupt if Ctrl-C was pressed at any time during it."""
+    try:
+        with _handling_ctrl_c():
+            with interrupts_first():
+                yield
+            raise_if_interrupted()
+    finally:
+        forget_interrupts()
+
+
+@contextlib.contextmanager
+def _handling_ctrl_c() -> Iterator[None]:
+    """Only the main thread may set a handler, and one that the caller has set is left in place."""
     in_main_thread = threading.current_thread() is threading.main_thread()
-    with contextlib.ExitStack() as stack:
-        stack.callback(forget_interrupts)
-        if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            stack.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
-            signal.signal(signal.SIGINT, interrupt)
-        with interrupts_first():
-            yield
-        raise_if_interrupted()
+    has_default_handler = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not (in_main_thread and has_default_handler):
+        yield
+        return
+    try:
+        signal.signal(signal.SIGINT, interrupt)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -11,7 +11,9 @@ READER_GONE = (errno.EPIPE, errno.ECONNRESET, errno.EIO)
 """A closed pipe, socket and terminal."""
 
 
-class _Output(io.FileIO):
+class _ForgivingFile(io.FileIO):
+    """Discards what is written once nobody reads it."""
+
     def write(self, content: Any) -> int:
         try:
             return super().write(content)
@@ -22,7 +24,10 @@ class _Output(io.FileIO):
 
 
 def survive_closed_output() -> None:
-    """For a process that gnnrun owns. It covers whatever prints, the user's own code included."""
+    """Lets whatever prints go on after its reader has left, the user's own code included.
+
+    It replaces `sys.stdout` and `sys.stderr`, so it is only for a process that gnnrun owns.
+    """
     sys.stdout = _forgiving(sys.stdout)
     sys.stderr = _forgiving(sys.stderr)
 
@@ -30,5 +35,5 @@ def survive_closed_output() -> None:
 def _forgiving(stream: TextIO | None) -> TextIO:
     if stream is None:  # Closed before Python started.
         return Path(os.devnull).open("w", encoding="utf-8")
-    output = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
-    return io.TextIOWrapper(output, stream.encoding, errors="replace", line_buffering=True)
+    file = _ForgivingFile(stream.fileno(), "w", closefd=False)
+    return io.TextIOWrapper(io.BufferedWriter(file), stream.encoding, errors="replace", line_buffering=True)
