@@ -53,7 +53,8 @@ def mine(monkeypatch):
         Path("mine", name).write_text(text)
 
 
-def edit():
+def edit_the_originals():
+    """Makes the model's output six times as large."""
     Path("mine/lazy.py").write_text("FACTOR = 3\n")
     Path("mine/parts/base.py").write_text("SCALE = 2\n")
 
@@ -67,16 +68,27 @@ def predictions(run):
     return (run / "predictions.csv").read_text()
 
 
+def assert_predicts_as_it_did(gnnrun, run):
+    gnnrun(f"predict {run} --trust --force --out again.csv")
+    assert Path("again.csv").read_text() == predictions(run)
+
+
 def test_a_run_predicts_with_its_copy_and_only_with_trust(gnnrun):
     run = gnnrun(f"--config-dir mine {LINE}").run
     used = ("scaled.py", "lazy.py", "parts/__init__.py", "parts/scales.py", "parts/base.py")
-    for change in (edit, lambda: shutil.rmtree("mine")):
-        change()
-        gnnrun(f"predict {run} --trust --force --out again.csv")
-        assert Path("again.csv").read_text() == predictions(run)
+    edit_the_originals()
+    assert_predicts_as_it_did(gnnrun, run)
+    shutil.rmtree("mine")
+    assert_predicts_as_it_did(gnnrun, run)
     assert copied(run) == {name: FILES[name] for name in used}
     assert "--trust" in gnnrun(f"predict {run} --out none.csv", status=2).err
+
+
+def test_a_damaged_copy_is_made_up_for_only_by_an_unchanged_original(gnnrun):
+    run = gnnrun(f"--config-dir mine {LINE}").run
     (run / "code/lazy.py").write_text("")
+    assert_predicts_as_it_did(gnnrun, run)
+    edit_the_originals()
     assert "not the code" in gnnrun(f"predict {run} --trust --out none.csv", status=2).err
 
 
@@ -85,13 +97,17 @@ def test_one_process_trains_and_opens_two_versions(gnnrun, monkeypatch):
     callers = importlib.import_module("lazy")
     try:
         first = package.run(*LINE.split(), config_dir="mine", quiet=True).folder
-        edit()
+        edit_the_originals()
         second = package.run(*LINE.split(), config_dir="mine", quiet=True).folder
-        assert sys.modules["lazy"] is callers and "scaled" not in sys.modules
-        assert predictions(first) != predictions(second) and copied(second)["lazy.py"] == "FACTOR = 3\n"
+        assert sys.modules["lazy"] is callers
+        assert "scaled" not in sys.modules
+        assert predictions(first) != predictions(second)
+        assert copied(second)["lazy.py"] == "FACTOR = 3\n"
+
         opened = {run: reopen(RunFolder(run), {}, trust=True, warn=print) for run in (first, second)}
         for experiment, factor in zip(opened.values(), (1, 6), strict=True):
-            graph, encoder = experiment.task.graph, experiment.encoder
+            graph = experiment.task.graph
+            encoder = experiment.encoder
             assert encoder(graph).output.allclose(encoder.linear(graph.x) * factor)
         assert gnnrun("report", first, second).out.split()[0] == "code"
     finally:
@@ -103,13 +119,14 @@ def test_jobs_that_have_not_started_use_the_copy(gnnrun, monkeypatch, line):
     def stop(self, name, epochs):
         raise KeyboardInterrupt
 
-    expected = list(map(predictions, gnnrun(line, "--config-dir", "mine").runs))
+    expected = [predictions(run) for run in gnnrun(line, "--config-dir", "mine").runs]
     with monkeypatch.context() as patch:
         patch.setattr(ConsoleReporter, "run_started", stop)
         begun = gnnrun(line, "--config-dir", "mine", status=130).runs
     shutil.rmtree("mine")
     assert "--trust" in gnnrun("resume", status=2).err
-    assert list(map(predictions, begun + gnnrun("resume --trust").runs)) == expected
+    resumed = gnnrun("resume --trust").runs
+    assert [predictions(run) for run in begun + resumed] == expected
 
 
 def test_a_module_named_at_run_time_is_copied(gnnrun):
@@ -117,8 +134,7 @@ def test_a_module_named_at_run_time_is_copied(gnnrun):
     Path("mine/scaled.py").write_text(by_name)
     run = gnnrun(f"--config-dir mine {LINE}").run
     shutil.rmtree("mine")
-    gnnrun(f"predict {run} --trust --out again.csv")
-    assert Path("again.csv").read_text() == predictions(run)
+    assert_predicts_as_it_did(gnnrun, run)
 
 
 def test_an_installed_module_that_differs_is_named(gnnrun, monkeypatch):

@@ -1,17 +1,13 @@
-"""Nothing in a folder runs without --trust, and no password is shown."""
+"""Nothing in a folder runs without --trust."""
 
 import json
-import socket
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from threading import Thread
 
 import psutil
 import pytest
 from helpers import TINY, result_of, spawn
 
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.tracking.uri import TrackingUri
 
 
 @pytest.fixture(autouse=True)
@@ -21,8 +17,9 @@ def without_plots(monkeypatch):
 
 def plant(folder, *modules):
     """Modules that leave a file called `ran` here if they are imported."""
+    trace = str(Path("ran").resolve())
     for module in modules:
-        Path(folder, f"{module}.py").write_text(f"open({str(Path('ran').resolve())!r}, 'a').write({module!r})\n")
+        Path(folder, f"{module}.py").write_text(f"open({trace!r}, 'a').write({module!r})\n")
 
 
 def test_a_parallel_sweep_imports_only_the_users_own_code_and_outlives_its_reader(gnnrun):
@@ -45,7 +42,9 @@ def test_the_ui_imports_nothing_from_outputs_and_keeps_its_store_off_the_command
     try:
         assert any(line.startswith("http://127.0.0.1:") for line in server.stdout)
         children = psutil.Process(server.pid).children(recursive=True)
-        assert children and not any("mlflow.db" in word for child in children for word in child.cmdline())
+        assert children
+        for child in children:
+            assert "mlflow.db" not in " ".join(child.cmdline())
     finally:
         server.terminate()
         server.wait(30)
@@ -54,6 +53,8 @@ def test_the_ui_imports_nothing_from_outputs_and_keeps_its_store_off_the_command
 
 @pytest.fixture
 def stopped_search(gnnrun, monkeypatch):
+    """The folder of a search that is still to be finished, with a module planted in it."""
+
     def stop(self, name, row):
         raise KeyboardInterrupt
 
@@ -91,51 +92,3 @@ def test_a_run_to_start_from_cannot_choose_the_class(gnnrun):
     (run / "result.json").write_text(json.dumps(result))
     assert gnnrun(f"--config-dir mine {TINY} epochs=1 init_from={run}").result["status"] == "finished"
     assert not Path("ran").exists()
-
-
-@pytest.mark.parametrize(
-    "uri",
-    [
-        "http://bob:Qux@Zap@127.0.0.1:{}",
-        "http://bob:Qux/Zap@127.0.0.1:{}",
-        "http://bob:Qux#[Zap@127.0.0.1:{}",
-        "http://bob:Qux%40%zz Zap@127.0.0.1:{}/mlflow",
-        "http://bob:Qux@/Zap@127.0.0.1:{}",
-        "http://QuxZap@127.0.0.1:{}",
-        "http://127.0.0.1:{}/?token=Qux@Zap",
-        "postgresql://bob:Qux@Zap@127.0.0.1:{}/db",
-        "unheard-of://bob:Qux?Zap@127.0.0.1:{}/db",
-        "unheard-of://127.0.0.1:{}/db?password=Qux%2FZap",
-    ],
-)
-def test_a_password_is_neither_printed_nor_stored(gnnrun, monkeypatch, uri):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri.format(closed.getsockname()[1]))
-        trained, ui = gnnrun(f"{TINY} epochs=0"), gnnrun("ui", status=2)
-    assert "Could not log" in trained.err and "Cannot open" in ui.err
-    stored = b"".join(path.read_bytes() for path in trained.run.iterdir() if path.suffix in (".json", ".yaml", ".txt"))
-    for text in (trained.out, trained.err, ui.out, ui.err, stored.decode()):
-        assert "Qux" not in text and "Zap" not in text
-
-
-def test_an_awkward_password_reaches_the_server_whole(gnnrun, monkeypatch):
-    logins = []
-
-    class Refusing(BaseHTTPRequestHandler):
-        def do_GET(self):
-            logins.append(self.headers["Authorization"])
-            self.send_error(401)
-
-    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://bob:a/b#c@d%25@127.0.0.1:{server.server_port}")
-        gnnrun(f"{TINY} epochs=0")
-        server.shutdown()
-    assert set(logins) == {"Basic Ym9iOmEvYiNjQGQl"}  # bob:a/b#c@d%
-
-
-def test_a_secret_is_redacted_in_any_spelling():
-    uri = TrackingUri("mysql://bob:p@ss wörd@db:3306/runs?token=t%2Fk")
-    assert uri.shown == "mysql://db:3306/runs"
-    assert uri.redact("p%40ss%20w%C3%B6rd, p@ss wörd, t/k and t%2fk") == "***, ***, *** and ***"

@@ -1,0 +1,26 @@
+"""Opening somebody else's folder runs none of their code, unless the user says that they trust it."""
+
+from gnnrun.errors import InputError, listing
+from gnnrun.store.config import Config
+from gnnrun.store.spelling import GROUPS
+
+
+def foreign_targets(config: Config) -> list[str]:
+    """The `_target_`s that name code from outside gnnrun."""
+    targets = [str(config.section(group).target) for group in GROUPS]
+    return [target for target in targets if not _is_gnnruns_own(target)]
+
+
+def require_trust(config: Config, trust: bool) -> None:
+    """Refuses a stored config that names such code, unless `trust` is given."""
+    targets = foreign_targets(config)
+    if targets and not trust:
+        raise InputError(f"This run names code from outside gnnrun ({listing(targets)}). If you trust it, add --trust.")
+
+
+def _is_gnnruns_own(target: str) -> bool:
+    """gnnrun's own classes are safe to build, since each must keep its group's contract.
+
+    A private name, or a path of attributes after a colon, could lead out of the package again.
+    """
+    return target.startswith("gnnrun.") and "._" not in target and ":" not in target
