@@ -206,10 +206,11 @@ def _graph_without_attributes(data: "Data", facts: GraphFacts) -> Graph:
     x = values.get("x")
     if x is None:
         x = torch.empty(data.num_nodes or 0, 0, device=device)
+    optional_tensors: dict[str, Any] = {name: values.get(name) for name in (*NODE_FIELDS, *EDGE_FIELDS)}
     graph = Graph(
         x=x,
         edge_index=values.get("edge_index", torch.empty(2, 0, dtype=torch.long, device=device)),
-        **{name: values.get(name) for name in (*NODE_FIELDS, *EDGE_FIELDS)},
+        **optional_tensors,
         num_graphs=_num_graphs(data),
         num_relations=max(facts.num_relations, _num_codes(values.get("edge_type"))),
         num_node_types=max(facts.num_node_types, _num_codes(values.get("node_type"))),

@@ -6,6 +6,7 @@ A record's fingerprint hashes its fields by name and in order, and runs save it.
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gnnrun.data.records import NOT_CONTENT, Labels, Links, Parts, Record
 
@@ -99,7 +100,7 @@ class Scans(Record):
     """The scans in the order of the user's file."""
 
 
-def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: np.ndarray | None = None) -> np.ndarray:
+def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: ArrayLike | None = None) -> np.ndarray:
     """Numbers the unbroken stretches of a recording, and returns that of each row.
 
     A new one starts with each subject and after each wait longer than `gap`. A row that is marked as `broken` is a
@@ -109,5 +110,6 @@ def stretches(time: np.ndarray, subject: np.ndarray | None, gap: float, broken: 
     if subject is not None:
         starts_anew |= np.diff(subject) != 0
     if broken is not None:
-        starts_anew |= broken[1:] | broken[:-1]
+        is_broken = np.asarray(broken)
+        starts_anew |= is_broken[1:] | is_broken[:-1]
     return np.concatenate([[0], np.cumsum(starts_anew)])
