@@ -2,39 +2,39 @@
 # Your own tables of nodes and edges: CSV, TSV, gzip, Parquet or xlsx; or GraphML, GEXF, GML, Pajek or a matrix.
 dataset:
   _target_: gnnrun.datasets.own.tables.UserTables
-  nodes: null
-  edges: null
+  nodes: null # a file with a row for each node; without it, the nodes are those that the edges name
+  edges: null # a file with a row for each edge, or a graph tool's file
   id: null # a column called id, else the first
-  label: null
+  label: null # one column, or several as [a,b]; null finds one called label, class or y
   label_type: auto # class or number
   split: null # a column of train, val and test; null finds one, none ignores it
-  features: null # all other columns
-  ignore: []
+  features: null # columns to use; null takes all the others
+  ignore: [] # columns to leave out
   categorical: [] # numeric columns that are codes
-  featureless: auto # structural or identity
+  featureless: auto # what nodes without features get: structural or identity
   coordinates: [] # columns that place a node in space
-  node_type: null
-  source: null
-  target: null
-  weight: null
+  node_type: null # a column of types, each with features of its own
+  source: null # the column of each edge's first node; null finds it
+  target: null # the column of each edge's second node; null finds it
+  weight: null # a column called weight, if there is one
   directed: null # what the file says, else false
   bipartite: null # whether sources and targets are different nodes where their ids are equal
   source_type: null # where ids repeat between types: a type, or a column of types
-  target_type: null
-  edge_type: null
-  edge_features: []
-  edge_label: null
+  target_type: null # as source_type
+  edge_type: null # a column of relations
+  edge_features: [] # columns of the edge table to use
+  edge_label: null # the column to predict with task=edge
   edge_split: null # as split, for the edge table
   repeated_edges: all # or first: which rows for one edge give it features and labels
-  graph_id: null # for task=graph
+  graph_id: null # for task=graph: the column that says which graph a node is in
   graphs: null # a table with one row a graph
   label_copies: drop # or keep: features that copy the label
   row_order: content # or file, for rows that no id tells apart
   layout: auto # of the edges: plain, matrix or adjacency_list
   header: null # true or false, if it is not recognised
-  encoding: null
+  encoding: null # such as cp1251, for text that is not Unicode or Windows-1252
   decimal: null # point or comma
-  day_first: null
+  day_first: null # true or false, for dates such as 01/02/2024
   missing: null # what stands for a blank, as in [NA,-999]; null: the usual spellings
   missing_labels: null # in place of missing, for the labels
-  class_order: training # or sorted
+  class_order: training # or sorted: how the model's outputs are ordered

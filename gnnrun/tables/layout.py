@@ -174,7 +174,8 @@ def _starts_with_units(rows: list[Row]) -> bool:
     has_gap = False
     for cell, *below in zip(*rows, strict=True):
         if not cell:
-            has_gap = has_gap or all(below)
+            if all(below):
+                has_gap = True
         elif NUMBER.fullmatch(cell) or not any(map(NUMBER.fullmatch, below)):
             return False
     return has_gap
@@ -196,9 +197,15 @@ def _with_names(body: Table, header: Row, filled: np.ndarray) -> Table:
         header = ["", *header[:-1]]
 
     kept = [position for position, name in enumerate(header) if name or has_values[position]]
-    names = [" ".join(header[position].split()) or f"column {position + 1}" for position in kept]
+    names = [_column_name(header[position], position) for position in kept]
     require_distinct_names(names, body.name)
     return replace(body, cells=body.cells.iloc[:, kept].set_axis(names, axis=1), has_header=True)
+
+
+def _column_name(cell: str, position: int) -> str:
+    if not cell.split():
+        return f"column {position + 1}"
+    return " ".join(cell.split())
 
 
 def _with_numbered_columns(body: Table, filled: np.ndarray) -> Table:

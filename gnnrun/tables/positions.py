@@ -16,7 +16,7 @@ EARTH_RADIUS = 6_371_000
 def read_positions(source: TableSource, sensors: tuple[str, ...], spelling: Spelling) -> np.ndarray:
     """[sensors, axes], from columns x, y and perhaps z, or from latitude and longitude, which become metres."""
     table = read_table(source, spelling, ["sensor", "id", "x", "y", "latitude", "longitude"])
-    sensor_column = table.find("sensor", "sensor id", "id", "name") or table.columns[0]
+    sensor_column = table.find_or_first("sensor", "sensor id", "id", "name")
     table.refuse(table[sensor_column].duplicated(), sensor_column, "is listed twice. Keep one row.")
     rows = cells.positions_of(pd.Series(sensors, dtype="str"), table[sensor_column])
     if (rows < 0).any():

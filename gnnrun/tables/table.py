@@ -87,6 +87,11 @@ class Table:
                 return column
         return None
 
+    def find_or_first(self, *names: Column | None) -> str:
+        """As `find`, for a column of ids, which is the first unless a name says otherwise."""
+        found = self.find(*names)
+        return self.columns[0] if found is None else found
+
     def find_each(self, names: Iterable[Column | None]) -> list[str]:
         """The columns that `names` stand for. Names that match none are skipped."""
         found = (self.find(name) for name in names)

@@ -53,9 +53,8 @@ class TimelineRows:
 
 def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) -> TimelineRows:
     """`expected` are names that the caller's own columns may have. They help to find the header."""
-    table = read_table(
-        spec.source, spec.spelling, [spec.time, spec.subject, *spec.labels.names, *expected, *USUAL_TIMES]
-    )
+    named = [spec.time, spec.subject, *spec.labels.names]
+    table = read_table(spec.source, spec.spelling, [*named, *expected, *USUAL_TIMES])
     times = read_times(table, spec.time, spec.dates)
     used = list(times.columns)
 

@@ -27,7 +27,8 @@ def test_a_spreadsheets_dates_equal_iso_dates(columns):
     days = pd.Series(iso.time / 86400 + 25569)
     edit("events.csv", lambda table: table.assign(**columns(days)))
     serial = EventTable(path="events.csv").read()
-    assert serial.dated and np.array_equal(serial.time, iso.time)
+    assert serial.dated
+    assert np.array_equal(serial.time, iso.time)
 
 
 def test_a_counter_among_the_serial_dates_is_refused_until_an_option_says():

@@ -23,14 +23,23 @@ from gnnrun.tables.table import Table, TableSource
 
 NODE_OPTIONS = ("id", "label", "features", "ignore", "categorical", "coordinates", "node_type", "graph_id")
 EDGE_OPTIONS = (
-    *("source", "target", "weight", "directed", "edge_type", "edge_features", "edge_label", "edge_split"),
-    *("bipartite", "source_type", "target_type"),
+    "source",
+    "target",
+    "weight",
+    "directed",
+    "edge_type",
+    "edge_features",
+    "edge_label",
+    "edge_split",
+    "bipartite",
+    "source_type",
+    "target_type",
 )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UserTables(Dataset):
-    """One graph, or with `graph_id` many. conf/dataset/csv.yaml says what each option means.
+    """One graph, or with `graph_id` many. docs/own-data.md says what each option means.
 
     The reading is done by `read_nodes` and `read_edges`. This class hands each its options, and joins the results.
     """
@@ -107,7 +116,7 @@ class UserTables(Dataset):
         node_table, edge_source = self._open_first_file()
         self._refuse_idle_options(has_nodes=node_table is not None, has_edges=edge_source is not None)
         if edge_source is None:
-            assert node_table is not None
+            assert node_table is not None, "a file without nodes is a file of edges"
             return read_nodes(self._node_spec(node_table, has_edges=False)), None
         if node_table is None:
             edges = read_edges(self._edge_spec(edge_source))
@@ -148,14 +157,18 @@ class UserTables(Dataset):
 
     def _refuse_if_set(self, option: str, without: str) -> None:
         value = getattr(self, option)
-        if isinstance(value, pd.DataFrame) or (value and value != NO_COLUMN):
+        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value != NO_COLUMN)
+        if is_set:
             raise InputError(
                 f"dataset.{option} has no effect without dataset.{without}. Give that too, or leave it out."
             )
 
     def _require_split_column(self, table: Table, edges: Edges) -> None:
         """`split` may name a column of the nodes or of the edges, so neither reader can refuse it alone."""
-        if self.split is None or self.split == NO_COLUMN or self.predicting or self.graph_id is not None:
+        if self.split is None or self.split == NO_COLUMN:
+            return
+        # New files need no split, and that of many graphs has been read with their labels.
+        if self.predicting or self.graph_id is not None:
             return
         if edges.table.find(self.split) is None:
             table.column(self.split, "dataset.split")

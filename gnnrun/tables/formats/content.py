@@ -52,7 +52,8 @@ def reading(path: Path, formats: str) -> Iterator[None]:
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    return str(error)[:150] or type(error).__name__
+    message = str(error)
+    return message[:150] if message else type(error).__name__
 
 
 def require_room(path: Path, num_bytes: float) -> None:

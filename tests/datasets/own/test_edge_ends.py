@@ -39,7 +39,8 @@ def edges_of(network):
 def test_a_small_table_of_edges_stays_one(content):
     Path("edges.txt").write_text(content)
     network = UserTables(edges="edges.txt").read()
-    assert len(network.links) == 3 and not {"5", "7"} & set(network.ids)
+    assert len(network.links) == 3
+    assert not {"5", "7"} & set(network.ids)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,8 @@ def test_ids_may_repeat_between_node_types(gnnrun):
     run = gnnrun(f"{line} epochs=2").run
     gnnrun(f"predict {run} --pairs edges.csv --out scored.csv")
     scored = text_table("scored.csv")
-    assert scored["target"].tolist() == list(map(str, items)) and set(scored["target_type"]) == {"item"}
+    assert scored["target"].tolist() == list(map(str, items))
+    assert set(scored["target_type"]) == {"item"}
     assert "predicted" in gnnrun(f"explain {run} --steps 1 --item {scored['id'][0]}").out
 
 

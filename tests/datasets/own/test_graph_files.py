@@ -71,7 +71,8 @@ def test_formats_with_weights_and_direction(name, directed):
     WRITERS[name](graph, name)
     write("nodes.csv", id=list(graph)[::-1])
     network = UserTables(nodes="nodes.csv", edges=name).read()
-    assert network.links.directed == directed and edges_of(network) == set(graph.edges)
+    assert network.links.directed == directed
+    assert edges_of(network) == set(graph.edges)
     ends = network.ids[network.links.index].T.astype(int)
     assert network.links.weight.tolist() == [graph.edges[pair]["weight"] for pair in map(tuple, ends)]
     alone = UserTables(edges=name).read()
@@ -85,7 +86,9 @@ def test_formats_without_weights(name):
     write("nodes.csv", id=list(graph))
     for nodes in ("nodes.csv", None):
         network = UserTables(nodes=nodes, edges=name).read()
-        assert edges_of(network) == set(graph.edges) and network.links.weight is None and len(network) == 30
+        assert edges_of(network) == set(graph.edges)
+        assert network.links.weight is None
+        assert len(network) == 30
 
 
 @pytest.mark.parametrize("option", ["nodes", "edges"])
@@ -93,14 +96,16 @@ def test_formats_without_weights(name):
 def test_a_graph_file_brings_its_attributes(name, option):
     WRITERS[name](example(), name)
     task = assemble(f"dataset=csv dataset.{option}={name} dataset.label=team").task
-    assert task.graphs.feature_names == ["size"] and task.graph.num_edges == 140
+    assert task.graphs.feature_names == ["size"]
+    assert task.graph.num_edges == 140
     assert task.network.labels.values.tolist() == [0, 1] * 15
 
 
 def test_pajek_as_its_own_program_writes_it():
     Path("g.net").write_text('*Vertices 4\n1 "a b"\n2 "c"\n*Arcs\n*Edges\n1 2 2\n3 4 1\n')
     network = UserTables(edges="g.net").read()
-    assert sorted(network.ids) == ["3", "4", "a b", "c"] and sorted(network.links.weight) == [1, 2]
+    assert sorted(network.ids) == ["3", "4", "a b", "c"]
+    assert sorted(network.links.weight) == [1, 2]
     Path("g.net").write_text("*Vertices 4\n*Arcs\n1 2\n*Edges\n3 4\n")
     with pytest.raises(InputError, match="one section"):
         UserTables(edges="g.net").read()
@@ -145,7 +150,8 @@ def test_neo4js_import_files():
     Path("nodes.csv").write_text("name,personId:ID,age:int,:LABEL\nAnn,1,30,Person\nBo,2,41,Person\nCy,3,52,Person\n")
     Path("edges.csv").write_text(":START_ID,since:int,:END_ID,:TYPE\n3,1,1,KNOWS\n1,3,2,KNOWS\n")
     network = UserTables(nodes="nodes.csv", edges="edges.csv", label="age", label_type="number").read()
-    assert network.links.directed and edges_of(network) == {(3, 1), (1, 2)}
+    assert network.links.directed
+    assert edges_of(network) == {(3, 1), (1, 2)}
     assert network.labels.values.ravel().tolist() == [30, 41, 52]
 
 
@@ -155,7 +161,8 @@ def test_neo4js_export_of_a_whole_graph():
         ",,,0,1,ACTED_IN\n,,,2,1,DIRECTED\n"
     )
     network = UserTables(edges="all.csv").read()
-    assert edges_of(network) == {(0, 1), (2, 1)} and network.links.type_names == ("ACTED_IN", "DIRECTED")
+    assert edges_of(network) == {(0, 1), (2, 1)}
+    assert network.links.type_names == ("ACTED_IN", "DIRECTED")
     assert network.node_type_names == (":Movie", ":Person")
 
 

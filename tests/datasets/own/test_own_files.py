@@ -52,15 +52,18 @@ def test_ids_come_back_as_typed_and_blank_labels_get_predictions(gnnrun):
     pd.DataFrame({"source": ids, "target": np.roll(ids, 1)}).to_csv("edges.csv", index=False)
     done = gnnrun(f"{FILES} epochs=2")
     table = text_table(done.run / "predictions.csv")
-    assert table["id"].tolist() == ids and "structural" in done.out
+    assert table["id"].tolist() == ids
+    assert "structural" in done.out
     assert (table["split"] == "").tolist() == [False, True] * 10
-    assert set(table["prediction"]) <= {"x", "y"} and table.columns[4:].tolist() == ["p_x", "p_y"]
+    assert set(table["prediction"]) <= {"x", "y"}
+    assert table.columns[4:].tolist() == ["p_x", "p_y"]
 
 
 def test_both_directions_of_an_undirected_edge_are_one():
     Path("edges.csv").write_text("source,target,weight\na,b,0.5\nb,a,0.5\n")
     network = UserTables(edges="edges.csv").read()
-    assert network.links.weight.tolist() == [0.5] and "Merged 1 repeated edge row." in network.notes
+    assert network.links.weight.tolist() == [0.5]
+    assert "Merged 1 repeated edge row." in network.notes
     assert len(UserTables(edges="edges.csv", directed=True).read().links) == 2
 
 
@@ -82,7 +85,8 @@ def test_scalers_and_vocabularies_see_training_rows_only():
         ),
     )
     after = assemble(FILES).task
-    assert same(before.fitted, after.fitted) and not torch.equal(before.graph.x, after.graph.x)
+    assert same(before.fitted, after.fitted)
+    assert not torch.equal(before.graph.x, after.graph.x)
     assert after.graph.x[after.parts.train, 0].mean().item() == pytest.approx(0, abs=1e-5)
 
 
@@ -115,7 +119,9 @@ def test_without_edges_the_graph_is_built(gnnrun):
     line = "dataset=csv dataset.nodes=nodes.csv dataset.label=topic"
     assert "graph=knn" in gnnrun(line, status=2).err
     shown = gnnrun(f"check {line} graph=knn graph.k=3,4").out
-    assert "row numbers" in shown and "240 directed" in shown and "320 directed" in shown
+    assert "row numbers" in shown
+    assert "240 directed" in shown
+    assert "320 directed" in shown
 
 
 def test_awkward_paths_and_hostile_text(gnnrun, monkeypatch, tmp_path):
@@ -136,7 +142,8 @@ def test_awkward_paths_and_hostile_text(gnnrun, monkeypatch, tmp_path):
     assert "[/b]<script>$x$: 40" in gnnrun("check", *line).out
     gnnrun("epochs=2", *line, f"output_dir={folder}/out?%20")
     (run,) = (folder / "out?%20").glob("runs/*")
-    assert (folder / "out?%20" / "mlflow.db").exists() and result_of(run)["status"] == "finished"
+    assert (folder / "out?%20" / "mlflow.db").exists()
+    assert result_of(run)["status"] == "finished"
     assert set(text_table(run / "predictions.csv")["label"]) == {"'=1+1", "[/b]<script>$x$"}
 
 
@@ -159,14 +166,17 @@ def test_check_describes_and_warns(gnnrun):
         "x: 18 (45%)",
     ):
         assert fact in done.out
-    assert "Left out code: it copies the label" in done.out and "the class 'z'" in done.err and not done.runs
+    assert "Left out code: it copies the label" in done.out
+    assert "the class 'z'" in done.err
+    assert not done.runs
 
 
 def test_imbalance_shows_macro_f1_beside_the_majority(gnnrun):
     pd.DataFrame({"id": range(500), "flat": 1, "topic": ["no"] * 475 + ["yes"] * 25}).to_csv("nodes.csv", index=False)
     line = "dataset=csv dataset.nodes=nodes.csv dataset.label=topic graph=none epochs=30"
     done = gnnrun(line)
-    assert "test macro_f1" in done.out and "0.950 / 0.487" in done.out
+    assert "test macro_f1" in done.out
+    assert "0.950 / 0.487" in done.out
     assert (done.metrics["test/accuracy"], round(done.metrics["test/macro_f1"], 3)) == (0.95, 0.487)
     weighted = gnnrun(f"{line} task.class_weights=balanced")
     assert pd.read_csv(weighted.run / "history.csv")["val/loss"].iloc[-1] == pytest.approx(np.log(2), abs=0.02)

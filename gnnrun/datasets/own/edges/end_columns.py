@@ -54,7 +54,8 @@ def _guess_ends(table: Table, columns: list[str]) -> Ends:
         elif len(plausible) >= 2:
             columns = plausible
         if len(columns) > 2:
-            columns = _single_out_a_pair(sample, columns[:MOST_COMPARED_COLUMNS])
+            choose_pair = _single_out_a_pair if table.has_header else _leading_pair
+            columns = choose_pair(sample, columns[:MOST_COMPARED_COLUMNS])
 
     first, second = columns
     is_backwards = named == (second, first) or fold(first) in TARGETS or fold(second) in SOURCES
@@ -69,6 +70,20 @@ def _holds_ids(sample: Table, column: str) -> bool:
     return not (is_mostly_fractions or is_mostly_blank or cells.looks_like_dates(sample, column))
 
 
+def _overlap(first: set[str], second: set[str]) -> bool:
+    return len(first & second) >= SHARED_IDS * min(len(first), len(second))
+
+
+def _leading_pair(sample: Table, columns: list[str]) -> list[str]:
+    """A file without a header starts with the ends, unless a relation stands between them."""
+    first, second, third = columns[:3]
+    sources = set(sample[first])
+    has_relation = _overlap(sources, set(sample[third])) and not _overlap(sources, set(sample[second]))
+    if has_relation and not sample[third].str.isdecimal().all():
+        return [first, third]
+    return [first, second]
+
+
 def _single_out_a_pair(sample: Table, columns: list[str]) -> list[str]:
     """Each rule in turn narrows the pairs down, unless it would leave none."""
     ids = {column: set(sample[column]) for column in columns}
@@ -80,17 +95,10 @@ def _single_out_a_pair(sample: Table, columns: list[str]) -> list[str]:
         return names_two_sets(first, second) is True
 
     def share_their_ids(first: str, second: str) -> bool:
-        return len(ids[first] & ids[second]) >= SHARED_IDS * min(len(ids[first]), len(ids[second]))
+        return _overlap(ids[first], ids[second])
 
     def are_named_alike(first: str, second: str) -> bool:
         return share_their_ids(first, second) and names_two_sets(first, second) is False
-
-    if not sample.has_header:  # Such a file starts with the ends, unless a relation stands between them.
-        first, second, third = columns[:3]
-        has_relation = share_their_ids(first, third) and not share_their_ids(first, second)
-        if has_relation and not sample[third].str.isdecimal().all():
-            return [first, third]
-        return [first, second]
 
     pairs = list(itertools.combinations(columns, 2))
     for rule in (are_marked_as_ids, name_two_sets, are_named_alike, share_their_ids):

@@ -19,8 +19,8 @@ def looks_like_adjacency_lists(start: str, path: Path) -> bool:
     """Judges by the file's name and its `start`. Lines of one length could be a table as well, and are refused."""
     if SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes):
         return True
-    whole_lines, _, _ = start.rpartition("\n")
-    rows = _split_lines(whole_lines or start)[:SAMPLED_LINES]
+    whole_lines = start.rsplit("\n", maxsplit=1)[0]  # The last line may be cut off.
+    rows = _split_lines(whole_lines)[:SAMPLED_LINES]
     nodes = {row[0] for row in rows}
     # A table of edges has ids in its first two cells too, so only the cells after those are evidence.
     further_cells = [cell for row in rows for cell in row[2:]]

@@ -29,7 +29,8 @@ def with_export_names(table: Table) -> Table:
 def _aliases_of(column: str) -> list[str]:
     marked = NEO4J_COLUMN.fullmatch(column)
     if marked:
-        return [NEO4J_ROLES[marked["role"]], marked["name"] or column]
+        role = NEO4J_ROLES[marked["role"]]
+        return [role, marked["name"]] if marked["name"] else [role]
     typed = TYPED_COLUMN.fullmatch(column)
     if typed:
         return [typed["name"]]

@@ -59,7 +59,7 @@ def _read_graph_table(
     """The table of graphs in the order of `first_rows`, which has a node of each graph, and notes on reading it."""
     expected = [spec.graph_id, spec.split, *spec.labels.names, "id"]
     graphs = read_table(source, spec.spelling, expected, sheet="graphs", frame_name="the DataFrame of graphs")
-    id_column = graphs.find(graph_column, "id") or graphs.columns[0]
+    id_column = graphs.find_or_first(graph_column, "id")
     ids = cells.ids(graphs, id_column)
     graphs.refuse(ids.duplicated(), id_column, "is the id of an earlier row too. Give each graph one row.")
 
