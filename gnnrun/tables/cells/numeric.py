@@ -61,7 +61,8 @@ def _spelled_blank(table: Table, column: str) -> np.ndarray:
     spellings = {""}
     for word in table.spelling.blank_words:
         spellings.update((word, word.lower(), word.upper(), word.title()))
-    return table[column].isin(spellings).to_numpy()
+    # `Series.isin` converts the spellings one by one, which adds up in a table of thousands of columns.
+    return pc.is_in(pa.array(table[column]), pa.array(spellings, pa.large_string())).to_numpy(zero_copy_only=False)
 
 
 def _read_numbers(table: Table, column: str, is_blank: np.ndarray) -> Numbers:
