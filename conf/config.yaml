@@ -1,3 +1,4 @@
+# The defaults of every run. Of the files below a later one wins, and the command line wins over them all.
 defaults:
   - _self_
   - trainer: full

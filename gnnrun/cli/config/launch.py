@@ -12,6 +12,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import InputError, suggest
+from gnnrun.system.extras import require_extra
 
 if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.launcher import Launcher
@@ -31,9 +32,7 @@ class LaunchOptions:
     def make_launcher(self) -> "Launcher":
         """Launchers import torch, so this waits until the rest of the command line has been checked."""
         if self.slurm is not None:
-            from gnnrun.datasets.download.opening import require_extra
-
-            require_extra("submitit", "slurm", "submitit")
+            require_extra("submitit", "slurm")
             from gnnrun.sweeps.launchers.slurm import Slurm
 
             return Slurm(self.slurm)
