@@ -29,7 +29,8 @@ def read_values(lines: list[str], run: RunFolder, trust: bool) -> dict[str, Any]
     from gnnrun.cli.config.overrides import Argument
 
     result = run.result()
-    marks = Marks(UserCode.stored(run.path, result.code, [result.config], trust))
+    code = UserCode.stored(run.path, result.code, [result.config], trust)
+    marks = Marks(lambda: code)
     values = {}
     for line in lines:
         argument = marks.quote(Argument.read(line), [result.config])

@@ -1,5 +1,6 @@
 """From a command line to jobs. The only user of Hydra and OmegaConf.
 
-`planning` leads the way: `grids` merges the command line with the experiment, `configs` has Hydra compose the config
-files, `marks` and `overrides` read each value, and `composing` sets it.
+Start at `planning`. In its first step, `grids` merges the command line with the experiment, `configs` has Hydra compose
+the config files, and `keys` refuses typos. In the second, `jobs` reads each value, with `marks` and `overrides`, and
+`composing` sets it.
 """

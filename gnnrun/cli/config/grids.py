@@ -81,6 +81,6 @@ def _variants(typed: Grid, composition: Composition) -> Sequence[str | None]:
 def _inherited(typed: Grid) -> list[str]:
     if "init_from" not in typed or "model" in typed:
         return []
-    from gnnrun.cli.config.inheriting import encoder_options  # Brings in pandas.
+    from gnnrun.cli.config.inheriting import encoder_options  # Brings in pydantic.
 
     return encoder_options(typed["init_from"])

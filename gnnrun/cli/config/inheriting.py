@@ -7,7 +7,6 @@ from gnnrun.cli.config.marks import ROOT_MARKS
 from gnnrun.cli.config.overrides import Argument, read_axis
 from gnnrun.cli.config.quoting import quote_argument
 from gnnrun.store.config import Config
-from gnnrun.store.folders import RunFolder
 from gnnrun.store.spelling import as_typed
 
 
@@ -32,5 +31,7 @@ def with_atom_features(config: Config) -> Config:
 
 def _config_of(path: str) -> Config | None:
     """None if there is no such run, which the job's checks will report, or if it is still to come in this sweep."""
+    from gnnrun.store.folders import RunFolder  # Brings in pandas, which only `init_from` needs this early.
+
     run = RunFolder(Path(path))
     return run.result().config if run.exists else None

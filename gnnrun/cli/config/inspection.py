@@ -1,6 +1,7 @@
 """Hydra's flags that show the config or set up shell completion. Hydra answers them itself, and runs nothing."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import hydra
 
@@ -11,6 +12,9 @@ from gnnrun.cli.config.grids import selections
 from gnnrun.cli.config.launch import LAUNCHER, SETTING
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.store.spelling import GROUPS
+
+if TYPE_CHECKING:
+    from gnnrun.store.config import Config
 
 FLAGS = ("--cfg", "-c", "--info", "-i", "--hydra-help", "-sc", "--shell-completion")
 
@@ -39,22 +43,25 @@ def ask_hydra(arguments: list[str]) -> int:
 
 
 def _quoted(override: Argument, overrides: list[Argument], configs: Configs) -> Argument:
-    """Quote a path or a name as for a run, unless its class is from outside gnnrun.
-
-    To look at somebody's config must not run their code.
-    """
-    from gnnrun.cli.config.composing import draft_config  # These bring in pydantic and pandas.
-    from gnnrun.cli.config.marks import Marks
-    from gnnrun.store.user_code.code import foreign_targets
+    """Quote a path or a name as for a run."""
+    from gnnrun.cli.config.marks import Marks  # Brings in pydantic.
 
     group, _, option = override.key.partition(".")
-    built_in = []
-    if group in GROUPS and option:
-        for selection in selections({other.key: other for other in overrides}, configs):
-            draft = draft_config(selection.composition, selection.assignments)
-            if str(draft.section(group).target) not in foreign_targets(draft):
-                built_in.append(draft)
-    return Marks(configs.code).quote(override, built_in)
+    drafts = _built_in_drafts(group, overrides, configs) if group in GROUPS and option else []
+    return Marks(lambda: configs.code).quote(override, drafts)
+
+
+def _built_in_drafts(group: str, overrides: list[Argument], configs: Configs) -> list["Config"]:
+    """The configs whose class for this group is gnnrun's own. To look at somebody's config must not run their code."""
+    from gnnrun.cli.config.composing import draft_config
+    from gnnrun.store.user_code.code import foreign_targets
+
+    drafts = []
+    for selection in selections({override.key: override for override in overrides}, configs):
+        draft = draft_config(selection.composition, selection.assignments)
+        if str(draft.section(group).target) not in foreign_targets(draft):
+            drafts.append(draft)
+    return drafts
 
 
 def _config_dirs(flags: list[str]) -> list[str]:

@@ -24,7 +24,7 @@ class JobMaker:
         self.typed = typed
         self._grids = grids
         self._configs = configs
-        self._marks = Marks(configs.code)
+        self._marks = Marks(lambda: configs.code)
         self._drafts = [draft_config(selection.composition, selection.assignments) for selection in selected]
 
     def quote(self, argument: Argument) -> Argument:

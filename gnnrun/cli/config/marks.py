@@ -5,8 +5,8 @@ To read a signature is to import the class, and torch with it. So nothing here r
 
 import types
 import typing
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.overrides import Argument
@@ -14,7 +14,9 @@ from gnnrun.cli.config.quoting import Mark, quote_argument
 from gnnrun.options import Text
 from gnnrun.store.config import Config
 from gnnrun.store.spelling import GROUPS, IN_SWEEP
-from gnnrun.store.user_code.code import UserCode
+
+if TYPE_CHECKING:
+    from gnnrun.store.user_code.code import UserCode
 
 ROOT_MARKS = {
     "data_dir": Mark(Text.PATH),
@@ -26,10 +28,13 @@ ROOT_MARKS = {
 
 
 class Marks:
-    """Reads the marks of the classes that configs name. A user's own class is loaded through `code`."""
+    """Reads the marks of the classes that configs name.
 
-    def __init__(self, code: UserCode) -> None:
-        self._code = code
+    `get_code` gives the user's own classes. It is called only once a class is needed, since it too is slow to import.
+    """
+
+    def __init__(self, get_code: Callable[[], "UserCode"]) -> None:
+        self._get_code = get_code
         self._by_class: dict[tuple[str, str], dict[str, Mark]] = {}
 
     def find(self, key: str, configs: Sequence[Config]) -> Mark | None:
@@ -58,7 +63,8 @@ class Marks:
     def _of_class(self, config: Config, group: str) -> dict[str, Mark]:
         name = (group, str(config.section(group).target))
         if name not in self._by_class:
-            marks = {option: mark_of(hint) for option, hint in _type_hints(config, group, self._code).items()}
+            hints = _type_hints(config, group, self._get_code())
+            marks = {option: mark_of(hint) for option, hint in hints.items()}
             self._by_class[name] = {option: mark for option, mark in marks.items() if mark is not None}
         return self._by_class[name]
 
@@ -72,7 +78,7 @@ def mark_of(hint: Any) -> Mark | None:
     return Mark(kinds[0], takes_list)
 
 
-def _type_hints(config: Config, group: str, code: UserCode) -> dict[str, Any]:
+def _type_hints(config: Config, group: str, code: "UserCode") -> dict[str, Any]:
     from gnnrun.runs.components import Component  # Brings in torch, which the root's options do not need.
 
     parameters = Component(config, group, code).parameters

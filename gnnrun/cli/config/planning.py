@@ -23,7 +23,7 @@ def check_keys(arguments: list[str], configs: Configs) -> "JobMaker":
     typed = by_key(arguments)
     grids = make_grids(typed, configs)
     selected = _checked_selections(grids, configs)
-    from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic and pandas, for which a typo should not wait.
+    from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic, for which a typo should not wait.
 
     return JobMaker(typed, grids, selected, configs)
 
