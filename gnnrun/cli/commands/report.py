@@ -8,8 +8,9 @@ from gnnrun.cli.arguments import Parser, split_output_dir
 from gnnrun.cli.console import short, warn
 from gnnrun.cli.results import show_location, show_summary
 from gnnrun.errors import InputError
+from gnnrun.reports.comparison import compare
 from gnnrun.reports.plots.run import draw_run
-from gnnrun.reports.report import compare, write_report
+from gnnrun.reports.report import write_report
 from gnnrun.reports.summary import Summary
 from gnnrun.store.finding import latest, open_folder
 from gnnrun.store.folders import RunFolder, SweepFolder, new_stamp

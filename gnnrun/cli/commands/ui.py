@@ -6,7 +6,8 @@ from gnnrun.cli.console import say, warn
 from gnnrun.errors import InputError
 from gnnrun.store.finding import latest, open_folder
 from gnnrun.tracking.mirror import Tracker
-from gnnrun.tracking.ui import serve, view_of
+from gnnrun.tracking.ui import serve
+from gnnrun.tracking.view import view_of
 
 
 def command(arguments: list[str]) -> int:
