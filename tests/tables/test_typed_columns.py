@@ -112,3 +112,11 @@ def test_a_parquet_file_keeps_the_fingerprint_that_saved_runs_know_it_by():
     }
     pd.DataFrame(nodes).to_parquet("nodes.parquet")
     assert UserTables(nodes="nodes.parquet").read().fingerprint == "57ebb44cbe88b37c34f335b5479bd3aa"
+
+
+def test_ids_that_pandas_saved_as_a_range_are_read():
+    pd.DataFrame({"size": [0.5, 1.5, 2.5]}, index=pd.RangeIndex(1, 4, name="id")).to_parquet("nodes.parquet")
+    pd.DataFrame({"source": [1], "target": [2]}).to_csv("edges.csv", index=False)
+    network = UserTables(nodes="nodes.parquet", edges="edges.csv").read()
+    assert network.ids.tolist() == ["1", "2", "3"]
+    assert network.links.index.tolist() == [[0], [1]]

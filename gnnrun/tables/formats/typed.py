@@ -31,7 +31,21 @@ def read_parquet(path: Path, spelling: Spelling, may_be_empty: bool) -> Table:
     stored = file.read()
     columns = zip(stored.column_names, stored.columns, strict=True)
     named = [(name, values) for name, values in columns if not name.startswith(UNNAMED_INDEX)]
-    return _as_table(named, path.name, spelling, may_be_empty)
+    return _as_table(named + _counting_index(stored), path.name, spelling, may_be_empty)
+
+
+def _counting_index(stored: pa.Table) -> list[tuple[str, ArrowColumn]]:
+    """pandas saves an index such as 1, 2, 3... as a range in the metadata. From 0, it is only the rows' positions."""
+    if stored.schema.pandas_metadata is None:
+        return []
+    columns = []
+    for index in stored.schema.pandas_metadata["index_columns"]:
+        if not isinstance(index, dict) or index["name"] is None or index["name"] in stored.column_names:
+            continue
+        values = range(index["start"], index["stop"], index["step"])
+        if len(values) == stored.num_rows and values != range(stored.num_rows):
+            columns.append((str(index["name"]), pa.array(values)))
+    return columns
 
 
 def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty: bool) -> Table:
