@@ -33,11 +33,12 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 # A first short run pays for the imports and the empty store. `train_seconds` is each epoch's step, validation and MAD.
 TIMED_RUN = """
 import sys, time, gnnrun
-from gnnrun.cli.startup import tune_memory
+from gnnrun.system.allocation import tune_memory
 tune_memory()
 gnnrun.run(*sys.argv[1:3], "epochs=1", "output_dir=warm", quiet=True)
 from gnnrun.probes.mad import MadCurve
-from gnnrun.runs import execute, sweep
+from gnnrun.runs import execute
+from gnnrun.sweeps import runs
 def clock(owner, name):
     function, spent = getattr(owner, name), []
     def timed(*arguments):
@@ -47,7 +48,7 @@ def clock(owner, name):
         return found
     setattr(owner, name, timed)
     return spent
-whole, curve, plots = clock(sweep, "execute"), clock(MadCurve, "__call__"), clock(execute, "draw_run")
+whole, curve, plots = clock(runs, "execute"), clock(MadCurve, "__call__"), clock(execute, "draw_run")
 metrics = gnnrun.run(*sys.argv[1:], "output_dir=warm", quiet=True).runs[0]["metrics"]
 print(sum(whole), metrics["train_seconds"] - sum(curve), sum(plots))
 """
@@ -151,8 +152,7 @@ def full_batch() -> None:
     task = assemble(line).task
     masks = {f"{part}_mask": torch.from_numpy(task.parts.names(100_000) == part) for part in ("train", "val")}
     torch.save(
-        {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.network.labels.values)}
-        | masks,
+        {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.labels.values)} | masks,
         "sbm.pt",
     )
     theirs, (mine, (run,)) = usual("tensors sbm.pt --hidden 64 --epochs 5"), ours(line)

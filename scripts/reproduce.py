@@ -13,7 +13,7 @@ import gnnrun
 from gnnrun.errors import InputError, suggest
 from gnnrun.reports.intervals import overlap, t_interval
 from gnnrun.reports.numbers import spread
-from gnnrun.reports.summary import Row
+from gnnrun.reports.rows import Row
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "results.md"

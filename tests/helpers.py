@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -13,8 +14,12 @@ import torch
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.data.graph import Graph
+from gnnrun.data.records import Collection, Network, numbered
 from gnnrun.errors import InputError
+from gnnrun.graphs.batching.collection import GraphSamples
 from gnnrun.runs.assembly import Assembler
+from gnnrun.tasks.items import split_sizes
+from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tracking.mirror import Tracker
 from gnnrun.training.loop import Training
 
@@ -71,6 +76,16 @@ def trained(line):
         return experiment, task.evaluate(encoder) | task.baselines()
 
 
+def fitted(task):
+    """All that a run would save beside its weights."""
+    return PredictorState.of(task.predictor, task.shape).state_dict()
+
+
+def sizes_of_parts(line):
+    """Such as `40 train, 10 val, 10 test`."""
+    return split_sizes(assemble(line).task.parts)
+
+
 def refusal(line):
     with pytest.raises(InputError) as caught:
         assemble(line)
@@ -100,6 +115,13 @@ def random_graph(seed, nodes=12, features=5, weighted=False, density=0.25):
     return Graph(torch.randn(nodes, features, generator=generator), index, weight)
 
 
+def batch_of(union, sizes, members):
+    """A batch of some of the graphs that lie end to end in `union`."""
+    network = Network(ids=numbered(union.num_nodes))
+    collection = Collection(ids=numbered(len(sizes)), network=network, sizes=np.array(sizes))
+    return GraphSamples(collection, union, feature_names=[], notes=[]).batch(np.array(members))
+
+
 def same(first, second):
     """Deep equality of tensors, dataclasses and plain containers."""
     if is_dataclass(first):
@@ -110,11 +132,9 @@ def same(first, second):
 
 
 def mlflow_runs(folder="outputs"):
-    tracker = Tracker(Path(folder).resolve(), print)
-    tracker.connect()
-    return tracker.client, sorted(
-        tracker.client.search_runs([tracker.experiment_id]), key=lambda run: run.data.tags["gnnrun.run"]
-    )
+    connection = Tracker(Path(folder).resolve(), print).connect()
+    runs = connection.client.search_runs([connection.experiment_id])
+    return connection.client, sorted(runs, key=lambda run: run.data.tags["gnnrun.run"])
 
 
 def spawn(line, **options):

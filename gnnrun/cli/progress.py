@@ -11,7 +11,7 @@ from gnnrun.runs.reporter import Reporter
 from gnnrun.store.result import Result
 
 if TYPE_CHECKING:
-    from gnnrun.runs.assembly import Experiment
+    from gnnrun.runs.experiment import Experiment
 
 SECONDS_BETWEEN_LINES = 10.0
 SECONDS_BETWEEN_BAR_UPDATES = 0.1

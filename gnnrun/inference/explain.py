@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.errors import InputError
-from gnnrun.inference.saved import reopen
+from gnnrun.inference.reopening import apply_run
+from gnnrun.inference.saved_model import SavedRun
 from gnnrun.probes.explanation import KINDS, Explanation, explain, kinds_left_out
 from gnnrun.reports.plots.graphs import draw_explanation
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder, slug
+from gnnrun.tasks.predictors.predictor import Explains
 from gnnrun.tracking.mirror import Tracker
 
 
@@ -26,9 +28,12 @@ class Explained(NamedTuple):
 def explain_saved(
     run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Callable[[str], None]
 ) -> Explained:
-    experiment = reopen(run, changes, trust, warn)
-    subject = experiment.task.subject(item, experiment.encoder)
-    left_out = kinds_left_out(subject, experiment.task, experiment.encoder)
+    applied = apply_run(SavedRun(run, trust), changes, warn)
+    predictor, model = applied.predictor, applied.model
+    if not isinstance(predictor, Explains):
+        raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
+    subject = predictor.explanation_target(model, applied.data, item)
+    left_out = kinds_left_out(subject, model, model.head.prepare(predictor.example(applied.data)))
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
     if not kinds:
         raise InputError(
@@ -37,8 +42,8 @@ def explain_saved(
         )
     explanation = explain(subject, top, steps, kinds)
     name = item
-    if slug(item) != item or experiment.task.inputs.split is None:  # On other data it is another item.
-        known_by = item, experiment.task.inputs.record.fingerprint
+    if slug(item) != item or applied.is_new_data:  # On other data it is another item.
+        known_by = item, applied.record.fingerprint
         name = f"{slug(item)}-{hashlib.sha256(repr(known_by).encode()).hexdigest()[:6]}".lstrip("-")
     folder = run.path / "explanations" / name
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,5 +57,5 @@ def explain_saved(
         metrics |= {f"explain/{name}/only_top_{kind}": only, f"explain/{name}/without_top_{kind}": without}
     Tracker(run.output_dir, warn).add(run, metrics)
     strongest = explanation.tables["nodes"]["index"].head(top).tolist()
-    sentence = experiment.task.sentence(item, explanation.outcome.text, strongest) if strongest else ""
+    sentence = subject.sentence(explanation.outcome.text, strongest) if strongest and subject.sentence else ""
     return Explained(explanation, sentence, left_out, folder)

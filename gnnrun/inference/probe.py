@@ -8,13 +8,14 @@ from typing import Any
 import pandas as pd
 
 from gnnrun.errors import InputError, suggest
-from gnnrun.inference.saved import load_weights, reopen
+from gnnrun.inference.reopening import reassemble
+from gnnrun.inference.saved_model import SavedRun
 from gnnrun.probes.depth import DepthProbe
 from gnnrun.probes.probed import Probed
 from gnnrun.reports.plots.run import draw_run
-from gnnrun.runs.assembly import Experiment
-from gnnrun.runs.components import check_value
+from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.probing import PROBES, check_probes, run_probe
+from gnnrun.runs.signatures import check_value
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.tracking.mirror import Tracker
@@ -25,10 +26,12 @@ def probe_saved(run: RunFolder, name: str, values: dict[str, Any], trust: bool, 
         raise InputError(f"There is no probe called {name}. {suggest(name, ['depth', *PROBES])}")
     changes = {key: value for key, value in values.items() if key in ("device", "data_dir")}
     options = _checked(name, {key: value for key, value in values.items() if key not in changes})
-    experiment, result = reopen(run, changes, trust, warn, trained=name != "depth"), run.result()
+    saved = SavedRun(run, trust)
+    experiment, result = reassemble(saved, changes, warn), saved.result
     if name == "depth":
-        probed = _depth(experiment, run)
+        probed = _depth(experiment, saved)
     else:
+        saved.load_into(experiment.modules)
         check_probes(experiment, [name])
         probed = run_probe(name, experiment, run, result, **options)
     draw_run(run, result)
@@ -37,13 +40,14 @@ def probe_saved(run: RunFolder, name: str, values: dict[str, Any], trust: bool, 
     return probed
 
 
-def _depth(experiment: Experiment, run: RunFolder) -> Probed:
+def _depth(experiment: Experiment, saved: SavedRun) -> Probed:
     """The seed gives the untrained weights again."""
-    if not experiment.task.node_level:
+    run = saved.folder
+    if not experiment.task.capabilities.on_one_network:
         raise InputError("The depth probe is for tasks on one network. This run has MAD by layer in its result.json.")
     probe = DepthProbe(experiment.task)
     untrained = probe.measure(experiment.encoder, "untrained")
-    load_weights(experiment, run)
+    saved.load_into(experiment.modules)
     table = pd.concat([untrained, probe.measure(experiment.encoder, "trained")])
     if not (run.path / "depth.csv").exists():
         write_csv(run.path / "depth.csv", table)

@@ -51,7 +51,7 @@ class DepthProbe:
         """The norm of the training loss's gradient with respect to each layer's rows."""
         seen: list[Encoding] = []
         hook = encoder.register_forward_hook(lambda module, arguments, encoding: seen.append(encoding))
-        loss = self.task.loss(encoder, next(iter(self.task.batches())))
+        loss = self.task.loss(encoder, next(iter(self.task.batches(torch.default_generator))))
         hook.remove()
         layers = seen[0].layers
         if not layers:

@@ -5,7 +5,7 @@ import torch
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.layers.selection import membership
+from gnnrun.models.numbering import membership
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed, relative_change
 from gnnrun.tasks.task import Task

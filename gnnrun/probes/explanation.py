@@ -15,14 +15,17 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.layers.remedies import pair_numbers
-from gnnrun.models.sparse import scale_features
+from gnnrun.models.features import scale_features
+from gnnrun.models.model import Model
+from gnnrun.models.numbering import pair_numbers
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
 from gnnrun.probes.reachability import TRIALS, Reaction, random_scales, reaction_to, why_no_messages
 from gnnrun.tasks.node import NodeTask
 from gnnrun.tasks.objectives.metrics import roc_auc
-from gnnrun.tasks.task import Outcome, Subject, Task
+from gnnrun.tasks.objectives.objective import Outcome
+from gnnrun.tasks.predictors.explanation import ExplanationTarget
+from gnnrun.tasks.task import Task
 from gnnrun.training.adam import Adam
 
 KINDS = ("features", "edges", "nodes")
@@ -60,7 +63,7 @@ class Masking:
     `free` marks what can affect the prediction at all. The rest, and the nodes asked about, keep a mask of 1.
     """
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: ExplanationTarget) -> None:
         self.subject, graph = subject, subject.graph
         self.pairs = pair_numbers(graph)
         edges = (
@@ -137,12 +140,12 @@ class Masking:
         return means
 
 
-def kinds_left_out(subject: Subject, task: Task, encoder: Encoder) -> dict[str, str]:
+def kinds_left_out(subject: ExplanationTarget, model: Model, graph: Graph) -> dict[str, str]:
     """The kinds whose masks would all come out equal, each with the reason."""
     masking, reasons = Masking(subject), {}
-    only_the_task_reads_edges = task.reads_edges and not encoder.reads_edges
-    if subject.graph.num_edges and task.graph.num_edges and not only_the_task_reads_edges:
-        cause = why_no_messages(task, encoder, needs_gradient=True)
+    only_the_task_reads_edges = model.head.reads_edges and not model.encoder.capabilities.reads_edges
+    if subject.graph.num_edges and graph.num_edges and not only_the_task_reads_edges:
+        cause = why_no_messages(graph, model.encoder, needs_gradient=True)
         if cause:
             reasons["edges"] = cause
     for kind in KINDS:
@@ -156,7 +159,7 @@ def kinds_left_out(subject: Subject, task: Task, encoder: Encoder) -> dict[str, 
 
 
 @torch.no_grad()
-def explain(subject: Subject, top: int = 5, steps: int = 60, kinds: tuple[str, ...] = KINDS) -> Explanation:
+def explain(subject: ExplanationTarget, top: int = 5, steps: int = 60, kinds: tuple[str, ...] = KINDS) -> Explanation:
     masking, output = Masking(subject), subject.output(subject.graph)
     outcome = subject.outcome(output)
     masks = masking.optimise(outcome, kinds, steps)
@@ -173,7 +176,7 @@ def explain(subject: Subject, top: int = 5, steps: int = 60, kinds: tuple[str, .
 
 def known_motifs(task: Task) -> tuple[np.ndarray, set[frozenset[str]]]:
     """The nodes on motifs, and the motifs' edges."""
-    links = task.network.links if isinstance(task, NodeTask) else None
+    links = task.data.network.links if isinstance(task, NodeTask) else None
     if (
         not isinstance(task, NodeTask)
         or links is None
@@ -184,7 +187,7 @@ def known_motifs(task: Task) -> tuple[np.ndarray, set[frozenset[str]]]:
             "The explanation probe needs a node task on data whose true motifs are known, such as dataset=ba_shapes."
         )
     index = links.index[:, links.labels.values == (links.labels.classes or ()).index("motif")]
-    return np.unique(index), set(map(frozenset, task.network.ids[index.T]))
+    return np.unique(index), set(map(frozenset, task.data.network.ids[index.T]))
 
 
 def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count = 60) -> Probed:
@@ -193,8 +196,10 @@ def explanation(task: Task, encoder: Encoder, *, nodes: Count = 80, steps: Count
     on_motif, motif_edges = known_motifs(task)
     assert isinstance(task, NodeTask)
     tables = []
-    for name in task.network.ids[np.random.default_rng(0).permutation(on_motif)[:nodes]]:
-        edges = explain(task.subject(name, encoder), steps=steps).tables["edges"]
+    for name in task.data.network.ids[np.random.default_rng(0).permutation(on_motif)[:nodes]]:
+        edges = explain(
+            task.predictor.explanation_target(task.model_with(encoder), task.data, name), steps=steps
+        ).tables["edges"]
         truth = [frozenset(pair) in motif_edges for pair in zip(edges["source"], edges["target"], strict=True)]
         tables.append(edges[["source", "target", "mask"]].assign(node=name, motif=truth))
     table = pd.concat(tables)

@@ -8,7 +8,8 @@ import torch
 from scipy.spatial.distance import cdist
 from torch import Tensor
 
-from gnnrun.tasks.task import Metrics, Validation
+from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.task import Validation
 
 EXACT_UP_TO = 10_000
 SAMPLED_PAIRS = 200_000
@@ -46,7 +47,7 @@ class MadCurve:
         self._sample: Tensor | None = None
 
     def __call__(self, validation: Validation) -> Metrics:
-        rows, graph = validation.rows, validation.graph
+        rows, graph = validation.embeddings, validation.graph
         within = graph.batch is not None
         if self._sample is None:
             generator = torch.Generator().manual_seed(0)

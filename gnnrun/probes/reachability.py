@@ -11,7 +11,6 @@ from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.probes.probed import relative_change
-from gnnrun.tasks.task import Task
 
 ROUNDING = 1e-4
 """A relative change in the output that is below this is no effect."""
@@ -26,19 +25,18 @@ class Reaction(Enum):
     WITH_GRADIENT = 2
 
 
-def require_messages(probe: str, task: Task, encoder: Encoder, needs_gradient: bool = False) -> None:
-    if cause := why_no_messages(task, encoder, needs_gradient):
+def require_messages(probe: str, graph: Graph, encoder: Encoder, needs_gradient: bool = False) -> None:
+    if cause := why_no_messages(graph, encoder, needs_gradient):
         raise InputError(f"The {probe} probe scales each edge's message, but {cause}")
 
 
-def why_no_messages(task: Task, encoder: Encoder, needs_gradient: bool) -> str:
+def why_no_messages(graph: Graph, encoder: Encoder, needs_gradient: bool) -> str:
     """The cause and the fix if scaling single messages tells nothing about this model, and otherwise nothing."""
-    with torch.random.fork_rng():  # In training mode, a learned graph is drawn at random.
-        graph = task.graph
+    with torch.random.fork_rng():  # An encoder may draw random numbers.
         if not graph.num_edges:
             return "this graph has no edges. Build some, as with graph=knn."
         reaction = _reaction_to_messages(encoder, _small_part(graph, encoder))
-    if reaction is Reaction.NONE and not encoder.reads_edges:
+    if reaction is Reaction.NONE and not encoder.capabilities.reads_edges:
         return "this model reads no edges. Use one that does, such as model=gcn."
     if reaction is Reaction.NONE:
         return (
@@ -112,7 +110,7 @@ def _shake(encoder: Encoder, generator: torch.Generator) -> None:
 
 def _small_part(graph: Graph, encoder: Encoder) -> Graph:
     """Gradients take a row for each edge. Only a model of limited reach is known to take a part of its network."""
-    if graph.num_edges <= MOST_EDGES or graph.batch is not None or encoder.reach is None:
+    if graph.num_edges <= MOST_EDGES or graph.batch is not None or encoder.capabilities.reach is None:
         return graph
     step = graph.num_edges // MOST_EDGES + 1
     edges = torch.arange(0, graph.num_edges, step, device=graph.edge_index.device)

@@ -11,11 +11,10 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder, Encoding
-from gnnrun.models.layers.remedies import pair_numbers
-from gnnrun.models.layers.selection import membership
+from gnnrun.models.numbering import membership, pair_numbers
 from gnnrun.options import Share
 from gnnrun.probes.probed import Probed, relative_change
-from gnnrun.tasks.task import Task
+from gnnrun.tasks.task import Reestimates, Task
 
 Deformation = Callable[[Graph], Graph]
 SIZES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
@@ -67,14 +66,14 @@ def stability(
     task: Task, encoder: Encoder, *, sizes: Annotated[list[Share], Field(min_length=1)] | None = None
 ) -> Probed:
     """For a graph that was estimated from data, `less data` estimates it again without a share ε of that data."""
-    metric, rows = f"test/{task.shown[0]}", []
+    metric, rows = f"test/{task.scoring.shown[0]}", []
     original, score = encoder(task.graph).output, task.evaluate(encoder, ["test"])[metric]
     for size in sizes or SIZES:
         deformations = {
             "dilation": partial(dilate, size=size),
             "relative": partial(perturb, size=size),
             "rewiring": partial(rewire, size=size),
-            "less data": task.reestimated(1 - size),
+            "less data": task.reestimated(1 - size) if isinstance(task, Reestimates) else None,
         }
         for name, deformation in deformations.items():
             if deformation is not None:

@@ -12,15 +12,16 @@ from typing import Any
 import pandas as pd
 import torch
 
-from gnnrun.data.state_bridge import to_plain
+from gnnrun.data.records import WITHOUT_REPEATS
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.probes.mad import MadCurve
 from gnnrun.reports.intervals import describe_split
 from gnnrun.reports.plots.graphs import save_graph
 from gnnrun.reports.plots.run import draw_run
-from gnnrun.runs.assembly import Experiment
 from gnnrun.runs.context import RunContext
+from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.measurements import Measurements
+from gnnrun.runs.preprocessing import Preprocessing
 from gnnrun.runs.probing import run_probe
 from gnnrun.store.config import Config
 from gnnrun.store.files import Damaged, finite, write_bytes, write_csv
@@ -31,7 +32,7 @@ from gnnrun.store.predictions import save_embeddings, save_predictions
 from gnnrun.store.result import Diagnosis, Result, Score
 from gnnrun.system.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
 from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
+from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.training.devices import describe_device
 from gnnrun.training.loop import Training
 
@@ -72,7 +73,7 @@ def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: R
 
 def _train(config: Config, run: RunFolder, result: Result, context: RunContext) -> Result:
     experiment = context.assembler.take(config)
-    if experiment.task.inputs.record.fingerprint != result.data_fingerprint:
+    if experiment.record.fingerprint != result.data_fingerprint:
         raise InputError("The data changed after the sweep began.")
     _describe(experiment, result)
     if experiment.warnings:
@@ -116,16 +117,17 @@ def _describe(experiment: Experiment, result: Result) -> None:
     task = experiment.task
     result.device = describe_device(task.inputs.device)
     result.data_files = experiment.data_files
+    scoring = task.scoring
+    references = list(scoring.references)
+    if task.split is not None and task.split.parts_repeats:
+        references.insert(0, WITHOUT_REPEATS)
     result.score = Score(
-        name=task.score,
-        lower_is_better=task.shown[0] in LOWER_IS_BETTER,
-        shown=list(task.shown),
-        references=list(task.shown_references),
+        name=scoring.score, lower_is_better=scoring.lower_is_better, shown=list(scoring.shown), references=references
     )
     result.notes = experiment.notes
     result.warnings = experiment.warnings
-    result.plots = list(task.plots)
-    if hasattr(task, "parts") and len(task.parts.train):  # A task without labels has none.
+    result.plots = list(scoring.plots)
+    if task.split is not None:
         result.split = describe_split(task.parts.train, task.parts.val, task.parts.test)
 
 
@@ -133,7 +135,7 @@ def _get_ready(experiment: Experiment) -> tuple[Measurements, Training]:
     experiment.use_threads()
     measurements = Measurements(experiment)
     with torch.no_grad():
-        experiment.model.eval()
+        experiment.modules.eval()
         experiment.task.before_training(experiment.encoder)
     return measurements, Training(experiment.trainer, experiment.task, experiment.encoder)
 
@@ -207,14 +209,13 @@ def _write_history(run: RunFolder, history: list[dict[str, Any]]) -> None:
 
 def _save_model(experiment: Experiment, run: RunFolder) -> None:
     task = experiment.task
-    run.save("weights", {name: weights.cpu() for name, weights in experiment.model.state_dict().items()})
-    run.save(
-        "preprocessing",
-        {"fitted": to_plain(task.fitted), "dataset": task.inputs.record.inferred_options, "seen": experiment.seen()},
-    )
+    run.save("weights", {name: weights.cpu() for name, weights in experiment.modules.state_dict().items()})
+    fitted = PredictorState.of(task.predictor, task.shape)
+    Preprocessing(fitted, experiment.record.inferred_options, experiment.seen()).save(run)
     for name, table in experiment.encoder.tables(task.graph).items():
         write_csv(run.path / f"{name}.csv", table)
-    if drawing := task.drawing():
+    drawing = experiment.drawing()
+    if drawing is not None:
         save_graph(run.path, f"graph={experiment.config.graph.choice}", drawing)
     table, ids, embeddings = task.predict(experiment.encoder)
     save_predictions(run, table)

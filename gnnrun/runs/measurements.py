@@ -6,10 +6,11 @@ import torch
 from gnnrun.probes.depth import DepthProbe
 from gnnrun.probes.diagnosis import Diagnosis, Fit, diagnose
 from gnnrun.probes.mad import mad
-from gnnrun.runs.assembly import Experiment
+from gnnrun.runs.experiment import Experiment
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
-from gnnrun.tasks.task import Metrics
+from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.task import KnowsSkill
 
 
 class Measurements:
@@ -17,7 +18,7 @@ class Measurements:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.probe = DepthProbe(experiment.task) if experiment.task.node_level else None
+        self.probe = DepthProbe(experiment.task) if experiment.task.capabilities.on_one_network else None
         self.untrained = self.probe.measure(experiment.encoder, "untrained") if self.probe else None
 
     def finish(self, run: RunFolder, metrics: Metrics, history: list[Metrics]) -> tuple[Metrics, Diagnosis | None]:
@@ -36,13 +37,11 @@ class Measurements:
 
     def _diagnose(self, depth: pd.DataFrame, metrics: Metrics, history: list[Metrics]) -> Diagnosis | None:
         task, config = self.experiment.task, self.experiment.config
-        name = task.shown[0]
-        if f"train/{name}" not in metrics:
+        name = task.scoring.shown[0]
+        if not isinstance(task, KnowsSkill):
             return None
         train, val = metrics[f"train/{name}"], metrics[f"val/{name}"]
         train_skill, val_skill = task.skill("train", train), task.skill("val", val)
-        if train_skill is None or val_skill is None:
-            return None
         scores = [train, *(row[f"train/{name}"] for row in history)]
         peak_skill, peak = max((task.skill("train", score) or 0.0, score) for score in (min(scores), max(scores)))
         fit = Fit(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import psutil
 import torch
 
-from gnnrun.models.encoder import Encoder
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoder import Capabilities, Encoder
 from gnnrun.system import memory
 from gnnrun.tasks.task import Task
 
@@ -14,6 +15,7 @@ ROWS_A_LAYER = 3.4
 """Rows that a layer keeps for each node at the peak. Measured on the CPU: from 2.3 to 5, by model and depth."""
 COPIES_OF_WEIGHTS = 7
 """The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
+BYTES_A_FLOAT = 4
 BYTES_AN_EDGE = 64
 """The operator, its transpose, and what sorting the edges for them takes."""
 ROWS_OF_OUTPUT = 10
@@ -23,39 +25,67 @@ WORKER_BYTES = 300e6
 
 
 class Need(NamedTuple):
-    """What training takes beside the data, and where."""
+    """How many bytes some work takes beside the data, and where."""
 
     size: float
     device: torch.device
 
 
-def training_need(task: Task, encoder: Encoder, layers: int, width: int) -> Need:
+def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
+    """Without an encoder, for a plain one."""
     graph = task.graph
-    if task.inputs.sampling:  # Evaluation keeps each layer's rows, and nothing for a backward pass.
-        floats = graph.num_nodes * ((layers + 4) * width + encoder.floats_per_node)
+    width = task.inputs.width
+    capabilities = Capabilities() if encoder is None else encoder.capabilities
+    if task.inputs.sampling is None:
+        per_node = ROWS_A_LAYER * width + capabilities.floats_per_node
+        floats = int(layers * (graph.num_nodes * per_node + graph.num_edges * capabilities.floats_per_edge))
+    else:  # The steps are small, and the peak comes when the whole graph is evaluated.
+        floats = _floats_to_evaluate(graph, capabilities, layers, width)
+
+    if encoder is None:
+        num_weights = width * (graph.x.shape[1] + max(0, layers - 2) * width)
     else:
-        per_node = ROWS_A_LAYER * width + encoder.floats_per_node
-        floats = int(layers * (graph.num_nodes * per_node + graph.num_edges * encoder.floats_per_edge))
-    # A bare `Encoder` stands for one that has not been built yet.
-    weights = sum(parameter.numel() for parameter in encoder.parameters())
-    weights = weights or width * (graph.x.shape[1] + max(0, layers - 2) * width)
-    floats += COPIES_OF_WEIGHTS * weights
-    if not task.uses_width:  # With many classes, the last layer is the widest.
-        floats += ROWS_OF_OUTPUT * graph.num_nodes * task.out_channels
-    return Need(4 * floats + BYTES_AN_EDGE * graph.num_edges, graph.x.device)
+        num_weights = sum(parameter.numel() for parameter in encoder.parameters())
+    floats += COPIES_OF_WEIGHTS * num_weights
+    if not task.predictor.uses_width:  # With many classes, the last layer is the widest.
+        floats += ROWS_OF_OUTPUT * graph.num_nodes * task.predictor.out_channels
+    return _need(floats, graph)
 
 
-def require_room(task: Task, need: Need) -> None:
-    what, fix = "This model", "Lower hidden or layers."
-    if task.samples_neighbours and not task.inputs.sampling:
-        what, fix = "Training this model on the whole graph at once", "Use trainer=sampled, or lower hidden or layers."
+def require_room_to_train(task: Task, encoder: Encoder | None, layers: int) -> Need:
+    need = training_need(task, encoder, layers)
+    if task.capabilities.samples_neighbours and task.inputs.sampling is None:
+        what = "Training this model on the whole graph at once"
+        _require(need, what, "Use trainer=sampled, or lower hidden or layers.")
+    else:
+        _require(need, "This model", "Lower hidden or layers.")
+    return need
+
+
+def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: int) -> None:
+    need = _need(_floats_to_evaluate(graph, encoder.capabilities, layers, width), graph)
+    _require(need, "Applying this model to the whole graph", "Give it a part of the data at a time.")
+
+
+def _floats_to_evaluate(graph: Graph, capabilities: Capabilities, layers: int, width: int) -> int:
+    """Each layer's embeddings and a few working copies, and nothing for a backward pass."""
+    return graph.num_nodes * ((layers + 4) * width + capabilities.floats_per_node)
+
+
+def _need(floats: int, graph: Graph) -> Need:
+    return Need(BYTES_A_FLOAT * floats + BYTES_AN_EDGE * graph.num_edges, graph.x.device)
+
+
+def _require(need: Need, what: str, fix: str) -> None:
     free = torch.cuda.mem_get_info(need.device)[0] if need.device.type == "cuda" else None
     memory.require_memory(need.size, what, fix, free)
 
 
 class Budget:
-    """Make one before the data is read and the workers start. What this process takes from then on is the data, of
-    which each worker will have a copy."""
+    """The memory for a sweep's workers. Make it before the data is read and the workers start.
+
+    What this process takes from then on is the data, of which each worker will have a copy.
+    """
 
     def __init__(self) -> None:
         self._free = memory.shared_free_memory()
@@ -70,12 +100,13 @@ class Budget:
         largest = sorted(needs, key=lambda need: need.size, reverse=True)[:workers]
         if len(largest) < 2:
             return
-        what, fix = f"Running {len(largest)} jobs at once", "Lower jobs, hidden or layers."
+        what = f"Running {len(largest)} jobs at once"
+        fix = "Lower jobs, hidden or layers."
         data = max(0, psutil.Process().memory_info().rss - self._held)
         training = sum(need.size for need in largest if need.device.type != "cuda")
         memory.require_memory(data + len(largest) * (WORKER_BYTES + data) + training, what, fix, self._free)
-        on_gpu = [need for need in largest if need.device.type == "cuda"]
-        if on_gpu:
-            sharing = on_gpu[: math.ceil(len(on_gpu) / torch.cuda.device_count())]
-            free = torch.cuda.mem_get_info(on_gpu[0].device)[0]
-            memory.require_memory(sum(need.size for need in sharing), f"{what}, on each GPU,", fix, free)
+
+        on_gpus = [need for need in largest if need.device.type == "cuda"]
+        if on_gpus:
+            on_one_gpu = on_gpus[: math.ceil(len(on_gpus) / torch.cuda.device_count())]
+            _require(Need(sum(need.size for need in on_one_gpu), on_gpus[0].device), f"{what}, on each GPU,", fix)

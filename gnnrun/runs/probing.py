@@ -11,7 +11,7 @@ from gnnrun.probes.explanation import explanation, known_motifs
 from gnnrun.probes.probed import Probed
 from gnnrun.probes.reachability import require_messages
 from gnnrun.probes.stability import stability
-from gnnrun.runs.assembly import Experiment
+from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.transfer import larger_configs, transfer
 from gnnrun.store.files import finite, write_csv
 from gnnrun.store.folders import RunFolder
@@ -38,9 +38,9 @@ def check_probes(experiment: Experiment, names: object) -> None:
         larger_configs(experiment.config)
     if "explanation" in names:
         known_motifs(experiment.task)
-        require_messages("explanation", experiment.task, experiment.encoder, needs_gradient=True)
+        require_messages("explanation", experiment.task.graph, experiment.encoder, needs_gradient=True)
     if "stability" in names:
-        require_messages("stability", experiment.task, experiment.encoder)
+        require_messages("stability", experiment.task.graph, experiment.encoder)
 
 
 def run_probe(name: str, experiment: Experiment, run: RunFolder, result: Result, **options: Any) -> Probed:

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gnnrun.runs.assembly import Experiment
+    from gnnrun.runs.experiment import Experiment
     from gnnrun.store.result import Result
 
 

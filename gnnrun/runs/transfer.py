@@ -9,8 +9,11 @@ from pydantic import Field
 from gnnrun.errors import InputError
 from gnnrun.options import Count
 from gnnrun.probes.probed import Probed
-from gnnrun.runs.assembly import Assembler, Experiment
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.experiment import Experiment
 from gnnrun.store.config import Config
+from gnnrun.tasks.inputs import Fitted
+from gnnrun.tasks.predictors.state import PredictorState
 
 NODES = [100, 300, 1000, 3000, 10_000]
 
@@ -33,18 +36,19 @@ def transfer(experiment: Experiment, *, sizes: Annotated[list[Count], Field(min_
     """`sizes` are numbers of nodes or, for ratings, values of `graph.min_ratings`. Fitted features are kept, and the
     graph is fitted again. `gap` is the RMS difference from the predictions on the largest graph, over the shared
     items."""
-    features = {key: value for key, value in experiment.task.fitted.items() if key != "structure"}
-    assembler, metric = Assembler(code=experiment.code), f"test/{experiment.task.shown[0]}"
+    state = PredictorState.of(experiment.task.predictor, experiment.task.shape)
+    features = Fitted(state.preprocessor, state.objective)
+    assembler, metric = Assembler(code=experiment.code), f"test/{experiment.task.scoring.shown[0]}"
     rows, predictions = [], []
     for config in larger_configs(experiment.config, sizes):
         other = assembler.assemble(config, features)
         try:
-            other.model.load_state_dict(experiment.model.state_dict())
+            other.modules.load_state_dict(experiment.modules.state_dict())
         except RuntimeError as error:
             raise InputError(
                 "This model has weights for each node, so it cannot move to a graph of another size."
             ) from error
-        other.model.eval()
+        other.modules.eval()
         graph = other.task.graph
         rows.append(
             {

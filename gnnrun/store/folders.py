@@ -28,7 +28,6 @@ from gnnrun.store.files import Damaged, read_json, write_bytes, write_json
 from gnnrun.store.integrity import damaged_files, is_whole
 from gnnrun.store.job import Job
 from gnnrun.store.migrations.records import upgrade_record
-from gnnrun.store.migrations.task_state import upgrade_preprocessing
 from gnnrun.store.records import JobRecord, PlannedJob, SearchRecord, SweepRecord, WinnerRecord
 from gnnrun.store.result import Result
 from gnnrun.store.user_code.code import UserCode
@@ -39,7 +38,6 @@ NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 """What gnnrun calls a folder. A stored name that does not match could lead out of the outputs folder."""
 TIME_LENGTH = len("20260101-120000")
 STAMP_LENGTH = len("20260101-120000-abcd")
-PREPROCESSING_KEYS = frozenset({"fitted", "dataset", "seen"})
 
 
 def new_stamp() -> str:
@@ -165,9 +163,9 @@ class RunFolder:
             raise Damaged(
                 f"{path} is missing, damaged, or holds more than tensors ({type(error).__name__}). {self.remedy}"
             ) from error
-        if not isinstance(content, dict) or (name == "preprocessing" and not content.keys() >= PREPROCESSING_KEYS):
+        if not isinstance(content, dict):
             raise Damaged(f"{path} is damaged. {self.remedy}")
-        return upgrade_preprocessing(content) if name == "preprocessing" else content
+        return content
 
     def _read_result(self) -> Result:
         return read_json(self.path / "result.json", Result, self.remedy)

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gnnrun.errors import InputError
-from gnnrun.runs.assembly import Assembler, Experiment
+from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
+from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.memory import Budget, Need
 from gnnrun.runs.probing import check_probes
 from gnnrun.runs.reporter import Reporter
@@ -33,9 +34,7 @@ class _Findings(NamedTuple):
 
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
-        inputs = experiment.task.inputs
-        num_folds = inputs.split.folds if inputs.split else 1
-        return cls(num_folds, inputs.record.fingerprint, experiment.need, experiment.idle)
+        return cls(experiment.num_folds, experiment.record.fingerprint, experiment.need, experiment.unused_options())
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:

@@ -1,28 +1,30 @@
-"""Predicting a class or a number for each node of one network."""
+"""`task=node`: a class or a number for each node of one network."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.label_copies import copies_among, refuse_types_that_copy
-from gnnrun.data.records import PARTS, Network, Parts
-from gnnrun.data.repeats import repeated_nodes
-from gnnrun.data.splits.split import Items, Split
-from gnnrun.graphs.statistics import describe_homophily
+from gnnrun.data.records import PARTS
+from gnnrun.graphs.preprocessors.network import EVERYTHING, Visible
+from gnnrun.graphs.statistics import describe_graph, describe_homophily
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.layers.remedies import BatchNorm
-from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, find_item
-from gnnrun.tasks.leaks import copied_labels
-from gnnrun.tasks.network_task import NetworkTask
-from gnnrun.tasks.objectives.choice import choose_objective, no_labels
-from gnnrun.tasks.objectives.classification import Classify
+from gnnrun.tasks import leaks
+from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
+from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
+from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Subject, Validation, in_file_order
+from gnnrun.tasks.objectives.supervision import Supervision
+from gnnrun.tasks.predictors.network import NetworkData, as_network
+from gnnrun.tasks.predictors.node import NodePredictor
+from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.sampling import Batch, embeddings_at, training_batches
+from gnnrun.tasks.splitting import nodes_without, split_nodes
+from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
 
 class View(NamedTuple):
@@ -33,14 +35,13 @@ class View(NamedTuple):
     targets: Tensor
 
 
-class NodeTask(NetworkTask):
-    """For classes the encoder's last layer is the output. Numbers get a linear head, since MAD means nothing on one
-    column, and so does a pre-trained encoder.
+class NodeTask(Task):
+    """An inductive split trains on the graph without validation and test nodes, and validates without test nodes."""
 
-    An inductive split trains on the graph without validation and test nodes, and validates without test nodes.
-    """
-
-    samples_neighbours = True
+    predictor_class = NodePredictor
+    capabilities = TaskCapabilities(on_one_network=True, samples_neighbours=True)
+    predictor: NodePredictor
+    data: NetworkData
 
     def __init__(
         self,
@@ -50,129 +51,122 @@ class NodeTask(NetworkTask):
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
     ) -> None:
-        super().__init__(inputs)
-        network = self.network
-        self.idle["dataset.edge_split"] = "task=node splits nodes"
-        self.visible: dict[str, np.ndarray] = {}
-        if inputs.split is not None:
-            if network.labels is None:
-                raise no_labels(network)
-            self.parts = split_nodes(network, inputs.split)
-            self.label_copies = node_label_copies(network, self.parts)
-            self.visible = visible_nodes(network, self.parts) if inputs.split.inductive else {}
-            self.fit_features(self.parts.train, self.visible.get("train"))
-        self.graph = self.graphs.build().to(inputs.device)
-        self.notes += self.graphs.notes()
-        self.objective = choose_objective(self, network.labels, metric, class_weights, positive)
-        self.score, self.shown = self.objective.score, self.objective.shown
-        self.uses_width = inputs.pretrained or not isinstance(self.objective, Classify)
-        self.out_channels = inputs.width if self.uses_width else self.objective.width
-        self.head: nn.Module = nn.Linear(inputs.width, self.objective.width) if self.uses_width else nn.Identity()
-        if inputs.pretrained:  # Nothing in pre-training sets the scale of the rows.
-            self.head = nn.Sequential(BatchNorm(inputs.width, momentum=0.5, affine=False), self.head)
-        if inputs.split is not None:
-            scored = self.with_fresh_items(PARTS)
-            self.views = {part: self._view(self.parts[part], self.visible.get(part)) for part in scored}
+        network = as_network(inputs.record)
+        labels = require_labels(network.labels, network)
+        split = split_nodes(network, labels, inputs.split)
+        parts = split.parts
+        visible = dict.fromkeys(scored_parts(parts), EVERYTHING)
+        if inputs.split.inductive:
+            visible["train"] = Visible(nodes_without(network, parts.val, parts.test))
+            visible["val"] = Visible(nodes_without(network, parts.test))
 
-    def batches(self) -> Iterable[Any]:
-        return self.batches_of(len(self.parts.train))
+        copies = leaks.node_copies(network, labels, parts.train)
+        preprocessor = fit_network(inputs, network, parts.train, visible=visible["train"], label_copies=copies)
+        data = NetworkData.of(network, preprocessor, inputs.device)
+        objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive)
+        predictor = self.predictor_class(
+            preprocessor=preprocessor,
+            objective=objective,
+            device=inputs.device,
+            width=inputs.width,
+            pretrained=inputs.pretrained,
+        )
+        super().__init__(inputs, predictor, data, split, copies)
 
-    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
+        self.head = predictor.make_head(self.shape)
+        self.labels = labels
+        self.objective = objective
+        self.supervision = Supervision(objective, objective.truth(labels), parts, inputs.device)
+        self.scoring = Scoring(score=objective.score, shown=objective.shown)
+        self.visible = visible
+        self.views = {part: self._view(part) for part in visible}
+
+    @property
+    def graph(self) -> Graph:
+        return self.data.graph
+
+    def batches(self, generator: torch.Generator) -> Iterable[Batch]:
+        return training_batches(len(self.parts.train), self.inputs.sampling, generator)
+
+    def loss(self, encoder: Encoder, batch: Batch) -> Tensor:
         graph, nodes, targets = self.views["train"]
-        return self.objective.loss(self.head(self.rows_at(encoder, graph, nodes[batch])), targets[batch])
+        z = self.rows_at(encoder, graph, nodes[batch])
+        return self.objective.loss(self.head(z), targets[batch])
+
+    def rows_at(self, encoder: Encoder, graph: Graph, nodes: Tensor) -> Tensor:
+        """The encoder's output at `nodes`, from the whole graph or, under `trainer=sampled`, a sample around them."""
+        return embeddings_at(encoder, graph, nodes, self.inputs.sampling)
 
     def validate(self, encoder: Encoder) -> Validation:
-        train, val = self.views["train"], self.views["val"]
+        train = self.views["train"]
+        val = self.views["val"]
         encoding = encoder(val.graph)
-        seen_in_training = encoding if train.graph is val.graph else encoder(train.graph)
-        output = self.head(encoding.output.index_select(0, val.nodes))
-        fit = self.head(seen_in_training.output.index_select(0, train.nodes))
-        metrics = {"val/loss": self.objective.loss(output, val.targets).item()}
-        metrics |= self.objective.scores("train", fit, self.parts.train, every=False)
-        metrics |= self.objective.scores("val", output, self.parts.val, every=False)
+        train_encoding = encoding if train.graph is val.graph else encoder(train.graph)
+        val_output = self.head(encoding.output.index_select(0, val.nodes))
+        train_output = self.head(train_encoding.output.index_select(0, train.nodes))
+        metrics = {
+            "val/loss": self.objective.loss(val_output, val.targets).item(),
+            **self.supervision.epoch_scores("train", train_output),
+            **self.supervision.epoch_scores("val", val_output),
+        }
         return Validation(metrics, encoding.layers[-1], val.graph)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
-        views = {part: self.views[part] for part in self.with_fresh_items(parts)}
-        outputs = {graph: self.head(encoder(graph).output) for graph in {view.graph for view in views.values()}}
+        outputs: dict[Graph, Tensor] = {}  # Parts may share a graph.
         metrics: Metrics = {}
-        for part, (graph, nodes, _) in views.items():
-            metrics |= self.objective.scores(part, outputs[graph][nodes], self.parts[part])
+        for part in scored_parts(self.parts, parts):
+            graph, nodes, _ = self.views[part]
+            if graph not in outputs:
+                outputs[graph] = self.head(encoder(graph).output)
+            metrics |= self.supervision.scores(part, outputs[graph][nodes])
         return metrics
 
     def baselines(self) -> Metrics:
-        return self.objective.baseline(self.parts.test)
-
-    def predict(self, encoder: Encoder) -> Predictions:
-        output, layers = encoder(self.graph)
-        split = "" if self.inputs.split is None else self.parts.names(len(self.network))
-        table = pd.DataFrame(id_columns(self.network) | {"split": split} | self.objective.columns(self.head(output)))
-        # Class scores are already in the table, so the embedding is the last layer that is not them.
-        scores_last = layers[-1] is output and len(layers) > 1 and not self.uses_width
-        return in_file_order(
-            self.network.file_order, Predictions(table, self.network.ids, layers[-2 if scores_last else -1])
-        )
-
-    def describe(self) -> dict[str, str]:
-        facts, labels = super().describe() | self.objective.describe(), self.network.labels
-        return facts | (describe_homophily(self.graph, labels.values) if labels and labels.classes else {})
-
-    def warnings(self) -> list[str]:
-        assert self.network.labels is not None
-        rows = np.concatenate([self.parts.train, self.parts.val])
-        copies = copied_labels(self.graph.x, self.graphs.feature_names, self.network.labels, rows)
-        return super().warnings() + copies + self.objective.warnings(self.parts)
+        return self.supervision.baseline()
 
     def skill(self, part: str, score: float) -> float:
-        return self.objective.skill(score, self.parts[part])
+        return self.supervision.skill(part, score)
 
-    def subject(self, item: str, encoder: Encoder) -> Subject:
-        return self.around(
-            [find_item(self.network.ids, item)], encoder, lambda rows: self.head(rows)[0], self.objective.outcome
-        )
+    def predict(self, encoder: Encoder) -> Predictions:
+        return self.predictor.predict(self.model_with(encoder), self.data, self.parts)
 
-    def seen(self) -> dict[str, np.ndarray]:
-        labels = self.hashes.of_labels(np.concatenate([self.parts.train, self.parts.val]), SEEN_SKETCH)
-        return labels | self.hashes.of_edges(self.network.link_index[:, self._trained_links()], SEEN_SKETCH)
+    def exposure(self) -> Exposure:
+        network = self.data.network
+        hashes = NetworkHashes(network, self.data.own_features)
+        is_seen = np.zeros(network.link_index.shape[1], dtype=bool)
+        is_seen[self.visible["train"].links_in(network)] = True
+        seen = hashes.of_labels(np.concatenate([self.parts.train, self.parts.val]), MOST_SEEN)
+        seen |= hashes.of_edges(network.link_index[:, is_seen], MOST_SEEN)
+        held_out = hashes.of_labels(self.parts.test, MOST_HELD_OUT)
+        held_out |= hashes.of_edges(network.link_index[:, ~is_seen], MOST_HELD_OUT)
+        return Exposure(seen, seen, held_out)
 
-    def held_out(self) -> dict[str, np.ndarray]:
-        labels = self.hashes.of_labels(self.parts.test, HELD_OUT_SKETCH)
-        return labels | self.hashes.of_edges(self.network.link_index[:, ~self._trained_links()], HELD_OUT_SKETCH)
+    def headline(self) -> str:
+        return f"{graph_sizes(self.graph)}; {split_sizes(self.parts)}"
 
-    def _trained_links(self) -> np.ndarray:
-        """Which links the graph of training has."""
-        index = self.network.link_index
-        if not self.visible:
-            return np.ones(index.shape[1], dtype=bool)
-        return np.isin(index[0], self.visible["train"]) & np.isin(index[1], self.visible["train"])
+    def describe(self) -> dict[str, str]:
+        facts = describe_graph(self.graph) | {"split": split_sizes(self.parts)} | self.objective.describe(self.labels)
+        if self.labels.classes:
+            facts |= describe_homophily(self.graph, self.labels.values)
+        return facts
 
-    def _view(self, rows: np.ndarray, visible: np.ndarray | None) -> View:
-        device = self.inputs.device
-        graph = self.graph if visible is None else self.graphs.build(visible).to(device)
-        nodes = rows if visible is None else np.searchsorted(visible, rows)
-        return View(graph, torch.from_numpy(nodes).to(device), self.objective.targets(rows))
+    def notes(self) -> list[str]:
+        return super().notes() + self.objective.notes()
 
+    def warnings(self) -> list[str]:
+        known = np.concatenate([self.parts.train, self.parts.val])
+        of_copies = leaks.warn_of_copies(self.graph.x, self.data.feature_names, self.labels, known)
+        return of_copies + self.objective.warnings(self.labels, self.parts)
 
-def split_nodes(network: Network, split: Split) -> Parts:
-    assert network.labels is not None
-    return split(Items.labelled(network.labels, network.splits, repeats=repeated_nodes(network)))
+    def unused_options(self) -> dict[str, str]:
+        return {"dataset.edge_split": "task=node splits nodes"}
 
-
-def node_label_copies(network: Network, parts: Parts) -> list[str]:
-    if not network.drops_label_copies or network.labels is None:
-        return []
-    refuse_types_that_copy(network.node_type, network.labels, parts.train, "dataset.node_type")
-    return copies_among(network.features, network.labels, parts.train)
-
-
-def id_columns(network: Network) -> dict[str, np.ndarray]:
-    """Where ids repeat between types, `id` is such as `user:1`, and its two halves follow."""
-    if network.typed_ids is None:
-        return {"id": network.ids}
-    return {"id": network.ids, "node_type": network.type_of_nodes(), "node": network.typed_ids}
-
-
-def visible_nodes(network: Network, parts: Parts) -> dict[str, np.ndarray]:
-    """The nodes that training and validation may see under an inductive split."""
-    before_test = np.setdiff1d(np.arange(len(network)), parts.test)
-    return {"train": np.setdiff1d(before_test, parts.val), "val": before_test}
+    def _view(self, part: str) -> View:
+        nodes = self.parts[part]
+        targets = self.supervision.targets(nodes)
+        graph = self.graph
+        visible = self.visible[part]
+        if visible.nodes is not None:
+            graph = self.predictor.preprocessor.transform(self.data.network, visible).to(self.inputs.device)
+            nodes = np.searchsorted(visible.nodes, nodes)
+        return View(graph, torch.from_numpy(nodes).to(self.inputs.device), targets)

@@ -1,107 +1,29 @@
-"""The contract that every task keeps."""
+"""The contract that every task keeps, and the further things that one may do."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Fitted, Parts, Record
-from gnnrun.data.splits.split import Split
-from gnnrun.errors import InputError, counted
+from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Parts
+from gnnrun.data.splits.split import SplitResult
 from gnnrun.graphs.batching.samples import Drawing
-from gnnrun.graphs.builders.builder import GraphChoice
 from gnnrun.models.encoder import Encoder
-
-Metrics = dict[str, float]
-
-
-class Sampling(NamedTuple):
-    """Train on batches of `batch_size` items, with at most `fanout` neighbours drawn for each node at each hop."""
-
-    fanout: int
-    batch_size: int
+from gnnrun.models.model import Head, Model
+from gnnrun.tasks.exposure import Exposure
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor
 
 
-@dataclass(frozen=True)
-class Inputs:
-    """What a task is built from. For training there is a `split`; to apply a saved run to new data there is none,
-    and `fitted` holds what training fitted. `width` is the encoder's width where the task does not dictate one."""
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """How a task's runs are judged."""
 
-    record: Record
-    builder: GraphChoice
-    split: Split | None
-    fitted: Fitted
-    device: torch.device
-    width: int
-    seed: int
-    pretrained: bool = False
-    sampling: Sampling | None = None
-
-
-class Validation(NamedTuple):
-    """`rows` is the last message-passing layer on `graph`, for the MAD curve."""
-
-    metrics: Metrics
-    rows: Tensor
-    graph: Graph
-
-
-class Predictions(NamedTuple):
-    """`embeddings` has a row for each of `ids`."""
-
-    table: pd.DataFrame
-    ids: Any
-    embeddings: Tensor
-
-
-class Query(NamedTuple):
-    """What `gnnrun predict` may ask besides the usual table: a file of pairs to score, or the best `top` for each."""
-
-    pairs: str | None = None
-    top: int | None = None
-
-
-class Outcome(NamedTuple):
-    """A prediction in words, how far another output is from it, and another output as one number."""
-
-    text: str
-    distance: Callable[[Tensor], Tensor]
-    value: Callable[[Tensor], float]
-    is_probability: bool = True
-
-
-@dataclass(frozen=True)
-class Subject:
-    """One prediction to explain: the graph that it depends on, and the function from that graph to its output."""
-
-    graph: Graph
-    node_names: list[str]
-    feature_names: list[str]
-    output: Callable[[Graph], Tensor]
-    outcome: Callable[[Tensor], Outcome]
-    focus: Sequence[int] = ()
-    nodes_in_reach: Tensor | None = None
-    edges_in_reach: Tensor | None = None
-
-
-class Task(nn.Module):
-    """Owns the data of a run, and the head, loss and metrics. Its parameters train with the encoder's.
-
-    The constructor takes `inputs` and the keys of its config file. It splits, fits on the training part alone, and
-    sets the attributes below. Callers choose train or eval mode, and whether gradients flow.
-    """
-
-    graph: Graph
-    """A graph of the kind that the encoder will read: the whole network, or one batch."""
-    parts: Parts
-    out_channels: int
-    """How wide the encoder's output must be."""
     score: str
     """The validation metric that picks the best epoch."""
     shown: tuple[str, ...]
@@ -110,126 +32,158 @@ class Task(nn.Module):
     """Prefixes of further scores from `baselines` that the summary shows."""
     plots: tuple[str, ...] = ()
     """Which plots of the test predictions suit it."""
-    reads_edges = False
-    """Whether its own head, loss or scores use the edges of `graph`."""
-    samples_neighbours = False
-    """Whether it follows `inputs.sampling`."""
-    facts: Mapping[str, Any] = MappingProxyType({})
-    """Further arguments for the encoder's constructor."""
-    label_copies: Sequence[str] = ()
-    """The features that copy the label on the training part."""
-    node_level = False
-    """Whether `graph` is the one network that the task is about, so that the depth probe applies."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    @property
+    def lower_is_better(self) -> bool:
+        return self.shown[0] in LOWER_IS_BETTER
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskCapabilities:
+    on_one_network: bool = False
+    """Whether `graph` is the one network that the task is about, so that the depth probe applies."""
+    samples_neighbours: bool = False
+    """Whether it follows `inputs.sampling`."""
+    reads_edges: bool = False
+    """Whether its head, loss or scores use the edges, even if the encoder does not."""
+
+
+class Validation(NamedTuple):
+    """`embeddings` are those of the last message-passing layer on `graph`, for the MAD curve."""
+
+    metrics: Metrics
+    embeddings: Tensor
+    graph: Graph
+
+
+class Task(nn.Module, ABC):
+    """How a model is trained and scored on one split of some data. Applying it afterwards is its predictor's job.
+
+    The constructor takes `inputs` and the keys of its config file. It splits, fits on the training part alone, makes
+    the predictor, and hands all that on to this one. The head, and any module that only the loss needs, train with
+    the encoder. Callers choose train or eval mode, and whether gradients flow.
+    """
+
+    predictor_class: ClassVar[type[Predictor]]
+    """A saved run's predictor is rebuilt from this, and the task itself is not."""
+    scoring: Scoring
+    capabilities: TaskCapabilities
+    head: Head
+    """From the predictor's `make_head`."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        predictor: Predictor,
+        data: Any,
+        split: SplitResult | None,
+        label_copies: Sequence[str] = (),
+    ) -> None:
+        """`data` is as the predictor prepares it. `split` is None only if there is nothing to hold out.
+        `label_copies` are the features that copy the label on the training part."""
         super().__init__()
         self.inputs = inputs
-        self.fitted: Fitted = dict(inputs.fitted)
-        self.notes: list[str] = []
-        self.idle: dict[str, str] = {}
-        self.uses_width = False
+        self.predictor = predictor
+        self.data = data
+        self.split = split
+        self.label_copies = label_copies
+        self.shape = predictor.shape_of(data)
+
+    @property
+    @abstractmethod
+    def graph(self) -> Graph:
+        """A graph of the kind that the encoder will read: the whole network, or one batch."""
+
+    @property
+    def parts(self) -> Parts:
+        assert self.split is not None
+        return self.split.parts
+
+    def model_with(self, encoder: Encoder) -> Model:
+        return Model(encoder, self.head)
+
+    # Training
+
+    def batches(self, generator: torch.Generator) -> Iterable[Any]:
+        """One epoch of whatever `loss` takes. Their order must come from `generator` alone."""
+        return [None]
+
+    @abstractmethod
+    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
+        """Must not read the labels of validation or test. Any noise comes from torch's global generator."""
+
+    @abstractmethod
+    def validate(self, encoder: Encoder) -> Validation:
+        """After each epoch: at least `val/loss` and the score. Must not read the test part."""
 
     def before_training(self, encoder: Encoder) -> None:
         """A chance to measure the untrained encoder."""
 
     def after_training(self, encoder: Encoder) -> None:
-        """A chance to fit, into buffers, what needs the trained encoder."""
+        """A chance to fit, into the head's buffers, what needs the trained encoder."""
 
-    def batches(self) -> Iterable[Any]:
-        """One epoch of whatever `loss` takes. Randomness comes from torch's global generator, which is checkpointed."""
-        return [None]
+    # Results
 
-    def loss(self, encoder: Encoder, batch: Any) -> Tensor:
-        raise NotImplementedError
-
-    def validate(self, encoder: Encoder) -> Validation:
-        """After each epoch: at least `val/loss` and the score. Must not read the test part."""
-        raise NotImplementedError
-
+    @abstractmethod
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         """Every metric on each whole part."""
-        raise NotImplementedError
 
-    def with_fresh_items(self, parts: Iterable[str]) -> list[str]:
-        """`parts` to score. Where some test items repeat training's, the others are a further part beside them all."""
-        parts = list(parts)
-        return [*parts, WITHOUT_REPEATS] if parts == list(PARTS) and self.parts.without_repeats is not None else parts
-
-    @property
-    def shown_references(self) -> tuple[str, ...]:
-        """`references`, and the score without repeats where there are enough of them to matter."""
-        split = self.inputs.split
-        return (WITHOUT_REPEATS, *self.references) if split and split.parted_repeats else self.references
-
-    def content_key(self, rows: np.ndarray) -> float:
-        """Any number that follows from what these items hold, and not from their names. It orders equal classes."""
-        return 0.0
-
+    @abstractmethod
     def baselines(self) -> Metrics:
-        """The test scores of a trivial predictor under `baseline/`, and those of `references`."""
-        return {}
+        """The test scores of a trivial predictor under `baseline/`, and those of `scoring.references`."""
 
+    @abstractmethod
     def predict(self, encoder: Encoder) -> Predictions:
-        raise NotImplementedError
+        """For predictions.csv, with each item's part."""
 
-    def answer(self, encoder: Encoder, query: Query) -> pd.DataFrame:
-        raise InputError("--pairs and --top are for links and ratings. Leave them out.")
+    @abstractmethod
+    def exposure(self) -> Exposure: ...
 
-    def subject(self, item: str, encoder: Encoder) -> Subject:
-        raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
+    # What the user is told
 
-    def sentence(self, item: str, outcome: str, nodes: list[int]) -> str:
-        """An explanation in words, given the subject's most important nodes."""
-        return ""
-
-    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
-        """If the graph was estimated from data: a function that swaps in the estimate from a share of that data."""
-        return None
-
-    def drawing(self) -> Drawing | None:
-        """A graph that was built from sensor data."""
-        return None
-
-    def seen(self) -> dict[str, np.ndarray]:
-        """Hashes of the `labels` and `edges` that training saw, which a run that starts from it may not hold out.
-
-        Those are by id. `label contents` and `edge contents` are the same items by what they hold.
-        """
-        return {}
-
-    def not_held_out(self) -> dict[str, np.ndarray]:
-        """The same for all that training and validation use, even where the encoder does not see it."""
-        return self.seen()
-
-    def held_out(self) -> dict[str, np.ndarray]:
-        return {}
-
+    @abstractmethod
     def headline(self) -> str:
         """The size of the problem, in a line."""
-        graph = self.graph
-        sizes = (
-            counted(graph.num_nodes, "node"),
-            counted(graph.num_edges, "directed edge"),
-            counted(graph.x.shape[1], "feature"),
-        )
-        return f"{', '.join(sizes)}; {self.split_sizes()}"
 
-    def split_sizes(self) -> str:
-        return ", ".join(f"{len(self.parts[part]):,} {part}" for part in PARTS)
-
+    @abstractmethod
     def describe(self) -> dict[str, str]:
         """Facts for `gnnrun check`."""
-        return {"split": self.split_sizes()}
+
+    def notes(self) -> list[str]:
+        return self.predictor.notes(self.data)
 
     def warnings(self) -> list[str]:
         """What would spoil the experiment."""
-        return list(self.inputs.split.warnings) if self.inputs.split else []
+        return []
 
-    def skill(self, part: str, score: float) -> float | None:
-        """A score rescaled so that the trivial predictor has 0 and a perfect one 1, where that has a meaning."""
-        return None
+    def unused_options(self) -> dict[str, str]:
+        """Options that were accepted but have no effect on this data, each with the reason."""
+        return {}
 
 
-def in_file_order(order: np.ndarray | None, predictions: Predictions) -> Predictions:
-    table, ids, embeddings = predictions
-    return predictions if order is None else Predictions(table.iloc[order], ids[order], embeddings.cpu()[order])
+def scored_parts(parts: Parts, asked: Iterable[str] = PARTS) -> list[str]:
+    """Where some test items repeat training's, the others are a further part beside all three."""
+    asked = list(asked)
+    if asked == list(PARTS) and parts.without_repeats is not None:
+        return [*asked, WITHOUT_REPEATS]
+    return asked
+
+
+@runtime_checkable
+class KnowsSkill(Protocol):
+    """Its runs get a diagnosis."""
+
+    def skill(self, part: str, score: float) -> float:
+        """The first shown score, rescaled so that the trivial predictor has 0 and a perfect one 1."""
+
+
+@runtime_checkable
+class Draws(Protocol):
+    def drawing(self) -> Drawing | None:
+        """The graph, if it was built from sensor data."""
+
+
+@runtime_checkable
+class Reestimates(Protocol):
+    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
+        """If the graph was estimated from data: a function that swaps in the estimate from a share of that data."""

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from gnnrun.options import Count, Natural, NonNegative, Positive
-from gnnrun.tasks.task import Sampling
+from gnnrun.tasks.inputs import Sampling
 from gnnrun.training.adam import Adam, ParameterGroup
 
 SGD_MOMENTUM = 0.9

@@ -52,7 +52,7 @@ EXPECTED = {
     contrast         ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
     disaggregate     power    power    power    power    power    power    ok       power    power    power
     edge             labels   ok       labels   network  labels   network  network  network  network  network
-    forecast         many     many     many     sensors  many     ok       sensors  sensors  sensors  many
+    forecast         sensors  sensors  sensors  sensors  sensors  ok       sensors  sensors  sensors  sensors
     graph            many     many     many     ok       many     ok       ok       ok       locate   many
     link             ok       ok       ok       network  ok       network  network  network  network  network
     locate           wifi     wifi     wifi     wifi     wifi     wifi     wifi     wifi     ok       wifi
@@ -231,17 +231,17 @@ def train_one_step_and_predict(experiment):
     """The only function here that knows a task from the inside."""
     task = experiment.task
     encoder = experiment.encoder
-    first_batch = list(task.batches())[:1]
-    task.batches = lambda: first_batch
-    before = [weights.clone() for weights in experiment.model.parameters()]
+    first_batch = list(task.batches(torch.default_generator))[:1]
+    task.batches = lambda generator: first_batch
+    before = [weights.clone() for weights in experiment.modules.parameters()]
 
     history = list(Training(experiment.trainer, task, encoder).epochs(lambda validation: {}))
     assert len(history) == 1
-    assert not all(map(torch.equal, before, experiment.model.parameters())), "no weight changed"
+    assert not all(map(torch.equal, before, experiment.modules.parameters())), "no weight changed"
 
     with torch.no_grad():
         task.after_training(encoder)
-        assert f"test/{task.shown[0]}" in task.evaluate(encoder, ["test"])
+        assert f"test/{task.scoring.shown[0]}" in task.evaluate(encoder, ["test"])
         assert len(task.predict(encoder).table) > 0
 
 

@@ -14,22 +14,22 @@ sizes = st.lists(st.integers(1, 60), min_size=2, max_size=5).filter(lambda count
 
 
 def items(counts, **more):
-    return Items(np.arange(sum(counts)), np.repeat(np.arange(len(counts)), counts), **more)
+    return Items(pool=np.arange(sum(counts)), classes=np.repeat(np.arange(len(counts)), counts), **more)
 
 
 @given(sizes, st.integers(0, 99))
 def test_a_random_split_is_a_stratified_partition_with_every_class_in_training(counts, seed):
     data = items(counts)
-    parts = Random(seed=seed)(data)
+    parts = Random(seed=seed)(data).parts
     assert sorted(np.concatenate([parts[part] for part in PARTS])) == list(data.pool)
     trained = np.bincount(data.classes[parts.train], minlength=len(counts))
     assert trained.min() >= 1 and np.abs(trained - 0.6 * np.array(counts)).max() <= 2.5
-    assert np.array_equal(Random(seed=seed)(data).test, parts.test)
+    assert np.array_equal(Random(seed=seed)(data).parts.test, parts.test)
 
 
 @given(sizes)
 def test_each_item_is_tested_in_exactly_one_fold(counts):
-    folds = [KFold(folds=4, fold=fold, seed=1)(items(counts)) for fold in range(4)]
+    folds = [KFold(folds=4, fold=fold, seed=1)(items(counts)).parts for fold in range(4)]
     assert sorted(np.concatenate([parts.test for parts in folds])) == list(range(sum(counts)))
     assert all(
         len({*parts.train, *parts.val, *parts.test}) == sum(counts) == sum(len(parts[part]) for part in PARTS)
@@ -40,13 +40,13 @@ def test_each_item_is_tested_in_exactly_one_fold(counts):
 @pytest.mark.parametrize("split", [Random(seed=0), KFold(folds=3, fold=1, seed=0)])
 def test_a_group_is_never_parted(split):
     groups = np.arange(60) // 4
-    parts = split(items([30, 30], groups=groups))
+    parts = split(items([30, 30], groups=groups)).parts
     assert sum(len(set(groups[parts[part]])) for part in PARTS) == 15
 
 
 def test_per_class():
     data = items([60, 90])
-    parts = PerClass(seed=0)(data)
+    parts = PerClass(seed=0)(data).parts
     assert [np.bincount(data.classes[parts[part]]).tolist() for part in PARTS] == [[20, 20], [30, 30], [10, 40]]
     with pytest.raises(InputError, match="smallest class has 50"):
         PerClass(seed=0)(items([50, 90]))

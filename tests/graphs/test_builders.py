@@ -9,7 +9,8 @@ from gnnrun.data.records import Links
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
 from gnnrun.graphs.builders.correlation import Correlation
 from gnnrun.graphs.builders.distance import Nearest, Radius
-from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.graphs.builders.nodes import Points, RatedItems
+from gnnrun.graphs.edges import graph_of
 from gnnrun.graphs.transforms.structural import NAMES, structural_features
 from gnnrun.models.encoders.convolution.appnp import APPNP
 from gnnrun.models.encoders.convolution.gcn import GCN
@@ -21,18 +22,24 @@ from gnnrun.models.operator import propagation
 
 def test_a_radius_graph_has_no_hidden_cap():
     assert (
-        graph_of(torch.zeros(34, 1), Radius(radius=9).links(np.random.default_rng(0).random((34, 2)), None)).num_edges
+        graph_of(
+            torch.zeros(34, 1), Radius(radius=9).links(Points(coordinates=np.random.default_rng(0).random((34, 2))))
+        ).num_edges
         == 1122
     )
 
 
 def test_identical_points_get_a_neighbour_that_is_not_themselves():
-    source, target = Nearest(k=1).links(np.zeros((4, 2)), None).index
+    source, target = Nearest(k=1).links(Points(coordinates=np.zeros((4, 2)))).index
     assert sorted(target) == [0, 1, 2, 3] and (source != target).all()
 
 
 def test_messages_come_from_the_nearest():
-    assert Nearest(k=1).links(np.array([[0.0], [1], [10]]), None).index.T.tolist() == [[0, 1], [1, 0], [1, 2]]
+    assert Nearest(k=1).links(Points(coordinates=np.array([[0.0], [1], [10]]))).index.T.tolist() == [
+        [0, 1],
+        [1, 0],
+        [1, 2],
+    ]
 
 
 def test_structural_features_equal_networkxs():
@@ -56,7 +63,9 @@ def test_an_inductive_split_hides_held_out_nodes_from_training(line):
 
 def test_item_correlation_by_hand():
     ratings = np.array([[5, 4, 1], [3, 2, 5], [1, 0, 4], [4, 5, 0.0]])
-    links = Correlation(k=2, shrinkage=0).links(sparse.csr_array(ratings), sparse.csr_array(1.0 * (ratings > 0)))
+    links = Correlation(k=2, shrinkage=0).links(
+        RatedItems(ratings=sparse.csr_array(ratings), is_rated=sparse.csr_array(1.0 * (ratings > 0)))
+    )
     covariance = np.cov([5, 3, 4], [4, 2, 5], bias=True)[0, 1]
     assert links.index.T.tolist() == [[0, 1]]
     assert links.weight[0] == pytest.approx(covariance / np.std([5, 3, 1, 4]) / np.std([4, 2, 5]))

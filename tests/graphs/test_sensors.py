@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
-from helpers import assemble, same, text_table
+from helpers import assemble, fitted, same, text_table
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrun.data.records import PARTS
 from gnnrun.datasets.public.homes import CASAS, Ordonez
 from gnnrun.datasets.public.recordings import DSADS
-from gnnrun.graphs.preprocessors.windows import window_starts
+from gnnrun.graphs.batching.windows import window_starts
 
 BUILDERS = ["proximity", "similarity", "learned", "spatiotemporal", "none", "body 'graph.pairs=[[arm,hip],[hip,leg]]'"]
 
@@ -31,12 +31,13 @@ def test_windows_stay_inside_their_run(lengths, width, stride):
 def test_no_window_spans_a_gap_or_two_parts_and_windows_are_views():
     line = sample_files.series()
     text_table("series.csv").drop(index=[100, 101, 400]).to_csv("series.csv", index=False)
-    samples = assemble(f"{line} task=forecast task.horizon=3").task.samples
-    rows = samples.starts[:, None] + np.arange(8 + 3)
-    assert (np.diff(samples.series.time[np.delete(rows, samples.latest, axis=0)]) == 600).all()
-    train, val, test = (rows[samples.parts[part]] for part in PARTS)
+    task = assemble(f"{line} task=forecast task.horizon=3").task
+    samples = task.data
+    rows = samples.windows.starts[:, None] + np.arange(8 + 3)
+    assert (np.diff(samples.series.raw.time[np.delete(rows, samples.windows.latest, axis=0)]) == 600).all()
+    train, val, test = (rows[task.parts[part]] for part in PARTS)
     assert train.max() < val.min() and val.max() < test.min()
-    assert samples.windows.data_ptr() == samples.readings.data_ptr()
+    assert samples._from_each_row.data_ptr() == samples.series.scaled.data_ptr()
     assert samples.batch(np.arange(4)).edge_index is samples.batch(np.arange(4, 8)).edge_index
 
 
@@ -65,17 +66,15 @@ def scramble(name, rows, columns):
 def test_changing_test_data_changes_nothing_fitted(files, graph, name, columns):
     line = files() + (f" graph={graph}" if graph else "")
     before = assemble(line).task
-    samples = before.samples
-    scramble(
-        name,
-        np.arange(samples.starts[samples.parts.test[0]], len(samples.line))
-        if hasattr(samples, "line")
-        else samples.ids[samples.parts.test].astype(int) - 1,
-        columns,
-    )
+    tested = before.parts.test
+    if files is sample_files.scans:
+        rows = before.data.ids[tested].astype(int) - 1
+    else:
+        rows = np.arange(before.data.windows.starts[tested[0]], len(before.inputs.record))
+    scramble(name, rows, columns)
     after = assemble(line).task
-    assert same(before.fitted, after.fitted)
-    assert not np.array_equal(samples.flat(samples.parts.test), after.samples.flat(samples.parts.test))
+    assert same(fitted(before), fitted(after))
+    assert not np.array_equal(before.data.plain_features(tested), after.data.plain_features(tested))
 
 
 def test_changing_test_ratings_changes_nothing_fitted():
@@ -85,7 +84,7 @@ def test_changing_test_ratings_changes_nothing_fitted():
     table.assign(rating=table["rating"].mask((table["user"] + table["item"]).isin(tested), "9")).to_csv(
         "ratings.csv", index=False
     )
-    assert same(before.fitted, assemble(line).task.fitted)
+    assert same(fitted(before), fitted(assemble(line).task))
 
 
 def test_random_splits_of_windows_are_refused_unless_they_take_whole_subjects(gnnrun):
@@ -94,14 +93,13 @@ def test_random_splits_of_windows_are_refused_unless_they_take_whole_subjects(gn
     table = text_table("series.csv")
     table.assign(subject=table.index // 150).to_csv("series.csv", index=False)
     for split in ("random", "subject", "kfold split.folds=3 split.fold=1"):
-        samples = assemble(f"{line} split={split}").task.samples
-        assert sum(len(set(samples.line.subject[samples.at[samples.parts[part]]])) for part in PARTS) == 6
+        task = assemble(f"{line} split={split}").task
+        subject = task.inputs.record.subject[task.data.windows.label_rows]
+        assert sum(len(set(subject[task.parts[part]])) for part in PARTS) == 6
 
 
 def test_a_spatiotemporal_graph_has_three_edge_types_in_the_right_places():
-    samples = assemble(
-        f"{sample_files.series()} graph=spatiotemporal graph.instants=4 graph.k=1 model=rgcn"
-    ).task.samples
+    samples = assemble(f"{sample_files.series()} graph=spatiotemporal graph.instants=4 graph.k=1 model=rgcn").task.data
     g = samples.batch(np.array([5]))
     (instant, sensor), kinds = np.divmod(g.edge_index.numpy(), 3), g.edge_type.numpy()
     assert [
@@ -113,16 +111,16 @@ def test_a_spatiotemporal_graph_has_three_edge_types_in_the_right_places():
         )
         for kind in range(3)
     ] == [[(0, False)], [(1, True)], [(1, False)]]
-    assert torch.equal(g.x[3 * 2 + 1, :4], samples.readings[samples.starts[5] + 4 :][:2, 1].flatten())
+    assert torch.equal(g.x[3 * 2 + 1, :4], samples.series.scaled[samples.windows.starts[5] + 4 :][:2, 1].flatten())
 
 
 def test_markov_edges_are_transition_probabilities():
-    single = assemble(sample_files.meter()).task.samples.shared.single
+    single = assemble(sample_files.meter()).task.data.shared.single
     assert torch.zeros(8).index_add(0, single.edge_index[0], single.edge_weight).tolist() == pytest.approx([1] * 8)
 
 
 def test_an_event_chain_joins_events_in_time_and_by_sensor():
-    g = assemble(sample_files.events()).task.samples.batch(np.array([9]))
+    g = assemble(sample_files.events()).task.data.batch(np.array([9]))
     sensors = g.sensors.identity.tolist()
     repeats = {
         (first, sensors.index(sensors[first], first + 1))

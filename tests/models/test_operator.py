@@ -1,14 +1,12 @@
 """The propagation operator, against values worked out by hand."""
 
-import numpy as np
 import pytest
 import torch
-from helpers import graph, random_graph
+from helpers import batch_of, graph, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrun.data.records import Links
-from gnnrun.graphs.batching.samples import Packed
 from gnnrun.graphs.preprocessors.network import graph_of
 from gnnrun.models.operator import propagation
 from gnnrun.probes.mad import mad
@@ -67,7 +65,7 @@ def test_scales_apply_after_normalisation():
 def test_the_backward_pass_is_the_transpose_however_the_graph_was_made(seed, directed, self_loops, normalization):
     g = random_graph(seed, weighted=True)
     whole = graph_of(g.x, Links(g.edge_index.numpy(), directed, g.edge_weight.numpy()))
-    batch = Packed(whole, np.array([12])).batch(np.array([0, 0]))
+    batch = batch_of(whole, sizes=[12], members=[0, 0])
     lopsided = whole.with_edges(message_scale=torch.linspace(0, 1, whole.num_edges))
     for version in (whole, batch, lopsided, whole.keep_edges(torch.arange(whole.num_edges // 2))):
         operator = propagation(version, self_loops, normalization)

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import graph
+from helpers import batch_of, graph
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.batching.samples import Packed
 from gnnrun.models.encoders.messages.gin import GIN
 from gnnrun.models.readout.choice import make_pooling
 from gnnrun.models.readout.pooling import pool
@@ -39,7 +38,7 @@ def test_pooling_ignores_numbering_and_the_rest_of_the_batch(kind, seed, ties):
     pooling = make_pooling(kind, width=6, levels=2, ratio=0.5, clusters=3)
 
     def pooled(whole, members):
-        batch = Packed(whole, sizes).batch(np.array(members))
+        batch = batch_of(whole, sizes, members)
         return pooling(encoder(batch).output, batch).rows
 
     together = pooled(union, [0, 1, 2, 3])

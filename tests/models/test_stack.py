@@ -1,14 +1,12 @@
 """The stack computes what its formula says, with and without its speed-ups."""
 
-import numpy as np
 import pytest
 import torch
-from helpers import graph, random_graph
+from helpers import batch_of, graph, random_graph
 from torch import nn
 from torch_geometric.nn import GraphConv
 
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
-from gnnrun.graphs.batching.samples import Packed
 from gnnrun.models.block import Block
 from gnnrun.models.encoders.convolution.gcn import GCN
 from gnnrun.models.encoders.messages.gat import GAT
@@ -121,6 +119,6 @@ def test_evaluation_in_chunks_is_exact(model, options, is_divided, monkeypatch):
 @pytest.mark.parametrize("skip", ["none", "residual", "concat"])
 def test_averaging_before_the_head_gives_the_mean_of_the_output(skip):
     encoder = GIN(in_channels=5, out_channels=3, skip=skip, feature_norm="batch").eval()
-    batch = Packed(random_graph(0), np.array([12])).batch(np.array([0, 0]))
+    batch = batch_of(random_graph(0), sizes=[12], members=[0, 0])
     batch = batch.with_features(torch.randn(24, 5))
     torch.testing.assert_close(encoder.mean_output(batch), pool(encoder(batch).output, batch, "mean"))

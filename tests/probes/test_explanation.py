@@ -30,11 +30,11 @@ LAYERS = [
 @pytest.mark.parametrize("model", LAYERS)
 def test_every_layer_responds_to_edge_masks_and_its_subgraph_gives_the_same_output(model):
     experiment = assemble(f"{sample_files.typed()} model={model} layers=2")
-    experiment.model.eval()
+    experiment.modules.eval()
     task, encoder = experiment.task, experiment.encoder
-    subject = task.subject("a3", encoder)
+    subject = task.predictor.explanation_target(task.model_with(encoder), task.data, "a3")
     if "janossy" not in model:
-        whole = encoder(task.graph).output[task.network.ids.tolist().index("a3")]
+        whole = encoder(task.graph).output[task.data.network.ids.tolist().index("a3")]
         torch.testing.assert_close(subject.output(subject.graph), whole, atol=1e-5, rtol=1e-4)
     only, without = explain(subject, top=1000, steps=2).fidelity["edges"]
     assert only != without
@@ -42,7 +42,9 @@ def test_every_layer_responds_to_edge_masks_and_its_subgraph_gives_the_same_outp
 
 def test_the_cost_follows_the_neighbourhood():
     experiment = assemble("dataset=sbm dataset.size=20000 dataset.degree=4")
-    assert experiment.task.subject("5", experiment.encoder).graph.num_nodes < 500
+    task = experiment.task
+    target = task.predictor.explanation_target(task.model_with(experiment.encoder), task.data, "5")
+    assert target.graph.num_nodes < 500
 
 
 def test_the_feature_that_matters_comes_first_and_everything_is_saved(gnnrun):

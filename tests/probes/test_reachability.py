@@ -108,11 +108,11 @@ def test_a_model_that_the_scales_act_on_passes(gnnrun, kind):
 )
 def test_the_check_passes_built_in_models_and_changes_nothing(line):
     experiment = assemble(line())
-    weights = {name: values.clone() for name, values in experiment.model.state_dict().items()}
+    weights = {name: values.clone() for name, values in experiment.modules.state_dict().items()}
     random_state = torch.get_rng_state()
     check_probes(experiment, ["stability"])
     assert torch.equal(torch.get_rng_state(), random_state)
-    assert same(dict(experiment.model.state_dict()), weights)
+    assert same(dict(experiment.modules.state_dict()), weights)
     assert experiment.encoder.training
 
 

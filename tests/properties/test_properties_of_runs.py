@@ -30,14 +30,14 @@ def chance(name, task, metrics):
     if name in ("roc_auc", "nmi"):
         return {"roc_auc": 0.5, "nmi": 0}[name]
     if name == "mrr":
-        return np.mean(1 / np.arange(1, len(task.network) + 1))
-    return metrics[f"baseline/{name}"] if name != "average_precision" or hasattr(task, "objective") else 0.5
+        return np.mean(1 / np.arange(1, task.graph.num_nodes + 1))
+    return metrics[f"baseline/{name}"] if name != "average_precision" or task.predictor.objective is not None else 0.5
 
 
 @every_case
 def test_no_signal_gives_no_score(maker, task):
     experiment, metrics = trained(f"{with_task(example(maker, size=600).write(), task)} epochs=25")
-    name = experiment.task.shown[0]
+    name = experiment.task.scoring.shown[0]
     score, guess = metrics[f"test/{name}"], chance(name, experiment.task, metrics)
     if name in LOWER_IS_BETTER:
         assert score > 0.95 * guess
@@ -71,9 +71,9 @@ def change_units(data, rng):
 @twice
 @seeds
 def test_order_names_and_units_change_no_score(maker, task, seed):
-    experiment, before = scores(example(maker, seed), task)
+    before = scores(example(maker, seed), task)[1]
     data, rng = example(maker, seed), np.random.default_rng(seed)
-    if hasattr(experiment.task, "changes"):  # A forecast's errors are in the data's units.
+    if task == "forecast":  # A forecast's errors are in the data's units.
         data.tables["series.csv"]["x0"] += 1_000_000
     else:
         change_units(data, rng)
@@ -109,8 +109,11 @@ def test_the_labels_of_the_test_part_steer_nothing(maker, task, seed):
     else:  # Even a class that no other part has.
         table.loc[tested, column] = table[column].map({"apple": "pear", "pear": "aardvark", "quince": "apple"})
     after, scored_again = scores(data, task)
-    assert same(before.model.state_dict(), after.model.state_dict())
-    assert (before.task.score, before.task.shown) == (after.task.score, after.task.shown)
+    assert same(before.modules.state_dict(), after.modules.state_dict())
+    assert (before.task.scoring.score, before.task.scoring.shown) == (
+        after.task.scoring.score,
+        after.task.scoring.shown,
+    )
     validation = {key: value for key, value in scored.items() if key.startswith("val/")}
     assert {key: scored_again[key] for key in validation} == pytest.approx(validation, nan_ok=True)
 

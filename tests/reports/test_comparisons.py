@@ -1,6 +1,7 @@
 """What a table compares, how sure it says it is, and what it warns of."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import stats
 
 import gnnrun as package
 from gnnrun.tasks.node import NodeTask
+from gnnrun.tasks.task import Scoring
 
 APART = "neither compared nor averaged"
 
@@ -126,6 +128,6 @@ def test_a_warning_stays_with_the_run(gnnrun, monkeypatch):
 
 
 def test_a_reference_is_headed_in_words(gnnrun, monkeypatch):
-    monkeypatch.setattr(NodeTask, "references", ("without_repeats",))
+    monkeypatch.setattr("gnnrun.tasks.node.Scoring", partial(Scoring, references=("without_repeats",)))
     monkeypatch.setattr(NodeTask, "baselines", lambda self: {"without_repeats/accuracy": 0.5})
     assert "without repeats" in gnnrun(f"{TINY} epochs=0").out

@@ -10,7 +10,8 @@ from helpers import TINY, result_of
 
 import gnnrun as package
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.inference.saved import reopen
+from gnnrun.inference.reopening import apply_run
+from gnnrun.inference.saved_model import SavedRun
 from gnnrun.store.folders import RunFolder
 
 MODEL = """
@@ -104,10 +105,10 @@ def test_one_process_trains_and_opens_two_versions(gnnrun, monkeypatch):
         assert predictions(first) != predictions(second)
         assert copied(second)["lazy.py"] == "FACTOR = 3\n"
 
-        opened = {run: reopen(RunFolder(run), {}, trust=True, warn=print) for run in (first, second)}
-        for experiment, factor in zip(opened.values(), (1, 6), strict=True):
-            graph = experiment.task.graph
-            encoder = experiment.encoder
+        opened = [apply_run(SavedRun(RunFolder(run), trust=True), {}, warn=print) for run in (first, second)]
+        for applied, factor in zip(opened, (1, 6), strict=True):
+            graph = applied.data.graph
+            encoder = applied.model.encoder
             assert encoder(graph).output.allclose(encoder.linear(graph.x) * factor)
         assert gnnrun("report", first, second).out.split()[0] == "code"
     finally:

@@ -31,7 +31,7 @@ def test_what_could_be_a_blank_or_a_class_is_refused_until_an_option_says(values
     for option in ("missing", "missing_labels"):
         task = assemble(labels(values, f"dataset.{option}=[{doubtful}]")).task
         assert len(task.objective.classes) == len(values) - 1
-        assert task.network.labels.known.sum() == 120 - 120 // len(values)
+        assert task.labels.known.sum() == 120 - 120 // len(values)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_what_is_clear_is_read(values, classes):
 def test_a_mark_among_quantities_is_refused():
     values = [*np.linspace(1, 9, 50).round(2), -999, -999.0]
     assert "dataset.missing=[-999]" in refusal(labels(values))
-    assert np.nanmin(assemble(labels(values, "dataset.missing=[-999]")).task.network.labels.values) == 1
+    assert np.nanmin(assemble(labels(values, "dataset.missing=[-999]")).task.labels.values) == 1
 
 
 def test_the_advice_on_one_blank_keeps_the_others():
@@ -68,8 +68,8 @@ def test_a_doubtful_label_does_not_block_a_forecast_and_any_name_of_a_time_serve
     step = np.arange(200)
     write("series.csv", a=np.sin(step), ts=1000 - 3 * step, label=np.resize(["sit", "unknown"], 200))
     line = "dataset=series dataset.path=series.csv dataset.window=4"
-    samples = assemble(f"{line} task=forecast task.horizon=1").task.samples
-    assert samples.values.ravel() == pytest.approx(np.sin(step[::-1]))
+    samples = assemble(f"{line} task=forecast task.horizon=1").task.data
+    assert samples.series.raw.values.ravel() == pytest.approx(np.sin(step[::-1]))
     assert "'unknown'" in refusal(line)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
-from helpers import TINY, assemble, edit, refusal, same, text_table, trained, write
+from helpers import TINY, assemble, edit, fitted, refusal, same, sizes_of_parts, text_table, trained, write
 from sklearn.metrics import average_precision_score
 
 NODES = "dataset=csv dataset.nodes=nodes.csv graph=none model=mlp"
@@ -89,9 +89,9 @@ def test_a_copy_of_the_label_is_left_out_unless_it_is_named(label, copy):
 def test_a_strong_feature_is_no_copy():
     values = noise(300)
     write("nodes.csv", id=range(300), near=CLASSES + 0.05 * values["x0"], above=CLASSES + PRICES / 50, label=CLASSES)
-    assert "near" in assemble(NODES).task.graphs.feature_names
+    assert "near" in assemble(NODES).task.data.feature_names
     write("nodes.csv", id=range(300), **values, label=values["x0"] > 0)
-    assert len(assemble(NODES).task.graphs.feature_names) == 3
+    assert len(assemble(NODES).task.data.feature_names) == 3
 
 
 def test_copies_are_left_out_of_every_kind_of_data(gnnrun):
@@ -100,17 +100,17 @@ def test_copies_are_left_out_of_every_kind_of_data(gnnrun):
 
     line = sample_files.collection()
     code("nodes.csv", "shape")
-    assert assemble(line).task.feature_names == ["px", "py"]
+    assert assemble(line).task.data.feature_names == ["px", "py"]
     line = sample_files.typed()
     code("nodes.csv", "field")
-    assert "author: leak" not in assemble(line).task.graphs.feature_names
+    assert "author: leak" not in assemble(line).task.data.feature_names
     line = sample_files.labelled_edges()
     code("edges.csv", "kind")
     edit("edges.csv", lambda table: table.rename(columns={"leak": "weight"}))
     task = assemble(line).task
-    assert task.graph.edge_weight is None and not task.own.numel()
+    assert task.graph.edge_weight is None and not task.data.edges.features.numel()
     np.savez("g.npz", x=np.column_stack([PRICES, CLASSES]), y=CLASSES)
-    assert assemble("dataset=npz dataset.path=g.npz graph=none").task.graphs.feature_names == ["x0"]
+    assert assemble("dataset=npz dataset.path=g.npz graph=none").task.data.feature_names == ["x0"]
 
     line = sample_files.series(450).replace("dataset.positions=places.csv", "model=gcn")
     code("series.csv", "activity")
@@ -127,7 +127,7 @@ def test_types_that_copy_the_label_are_refused():
     edit("nodes.csv", lambda table: table.assign(**{":LABEL": table["topic"].str.title()}))
     line = line.partition(" task=edge")[0]
     assert "dataset.node_type=none" in refusal(line)
-    assert not any("LABEL" in name for name in assemble(f"{line} dataset.node_type=none").task.graphs.feature_names)
+    assert not any("LABEL" in name for name in assemble(f"{line} dataset.node_type=none").task.data.feature_names)
 
 
 def repeated_rows(copies=4):
@@ -152,9 +152,9 @@ def test_equal_rows_that_chance_explains_are_split_as_usual():
     rng = np.random.default_rng(0)
     town, citations = rng.integers(40, size=600), rng.lognormal(3, 2, 600).astype(int)
     write("nodes.csv", id=range(600), citations=citations, label=citations > 20)
-    assert assemble(NODES).task.split_sizes() == "360 train, 120 val, 120 test"
+    assert sizes_of_parts(NODES) == "360 train, 120 val, 120 test"
     write("nodes.csv", id=range(600), a=rng.integers(5, size=600), b=rng.integers(6, size=600), label=town % 2)
-    assert assemble(NODES).task.split_sizes() == "360 train, 120 val, 120 test"
+    assert sizes_of_parts(NODES) == "360 train, 120 val, 120 test"
     write("nodes.csv", id=range(600), lat=town / 7, lon=town**2 / 9, label=rng.integers(6, size=600))
     task = assemble(NODES).task
     assert len(set(town[task.parts.train])) == 40
@@ -178,7 +178,7 @@ def test_repeated_graphs_stay_together_however_their_nodes_are_named():
         again = table.assign(molecule=table["molecule"] + " again", **{key: 20 - table[key] for key in columns})
         pd.concat([table, again]).to_csv(name, index=False)
     task = assemble(line).task
-    part = pd.Series(task.parts.names(80), task.samples.ids)
+    part = pd.Series(task.parts.names(80), task.data.ids)
     assert all(part[f"g{graph}"] == part[f"g{graph} again"] for graph in range(40))
 
 
@@ -189,7 +189,7 @@ def test_features_tell_molecules_apart_and_mirror_images_stay_together():
     smiles = ["C" * size + end for size in range(8) for pair in TWINS for end in pair]
     write("m.csv", id=[f"m{row:02}" for row in range(64)], smiles=smiles, y=np.arange(64) / 3)
     task = assemble("dataset=smiles dataset.path=m.csv").task
-    assert len(np.unique(task.samples.flat(np.arange(64)), axis=0)) == 64
+    assert len(np.unique(task.data.plain_features(np.arange(64)), axis=0)) == 64
     part = task.parts.names(64).reshape(8, 4, 2)
     assert (part[:, :2, 0] == part[:, :2, 1]).all()
 
@@ -201,7 +201,7 @@ def test_a_molecule_has_the_same_features_however_it_is_written():
         smiles=["N[C@@H](C)C(=O)O", "C[C@H](N)C(=O)O", *("C" * n for n in range(1, 7))],
         y=np.arange(8) / 3,
     )
-    first, second = assemble("dataset=smiles dataset.path=m.csv").task.samples.flat(np.arange(2))
+    first, second = assemble("dataset=smiles dataset.path=m.csv").task.data.plain_features(np.arange(2))
     assert np.array_equal(first, second)
 
 
@@ -215,7 +215,7 @@ def test_a_triple_stays_with_its_mirror():
     mirrored_triples().to_csv("kg.csv", index=False)
     task = assemble("dataset=triples dataset.path=kg.csv").task
     train, test = (
-        {frozenset(pair) for pair in task.links.index[:, rows].T} for rows in (task.parts.train, task.parts.test)
+        {frozenset(pair) for pair in task.data.links.index[:, rows].T} for rows in (task.parts.train, task.parts.test)
     )
     assert test and not train & test
 
@@ -251,9 +251,9 @@ def test_a_split_column_is_used_named_or_not(files, name, more, column):
     expected = ", ".join(
         f"{(rows == name).sum()} {part}" for name, part in (("train", "train"), ("Validation", "val"), ("TEST", "test"))
     )
-    assert assemble(line).task.split_sizes() == expected
-    assert assemble(f"{line} 'dataset.split={column}'").task.split_sizes() == expected
-    assert assemble(f"{line} split=random").task.split_sizes() != expected
+    assert sizes_of_parts(line) == expected
+    assert sizes_of_parts(f"{line} 'dataset.split={column}'") == expected
+    assert sizes_of_parts(f"{line} split=random") != expected
 
 
 def test_other_forms_of_a_split(gnnrun):
@@ -261,22 +261,26 @@ def test_other_forms_of_a_split(gnnrun):
     assert "dataset.split=none has" not in gnnrun(f"check {line} dataset.split=none").err
     edit("nodes.csv", lambda table: table.assign(train_mask=table.index < 50, test_mask=table.index >= 70))
     task = assemble(line).task
-    assert task.split_sizes() == "40 train, 10 val, 10 test" and len(task.graphs.feature_names) == 5
+    assert sizes_of_parts(line) == "40 train, 10 val, 10 test" and len(task.data.feature_names) == 5
     edit("nodes.csv", lambda table: table.assign(part=parts(80)))
     assert "dataset.split=part has no effect" in gnnrun(f"{line} task=link dataset.split=part", status=2).err
 
     line = sample_files.network()
     edit("nodes.csv", lambda table: table.assign(training=table.index % 5 // 3, test=table.index % 3 // 2))
-    assert {"training", "test"} < set(assemble(line).task.graphs.feature_names)
+    assert {"training", "test"} < set(assemble(line).task.data.feature_names)
     edit("nodes.csv", lambda table: table.drop(columns=["training", "test"]).assign(is_test=table.index >= 50))
-    assert assemble(line).task.split_sizes() == "40 train, 10 val, 30 test"
+    assert sizes_of_parts(line) == "40 train, 10 val, 30 test"
     edit("nodes.csv", lambda table: table.assign(split=table.index % 3))
     assert "'0' in column 'split' is not train, val or test" in refusal(line)
 
     line = sample_files.series(450)
     edit("series.csv", lambda table: table.assign(split=np.repeat(["test", "train", "val"], 150)))
     task = assemble(line).task
-    assert task.samples.at[task.parts.test].max() < 150 <= task.samples.at[task.parts.train].min()
+    assert (
+        task.data.windows.label_rows[task.parts.test].max()
+        < 150
+        <= task.data.windows.label_rows[task.parts.train].min()
+    )
 
 
 def test_each_row_of_a_repeated_edge_counts(gnnrun):
@@ -309,7 +313,9 @@ def test_each_row_of_a_repeated_edge_counts(gnnrun):
 def test_a_leak_through_init_from_is_found_by_content(gnnrun):
     line = sample_files.network()
     run = gnnrun(f"{line} epochs=1").run
-    assert same(assemble(f"{line} init_from={run}").task.fitted["features"], assemble(line).task.fitted["features"])
+    assert same(
+        fitted(assemble(f"{line} init_from={run}").task)["preprocessor"], fitted(assemble(line).task)["preprocessor"]
+    )
     for name in ("nodes", "edges"):
         text_table(f"{name}.csv").replace(r"^n(\d)", r"other \1", regex=True).to_csv(f"copy-{name}.csv", index=False)
     copy = "dataset=csv dataset.nodes=copy-nodes.csv dataset.edges=copy-edges.csv dataset.label=topic"
@@ -317,7 +323,7 @@ def test_a_leak_through_init_from_is_found_by_content(gnnrun):
     assert "(seed=0)" in refusal(f"{copy} task=contrast seed=1 init_from={run}")
     assert "would leak" in refusal(f"{copy} task=link init_from={run}")
     # Other people with the same ids are no leak.
-    assert assemble(f"{sample_files.network(seed=5)} seed=1 init_from={run}").pretrained
+    assert assemble(f"{sample_files.network(seed=5)} seed=1 init_from={run}").start is not None
 
 
 @pytest.mark.parametrize(
@@ -332,7 +338,7 @@ def test_a_leak_through_init_from_is_found_by_content(gnnrun):
 def test_init_from_finds_a_leak_in_every_kind_of_data(gnnrun, files, other_split):
     line = files()
     run = gnnrun(f"{line} epochs=1").run
-    assert assemble(f"{line} init_from={run}").pretrained
+    assert assemble(f"{line} init_from={run}").start is not None
     for path in Path().glob("*.csv"):  # One row fewer makes it another data set.
         edit(path, lambda table: table if "molecule" in table and "id" in table else table.iloc[:-1])
     assert "would leak" in refusal(f"{line} {other_split} init_from={run}")

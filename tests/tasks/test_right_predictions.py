@@ -33,9 +33,9 @@ def test_a_sensors_level_changes_no_forecast_and_values_keep_their_digits(gnnrun
 def test_a_forecast_from_a_blank_reading_starts_at_the_last_one():
     step = np.arange(300)
     write("series.csv", time=step, a=np.where(step % 10 == 5, np.nan, step + 0.25), b=step / 2)
-    changes = assemble(FORECAST).task.changes
-    (window,) = np.flatnonzero(changes.samples.at == 255)
-    assert changes.last(np.array([window])).ravel().tolist() == [254.25, 127.5]
+    task = assemble(FORECAST).task
+    (window,) = np.flatnonzero(task.data.windows.label_rows == 255)
+    assert task.supervision.truth.last_readings(np.array([window])).ravel().tolist() == [254.25, 127.5]
 
 
 def test_every_test_step_is_scored_and_the_last_row_is_forecast_from(gnnrun):
@@ -63,14 +63,14 @@ def test_disaggregation_reads_the_main_meter_alone_at_every_test_step(main):
     meters(main)
     edit("meter.csv", lambda table: table.assign(main_bedroom=table["oven"], total=table.index * 9.5))
     task = assemble(METER).task
-    assert task.samples.fitted["sensors"] == [main]
-    assert (np.diff(task.samples.at[task.parts.test]) == 1).all()
+    assert task.predictor.preprocessor.state.sensors == [main]
+    assert (np.diff(task.data.windows.label_rows[task.parts.test]) == 1).all()
 
 
 def test_an_unclear_main_meter_is_refused_until_it_is_named():
     write("meter.csv", a=np.arange(600) % 7, b=np.arange(600) % 8, fridge=np.arange(600) % 2 * 99.5)
     assert "task.meter=NAME" in refusal(METER)
-    assert assemble(f"{METER} task.meter=B").task.samples.fitted["sensors"] == ["b"]
+    assert assemble(f"{METER} task.meter=B").task.predictor.preprocessor.state.sensors == ["b"]
 
 
 def test_a_small_appliance_is_found():

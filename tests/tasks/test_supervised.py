@@ -13,11 +13,11 @@ from sklearn import metrics as reference
 from gnnrun.data.records import Links, Network, numbered
 from gnnrun.data.splits.random import Random
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.graphs.edges import graph_of
 from gnnrun.tasks.links.candidates import AnyPair, Matching
-from gnnrun.tasks.links.link import ranking
-from gnnrun.tasks.links.pairs import split_links, training_links
+from gnnrun.tasks.links.pair_scorer import ranking
 from gnnrun.tasks.objectives import metrics
+from gnnrun.tasks.splitting import split_links, training_links
 
 
 @given(st.integers(0, 999))
@@ -31,9 +31,7 @@ def test_metrics_equal_scikit_learns(seed):
 
 
 def test_ranks_by_hand():
-    assert ranking("x", np.array([9.0, 2, 0]), np.array([1.0, 2, 3]))["x/mrr"] == pytest.approx(
-        (1 + 1 / 2.5 + 1 / 4) / 3
-    )
+    assert ranking(np.array([9.0, 2, 0]), np.array([1.0, 2, 3]))["mrr"] == pytest.approx((1 + 1 / 2.5 + 1 / 4) / 3)
 
 
 def pairs(index):
@@ -45,7 +43,7 @@ def test_no_held_out_link_of_a_ring_is_visible_in_either_direction(directed):
     ring = np.stack([np.arange(40), (np.arange(40) + 1) % 40])
     links = Links(np.hstack([ring, ring[::-1]]) if directed else ring, directed)
     for seed in range(100):
-        parts = split_links(Network(ids=numbered(40), links=links), Random(seed=seed))
+        parts = split_links(Network(ids=numbered(40), links=links), links, Random(seed=seed)).parts
         visible = graph_of(torch.zeros(40, 1), links.take(training_links(links, parts))).edge_index
         assert not pairs(visible) & pairs(links.index[:, np.append(parts.val, parts.test)])
         assert len(pairs(visible)) == 34
@@ -53,8 +51,10 @@ def test_no_held_out_link_of_a_ring_is_visible_in_either_direction(directed):
 
 def test_the_link_task_scores_on_that_graph():
     task = assemble(f"{TINY} task=link").task
-    assert pairs(task.graph.edge_index) == pairs(task.positive["train"])
-    assert not pairs(np.hstack([task.negative["val"], task.negative["test"]])) & pairs(task.links.index)
+    assert pairs(task.graph.edge_index) == pairs(task.scorer.positive["train"])
+    assert not pairs(np.hstack([task.scorer.negative["val"], task.scorer.negative["test"]])) & pairs(
+        task.data.links.index
+    )
 
 
 @pytest.mark.parametrize("matching", [True, False])
@@ -114,13 +114,13 @@ def test_a_weight_that_is_the_label_is_not_an_input():
     edges = text_table("edges.csv")
     edges.assign(weight=edges["source"].str[1:].astype(int) % 2 + 0.5).to_csv("edges.csv", index=False)
     task = assemble(f"{line} task=edge dataset.edge_label=weight").task
-    assert task.graph.edge_weight is None and task.own.shape[1] == 0 and task.score == "rmse"
+    assert task.graph.edge_weight is None and task.data.edges.features.shape[1] == 0 and task.scoring.score == "rmse"
 
 
 @pytest.mark.parametrize("model", ["rgcn model.bases=2", "typed_gat"])
 def test_typed_nodes_have_their_own_columns_or_none(gnnrun, model):
     line = f"{sample_files.typed()} model={model} epochs=40"
-    assert assemble(line).task.graphs.feature_names == [
+    assert assemble(line).task.data.feature_names == [
         "author: age",
         "paper: pages",
         "paper: words",
@@ -207,10 +207,10 @@ def test_ratings_beat_biases_and_serve_a_new_user(gnnrun):
 
 def test_the_queried_rating_is_never_in_the_input():
     task = assemble(f"{sample_files.ratings()} task.item=i3 task.centre=false").task
-    g, _ = task._signals(np.arange(60), task.visible)
-    node = task.signals.node_of[task.signals.items.tolist().index("i3")]
+    g = task.signals.of_users(np.arange(60), task.data.shown, task.inputs.device).graph
+    node = task.signals.node_of_item[task.signals.item_ids.tolist().index("i3")]
     assert g.x.view(60, -1)[:, node].abs().sum() == 0 < g.x.sum()
-    assert not set(task.ratings.user[task.signals.trained]) & set(task.ratings.user[task.parts.test])
+    assert not set(task.ratings.user[task.fitted_on]) & set(task.ratings.user[task.parts.test])
 
 
 def test_sampled_training_matches_full_batch(gnnrun):

@@ -5,10 +5,10 @@ import sample_files
 import torch
 from helpers import TINY, assemble, graph, result_of, same, text_table
 
+from gnnrun.graphs.batching.walker import Walker
 from gnnrun.graphs.transforms.structural import adjacency
-from gnnrun.tasks.unlabelled.cluster import partition_quality
-from gnnrun.tasks.unlabelled.contrast import info_nce
-from gnnrun.tasks.unlabelled.walks import Walker
+from gnnrun.tasks.unlabelled.contrastive import info_nce
+from gnnrun.tasks.unlabelled.partitions import partition_quality
 
 TASKS = ["task=contrast", "task=contrast task.form=summary", "task=reconstruct", "model=node2vec"]
 COMMUNITIES = "dataset=sbm dataset.size=240 dataset.homophily=0.95 dataset.signal=0.7 hidden=32 lr=0.01 epochs=50"

@@ -12,7 +12,7 @@ from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
 
 if TYPE_CHECKING:
-    from gnnrun.runs.assembly import Experiment
+    from gnnrun.runs.experiment import Experiment
 
 DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
 
@@ -58,7 +58,7 @@ class Describer(Reporter):
 
 def _draw(experiment: "Experiment") -> None:
     """Save a drawing of the graph, if the task has one."""
-    drawing = experiment.task.drawing()
+    drawing = experiment.drawing()
     if not drawing:
         return
     from gnnrun.reports.plots.graphs import save_graph

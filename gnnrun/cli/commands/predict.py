@@ -24,7 +24,7 @@ def command(arguments: list[str]) -> int:
             check_destination(destination, given.force)
     changes = read_values(given.overrides, run, given.trust)
     from gnnrun.inference.predict import predict
-    from gnnrun.tasks.task import Query
+    from gnnrun.tasks.predictors.predictor import Query
 
     predictions, embeddings = predict(run, changes, Query(given.pairs, given.top), given.trust, say)
     if given.out is not None:

@@ -1,28 +1,38 @@
-"""A stratified random split."""
+"""`split=random`: a random split in which every part has the same mix of classes."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from gnnrun.data.records import Parts
-from gnnrun.data.splits.split import Items, Split
-from gnnrun.data.splits.stratified import interleaved
+from gnnrun.data.splits.split import Items, Split, SplitResult
+from gnnrun.data.splits.stratified import stratified_shuffle
 from gnnrun.errors import InputError
 from gnnrun.options import Share
 
 
+@dataclass(frozen=True, kw_only=True)
 class Random(Split):
-    def __init__(self, *, train: Share | None = None, val: Share | None = None, **split: Any) -> None:
-        super().__init__(**split)
-        self.train, self.val = train, val
+    """The shares default to those that are usual for the items. If one is given, the others keep their proportion."""
 
-    def divide(self, items: Items, rng: np.random.Generator) -> Parts:
-        order = interleaved(items.pool, items, rng)
-        # If only one share is given, the other two keep their proportion.
-        usual_train, usual_val = items.shares
-        train = self.train or usual_train * (1 - (self.val or usual_val)) / (1 - usual_val)
-        val = self.val or usual_val * (1 - train) / (1 - usual_train)
+    train: Share | None = None
+    val: Share | None = None
+
+    def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
+        train, val = self._shares(items)
+        order = stratified_shuffle(items.pool, items, rng)
+        # Rounding must not leave a later part empty.
+        test_start = max(0, min(round((train + val) * len(order)), len(order) - 1))
+        val_start = max(0, min(round(train * len(order)), test_start - 1))
+        return SplitResult(Parts(*np.split(order, [val_start, test_start])))
+
+    def _shares(self, items: Items) -> tuple[float, float]:
+        train, val = self.train, self.val
+        if train is None:
+            rest = 1 - (items.usual_val if val is None else val)
+            train = items.usual_train * rest / (1 - items.usual_val)
+        if val is None:
+            val = items.usual_val * (1 - train) / (1 - items.usual_train)
         if train + val >= 1:
             raise InputError(f"split.train={train} and split.val={val} leave nothing to test on. Lower one of them.")
-        tested = min(round((train + val) * len(order)), len(order) - 1)
-        return Parts(*np.split(order, [max(0, min(round(train * len(order)), tested - 1)), max(0, tested)]))
+        return train, val

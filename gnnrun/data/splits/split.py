@@ -1,8 +1,8 @@
-"""Ways to divide labelled items into training, validation and test parts."""
+"""The contract that every split keeps."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -20,21 +20,23 @@ NOTABLE_REPEATS = 0.01
 """The share of the test part from which the score without its repeats is shown."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Items:
-    """What is split: the indices in `pool`, their classes if they have any, and the splits that came with the data.
-
-    Items of one of `groups` stay together, and so do `repeats` unless the split is told otherwise. `shares` are the
-    training and validation shares usual for such items.
-    """
+    """What is to be split: nodes, links, graphs, ratings or the rows of a recording."""
 
     pool: np.ndarray
+    """The indices of the items that go into a part. The other arrays have an entry for every item."""
     classes: np.ndarray | None = None
     given: tuple[Parts, ...] = ()
+    """The splits that came with the data."""
     groups: np.ndarray | None = None
-    shares: tuple[float, float] = (0.6, 0.2)
-    timeline: Timeline | None = None
+    """Items with one code stay in one part."""
     repeats: np.ndarray | None = None
+    """Items with one code are one item met again. They stay together too, unless the split is told otherwise."""
+    usual_train: float = 0.6
+    usual_val: float = 0.2
+    timeline: Timeline | None = None
+    """The recording, if the items are its rows."""
 
     @classmethod
     def labelled(
@@ -44,107 +46,153 @@ class Items:
         groups: np.ndarray | None = None,
         repeats: np.ndarray | None = None,
     ) -> "Items":
-        known = labels.known
+        """The items that have a label."""
         classes = None if labels.classes is None else labels.values
         if classes is not None and labels.class_order == "training":
-            # Numbered as they come, so that the classes' names decide nothing.
-            classes = pd.factorize(classes)[0]
-        return cls(np.flatnonzero(known), classes, among(given, known), groups, repeats=repeats)
+            classes = pd.factorize(classes)[0]  # Numbered as they come, so that the classes' names decide nothing.
+        known = labels.known
+        return cls(
+            pool=np.flatnonzero(known), classes=classes, given=among(given, known), groups=groups, repeats=repeats
+        )
 
-    def strata(self, rows: np.ndarray) -> np.ndarray:
-        return np.zeros(len(rows), dtype=int) if self.classes is None else self.classes[rows]
+    def strata(self, items: np.ndarray) -> np.ndarray:
+        return np.zeros(len(items), dtype=int) if self.classes is None else self.classes[items]
 
 
+@dataclass(frozen=True, eq=False)
+class SplitResult:
+    """The parts, and what the user should know about them."""
+
+    parts: Parts
+    num_folds: int = 1
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    unused_options: dict[str, str] = field(default_factory=dict)
+    """The options that had no effect on these items, each with the reason."""
+    was_drawn: bool = False
+    """Whether the seed had a say."""
+    parts_repeats: bool = False
+    """Whether enough test items repeat others for the score without them to be shown."""
+
+    def with_note(self, note: str) -> "SplitResult":
+        return replace(self, notes=(*self.notes, note))
+
+    def with_unused(self, reason: str, *options: str) -> "SplitResult":
+        return replace(self, unused_options=self.unused_options | dict.fromkeys(options, reason))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Split(ABC):
-    """After a call, `folds` is how many folds there are, and `idle` holds the options that had no effect."""
+    """Call it with `Items`. The same seed and items give the same parts.
 
-    adapts = False
-    """Whether data that it does not suit may be split in another way."""
-    reads_given = False
+    A subclass writes `divide`. Keeping groups and repeats together, and refusing an empty part, are done here.
+    """
+
+    seed: int
+    inductive: bool = False
+    """Whether the nodes of a part are hidden from the stages before it, and not only their labels."""
+    repeats: Repeats = "together"
+
+    reads_given: ClassVar[bool] = False
     """Whether it uses the split that comes with the data."""
+    adapts: ClassVar[bool] = False
+    """Whether data that it does not suit may be split in another way."""
 
-    def __init__(self, *, seed: int, inductive: bool = False, repeats: Repeats = "together") -> None:
-        self.seed, self.inductive, self.repeats = seed, inductive, repeats
-        self.folds, self.drew, self.parted_repeats = 1, False, False
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
-        self.idle: dict[str, str] = {}
+    @abstractmethod
+    def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
+        """Put each of `items.pool` in at most one part. All randomness must come from `rng`."""
 
-    def __call__(self, items: Items) -> Parts:
-        if not items.given:
-            self.idle |= dict.fromkeys(SPLIT_COLUMNS, "it does not divide the items of this task")
-        elif not self.reads_given:
-            self.idle |= dict.fromkeys(SPLIT_COLUMNS, "only split=public and split=auto read it")
-            self.notes.append("The data's own split is not used, since another was asked for.")
-        if items.timeline is not None:
-            self.idle["split.repeats"] = "a recording is split by time or by subject"
+    def places_each_item(self, items: Items) -> bool:
+        """Whether it decides each item's part by itself. If not, it is handed one item of each group."""
+        return False
+
+    def __call__(self, items: Items) -> SplitResult:
         if self.repeats == "apart":
             items = replace(items, repeats=None)
         if items.repeats is not None:
             items = replace(items, groups=joined(items.repeats, items.groups))
+
         rng = np.random.default_rng(self.seed)
-        parts = self.divide(items, rng) if self.divides_rows(items) else self._divide_groups(items, rng)
-        self.drew = rng.bit_generator.state != np.random.default_rng(self.seed).bit_generator.state
-        for part in PARTS:
-            if not len(parts[part]):
-                own = items.given and self.reads_given
-                fix = "or add split=random in place of the data's own split" if own else "or change the split's options"
-                raise InputError(
-                    f"The split leaves no {part} items out of {len(items.pool):,}. Label more of them, {fix}."
-                )
-        parts = Parts(*(np.sort(parts[part]) for part in PARTS))
-        return parts if items.repeats is None else self._without_repeats(parts, items.repeats)
+        untouched = rng.bit_generator.state
+        result = self._divide_groups(items, rng)
+        self._require_every_part(result.parts, items)
+        parts = Parts(*(np.sort(result.parts[part]) for part in PARTS))
+        result = replace(result, parts=parts, was_drawn=rng.bit_generator.state != untouched)
 
-    def _divide_groups(self, items: Items, rng: np.random.Generator) -> Parts:
-        if items.groups is None:
-            return self.divide(items, rng)
-        groups = items.groups[items.pool]
-        leaders = items.pool[np.unique(groups, return_index=True)[1]]
-        if items.repeats is not None:
-            num_repeats = len(items.pool) - len(pd.unique(items.repeats[items.pool]))
-            if num_repeats:
-                self.notes.append(f"The split keeps {counted(num_repeats, 'repeat')} with the item that is repeated.")
-        of_leaders = self.divide(replace(items, pool=leaders), rng)
-        return Parts(*(items.pool[np.isin(groups, items.groups[of_leaders[part]])] for part in PARTS))
-
-    def _without_repeats(self, parts: Parts, repeats: np.ndarray) -> Parts:
-        """Only a split that came with the data can have parted them."""
-        seen = np.isin(repeats[parts.test], repeats[np.concatenate([parts.train, parts.val])])
-        if seen.all():
-            raise InputError(
-                f"All {len(seen):,} test items repeat an item of training or validation, so the test score would "
-                "only measure memory. Add split=random, which keeps repeats together, or split.repeats=apart."
-            )
-        if not seen.any():
-            return parts
-        said = f"{seen.sum():,} of the {len(seen):,} test items repeat an item of training or validation"
-        if seen.mean() < NOTABLE_REPEATS:
-            self.notes.append(f"{said}.")
-        else:
-            self.parted_repeats = True
-            self.warnings.append(f"{said}, which flatters the test score. The score without repeats stands beside it.")
-        return replace(parts, without_repeats=parts.test[~seen])
+        result = self._say_what_was_ignored(result, items)
+        return result if items.repeats is None else _mark_repeats(result, items.repeats)
 
     def refuse_inductive(self) -> None:
         if self.inductive:
             raise InputError("split.inductive is for node tasks, and has no effect here. Leave it out.")
 
-    def divides_rows(self, items: Items) -> bool:
-        """Whether it decides each item's part by itself. If not, it is handed one item of each group."""
-        return False
+    def _divide_groups(self, items: Items, rng: np.random.Generator) -> SplitResult:
+        if items.groups is None or self.places_each_item(items):
+            return self.divide(items, rng)
+        groups = items.groups[items.pool]
+        leaders = items.pool[np.unique(groups, return_index=True)[1]]
+        result = self.divide(replace(items, pool=leaders), rng)
+        members = [items.pool[np.isin(groups, items.groups[result.parts[part]])] for part in PARTS]
+        result = replace(result, parts=Parts(*members))
 
-    @abstractmethod
-    def divide(self, items: Items, rng: np.random.Generator) -> Parts: ...
+        num_repeats = 0 if items.repeats is None else len(items.pool) - len(pd.unique(items.repeats[items.pool]))
+        if num_repeats:
+            return result.with_note(f"The split keeps {counted(num_repeats, 'repeat')} with the item that is repeated.")
+        return result
+
+    def _require_every_part(self, parts: Parts, items: Items) -> None:
+        fix = "change the split's options"
+        if items.given and self.reads_given:
+            fix = "add split=random in place of the data's own split"
+        for part in PARTS:
+            if not len(parts[part]):
+                raise InputError(
+                    f"The split leaves no {part} items out of {len(items.pool):,}. Label more of them, or {fix}."
+                )
+
+    def _say_what_was_ignored(self, result: SplitResult, items: Items) -> SplitResult:
+        if not items.given:
+            result = result.with_unused("it does not divide the items of this task", *SPLIT_COLUMNS)
+        elif not self.reads_given:
+            result = result.with_unused("only split=public and split=auto read it", *SPLIT_COLUMNS)
+            note = "The data's own split is not used, since another was asked for."
+            result = replace(result, notes=(note, *result.notes))
+        if items.timeline is not None:
+            result = result.with_unused("a recording is split by time or by subject", "split.repeats")
+        return result
 
 
-def among(splits: tuple[Parts, ...], kept: np.ndarray) -> tuple[Parts, ...]:
-    """The splits with only the items that the mask `kept` marks."""
-    return tuple(Parts(*(parts[part][kept[parts[part]]] for part in PARTS)) for parts in splits)
+def _mark_repeats(result: SplitResult, repeats: np.ndarray) -> SplitResult:
+    """Finds the test items that repeat others. Only a split that came with the data can have parted them."""
+    parts = result.parts
+    is_seen = np.isin(repeats[parts.test], repeats[np.concatenate([parts.train, parts.val])])
+    if is_seen.all():
+        raise InputError(
+            f"All {len(is_seen):,} test items repeat an item of training or validation, so the test score would "
+            "only measure memory. Add split=random, which keeps repeats together, or split.repeats=apart."
+        )
+    if not is_seen.any():
+        return result
+    result = replace(result, parts=replace(parts, without_repeats=parts.test[~is_seen]))
+    finding = f"{is_seen.sum():,} of the {len(is_seen):,} test items repeat an item of training or validation"
+    if is_seen.mean() < NOTABLE_REPEATS:
+        return result.with_note(f"{finding}.")
+    warning = f"{finding}, which flatters the test score. The score without repeats stands beside it."
+    return replace(result, warnings=(*result.warnings, warning), parts_repeats=True)
 
 
-def fold_number(fold: Fold, folds: int) -> int:
-    if fold == "all":  # The sweep is expanded once the number of folds is known.
+def among(splits: tuple[Parts, ...], is_kept: np.ndarray) -> tuple[Parts, ...]:
+    """The splits with only the items that the mask marks."""
+
+    def kept(items: np.ndarray) -> np.ndarray:
+        return items[is_kept[items]]
+
+    return tuple(Parts(kept(parts.train), kept(parts.val), kept(parts.test)) for parts in splits)
+
+
+def fold_number(fold: Fold, num_folds: int) -> int:
+    if fold == "all":  # The first stands for them all, until the sweep is expanded.
         return 0
-    if fold >= folds:
-        raise InputError(f"split.fold={fold}: this split has {counted(folds, 'fold')}, numbered from 0.")
+    if fold >= num_folds:
+        raise InputError(f"split.fold={fold}: this split has {counted(num_folds, 'fold')}, numbered from 0.")
     return fold

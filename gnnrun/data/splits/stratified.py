@@ -1,4 +1,4 @@
-"""Shuffles that keep the mix of classes."""
+"""Shuffles that keep the mix of classes. Unlike scikit-learn's splitters, they accept a class with one member."""
 
 import numpy as np
 
@@ -6,20 +6,19 @@ from gnnrun.data.arrays import ranges
 from gnnrun.data.splits.split import Items
 
 
-def hold_out(rows: np.ndarray, items: Items, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    order = interleaved(rows, items, rng)
-    cut = len(order) - max(1, round(share * len(order)))
-    return order[:cut], order[cut:]
+def stratified_shuffle(pool: np.ndarray, items: Items, rng: np.random.Generator) -> np.ndarray:
+    """An order in which every stretch has the class mix of the whole, and every class is at the start."""
+    pool = rng.permutation(pool)
+    rank, class_size = ranks_in_class(items.strata(pool))
+    place = np.where(rank == 0, 0, (rank + 0.5) / class_size)
+    return pool[np.argsort(place, kind="stable")]
 
 
-def interleaved(rows: np.ndarray, items: Items, rng: np.random.Generator) -> np.ndarray:
-    """A shuffle in which every stretch has the class mix of the whole, and every class is at the start.
-
-    Unlike scikit-learn's stratified splitters, this accepts a class with one member.
-    """
-    rows = rng.permutation(rows)
-    rank, size = ranks_in_class(items.strata(rows))
-    return rows[np.argsort(np.where(rank == 0, 0, (rank + 0.5) / size), kind="stable")]
+def hold_out(pool: np.ndarray, items: Items, share: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The items that stay, and the `share` that is held out."""
+    order = stratified_shuffle(pool, items, rng)
+    num_staying = len(order) - max(1, round(share * len(order)))
+    return order[:num_staying], order[num_staying:]
 
 
 def ranks_in_class(strata: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

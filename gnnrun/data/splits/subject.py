@@ -1,38 +1,52 @@
-"""Holding out whole subjects of a recording."""
+"""`split=subject`: whole subjects of a recording are held out."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gnnrun.data.records import Parts
-from gnnrun.data.splits.split import Items, Split
+from gnnrun.data.splits.split import Items, Repeats, Split, SplitResult
 from gnnrun.errors import InputError, suggest
 
 
+@dataclass(frozen=True, kw_only=True)
 class BySubject(Split):
     """By default the last quarter of the subjects is tested on, and the last sixth of the others validates."""
 
-    def __init__(self, *, test: list[str | int] | None = None, val: list[str | int] | None = None, seed: int) -> None:
-        super().__init__(seed=seed)
-        self.test, self.val = test, val
+    test: list[str | int] | None = None
+    val: list[str | int] | None = None
 
-    def divides_rows(self, items: Items) -> bool:
+    # These are no options here.
+    inductive: bool = field(default=False, init=False)
+    repeats: Repeats = field(default="together", init=False)
+
+    def places_each_item(self, items: Items) -> bool:
         return True
 
-    def divide(self, items: Items, rng: np.random.Generator) -> Parts:
-        line = items.timeline
-        if line is None or line.subject is None or len(line.subjects) < 3:
+    def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
+        timeline = items.timeline
+        if timeline is None or timeline.subject is None or len(timeline.subjects) < 3:
             raise InputError(
                 "split=subject needs a recording of three or more subjects, named by dataset.subject. Use split=time."
             )
-        test, val = (list(map(str, names or [])) for names in (self.test, self.val))
+        val, test = self._held_out(timeline.subjects)
+        is_val = np.isin(timeline.subjects, val)[timeline.subject]
+        is_test = np.isin(timeline.subjects, test)[timeline.subject]
+        result = SplitResult(Parts(*map(np.flatnonzero, (~is_val & ~is_test, is_val, is_test))))
+        return result.with_note(f"Subjects held out: {', '.join(val)} for validation; {', '.join(test)} for testing.")
+
+    def _held_out(self, subjects: tuple[str, ...]) -> tuple[list[str], list[str]]:
+        val = [str(name) for name in self.val or []]
+        test = [str(name) for name in self.test or []]
         for name in test + val:
-            if name not in line.subjects or (name in test and name in val):
+            if name not in subjects or (name in test and name in val):
                 raise InputError(
-                    f"The subject {name!r} is not in the data, or is in both parts. {suggest(name, line.subjects)}"
+                    f"The subject {name!r} is not in the data, or is in both parts. {suggest(name, subjects)}"
                 )
-        free = [name for name in line.subjects if name not in test + val]
-        test = test or free[-max(1, len(line.subjects) // 4) :]
-        free = [name for name in free if name not in test]
-        val = val or free[-max(1, len(free) // 6) :]
-        self.notes.append(f"Subjects held out: {', '.join(val)} for validation; {', '.join(test)} for testing.")
-        part = np.array([2 if name in test else int(name in val) for name in line.subjects])[line.subject]
-        return Parts(*(np.flatnonzero(part == index) for index in range(3)))
+        if not test:
+            free = [name for name in subjects if name not in val]
+            test = free[-max(1, len(subjects) // 4) :]
+        if not val:
+            free = [name for name in subjects if name not in test]
+            val = free[-max(1, len(free) // 6) :]
+        return val, test

@@ -1,20 +1,20 @@
-"""A graph of items, from how alike they are rated."""
+"""`graph=correlation`: a graph of items, from how alike they are rated."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.records import Links
-from gnnrun.graphs.builders.builder import GraphChoice
+from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.builders.nodes import RatedItems
 from gnnrun.options import Count, NonNegative
 
 BLOCK_CELLS = 4_000_000
 
 
-@dataclass(kw_only=True)
-class Correlation(GraphChoice):
+@dataclass(frozen=True, kw_only=True)
+class Correlation(Builder[RatedItems]):
     """Joins each item with at least `min_ratings` training ratings to the `k` that correlate most with it.
 
     The correlation is the covariance over the n users who rated both, divided by the two items' own deviations, and
@@ -25,22 +25,44 @@ class Correlation(GraphChoice):
     min_ratings: Count = 10
     shrinkage: NonNegative = 100.0
 
-    def links(self, ratings: sparse.csr_array, rated: sparse.csr_array) -> Links:
-        """Both are [users, items]. Works in blocks of items, so that nothing is items × items."""
-        items, counts = ratings.shape[1], rated.sum(0).clip(1)
-        deviation = np.sqrt((ratings.multiply(ratings).sum(0) / counts - (ratings.sum(0) / counts) ** 2).clip(0))
-        inverse = np.divide(1, deviation, out=np.zeros(items), where=deviation > 1e-6)
-        by_item, rated_by_item, found = ratings.T.tocsr(), rated.T.tocsr(), []
-        for block in np.array_split(np.arange(items), min(items, 1 + items * items // BLOCK_CELLS)):
-            both = (rated_by_item[block] @ rated).toarray()
-            product, own, other = (
-                (left[block] @ right).toarray() / both.clip(1)
-                for left, right in ((by_item, ratings), (by_item, rated), (rated_by_item, ratings))
-            )
-            weight = (product - own * other) * inverse[block, None] * inverse * both / (both + self.shrinkage).clip(1)
+    takes = (RatedItems,)
+
+    def links(self, nodes: RatedItems) -> Links:
+        """Works in blocks of items, so that nothing is items × items."""
+        num_items = nodes.ratings.shape[1]
+        inverse_deviation = _inverse_deviations(nodes)
+        by_item = RatedItems(ratings=nodes.ratings.T.tocsr(), is_rated=nodes.is_rated.T.tocsr())
+        sources, targets, weights = [], [], []
+        for block in np.array_split(np.arange(num_items), min(num_items, 1 + num_items**2 // BLOCK_CELLS)):
+            covariance, num_raters = _covariances(by_item, block, nodes)
+            weight = covariance * inverse_deviation[block, None] * inverse_deviation
+            weight = weight * num_raters / (num_raters + self.shrinkage).clip(1)
             weight[np.arange(len(block)), block] = 0
-            top = np.argpartition(-weight, min(self.k, items - 1), axis=1)[:, : self.k]
+
+            top = np.argpartition(-weight, min(self.k, num_items - 1), axis=1)[:, : self.k]
             row, place = np.nonzero(np.take_along_axis(weight, top, 1) > 1e-9)
-            found.append((block[row], top[row, place], weight[row, top[row, place]]))
-        source, target, weights = map(np.concatenate, zip(*found, strict=True))
-        return merge_links(Links(np.stack([source, target]), weight=weights), items)[0]
+            sources.append(block[row])
+            targets.append(top[row, place])
+            weights.append(weight[row, top[row, place]])
+        index = np.stack([np.concatenate(sources), np.concatenate(targets)])
+        return merge_links(Links(index, weight=np.concatenate(weights)), num_items)[0]
+
+
+def _inverse_deviations(nodes: RatedItems) -> np.ndarray:
+    """[items], with 0 for an item that everybody rates the same."""
+    counts = nodes.is_rated.sum(0).clip(1)
+    mean = nodes.ratings.sum(0) / counts
+    mean_square = nodes.ratings.multiply(nodes.ratings).sum(0) / counts
+    deviation = np.sqrt((mean_square - mean**2).clip(0))
+    return np.divide(1, deviation, out=np.zeros(len(deviation)), where=deviation > 1e-6)
+
+
+def _covariances(by_item: RatedItems, block: np.ndarray, by_user: RatedItems) -> tuple[np.ndarray, np.ndarray]:
+    """[block, items] twice: the covariance of two items over the users who rated both, and how many those are."""
+    ratings = by_item.ratings[block]
+    is_rated = by_item.is_rated[block]
+    num_raters = (is_rated @ by_user.is_rated).toarray()
+    mean_product = (ratings @ by_user.ratings).toarray() / num_raters.clip(1)
+    own_mean = (ratings @ by_user.is_rated).toarray() / num_raters.clip(1)
+    other_mean = (is_rated @ by_user.ratings).toarray() / num_raters.clip(1)
+    return mean_product - own_mean * other_mean, num_raters

@@ -1,6 +1,7 @@
-"""Edges between points that are near each other."""
+"""`graph=knn` and `graph=radius`: edges between points that are near each other."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.records import Links
 from gnnrun.errors import InputError
-from gnnrun.graphs.builders.builder import Builder, NoEdges
+from gnnrun.graphs.builders.builder import Builder, no_links
+from gnnrun.graphs.builders.nodes import Points
 from gnnrun.options import Count, Positive
 from gnnrun.system.memory import require_memory
 
@@ -16,50 +18,76 @@ Metric = Literal["euclidean", "cosine", "manhattan"]
 BYTES_PER_EDGE = 120
 
 
-@dataclass(kw_only=True)
-class Nearest(Builder):
-    """Each node hears from its `k` nearest others, and, unless `directed`, they hear from it."""
+@dataclass(frozen=True, kw_only=True)
+class Nearest(Builder[Points]):
+    """Each node hears from its `k` nearest others and, unless `directed`, they hear from it."""
 
     k: Count = 10
     metric: Metric = "euclidean"
     directed: bool = True
 
-    def links(self, points: np.ndarray | None, given: Links | None) -> Links:
-        search, nodes = _search(points, self.metric)
-        if self.k >= nodes:
-            raise InputError(f"graph.k={self.k} needs more than {self.k} nodes, and there are {nodes}. Lower it.")
-        require_memory(BYTES_PER_EDGE * nodes * self.k, f"A graph with graph.k={self.k}", "Lower graph.k.")
-        sources = search.kneighbors(n_neighbors=self.k, return_distance=False)
-        index = np.stack([sources.ravel(), np.arange(nodes).repeat(self.k)])
-        return merge_links(Links(index, self.directed), nodes)[0]
+    takes = (Points,)
 
-    def for_size(self, nodes: int) -> Builder:
-        """A graph of a collection may be too small for `k` neighbours."""
-        return replace(self, k=min(self.k, nodes - 1)) if nodes > 1 else NoEdges()
+    def links(self, nodes: Points) -> Links:
+        num_nodes = len(_coordinates_of(nodes))
+        # One graph of a collection may be too small for k neighbours, and then has fewer.
+        if self.k >= num_nodes and nodes.graph_sizes is None:
+            raise InputError(f"graph.k={self.k} needs more than {self.k} nodes, and there are {num_nodes}. Lower it.")
+        return _in_each_graph(nodes, self._join)
+
+    def _join(self, coordinates: np.ndarray) -> Links:
+        num_nodes = len(coordinates)
+        k = min(self.k, num_nodes - 1)
+        require_memory(BYTES_PER_EDGE * num_nodes * k, f"A graph with graph.k={k}", "Lower graph.k.")
+        sources = _search(coordinates, self.metric).kneighbors(n_neighbors=k, return_distance=False)
+        index = np.stack([sources.ravel(), np.arange(num_nodes).repeat(k)])
+        return merge_links(Links(index, self.directed), num_nodes)[0]
 
 
-@dataclass(kw_only=True)
-class Radius(Builder):
+@dataclass(frozen=True, kw_only=True)
+class Radius(Builder[Points]):
     """Joins every pair of nodes at most `radius` apart."""
 
     radius: Positive = 1.0
     metric: Metric = "euclidean"
 
-    def links(self, points: np.ndarray | None, given: Links | None) -> Links:
-        search, nodes = _search(points, self.metric)
-        assert points is not None
-        sample = points[:: max(1, nodes // 100)]
+    takes = (Points,)
+
+    def links(self, nodes: Points) -> Links:
+        return _in_each_graph(nodes, self._join)
+
+    def _join(self, coordinates: np.ndarray) -> Links:
+        num_nodes = len(coordinates)
+        search = _search(coordinates, self.metric)
+        # Too large a radius joins all pairs, so the degree is estimated first.
+        sample = coordinates[:: max(1, num_nodes // 100)]
         degree = search.radius_neighbors_graph(sample, self.radius).nnz / len(sample)
         what = f"graph.radius={self.radius}, with about {degree:,.0f} neighbours a node,"
-        require_memory(BYTES_PER_EDGE * nodes * degree, what, "Lower it, or use graph=knn.")
+        require_memory(BYTES_PER_EDGE * num_nodes * degree, what, "Lower it, or use graph=knn.")
+
         pairs = search.radius_neighbors_graph(radius=self.radius).tocoo()
-        return merge_links(Links(np.stack([pairs.row, pairs.col]).astype(np.int64)), nodes)[0]
+        index = np.stack([pairs.row, pairs.col]).astype(np.int64)
+        return merge_links(Links(index), num_nodes)[0]
 
 
-def _search(points: np.ndarray | None, metric: Metric) -> tuple[Any, int]:
+def _in_each_graph(nodes: Points, join: Callable[[np.ndarray], Links]) -> Links:
+    coordinates = _coordinates_of(nodes)
+    if nodes.graph_sizes is None:
+        return join(coordinates)
+    starts = nodes.graph_sizes.cumsum() - nodes.graph_sizes
+    of_graphs = [join(graph) if len(graph) > 1 else no_links() for graph in np.split(coordinates, starts[1:])]
+    index = np.concatenate([start + links.index for start, links in zip(starts, of_graphs, strict=True)], axis=1)
+    return Links(index, directed=any(links.directed for links in of_graphs))
+
+
+def _coordinates_of(nodes: Points) -> np.ndarray:
+    if nodes.coordinates is None:
+        raise InputError("graph=knn and graph=radius need node features, and this data has none. Use graph=given.")
+    return nodes.coordinates
+
+
+def _search(coordinates: np.ndarray, metric: Metric) -> Any:
     from sklearn.neighbors import NearestNeighbors  # Slow to import, and most runs need none of scikit-learn.
 
-    if points is None:
-        raise InputError("graph=knn and graph=radius need node features, and this data has none. Use graph=given.")
-    algorithm = "auto" if points.shape[1] <= 8 else "brute"  # Trees are slower than a scan in more dimensions.
-    return NearestNeighbors(metric=metric, algorithm=algorithm).fit(points), len(points)
+    algorithm = "auto" if coordinates.shape[1] <= 8 else "brute"  # Trees are slower than a scan in more dimensions.
+    return NearestNeighbors(metric=metric, algorithm=algorithm).fit(coordinates)

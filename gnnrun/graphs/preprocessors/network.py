@@ -1,186 +1,183 @@
-"""From a network record to the graph that a model reads."""
+"""From a network, or a collection of graphs, to the graph that a model reads."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.graph import Graph
 from gnnrun.data.label_copies import note_on_copies
-from gnnrun.data.records import Features, Fitted, Links, Network
+from gnnrun.data.records import Collection, Links, Network
 from gnnrun.errors import InputError, counted
-from gnnrun.graphs.builders.builder import Builder, Given, GraphChoice, NoEdges
+from gnnrun.graphs.batching.collection import GraphSamples
+from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
+from gnnrun.graphs.builders.nodes import Points
+from gnnrun.graphs.edges import graph_of
+from gnnrun.graphs.preprocessors.links import LinkState, edge_rows_of, fit_links, numbered_as_trained, transform_links
+from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.transforms.structural import structural_features
 from gnnrun.system.memory import require_memory
 
 
-class NetworkGraphs:
-    """Makes graphs of a network, or of the part of it that a stage of training may see: the sorted `nodes`, and the
-    rows `links` of its links. Built edges and structural features come from that part alone.
+class Visible(NamedTuple):
+    """The part of a network that a stage of training may see. Built edges and structural features come from it alone.
 
-    With `sizes` the network is a collection, and edges are built within each of its graphs.
+    None stands for all.
     """
 
-    def __init__(
-        self, network: Network, builder: GraphChoice, fitted: Fitted | None = None, sizes: np.ndarray | None = None
-    ) -> None:
-        if not isinstance(builder, Builder):
-            raise InputError("That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none.")
-        self.network, self.builder, self.sizes = network, builder, sizes
-        self.fitted = fitted or {}
+    nodes: np.ndarray | None = None
+    """Sorted."""
+    links: np.ndarray | None = None
 
+    def of_nodes(self, values: np.ndarray) -> np.ndarray:
+        return values if self.nodes is None else values[self.nodes]
+
+    def links_in(self, network: Network) -> np.ndarray:
+        """The numbers of the links that are visible, and whose ends are."""
+        links = np.arange(network.link_index.shape[1]) if self.links is None else self.links
+        if self.nodes is None:
+            return links
+        return links[np.isin(network.link_index[:, links], self.nodes).all(0)]
+
+
+EVERYTHING = Visible()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NetworkState:
+    kind: Literal["network"] = "network"
+    features: FeatureState
+    is_structural: bool
+    """Whether the nodes have no features of their own, and get degrees and the like."""
+    node_types: list[str]
+    links: LinkState
+    label_copies: list[str]
+    """The features that were left out."""
+
+
+class NetworkPreprocessor(Preprocessor[NetworkState]):
+    node_kinds = (Points,)
+    builder_choices = "That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none."
+
+    @classmethod
     def fit(
-        self,
-        rows: np.ndarray,
-        nodes: np.ndarray | None = None,
-        links: np.ndarray | None = None,
-        trained_edge_rows: np.ndarray | None = None,
+        cls,
+        network: Network,
+        builder: Builder,
+        train: np.ndarray,
+        *,
+        visible: Visible = EVERYTHING,
+        train_edge_rows: np.ndarray | None = None,
         label_copies: Sequence[str] = (),
-    ) -> None:
-        """Fit scales and vocabularies on the nodes `rows`, and on `trained_edge_rows` or else those of the visible
-        links. The features `label_copies` are left out."""
-        network = self.network
-        self.fitted = {
-            "node_types": list(network.node_type_names),
-            "relations": list(network.links.type_names) if network.links else [],
-        }
-        if network.edge_features is not None and network.links is not None:
-            visible = np.arange(len(network.links)) if links is None else links
-            visible = visible if nodes is None else visible[np.isin(network.links.index[:, visible], nodes).all(0)]
-            edge_rows = self.edge_rows_of(visible) if trained_edge_rows is None else trained_edge_rows
-            self.fitted["edges"] = network.edge_features.fit(edge_rows)
-        if label_copies:
-            self.fitted["copies"] = list(label_copies)
-        if network.features is not None:
-            self.fitted["nodes"] = network.features.without(list(label_copies)).fit(rows)
-        if network.features is None or not self.fitted["nodes"].names:
-            features = self._structural(nodes, self._links(None, nodes, links))
-            self.fitted |= {
-                "nodes": features.fit(rows if nodes is None else np.searchsorted(nodes, rows)),
-                "structural": True,
-            }
+        graph_sizes: np.ndarray | None = None,
+    ) -> "NetworkPreprocessor":
+        """On the nodes `train`, and on `train_edge_rows` or else the rows of all visible links."""
+        cls.require_builder(builder)
+        if train_edge_rows is None:
+            has_features = network.edge_features is not None
+            train_edge_rows = edge_rows_of(network, visible.links_in(network)) if has_features else np.empty(0)
+        links = fit_links(network, train_edge_rows)
 
-    def build(self, nodes: np.ndarray | None = None, links: np.ndarray | None = None) -> Graph:
-        network, visible = self.network, slice(None) if nodes is None else nodes
-        if self.fitted.get("structural"):
-            built = self._links(None, nodes, links)
-            x = self._structural(nodes, built).transform(self.fitted["nodes"])
-        elif network.features is None:
-            raise InputError("The model was trained on node features, and this data has none.")
-        else:
-            x = network.features.transform(self.fitted["nodes"])
-            x = x if nodes is None else x.index_select(0, torch.from_numpy(nodes))
-            built = self._links(x, nodes, links)
-        graph = graph_of(x, built)
-        if network.pos is not None:  # Centred in float64: map coordinates are too large for float32.
-            graph = replace(graph, pos=torch.from_numpy(network.pos[visible] - network.pos.mean(0).round(-3)).float())
+        features = None if network.features is None else network.features.without(list(label_copies)).fit(train)
+        is_structural = features is None or not features.names
+        if features is None or is_structural:
+            built = _build_links(network, builder, links, visible, graph_sizes, x=None)
+            rows = train if visible.nodes is None else np.searchsorted(visible.nodes, train)
+            features = structural_features(built, len(visible.of_nodes(network.ids))).fit(rows)
+        state = NetworkState(
+            features=features,
+            is_structural=is_structural,
+            node_types=list(network.node_type_names),
+            links=links,
+            label_copies=list(label_copies),
+        )
+        return cls(builder, state)
+
+    @classmethod
+    def fit_collection(
+        cls, collection: Collection, builder: Builder, train: np.ndarray, label_copies: Sequence[str]
+    ) -> "NetworkPreprocessor":
+        """On the graphs `train`."""
+        network = collection.network
+        is_trained = np.isin(np.arange(len(collection)), train).repeat(collection.sizes)
+        return cls.fit(
+            network,
+            builder,
+            np.flatnonzero(is_trained),
+            train_edge_rows=edge_rows_of(network, np.flatnonzero(is_trained[network.link_index[0]])),
+            label_copies=label_copies,
+            graph_sizes=collection.sizes,
+        )
+
+    def transform(
+        self, network: Network, visible: Visible = EVERYTHING, graph_sizes: np.ndarray | None = None
+    ) -> Graph:
+        """The nodes are numbered in the order of `visible.nodes`."""
+        state = self.state
+        x = None if state.is_structural else self._own_features(network, visible)
+        links = _build_links(network, self.builder, state.links, visible, graph_sizes, x)
+        if x is None:
+            x = structural_features(links, len(visible.of_nodes(network.ids))).transform(state.features)
+
+        attributes = {name: torch.from_numpy(visible.of_nodes(values)) for name, values in network.attributes.items()}
+        graph = replace(graph_of(x, links), node_attributes=attributes)
+        if network.pos is not None:
+            origin = network.pos.mean(0).round(-3)  # Map coordinates are too large for float32.
+            graph = replace(graph, pos=torch.from_numpy(visible.of_nodes(network.pos) - origin).float())
         if network.node_type is not None:
-            codes = _as_trained(
-                network.node_type[visible], network.node_type_names, self.fitted["node_types"], "node type"
-            )
-            graph = replace(graph, node_type=torch.from_numpy(codes), num_node_types=len(self.fitted["node_types"]))
+            codes = visible.of_nodes(network.node_type)
+            codes = numbered_as_trained(codes, network.node_type_names, state.node_types, "node type")
+            graph = replace(graph, node_type=torch.from_numpy(codes), num_node_types=len(state.node_types))
         return graph
 
-    @property
-    def feature_names(self) -> list[str]:
-        return self.fitted["nodes"].names
+    def transform_collection(self, collection: Collection) -> GraphSamples:
+        union = self.transform(collection.network, graph_sizes=collection.sizes)
+        return GraphSamples(collection, union, self.state.features.names, self.notes(collection.network))
 
-    def notes(self) -> list[str]:
-        network, notes = self.network, note_on_copies(self.fitted.get("copies", []))
-        if network.links is not None and len(network.links) and not isinstance(self.builder, Given):
-            notes.append(f"Messages do not pass over the data's own {counted(len(network.links), 'edge')}: see graph=.")
-        if self.fitted.get("structural"):
+    def notes(self, network: Network) -> list[str]:
+        """What `transform` does to this network that the user should know."""
+        state = self.state
+        notes = note_on_copies(state.label_copies)
+        num_links = network.link_index.shape[1]
+        if num_links and not isinstance(self.builder, Given):
+            notes.append(f"Messages do not pass over the data's own {counted(num_links, 'edge')}: see graph=.")
+        if state.is_structural:
             notes.append("The nodes have no features, so structural ones are used: degrees, clustering and PageRank.")
         elif network.features is not None:
-            notes += network.features.notes(self.fitted["nodes"])
-        return notes + (
-            network.edge_features.notes(self.fitted["edges"])
-            if network.edge_features and "edges" in self.fitted
-            else []
-        )
+            notes += network.features.notes(state.features)
+        if network.edge_features is not None and state.links.features is not None:
+            notes += network.edge_features.notes(state.links.features)
+        return notes
 
-    def edge_rows_of(self, links: np.ndarray) -> np.ndarray:
-        """The rows of the edge table that were merged into these links."""
-        rows = self.network.edge_rows
-        return links if rows is None else np.flatnonzero(np.isin(rows.merged, links))
-
-    def given_links(self) -> Links | None:
-        """All of the network's links, with features and types as they were fitted. A link that several rows gave has
-        the mean of their features."""
-        links, rows = self.network.links, self.network.edge_rows
-        if links is None:
-            return None
-        attr = self._edge_attr()
-        if attr is not None and rows is not None:
-            share = 1 / np.bincount(rows.merged)[rows.merged]
-            mean = sparse.csr_array((share, (rows.merged, np.arange(len(share)))), shape=(len(links), len(share)))
-            attr = (mean @ attr).astype(np.float32)
-        return self._as_fitted(links, attr)
-
-    def given_edge_rows(self) -> Links | None:
-        """The same before the rows for one link were merged."""
-        rows = self.network.edge_rows
-        return self.given_links() if rows is None else self._as_fitted(rows.links, self._edge_attr())
-
-    def _edge_attr(self) -> np.ndarray | None:
-        features = self.network.edge_features
-        return features.transform(self.fitted["edges"]).numpy() if features and "edges" in self.fitted else None
-
-    def _as_fitted(self, links: Links, attr: np.ndarray | None) -> Links:
-        if attr is not None:
-            links = replace(links, attr=attr)
-        if self.fitted.get("without_weights"):
-            links = replace(links, weight=None)
-        if links.type is not None:
-            codes = _as_trained(links.type, links.type_names, self.fitted["relations"], "edge type")
-            links = replace(links, type=codes, type_names=tuple(self.fitted["relations"]))
-        return links
-
-    def _structural(self, nodes: np.ndarray | None, links: Links) -> Features:
-        return structural_features(links, len(self.network if nodes is None else nodes))
-
-    def _links(self, x: Tensor | None, nodes: np.ndarray | None, links: np.ndarray | None) -> Links:
-        given = self.given_links()
-        given = given if given is None or links is None else given.take(links)
-        given = given if given is None or nodes is None else given.among(nodes, len(self.network))
-        if isinstance(self.builder, Given | NoEdges):
-            return self.builder.links(None, given)
-        points = self.network.pos if self.network.pos is None or nodes is None else self.network.pos[nodes]
-        if points is None and x is not None:
-            require_memory(8 * x.numel(), "Measuring distances between these features", "Use graph=given.")
-            points = x.to_dense().numpy()
-        if self.sizes is None or points is None:
-            return self.builder.links(points, given)
-        return self.builder.links_within(points, self.sizes)
+    def _own_features(self, network: Network, visible: Visible) -> Tensor:
+        if network.features is None:
+            raise InputError("The model was trained on node features, and this data has none.")
+        x = network.features.transform(self.state.features)
+        return x if visible.nodes is None else x.index_select(0, torch.from_numpy(visible.nodes))
 
 
-def graph_of(x: Tensor, links: Links) -> Graph:
-    """An undirected link becomes two edges, and a self-loop one. A directed link with a type gains an inverse, which
-    is a relation of its own."""
-    inverse = links.directed and links.type is not None
-    mirrored = np.flatnonzero(inverse | (~np.bool_(links.directed) & (links.index[0] != links.index[1])))
+def _build_links(
+    network: Network,
+    builder: Builder,
+    state: LinkState,
+    visible: Visible,
+    graph_sizes: np.ndarray | None,
+    x: Tensor | None,
+) -> Links:
+    given = transform_links(network, state)
+    if given is not None and visible.links is not None:
+        given = given.take(visible.links)
+    if given is not None and visible.nodes is not None:
+        given = given.among(visible.nodes, len(network))
 
-    def per_edge(values: np.ndarray | None, dtype: torch.dtype, shift: int = 0) -> Tensor | None:
-        return (
-            None if values is None else torch.from_numpy(np.concatenate([values, values[mirrored] + shift])).to(dtype)
-        )
-
-    return Graph(
-        x=x,
-        edge_index=torch.from_numpy(np.concatenate([links.index, links.index[::-1, mirrored]], axis=1)),
-        edge_weight=per_edge(links.weight, torch.float32),
-        edge_attr=per_edge(links.attr, torch.float32),
-        edge_type=per_edge(links.type, torch.long, len(links.type_names) * inverse),
-        num_relations=len(links.type_names) * (1 + inverse),
-        undirected=not links.directed,
-    )
-
-
-def _as_trained(codes: np.ndarray, names: tuple[str, ...], trained: list[str], what: str) -> np.ndarray:
-    position = {name: index for index, name in enumerate(trained)}
-    if unknown := [name for name in names if name not in position]:
-        raise InputError(f"The {what} {unknown[0]!r} was not in the training data. Leave it out, or train again.")
-    return np.array([position[name] for name in names], dtype=np.int64)[codes]
+    coordinates = None
+    if network.pos is not None:
+        coordinates = visible.of_nodes(network.pos)
+    elif x is not None and not isinstance(builder, Given | NoEdges):  # Those two would not look at them.
+        require_memory(8 * x.numel(), "Measuring distances between these features", "Use graph=given.")
+        coordinates = x.to_dense().numpy()
+    return builder.links(Points(given=given, coordinates=coordinates, graph_sizes=graph_sizes))

@@ -1,161 +1,133 @@
-"""Windows of a series, as signals on one shared graph."""
+"""From a series to windows of scaled readings, on a graph of its sensors."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import torch
+from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.graph import Graph
-from gnnrun.data.hashing import row_hashes
-from gnnrun.data.label_copies import label_copies, note_on_copies
-from gnnrun.data.records import Fitted, RawColumns
+from gnnrun.data.feature_states import ArrayState
+from gnnrun.data.label_copies import note_on_copies
 from gnnrun.data.sensors import Series
-from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.graphs.batching.samples import Drawing
-from gnnrun.graphs.builders.builder import Given, GraphChoice, NoEdges
-from gnnrun.graphs.builders.sensors import FromRecord, SensorBuilder, Similarity
-from gnnrun.graphs.preprocessors.windows import Cut, Windows
-from gnnrun.graphs.statistics import describe_graph
+from gnnrun.graphs.batching import clock
+from gnnrun.graphs.batching.series import ScaledSeries, SeriesSamples
+from gnnrun.graphs.batching.windows import Windows
+from gnnrun.graphs.builders.builder import Builder, Structure
+from gnnrun.graphs.builders.nodes import Readings
+from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 
 
-class SeriesWindows(Windows):
-    """The scaled readings are stored once, and `windows` is a view of them."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SeriesState:
+    kind: Literal["series"] = "series"
+    sensors: list[str]
+    positions: Tensor | None
+    period: float
+    """The usual time from one row to the next."""
+    scaling: ArrayState
+    """With a column for each channel of each sensor."""
+    reads_clock: bool
+    structure: Structure
+    label_copies: list[str]
 
-    def __init__(
-        self, series: Series, builder: GraphChoice, split: Split | None, fitted: Fitted | None, cut: Cut
-    ) -> None:
-        if fitted and "period" not in fitted:
-            raise InputError("The model was trained on features of another form.")
-        if isinstance(builder, Given) and series.links is None and not fitted:
+
+class SeriesPreprocessor(Preprocessor[SeriesState]):
+    node_kinds = (Readings,)
+    builder_choices = (
+        "A series takes graph=given, none, proximity, similarity, body, learned, spatiotemporal or markov."
+    )
+
+    @classmethod
+    def fit(
+        cls, series: Series, builder: Builder, windows: Windows, sensors: Sequence[str], label_copies: Sequence[str]
+    ) -> "SeriesPreprocessor":
+        """On the training rows of `windows`. The model will read the `sensors` that are not `label_copies`."""
+        cls.require_builder(builder)
+        inputs = [name for name in sensors if name not in label_copies]
+        if not inputs:
             raise InputError(
-                "These sensors come with no edges. Use graph=similarity, learned, proximity or body, or give "
-                "dataset.edges=FILE."
-            )
-        builder = FromRecord(builder) if isinstance(builder, Given | NoEdges) else builder
-        if not isinstance(builder, SensorBuilder):
-            raise InputError(
-                "A series takes graph=given, none, proximity, similarity, body, learned, spatiotemporal or markov."
-            )
-        super().__init__(series, split, fitted, cut)
-        if split is not None and cut == Cut():
-            self.label_copies = self._label_copies(series)
-        if not fitted:
-            series = self._with_inputs_only(series, cut)
-            self.fitted["copies"] = list(self.label_copies)
-        self.notes += note_on_copies(self.fitted.get("copies", []))
-        self.series, self.builder = series, builder
-        self.values = series.values if not fitted else self._aligned(series)
-        self.filled = self.values if cut.fill == "mean" else _carried_forward(self.values, series.subject)
-        features = ArrayFeatures(self.filled.reshape(len(series), -1))
-        if not fitted:
-            self.fitted |= {
-                "sensors": list(series.sensors),
-                "period": self._period(),
-                "scaling": features.fit(self.trained),
-            }
-        self.readings = features.transform(self.fitted["scaling"]).view(self.values.shape)
-        if not fitted:
-            self.fitted["structure"] = self._fit_structure(self.trained)
-            self.fitted["positions"] = None if series.positions is None else torch.from_numpy(series.positions)
-        self.windows = self.readings.unfold(0, series.window, 1).permute(0, 3, 1, 2)
-        self.shared = builder.build(self.fitted["structure"], series.window, len(series.channels))
-        single = self.shared.single.sensors
-        assert single is not None
-        channels = series.channels if single.channels == len(series.channels) else ("at this level", "level", "change")
-        self.feature_names = [
-            f"{channel}, step {step + 1}" for step in range(single.steps) for channel in channels
-        ] + self.clock_names
-        if blank := int(np.isnan(self.values[~np.isnan(self.values).all((1, 2))]).sum()):
-            stand_in = "training mean" if cut.fill == "mean" else "last reading"
-            self.notes.append(f"Filled {counted(blank, 'blank reading')} with the sensor's {stand_in}.")
-
-    def batch(self, rows: np.ndarray) -> Graph:
-        signals = self.builder.signals(self.windows[self.starts[rows]], self.fitted["structure"])
-        clock = torch.from_numpy(self.clock(rows))[:, None].expand(-1, signals.shape[1], -1)
-        return self.shared.carrying(torch.cat([signals, clock], 2))
-
-    def flat(self, rows: np.ndarray) -> np.ndarray:
-        """The readings of one sensor as they are; of more, each channel's mean, deviation, minimum and maximum."""
-        windows = self.windows[self.starts[rows]].flatten(2)
-        summaries = (
-            [windows[:, :, 0]]
-            if windows.shape[2] == 1
-            else [windows.mean(1), windows.std(1, correction=0), *windows.aminmax(dim=1)]
-        )
-        return torch.cat(summaries, 1).numpy()
-
-    def node_names(self, row: int) -> list[str]:
-        return self.fitted["structure"]["names"]
-
-    def describe(self) -> dict[str, str]:
-        sizes = (
-            f"{counted(len(self), 'window')} of {counted(self.series.window, 'step')} and "
-            f"{counted(self.values.shape[1], 'sensor')}"
-        )
-        return {"samples": sizes} | describe_graph(self.batch(np.array([0])))
-
-    def drawing(self) -> Drawing:
-        names, positions = self.node_names(0), self.fitted["positions"]
-        return Drawing(
-            None, names, positions.numpy() if positions is not None and len(positions) == len(names) else None
-        )
-
-    def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
-        if not isinstance(self.builder, Similarity):
-            return None
-        fitted = self._fit_structure(self.trained[: max(2, int(share * len(self.trained)))])
-        return self.builder.build(fitted, self.series.window, len(self.series.channels)).instead_of
-
-    def row_contents(self) -> np.ndarray:
-        return row_hashes(self.values.reshape(len(self.values), -1))
-
-    def _label_copies(self, series: Series) -> list[str]:
-        """The sensors with a channel that copies the label."""
-        if not series.drops_label_copies or series.labels is None:
-            return []
-        names = [sensor for sensor in series.sensors for _ in series.channels]
-        raw = RawColumns(names, series.values.reshape(len(series), -1), np.ones(len(names), dtype=bool))
-        return list(dict.fromkeys(label_copies(raw, series.labels, self.trained, are_readings=True)))
-
-    def _with_inputs_only(self, series: Series, cut: Cut) -> Series:
-        sensors = [name for name in cut.sensors or series.sensors if name not in self.label_copies]
-        if not sensors:
-            raise InputError(
-                f"Every sensor copies the label: {listing(self.label_copies)}. Add other readings, or, if these are "
+                f"Every sensor copies the label: {listing(label_copies)}. Add other readings, or, if these are "
                 "known before the label is, dataset.label_copies=keep."
             )
-        return series.only(sensors)
+        series = series.only(inputs)
+        rows = windows.training_rows
+        train = ArrayFeatures(_filled(series, windows)[rows].reshape(len(rows), -1))
+        scaling = train.fit(np.arange(len(rows)))
+        scaled = train.transform(scaling).view(len(rows), *series.values.shape[1:])
+        state = SeriesState(
+            sensors=list(series.sensors),
+            positions=None if series.positions is None else torch.from_numpy(series.positions),
+            period=_period(series, windows),
+            scaling=scaling,
+            reads_clock=clock.is_of_use(windows),
+            structure=builder.fit(Readings.at(rows, series, scaled.numpy()), list(series.sensors)),
+            label_copies=list(label_copies),
+        )
+        return cls(builder, state)
 
-    def _fit_structure(self, rows: np.ndarray) -> Fitted:
-        rows = rows[~np.isnan(self.values[rows]).all((1, 2))]
-        follows = (np.diff(rows) == 1) & (np.diff(self.series.stretch[rows]) == 0)
-        return self.builder.fit(self.series, self.readings[rows].numpy(), follows)
+    def transform(self, series: Series, windows: Windows) -> SeriesSamples:
+        state = self.state
+        time_of_day = clock.Clock(windows, state.reads_clock)
+        series = self._with_trained_sensors(series)
+        self._require_trained_period(_period(series, windows))
+        filled = _filled(series, windows)
+        scaled = ScaledSeries(
+            raw=series,
+            filled=filled,
+            scaled=ArrayFeatures(filled.reshape(len(series), -1)).transform(state.scaling).view(filled.shape),
+            means=state.scaling.fill.numpy().reshape(filled.shape[1:]),
+            positions=None if state.positions is None else state.positions.numpy(),
+        )
+        notes = note_on_copies(state.label_copies) + _note_on_blanks(series, windows)
+        return SeriesSamples(scaled, windows, time_of_day, self.builder, state.structure, notes)
 
-    def _period(self) -> float:
-        steps = np.diff(self.series.time[self.trained if hasattr(self, "trained") else slice(None)])
-        return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
-
-    def _aligned(self, series: Series) -> np.ndarray:
-        if missing := [name for name in self.fitted["sensors"] if name not in series.sensors]:
+    def _with_trained_sensors(self, series: Series) -> Series:
+        sensors = tuple(self.state.sensors)
+        if series.sensors == sensors:
+            return series
+        missing = [name for name in sensors if name not in series.sensors]
+        if missing:
             raise InputError(
                 "The model was trained on sensors that this recording lacks, or has only some columns of: "
                 f"{listing(missing)}."
             )
-        if not 0.8 < self._period() / self.fitted["period"] < 1.25:
+        values = series.values[:, [series.sensors.index(name) for name in sensors]]
+        return replace(series, sensors=sensors, values=values, links=None, positions=None, distances=None)
+
+    def _require_trained_period(self, period: float) -> None:
+        if not 0.8 < period / self.state.period < 1.25:
             raise InputError(
-                f"This recording has a row every {self._period():g}, and training had one every "
-                f"{self.fitted['period']:g}. Resample it or, if only its times are read differently, set dataset.dates."
+                f"This recording has a row every {period:g}, and training had one every {self.state.period:g}. "
+                "Resample it or, if only its times are read differently, set dataset.dates."
             )
-        return series.values[:, [series.sensors.index(name) for name in self.fitted["sensors"]]]
 
 
-def _carried_forward(values: np.ndarray, subject: np.ndarray | None) -> np.ndarray:
-    """[time, sensors, channels], with each blank replaced by the subject's last reading, if there was one."""
-    if not np.isnan(values).any():
+def _period(series: Series, windows: Windows) -> float:
+    """Of the training rows, or of all of a new recording."""
+    time = series.time[windows.training_rows] if len(windows.training_rows) else series.time
+    steps = np.diff(time)
+    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
+
+
+def _filled(series: Series, windows: Windows) -> np.ndarray:
+    """The values. If the task asks for it, each blank has the subject's last reading, where there was one."""
+    values = series.values
+    if windows.cut.fill == "mean" or not np.isnan(values).any():
         return values
-    rows = pd.DataFrame(values.reshape(len(values), -1))
-    filled = rows.ffill() if subject is None else rows.groupby(subject).ffill()
+    table = pd.DataFrame(values.reshape(len(values), -1))
+    filled = table.ffill() if series.subject is None else table.groupby(series.subject).ffill()
     return filled.to_numpy().reshape(values.shape)
+
+
+def _note_on_blanks(series: Series, windows: Windows) -> list[str]:
+    is_blank = np.isnan(series.values)
+    num_blanks = int(is_blank[~is_blank.all((1, 2))].sum())  # A row without any reading is a gap.
+    if not num_blanks:
+        return []
+    stand_in = "training mean" if windows.cut.fill == "mean" else "last reading"
+    return [f"Filled {counted(num_blanks, 'blank reading')} with the sensor's {stand_in}."]

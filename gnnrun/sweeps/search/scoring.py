@@ -8,7 +8,7 @@ import optuna
 import torch
 
 from gnnrun.errors import TrainingError
-from gnnrun.runs.assembly import Experiment
+from gnnrun.runs.experiment import Experiment
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
 from gnnrun.training.loop import Training
@@ -33,8 +33,8 @@ def train_and_score(
     """Raises `optuna.TrialPruned` if the trial falls behind."""
     task = experiment.task
     # A task without labels picks epochs by its loss, which cannot compare settings. Its score comes only at the end.
-    is_scored_each_epoch = task.score != "loss"
-    metric = task.score if is_scored_each_epoch else task.shown[0]
+    is_scored_each_epoch = task.scoring.score != "loss"
+    metric = task.scoring.score if is_scored_each_epoch else task.scoring.shown[0]
 
     experiment.use_threads()
     training = Training(experiment.trainer, task, experiment.encoder)

@@ -1,211 +1,135 @@
 """One class for each item."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnnrun.data.records import Fitted, Labels, Parts
-from gnnrun.errors import InputError, counted, listing, suggest
-from gnnrun.tables.cells import category_key, natural
-from gnnrun.tasks.objectives import metrics
-from gnnrun.tasks.objectives.objective import ClassWeights, Objective, PositiveClass
-from gnnrun.tasks.task import Outcome
+from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.records import Labels, Parts
+from gnnrun.errors import listing
+from gnnrun.tables.cells import natural
+from gnnrun.tasks.objectives.metrics import RANKING_METRICS, accuracy, macro_f1
+from gnnrun.tasks.objectives.objective import LabelObjective, Outcome
 
-MOST_CLASSES = 1000
 IGNORED = -100
-NO_AND_YES = (
-    ("0", "1"),
-    ("-1", "1"),
-    ("-1", "+1"),
-    ("false", "true"),
-    ("f", "t"),
-    ("no", "yes"),
-    ("n", "y"),
-    ("negative", "positive"),
-    ("neg", "pos"),
-)
-SORTED_LAST = "sorted_last"
 
 
-class Classify(Objective):
-    """Output i is for `classes[i]`. In `truth`, classes that have no output come after those."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassState:
+    kind: Literal["classes"] = "classes"
+    classes: UsersNames
+    """One for each output."""
+    sorts_columns: bool
+    """Whether the table of predictions lists them by name, and not in this order."""
+    positive: int | None
+    majority: int
+    weights: Tensor | None
+    score: str
+    shown: tuple[str, ...]
 
-    def __init__(self, labels: Labels | None, fitted: Fitted, device: torch.device) -> None:
-        self.classes: list[str] = fitted["classes"]
-        super().__init__(labels and _numbered_as(labels, self.classes), fitted, device)
-        self.width = len(self.classes)
-        self.names = ("accuracy", "macro_f1") + (("roc_auc", "average_precision") if self.width == 2 else ())
-        self.weights = None if fitted["weights"] is None else fitted["weights"].to(device)
-        self.positive: int | None = fitted["positive"]
 
-    @staticmethod
-    def fit(
-        labels: Labels,
-        parts: Parts,
-        metric: str,
-        class_weights: ClassWeights,
-        positive: PositiveClass,
-        content_key: Callable[[np.ndarray], float],
-    ) -> Fitted:
-        assert labels.classes is not None
-        if not 2 <= len(labels.classes) <= MOST_CLASSES:
-            raise InputError(
-                f"The labels have {counted(len(labels.classes), 'class')} ({listing(labels.classes, 4)}), and "
-                f"classification takes 2 to {MOST_CLASSES:,}. Check which column is the label."
-            )
-        classes = list(labels.classes)
-        if labels.class_order == "training":
-            classes = _training_classes(labels, parts.train, content_key)
-        truth = _numbered_as(labels, classes).values
-        train, val = (
-            np.bincount(truth[rows], minlength=len(classes))[: len(classes)] for rows in (parts.train, parts.val)
-        )
-        if not val.any():
-            raise InputError("No validation item has a class that training has. Label more, or change the split.")
-        imbalanced = train.max() >= 3 * (train.sum() - train.max()) / (len(train) - 1)
-        asked = labels.metric if metric == "auto" else metric
-        shown = [asked or "accuracy"] + (["macro_f1"] if imbalanced and asked != "macro_f1" else [])
-        if asked in ("roc_auc", "average_precision") and len(classes) == 2 and not val.all():
-            raise InputError(
-                f"The validation part has only one class, {classes[val.argmax()]!r}, so its {asked} is undefined and "
-                "cannot pick the best epoch. Put both classes in it, or add split=random."
-            )
-        weights = torch.tensor(train.sum() / (np.count_nonzero(train) * train.clip(1)), dtype=torch.float32)
-        return {
-            "classes": classes,
-            "by_training": labels.class_order == "training",
-            "positive": _positive_class(classes, train, positive),
-            # Validation breaks the tie of a balanced training part, so that the baseline is not needlessly weak.
-            "majority": int(np.lexsort([val, train])[-1]),
-            "weights": weights if class_weights == "balanced" else None,
-            # Accuracy would favour an epoch that predicts the majority for everything.
-            "score": asked or ("macro_f1" if imbalanced else "accuracy"),
-            "shown": shown,
-        }
+class Classification(LabelObjective):
+    """Cross-entropy. In `truth`, classes that have no output are numbered after those that have one."""
 
-    def targets(self, rows: np.ndarray) -> Tensor:
-        truth = self.truth[rows]
-        return torch.from_numpy(np.where(truth < self.width, truth, IGNORED)).to(self.device)
+    state: ClassState
+
+    def __init__(self, state: ClassState, device: torch.device) -> None:
+        self.state = state
+        self.classes = state.classes
+        self.width = len(state.classes)
+        self.score = state.score
+        self.shown = state.shown
+        self.metrics = ("accuracy", "macro_f1")
+        if self.width == 2:
+            self.metrics += tuple(RANKING_METRICS)
+        self._weights = None if state.weights is None else state.weights.to(device)
+
+    def truth(self, labels: Labels) -> np.ndarray:
+        return numbered_as(labels, self.classes).values
+
+    def targets(self, truth: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.where(truth < self.width, truth, IGNORED))
 
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
-        return F.cross_entropy(output, targets, self.weights, ignore_index=IGNORED)
+        return F.cross_entropy(output, targets, self._weights, ignore_index=IGNORED)
 
-    def measure(self, name: str, output: np.ndarray, rows: np.ndarray) -> float:
-        if name in ("accuracy", "macro_f1"):
-            return getattr(metrics, name)(self.truth[rows], output.argmax(1))
-        assert self.positive is not None
-        margin = output[:, self.positive] - output[:, 1 - self.positive]
-        return getattr(metrics, name)(self.truth[rows] == self.positive, margin)
+    def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
+        if metric == "accuracy":
+            return accuracy(truth, output.argmax(1))
+        if metric == "macro_f1":
+            return macro_f1(truth, output.argmax(1))
+        positive = self.state.positive
+        assert positive is not None
+        margin = output[:, positive] - output[:, 1 - positive]
+        return RANKING_METRICS[metric](truth == positive, margin)
 
-    def notes(self) -> list[str]:
-        if self.positive is None:
-            return []
-        return [f"The positive class is {self.classes[self.positive]!r}. To change that, set task.positive."]
-
-    def trivial(self, rows: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(np.eye(self.width)[self.fitted["majority"]], (len(rows), self.width))
-
-    def plain_answers(self, rows: np.ndarray) -> np.ndarray:
-        return np.eye(self.width)[self.truth[rows]]
+    def trivial_output(self) -> np.ndarray:
+        return np.eye(self.width)[self.state.majority]
 
     def outcome(self, output: Tensor) -> Outcome:
         best = int(output.argmax())
         spread = output.var().clamp(min=1e-12)
         return Outcome(
-            self.classes[best],
-            lambda other: (other - output).var() / spread,
-            lambda other: other.softmax(0)[best].item(),
+            text=self.classes[best],
+            distance=lambda other: (other - output).var() / spread,  # Softmax ignores a shift of all logits.
+            value=lambda other: other.softmax(0)[best].item(),
         )
 
-    def columns(self, output: Tensor) -> dict[str, Any]:
-        chances = output.float().softmax(1).cpu().numpy()
-        known = None if self.labels is None else self.labels.classes
-        by_name = sorted(self.classes, key=natural) if self.fitted.get("by_training") else self.classes
-        return {
-            "label": "" if known is None else np.array([*known, ""], dtype=object)[self.truth],
-            "prediction": np.array(self.classes, dtype=object)[output.argmax(1).cpu().numpy()],
-            **{f"p_{name}": chances[:, self.classes.index(name)] for name in by_name},
-        }
+    def plain_answers(self, truth: np.ndarray) -> np.ndarray:
+        return np.eye(self.width)[truth]
 
-    def describe(self) -> dict[str, str]:
-        names = self._all_classes()
-        sizes = np.bincount(self.truth[self.truth >= 0], minlength=len(names))
+    def columns(self, output: Tensor, labels: Labels | None) -> dict[str, Any]:
+        columns: dict[str, Any] = {"label": ""}
+        if labels is not None and labels.classes is not None:
+            columns["label"] = np.array([*labels.classes, ""], dtype=object)[labels.values]
+        columns["prediction"] = np.array(self.classes, dtype=object)[output.argmax(1).cpu().numpy()]
+        chances = dict(zip(self.classes, output.float().softmax(1).cpu().numpy().T, strict=True))
+        for name in sorted(self.classes, key=natural) if self.state.sorts_columns else self.classes:
+            columns[f"p_{name}"] = chances[name]
+        return columns
+
+    def describe(self, labels: Labels) -> dict[str, str]:
+        names, truth = self._all_classes(labels)
+        sizes = np.bincount(truth[truth >= 0], minlength=len(names))
         largest_first = sorted(range(len(names)), key=lambda code: (-sizes[code], natural(names[code])))
-        shares = (f"{names[code]}: {sizes[code]:,} ({sizes[code] / sizes.sum():.0%})" for code in largest_first)
-        return {
-            "classes": f"{len(names)}, with {(self.truth < 0).sum():,} unlabelled",
-            "class balance": listing(shares),
-        }
+        shares = [f"{names[code]}: {sizes[code]:,} ({sizes[code] / sizes.sum():.0%})" for code in largest_first]
+        return {"classes": f"{len(names)}, with {(truth < 0).sum():,} unlabelled", "class balance": listing(shares)}
 
-    def warnings(self, parts: Parts) -> list[str]:
-        names, found = self._all_classes(), []
-        missing = np.setdiff1d(self.truth[np.concatenate([parts.val, parts.test])], self.truth[parts.train])
-        if len(missing):
-            found.append(
-                f"No training item has the class {listing(repr(names[code]) for code in missing)}, so the model "
+    def notes(self) -> list[str]:
+        if self.state.positive is None:
+            return []
+        return [f"The positive class is {self.classes[self.state.positive]!r}. To change that, set task.positive."]
+
+    def warnings(self, labels: Labels, parts: Parts) -> list[str]:
+        names, truth = self._all_classes(labels)
+        warnings = []
+        untaught = np.setdiff1d(truth[np.concatenate([parts.val, parts.test])], truth[parts.train])
+        if len(untaught):
+            warnings.append(
+                f"No training item has the class {listing(repr(names[code]) for code in untaught)}, so the model "
                 "cannot learn it. Label some, or change the split."
             )
         for part, purpose in (("val", "pick the best epoch"), ("test", "judge the model")):
-            classes = np.unique(self.truth[parts[part]])
-            if len(classes) == 1:
-                found.append(f"The {part} part has only the class {names[classes[0]]!r}, so it can hardly {purpose}.")
-        return found
+            only, *others = np.unique(truth[parts[part]])
+            if not others:
+                warnings.append(f"The {part} part has only the class {names[only]!r}, so it can hardly {purpose}.")
+        return warnings
 
-    def _all_classes(self) -> tuple[str, ...]:
-        assert self.labels is not None and self.labels.classes is not None
-        return self.labels.classes
+    def _all_classes(self, labels: Labels) -> tuple[tuple[str, ...], np.ndarray]:
+        """Their names, and each item's code among them."""
+        numbered = numbered_as(labels, self.classes)
+        assert numbered.classes is not None
+        return numbered.classes, numbered.values
 
 
-def _numbered_as(labels: Labels, classes: list[str]) -> Labels:
+def numbered_as(labels: Labels, classes: list[str]) -> Labels:
     """The same labels, with `classes` first and any others after them."""
-    if labels.classes is None:
-        return labels
+    assert labels.classes is not None
     names = tuple(dict.fromkeys([*classes, *labels.classes]))
     code_of = {name: code for code, name in enumerate(names)}
-    codes = np.array([*(code_of[name] for name in labels.classes), -1])
-    return replace(labels, values=codes[labels.values], classes=names)
-
-
-def _training_classes(labels: Labels, train: np.ndarray, content_key: Callable[[np.ndarray], float]) -> list[str]:
-    """The largest first. Neither their names nor the labels of the other parts then change any weight."""
-    assert labels.classes is not None
-    truth = labels.values[train]
-    sizes = np.bincount(truth)
-    codes = pd.unique(truth)
-    if len(codes) < 2:
-        raise InputError(
-            f"Every training item has the class {labels.classes[codes[0]]!r}. Label some of the others, or change "
-            "the split."
-        )
-
-    def rank(code: int) -> tuple[int, float]:
-        is_tied = np.count_nonzero(sizes == sizes[code]) > 1
-        return -sizes[code], round(content_key(train[truth == code]), 3) if is_tied else 0
-
-    return [labels.classes[code] for code in sorted(codes, key=rank)]
-
-
-def _positive_class(classes: list[str], sizes: np.ndarray, asked: PositiveClass) -> int | None:
-    """The one that is asked for; else the yes of a yes-or-no pair; else the rarer in training."""
-    if len(classes) != 2:
-        if asked not in (None, SORTED_LAST):
-            raise InputError(f"task.positive has no effect with {len(classes)} classes. Leave it out.")
-        return None
-    keys = [category_key(name).lower() for name in classes]
-    if asked == SORTED_LAST:
-        return classes.index(max(classes, key=natural))
-    if asked is not None:
-        name = str(asked)
-        if name not in classes and category_key(name).lower() not in keys:
-            raise InputError(f"task.positive={name} is not a class. {suggest(name, classes)}")
-        return classes.index(name) if name in classes else keys.index(category_key(name).lower())
-    for no, yes in NO_AND_YES:
-        if set(keys) == {no, yes}:
-            return keys.index(yes)
-    return int(sizes[1] <= sizes[0])
+    new_codes = np.array([*(code_of[name] for name in labels.classes), -1])  # A blank is −1, and stays so.
+    return replace(labels, values=new_codes[labels.values], classes=names)

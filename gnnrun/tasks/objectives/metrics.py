@@ -2,7 +2,13 @@
 
 import numpy as np
 
+Metrics = dict[str, float]
+
 LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "conductance"})
+
+
+def prefixed(prefix: str, metrics: Metrics) -> Metrics:
+    return {f"{prefix}/{name}": value for name, value in metrics.items()}
 
 
 def accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
@@ -11,34 +17,49 @@ def accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
     """The mean over the classes that occur or are predicted."""
-    classes = max(truth.max(), predicted.max()) + 1
-    hits = np.bincount(truth[truth == predicted], minlength=classes)
-    sizes = np.bincount(truth, minlength=classes) + np.bincount(predicted, minlength=classes)
-    return float((2 * hits[sizes > 0] / sizes[sizes > 0]).mean())
+    num_classes = max(truth.max(), predicted.max()) + 1
+    hits = np.bincount(truth[truth == predicted], minlength=num_classes)
+    sizes = np.bincount(truth, minlength=num_classes) + np.bincount(predicted, minlength=num_classes)
+    occurs = sizes > 0
+    return float((2 * hits[occurs] / sizes[occurs]).mean())
 
 
-def roc_auc(positive: np.ndarray, score: np.ndarray) -> float:
+def roc_auc(is_positive: np.ndarray, score: np.ndarray) -> float:
     """The chance that a positive outranks a negative, with ties as half. NaN unless both occur."""
-    positives, negatives = _by_threshold(positive, score)
-    pairs = positives.sum() * negatives.sum()
-    return float((negatives * (positives.cumsum() - positives / 2)).sum() / pairs) if pairs else np.nan
+    positives, negatives = _by_threshold(is_positive, score)
+    num_pairs = positives.sum() * negatives.sum()
+    if not num_pairs:
+        return np.nan
+    positives_above = positives.cumsum() - positives / 2
+    return float((negatives * positives_above).sum() / num_pairs)
 
 
-def average_precision(positive: np.ndarray, score: np.ndarray) -> float:
-    positives, negatives = _by_threshold(positive, score)
+def average_precision(is_positive: np.ndarray, score: np.ndarray) -> float:
+    positives, negatives = _by_threshold(is_positive, score)
+    if not positives.sum():
+        return np.nan
     precision = positives.cumsum() / (positives + negatives).cumsum()
-    return float((positives * precision).sum() / positives.sum()) if positives.sum() else np.nan
+    return float((positives * precision).sum() / positives.sum())
 
 
-def _by_threshold(positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+RANKING_METRICS = {"roc_auc": roc_auc, "average_precision": average_precision}
+
+
+def _by_threshold(is_positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How many positives and negatives have each distinct score, highest first."""
     level = np.unique(-score, return_inverse=True)[1]
-    positives = np.bincount(level, weights=positive)
+    positives = np.bincount(level, weights=is_positive)
     return positives, np.bincount(level) - positives
 
 
-def of_ranks(prefix: str, ranks: np.ndarray, cut_offs: tuple[int, ...]) -> dict[str, float]:
+def of_ranks(ranks: np.ndarray, cut_offs: tuple[int, ...]) -> Metrics:
     """Ranks start at 1, and a tie counts as half a place."""
-    return {f"{prefix}/mrr": float((1 / ranks).mean())} | {
-        f"{prefix}/hits_at_{k}": float((ranks <= k).mean()) for k in cut_offs
-    }
+    hits = {f"hits_at_{k}": float((ranks <= k).mean()) for k in cut_offs}
+    return {"mrr": float((1 / ranks).mean()), **hits}
+
+
+def error(metric: str, differences: np.ndarray) -> float:
+    """`rmse` or `mae`, of the differences that are not NaN."""
+    if metric == "rmse":
+        return float(np.sqrt(np.nanmean(differences**2)))
+    return float(np.nanmean(np.abs(differences)))

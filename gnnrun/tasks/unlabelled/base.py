@@ -1,245 +1,176 @@
-"""What the tasks that learn without labels share."""
+"""Training without labels, by whatever loss a subclass makes up."""
 
 import contextlib
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import PARTS, Collection, Labels, Network
-from gnnrun.errors import InputError
-from gnnrun.graphs.batching.samples import GraphSamples, Samples
-from gnnrun.graphs.preprocessors.network import NetworkGraphs
-from gnnrun.graphs.statistics import describe_graph
+from gnnrun.data.records import PARTS
+from gnnrun.graphs.batching.order import shuffled_batches
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.readout.pooling import pool
-from gnnrun.options import Count
-from gnnrun.tasks.items import HELD_OUT_SKETCH, SEEN_SKETCH, in_batches, sample_hashes, shuffled_batches, spread_sample
-from gnnrun.tasks.links.pairs import require_links, split_links, training_links
-from gnnrun.tasks.network_hashes import NetworkHashes
-from gnnrun.tasks.network_task import node_content_key
-from gnnrun.tasks.node import node_label_copies, split_nodes, visible_nodes
-from gnnrun.tasks.objectives.choice import choose_objective
-from gnnrun.tasks.objectives.objective import PositiveClass
-from gnnrun.tasks.task import Inputs, Metrics, Predictions, Task, Validation, in_file_order
-from gnnrun.tasks.unlabelled.linear_probe import apply_probe, fit_probe
+from gnnrun.models.heads.embedding import EmbeddingHead
+from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes, of_samples
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.items import split_sizes
+from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.objectives.supervision import Supervision
+from gnnrun.tasks.predictors.embedding import EmbeddingPredictor
+from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
+from gnnrun.tasks.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
+from gnnrun.tasks.unlabelled.linear_probe import fit_probe, probe_scores
+from gnnrun.tasks.unlabelled.preparation import Unlabelled
 
-MOST_RAW_CELLS = 2e8
+SPLIT_OPTIONS = ("split", "split.train", "split.val", "split.folds", "split.inductive", "split.repeats")
 
 
 class UnlabelledTask(Task):
-    """Trains on every node of a network, or every graph of a collection. The best epoch is the one with the lowest
-    loss on one fixed draw of the task's randomness. Labels, if there are any, only score a linear probe afterwards.
+    """Trains on every node of a network, or every graph of a collection. A subclass writes `loss_on`.
 
-    With `hold_out=links` the split is of links, as `task=link` makes it, and training sees only its training part.
+    The best epoch is the one with the lowest loss on one fixed draw of the task's randomness. Labels, if there are
+    any, only score a linear probe afterwards.
     """
 
-    score = "loss"
+    predictor: EmbeddingPredictor
+    data: Embeddable
+    head: EmbeddingHead
 
-    def __init__(
-        self,
-        inputs: Inputs,
-        *,
-        pooling: Literal["sum", "mean", "max", "min"] | None = None,
-        batch_size: Count = 128,
-        hold_out: Literal["none", "links"] = "none",
-        positive: PositiveClass = None,
-    ) -> None:
-        super().__init__(inputs)
-        self.pooling, self.batch_size = pooling or "mean", batch_size
-        self.out_channels, self.uses_width = inputs.width, True
-        self.samples: Samples | None = None
-        self.labels: Labels | None
-        if isinstance(inputs.record, Network):
-            self._use_network(inputs.record, hold_out == "links")
-        elif not isinstance(inputs.record, Collection):
-            raise InputError(
-                "Tasks without labels take a network or a collection of graphs. Leave task out to get the data set's "
-                "own."
-            )
-        elif hold_out == "links":
-            raise InputError("task.hold_out=links is for one network, and this data is many graphs. Leave it out.")
-        else:
-            self._use_samples(inputs.record)
-        self.probed = self.labels is not None and inputs.split is not None and hold_out == "none"
-        self.objective = None
-        if self.probed or "objective" in self.fitted:
-            self.objective = choose_objective(self, self.labels, positive=positive)
-        else:
-            self.idle["task.positive"] = "no labels are scored"
-        self.shown, self.references = (
-            (self.objective.shown, ("raw", "untrained")) if self.objective else (("loss",), ())
-        )
-        self.probe: Tensor
-        self.register_buffer("probe", torch.zeros(inputs.width + 1, self.objective.width if self.objective else 0))
-        self._untrained: Metrics = {}
-        if not self.probed and hold_out == "none":
-            self.idle |= dict.fromkeys(
-                ("split", "split.train", "split.val", "split.folds", "split.inductive", "split.repeats"),
-                "there are no labels to split",
-            )
+    def __init__(self, inputs: Inputs, prepared: Unlabelled, predictor: EmbeddingPredictor, reads_edges: bool) -> None:
+        items = prepared.items
+        super().__init__(inputs, predictor, items, prepared.split, prepared.label_copies)
+        self.head = predictor.make_head(self.shape)
+        self.visible = prepared.visible
+        self.capabilities = TaskCapabilities(on_one_network=isinstance(items, EmbeddableNodes), reads_edges=reads_edges)
 
-    def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        raise NotImplementedError
+        self.training_graph = items.example
+        """Under an inductive split, it lacks the held-out nodes. Of a collection, it is the batch that validates."""
+        if isinstance(items, EmbeddableNodes) and self.visible.nodes is not None:
+            self.training_graph = prepared.preprocessor.transform(items.nodes.network, self.visible).to(inputs.device)
 
-    def activate(self, output: Tensor) -> Tensor:
-        """From the encoder's output to the rows that the task works with."""
-        return F.elu(output)
+        self.supervision = None
+        self.scoring = Scoring(score="loss", shown=("loss",))
+        objective = prepared.objective
+        if objective is not None and items.labels is not None:
+            self.supervision = Supervision(objective, objective.truth(items.labels), self.parts, inputs.device)
+            self.scoring = Scoring(score="loss", shown=objective.shown, references=("raw", "untrained"))
+        self._untrained_scores: Metrics = {}
 
-    def batches(self) -> Iterable[Any]:
-        return [None] if self.samples is None else shuffled_batches(np.arange(len(self.ids)), self.batch_size)
+    @property
+    def graph(self) -> Graph:
+        return self.data.example
+
+    @abstractmethod
+    def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor: ...
+
+    def batches(self, generator: torch.Generator) -> Iterable[Any]:
+        if isinstance(self.data, EmbeddableGraphs):
+            return shuffled_batches(np.arange(len(self.data.ids)), self.predictor.batch_size, generator)
+        return [None]
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
-        return self.loss_on(
-            encoder, self.seen_graph if self.samples is None else self.samples.batch(batch).to(self.inputs.device)
-        )
+        if isinstance(self.data, EmbeddableGraphs):
+            return self.loss_on(encoder, self.data.samples.batch(batch).to(self.inputs.device))
+        return self.loss_on(encoder, self.training_graph)
 
     def validate(self, encoder: Encoder) -> Validation:
-        return Validation(
-            {"val/loss": self._fixed_loss(encoder, 0)}, encoder(self.seen_graph).layers[-1], self.seen_graph
-        )
+        metrics = {"val/loss": self._fixed_loss(encoder, draw=0)}
+        return Validation(metrics, encoder(self.training_graph).layers[-1], self.training_graph)
 
-    def embed(self, encoder: Encoder) -> Tensor:
-        """One row for each node, or each graph."""
-        if self.samples is None:
-            return self.activate(encoder(self.graph).output)
-        chunks = in_batches(np.arange(len(self.ids)), self.batch_size)
-        graphs = (self.samples.batch(chunk).to(self.inputs.device) for chunk in chunks)
-        return torch.cat([pool(self.activate(encoder(graph).output), graph, self.pooling) for graph in graphs])
+    def embeddings(self, encoder: Encoder) -> Tensor:
+        return self.data.apply(self.model_with(encoder)).embeddings
 
     def before_training(self, encoder: Encoder) -> None:
-        if self.probed:
-            self._untrained = self._probe_scores("untrained", self.embed(encoder).cpu().numpy())
+        if self.supervision is not None:
+            embeddings = self.embeddings(encoder).cpu().numpy()
+            self._untrained_scores = probe_scores("untrained", embeddings, self.supervision)
 
     def after_training(self, encoder: Encoder) -> None:
-        if self.probed and self.objective:
-            self.probe.copy_(torch.from_numpy(fit_probe(self.embed(encoder).cpu().numpy(), self.objective, self.parts)))
+        if self.supervision is not None:
+            probe = fit_probe(self.embeddings(encoder).cpu().numpy(), self.supervision)
+            self.head.probe.copy_(torch.from_numpy(probe))
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
-        if not (self.probed and self.objective):
-            return {"val/loss": self._fixed_loss(encoder, 0), "test/loss": self._fixed_loss(encoder, 1)}
-        output = self.embed(encoder) @ self.probe[:-1] + self.probe[-1]
-        return {
-            key: value
-            for part in self.with_fresh_items(parts)
-            for key, value in self.objective.scores(part, output[self.parts[part]], self.parts[part]).items()
-        }
+        if self.supervision is None:
+            return {"val/loss": self._fixed_loss(encoder, draw=0), "test/loss": self._fixed_loss(encoder, draw=1)}
+        output = self.data.apply(self.model_with(encoder)).values
+        metrics: Metrics = {}
+        for part in scored_parts(self.parts, parts):
+            metrics |= self.supervision.scores(part, output[self.parts[part]])
+        return metrics
 
     def baselines(self) -> Metrics:
-        if not (self.probed and self.objective):
+        if self.supervision is None:
             return {}
-        metrics = self.objective.baseline(self.parts.test) | self._untrained
-        if self.samples is not None:
-            return metrics | self._probe_scores("raw", self.samples.flat(np.arange(len(self.ids))))
-        return metrics | (
-            self._probe_scores("raw", self.graph.x.to_dense().cpu().numpy())
-            if self.graph.x.numel() < MOST_RAW_CELLS
-            else {}
-        )
+        metrics = self.supervision.baseline() | self._untrained_scores
+        features = self.data.plain_features()
+        if features is not None:
+            metrics |= probe_scores("raw", features, self.supervision)
+        return metrics
 
     def predict(self, encoder: Encoder) -> Predictions:
-        rows = self.embed(encoder)
-        split = self.parts.names(len(self.ids)) if self.probed else ""
-        return in_file_order(
-            self.file_order,
-            Predictions(pd.DataFrame({"id": self.ids, "split": split} | self.columns(rows)), self.ids, rows),
-        )
+        parts = None if self.supervision is None else self.parts
+        return self.predictor.predict(self.model_with(encoder), self.data, parts)
 
-    def columns(self, rows: Tensor) -> dict[str, Any]:
-        return self.objective.columns(rows @ self.probe[:-1] + self.probe[-1]) if self.objective else {}
+    def exposure(self) -> Exposure:
+        """Labels reach only the linear probe, and not the encoder."""
+        if isinstance(self.data, EmbeddableGraphs):
+            if self.supervision is None:
+                return Exposure({}, {}, {})
+            return of_samples(self.data.samples, self.parts)._replace(seen={})
 
-    def split_sizes(self) -> str:
-        return super().split_sizes() if hasattr(self, "parts") else "no labels"
+        assert isinstance(self.data, EmbeddableNodes)
+        network = self.data.nodes.network
+        hashes = NetworkHashes(network, self.data.nodes.own_features)
+        seen = hashes.of_edges(network.link_index[:, self.visible.links_in(network)], MOST_SEEN)
+        if self.supervision is None:
+            return Exposure(seen, seen, {})
+        used = seen | hashes.of_labels(np.concatenate([self.parts.train, self.parts.val]), MOST_SEEN)
+        return Exposure(seen, used, hashes.of_labels(self.parts.test, MOST_HELD_OUT))
 
     def headline(self) -> str:
-        return (
-            super().headline()
-            if self.samples is None
-            else f"{self.samples.describe()['samples']}; {self.split_sizes()}"
-        )
+        return f"{self.data.headline()}; {self._split_sizes()}"
 
     def describe(self) -> dict[str, str]:
-        facts = describe_graph(self.graph) if self.samples is None else self.samples.describe()
-        return facts | (self.objective.describe() if self.objective else {}) | super().describe()
+        facts = self.data.describe()
+        if self.predictor.objective is not None and self.data.labels is not None:
+            facts |= self.predictor.objective.describe(self.data.labels)
+        return facts | {"split": self._split_sizes()}
 
-    def content_key(self, rows: np.ndarray) -> float:
-        return node_content_key(self.graph, rows) if self.samples is None else self.samples.content_key(rows)
+    def notes(self) -> list[str]:
+        objective = self.predictor.objective
+        return super().notes() + ([] if objective is None else objective.notes())
 
-    def seen(self) -> dict[str, np.ndarray]:
-        """Labels reach only the linear probe, and not the encoder."""
-        return self._hashes.of_edges(self._seen_links, SEEN_SKETCH) if self.samples is None else {}
+    def unused_options(self) -> dict[str, str]:
+        unused: dict[str, str] = {}
+        if isinstance(self.data, EmbeddableNodes):
+            unused |= dict.fromkeys(("pooling", "task.batch_size"), "it is for collections of graphs")
+        if self.supervision is None:
+            unused["task.positive"] = "no labels are scored"
+        if self.split is None:
+            unused |= dict.fromkeys(SPLIT_OPTIONS, "there are no labels to split")
+        return unused
 
-    def not_held_out(self) -> dict[str, np.ndarray]:
-        return self.seen() | self._label_hashes(["train", "val"], SEEN_SKETCH)
-
-    def held_out(self) -> dict[str, np.ndarray]:
-        return self._label_hashes(["test"], HELD_OUT_SKETCH)
-
-    @cached_property
-    def _hashes(self) -> NetworkHashes:
-        assert isinstance(self.inputs.record, Network)
-        return NetworkHashes(self.inputs.record, None if self.fitted["features"].get("structural") else self.graph.x)
-
-    def _label_hashes(self, parts: list[str], most: int) -> dict[str, np.ndarray]:
-        if not self.probed:
-            return {}
-        if self.samples is not None:
-            return sample_hashes(self.samples, parts, most)
-        return self._hashes.of_labels(np.concatenate([self.parts[part] for part in parts]), most)
-
-    def _use_network(self, network: Network, holds_links: bool) -> None:
-        inputs, nodes, links = self.inputs, None, None
-        self.ids, self.labels, self.file_order, self.node_level = network.ids, network.labels, network.file_order, True
-        self.idle |= dict.fromkeys(("pooling", "task.batch_size"), "it is for collections of graphs")
-        if inputs.split is not None and holds_links:
-            self.parts = split_links(network, inputs.split)
-            links = training_links(require_links(network, None), self.parts)
-        elif inputs.split is not None and network.labels is not None:
-            self.parts = split_nodes(network, inputs.split)
-            self.label_copies = node_label_copies(network, self.parts)
-            nodes = visible_nodes(network, self.parts)["train"] if inputs.split.inductive else None
-        graphs = NetworkGraphs(network, inputs.builder, self.fitted.get("features"))
-        if "features" not in self.fitted:
-            graphs.fit(np.arange(len(network)) if nodes is None else nodes, nodes, links, None, self.label_copies)
-        self.fitted["features"], self.notes = graphs.fitted, graphs.notes()
-        self.graph = graphs.build(links=links).to(inputs.device)
-        self.seen_graph = self.graph if nodes is None else graphs.build(nodes).to(inputs.device)
-        index = network.link_index[:, slice(None) if links is None else links]
-        self._seen_links = index if nodes is None else index[:, np.isin(index, nodes).all(0)]
-
-    def _use_samples(self, collection: Collection) -> None:
-        inputs = self.inputs
-        self.samples = samples = GraphSamples(
-            collection, inputs.builder, inputs.split, self.fitted.get("features"), supervised=False
-        )
-        self.ids, self.labels, self.file_order = samples.ids, samples.labels, samples.file_order
-        self.fitted["features"], self.notes = samples.fitted, list(samples.notes)
-        self.label_copies = samples.label_copies
-        if hasattr(samples, "parts"):
-            self.parts = samples.parts
-        rows = spread_sample(np.arange(len(samples)), 2 * self.batch_size)
-        self.graph = self.seen_graph = samples.batch(rows).to(inputs.device)
+    def _split_sizes(self) -> str:
+        return "no labels" if self.split is None else split_sizes(self.parts)
 
     def _fixed_loss(self, encoder: Encoder, draw: int) -> float:
         with fixed_randomness(self.inputs.device, draw):
-            return self.loss_on(encoder, self.seen_graph).item()
-
-    def _probe_scores(self, prefix: str, rows: np.ndarray) -> Metrics:
-        assert self.objective is not None
-        probe = fit_probe(rows, self.objective, self.parts)
-        return self.objective.scores(prefix, apply_probe(probe, rows[self.parts.test]), self.parts.test)
+            return self.loss_on(encoder, self.training_graph).item()
 
 
 @contextlib.contextmanager
 def fixed_randomness(device: torch.device, seed: int) -> Iterator[None]:
     """The same draws every time, leaving the generators as they were."""
-    others = [] if device.type == "cpu" else [device.index]
-    with torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
-        (torch.manual_seed if others else torch.default_generator.manual_seed)(seed)
-        yield
+    if device.type == "cpu":
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            yield
+    else:
+        with torch.random.fork_rng([device.index], device_type=device.type):
+            torch.manual_seed(seed)
+            yield

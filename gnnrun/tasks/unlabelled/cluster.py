@@ -1,4 +1,4 @@
-"""Grouping nodes, or whole graphs."""
+"""`task=cluster`: grouping nodes, or whole graphs."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
@@ -7,24 +7,35 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from pydantic import Field
-from scipy import sparse
-from torch import Tensor, nn
+from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.sparse import Pattern, SparseMatrix
-from gnnrun.tasks.task import Inputs, Metrics
-from gnnrun.tasks.unlabelled.contrast import ContrastTask
+from gnnrun.models.heads.embedding import ClusterHead
+from gnnrun.options import Count, Positive, Rate
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.objectives.classification import Classification
+from gnnrun.tasks.objectives.metrics import Metrics, prefixed
+from gnnrun.tasks.predictors.embedding import ClusterPredictor
+from gnnrun.tasks.task import Scoring, scored_parts
+from gnnrun.tasks.unlabelled import partitions
+from gnnrun.tasks.unlabelled.base import UnlabelledTask
+from gnnrun.tasks.unlabelled.contrastive import VIEW_OPTIONS, Form, Views, make_contrast
+from gnnrun.tasks.unlabelled.items import EmbeddableNodes
+from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, Unlabelled, prepare_unlabelled
 
-CONTRAST_OPTIONS = ("form", "edge_rate", "feature_rate", "temperature", "negatives")
+ASSIGNMENT_DROPOUT = 0.5
 
 
-class ClusterTask(ContrastTask):
-    """`kmeans` clusters the unit embeddings that contrast learns. `modularity` (DMoN) trains soft assignments to
-    raise the modularity, with a penalty on putting everything in one cluster."""
+class ClusterTask(UnlabelledTask):
+    """`kmeans` clusters the unit embeddings that contrast learns. `modularity` trains soft assignments (DMoN)."""
+
+    predictor_class = ClusterPredictor
+    predictor: ClusterPredictor
+    head: ClusterHead
 
     def __init__(
         self,
@@ -32,117 +43,115 @@ class ClusterTask(ContrastTask):
         *,
         method: Literal["kmeans", "modularity"] = "kmeans",
         clusters: Annotated[int, Field(ge=2)] | None = None,
-        **contrast: Any,
+        form: Form = "views",
+        edge_rate: Rate = 0.3,
+        feature_rate: Rate = 0.3,
+        temperature: Positive = 0.5,
+        negatives: Count = 511,
+        pooling: FlatPooling | None = None,
+        batch_size: Count = 128,
+        hold_out: HoldOut = "none",
     ) -> None:
-        super().__init__(inputs, **contrast)
-        self.classified = self.probed and self.labels is not None and self.labels.classes is not None
-        classes = len(self.labels.classes) if self.labels and self.labels.classes else None
-        if classes and self.objective:
-            classes = self.objective.width  # Those of the training part.
-        self.idle["task.positive"] = "clusters have no positive class"
-        self.count: int = self.fitted.setdefault("clusters", clusters or classes or 0)
-        if not self.count or (self.count > len(self.ids) and inputs.split is not None):
-            raise InputError(f"Say how many groups to make with task.clusters=K, at most {len(self.ids):,}.")
-        if clusters is None:
-            self.notes.append(f"Making {self.count} clusters, as many as there are classes.")
-        self.assign = nn.Linear(inputs.width, self.count) if method == "modularity" else None
-        if self.assign is not None:
-            if self.samples is not None or not self.graph.num_edges:
-                raise InputError("task.method=modularity needs one network with edges. Use task.method=kmeans.")
-            self.slope = nn.SELU()
-            self.idle |= {f"task.{name}": "task.method=modularity does not contrast" for name in CONTRAST_OPTIONS}
-        self.centres: Tensor
-        self.register_buffer("centres", torch.zeros(self.count, inputs.width))
-        structure = ("modularity", "conductance") if self.samples is None and self.graph.num_edges else ("silhouette",)
-        self.reads_edges = "modularity" in structure
-        self.shown, self.references = ("nmi",) * self.classified + structure, ()
+        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive=None)
+        items = prepared.items
+        has_edges = isinstance(items, EmbeddableNodes) and items.example.num_edges > 0
+        predictor = self.predictor_class(
+            method=method,
+            clusters=_num_clusters(clusters, prepared),
+            form=form,
+            **prepared.predictor_fields(inputs, pooling, batch_size),
+        )
+        if method == "modularity" and not has_edges:
+            raise InputError("task.method=modularity needs one network with edges. Use task.method=kmeans.")
+        # Either method draws these weights, and before the head's: otherwise a seed would give other results.
+        views = Views(edge_rate=edge_rate, feature_rate=feature_rate, temperature=temperature, negatives=negatives)
+        contrast = make_contrast(form, inputs.width, views)
+        super().__init__(inputs, prepared, predictor, reads_edges=has_edges)
+
+        self.contrast = contrast
+        self.has_edges = has_edges
+        self.counts_classes = clusters is None
+        self.classes = None
+        """Of each item, if the clusters can be compared with any."""
+        shown = ("modularity", "conductance") if has_edges else ("silhouette",)
+        if isinstance(prepared.objective, Classification) and items.labels is not None:
+            self.classes = items.labels.values
+        self.scoring = Scoring(score="loss", shown=shown if self.classes is None else ("nmi", *shown))
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        if self.assign is None:
-            return super().loss_on(encoder, graph)
-        shares = self.assign(F.dropout(self.activate(encoder(graph).output), 0.5, self.training)).softmax(1)
-        joined = graph.from_edges("undirected", lambda: _undirected(graph)) @ shares
-        volume = joined.sum(0)
-        modularity = ((shares * joined).sum() - volume.square().sum() / volume.sum()) / volume.sum()
-        return shares.sum(0).norm() * self.count**0.5 / len(shares) - 1 - modularity
+        if self.predictor.method == "kmeans":
+            return self.contrast(encoder, self.head, graph)
+        z = F.dropout(self.head.of_nodes(encoder, graph), ASSIGNMENT_DROPOUT, self.training)
+        return partitions.modularity_loss(self.head(z).softmax(1), graph)
 
     def before_training(self, encoder: Encoder) -> None:
         """There is no linear probe to compare with."""
 
     def after_training(self, encoder: Encoder) -> None:
-        if self.assign is None:
-            self.centres.copy_(
-                torch.from_numpy(self._kmeans(F.normalize(self.embed(encoder), dim=1).cpu().numpy()).cluster_centers_)
-            )
+        if self.predictor.method == "kmeans":
+            kmeans = self._kmeans(_unit_rows(self.embeddings(encoder)), starts=10)
+            self.head.centres.copy_(torch.from_numpy(kmeans.cluster_centers_))
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         """The structural scores are of the whole partition, so they are the same under each part's name."""
-        rows = self.embed(encoder)
-        clusters = self._clusters(rows)
-        whole = self._structure(clusters, F.normalize(rows, dim=1).cpu().numpy())
-        metrics = whole | (self._agreement("", clusters, slice(None)) if self.classified else {})
-        for part in self.with_fresh_items(parts) if self.classified else parts:
-            metrics |= {f"{part}/{name}": value for name, value in whole.items()}
-            metrics |= self._agreement(f"{part}/", clusters, self.parts[part]) if self.classified else {}
+        output = self.data.apply(self.model_with(encoder))
+        clusters = output.values.argmax(1).cpu().numpy()
+        structure = self._structure(clusters, _unit_rows(output.embeddings))
+        metrics = structure | self._agreement(clusters, part=None)
+        for part in parts if self.classes is None else scored_parts(self.parts, parts):
+            metrics |= prefixed(part, structure | self._agreement(clusters, part))
         return metrics
 
     def baselines(self) -> Metrics:
-        """k-means on the raw features."""
-        if self.graph.x.is_sparse:
+        """k-means on the plain features."""
+        features = None if self.graph.x.is_sparse else self.data.plain_features()
+        if features is None:
             return {}
-        raw = self.graph.x.cpu().numpy() if self.samples is None else self.samples.flat(np.arange(len(self.ids)))
-        clusters = self._kmeans(raw, starts=1).labels_
-        metrics = {f"baseline/{name}": value for name, value in self._structure(clusters, raw).items()}
-        return metrics | (self._agreement("baseline/", clusters, self.parts.test) if self.classified else {})
+        clusters = self._kmeans(features, starts=1).labels_
+        return prefixed("baseline", self._structure(clusters, features) | self._agreement(clusters, "test"))
 
-    def columns(self, rows: Tensor) -> dict[str, Any]:
-        known = {name: values for name, values in super().columns(rows).items() if name.startswith("label")}
-        return known | {"cluster": self._clusters(rows)}
+    def notes(self) -> list[str]:
+        notes = super().notes()
+        if self.counts_classes:
+            notes.append(f"Making {self.predictor.clusters} clusters, as many as there are classes.")
+        return notes
 
-    def _clusters(self, rows: Tensor) -> np.ndarray:
-        scores = -torch.cdist(F.normalize(rows, dim=1), self.centres) if self.assign is None else self.assign(rows)
-        return scores.argmax(1).cpu().numpy()
+    def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options() | self.contrast.unused_options()
+        if self.predictor.method == "modularity":
+            unused |= dict.fromkeys(("task.form", *VIEW_OPTIONS), "task.method=modularity does not contrast")
+        return unused
 
-    def _kmeans(self, rows: np.ndarray, starts: int = 10) -> Any:
+    def _kmeans(self, points: np.ndarray, starts: int) -> Any:
         from sklearn.cluster import KMeans  # Slow to import, and most runs need none of scikit-learn.
 
-        return KMeans(self.count, n_init=starts, random_state=self.inputs.seed).fit(rows)
+        return KMeans(self.predictor.clusters, n_init=starts, random_state=self.inputs.seed).fit(points)
 
-    def _structure(self, clusters: np.ndarray, rows: np.ndarray) -> Metrics:
-        if "modularity" in self.shown:
-            return partition_quality(adjacency(self.graph.edge_index.cpu().numpy(), len(clusters)), clusters)
-        from sklearn.metrics import silhouette_score
+    def _structure(self, clusters: np.ndarray, points: np.ndarray) -> Metrics:
+        if not self.has_edges:
+            return partitions.silhouette(points, clusters)
+        return partitions.partition_quality(adjacency(self.graph.edge_index.cpu().numpy(), len(clusters)), clusters)
 
-        step = 1 + len(rows) // 5000
-        defined = 1 < len(set(clusters[::step])) < len(clusters[::step])
-        return {"silhouette": float(silhouette_score(rows[::step], clusters[::step])) if defined else np.nan}
-
-    def _agreement(self, prefix: str, clusters: np.ndarray, rows: np.ndarray | slice) -> Metrics:
-        from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-
-        assert self.labels is not None
-        truth = self.labels.values[rows]
-        pair = truth[truth >= 0], clusters[rows][truth >= 0]
-        return {f"{prefix}nmi": normalized_mutual_info_score(*pair), f"{prefix}ari": adjusted_rand_score(*pair)}
+    def _agreement(self, clusters: np.ndarray, part: str | None) -> Metrics:
+        """On one part, or on all items."""
+        if self.classes is None:
+            return {}
+        items = slice(None) if part is None else self.parts[part]
+        return partitions.agreement(self.classes[items], clusters[items])
 
 
-def partition_quality(matrix: sparse.csr_array, clusters: np.ndarray) -> Metrics:
-    """Conductance is each cluster's cut over the smaller of its own volume and the rest's, averaged."""
-    source, target = (clusters[end] for end in matrix.nonzero())
-    volume = np.bincount(source, minlength=clusters.max() + 1)
-    inside = np.bincount(source[source == target], minlength=len(volume))
-    smaller = np.minimum(volume, len(source) - volume)
-    return {
-        "modularity": float((inside / len(source) - (volume / len(source)) ** 2).sum()),
-        "conductance": float(((volume - inside)[smaller > 0] / smaller[smaller > 0]).mean())
-        if smaller.any()
-        else np.nan,
-    }
+def _num_clusters(asked: int | None, prepared: Unlabelled) -> int:
+    labels = prepared.items.labels
+    count = asked
+    if count is None and isinstance(prepared.objective, Classification):
+        count = prepared.objective.width  # The classes of the training part.
+    elif count is None and labels is not None and labels.classes:
+        count = len(labels.classes)
+    num_items = len(prepared.items.ids)
+    if count is None or count > num_items:
+        raise InputError(f"Say how many groups to make with task.clusters=K, at most {num_items:,}.")
+    return count
 
 
-def _undirected(graph: Graph) -> SparseMatrix:
-    ends = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes).nonzero()
-    row, column = (torch.from_numpy(end).to(graph.edge_index) for end in ends)
-    return SparseMatrix(
-        Pattern(row, column, (graph.num_nodes, graph.num_nodes)), torch.ones(len(row), device=row.device)
-    )
+def _unit_rows(embeddings: Tensor) -> np.ndarray:
+    return F.normalize(embeddings, dim=1).cpu().numpy()

@@ -1,7 +1,7 @@
-"""node2vec's objective: nodes that a random walk visits close together get similar rows."""
+"""`task=walks`, node2vec's objective: nodes that a random walk visits close together get similar embeddings."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import torch
 import torch.nn.functional as F
@@ -10,52 +10,23 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.graphs.transforms.structural import adjacency
+from gnnrun.graphs.batching.walker import Walker
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count
-from gnnrun.tasks.task import Inputs
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.objectives.objective import PositiveClass
+from gnnrun.tasks.predictors.embedding import WalkPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
+from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
 
 Bias = Annotated[float, Field(ge=0.05, le=20)]
 WALKS_A_STEP = 2048
 
 
-class Walker:
-    """Second-order walks on the undirected graph, for all walkers at once. A node without edges stays where it is."""
-
-    def __init__(self, graph: Graph) -> None:
-        matrix, self.nodes = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes), graph.num_nodes
-        matrix.sort_indices()
-        self.starts, self.neighbours = torch.from_numpy(matrix.indptr).long(), torch.from_numpy(matrix.indices).long()
-        self.keys = torch.repeat_interleave(self.starts.diff()) * self.nodes + self.neighbours
-
-    def walks(self, starts: Tensor, length: int, p: float, q: float) -> Tensor:
-        """Going back has weight 1/p, staying beside the last node 1, and moving on 1/q. Drawn by rejection."""
-        steps = [starts, self._step(starts)]
-        while len(steps) < length:
-            last, here = steps[-2:]
-            new, waiting = self._step(here), torch.arange(len(here) if (p, q) != (1, 1) else 0)
-            while len(waiting):
-                keys = last[waiting] * self.nodes + new[waiting]
-                beside = self.keys[torch.searchsorted(self.keys, keys).clamp(max=len(self.keys) - 1)] == keys
-                weight = torch.where(new[waiting] == last[waiting], 1 / p, torch.where(beside, 1.0, 1 / q))
-                waiting = waiting[torch.rand(len(waiting)) * max(1, 1 / p, 1 / q) > weight]
-                new[waiting] = self._step(here[waiting])
-            steps.append(new)
-        return torch.stack(steps, 1)
-
-    def _step(self, here: Tensor) -> Tensor:
-        degree = self.starts[here + 1] - self.starts[here]
-        chosen = self.starts[here] + torch.randint(2**31, here.shape) % degree.clamp(min=1)
-        return torch.where(degree > 0, self.neighbours[chosen.clamp(max=len(self.neighbours) - 1)], here)
-
-
 class WalkTask(UnlabelledTask):
-    """An epoch is one walk from every node. Skip-gram with negative sampling, where a walk's pairs share
-    `negatives`."""
+    """An epoch is one walk from every node. Skip-gram with negative sampling; a walk's pairs share `negatives`."""
 
-    reads_edges = True
-    facts = {"walks": True}  # noqa: RUF012
+    predictor_class = WalkPredictor
 
     def __init__(
         self,
@@ -66,29 +37,40 @@ class WalkTask(UnlabelledTask):
         p: Bias = 1.0,
         q: Bias = 1.0,
         negatives: Count = 10,
-        **unlabelled: Any,
+        pooling: FlatPooling | None = None,
+        batch_size: Count = 128,
+        hold_out: HoldOut = "none",
+        positive: PositiveClass = None,
     ) -> None:
-        super().__init__(inputs, **unlabelled)
-        if self.samples is not None or not self.seen_graph.num_edges:
+        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive)
+        predictor = self.predictor_class(**prepared.predictor_fields(inputs, pooling, batch_size))
+        super().__init__(inputs, prepared, predictor, reads_edges=True)
+        if not self.capabilities.on_one_network or not self.training_graph.num_edges:
             raise InputError("Random walks need one network with edges. For whole graphs, use task=contrast.")
-        self.length, self.p, self.q, self.negatives = length, p, q, negatives
-        apart = (torch.arange(length)[:, None] - torch.arange(length)).abs()
-        self.near = ((apart > 0) & (apart <= context)).float().to(inputs.device)
-        self.walker = Walker(self.seen_graph)
+        self.length = length
+        self.p = p
+        self.q = q
+        self.negatives = negatives
+        self.walker = Walker(self.training_graph)
+        steps_apart = (torch.arange(length)[:, None] - torch.arange(length)).abs()
+        self._is_context = ((steps_apart > 0) & (steps_apart <= context)).float().to(inputs.device)
 
-    def activate(self, output: Tensor) -> Tensor:
-        return output
-
-    def batches(self) -> Iterable[Tensor]:
-        return torch.randperm(self.seen_graph.num_nodes).tensor_split(-(-self.seen_graph.num_nodes // WALKS_A_STEP))
+    def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
+        """The nodes that walks start from."""
+        num_nodes = self.training_graph.num_nodes
+        return torch.randperm(num_nodes, generator=generator).tensor_split(-(-num_nodes // WALKS_A_STEP))
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
-        rows = encoder(self.seen_graph).output
+        z = encoder(self.training_graph).output
         walks = self.walker.walks(batch, self.length, self.p, self.q)
-        nodes = torch.cat([walks, torch.randint(len(rows), (len(batch), self.negatives))], 1).to(rows.device)
-        chosen = rows.index_select(0, nodes.flatten()).view(*nodes.shape, -1)
-        together, apart = (chosen[:, : self.length] @ chosen.mT).split([self.length, self.negatives], 2)
-        return (F.softplus(-together).mean(0) * self.near).sum() / self.near.sum() + F.softplus(apart).mean()
+        strangers = torch.randint(len(z), (len(batch), self.negatives))
+        nodes = torch.cat([walks, strangers], 1).to(z.device)
+        chosen = z.index_select(0, nodes.flatten()).view(*nodes.shape, -1)  # [walks, length + negatives, width]
+        logits = chosen[:, : self.length] @ chosen.mT
+        within_walk, with_strangers = logits.split([self.length, self.negatives], 2)
+        context_loss = (F.softplus(-within_walk).mean(0) * self._is_context).sum() / self._is_context.sum()
+        return context_loss + F.softplus(with_strangers).mean()
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        return self.loss(encoder, next(iter(self.batches())))
+        first_batch = next(iter(self.batches(torch.default_generator)))
+        return self.loss(encoder, first_batch)

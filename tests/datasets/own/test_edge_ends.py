@@ -89,7 +89,7 @@ def test_rows_that_may_be_no_links_are_refused_where_links_are_predicted():
     write("edges.csv", source=source, target=target, label=np.arange(70) % 2)
     line = "dataset=csv dataset.edges=edges.csv task=link"
     assert "may say which rows are links" in refusal(line)
-    assert len(assemble(f"{line} dataset.edge_label=label").task.links) == 70
+    assert len(assemble(f"{line} dataset.edge_label=label").task.data.links) == 70
 
 
 def users_and_items():
@@ -129,14 +129,14 @@ def test_ids_may_repeat_between_node_types(gnnrun):
     line = "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.node_type=kind task=link"
     write("edges.csv", source=users, target=items)
     assert "dataset.source_type=" in refusal(line)
-    expected = assemble(f"{line} dataset.bipartite=true").task.links.index
+    expected = assemble(f"{line} dataset.bipartite=true").task.data.links.index
     assert np.array_equal(
-        assemble(f"{line} dataset.source_type=user dataset.target_type=item").task.links.index, expected
+        assemble(f"{line} dataset.source_type=user dataset.target_type=item").task.data.links.index, expected
     )
     write("edges.csv", source=users, target=items, source_type="user", target_type="item")
-    assert np.array_equal(assemble(line).task.links.index, expected)
+    assert np.array_equal(assemble(line).task.data.links.index, expected)
     write("edges.csv", user_id=users, item_id=items)
-    assert np.array_equal(assemble(line).task.links.index, expected)
+    assert np.array_equal(assemble(line).task.data.links.index, expected)
 
     run = gnnrun(f"{line} epochs=2").run
     gnnrun(f"predict {run} --pairs edges.csv --out scored.csv")

@@ -96,9 +96,9 @@ def test_formats_without_weights(name):
 def test_a_graph_file_brings_its_attributes(name, option):
     WRITERS[name](example(), name)
     task = assemble(f"dataset=csv dataset.{option}={name} dataset.label=team").task
-    assert task.graphs.feature_names == ["size"]
+    assert task.data.feature_names == ["size"]
     assert task.graph.num_edges == 140
-    assert task.network.labels.values.tolist() == [0, 1] * 15
+    assert task.labels.values.tolist() == [0, 1] * 15
 
 
 def test_pajek_as_its_own_program_writes_it():
@@ -172,7 +172,7 @@ def test_gephis_tables_have_direction_and_display_names():
     source, target = zip(*graph.edges, strict=True)
     write("edges.csv", Source=source, Target=target, Type="Directed", Id=range(70), Label="", Weight=1)
     line = "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv"
-    assert edges_of(assemble(f"{line} task=link").task.network) == set(graph.edges)
+    assert edges_of(assemble(f"{line} task=link").record) == set(graph.edges)
     assert "like a name" in refusal(line)
     write("edges.csv", Source=[0, 1], Target=[1, 2], Type=["Directed", "Undirected"])
     assert edges_of(UserTables(edges="edges.csv").read()) == {(0, 1), (1, 2), (2, 1)}

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
-from helpers import assemble, edit, result_of, same, text_table
+from helpers import assemble, edit, fitted, result_of, same, text_table
 
 from gnnrun.datasets.own.tables import UserTables
 
@@ -76,7 +76,7 @@ def test_a_negative_weight_is_refused_where_degrees_are_needed(gnnrun):
 
 def test_scalers_and_vocabularies_see_training_rows_only():
     before = assemble(sample_files.network()).task
-    held_out = before.network.ids[np.append(before.parts.val, before.parts.test)]
+    held_out = before.data.network.ids[np.append(before.parts.val, before.parts.test)]
     edit(
         "nodes.csv",
         lambda table: table.assign(
@@ -85,7 +85,7 @@ def test_scalers_and_vocabularies_see_training_rows_only():
         ),
     )
     after = assemble(FILES).task
-    assert same(before.fitted, after.fitted)
+    assert same(fitted(before), fitted(after))
     assert not torch.equal(before.graph.x, after.graph.x)
     assert after.graph.x[after.parts.train, 0].mean().item() == pytest.approx(0, abs=1e-5)
 

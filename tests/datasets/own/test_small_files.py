@@ -12,13 +12,13 @@ NODES = "dataset=csv dataset.nodes=nodes.csv graph=none"
 def test_the_last_column_is_the_label_where_rows_are_numbered():
     np.savetxt("t.txt", np.column_stack([np.arange(60) % 7, np.arange(60) % 5, np.arange(60) % 2]), "%d", "\t")
     task = assemble("dataset=csv dataset.nodes=t.txt dataset.label=-1 graph=knn").task
-    assert task.graphs.feature_names == ["1", "2"]
+    assert task.data.feature_names == ["1", "2"]
     assert sorted(task.objective.classes) == ["0", "1"]
 
 
 def test_a_first_column_with_a_blank_is_a_feature():
     write("nodes.csv", colour=["red", "", "blue"] * 20, label=["a", "b"] * 30)
-    assert assemble(NODES).task.graphs.feature_names == ["colour=blue", "colour=red"]
+    assert assemble(NODES).task.data.feature_names == ["colour=blue", "colour=red"]
 
 
 def test_an_edge_file_with_only_a_header_is_a_graph_without_edges(gnnrun):

@@ -1,0 +1,96 @@
+"""Each user's ratings as a signal on a graph of items."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.graph import Graph
+from gnnrun.data.records import Ratings
+from gnnrun.graphs.batching.shared import SharedGraph
+
+USER_SHRINKAGE = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Biases:
+    """What the training ratings say of each item, before any graph."""
+
+    items: UsersNames
+    titles: UsersNames | None
+    of_items: Tensor
+    mean: float
+    deviation: float
+    lowest: float
+    highest: float
+
+
+class UserBatch(NamedTuple):
+    graph: Graph
+    user_bias: np.ndarray
+
+
+class RatingSignals:
+    """Items are numbered as in `biases`, with −1 for one that training never met. `nodes` are those on the graph.
+
+    With `centre`, a signal is each rating less the mean, the item's bias and the user's, beside a flag for being
+    rated. Without, it is the rating itself, and 0 where there is none.
+    """
+
+    def __init__(
+        self, ratings: Ratings, item: np.ndarray, biases: Biases, nodes: np.ndarray, graph: Graph, centre: bool
+    ) -> None:
+        self.ratings = ratings
+        self.item = item
+        """Of each rating."""
+        self.biases = biases
+        self.nodes = nodes
+        self.centre = centre
+        self.shared = SharedGraph(graph)
+        self.item_ids = np.array(biases.items, dtype=object)
+
+        # Both have a last entry for the unknown item.
+        self._item_bias = np.append(biases.of_items.numpy(), 0)
+        self.node_of_item = np.full(len(biases.items) + 1, -1)
+        self.node_of_item[nodes] = np.arange(len(nodes))
+
+    def by_user(self, shown: np.ndarray) -> sparse.csr_array:
+        """[users, ratings], with an entry for each of the ratings `shown`, so that a user's are quick to find."""
+        ratings = self.ratings
+        entries = (np.ones(len(shown), dtype=bool), (ratings.user[shown], shown))
+        return sparse.csr_array(entries, shape=(len(ratings.users), len(ratings.values)))
+
+    def of_users(self, users: np.ndarray, shown: sparse.csr_array, device: torch.device) -> UserBatch:
+        """`shown` comes from `by_user`."""
+        member, ratings = entries_of(shown[users])
+        return self.of_ratings(ratings, member, len(users), device)
+
+    def of_ratings(self, ratings: np.ndarray, member: np.ndarray, num_users: int, device: torch.device) -> UserBatch:
+        """`member` says which of the batch's users gave each of the `ratings`."""
+        values = self.ratings.values[ratings]
+        item = self.item[ratings]
+        residual = values - self.biases.mean - self._item_bias[item]
+        counts = np.bincount(member, minlength=num_users)
+        user_bias = np.bincount(member, residual, num_users) / (counts + USER_SHRINKAGE)
+
+        columns = [values]
+        if self.centre:
+            columns = [(residual - user_bias[member]) / self.biases.deviation, np.ones(len(values))]
+        node = self.node_of_item[item]
+        on_graph = node >= 0
+        signals = np.zeros((num_users, len(self.nodes), len(columns)), dtype=np.float32)
+        signals[member[on_graph], node[on_graph]] = np.stack(columns, 1)[on_graph]
+        return UserBatch(self.shared.carrying(torch.from_numpy(signals).to(device)), user_bias)
+
+    def from_biases(self, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """The ratings of `item` by the batch's `member`, as the biases alone would have them."""
+        return self.biases.mean + self._item_bias[item] + batch.user_bias[member]
+
+
+def entries_of(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the column of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices

@@ -1,0 +1,31 @@
+"""Which preprocessor a saved state belongs to."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
+from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
+from gnnrun.graphs.preprocessors.ratings import RatingPreprocessor, RatingState
+from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
+from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
+
+PreprocessorState = Annotated[
+    NetworkState | SeriesState | EventState | ScanState | RatingState, Field(discriminator="kind")
+]
+
+
+def preprocessor_for(state: PreprocessorState, builder: Builder) -> Preprocessor:
+    match state:
+        case NetworkState():
+            return NetworkPreprocessor(builder, state)
+        case SeriesState():
+            return SeriesPreprocessor(builder, state)
+        case EventState():
+            return EventPreprocessor(builder, state)
+        case ScanState():
+            return ScanPreprocessor(builder, state)
+        case RatingState():
+            return RatingPreprocessor(builder, state)

@@ -1,0 +1,163 @@
+"""Applying a finished run to its own data, with its split, or else to new data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gnnrun.data.records import Record
+from gnnrun.errors import InputError, listing, suggest
+from gnnrun.inference.saved_model import SavedModel, SavedRun
+from gnnrun.models.model import Model
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.components import load_components
+from gnnrun.runs.experiment import Experiment
+from gnnrun.store.config import Config
+from gnnrun.store.questions import hash_files, named_files
+from gnnrun.tasks.inputs import Fitted
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor
+from gnnrun.training.devices import describe_device
+
+CHANGED = "The data has changed since this run was trained."
+Warn = Callable[[str], None]
+
+
+class DataGone(InputError):
+    """The files that a run was trained on are no longer there."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Applied:
+    """A trained model together with some data."""
+
+    predictor: Predictor
+    model: Model
+    record: Record
+    data: Any
+    """The record, as the predictor has prepared it."""
+    predict: Callable[[], Predictions]
+    is_new_data: bool
+    notes: tuple[str, ...] = ()
+    """What was done to new data. The run has already said that of its own."""
+
+
+def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Applied:
+    """The data is new if `changes` has `dataset.` keys, or if the run's files have changed."""
+    config = _with_changes(saved.result.config, changes)
+    dataset_changes = {key: value for key, value in changes.items() if key.startswith("dataset.")}
+    assembler = Assembler(code=saved.code)
+    if dataset_changes:
+        applied = _on_new_data(saved, config, dataset_changes)
+    elif _reads_the_same(saved, config, assembler):
+        applied = _on_own_data(saved, config, assembler)
+    else:
+        try:
+            applied = _on_new_data(saved, config, {})
+        except InputError as error:
+            raise InputError(f"{CHANGED} It cannot be used as it is now:", *error.args) from error
+        warn(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
+    for difference in saved.code.differences():
+        warn(difference)
+    return applied
+
+
+def reassemble(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Experiment:
+    """The run as it was before training, on its own data and split, for a probe."""
+    config = _with_changes(saved.result.config, changes)
+    assembler = Assembler(code=saved.code)
+    if not _reads_the_same(saved, config, assembler):
+        raise InputError(f"{CHANGED} A probe needs the run's own split: restore the files, or train a new run.")
+    experiment = _experiment(saved, config, assembler)
+    for difference in saved.code.differences():
+        warn(difference)
+    return experiment
+
+
+def _experiment(saved: SavedRun, config: Config, assembler: Assembler) -> Experiment:
+    state = saved.preprocessing.fitted
+    experiment = assembler.assemble(config, Fitted(state.preprocessor, state.objective, keeps_item_graph=True))
+    experiment.use_threads()
+    return experiment
+
+
+def _on_own_data(saved: SavedRun, config: Config, assembler: Assembler) -> Applied:
+    experiment = _experiment(saved, config, assembler)
+    saved.load_into(experiment.modules)
+    task = experiment.task
+    return Applied(
+        predictor=task.predictor,
+        model=task.model_with(experiment.encoder),
+        record=experiment.record,
+        data=task.data,
+        predict=lambda: task.predict(experiment.encoder),
+        is_new_data=False,
+    )
+
+
+def _on_new_data(saved: SavedRun, config: Config, dataset_changes: dict[str, Any]) -> Applied:
+    inferred = saved.preprocessing.inferred_options
+    as_in_training = {f"dataset.{key}": value for key, value in inferred.items() if not key.startswith("_")}
+    # A task's own stride for new data would win over one that was typed.
+    options = {"test_stride": None} if "dataset.stride" in dataset_changes else {}
+    loaded = SavedModel(saved, config.with_values(as_in_training | dataset_changes), options)
+
+    predictor = loaded.predictor
+    record = loaded.read()
+    data = predictor.prepare(record)
+    model = loaded.model_for(data, record)
+    notes = [*record.notes, *predictor.notes(data)]
+    if config.device == "auto":
+        notes.append(f"device=auto chose {describe_device(predictor.device)}.")
+    return Applied(
+        predictor=predictor,
+        model=model,
+        record=record,
+        data=data,
+        predict=lambda: predictor.predict(model, data),
+        is_new_data=True,
+        notes=tuple(notes),
+    )
+
+
+def _with_changes(stored: Config, changes: dict[str, Any]) -> Config:
+    """With the changes outside the data set. Raises for any that a saved run cannot take."""
+    of_the_machine = ["device", "data_dir"]
+    allowed = [*of_the_machine, *(f"dataset.{name}" for name in stored.dataset.options if not name.startswith("_"))]
+    for key in changes:
+        if key not in allowed:
+            raise InputError(f"A saved run cannot take {key}. {suggest(key, allowed)}")
+    return stored.with_values({"device": "auto"} | {key: changes[key] for key in of_the_machine if key in changes})
+
+
+def _reads_the_same(saved: SavedRun, config: Config, assembler: Assembler) -> bool:
+    """Files that no longer serve for training, say because their labels are gone, may still serve as new data."""
+    load_components(config, assembler.code)  # Code that cannot be loaded is no sign that the data is gone.
+    try:
+        return assembler.record(config).fingerprint == saved.result.data_fingerprint
+    except InputError as error:
+        trained_on = saved.result.data_files
+        changed = _changed_files(config, trained_on)
+        if _is_gone(config, error):
+            if changed:
+                stale = f"{listing(changed)} has changed, so the saved results are stale."
+                raise InputError(*error.args, stale) from error
+            raise DataGone(*error.args) from error
+        cannot_tell = bool(named_files(config)) and not trained_on  # 0.1.0 kept no hashes of files.
+        if changed or cannot_tell:
+            return False
+        raise
+
+
+def _changed_files(config: Config, trained_on: dict[str, str]) -> list[str]:
+    files = named_files(config)
+    hashes = hash_files(config)
+    return [files[key].name for key in hashes if key in trained_on and hashes[key] != trained_on[key]]
+
+
+def _is_gone(config: Config, error: InputError) -> bool:
+    """A public data set names no files. It is gone if its folder is, or if it could not be fetched again."""
+    files = named_files(config)
+    if files:
+        return not all(path.exists() for path in files.values())
+    is_unfetched = isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError)
+    return is_unfetched or not any(Path(config.data_dir).glob("*"))

@@ -1,0 +1,138 @@
+"""A finished run's model, brought back without the data that it was trained on."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gnnrun.data.records import Record
+from gnnrun.errors import InputError
+from gnnrun.models.model import Model, Shape
+from gnnrun.runs.assembly import require_suitable
+from gnnrun.runs.components import load_components
+from gnnrun.runs.memory import require_room_to_predict
+from gnnrun.runs.preprocessing import Preprocessing
+from gnnrun.store.config import Config
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.migrations.weights import upgrade_weights
+from gnnrun.store.result import Result
+from gnnrun.store.user_code.code import UserCode
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor
+from gnnrun.tasks.task import Task
+from gnnrun.training.devices import choose_device
+from gnnrun.training.threads import use_threads
+
+DOES_NOT_FIT = (
+    "The saved weights do not fit this data. Give files with the same feature and edge columns as in training."
+)
+ENCODER_PREFIX = "encoder."
+HEAD_PREFIX = "task.head."
+
+
+class SavedRun:
+    """What a finished run's folder holds. Its own code is loaded only with `trust`."""
+
+    def __init__(self, run: RunFolder, trust: bool) -> None:
+        self.folder = run
+        self.result: Result = run.result()
+        if self.result.status != "finished":
+            raise InputError(
+                f"{run.path.name} is {self.result.status}, so it has no model. Finish it with "
+                f"`gnnrun resume {run.path}`."
+            )
+        self.code = UserCode.stored(run.path, self.result.code, [self.result.config], trust)
+        self.preprocessing = Preprocessing.load(run, self.result.config)
+
+    @cached_property
+    def weights(self) -> dict[str, Tensor]:
+        self.folder.whole_file("weights.pt", self.result)
+        return self.folder.load("weights")
+
+    def load_into(self, modules: nn.Module) -> None:
+        """`modules` are an experiment's."""
+        _load(modules, upgrade_weights(self.weights, modules.state_dict()))
+
+
+class SavedModel:
+    """A run's predictor and model, for any record of the kind that it was trained on.
+
+    `config` is the run's, with the device to use. `options` replace some of the predictor's.
+    """
+
+    def __init__(self, saved: SavedRun, config: Config, options: dict[str, Any] | None = None) -> None:
+        self.saved = saved
+        self.config = config
+        self._components = load_components(config, saved.code)
+        task_class: type[Task] = self._components["task"].source
+        _require_own_predictor(task_class)
+
+        fitted = saved.preprocessing.fitted
+        if options:
+            fitted = replace(fitted, options=fitted.options | options)
+        builder = self._components["graph"].build()
+        self.predictor: Predictor = fitted.restore(task_class.predictor_class, builder, choose_device(config.device, 0))
+        self.shape = fitted.shape
+        self.model = None if fitted.shape is None else self._build(fitted.shape)
+        """None for a run of 0.1.0, which did not save its shape."""
+
+    def read(self) -> Record:
+        """The data that the config names, which need have no labels."""
+        return self._components["dataset"].build(predicting=True).read()
+
+    @torch.no_grad()
+    def predict(self, record: Record) -> Predictions:
+        data = self.predictor.prepare(record)
+        return self.predictor.predict(self.model_for(data, record), data)
+
+    def model_for(self, data: Any, record: Record) -> Model:
+        """`data` is the record, prepared. It may differ from training's in what the weights do not depend on."""
+        shape = self.predictor.shape_of(data)
+        if self.shape is not None:
+            shape = replace(shape, nodes=self.shape.nodes)
+        model = self.model if self.model is not None and shape == self.shape else self._build(shape)
+
+        graph = model.head.prepare(self.predictor.example(data))
+        require_suitable(model.encoder, graph, record, has_new_nodes=True)
+        layers = 1 if self.config.layers is None else self.config.layers
+        require_room_to_predict(graph, model.encoder, layers, self.predictor.width)
+        use_threads(graph, self.predictor.width, self._components["trainer"].build().threads)
+        return model
+
+    def _build(self, shape: Shape) -> Model:
+        encoder = self._components["model"].build(out_channels=self.predictor.out_channels, **shape.encoder_facts())
+        if encoder.capabilities.transductive:  # Said here, since its weights may not even fit.
+            raise InputError(encoder.capabilities.transductive)
+        model = Model(encoder, self.predictor.make_head(shape))
+        # In weights.pt the head is the task's, beside what only the loss needed.
+        expected = {*encoder.state_dict(prefix=ENCODER_PREFIX), *model.head.state_dict(prefix=HEAD_PREFIX)}
+        weights = upgrade_weights(self.saved.weights, expected)
+        _load(encoder, _under(ENCODER_PREFIX, weights))
+        _load(model.head, _under(HEAD_PREFIX, weights))
+        return model.to(self.predictor.device).eval()
+
+
+def _under(prefix: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
+
+
+def _load(modules: nn.Module, weights: dict[str, Tensor]) -> None:
+    try:
+        modules.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(DOES_NOT_FIT) from error
+    modules.eval()
+
+
+def _require_own_predictor(task_class: type[Task]) -> None:
+    """A task exists only with a split, so what a subclass does in its `predict` would be skipped on new data."""
+    for base in task_class.__mro__:
+        if "predictor_class" in vars(base):
+            return
+        if "predict" in vars(base):
+            raise InputError(
+                f"{base.__name__} has a predict of its own, which cannot be used on new data. Move it to a subclass "
+                f"of {task_class.predictor_class.__name__}, name that in {base.__name__}.predictor_class, "
+                "and train again."
+            )

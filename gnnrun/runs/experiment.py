@@ -1,0 +1,109 @@
+"""The parts of one run, put together and ready to train."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from gnnrun.data.records import Record
+from gnnrun.graphs.batching.samples import Drawing
+from gnnrun.models.encoder import Encoder
+from gnnrun.runs.memory import Need
+from gnnrun.runs.pretrained import Start
+from gnnrun.store.config import Config
+from gnnrun.store.user_code.code import UserCode
+from gnnrun.tables.splits import NO_COLUMN
+from gnnrun.tasks.exposure import Hashes
+from gnnrun.tasks.task import Draws, Task
+from gnnrun.training.devices import describe_device
+from gnnrun.training.loop import trainable
+from gnnrun.training.threads import use_threads
+from gnnrun.training.trainer import Trainer
+
+EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
+"""Options of builders that change the edges and nothing else."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    config: Config
+    task: Task
+    encoder: Encoder
+    trainer: Trainer
+    model_options: dict[str, Any]
+    """The root options that the encoder takes."""
+    start: Start | None
+    """What came from the run in `init_from`."""
+    code: UserCode
+    need: Need
+    data_files: dict[str, str]
+    """A hash of each file that the data set's options name."""
+
+    @property
+    def record(self) -> Record:
+        return self.task.inputs.record
+
+    @property
+    def num_folds(self) -> int:
+        return 1 if self.task.split is None else self.task.split.num_folds
+
+    @property
+    def modules(self) -> nn.Module:
+        """All that trains. weights.pt is its `state_dict`."""
+        return trainable(self.encoder, self.task)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [*self.record.notes, *self.task.notes()]
+        if self.start is not None:
+            notes.append(self.start.note)
+        if self.task.split is not None:
+            notes += self.task.split.notes
+        if self.config.device == "auto":
+            notes.append(f"device=auto chose {describe_device(self.task.inputs.device)}.")
+        return notes
+
+    @functools.cached_property
+    def warnings(self) -> list[str]:
+        """What anybody who reads this run's scores must know."""
+        of_split = () if self.task.split is None else self.task.split.warnings
+        return [*of_split, *self.task.warnings(), *self.code.differences()]
+
+    def drawing(self) -> Drawing | None:
+        return self.task.drawing() if isinstance(self.task, Draws) else None
+
+    def seen(self) -> Hashes:
+        """What these weights have seen, in this run or in the one that it started from."""
+        seen = dict(self.task.exposure().seen)
+        if self.start is not None:
+            for kind, hashes in self.start.seen.items():
+                seen[kind] = np.concatenate([seen[kind], hashes]) if kind in seen else hashes
+        return seen
+
+    def unused_options(self) -> dict[str, str]:
+        """Options that were accepted but have no effect here, each with the reason."""
+        task = self.task
+        unused = self.encoder.unused_options() | task.unused_options() | self.trainer.unused_options()
+        if task.split is not None:
+            unused |= task.split.unused_options
+        if task.split is None or not task.split.was_drawn:
+            unused["split_seed"] = "the split is not drawn at random"
+        if self.config.freeze:
+            unused |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen")
+        if not task.graph.num_edges:
+            need_edges = ("drop_edge", "aggregation", "normalization", "trainer.fanout")
+            unused |= dict.fromkeys(need_edges, "the graph has no edges")
+        if not self.encoder.capabilities.reads_edges and not task.capabilities.reads_edges:
+            unused |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
+
+        if task.predictor.uses_width:  # It sets the head's width, even where the encoder has no hidden layer.
+            unused.pop("hidden", None)
+        for option in ("split", "edge_split"):
+            if self.config.dataset.options.get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
+                unused.pop(f"dataset.{option}", None)
+        return unused
+
+    def use_threads(self) -> None:
+        use_threads(self.task.graph, self.task.inputs.width, self.trainer.threads)

@@ -1,0 +1,97 @@
+"""What a task is built from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from gnnrun.data.feature_states import as_form
+from gnnrun.data.records import Labels, Network, Parts, Record
+from gnnrun.data.splits.split import Split
+from gnnrun.errors import InputError, listing
+from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.preprocessors.kinds import PreprocessorState
+from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
+from gnnrun.tasks.objectives.classes import ContentKey
+from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for
+from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
+
+
+class Sampling(NamedTuple):
+    """Train on batches of `batch_size` items, with at most `fanout` neighbours drawn for each node at each hop."""
+
+    fanout: int
+    batch_size: int
+
+
+class Fitted(NamedTuple):
+    """What an earlier run fitted. A task must use what it is given here, and fit only the rest."""
+
+    preprocessor: PreprocessorState | None = None
+    objective: ObjectiveState | None = None
+    keeps_item_graph: bool = False
+    """Whether a graph of rated items is kept too. It does not suit another split, or another `graph`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    record: Record
+    builder: Builder
+    split: Split
+    device: torch.device
+    width: int
+    """Of the embeddings that a head reads."""
+    seed: int
+    sampling: Sampling | None = None
+    pretrained: bool = False
+    """Whether the encoder starts from an earlier run."""
+    fitted: Fitted = Fitted()  # noqa: RUF009
+
+
+def fit_network(
+    inputs: Inputs,
+    network: Network,
+    train: np.ndarray,
+    *,
+    visible: Visible = EVERYTHING,
+    train_edge_rows: np.ndarray | None = None,
+    label_copies: Sequence[str] = (),
+) -> NetworkPreprocessor:
+    """`NetworkPreprocessor.fit`, unless an earlier run has done it."""
+    if inputs.fitted.preprocessor is not None:
+        return NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState))
+    return NetworkPreprocessor.fit(
+        network, inputs.builder, train, visible=visible, train_edge_rows=train_edge_rows, label_copies=label_copies
+    )
+
+
+def fit_objective(
+    inputs: Inputs,
+    labels: Labels,
+    parts: Parts,
+    content_key: ContentKey,
+    metric: Metric = "auto",
+    class_weights: ClassWeights = "none",
+    positive: PositiveClass = None,
+) -> LabelObjective:
+    """The objective that suits the labels, unless an earlier run has fitted one."""
+    state = inputs.fitted.objective
+    if state is None:
+        state = fit_labels(labels, parts, content_key, metric, class_weights, positive)
+    objective = objective_for(state, inputs.device)
+    assert isinstance(objective, LabelObjective)
+    if objective.score not in objective.metrics:
+        raise InputError(
+            f"task.metric={objective.score} does not suit these labels. Choose from: {listing(objective.metrics)}."
+        )
+    return objective
+
+
+def require_labels(labels: Labels | None, record: Record) -> Labels:
+    if labels is not None:
+        return labels
+    if record.label_problem:
+        raise InputError(record.label_problem)
+    raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")

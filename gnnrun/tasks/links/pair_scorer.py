@@ -1,0 +1,89 @@
+"""Links without types, told from pairs that are not linked."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnnrun.data.records import WITHOUT_REPEATS, Parts
+from gnnrun.graphs.transforms.structural import adjacency
+from gnnrun.models.heads.links import PairHead
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.links.data import LinkData
+from gnnrun.tasks.links.scorer import Embed, HeldOut, link_loss, on_device
+from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, of_ranks
+from gnnrun.tasks.sampling import Batch, training_batches
+from gnnrun.tasks.task import Scoring, scored_parts
+
+
+class PairScorer:
+    """Training draws `negatives` new pairs for each link at each step. Those that score a part are drawn once."""
+
+    scoring = Scoring(score="roc_auc", shown=("roc_auc", "average_precision"))
+
+    def __init__(self, inputs: Inputs, data: LinkData, parts: Parts, head: PairHead, negatives: int) -> None:
+        self.inputs = inputs
+        self.data = data
+        self.head = head
+        self.negatives_per_link = negatives
+        self.positive = {part: data.links.index[:, parts[part]] for part in scored_parts(parts)}
+
+        rng = np.random.default_rng(inputs.split.seed)
+        val, test = data.candidates.held_out(self.positive["val"], self.positive["test"], rng)
+        self.negative = {"train": val, "val": val, "test": test}
+        if parts.without_repeats is not None:  # As many as links, since average precision depends on the ratio.
+            self.negative[WITHOUT_REPEATS] = test[:, rng.permutation(test.shape[1])[: len(parts.without_repeats)]]
+
+        self._train = on_device(self.positive["train"], inputs.device)
+        self._train_keys = data.candidates.keys(self._train).unique()
+
+    def batches(self, generator: torch.Generator) -> Iterable[Batch]:
+        return training_batches(self._train.shape[1], self.inputs.sampling, generator)
+
+    def loss(self, embed: Embed, batch: Batch) -> Tensor:
+        positive = self._train[:, batch]
+        negative = self.data.candidates.for_training(positive, self.negatives_per_link, self._train_keys)
+        source, target = embed(torch.cat([positive, negative], 1).flatten()).chunk(2)
+        logits = self.head.decoder(source, target)
+        num_positive = positive.shape[1]
+        return link_loss(logits[:num_positive], logits[num_positive:])
+
+    def scores(self, part: str, z: Tensor) -> Metrics:
+        positive = self.head(z, on_device(self.positive[part], z.device)).float()
+        negative = self.head(z, on_device(self.negative[part], z.device)).float()
+        return {"loss": link_loss(positive, negative).item(), **ranking(positive.cpu().numpy(), negative.cpu().numpy())}
+
+    def baseline(self) -> Metrics:
+        """The number of common neighbours among the training links."""
+        matrix = adjacency(self.positive["train"], len(self.data.nodes.network))
+
+        def common_neighbours(pairs: np.ndarray) -> np.ndarray:
+            return matrix[pairs[0]].multiply(matrix[pairs[1]]).sum(1)
+
+        return ranking(common_neighbours(self.positive["test"]), common_neighbours(self.negative["test"]))
+
+    def held_out(self) -> list[HeldOut]:
+        return [
+            HeldOut(self._sources_first(pairs[part]), part, label)
+            for part in ("val", "test")
+            for pairs, label in ((self.positive, 1), (self.negative, 0))
+        ]
+
+    def _sources_first(self, pairs: np.ndarray) -> np.ndarray:
+        """An undirected link between two sets of nodes is shown as the file has it: the user, then the item."""
+        kinds = self.data.nodes.network.kinds
+        if kinds is None or self.data.links.directed:
+            return pairs
+        return np.where(kinds.codes[pairs[0]] > kinds.codes[pairs[1]], pairs[::-1], pairs)
+
+
+def ranking(positive: np.ndarray, negative: np.ndarray) -> Metrics:
+    """From the scores of links and of other pairs. Each link is ranked against all of those."""
+    scores = np.append(positive, negative)
+    is_link = np.arange(len(scores)) < len(positive)
+    areas = {name: measure(is_link, scores) for name, measure in RANKING_METRICS.items()}
+
+    negative = np.sort(negative)
+    num_beaten = (np.searchsorted(negative, positive, "left") + np.searchsorted(negative, positive, "right")) / 2
+    return areas | of_ranks(1 + len(negative) - num_beaten, (10, 50))

@@ -1,0 +1,47 @@
+"""The contract between the link task and its two ways of training and scoring."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.task import Scoring
+
+Embed = Callable[[Tensor], Tensor]
+"""From nodes to their embeddings. Call it once a step, with every node that the loss needs: it may sample."""
+
+
+class HeldOut(NamedTuple):
+    links: np.ndarray
+    part: str
+    label: int
+
+
+class Scorer(Protocol):
+    scoring: Scoring
+
+    def batches(self, generator: torch.Generator) -> Iterable[Any]: ...
+
+    def loss(self, embed: Embed, batch: Any) -> Tensor: ...
+
+    def scores(self, part: str, z: Tensor) -> Metrics:
+        """With `loss` among them, and without the part's name."""
+
+    def baseline(self) -> Metrics: ...
+
+    def held_out(self) -> list[HeldOut]:
+        """What goes into the table of predictions."""
+
+
+def link_loss(positive: Tensor, negative: Tensor) -> Tensor:
+    """Binary cross-entropy of logits, in which links and others weigh the same however many each are."""
+    of_negatives = F.softplus(negative).sum() / max(1, len(negative))
+    return (F.softplus(-positive).mean() + of_negatives) / 2
+
+
+def on_device(values: np.ndarray, device: torch.device) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(values)).to(device)

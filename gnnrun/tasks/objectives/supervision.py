@@ -1,0 +1,65 @@
+"""An objective together with a run's truth and split."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnnrun.data.records import Parts
+from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics, prefixed
+from gnnrun.tasks.objectives.objective import Objective, as_array
+
+
+class Truth(Protocol):
+    """An array with a row for each item, or something that works those rows out when they are asked for."""
+
+    def __getitem__(self, items: np.ndarray, /) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Supervision:
+    """Each `output` has a row for each of the items, or for each item of the part."""
+
+    objective: Objective
+    truth: Truth
+    parts: Parts
+    device: torch.device
+
+    def targets(self, items: np.ndarray) -> Tensor:
+        return self.objective.targets(self.truth[items]).to(self.device)
+
+    def loss(self, output: Tensor, items: np.ndarray) -> Tensor:
+        return self.objective.loss(output, self.targets(items))
+
+    def epoch_scores(self, part: str, output: Tensor) -> Metrics:
+        """The few that are worth their time after every epoch."""
+        metrics = tuple(dict.fromkeys((self.objective.shown[0], self.objective.score)))
+        return prefixed(part, self._measure(metrics, as_array(output), self.truth[self.parts[part]]))
+
+    def validation_scores(self, output: Tensor) -> Metrics:
+        return {"val/loss": self.loss(output, self.parts.val).item(), **self.epoch_scores("val", output)}
+
+    def scores(self, part: str, output: Tensor | np.ndarray, prefix: str | None = None) -> Metrics:
+        """All of them, named after the part unless there is a `prefix`."""
+        values = as_array(output)
+        truth = self.truth[self.parts[part]]
+        metrics = self._measure(self.objective.metrics, values, truth) | self.objective.details(values, truth)
+        return prefixed(part if prefix is None else prefix, metrics)
+
+    def baseline(self) -> Metrics:
+        return self.scores("test", self._trivial_output("test"), prefix="baseline")
+
+    def skill(self, part: str, score: float) -> float:
+        """The first shown score, rescaled so that the trivial predictor has 0 and a perfect one 1."""
+        metric = self.objective.shown[0]
+        trivial = self.objective.measure(metric, self._trivial_output(part), self.truth[self.parts[part]])
+        perfect = 0 if metric in LOWER_IS_BETTER else 1
+        return np.nan if trivial == perfect else (score - trivial) / (perfect - trivial)
+
+    def _measure(self, metrics: tuple[str, ...], output: np.ndarray, truth: np.ndarray) -> Metrics:
+        return {metric: self.objective.measure(metric, output, truth) for metric in metrics}
+
+    def _trivial_output(self, part: str) -> np.ndarray:
+        return np.broadcast_to(self.objective.trivial_output(), (len(self.parts[part]), self.objective.width))

@@ -1,0 +1,164 @@
+"""Applying a model to pairs of nodes, or to triples.
+
+A link is a column of (source, target), or of (head, tail, relation).
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.data.records import Record
+from gnnrun.datasets.own.edges.pairs import read_pairs
+from gnnrun.errors import InputError
+from gnnrun.graphs.preprocessors.links import transform_links
+from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.models.heads.links import LinkHead, PairHead, TripleHead
+from gnnrun.models.model import Model, Shape
+from gnnrun.models.readout.decoders import DecoderName
+from gnnrun.tasks.items import find_pair
+from gnnrun.tasks.links.candidates import AnyPair, CandidateName, Matching
+from gnnrun.tasks.links.data import LinkData
+from gnnrun.tasks.links.proposals import best_pairs, best_triples
+from gnnrun.tasks.objectives.objective import Outcome
+from gnnrun.tasks.predictors.explanation import ExplanationTarget, target_around
+from gnnrun.tasks.predictors.network import NetworkData, as_network, pair_columns, require_links
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
+
+USUAL_TOP = 10
+LINKS_AT_A_TIME = 65_536
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinkPredictor(Predictor[LinkData]):
+    preprocessor: NetworkPreprocessor
+    decoder: DecoderName = "auto"
+    candidates: CandidateName = "matching"
+
+    def prepare(self, record: Record, visible: Visible = EVERYTHING) -> LinkData:
+        network = as_network(record)
+        require_links(network)
+        links = transform_links(network, self.preprocessor.state.links)
+        assert links is not None
+        candidates = Matching(links, network) if self.candidates == "matching" else AnyPair(links, len(network))
+        return LinkData(NetworkData.of(network, self.preprocessor, self.device, visible), links, candidates)
+
+    def example(self, data: LinkData) -> Graph:
+        return data.nodes.graph
+
+    def shape_of(self, data: LinkData) -> Shape:
+        num_types = 0 if data.links.type is None else len(data.links.type_names)
+        return replace(super().shape_of(data), directed=data.links.directed, link_types=num_types)
+
+    def make_head(self, shape: Shape) -> LinkHead:
+        self._require_suitable_decoder(shape)
+        if not shape.link_types:
+            return PairHead(self.decoder, self.width, shape.directed)
+        is_complex = shape.directed and self.decoder in ("auto", "complex")
+        return TripleHead(shape.link_types, self.width, is_complex)
+
+    def predict(self, model: Model, data: LinkData) -> Predictions:
+        """Each node's best new links."""
+        z = model.encoder(data.nodes.graph).output
+        return Predictions(_best_links(model, z, data, USUAL_TOP), data.nodes.network.ids, z)
+
+    def answer(self, model: Model, data: LinkData, query: Query) -> pd.DataFrame:
+        """With every known link in the graph, those that training held out too."""
+        network = data.nodes.network
+        z = model.encoder(self.preprocessor.transform(network).to(self.device)).output
+        if query.top:
+            return _best_links(model, z, data, query.top)
+        links = read_pairs(str(query.pairs), network, data.links.type_names)
+        return link_table(data, links, _chances_if_possible(model, z, data, links))
+
+    def notes(self, data: LinkData) -> list[str]:
+        notes = self.preprocessor.notes(data.nodes.network)
+        if data.candidates.kinds is None:
+            return notes
+        return ["Only pairs whose kinds of node some link joins are scored and proposed.", *notes]
+
+    def explanation_target(self, model: Model, data: LinkData, item: str) -> ExplanationTarget:
+        relation: list[int] = []
+        if data.links.type is not None:
+            name = _relation_in(item, data.links.type_names)
+            relation = [data.links.type_names.index(name)]
+            item = item.replace(f",{name},", ",", 1)
+
+        def logit(graph: Graph, ends: Tensor) -> Tensor:
+            link = torch.cat([ends, ends.new_tensor(relation)])
+            return model(graph, link[:, None]).values
+
+        nodes = find_pair(data.nodes.network.ids, item)
+        return target_around(data.nodes, nodes, model.encoder.capabilities.reach, logit, _outcome)
+
+    def _require_suitable_decoder(self, shape: Shape) -> None:
+        decoder = self.decoder
+        if shape.link_types and decoder not in ("auto", "distmult", "complex", "symmetric"):
+            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use complex or distmult.")
+        if not shape.link_types and decoder in ("distmult", "complex"):
+            raise InputError(
+                f"task.decoder={decoder} needs edge types. Leave it out, or name the column with dataset.edge_type."
+            )
+        if not shape.directed and decoder in ("roles", "complex"):
+            raise InputError(
+                f"task.decoder={decoder} is for directed links. Leave it out, or add dataset.directed=true."
+            )
+
+
+def link_chances(head: torch.nn.Module, z: Tensor, links: np.ndarray) -> np.ndarray:
+    on_device = torch.from_numpy(np.ascontiguousarray(links)).to(z.device)
+    logits = torch.cat([head(z, chunk) for chunk in on_device.split(LINKS_AT_A_TIME, 1)])
+    return logits.float().sigmoid().cpu().numpy()
+
+
+def link_table(data: LinkData, links: np.ndarray, chances: np.ndarray, **columns: Any) -> pd.DataFrame:
+    """`columns` go between the ends and the prediction."""
+    network = data.nodes.network
+    table = pd.DataFrame(
+        {**pair_columns(network, links[:2]), **columns, "prediction": (chances > 0.5).astype(int), "score": chances}
+    )
+    if data.links.type is not None:
+        head, tail = network.ids[links[:2]]
+        relation = np.array(data.links.type_names, dtype=object)[links[2]]
+        table.insert(2, "relation", relation)
+        table["id"] = head + "," + relation + "," + tail
+    return table
+
+
+def _chances_if_possible(model: Model, z: Tensor, data: LinkData, links: np.ndarray) -> np.ndarray:
+    """0 for kinds of node that no link joins. Training hardly met such a pair, so its logit would mean nothing."""
+    chances = link_chances(model.head, z, links)
+    is_possible = data.candidates.possible(links[0], links[1])
+    return chances if is_possible is None else chances * is_possible
+
+
+def _best_links(model: Model, z: Tensor, data: LinkData, count: int) -> pd.DataFrame:
+    head = model.head
+    if isinstance(head, TripleHead):
+        links, ranks = best_triples(head, z, data.known_triples, count)
+    else:
+        assert isinstance(head, PairHead)
+        links, ranks = best_pairs(head, z, data.candidates, count)
+    chances = _chances_if_possible(model, z, data, links)
+    return link_table(data, links, chances, rank=ranks).drop(columns="prediction")
+
+
+def _relation_in(item: str, relations: tuple[str, ...]) -> str:
+    for name in relations:
+        if f",{name}," in item:
+            return name
+    raise InputError(f"--item {item!r} must be HEAD,RELATION,TAIL, with a relation of the data.")
+
+
+def _outcome(logit: Tensor) -> Outcome:
+    is_link = logit.item() > 0
+    sign = 1 if is_link else -1
+    return Outcome(
+        text="a link" if is_link else "no link",
+        distance=lambda other: ((other - logit).square() / logit.square().clamp(min=1)).sum(),
+        value=lambda other: (sign * other).sigmoid().item(),
+    )

@@ -1,0 +1,215 @@
+"""Applying a model to users' ratings, to predict their others."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.data.records import Ratings, Record
+from gnnrun.datasets.own.ratings import read_pairs
+from gnnrun.errors import InputError, counted
+from gnnrun.graphs.batching.order import in_batches
+from gnnrun.graphs.batching.ratings import RatingSignals, UserBatch, entries_of
+from gnnrun.graphs.preprocessors.ratings import RatingPreprocessor
+from gnnrun.models.heads.rating import AskedRatings, RatingHead
+from gnnrun.models.model import Model, Shape
+from gnnrun.models.readout.pooling import pool
+from gnnrun.tables import cells
+from gnnrun.tasks.items import find_item
+from gnnrun.tasks.links.proposals import best_of
+from gnnrun.tasks.objectives.objective import Outcome
+from gnnrun.tasks.predictors.explanation import ExplanationTarget
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
+
+USUAL_TOP = 10
+
+
+@dataclass(frozen=True, eq=False)
+class RatingData:
+    signals: RatingSignals
+    shown: sparse.csr_array
+    """The ratings that the model may read, by user."""
+
+
+def as_ratings(record: Record) -> Ratings:
+    if not isinstance(record, Ratings):
+        raise InputError("task=rating needs ratings: dataset=movielens, or dataset=ratings for your own.")
+    return record
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RatingPredictor(Predictor[RatingData]):
+    """Users are numbered as in the record, and items as in training."""
+
+    preprocessor: RatingPreprocessor
+    item: str | int | None = None
+    """The one item that the model predicts, if it is not all."""
+    centre: bool = True
+    batch_size: int = 32
+
+    @property
+    def out_channels(self) -> int:
+        return 1
+
+    @property
+    def uses_width(self) -> bool:
+        return False
+
+    def prepare(self, record: Record, shown: np.ndarray | None = None) -> RatingData:
+        ratings = as_ratings(record)
+        signals = self.preprocessor.transform(ratings, self.centre)
+        if self.item is not None and signals.node_of_item[find_item(signals.item_ids, str(self.item))] < 0:
+            raise InputError(
+                f"task.item={self.item} has too few training ratings to be on the graph. Lower graph.min_ratings."
+            )
+        return RatingData(signals, signals.by_user(np.arange(len(ratings.values)) if shown is None else shown))
+
+    def example(self, data: RatingData) -> Graph:
+        users = np.arange(min(self.batch_size, len(data.signals.ratings.users)))
+        return data.signals.of_users(users, data.shown, self.device).graph
+
+    def make_head(self, shape: Shape) -> RatingHead:
+        return RatingHead(self.preprocessor.state.biases.deviation if self.centre else None)
+
+    def predict(self, model: Model, data: RatingData) -> Predictions:
+        """Each user's best unseen items."""
+        table = self._best_items(model, data.signals, USUAL_TOP)
+        return Predictions(table, data.signals.ratings.users, self.user_embeddings(model, data))
+
+    def answer(self, model: Model, data: RatingData, query: Query) -> pd.DataFrame:
+        """From all of each user's ratings, those that training held out too."""
+        if query.pairs is not None:
+            return self._pairs(model, data.signals, query.pairs)
+        return self._best_items(model, data.signals, USUAL_TOP if query.top is None else query.top)
+
+    def notes(self, data: RatingData) -> list[str]:
+        num_unknown = int((data.signals.item < 0).sum())
+        if not num_unknown:
+            return []
+        return [f"{counted(num_unknown, 'rating')} of items that training never met only set the user's bias."]
+
+    def explanation_target(self, model: Model, data: RatingData, item: str) -> ExplanationTarget:
+        signals = data.signals
+        user_id, _, item_id = item.partition(",")
+        user = find_item(signals.ratings.users, user_id)
+        code = find_item(signals.item_ids, item_id)
+        node = int(signals.node_of_item[code])
+        if node < 0:
+            raise InputError(f"Item {item_id!r} is not on the graph, so its rating comes from the biases alone.")
+
+        _, ratings = entries_of(data.shown[[user]])
+        ratings = ratings[signals.item[ratings] != code]
+        batch = signals.of_ratings(ratings, np.zeros_like(ratings), 1, self.device)
+        asked = self.ask(signals, batch, np.array([0]), np.array([code]))
+        names = signals.item_ids if signals.biases.titles is None else np.array(signals.biases.titles)
+        return ExplanationTarget(
+            graph=batch.graph,
+            node_names=names[signals.nodes].tolist(),
+            feature_names=["rating", "is rated"] if self.centre else ["rating"],
+            output=lambda masked: model(masked, asked).values,
+            outcome=_outcome,
+            focus=[node],
+        )
+
+    def ask(self, signals: RatingSignals, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> AskedRatings:
+        """For the rating of each `item` by the batch's `member`."""
+        node = signals.node_of_item[item]
+        return AskedRatings(
+            node=torch.from_numpy(member * len(signals.nodes) + node.clip(0)).to(self.device),
+            is_on_graph=torch.from_numpy(node >= 0).to(self.device),
+            from_biases=torch.from_numpy(signals.from_biases(batch, member, item)).float().to(self.device),
+        )
+
+    def estimates(
+        self, model: Model | None, signals: RatingSignals, shown: sparse.csr_array, user: np.ndarray, item: np.ndarray
+    ) -> np.ndarray:
+        """The rating of each `item` by its `user`, which may be out of range. Without a model, the biases give it."""
+        estimates = np.empty(len(user))
+        order = np.argsort(user, kind="stable")
+        for users in in_batches(np.unique(user), self.batch_size):
+            start, stop = np.searchsorted(user, [users[0], users[-1] + 1], sorter=order)
+            asked = order[start:stop]
+            member = np.searchsorted(users, user[asked])
+            batch = signals.of_users(users, shown, self.device)
+            if model is None:
+                estimates[asked] = signals.from_biases(batch, member, item[asked])
+            else:
+                output = model(batch.graph, self.ask(signals, batch, member, item[asked]))
+                estimates[asked] = output.values.cpu().numpy()
+        return estimates
+
+    def in_range(self, estimates: np.ndarray) -> np.ndarray:
+        biases = self.preprocessor.state.biases
+        return estimates.clip(biases.lowest, biases.highest)
+
+    def user_embeddings(self, model: Model, data: RatingData) -> Tensor:
+        users = np.arange(len(data.signals.ratings.users))
+        embeddings = []
+        for chunk in in_batches(users, self.batch_size):
+            graph = data.signals.of_users(chunk, data.shown, self.device).graph
+            embeddings.append(pool(model(graph).embeddings, graph, "mean"))
+        return torch.cat(embeddings)
+
+    def _pairs(self, model: Model, signals: RatingSignals, path: str) -> pd.DataFrame:
+        user, item = self._read_pairs(signals, path)
+        # A rating that is asked for is not among the inputs.
+        num_codes = len(signals.item_ids) + 1
+        is_asked = np.isin(signals.ratings.user * num_codes + signals.item, user * num_codes + item)
+        shown = signals.by_user(np.flatnonzero(~is_asked))
+        estimates = self.estimates(model, signals, shown, user, item)
+        return rating_table(signals, user, item, prediction=self.in_range(estimates))
+
+    def _read_pairs(self, signals: RatingSignals, path: str) -> tuple[np.ndarray, np.ndarray]:
+        table, user_column, item_column = read_pairs(path)
+        user = cells.positions_of(table[user_column], pd.Series(signals.ratings.users, dtype="str"))
+        item = cells.positions_of(table[item_column], pd.Series(signals.item_ids, dtype="str"))
+        table.refuse(
+            user < 0, user_column, "has no ratings to predict from. For new users, give theirs with dataset.path=FILE."
+        )
+        table.refuse(item < 0, item_column, "is not an item of the training data.")
+        if self.item is not None:
+            problem = f"is not the one item, {self.item}, that this run predicts."
+            table.refuse(table[item_column] != str(self.item), item_column, problem)
+        return user, item
+
+    def _best_items(self, model: Model, signals: RatingSignals, count: int) -> pd.DataFrame:
+        ratings = signals.ratings
+        candidates = signals.nodes if self.item is None else np.array([find_item(signals.item_ids, str(self.item))])
+        shown = signals.by_user(np.arange(len(ratings.values)))
+        is_known = signals.item >= 0
+        rated = sparse.csr_array(
+            (np.ones(is_known.sum()), (ratings.user[is_known], signals.item[is_known])),
+            shape=(len(ratings.users), len(signals.item_ids)),
+        )
+        tables = []
+        for users in in_batches(np.arange(len(ratings.users)), self.batch_size):
+            user = users.repeat(len(candidates))
+            item = np.tile(candidates, len(users))
+            # They are ranked before they are clipped, which would tie all the best.
+            estimates = self.estimates(model, signals, shown, user, item).reshape(len(users), -1)
+            row, column, rank = best_of(torch.tensor(estimates), rated[users][:, candidates], count)
+            prediction = self.in_range(estimates[row, column])
+            tables.append(rating_table(signals, users[row], candidates[column], rank=rank, prediction=prediction))
+        return pd.concat(tables)
+
+
+def rating_table(signals: RatingSignals, user: np.ndarray, item: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+    user_ids = signals.ratings.users[user]
+    item_ids = signals.item_ids[item]
+    names = {"id": user_ids + "," + item_ids, "user": user_ids, "item": item_ids}
+    if signals.biases.titles:
+        names["title"] = np.array(signals.biases.titles, dtype=object)[item]
+    return pd.DataFrame(names | columns)
+
+
+def _outcome(rating: Tensor) -> Outcome:
+    return Outcome(
+        text=f"{rating.item():.2f}",
+        distance=lambda other: 10 * (other - rating).square().sum(),
+        value=lambda other: other.item(),
+        is_probability=False,
+    )

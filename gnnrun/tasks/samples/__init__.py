@@ -1,0 +1,1 @@
+"""What the tasks on many small graphs share: whole graphs, windows of a recording, and WiFi scans."""

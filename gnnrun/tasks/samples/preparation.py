@@ -1,0 +1,97 @@
+"""From a record to its samples: split and fitted for training, or as they are for a saved run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gnnrun.data.feature_states import as_form
+from gnnrun.data.records import Collection, Record
+from gnnrun.data.sensors import Events, Scans, Series
+from gnnrun.data.splits.split import SplitResult
+from gnnrun.errors import InputError
+from gnnrun.graphs.batching.samples import Samples
+from gnnrun.graphs.batching.windows import Cut, cut_new, cut_parts
+from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
+from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
+from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
+from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
+from gnnrun.tasks import leaks
+from gnnrun.tasks.inputs import Inputs, require_labels
+from gnnrun.tasks.splitting import split_graphs, split_rows, split_scans
+
+NOT_SAMPLES = (
+    "This task needs many graphs or a recording. Leave task out to get the data set's own, or, for your own files, "
+    "name the column that tells graphs apart with dataset.graph_id=COLUMN."
+)
+
+
+class SplitSamples(NamedTuple):
+    """The parts of `split` are of samples."""
+
+    preprocessor: Preprocessor
+    samples: Samples
+    split: SplitResult
+    label_copies: Sequence[str] = ()
+
+
+def new_samples(record: Record, preprocessor: Preprocessor, cut: Cut) -> Samples:
+    match record:
+        case Collection():
+            return as_form(preprocessor, NetworkPreprocessor).transform_collection(record)
+        case Series():
+            return as_form(preprocessor, SeriesPreprocessor).transform(record, cut_new(record, cut))
+        case Events():
+            return as_form(preprocessor, EventPreprocessor).transform(record, cut_new(record, cut))
+        case Scans():
+            return as_form(preprocessor, ScanPreprocessor).transform(record)
+    raise InputError(NOT_SAMPLES)
+
+
+def split_collection(inputs: Inputs, collection: Collection) -> SplitSamples:
+    labels = require_labels(collection.labels, collection)
+    split = split_graphs(collection, labels, inputs.split)
+    copies = leaks.graph_copies(collection, labels, split.parts.train)
+    if inputs.fitted.preprocessor is None:
+        preprocessor = NetworkPreprocessor.fit_collection(collection, inputs.builder, split.parts.train, copies)
+    else:
+        preprocessor = NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState))
+    return SplitSamples(preprocessor, preprocessor.transform_collection(collection), split, copies)
+
+
+def split_series(
+    inputs: Inputs, series: Series, cut: Cut, sensors: Sequence[str], drops_copies: bool = False
+) -> SplitSamples:
+    """The model reads `sensors`. With `drops_copies`, it does without any that copy the label."""
+    SeriesPreprocessor.require_builder(inputs.builder)
+    split = split_rows(series, inputs.split)
+    windows = cut_parts(series, cut, split.parts)
+    copies = leaks.sensor_copies(series, split.parts.train) if drops_copies else []
+    if inputs.fitted.preprocessor is None:
+        preprocessor = SeriesPreprocessor.fit(series, inputs.builder, windows, sensors, copies)
+    else:
+        preprocessor = SeriesPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, SeriesState))
+    samples = preprocessor.transform(series, windows)
+    return SplitSamples(preprocessor, samples, replace(split, parts=windows.parts()), copies)
+
+
+def split_events(inputs: Inputs, events: Events) -> SplitSamples:
+    EventPreprocessor.require_builder(inputs.builder)
+    split = split_rows(events, inputs.split)
+    windows = cut_parts(events, Cut(), split.parts)
+    if inputs.fitted.preprocessor is None:
+        preprocessor = EventPreprocessor.fit(events, inputs.builder, windows)
+    else:
+        preprocessor = EventPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, EventState))
+    return SplitSamples(preprocessor, preprocessor.transform(events, windows), replace(split, parts=windows.parts()))
+
+
+def split_wifi_scans(inputs: Inputs, scans: Scans) -> SplitSamples:
+    labels = require_labels(scans.labels, scans)
+    split = split_scans(scans, labels, inputs.split)
+    copies = leaks.access_point_copies(scans, labels, split.parts.train)
+    if inputs.fitted.preprocessor is None:
+        preprocessor = ScanPreprocessor.fit(scans, inputs.builder, split.parts.train, copies)
+    else:
+        preprocessor = ScanPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, ScanState))
+    return SplitSamples(preprocessor, preprocessor.transform(scans), split, copies)

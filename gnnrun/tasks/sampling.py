@@ -1,0 +1,31 @@
+"""Training on one network: on all of it at once, or on batches with sampled neighbours."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.graphs.batching.neighbours import NeighbourSampler
+from gnnrun.graphs.batching.order import shuffled_batches
+from gnnrun.models.encoder import Encoder
+from gnnrun.tasks.inputs import Sampling
+
+Batch = np.ndarray | slice
+
+
+def training_batches(num_items: int, sampling: Sampling | None, generator: torch.Generator) -> list[Batch]:
+    """Indices into the training items."""
+    if sampling is None:
+        return [slice(None)]
+    return list(shuffled_batches(np.arange(num_items), sampling.batch_size, generator))
+
+
+def embeddings_at(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> Tensor:
+    """The encoder's output at `nodes`, for a training step."""
+    if sampling is None:
+        return encoder(graph).output.index_select(0, nodes)
+    reach = encoder.capabilities.reach
+    assert reach is not None
+    sampler = graph.from_edges(("sampler", sampling.fanout), lambda: NeighbourSampler(graph, sampling.fanout))
+    seeds, seed_of_node = nodes.unique(return_inverse=True)
+    return encoder(sampler.sample(seeds.cpu(), reach)).output.index_select(0, seed_of_node)

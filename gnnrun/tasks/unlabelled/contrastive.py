@@ -1,0 +1,93 @@
+"""Two losses that tell matching pairs from others. Their weights are used in training alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.features import scale_features
+from gnnrun.models.heads.embedding import EmbeddingHead
+from gnnrun.models.layers.drop_edge import drop_edges
+from gnnrun.models.numbering import membership
+from gnnrun.models.readout.pooling import pool
+from gnnrun.tasks.links.scorer import link_loss
+
+Form = Literal["views", "summary"]
+VIEW_OPTIONS = ("task.edge_rate", "task.feature_rate", "task.temperature", "task.negatives")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Views:
+    edge_rate: float
+    """The share of edges that a view drops."""
+    feature_rate: float
+    """The share of features that it masks."""
+    temperature: float
+    negatives: int
+
+
+class ViewContrast(nn.Module):
+    """GRACE and GraphCL: a node or graph must find itself in a second augmented view, among `negatives` others."""
+
+    def __init__(self, width: int, views: Views) -> None:
+        super().__init__()
+        self.views = views
+        self.project = nn.Sequential(nn.Linear(width, width), nn.ELU(), nn.Linear(width, width))
+
+    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
+        first = self._view(encoder, head, graph)
+        second = self._view(encoder, head, graph)
+        return info_nce(first, second, self.views.temperature, group_size=self.views.negatives + 1)
+
+    def unused_options(self) -> dict[str, str]:
+        return {}
+
+    def _view(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
+        """[items, width], of length 1."""
+        is_kept = torch.rand(graph.x.shape[1], device=graph.x.device) >= self.views.feature_rate
+        view = drop_edges(scale_features(graph, columns=is_kept.float()), self.views.edge_rate)
+        z = head.of_nodes(encoder, view)
+        if graph.batch is not None:
+            z = pool(z, graph, head.pooling)
+        return F.normalize(self.project(z), dim=1)
+
+
+class SummaryContrast(nn.Module):
+    """DGI: nodes must match their graph's summary, and the nodes of a copy with shuffled features must not."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(width, width, bias=False)
+
+    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
+        """A node's logit is z · W σ(mean z)."""
+        order = torch.randperm(graph.num_nodes, device=graph.x.device)
+        real = head.of_nodes(encoder, graph)
+        fake = head.of_nodes(encoder, graph.with_features(graph.x.index_select(0, order)))
+        summary = self.project(pool(real, graph, "mean").sigmoid())
+        if graph.batch is not None:
+            summary = summary.index_select(0, membership(graph))
+        return link_loss((real * summary).sum(1), (fake * summary).sum(1))
+
+    def unused_options(self) -> dict[str, str]:
+        return dict.fromkeys(VIEW_OPTIONS, "task.form=summary makes no views")
+
+
+def make_contrast(form: Form, width: int, views: Views) -> ViewContrast | SummaryContrast:
+    return SummaryContrast(width) if form == "summary" else ViewContrast(width, views)
+
+
+def info_nce(first: Tensor, second: Tensor, temperature: float, group_size: int) -> Tensor:
+    """Items are contrasted within random groups, so that memory is N × `group_size` and never N × N."""
+    num_groups = -(-len(first) // group_size)
+    size = len(first) // num_groups
+    order = torch.randperm(len(first), device=first.device)[: num_groups * size]
+    first = first.index_select(0, order).view(num_groups, size, -1)
+    second = second.index_select(0, order).view(num_groups, size, -1)
+    logits = first @ second.mT / temperature  # [groups, size, size], with the matches on the diagonal.
+    either_way = (logits.logsumexp(1) + logits.logsumexp(2)) / 2
+    return (either_way - logits.diagonal(dim1=1, dim2=2)).mean()
