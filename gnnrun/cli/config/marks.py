@@ -65,6 +65,8 @@ class Marks:
         if name not in self._by_class:
             hints = _type_hints(config, group, self._get_code())
             marks = {option: mark_of(hint) for option, hint in hints.items()}
+            if group == "dataset" and "path" in marks and marks["path"] is None:
+                marks["path"] = Mark(Text.PATH)  # The name says it, and a class from PyG can have no mark.
             self._by_class[name] = {option: mark for option, mark in marks.items() if mark is not None}
         return self._by_class[name]
 
