@@ -1,12 +1,15 @@
 """One step of a `Stack`: a message-passing layer, and what goes around it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import NodeFeatures
 from gnnrun.models.speedups.chunks import apply_in_chunks
+from gnnrun.models.speedups.fused_dropout import relu_and_dropout_
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of
 from gnnrun.options import Skip
 
@@ -53,3 +56,17 @@ class Block(nn.Module):
         elif self.skip == "initial":
             out = out + keep_nodes_of(next_graph, initial.to_dense())
         return out
+
+
+def fuse_relu_and_dropout(blocks: list[Block], dropout: Dropout) -> list[Block]:
+    """Blocks with the same final output, in which each dropout but the first has moved into the ReLU before it.
+
+    Each block but the last must end in a ReLU, and only the next block may read its output: no skip connection can.
+    """
+    relu_dropout = partial(relu_and_dropout_, dropout)
+    fused = []
+    for block in blocks:
+        own_dropout = dropout if block is blocks[0] else None
+        activation = None if block is blocks[-1] else relu_dropout
+        fused.append(Block(block.layer, dropout=own_dropout, norm=block.norm, activation=activation))
+    return fused

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.block import Block
+from gnnrun.models.block import Block, fuse_relu_and_dropout
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
@@ -19,7 +19,6 @@ from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear
 from gnnrun.models.speedups.chunks import count_chunks
-from gnnrun.models.speedups.fused_dropout import fuse_relu_and_dropout
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 

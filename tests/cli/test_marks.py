@@ -112,6 +112,14 @@ def test_a_users_own_class_is_read_by_its_marks_and_not_by_its_names(ring):
     ]
 
 
+def test_an_option_called_path_is_one_without_a_mark(ring):
+    source = Path("mine/ring.py")
+    source.write_text(source.read_text().replace("column: Name | None = None", "column: str = ''\n    path: str = ''"))
+    with one_command():
+        (job,) = plan_jobs(["dataset=ring", "+dataset.path=a,b.csv"], Configs(["mine"]))
+    assert job.config.dataset.options["path"] == str(Path.cwd() / "a,b.csv")
+
+
 def test_a_saved_runs_marks_are_read_only_with_trust(gnnrun, ring):
     run = gnnrun("-cd mine dataset=ring dataset.column=a epochs=1").run
     assert Path("imports.txt").read_text() == "imported\n"

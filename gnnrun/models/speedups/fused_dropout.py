@@ -4,11 +4,8 @@ Apart, they make two copies of the embeddings and keep a mask for the backward p
 a zero, so an entry that is zeroed just before it needs no mask.
 """
 
-from functools import partial
-
 from torch import Tensor
 
-from gnnrun.models.block import Block
 from gnnrun.models.layers.dropout import Dropout
 
 
@@ -21,17 +18,3 @@ def relu_and_dropout_(dropout: Dropout, x: Tensor) -> Tensor:
     x.mul_(dropout.scale)
     x.detach().mul_(dropout.draw_mask(x))  # Hidden from autograd, which would keep the mask.
     return x.relu_()
-
-
-def fuse_relu_and_dropout(blocks: list[Block], dropout: Dropout) -> list[Block]:
-    """Blocks with the same final output, in which each dropout but the first has moved into the ReLU before it.
-
-    Each block but the last must end in a ReLU, and only the next block may read its output: no skip connection can.
-    """
-    relu_dropout = partial(relu_and_dropout_, dropout)
-    fused = []
-    for block in blocks:
-        own_dropout = dropout if block is blocks[0] else None
-        activation = None if block is blocks[-1] else relu_dropout
-        fused.append(Block(block.layer, dropout=own_dropout, norm=block.norm, activation=activation))
-    return fused

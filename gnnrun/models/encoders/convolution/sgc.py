@@ -7,8 +7,8 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder, Encoding
+from gnnrun.models.encoders.convolution.diffusion import Diffusion
 from gnnrun.models.features import node_features
-from gnnrun.models.layers.conv.diffusion import Diffusion
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import Linear
