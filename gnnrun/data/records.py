@@ -1,32 +1,51 @@
-"""What data sets return. Named data sets and the user's files return the same records."""
+"""What a data set returns: a record of NumPy arrays, before any split, scaling or building of graphs.
 
-import hashlib
+    Network      one graph, or one set of points to build a graph on
+    Collection   many graphs
+    Ratings      what users think of items
+
+`gnnrun.data.sensors` has the records of sensor data. Named data sets and the user's files return the same records.
+
+A record's fingerprint hashes its fields by name and in order, and runs save it. So fields keep their names and places.
+"""
+
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState
+from gnnrun.data.fingerprint import NOT_CONTENT, fingerprint_of
 
-Fitted = dict[str, Any]
-"""Whatever was fitted on training data, as tensors and plain containers."""
-NOT_CONTENT = {"content": False}
-"""Marks a field that is no part of a record's fingerprint."""
+PARTS = ("train", "val", "test")
+WITHOUT_REPEATS = "without_repeats"
+
+
+class Dataset(ABC):
+    """A source of data. Its constructor takes the keys of its config file, and `data_dir` if it names that."""
+
+    @abstractmethod
+    def read(self) -> "Record":
+        """The same options and files must give the same record. Raise `InputError` for missing or malformed data."""
+
+
+def numbered(count: int) -> np.ndarray:
+    """The ids "0", "1", "2"... for items that have no names of their own."""
+    return np.arange(count).astype(str).astype(object)
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """Indices of the items in each part of one split."""
+    """One split: the indices of the items in each part. An item is in at most one of the three."""
 
     train: np.ndarray
     val: np.ndarray
     test: np.ndarray
     without_repeats: np.ndarray | None = None
-    """Where some test items repeat an item of training or validation: the other test items."""
+    """Where some test items repeat an item of training or validation: the other test items. Splitting sets it."""
 
     def __getitem__(self, part: str) -> np.ndarray:
         return getattr(self, part)
@@ -39,63 +58,79 @@ class Parts:
         return names
 
 
-PARTS = ("train", "val", "test")
-WITHOUT_REPEATS = "without_repeats"
-
-
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Class codes [N] with -1 for blank, or, without `classes`, numbers [N, targets] with NaN for blank.
-
-    With `flags` each of those numbers is a yes or no. `metric` is the one that the data set is known by.
-    """
+    """What is to be predicted for each item: a class, or some numbers. `Labels.of` makes them from an array."""
 
     values: np.ndarray
+    """With `classes`, [num_items] indices into them, −1 for blank. Without, [num_items, num_targets], NaN for blank."""
     classes: tuple[str, ...] | None = None
+    """The name of each class."""
     names: tuple[str, ...] = ("label",)
+    """The name of each target. Classes are one target."""
     metric: str | None = None
+    """The metric that the data set is known by, such as `roc_auc`, if it is not to be chosen from the labels."""
     flags: bool = False
+    """Whether each of the numbers is a yes or no, as 1 or 0."""
     class_order: str = field(default="sorted", metadata=NOT_CONTENT)
+    """`sorted` keeps `classes` as they are. `training` ranks them by size in training, so names decide nothing."""
 
     @classmethod
     def of(cls, y: np.ndarray, metric: str | None = None) -> "Labels":
-        """Whole numbers are classes, negative for blank; anything else is a quantity."""
+        """One whole number for each item is its class, negative for blank. Floats, or several columns, are targets."""
         if y.dtype.kind == "f" or y.size > len(y):
-            values = y.reshape(len(y), -1).astype(np.float64)
-            width = values.shape[1]
-            names = ("label",) if width == 1 else tuple(f"label_{index}" for index in range(width))
-            flags = bool(np.isin(values[~np.isnan(values)], (0, 1)).all())
-            return cls(values, names=names, metric=metric, flags=flags)
-        y = y.reshape(len(y)).astype(np.int64)
-        classes = np.unique(y[y >= 0])
-        return cls(np.where(y >= 0, np.searchsorted(classes, y), -1), tuple(map(str, classes)), metric=metric)
+            return cls._of_targets(y.reshape(len(y), -1).astype(np.float64), metric)
+        return cls._of_classes(y.reshape(len(y)).astype(np.int64), metric)
+
+    @classmethod
+    def _of_targets(cls, values: np.ndarray, metric: str | None) -> "Labels":
+        num_targets = values.shape[1]
+        names = ("label",) if num_targets == 1 else tuple(f"label_{index}" for index in range(num_targets))
+        known_values = values[~np.isnan(values)]
+        return cls(values, names=names, metric=metric, flags=bool(np.isin(known_values, (0, 1)).all()))
+
+    @classmethod
+    def _of_classes(cls, y: np.ndarray, metric: str | None) -> "Labels":
+        is_known = y >= 0
+        classes = np.unique(y[is_known])
+        codes = np.where(is_known, np.searchsorted(classes, y), -1)
+        return cls(codes, classes=tuple(str(number) for number in classes), metric=metric)
 
     @property
     def known(self) -> np.ndarray:
-        return self.values >= 0 if self.classes is not None else ~np.isnan(self.values).all(1)
+        """[num_items]: whether the item has a class, or at least one of its targets."""
+        if self.classes is not None:
+            return self.values >= 0
+        return ~np.isnan(self.values).all(axis=1)
 
-    def take(self, rows: np.ndarray) -> "Labels":
-        return replace(self, values=self.values[rows])
+    def take(self, items: np.ndarray) -> "Labels":
+        """Those of some items, given as a mask or an index."""
+        return replace(self, values=self.values[items])
 
 
 class RawColumns(NamedTuple):
-    """Features before any fitting: `values` [N, columns], NaN for blank. Where not `numeric`, they are codes."""
+    """Features before any fitting."""
 
     names: list[str]
     values: np.ndarray
+    """[num_rows, num_columns], NaN for blank."""
     numeric: np.ndarray
+    """[num_columns]: whether a column holds quantities. The others hold a code for each category."""
 
 
 class Features(ABC):
-    """Raw features, and how to turn them into numbers for a model."""
+    """Raw features with a row for each node or edge, and how to turn them into numbers for a model.
+
+    For an array of numbers, use `gnnrun.data.arrays.ArrayFeatures`.
+    """
 
     @abstractmethod
     def fit(self, rows: np.ndarray) -> FeatureState:
-        """Learn scales and vocabularies from `rows` alone."""
+        """Learns scales and vocabularies. It must read only the rows with these indices, which are training's."""
 
     @abstractmethod
     def transform(self, state: FeatureState) -> Tensor:
-        """Finite float32 [N, columns] for every row."""
+        """Finite float32 [num_rows, num_features], for every row. `state` may have been fitted on other data."""
 
     def notes(self, state: FeatureState) -> list[str]:
         """What `transform` did that the user should know."""
@@ -112,66 +147,86 @@ class Features(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Edges, each stored once: an undirected link is one column of `index`, so no split can part its directions."""
+    """A graph's edges. An undirected link is stored once, so that no split can part its two directions."""
 
     index: np.ndarray
+    """[2, num_links]: the numbers of the source and the target node. It is PyG's `edge_index`, without mirrors."""
     directed: bool = False
+    """If not, messages go both ways along each link."""
     weight: np.ndarray | None = None
+    """[num_links]"""
     attr: np.ndarray | None = None
+    """[num_links, num_edge_features]: numbers that reach the model as they are, as `edge_attr`."""
     type: np.ndarray | None = None
+    """[num_links]: an index into `type_names`."""
     type_names: tuple[str, ...] = ()
+    """The name of each relation."""
     labels: Labels | None = None
+    """One for each link, for `task=edge`."""
     splits: tuple[Parts, ...] = ()
+    """The splits of the links that come with the data."""
     attributes: dict[str, np.ndarray] = field(default_factory=dict, metadata=NOT_CONTENT)
     """Further arrays with a row for each link. They reach the model as `Graph.edge_attributes`."""
     first_negative: str = field(default="", metadata=NOT_CONTENT)
+    """Where in the user's file the first negative weight is, for the message of a model that refuses it."""
     problem: str = field(default="", metadata=NOT_CONTENT)
     """Why these may not all be links. Only a task that predicts links raises it."""
 
     def __len__(self) -> int:
         return self.index.shape[1]
 
-    def take(self, rows: np.ndarray) -> "Links":
-        columns: dict[str, Any] = {
-            name: value[rows] for name in ("weight", "attr", "type") if (value := getattr(self, name)) is not None
-        }
-        columns["attributes"] = {name: values[rows] for name, values in self.attributes.items()}
-        labels = self.labels and self.labels.take(rows)
-        return replace(self, index=self.index[:, rows], labels=labels, splits=(), **columns)
+    def take(self, links: np.ndarray) -> "Links":
+        """Some links, given as a mask or an index. The splits are dropped, since their indices would be wrong."""
+        return replace(
+            self,
+            index=self.index[:, links],
+            weight=None if self.weight is None else self.weight[links],
+            attr=None if self.attr is None else self.attr[links],
+            type=None if self.type is None else self.type[links],
+            labels=None if self.labels is None else self.labels.take(links),
+            splits=(),
+            attributes={name: values[links] for name, values in self.attributes.items()},
+        )
 
-    def among(self, nodes: np.ndarray, count: int) -> "Links":
-        """The links inside `nodes`, a sorted subset of `count` nodes, numbered within it."""
-        position = np.full(count, -1)
+    def among(self, nodes: np.ndarray, num_nodes: int) -> "Links":
+        """The links inside `nodes`, which is a sorted subset of all `num_nodes`, with their ends numbered within it."""
+        position = np.full(num_nodes, -1)
         position[nodes] = np.arange(len(nodes))
-        inside = self.take((position[self.index] >= 0).all(0))
+        is_inside = (position[self.index] >= 0).all(axis=0)
+        inside = self.take(is_inside)
         return replace(inside, index=position[inside.index])
 
 
 @dataclass(frozen=True, eq=False)
 class EdgeRows:
-    """The rows of an edge table, before those for one link were merged. Row i became the link `merged[i]`."""
+    """The rows of an edge table in which several may join the same two nodes, as payments between two accounts do."""
 
     links: Links
+    """One for each row."""
     merged: np.ndarray
+    """[num_rows]: which of the network's links each row became part of."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """The rows' indices, in the order of the user's file."""
     drops_copied_weight: bool = field(default=False, metadata=NOT_CONTENT)
     """Whether the weight, which the user did not name, is left out if it copies the edges' label."""
 
 
 class NodeKinds(NamedTuple):
-    """Which of `names` each node is, where a file tells sets of nodes apart without giving them a type."""
+    """Sets of nodes that a file tells apart without giving them a type, such as users and items."""
 
     codes: np.ndarray
+    """[num_nodes]: an index into `names`."""
     names: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Record:
-    """`notes` say what reading did. `inferred_options` holds the data set options that reading worked out for itself,
-    so that new files are read in the same way."""
+    """What any record may say about how it was read. A data set needs to set none of it."""
 
     notes: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
+    """What reading did that the user should know, in sentences."""
     inferred_options: dict[str, Any] = field(default_factory=dict, metadata=NOT_CONTENT)
+    """The data set's options that reading worked out for itself. New files are read with them."""
     drops_label_copies: bool = field(default=False, metadata=NOT_CONTENT)
     """Whether features that copy the label on the training part are left out."""
     label_problem: str = field(default="", metadata=NOT_CONTENT)
@@ -181,60 +236,78 @@ class Record:
 
     @cached_property
     def fingerprint(self) -> str:
+        """Equal for records with the same content."""
         if self.known_by:
             return self.known_by
-        digest = hashlib.sha256()
-        _feed(digest, self)
-        return digest.hexdigest()[:32]
+        return fingerprint_of(self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Network(Record):
-    """One graph, or one set of points to build a graph on. `file_order` lists the nodes as the user's file did."""
+    """One graph, or one set of points to build a graph on. A node's number is its place in `ids`."""
 
     ids: np.ndarray
+    """[num_nodes]: a distinct string for each node, by which predictions name it. See `numbered`."""
     features: Features | None = None
+    """A row for each node."""
     labels: Labels | None = None
+    """One for each node."""
     links: Links | None = None
     edge_features: Features | None = None
+    """A row for each link. Unlike `links.attr`, they are fitted on the training part."""
     pos: np.ndarray | None = None
+    """[num_nodes, num_dimensions]: where each node is."""
     splits: tuple[Parts, ...] = ()
+    """The splits of the nodes that come with the data. Several are folds."""
     node_type: np.ndarray | None = None
+    """[num_nodes]: an index into `node_type_names`."""
     node_type_names: tuple[str, ...] = ()
     edge_rows: EdgeRows | None = None
     """If it is there, `edge_features` and the edges' labels belong to its rows, and not to `links`."""
     attributes: dict[str, np.ndarray] = field(default_factory=dict, metadata=NOT_CONTENT)
     """Further arrays with a row for each node. They reach the model as `Graph.node_attributes`."""
     kinds: NodeKinds | None = field(default=None, metadata=NOT_CONTENT)
+    """For nodes that have no `node_type`."""
     typed_ids: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
     """Where ids repeat between types, `ids` are such as `user:1`, and these are as the file has them."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """The nodes' numbers, in the order of the user's file. Predictions are listed in it."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     @property
     def link_index(self) -> np.ndarray:
-        """[2, links]"""
-        return np.empty((2, 0), dtype=np.int64) if self.links is None else self.links.index
+        """[2, num_links], even if there are none."""
+        if self.links is None:
+            return np.empty((2, 0), dtype=np.int64)
+        return self.links.index
 
     def type_of_nodes(self) -> np.ndarray:
-        """The name of each node's type or kind, for a network that has either."""
-        codes, names = self.kinds if self.node_type is None and self.kinds else (self.node_type, self.node_type_names)
-        return np.array(names, dtype=object)[codes]
+        """[num_nodes]: the name of each node's type or kind, for a network that has either."""
+        if self.node_type is None and self.kinds is not None:
+            return np.array(self.kinds.names, dtype=object)[self.kinds.codes]
+        return np.array(self.node_type_names, dtype=object)[self.node_type]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Collection(Record):
-    """Many graphs, whose nodes lie one graph after another in `network`. A split never parts one of `groups`."""
+    """Many graphs, such as molecules, each of which is one item."""
 
     ids: np.ndarray
+    """[num_graphs]: a distinct string for each graph."""
     network: Network
+    """All the graphs as one, with the nodes of each after those of the one before. No link joins two graphs."""
     sizes: np.ndarray
+    """[num_graphs]: how many nodes each has."""
     labels: Labels | None = None
+    """One for each graph."""
     splits: tuple[Parts, ...] = ()
+    """The splits of the graphs that come with the data. Several are folds."""
     groups: np.ndarray | None = None
+    """[num_graphs]: a split keeps graphs with the same code in one part."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """The graphs' numbers, in the order of the user's file. Predictions are listed in it."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -242,49 +315,19 @@ class Collection(Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ratings(Record):
-    """`user` and `item` index `users` and `items`, with each pair at most once."""
+    """What users think of items. A user rates an item at most once."""
 
     users: np.ndarray
+    """[num_users]: their ids."""
     items: np.ndarray
+    """[num_items]: their ids."""
     user: np.ndarray
+    """[num_ratings]: an index into `users`."""
     item: np.ndarray
+    """[num_ratings]: an index into `items`."""
     values: np.ndarray
+    """[num_ratings]: the ratings themselves."""
     splits: tuple[Parts, ...] = ()
+    """The splits of the ratings that come with the data. Several are folds."""
     titles: np.ndarray | None = None
-
-
-class Dataset(ABC):
-    @abstractmethod
-    def read(self) -> Record:
-        """Raise `InputError` for data that is missing or malformed."""
-
-
-def numbered(count: int) -> np.ndarray:
-    return np.arange(count).astype(str).astype(object)
-
-
-def _feed(digest: Any, value: Any) -> None:
-    if hasattr(value, "fingerprint_parts"):  # The class says for itself what stands for it.
-        for item in value.fingerprint_parts():
-            _feed(digest, item)
-    elif is_dataclass(value):
-        for part in fields(value):
-            content = getattr(value, part.name)
-            # Unset fields are skipped, so that a field added in a later release leaves old fingerprints as they are.
-            unset = isinstance(content, type(part.default)) and content == part.default
-            if part.metadata.get("content", True) and not unset:
-                _feed(digest, (part.name, content))
-    elif isinstance(value, pd.DataFrame):
-        for name in sorted(value.columns):
-            _feed(digest, (name, value[name]))
-    elif isinstance(value, pd.Series) or (isinstance(value, np.ndarray) and value.dtype.kind in "OU"):
-        digest.update("\0".join(value.tolist()).encode())
-    elif isinstance(value, np.ndarray):
-        digest.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8))
-    elif isinstance(value, tuple | list):
-        for item in value:
-            _feed(digest, item)
-    elif isinstance(value, dict):
-        _feed(digest, sorted(value.items()))
-    else:
-        digest.update(repr(value).encode())
+    """[num_items]: the names to show for the items."""
