@@ -10,10 +10,15 @@ from gnnrun.store.files import as_text, write_bytes
 from gnnrun.store.predictions import as_parquet
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
-SHEET_ROWS, SHEET_COLUMNS = 1_048_575, 16_384
+MOST_SHEET_ROWS = 1_048_575
+"""Excel's limit, less the headings."""
+MOST_SHEET_COLUMNS = 16_384
+CONTROL_CHARACTERS = r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
+"""Those that a sheet cannot hold."""
 
 
 def check_destination(path: Path, force: bool) -> None:
+    """Call it before the work, so that none is lost to a name that cannot be used."""
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot tell the format of {path.name}. End its name in {', '.join(SUFFIXES)}.")
     if path.is_dir() or not path.parent.is_dir():
@@ -23,22 +28,33 @@ def check_destination(path: Path, force: bool) -> None:
 
 
 def export(table: pd.DataFrame, path: Path) -> None:
-    buffer, suffix = io.BytesIO(), path.suffix.lower()
-    if suffix == ".parquet":
-        buffer.write(as_parquet(table))
-    elif suffix == ".xlsx":
-        _write_sheet(table, buffer)
-    else:
-        as_text(table).to_csv(buffer, sep="\t" if suffix == ".tsv" else ",", index=False, lineterminator="\n")
-    write_bytes(path, buffer.getbuffer())
+    """The file is written whole or not at all, and has no cell that a spreadsheet would run as a formula."""
+    match path.suffix.lower():
+        case ".parquet":
+            write_bytes(path, as_parquet(table))
+        case ".xlsx":
+            write_bytes(path, _as_sheet(table))
+        case ".tsv":
+            write_bytes(path, _as_delimited(table, "\t"))
+        case _:
+            write_bytes(path, _as_delimited(table, ","))
 
 
-def _write_sheet(table: pd.DataFrame, buffer: io.BytesIO) -> None:
-    if len(table) > SHEET_ROWS or len(table.columns) > SHEET_COLUMNS:
-        raise InputError(f"A sheet holds at most {SHEET_ROWS:,} rows. Write .csv or .parquet.")
+def _as_delimited(table: pd.DataFrame, separator: str) -> memoryview:
+    buffer = io.BytesIO()
+    as_text(table).to_csv(buffer, sep=separator, index=False, lineterminator="\n")
+    return buffer.getbuffer()
+
+
+def _as_sheet(table: pd.DataFrame) -> memoryview:
+    if len(table) > MOST_SHEET_ROWS or len(table.columns) > MOST_SHEET_COLUMNS:
+        raise InputError(f"A sheet holds at most {MOST_SHEET_ROWS:,} rows. Write .csv or .parquet.")
+    buffer = io.BytesIO()
     with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
-        table.replace(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", regex=True).to_excel(writer, index=False)
+        table.replace(CONTROL_CHARACTERS, " ", regex=True).to_excel(writer, index=False)
         for row in writer.book.active.iter_rows():
             for cell in row:
-                if cell.data_type in ("f", "e"):  # openpyxl takes text that starts with = for a formula.
+                # openpyxl takes text such as `=1+1` for a formula, and `#N/A` for an error. Both must stay strings.
+                if cell.data_type in ("f", "e"):
                     cell.data_type = "s"
+    return buffer.getbuffer()
