@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gnnrun.data.records import NOT_CONTENT, Labels, Links, Parts, Record
+from gnnrun.data.fingerprint import NOT_CONTENT
+from gnnrun.data.records import Labels, Links, Parts, Record
 
 DAY = 86_400
 """In seconds."""

@@ -10,7 +10,8 @@ from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.feature_states import FeatureState, TableState, as_form
-from gnnrun.data.records import NOT_CONTENT, Features, RawColumns
+from gnnrun.data.fingerprint import NOT_CONTENT
+from gnnrun.data.records import Features, RawColumns
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
