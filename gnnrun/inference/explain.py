@@ -1,61 +1,92 @@
-"""Explaining one prediction of a saved run."""
+"""Explaining one prediction of a saved run, and adding the explanation to its folder."""
 
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.errors import InputError
-from gnnrun.inference.reopening import apply_run
+from gnnrun.inference.reopening import Applied, Warn, apply_run
 from gnnrun.inference.saved_model import SavedRun
-from gnnrun.probes.explanation import KINDS, Explanation, explain, kinds_left_out
+from gnnrun.probes.explanation.explain import Explanation, explain
+from gnnrun.probes.explanation.left_out import kinds_left_out
+from gnnrun.probes.explanation.masks import KINDS, Kind
 from gnnrun.reports.plots.graphs import draw_explanation
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder, slug
+from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.predictor import Explains
 from gnnrun.tracking.mirror import Tracker
 
 
 class Explained(NamedTuple):
-    """`sentence` is the explanation in words, where the task has any. `left_out` says why a kind has no masks."""
-
     explanation: Explanation
     sentence: str
-    left_out: dict[str, str]
+    """The explanation in words. It is empty unless the task has words for it."""
+    left_out: dict[Kind, str]
+    """The kinds that have no mask, each with the reason."""
     folder: Path
 
 
 def explain_saved(
-    run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Callable[[str], None]
+    run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Warn
 ) -> Explained:
+    """`item` is an id from the table of predictions. `changes` may name new data, as for `gnnrun predict`."""
     applied = apply_run(SavedRun(run, trust), changes, warn)
-    predictor, model = applied.predictor, applied.model
+    predictor = applied.predictor
     if not isinstance(predictor, Explains):
         raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
-    subject = predictor.explanation_target(model, applied.data, item)
-    left_out = kinds_left_out(subject, model, model.head.prepare(predictor.example(applied.data)))
+    target = predictor.explanation_target(applied.model, applied.data, item)
+
+    example = applied.model.head.prepare(predictor.example(applied.data))
+    left_out = kinds_left_out(target, applied.model, example)
     kinds = tuple(kind for kind in KINDS if kind not in left_out)
     if not kinds:
-        raise InputError(
-            f"No mask can explain the prediction for {item}.",
-            *(f"No {kind}: {reason}" for kind, reason in left_out.items()),
-        )
-    explanation = explain(subject, top, steps, kinds)
-    name = item
-    if slug(item) != item or applied.is_new_data:  # On other data it is another item.
-        known_by = item, applied.record.fingerprint
-        name = f"{slug(item)}-{hashlib.sha256(repr(known_by).encode()).hexdigest()[:6]}".lstrip("-")
+        reasons = [f"No {kind}: {reason}" for kind, reason in left_out.items()]
+        raise InputError(f"No mask can explain the prediction for {item}.", *reasons)
+    explanation = explain(target, top, steps, kinds)
+
+    name = _folder_name(item, applied)
     folder = run.path / "explanations" / name
+    _save_masks(explanation, folder)
+    has_nodes_to_draw = bool(target.focus) or kinds != ("features",)
+    if has_nodes_to_draw:
+        _draw(explanation, target, item, folder)
+    Tracker(run.output_dir, warn).add(run, _metrics(explanation, name))
+    return Explained(explanation, _sentence(explanation, target, top), left_out, folder)
+
+
+def _folder_name(item: str, applied: Applied) -> str:
+    """The id itself, unless it is unfit for a folder or names an item of other data. A hash then keeps names apart."""
+    if slug(item) == item and not applied.is_new_data:
+        return item
+    identity = repr((item, applied.record.fingerprint))
+    digest = hashlib.sha256(identity.encode()).hexdigest()[:6]
+    return f"{slug(item)}-{digest}".lstrip("-")
+
+
+def _save_masks(explanation: Explanation, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for kind, table in explanation.tables.items():
-        write_csv(folder / f"{kind}.csv", table.drop(columns=table.filter(like="index").columns))
-    if explanation.focus or kinds != ("features",):  # Otherwise there is no node to draw.
-        title = f"{item}: {explanation.outcome.text}"
-        draw_explanation(folder / "subgraph.png", title, explanation.tables, subject.node_names, explanation.focus)
+        for_drawing = table.filter(like="index").columns
+        write_csv(folder / f"{kind}.csv", table.drop(columns=for_drawing))
+
+
+def _draw(explanation: Explanation, target: ExplanationTarget, item: str, folder: Path) -> None:
+    title = f"{item}: {explanation.outcome.text}"
+    tables = {str(kind): table for kind, table in explanation.tables.items()}
+    draw_explanation(folder / "subgraph.png", title, tables, target.node_names, list(target.focus))
+
+
+def _metrics(explanation: Explanation, name: str) -> dict[str, float]:
     metrics = {f"explain/{name}/value": explanation.value}
-    for kind, (only, without) in explanation.fidelity.items():
-        metrics |= {f"explain/{name}/only_top_{kind}": only, f"explain/{name}/without_top_{kind}": without}
-    Tracker(run.output_dir, warn).add(run, metrics)
-    strongest = explanation.tables["nodes"]["index"].head(top).tolist()
-    sentence = subject.sentence(explanation.outcome.text, strongest) if strongest and subject.sentence else ""
-    return Explained(explanation, sentence, left_out, folder)
+    for kind, fidelity in explanation.fidelity.items():
+        metrics[f"explain/{name}/only_top_{kind}"] = fidelity.only_top
+        metrics[f"explain/{name}/without_top_{kind}"] = fidelity.without_top
+    return metrics
+
+
+def _sentence(explanation: Explanation, target: ExplanationTarget, top: int) -> str:
+    strongest_nodes = explanation.tables["nodes"]["index"].head(top).tolist()
+    if target.sentence is None or not strongest_nodes:
+        return ""
+    return target.sentence(explanation.outcome.text, strongest_nodes)

@@ -1,1 +1,1 @@
-"""Measurements of a model that never change it."""
+"""Measurements of a model that never change it. Throughout, `z` is a matrix with an embedding for each node."""

@@ -9,8 +9,14 @@ from gnnrun.tracking.mirror import Tracker
 
 @dataclass(frozen=True)
 class RunContext:
-    """What one process works with, from one piece of work to the next."""
+    """In a local worker, `tracker` and `reporter` are stand-ins that pass each call on to the parent process.
+
+    So a run must only tell them things, with arguments that can be pickled, and never expect an answer.
+    """
 
     assembler: Assembler
+    """Keeps the data, so that it is read once for all the runs that share it."""
     tracker: Tracker
+    """Copies run folders into MLflow."""
     reporter: Reporter
+    """Tells the user what is going on."""

@@ -1,234 +1,120 @@
-"""One run, from its first epoch to its saved results. The folder is written first, and MLflow follows it."""
+"""One run, from its config to its saved results: assemble, restore, train, evaluate, save, probe.
 
-import contextlib
-import functools
-import platform
-import time
-import traceback
-from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import Any
+Everything goes to the run's folder first, and MLflow follows the folder.
+"""
 
-import pandas as pd
+from typing import NamedTuple
+
 import torch
 
-from gnnrun.data.records import WITHOUT_REPEATS
-from gnnrun.errors import InputError, TrainingError
+from gnnrun.errors import InputError
+from gnnrun.probes.depth.layers import Layer
 from gnnrun.probes.mad import MadCurve
-from gnnrun.reports.intervals import describe_split
-from gnnrun.reports.plots.graphs import save_graph
 from gnnrun.reports.plots.run import draw_run
+from gnnrun.runs.checkpoints import Checkpoints, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.measurements import Measurements
-from gnnrun.runs.preprocessing import Preprocessing
-from gnnrun.runs.probing import run_probe
-from gnnrun.store.config import Config
-from gnnrun.store.files import Damaged, finite, write_bytes, write_csv
+from gnnrun.runs.life_cycle import new_result, supervise
+from gnnrun.runs.probing.by_name import run_probe
+from gnnrun.runs.probing.measurements import measure_trained, measure_untrained
+from gnnrun.runs.saving import record_setup, save_model, save_outputs
+from gnnrun.store.files import finite
 from gnnrun.store.folders import Planned, RunFolder
-from gnnrun.store.integrity import archive_is_whole, seal
-from gnnrun.store.migrations.weights import upgrade_checkpoint
-from gnnrun.store.predictions import save_embeddings, save_predictions
-from gnnrun.store.result import Diagnosis, Result, Score
-from gnnrun.system.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
-from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
-from gnnrun.tasks.predictors.state import PredictorState
-from gnnrun.training.devices import describe_device
+from gnnrun.store.integrity import seal
+from gnnrun.store.result import Result
+from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.training.loop import Training
 
-SAVE_SECONDS = 3.0
-SAVE_SHARE = 0.02
+
+class Ready(NamedTuple):
+    """An experiment whose next epoch can start."""
+
+    experiment: Experiment
+    training: Training
+    untrained_layers: list[Layer] | None
 
 
 def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: RunContext, resuming: bool) -> None:
-    """Start or continue a run. A failure is recorded; an interruption is recorded and raised."""
-    job, run = planned.job, planned.run
-    is_new = not (resuming or run.path.exists())
-    run.path.mkdir(parents=True, exist_ok=True)
-    with run.claim(wait=1):
-        result = _new_result(planned, sweep, setting, attempt)
-        try:
-            with interrupts_first():
-                result.code = context.assembler.code.save(run.path, [job.config])
-                run.write_result(result)
-                run.write_job(result)
-                context.tracker.open(result, is_new)
-                context.reporter.run_started(job.name, job.config.epochs)
-                result = _train(job.config, run, result, context)
-                (run.path / "checkpoint.pt").unlink(missing_ok=True)
-        except KeyboardInterrupt:
-            if result.status == "running":
-                result.status = "interrupted"
-            raise
-        except Exception as error:
-            result.status = "failed"
-            result.error = _explain(error, run)
-        finally:
-            if result.status != "finished":
-                with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
-                    run.write_result(result)
-            context.tracker.close(result, run)
-            context.reporter.run_ended(result)
+    """Starts or continues a run. A failure is recorded; an interruption is recorded and raised.
+
+    `sweep`, `setting` and `attempt` are the fields of a `Result`.
+    """
+    started = new_result(planned, sweep, setting, attempt)
+    supervise(_pipeline, planned.run, started, context, resuming)
 
 
-def _train(config: Config, run: RunFolder, result: Result, context: RunContext) -> Result:
-    experiment = context.assembler.take(config)
+def _pipeline(run: RunFolder, result: Result, context: RunContext) -> Result:
+    experiment = _assemble(run, result, context)
+    experiment, training, untrained_layers = _restore(experiment, run, result.name, context)
+    _train(training, run, result.name, context)
+    scores = _evaluate(experiment)
+    save_model(experiment, run)
+    save_outputs(experiment, run)
+    measured = measure_trained(experiment, untrained_layers, training, scores, run)
+
+    finished = result.model_copy()  # If a later step fails, `result` is recorded, and it must have no metrics.
+    finished.status = "finished"
+    finished.metrics = finite(scores | _progress_metrics(training) | measured.metrics)
+    if measured.diagnosis is not None:
+        finished.diagnosis = measured.diagnosis
+    for name in experiment.config.probes:
+        run_probe(name, experiment, run, finished)
+
+    finished.code = experiment.code.save(run.path, [experiment.config])  # Training may have imported more.
+    finished.files = seal(run.path)
+    draw_run(run, finished)
+    return finished
+
+
+def _assemble(run: RunFolder, result: Result, context: RunContext) -> Experiment:
+    experiment = context.assembler.take(result.config)
     if experiment.record.fingerprint != result.data_fingerprint:
         raise InputError("The data changed after the sweep began.")
-    _describe(experiment, result)
+    record_setup(experiment, result)
     if experiment.warnings:
         run.write_result(result)  # So that a run that is killed has them too.
     for warning in experiment.warnings:
         context.reporter.warn(warning)
-    measurements, training = _get_ready(experiment)
-    if not _restore(training, run):
-        context.reporter.note(f"The checkpoint of {result.name} is damaged, so it starts again.")
-        experiment = context.assembler.assemble(config)  # Part of the checkpoint may have been loaded.
-        measurements, training = _get_ready(experiment)
-    _run_epochs(training, run, result.name, context)
-
-    task = experiment.task
-    with torch.no_grad():
-        task.after_training(experiment.encoder)
-        metrics = task.evaluate(experiment.encoder) | task.baselines()
-        _save_model(experiment, run)
-    metrics |= {
-        "best_epoch": training.best_epoch,
-        "epochs_run": len(training.history),
-        "train_seconds": training.seconds,
-    }
-    measured, diagnosis = measurements.finish(run, metrics, training.history)
-    finished = result.model_copy()
-    finished.status = "finished"
-    finished.metrics = finite(metrics | measured)
-    if diagnosis:
-        finished.diagnosis = Diagnosis(verdict=diagnosis.verdict, evidence=diagnosis.evidence, advice=diagnosis.advice)
-    for name in config.probes:
-        run_probe(name, experiment, run, finished)
-    finished.code = experiment.code.save(run.path, [config])  # Training may have imported more.
-    finished.files = seal(run.path)
-    draw_run(run, finished)
-    run.write_result(finished)
-    return finished
+    return experiment
 
 
-def _describe(experiment: Experiment, result: Result) -> None:
-    """Fills in the entries of result.json that are known before training."""
-    task = experiment.task
-    result.device = describe_device(task.inputs.device)
-    result.data_files = experiment.data_files
-    scoring = task.scoring
-    references = list(scoring.references)
-    if task.split is not None and task.split.parts_repeats:
-        references.insert(0, WITHOUT_REPEATS)
-    result.score = Score(
-        name=scoring.score, lower_is_better=scoring.lower_is_better, shown=list(scoring.shown), references=references
-    )
-    result.notes = experiment.notes
-    result.warnings = experiment.warnings
-    result.plots = list(scoring.plots)
-    if task.split is not None:
-        result.split = describe_split(task.parts.train, task.parts.val, task.parts.test)
+def _restore(experiment: Experiment, run: RunFolder, name: str, context: RunContext) -> Ready:
+    """Goes on from the run's checkpoint, if it has a sound one."""
+    ready = _get_ready(experiment)
+    if restore(ready.training, run):
+        return ready
+    context.reporter.note(f"The checkpoint of {name} is damaged, so it starts again.")
+    return _get_ready(context.assembler.assemble(experiment.config))  # Part of the checkpoint may have been loaded.
 
 
-def _get_ready(experiment: Experiment) -> tuple[Measurements, Training]:
+def _get_ready(experiment: Experiment) -> Ready:
+    """What needs the untrained weights is measured here, before a checkpoint replaces them."""
     experiment.use_threads()
-    measurements = Measurements(experiment)
+    untrained_layers = measure_untrained(experiment)
+    experiment.modules.eval()
     with torch.no_grad():
-        experiment.modules.eval()
         experiment.task.before_training(experiment.encoder)
-    return measurements, Training(experiment.trainer, experiment.task, experiment.encoder)
+    training = Training(experiment.trainer, experiment.task, experiment.encoder)
+    return Ready(experiment, training, untrained_layers)
 
 
-def _restore(training: Training, run: RunFolder) -> bool:
-    """Loads the checkpoint, if there is one. A damaged one is deleted, and the answer is False."""
-    path = run.path / "checkpoint.pt"
-    if not path.exists():
-        return True
-    try:
-        if archive_is_whole(path):
-            saved = upgrade_checkpoint(run.load("checkpoint"), training.best_weights, training.parameter_names())
-            training.load_state_dict(saved)
-            return True
-    except (Damaged, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise_if_interrupted()
-        if is_out_of_memory(error):
-            raise
-    path.unlink()
-    return False
-
-
-def _run_epochs(training: Training, run: RunFolder, name: str, context: RunContext) -> None:
-    """Saves progress every few seconds, or less often if that would take more than `SAVE_SHARE` of the time."""
-    due = time.monotonic() + SAVE_SECONDS
-    try:
-        for row in training.epochs(MadCurve()):
+def _train(training: Training, run: RunFolder, name: str, context: RunContext) -> None:
+    with Checkpoints(training, run) as checkpoints:
+        for epoch_metrics in training.epochs(MadCurve()):
             raise_if_interrupted()
-            context.reporter.epoch(name, row)
-            if (started := time.monotonic()) >= due:
-                run.save("checkpoint", training.state_dict(), durable=True)
-                _write_history(run, training.history)
-                due = time.monotonic() + max(SAVE_SECONDS, (time.monotonic() - started) / SAVE_SHARE)
-                context.tracker.log_curves(training.history)
-    except BaseException:
-        with contextlib.suppress(OSError):  # Must not hide why training stopped.
-            _write_history(run, training.history)
-        raise
-    _write_history(run, training.history)
+            context.reporter.epoch(name, epoch_metrics)
+            if checkpoints.is_due():
+                checkpoints.save()
+                context.tracker.sync(run)
 
 
-def _new_result(planned: Planned, sweep: str, setting: int, attempt: int) -> Result:
-    return Result(
-        status="running",
-        name=planned.job.name,
-        id=planned.run.path.name,
-        swept=planned.job.swept,
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        config=planned.job.config,
-        metrics={},
-        versions=_versions(),
-        data_fingerprint=planned.fingerprint,
-        sweep=sweep,
-        setting=setting,
-        attempt=attempt,
-    )
-
-
-@functools.cache
-def _versions() -> dict[str, str]:
-    packages = ("gnnrun", "torch", "torch_geometric", "hydra-core", "mlflow", "numpy")
-    return {"python": platform.python_version()} | {package: version(package) for package in packages}
-
-
-def _write_history(run: RunFolder, history: list[dict[str, Any]]) -> None:
-    write_csv(
-        run.path / "history.csv",
-        pd.DataFrame(history, columns=None if history else ["epoch", "train/loss", "val/loss"]),
-    )
-
-
-def _save_model(experiment: Experiment, run: RunFolder) -> None:
+@torch.no_grad()
+def _evaluate(experiment: Experiment) -> Metrics:
     task = experiment.task
-    run.save("weights", {name: weights.cpu() for name, weights in experiment.modules.state_dict().items()})
-    fitted = PredictorState.of(task.predictor, task.shape)
-    Preprocessing(fitted, experiment.record.inferred_options, experiment.seen()).save(run)
-    for name, table in experiment.encoder.tables(task.graph).items():
-        write_csv(run.path / f"{name}.csv", table)
-    drawing = experiment.drawing()
-    if drawing is not None:
-        save_graph(run.path, f"graph={experiment.config.graph.choice}", drawing)
-    table, ids, embeddings = task.predict(experiment.encoder)
-    save_predictions(run, table)
-    save_embeddings(run, ids, embeddings.float().cpu().numpy())
+    task.after_training(experiment.encoder)
+    return task.evaluate(experiment.encoder) | task.baselines()
 
 
-def _explain(error: Exception, run: RunFolder) -> str:
-    if isinstance(error, InputError | TrainingError):
-        return str(error)
-    if is_disk_full(error):
-        return disk_full_message(run.path)
-    if is_out_of_memory(error):
-        return OUT_OF_MEMORY
-    with contextlib.suppress(OSError):
-        write_bytes(run.path / "error.txt", traceback.format_exc().encode())
-    return f"{type(error).__name__}: {str(error)[:300]} (traceback in {run.path / 'error.txt'})"
+def _progress_metrics(training: Training) -> Metrics:
+    return {"best_epoch": training.best_epoch, "epochs_run": len(training.history), "train_seconds": training.seconds}

@@ -10,7 +10,7 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.memory import Budget, Need
-from gnnrun.runs.probing import check_probes
+from gnnrun.runs.probing.by_name import check_probes
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
 from gnnrun.store.spelling import as_typed

@@ -4,7 +4,7 @@ import sample_files
 import torch
 from helpers import TINY, assemble, mlflow_runs, text_table
 
-from gnnrun.probes.explanation import explain
+from gnnrun.probes.explanation.explain import explain
 
 LAYERS = [
     "gcn",
@@ -31,13 +31,14 @@ LAYERS = [
 def test_every_layer_responds_to_edge_masks_and_its_subgraph_gives_the_same_output(model):
     experiment = assemble(f"{sample_files.typed()} model={model} layers=2")
     experiment.modules.eval()
-    task, encoder = experiment.task, experiment.encoder
-    subject = task.predictor.explanation_target(task.model_with(encoder), task.data, "a3")
+    task = experiment.task
+    encoder = experiment.encoder
+    target = task.predictor.explanation_target(task.model_with(encoder), task.data, "a3")
     if "janossy" not in model:
         whole = encoder(task.graph).output[task.data.network.ids.tolist().index("a3")]
-        torch.testing.assert_close(subject.output(subject.graph), whole, atol=1e-5, rtol=1e-4)
-    only, without = explain(subject, top=1000, steps=2).fidelity["edges"]
-    assert only != without
+        torch.testing.assert_close(target.output(target.graph), whole, atol=1e-5, rtol=1e-4)
+    fidelity = explain(target, top=1000, steps=2).fidelity["edges"]
+    assert fidelity.only_top != fidelity.without_top
 
 
 def test_the_cost_follows_the_neighbourhood():

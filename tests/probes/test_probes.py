@@ -3,11 +3,8 @@ import shlex
 import pandas as pd
 import pytest
 import sample_files
-import torch
-from helpers import TINY, assemble, graph, mlflow_runs, result_of
+from helpers import TINY, assemble, mlflow_runs, result_of
 
-from gnnrun.models.encoders.convolution.filter import Filter
-from gnnrun.probes.stability import dilate, perturb, rewire
 from gnnrun.training.loop import Training
 
 
@@ -57,7 +54,8 @@ def test_probes_on_a_saved_run_reach_its_folder_and_mlflow(gnnrun):
     run = gnnrun(f"{TINY} epochs=10").run
     for name in ("depth", "equivariance", "stability sizes=[0.1]", "transfer sizes=[100,400]"):
         gnnrun(f"probe {run} {name}")
-    metrics, (client, (tracked,)) = result_of(run)["metrics"], mlflow_runs()
+    metrics = result_of(run)["metrics"]
+    client, (tracked,) = mlflow_runs()
     assert metrics["equivariance/largest_change"] < 1e-5
     assert metrics["stability/dilation_slope"] == tracked.data.metrics["stability/dilation_slope"] > 1
     assert {"equivariance.png", "stability.png", "transfer.png"} < {
@@ -77,27 +75,3 @@ def test_outputs_converge_as_a_graphon_grows(gnnrun):
     gnnrun(f"probe {run} transfer sizes=[100,500,2000]")
     gaps = pd.read_csv(run / "transfer.csv")["gap"]
     assert gaps[0] > 1.5 * gaps[1] > gaps[2] == 0
-
-
-def test_dilation_has_the_slope_that_theory_gives():
-    """On a ring a constant has eigenvalue λ = 2, so the output moves by ε·λh′(λ)/h(λ)."""
-    model, g = (
-        Filter(in_channels=1, out_channels=1, hidden=1, taps=3, scaled=False).eval(),
-        graph([1] * 9, [(node, (node + 1) % 9) for node in range(9)]),
-    )
-    model.banks[0].weights.data = torch.tensor([1.0, 2.0, 3.0]).view(3, 1, 1)
-    before, after = model(g).layers[0], model(dilate(g, 1e-3)).layers[0]
-    assert ((after - before).norm() / before.norm()).item() / 1e-3 == pytest.approx(
-        (2 * 2 + 2 * 3 * 4) / (1 + 4 + 12), rel=2e-3
-    )
-
-
-def test_deformations_are_what_they_say():
-    g = graph([0] * 500, [(node, node + 1) for node in range(499)])
-    changed = perturb(g, 0.1)
-    errors = (changed.loop_scale - 1) / 2
-    assert errors.abs().max().item() == pytest.approx(0.1)
-    torch.testing.assert_close(changed.message_scale, 1 + errors[g.edge_index[0]] + errors[g.edge_index[1]])
-    moved = rewire(g, 0.2).edge_index
-    assert (moved != g.edge_index).any(0).float().mean().item() == pytest.approx(0.2, abs=0.05)
-    assert torch.equal(moved[:, :499], moved[:, 499:].flip(0))

@@ -7,7 +7,7 @@ import sample_files
 import torch
 from helpers import TINY, assemble, same, text_table
 
-from gnnrun.runs.probing import check_probes
+from gnnrun.runs.probing.by_name import check_probes
 
 MODELS = """
 import torch

@@ -8,14 +8,14 @@ import sample_files
 from helpers import TINY, mlflow_runs, result_of, spawn, wait_for
 
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.runs import execute
+from gnnrun.runs import checkpoints
 
 
 @pytest.fixture
 def stop_at(monkeypatch):
     """Checkpoints every epoch, and presses Ctrl-C once, in the given epoch of the given job."""
-    monkeypatch.setattr(execute, "SAVE_SECONDS", 0)
-    monkeypatch.setattr(execute, "SAVE_SHARE", 1e9)
+    monkeypatch.setattr(checkpoints, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "SAVE_SHARE", 1e9)
 
     def arrange(job, epoch):
         seen = []

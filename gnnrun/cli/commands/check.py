@@ -61,12 +61,12 @@ def _draw(experiment: "Experiment") -> None:
     drawing = experiment.drawing()
     if not drawing:
         return
-    from gnnrun.reports.plots.graphs import save_graph
+    from gnnrun.runs.saving import save_drawing
     from gnnrun.store.folders import new_stamp, slug
 
     config = experiment.config
     name = slug(f"{config.dataset.choice}-{config.graph.choice}")
     folder = Path(config.output_dir, "checks", f"{new_stamp()}-{name}")
     folder.mkdir(parents=True)
-    save_graph(folder, f"graph={config.graph.choice}", drawing)
+    save_drawing(drawing, config, folder)
     say(f"Drawing: {short(folder / 'graph.png')}", "dim")

@@ -10,7 +10,8 @@ from gnnrun.errors import InputError
 
 if TYPE_CHECKING:
     from gnnrun.inference.explain import Explained
-    from gnnrun.probes.explanation import Explanation
+    from gnnrun.probes.explanation.explain import Explanation
+    from gnnrun.probes.explanation.masks import Kind
 
 
 def command(arguments: list[str]) -> int:
@@ -58,7 +59,7 @@ def _show(explained: "Explained", item: str, top: int) -> None:
     say(f"Saved in {short(explained.folder)}", "dim")
 
 
-def _show_strongest(explanation: "Explanation", kind: str, top: int) -> None:
+def _show_strongest(explanation: "Explanation", kind: "Kind", top: int) -> None:
     """The features, edges or nodes with the largest masks, and what they do to the prediction."""
     strongest = explanation.tables[kind].head(top)
     names = strongest.iloc[:, 0]

@@ -1,0 +1,1 @@
+"""Which features, edges and nodes drove one prediction."""

@@ -1,0 +1,100 @@
+"""What is measured in every run: MAD by layer and, on one network, the depth probe and the diagnosis."""
+
+from typing import NamedTuple
+
+import torch
+
+from gnnrun.probes.depth.advice import Settings
+from gnnrun.probes.depth.diagnosis import Fit, diagnose
+from gnnrun.probes.depth.layers import Depth, Layer, measure_layers
+from gnnrun.probes.mad import mad
+from gnnrun.runs.experiment import Experiment
+from gnnrun.store.files import write_csv
+from gnnrun.store.folders import RunFolder
+from gnnrun.store.result import Diagnosis
+from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.task import KnowsSkill
+from gnnrun.training.loop import Training
+
+
+class Measured(NamedTuple):
+    metrics: Metrics
+    diagnosis: Diagnosis | None
+
+
+def measure_untrained(experiment: Experiment) -> list[Layer] | None:
+    """The first half of the depth probe, or None if the task is not on one network."""
+    if not experiment.task.capabilities.on_one_network:
+        return None
+    return measure_layers(experiment.task, experiment.encoder, "untrained")
+
+
+def measure_trained(
+    experiment: Experiment, untrained: list[Layer] | None, training: Training, scores: Metrics, run: RunFolder
+) -> Measured:
+    """For a model that has its best weights, and got `scores` with them. It writes depth.csv."""
+    if untrained is None:
+        return Measured(_mad_within_graphs(experiment), diagnosis=None)
+    depth = Depth(untrained, measure_layers(experiment.task, experiment.encoder, "trained"))
+    write_csv(run.path / "depth.csv", depth.table())
+
+    last = depth.trained[-1].embeddings
+    metrics = _mad_metrics([layer.embeddings.mad for layer in depth.trained], last.mad_standard_error)
+    metrics["zero_rows"] = last.zero_rows
+    return Measured(metrics, _diagnosis(experiment, depth, training, scores))
+
+
+@torch.no_grad()
+def _mad_within_graphs(experiment: Experiment) -> Metrics:
+    graph = experiment.task.graph
+    return _mad_metrics([mad(z, graph.batch).value for z in experiment.encoder(graph).layers])
+
+
+def _mad_metrics(by_layer: list[float], standard_error: float = 0.0) -> Metrics:
+    metrics = {"mad": by_layer[-1]}
+    if standard_error:
+        metrics["mad_standard_error"] = standard_error
+    for number, value in enumerate(by_layer, start=1):
+        metrics[f"mad_by_layer/{number}"] = value
+    return metrics
+
+
+def _diagnosis(experiment: Experiment, depth: Depth, training: Training, scores: Metrics) -> Diagnosis | None:
+    task = experiment.task
+    if not isinstance(task, KnowsSkill):
+        return None
+    metric = task.scoring.shown[0]
+    history = training.history
+    train = scores[f"train/{metric}"]
+    val = scores[f"val/{metric}"]
+    all_train = [train, *(epoch[f"train/{metric}"] for epoch in history)]
+    peak = min(all_train) if task.scoring.lower_is_better else max(all_train)
+    fit = Fit(
+        metric=metric,
+        train=train,
+        val=val,
+        peak=peak,
+        train_skill=task.skill("train", train),
+        val_skill=task.skill("val", val),
+        peak_skill=task.skill("train", peak),
+        epochs=len(history),
+        best_epoch=training.best_epoch,
+        final_mad=history[-1]["mad"] if history else 0.0,
+    )
+    finding = diagnose(depth, fit, _settings(experiment))
+    return Diagnosis(verdict=finding.verdict, evidence=finding.evidence, advice=finding.advice)
+
+
+def _settings(experiment: Experiment) -> Settings:
+    config = experiment.config
+    of_model = experiment.model_options
+    return Settings(
+        lr=config.lr,
+        weight_decay=config.weight_decay,
+        epochs=config.epochs,
+        layers=of_model.get("layers"),
+        normalization=of_model.get("normalization"),
+        skip=of_model.get("skip"),
+        feature_norm=of_model.get("feature_norm"),
+        dropout=of_model.get("dropout"),
+    )
