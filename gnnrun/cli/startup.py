@@ -6,7 +6,7 @@ import signal
 from collections.abc import Iterator
 
 from gnnrun.store.user_code.imports import release_user_modules
-from gnnrun.system.allocation import tune_memory  # BRIDGE: scripts/benchmark.py takes it from here. Keep it.
+from gnnrun.system.allocation import tune_memory
 from gnnrun.system.interrupts import interrupt, remembering_interrupts
 from gnnrun.system.streams import survive_closed_output
 

@@ -104,27 +104,3 @@ class Encoder(nn.Module):
     def own_weight_decay(self) -> dict[nn.Parameter, float]:
         """The parameters that do not take the root `weight_decay`, each with the decay that it takes instead."""
         return {}
-
-    @property
-    def reads_edges(self) -> bool:  # BRIDGE: use capabilities.reads_edges
-        return self.capabilities.reads_edges
-
-    @property
-    def needs_degrees(self) -> bool:  # BRIDGE: use capabilities.needs_degrees
-        return self.capabilities.needs_degrees
-
-    @property
-    def floats_per_edge(self) -> int:  # BRIDGE: use capabilities.floats_per_edge
-        return self.capabilities.floats_per_edge
-
-    @property
-    def floats_per_node(self) -> int:  # BRIDGE: use capabilities.floats_per_node
-        return self.capabilities.floats_per_node
-
-    @property
-    def transductive(self) -> str:  # BRIDGE: use capabilities.transductive
-        return self.capabilities.transductive
-
-    @property
-    def reach(self) -> int | None:  # BRIDGE: use capabilities.reach
-        return self.capabilities.reach

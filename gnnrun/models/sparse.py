@@ -156,10 +156,3 @@ def _sort_by_row(row: Tensor, column: Tensor, num_rows: int) -> CSR:
 
 def _reordered(values: Tensor, order: Tensor | None) -> Tensor:
     return values if order is None else values.index_select(0, order)
-
-
-def scale_features(graph: Any, rows: Tensor | None = None, columns: Tensor | None = None) -> Any:
-    # BRIDGE: use gnnrun.models.features.scale_features
-    from gnnrun.models import features
-
-    return features.scale_features(graph, rows, columns)

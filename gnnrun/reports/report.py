@@ -6,7 +6,6 @@ from pathlib import Path
 
 import jinja2
 
-from gnnrun.reports.comparison import compare  # noqa: F401  # BRIDGE: use gnnrun.reports.comparison.compare
 from gnnrun.reports.plots.sweep import draw_sweep
 from gnnrun.reports.summary import Summary
 from gnnrun.store.files import write_bytes, write_csv

@@ -3,13 +3,9 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.result import Result
-from gnnrun.tracking.content import STATUSES, RunContent, artifacts_of, as_metrics, describe, read_content
+from gnnrun.tracking.content import STATUSES, RunContent, artifacts_of, as_metrics, read_content
 from gnnrun.tracking.mlflow_run import MlflowRun
 from gnnrun.tracking.store import Connection, Store
 
@@ -31,7 +27,6 @@ class Tracker:
         self._connection: Connection | None = None
         self._running: dict[str, MlflowRun] = {}
         self._given_up: set[Path] = set()
-        self._opened: Result | None = None  # BRIDGE: goes with open, log_curves and close
 
     @property
     def store(self) -> Store:
@@ -112,35 +107,3 @@ class Tracker:
                 f"Could not log to MLflow at {self.address} ({self.store.cause(error)}). The results are safe in the "
                 "run folders, and `gnnrun resume FOLDER` logs them later."
             )
-
-    # BRIDGE: use sync(run, is_new), after result.json is written
-    def open(self, result: Result, is_new: bool = False) -> None:
-        self._opened = result.model_copy()
-        self._send_from_memory(result, None, [], is_new)
-
-    # BRIDGE: use sync(run), after history.csv is written
-    def log_curves(self, history: list[dict[str, float]]) -> None:
-        if history and self._opened:
-            self._send_from_memory(self._opened, pd.DataFrame(history), [], False)
-
-    # BRIDGE: use sync(run), after result.json is written
-    def close(self, result: Result, run: RunFolder) -> None:
-        if self._opened:
-            self._send_from_memory(result, run.table("history"), artifacts_of(run), False)
-        self._opened = None
-
-    # BRIDGE: goes with open, log_curves and close, as do the imports of pandas, Any, Result and describe
-    def _send_from_memory(self, result: Result, history: Any, artifacts: list[Path], is_new: bool) -> None:
-        if not self._is_off and Path(result.id) not in self._given_up:
-            with self._warning_on_failure(Path(result.id)):
-                self._send(describe(result, history, artifacts), is_new)
-
-    # BRIDGE: use connect().client
-    @property
-    def client(self) -> Any:
-        return self.connect().client
-
-    # BRIDGE: use connect().experiment_id
-    @property
-    def experiment_id(self) -> str:
-        return self.connect().experiment_id

@@ -16,7 +16,6 @@ from gnnrun.errors import InputError, TrainingError
 from gnnrun.tracking.mirror import Tracker
 from gnnrun.tracking.store import Store, environment
 from gnnrun.tracking.uri import VARIABLE
-from gnnrun.tracking.view import view_of  # noqa: F401  # BRIDGE: use gnnrun.tracking.view.view_of
 
 HOST = "127.0.0.1"
 DEFAULT_PORTS = range(5000, 5050)

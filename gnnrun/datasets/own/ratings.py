@@ -71,10 +71,6 @@ class RatingTable(Dataset):
             predicting=self.predicting,
         )
 
-    def table(self, needed: int) -> tuple[Table, list[str]]:  # BRIDGE: use read_pairs
-        pairs = read_pairs(self.path)
-        return pairs.table, [pairs.user_column, pairs.item_column]
-
 
 class PairTable(NamedTuple):
     table: Table

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.propagate import propagate
 from gnnrun.models.layers.janossy import janossy_pool
-from gnnrun.models.layers.mlp import two_layers  # BRIDGE: others use gnnrun.models.layers.mlp. Keep this import.
+from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures, SparseMatrix
 

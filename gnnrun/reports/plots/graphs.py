@@ -1,7 +1,6 @@
 """Drawings of small graphs: the one that a builder made, and the part of one that explains a prediction."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,14 +53,6 @@ def draw_graph(
     with figure(folder / "graph.png", title, panel_size=(7.0, 6.4)) as (axes,):
         _draw_edges(axes, in_the_plane, edge_index, strength)
         _draw_nodes(axes, in_the_plane, names, shades=np.full(len(names), 0.6), is_focus=np.zeros(len(names), bool))
-
-
-# BRIDGE: use draw_graph
-def save_graph(folder: Path, title: str, drawing: Any) -> None:
-    graph, names, positions = drawing
-    edge_index = graph.edge_index.cpu().numpy()
-    edge_weight = None if graph.edge_weight is None else graph.edge_weight.cpu().numpy()
-    draw_graph(folder, title, edge_index=edge_index, edge_weight=edge_weight, names=names, positions=positions)
 
 
 def draw_explanation(
