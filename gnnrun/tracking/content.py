@@ -56,10 +56,8 @@ class RunContent:
 
 
 def read_content(run: RunFolder) -> RunContent:
-    return describe(run.result(), run.table("history"), artifacts_of(run))
-
-
-def describe(result: Result, history: pd.DataFrame | None, artifacts: list[Path]) -> RunContent:
+    result = run.result()
+    history = run.table("history")
     colour = COLOURS[result.setting % len(COLOURS)]
     return RunContent(
         id=result.id,
@@ -71,7 +69,7 @@ def describe(result: Result, history: pd.DataFrame | None, artifacts: list[Path]
         metrics=as_metrics(result.metrics),
         outcome_tags=_outcome_tags(result),
         description=_description(result),
-        artifacts=artifacts,
+        artifacts=artifacts_of(run),
     )
 
 

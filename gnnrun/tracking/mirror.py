@@ -26,6 +26,7 @@ class Tracker:
         self._is_off = output_dir is None
         self._connection: Connection | None = None
         self._running: dict[str, MlflowRun] = {}
+        self._ended: set[Path] = set()
         self._given_up: set[Path] = set()
 
     @property
@@ -57,7 +58,15 @@ class Tracker:
         if self._is_off or run.path in self._given_up:
             return
         with self._warning_on_failure(run.path):
-            self._send(read_content(run), is_new)
+            content = read_content(run)
+            # A worker's calls are made late, so the one for a short run's start may have sent all of it.
+            if content.has_ended and run.path in self._ended:
+                return
+            self._send(content, is_new)
+            if content.has_ended:
+                self._ended.add(run.path)
+            else:
+                self._ended.discard(run.path)
 
     def catch_up(self, run: RunFolder) -> None:
         """Sends an ended run that MLflow missed, or still takes for running. One deleted there stays deleted."""

@@ -73,6 +73,15 @@ def test_curves_grow_with_the_folder(copied_run, is_same_tracker):
     assert shown_in("other") == shown_in("outputs")
 
 
+def test_a_run_that_ended_before_its_start_was_sent_is_sent_once(copied_run):
+    """A worker's calls reach the tracker late. Sending the run again would upload its artifacts again."""
+    tracker = new_tracker(copied_run)
+    tracker.sync(copied_run, is_new=True)
+    (copied_run.path / "sent_again.png").touch()
+    tracker.sync(copied_run)
+    assert shown_in("other") == shown_in("outputs")
+
+
 def test_a_run_deleted_in_mlflow_stays_deleted(copied_run):
     tracker = new_tracker(copied_run)
     tracker.catch_up(copied_run)

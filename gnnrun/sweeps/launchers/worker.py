@@ -16,7 +16,6 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from gnnrun.runs.context import RunContext
 from gnnrun.sweeps.launchers import in_worker
 from gnnrun.sweeps.launchers.relay import Relay
-from gnnrun.tracking.mirror import Tracker
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -58,9 +57,8 @@ class Worker:
         return self._warming_up.exception() is None
 
     def report_to(self, relay: Relay, context: RunContext) -> None:
-        # A tracker follows one run at a time, so each worker needs its own.
-        tracker = Tracker(context.tracker.output_dir, context.reporter.warn)
-        self._listener = relay.listen(self._receiving_end, {"reporter": context.reporter, "tracker": tracker})
+        targets: dict[str, object] = {"reporter": context.reporter, "tracker": context.tracker}
+        self._listener = relay.listen(self._receiving_end, targets)
 
     def submit(self, handover: Path, index: int) -> Future[None]:
         """Start on a piece. The future fails with `BrokenProcessPool` if the process dies, or is dead already."""
