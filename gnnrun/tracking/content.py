@@ -57,7 +57,6 @@ class RunContent:
 
 def read_content(run: RunFolder) -> RunContent:
     result = run.result()
-    history = run.table("history")
     colour = COLOURS[result.setting % len(COLOURS)]
     return RunContent(
         id=result.id,
@@ -65,7 +64,7 @@ def read_content(run: RunFolder) -> RunContent:
         status=STATUSES[result.status],
         identity_tags={RUN_TAG: result.id, SWEEP_TAG: result.sweep, "mlflow.runColor": colour},
         params=_params(result),
-        curves=[] if history is None else _curves(history),
+        curves=_curves(run.table("history")),
         metrics=as_metrics(result.metrics),
         outcome_tags=_outcome_tags(result),
         description=_description(result),
@@ -93,7 +92,12 @@ def _params(result: Result) -> dict[str, str]:
     return {_as_key(key): as_typed(value)[:LONGEST_PARAM] for key, value in options.items() if value is not None}
 
 
-def _curves(history: pd.DataFrame) -> list[Point]:
+def _curves(history: pd.DataFrame | None) -> list[Point]:
+    """A damaged history gives none. A run that is trained again starts with the one that it had."""
+    if history is None or "epoch" not in history:
+        return []
+    if not all(pd.api.types.is_numeric_dtype(dtype) for dtype in history.dtypes):
+        return []
     epochs = history["epoch"].tolist()
     points = []
     for column in history.columns.drop("epoch"):

@@ -82,6 +82,15 @@ def test_a_run_that_ended_before_its_start_was_sent_is_sent_once(copied_run):
     assert shown_in("other") == shown_in("outputs")
 
 
+@pytest.mark.parametrize("content", ["x\n1\n", "epoch,val/loss\n1,y\n"])
+def test_a_damaged_history_does_not_keep_a_run_from_being_sent(copied_run, content):
+    (copied_run.path / "history.csv").write_text(content)
+    new_tracker(copied_run).sync(copied_run)
+    shown = shown_in("other")
+    assert shown["status"] == "FINISHED"
+    assert "curves/val_loss" not in shown["points"]
+
+
 def test_a_run_deleted_in_mlflow_stays_deleted(copied_run):
     tracker = new_tracker(copied_run)
     tracker.catch_up(copied_run)
