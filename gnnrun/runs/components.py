@@ -16,6 +16,7 @@ from gnnrun.store.config import Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.tasks.predictors.embedding import WalkPredictor
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 
@@ -113,12 +114,13 @@ def load_components(config: Config, code: UserCode | None = None) -> Components:
     components = {group: Component(config, group, code) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
     problems += _problems_at_the_root(config)
-
-    # Whether the task takes `hidden` depends on the labels, so that is checked with the data.
-    taken = {"hidden", *RUNNER_OPTIONS}.union(*(component.root_options for component in components.values()))
-    for key, value in config.root_options.items():
-        if key not in taken and value is not None:
-            problems.append(not_taken(key, components))
+    if _lacks_walks(components):  # The task's file sets options for other models, which are not the user's mistake.
+        problems.append(
+            f"{components['model'].label} learns from random walks, and {components['task'].label} has none. "
+            "Use another model or, if the data is one network, task=walks."
+        )
+    else:
+        problems += [not_taken(key, components) for key in _taken_by_nothing(config, components)]
     if problems:
         raise InputError(*problems)
     return components
@@ -132,6 +134,20 @@ def not_taken(key: str, components: Components) -> str:
         f"{key}={as_typed(root[key])} has no effect with {model.label} and {components['task'].label}. Leave it out, "
         f"or set {key}=null. The model takes: {listing(taken) if taken else 'no root option'}."
     )
+
+
+def _lacks_walks(components: Components) -> bool:
+    """Whether the model asks for the `walks` of a `Shape`, and the task has none."""
+    predictor_class = getattr(components["task"].source, "predictor_class", object)
+    return "walks" in components["model"].parameters and not issubclass(predictor_class, WalkPredictor)
+
+
+def _taken_by_nothing(config: Config, components: Components) -> list[str]:
+    # Whether the task takes `hidden` depends on the labels, so that is checked with the data.
+    taken = {"hidden", *RUNNER_OPTIONS}
+    for component in components.values():
+        taken.update(component.root_options)
+    return [key for key, value in config.root_options.items() if key not in taken and value is not None]
 
 
 def _problems_at_the_root(config: Config) -> list[str]:

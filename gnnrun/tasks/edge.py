@@ -115,6 +115,9 @@ class EdgeTask(Task):
         of_copies = leaks.warn_of_copies(values, names, self.labels, self.parts.train)
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
+    def unused_options(self) -> dict[str, str]:
+        return dict(self.data.nodes.unused_options)
+
     def _output(self, z: Tensor, part: str) -> Tensor:
         return self.head(z, self.data.edges.at(self.parts[part]))
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gnnrun.data.records import Collection
-from gnnrun.data.sensors import Events, Scans, Series, Timeline
-from gnnrun.errors import InputError
+from gnnrun.data.records import Collection, Labels, Record
+from gnnrun.data.sensors import Events, Series, Timeline
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.windows import Cut
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
@@ -60,10 +59,7 @@ class GraphTask(SampleTask):
             batch_size=batch_size,
             sensor_width=sensor_width,
         )
-        if labels.classes is not None:
-            plot = "confusion"
-        else:
-            plot = "series" if isinstance(inputs.record, Timeline) else "scatter"
+        plot = _plot_for(labels, inputs.record)
         augmentation = Augmentation(jitter=jitter, drop_nodes=drop_nodes)
         super().__init__(inputs, prepared, predictor, objective.truth(labels), augmentation, (plot,), reference)
         self.labels = labels
@@ -80,6 +76,12 @@ class GraphTask(SampleTask):
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
 
+def _plot_for(labels: Labels, record: Record) -> str:
+    if labels.classes is not None:
+        return "confusion"
+    return "series" if isinstance(record, Timeline) else "scatter"
+
+
 def _split_samples(inputs: Inputs) -> preparation.SplitSamples:
     record = inputs.record
     match record:
@@ -89,6 +91,4 @@ def _split_samples(inputs: Inputs) -> preparation.SplitSamples:
             return preparation.split_series(inputs, record, Cut(), record.sensors, drops_copies=True)
         case Events():
             return preparation.split_events(inputs, record)
-        case Scans():
-            raise InputError("WiFi scans take task=locate.")
-    raise InputError(preparation.NOT_SAMPLES)
+    raise preparation.not_samples(record)

@@ -24,7 +24,8 @@ def find_pair(ids: np.ndarray, item: str) -> list[int]:
     """`SOURCE,TARGET`, where ids may hold commas themselves."""
     commas = [place for place, letter in enumerate(item) if letter == ","]
     for comma in commas:
-        source, target = item[:comma], item[comma + 1 :]
+        source = item[:comma]
+        target = item[comma + 1 :]
         if np.isin(ids, [source, source.removeprefix("'")]).any():
             with contextlib.suppress(InputError):
                 return [find_item(ids, source), find_item(ids, target)]

@@ -159,7 +159,7 @@ class NodeTask(Task):
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
     def unused_options(self) -> dict[str, str]:
-        return {"dataset.edge_split": "task=node splits nodes"}
+        return self.data.unused_options | {"dataset.edge_split": "task=node splits nodes"}
 
     def _view(self, part: str) -> View:
         nodes = self.parts[part]

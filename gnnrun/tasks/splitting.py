@@ -8,10 +8,9 @@ from gnnrun.data.records import Collection, Labels, Links, Network, Parts
 from gnnrun.data.repeats import mirrored_links, repeated_edge_rows, repeated_graphs, repeated_nodes, repeated_scans
 from gnnrun.data.sensors import Scans, Timeline
 from gnnrun.data.splits.split import Items, Split, SplitResult
+from gnnrun.data.splits.subject import FEWEST_SUBJECTS
 from gnnrun.data.splits.time import ByTime
 from gnnrun.errors import InputError
-
-FEWEST_SUBJECTS = 3
 
 
 def pair_keys(index: np.ndarray, num_nodes: int) -> np.ndarray:
@@ -40,6 +39,7 @@ def split_links(network: Network, links: Links, split: Split) -> SplitResult:
     if links.problem:
         raise InputError(links.problem)
     pairs = pair_keys(links.index, len(network))
+    groups = pairs if links.type is None else pairs * len(links.type_names) + links.type
     repeats = None
     if links.splits:  # In a split that is given, only a link that another gives away counts as a repeat.
         repeats = mirrored_links(links, len(network))
@@ -48,7 +48,7 @@ def split_links(network: Network, links: Links, split: Split) -> SplitResult:
     items = Items(
         pool=np.flatnonzero(links.index[0] != links.index[1]),
         given=links.splits,
-        groups=pairs if links.type is None else pairs * len(links.type_names) + links.type,
+        groups=groups,
         repeats=repeats,
         usual_train=0.85,
         usual_val=0.05,

@@ -4,6 +4,7 @@ The tables have a row for each choice and a column for each kind of data. A cell
 of the refusal. A new file in conf/ needs a row here.
 """
 
+import re
 import shlex
 
 import numpy as np
@@ -38,7 +39,7 @@ EXPECTED = {
     linear           signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
     mlp              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     mpnn             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
-    node2vec         ok       dropout  ok       dropout  ok       no_graph dropout  no_graph no_graph no_graph
+    node2vec         ok       walks    ok       walks    ok       network  walks    network  network  network
     pointnet         pos      pos      pos      ok       pos      pos      pos      pos      pos      pos
     rgcn             types    types    ok       types    ok       types    types    types    types    types
     sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -53,13 +54,13 @@ EXPECTED = {
     disaggregate     power    power    power    power    power    power    ok       power    power    power
     edge             labels   ok       labels   network  labels   network  network  network  network  network
     forecast         sensors  sensors  sensors  sensors  sensors  ok       sensors  sensors  sensors  sensors
-    graph            many     many     many     ok       many     ok       ok       ok       locate   many
+    graph            many     many     many     ok       many     ok       ok       ok       many     many
     link             ok       ok       ok       network  ok       network  network  network  network  network
     locate           wifi     wifi     wifi     wifi     wifi     wifi     wifi     wifi     ok       wifi
     node             ok       ok       ok       network  labels   network  network  network  network  network
     rating           ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ok
     reconstruct      ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
-    walks            ok       ok       ok       network  ok       no_graph no_graph no_graph no_graph no_graph
+    walks            ok       ok       ok       network  ok       network  network  network  network  network
     """,
     "graph": """
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
@@ -68,12 +69,12 @@ EXPECTED = {
     correlation      kind     kind     kind     kind     kind     kind     kind     kind     kind     ok
     event_chain      kind     kind     kind     kind     kind     kind     kind     ok       kind     kind
     given            ok       ok       ok       ok       ok       no_edges no_edges kind     kind     kind
-    knn              ok       ok       ok       ok       ok       kind     kind     kind     kind     kind
+    knn              ok       ok       ok       ok       ids      kind     kind     kind     kind     kind
     learned          kind     kind     kind     kind     kind     ok       several  kind     kind     kind
     markov           kind     kind     kind     kind     kind     meter    ok       kind     kind     kind
     none             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     proximity        kind     kind     kind     kind     kind     ok       places   kind     ok       kind
-    radius           ok       ok       ok       ok       ok       kind     kind     kind     kind     kind
+    radius           ok       ok       ok       ok       ids      kind     kind     kind     kind     kind
     similarity       kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
     spatiotemporal   kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
     """,
@@ -84,7 +85,7 @@ EXPECTED = {
     per_class        ok       ok       ok       ok       classes  classes  leak     leak     classes  classes
     public           no_split no_split no_split no_split ok       no_split no_split no_split no_split no_split
     random           ok       ok       ok       ok       ok       ok       leak     leak     ok       ok
-    subject          subjects subjects subjects subjects subjects ok       subjects subjects subjects subjects
+    subject          untimed  untimed  untimed  untimed  untimed  ok       subjects subjects untimed  untimed
     time             untimed  untimed  untimed  untimed  untimed  ok       ok       ok       untimed  untimed
     """,
     "trainer": """
@@ -113,7 +114,7 @@ EXPECTED_IN_MIXED_PRECISION = """
     linear           signals  signals  signals  signals
     mlp              ok       ok       ok       ok
     mpnn             ok       ok       ok       ok
-    node2vec         walks    dropout  dropout  dropout
+    node2vec         walks    walks    walks    walks
     pointnet         pos      pos      pos      pos
     rgcn             ok       ok       ok       ok
     sage             ok       ok       ok       ok
@@ -125,7 +126,6 @@ EXPECTED_IN_MIXED_PRECISION = """
 # What a refusal says. Any one of the phrases will do.
 REASONS = {
     # Of models
-    "dropout": ["has no effect with model=node2vec"],
     "pos": ["needs node positions"],
     "signals": ["need signals on one shared graph"],
     "steps": ["needs a time axis"],
@@ -134,7 +134,6 @@ REASONS = {
     "whole": ["is for whole graphs"],
     # Of tasks
     "labels": ["needs labels"],
-    "locate": ["WiFi scans take task=locate"],
     "many": ["needs many graphs or a recording"],
     "network": ["needs one network", "need one network"],
     "no_graph": ["take a network or a collection of graphs"],
@@ -143,6 +142,7 @@ REASONS = {
     "sensors": ["needs a series whose sensors are the nodes"],
     "wifi": ["needs WiFi scans"],
     # Of graphs
+    "ids": ["known only by their ids"],
     "kind": ["is for sensor data or ratings", "take graph=", "takes graph="],
     "meter": ["needs one column, the aggregate meter"],
     "no_edges": ["come with no edges"],
@@ -154,7 +154,7 @@ REASONS = {
     "leak": ["this split would leak"],
     "no_split": ["comes with no split"],
     "subjects": ["needs a recording of three or more subjects"],
-    "untimed": ["split=time is for recordings"],
+    "untimed": ["is for recordings"],
     # Of trainers
     "sampling": ["is for node and link tasks"],
 }
@@ -253,15 +253,29 @@ def reason_for(message):
     return message
 
 
-def verdict(line, choice):
-    """What a table's cell should say of the command `line`, with `choice` in place of any it makes for that group."""
+def refused_advice(message, data):
+    """The tasks, graphs and splits that a message says to use, though the tables refuse them on this data."""
+    advice = message.partition(". Use ")[2]
+    choices = re.findall(r"\b(task|graph|split)=(\w+)", advice)
+    return [f"{group}={name}" for group, name in choices if read_table(EXPECTED[group])[name][data] != "ok"]
+
+
+def verdict(line, choice, data=None):
+    """What a table's cell should say of the command `line`, with `choice` in place of any it makes for that group.
+
+    If the column `data` is named, the advice of a refusal is looked up in it.
+    """
     group = choice.partition("=")[0]
     words = [word for word in line.split() if not word.startswith(f"{group}=")]
     command = " ".join([*words, choice, FURTHER_OPTIONS.get(choice, "")])
     try:
         experiment = check(command)
     except InputError as error:
-        return reason_for(str(error))
+        message = str(error)
+        # Advice that depends on what the data is leaves the choice to the user.
+        if data is not None and "if the data is" not in message:
+            assert not refused_advice(message, data), f"gnnrun {command}: {message}"
+        return reason_for(message)
     try:
         train_one_step_and_predict(experiment)
     except Exception as error:
@@ -270,8 +284,8 @@ def verdict(line, choice):
     return "ok"
 
 
-def verdicts(line, group):
-    return {choice: verdict(line, f"{group}={choice}") for choice in CONFIGS.choices(group)}
+def verdicts(line, group, data=None):
+    return {choice: verdict(line, f"{group}={choice}", data) for choice in CONFIGS.choices(group)}
 
 
 @pytest.mark.parametrize("group", EXPECTED)
@@ -288,7 +302,7 @@ def test_each_choice_has_a_row_and_works_on_some_data(group):
 @pytest.mark.parametrize("data", DATA)
 def test_each_choice_on_each_kind_of_data(data, group, device):
     line = f"{DATA[data]()} epochs=1 device={device}"
-    assert verdicts(line, group) == column_of(EXPECTED[group], data)
+    assert verdicts(line, group, data) == column_of(EXPECTED[group], data)
 
 
 @pytest.mark.parametrize("device", DEVICES)

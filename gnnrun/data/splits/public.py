@@ -26,7 +26,8 @@ class Public(Split):
     def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
         num_folds = len(items.given)
         if not num_folds:
-            raise InputError("This data comes with no split for this task. Use split=random or split=kfold.")
+            others = "split=random or split=kfold" if items.timeline is None else "split=time"
+            raise InputError(f"This data comes with no split for this task. Use {others}.")
         result = SplitResult(items.given[fold_number(self.fold, num_folds)], num_folds)
         if num_folds > 1 and self.fold != "all":
             result = result.with_note(f"The data comes with {num_folds} splits. split.fold=all runs each of them.")

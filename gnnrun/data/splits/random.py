@@ -27,7 +27,8 @@ class Random(Split):
         return SplitResult(Parts(*np.split(order, [val_start, test_start])))
 
     def _shares(self, items: Items) -> tuple[float, float]:
-        train, val = self.train, self.val
+        train = self.train
+        val = self.val
         if train is None:
             rest = 1 - (items.usual_val if val is None else val)
             train = items.usual_train * rest / (1 - items.usual_val)

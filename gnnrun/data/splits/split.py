@@ -143,7 +143,8 @@ class Split(ABC):
     def _require_every_part(self, parts: Parts, items: Items) -> None:
         fix = "change the split's options"
         if items.given and self.reads_given:
-            fix = "add split=random in place of the data's own split"
+            other = "random" if items.timeline is None else "time"
+            fix = f"add split={other} in place of the data's own split"
         for part in PARTS:
             if not len(parts[part]):
                 raise InputError(

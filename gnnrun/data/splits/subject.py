@@ -8,6 +8,9 @@ from gnnrun.data.records import Parts
 from gnnrun.data.splits.split import Items, Repeats, Split, SplitResult
 from gnnrun.errors import InputError, suggest
 
+FEWEST_SUBJECTS = 3
+"""One for each part."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class BySubject(Split):
@@ -25,7 +28,9 @@ class BySubject(Split):
 
     def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
         timeline = items.timeline
-        if timeline is None or timeline.subject is None or len(timeline.subjects) < 3:
+        if timeline is None:
+            raise InputError("split=subject is for recordings: dataset=series or dataset=events. Use split=random.")
+        if timeline.subject is None or len(timeline.subjects) < FEWEST_SUBJECTS:
             raise InputError(
                 "split=subject needs a recording of three or more subjects, named by dataset.subject. Use split=time."
             )
@@ -36,8 +41,8 @@ class BySubject(Split):
         return result.with_note(f"Subjects held out: {', '.join(val)} for validation; {', '.join(test)} for testing.")
 
     def _held_out(self, subjects: tuple[str, ...]) -> tuple[list[str], list[str]]:
-        val = [str(name) for name in self.val or []]
-        test = [str(name) for name in self.test or []]
+        val = _as_names(self.val)
+        test = _as_names(self.test)
         for name in test + val:
             if name not in subjects or (name in test and name in val):
                 raise InputError(
@@ -50,3 +55,7 @@ class BySubject(Split):
             free = [name for name in subjects if name not in test]
             val = free[-max(1, len(free) // 6) :]
         return val, test
+
+
+def _as_names(subjects: list[str | int] | None) -> list[str]:
+    return [] if subjects is None else [str(subject) for subject in subjects]

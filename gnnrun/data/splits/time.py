@@ -54,7 +54,8 @@ class ByTime(Split):
         is_late = timeline.time >= self._test_start(timeline.dated)
         if is_late.any() and not is_late.all():
             return is_late
-        first, last = timeline.time.min(), timeline.time.max()
+        first = timeline.time.min()
+        last = timeline.time.max()
         if timeline.dated:
             first, last = pd.to_datetime([first, last], unit="s")
         raise InputError(

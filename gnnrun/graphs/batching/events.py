@@ -172,7 +172,8 @@ class SensorNodes(EventSamples):
     def batch(self, samples: np.ndarray) -> Graph:
         events = self._events(samples)
         ages = self._ages(events)
-        last_wait = ages[:, max(-2, -events.shape[1])]
+        last_but_one = max(events.shape[1] - 2, 0)
+        last_wait = ages[:, last_but_one]
         of_window = np.column_stack([ages[:, 0], last_wait, self.clock.at(samples)])
         at_each_node = of_window[:, None].repeat(len(self.log.sensor_names), 1)
         signals = np.concatenate([self._own_features(events, ages), at_each_node], 2)

@@ -1,5 +1,7 @@
 """Which items go into which batch."""
 
+import math
+
 import numpy as np
 import torch
 
@@ -17,5 +19,5 @@ def in_batches(items: np.ndarray, size: int) -> list[np.ndarray]:
 
 def spread_sample(items: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of the items, evenly spaced."""
-    step = max(1, -(-len(items) // most))
+    step = max(1, math.ceil(len(items) / most))
     return items[::step]

@@ -32,8 +32,11 @@ class Correlation(Builder[RatedItems]):
         num_items = nodes.ratings.shape[1]
         inverse_deviation = _inverse_deviations(nodes)
         by_item = RatedItems(ratings=nodes.ratings.T.tocsr(), is_rated=nodes.is_rated.T.tocsr())
-        sources, targets, weights = [], [], []
-        for block in np.array_split(np.arange(num_items), min(num_items, 1 + num_items**2 // BLOCK_CELLS)):
+        num_blocks = min(num_items, 1 + num_items**2 // BLOCK_CELLS)
+        sources = []
+        targets = []
+        weights = []
+        for block in np.array_split(np.arange(num_items), num_blocks):
             covariance, num_raters = _covariances(by_item, block, nodes)
             weight = covariance * inverse_deviation[block, None] * inverse_deviation
             weight = weight * num_raters / (num_raters + self.shrinkage).clip(1)

@@ -40,7 +40,9 @@ class Spatiotemporal(Builder[Readings]):
             (np.tile(np.arange(num_sensors), (2, 1)), np.ones(num_sensors), 1),
             (np.hstack([spatial.index, spatial.index[::-1]]), np.tile(weight, 2), 1),
         ]
-        indices, weights, relations = [], [], []
+        indices = []
+        weights = []
+        relations = []
         for relation, (pairs, pair_weights, ahead) in enumerate(patterns):
             for layer in range(instants - ahead):
                 indices.append(pairs + num_sensors * np.array([[layer], [layer + ahead]]))

@@ -8,19 +8,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import FeatureState
+from gnnrun.data.feature_states import FeatureState, IdentityState, TypedState
 from gnnrun.data.graph import Graph
 from gnnrun.data.label_copies import note_on_copies
 from gnnrun.data.records import Collection, Links, Network
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.batching.collection import GraphSamples
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
+from gnnrun.graphs.builders.distance import Nearest, Radius
 from gnnrun.graphs.builders.nodes import Points
 from gnnrun.graphs.edges import graph_of
 from gnnrun.graphs.preprocessors.links import LinkState, edge_rows_of, fit_links, numbered_as_trained, transform_links
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.transforms.structural import structural_features
 from gnnrun.system.memory import require_memory
+
+ALL_EQUALLY_FAR = "nodes that are known only by their ids are all equally far apart"
 
 
 class Visible(NamedTuple):
@@ -78,8 +81,7 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
         """On the nodes `train`, and on `train_edge_rows` or else the rows of all visible links."""
         cls.require_builder(builder)
         if train_edge_rows is None:
-            has_features = network.edge_features is not None
-            train_edge_rows = edge_rows_of(network, visible.links_in(network)) if has_features else np.empty(0)
+            train_edge_rows = _visible_edge_rows(network, visible)
         links = fit_links(network, train_edge_rows)
 
         features = None if network.features is None else network.features.without(list(label_copies)).fit(train)
@@ -145,6 +147,8 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
         num_links = network.link_index.shape[1]
         if num_links and not isinstance(self.builder, Given):
             notes.append(f"Messages do not pass over the data's own {counted(num_links, 'edge')}: see graph=.")
+        if self._measures_between_ids(network):
+            notes.append(f"The edges are arbitrary, since {ALL_EQUALLY_FAR}.")
         if state.is_structural:
             notes.append("The nodes have no features, so structural ones are used: degrees, clustering and PageRank.")
         elif network.features is not None:
@@ -153,11 +157,34 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
             notes += network.edge_features.notes(state.links.features)
         return notes
 
+    def unused_options(self, network: Network) -> dict[str, str]:
+        """A new run is refused for these. A saved one that has them still opens and resumes, with a note."""
+        if self._measures_between_ids(network):
+            return {"graph": f"{ALL_EQUALLY_FAR}, so it cannot tell which of them to join"}
+        return {}
+
+    def _measures_between_ids(self, network: Network) -> bool:
+        measures_features = isinstance(self.builder, Nearest | Radius) and network.pos is None
+        return measures_features and _is_only_ids(self.state.features)
+
     def _own_features(self, network: Network, visible: Visible) -> Tensor:
         if network.features is None:
             raise InputError("The model was trained on node features, and this data has none.")
         x = network.features.transform(self.state.features)
         return x if visible.nodes is None else x.index_select(0, torch.from_numpy(visible.nodes))
+
+
+def _visible_edge_rows(network: Network, visible: Visible) -> np.ndarray:
+    """They serve only to fit the edges' features, and finding them takes long in a large network."""
+    if network.edge_features is None:
+        return np.empty(0)
+    return edge_rows_of(network, visible.links_in(network))
+
+
+def _is_only_ids(features: FeatureState) -> bool:
+    if isinstance(features, TypedState):
+        return all(map(_is_only_ids, features.types.values()))
+    return isinstance(features, IdentityState)
 
 
 def _build_links(

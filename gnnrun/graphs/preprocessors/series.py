@@ -19,6 +19,7 @@ from gnnrun.graphs.batching.series import ScaledSeries, SeriesSamples
 from gnnrun.graphs.batching.windows import Windows
 from gnnrun.graphs.builders.builder import Builder, Structure
 from gnnrun.graphs.builders.nodes import Readings
+from gnnrun.graphs.builders.sensors import Similarity
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 
 
@@ -84,6 +85,8 @@ class SeriesPreprocessor(Preprocessor[SeriesState]):
             positions=None if state.positions is None else state.positions.numpy(),
         )
         notes = note_on_copies(state.label_copies) + _note_on_blanks(series, windows)
+        if isinstance(self.builder, Similarity) and len(state.sensors) == 1:
+            notes.append("One sensor has no other to be similar to, so the graph has no edges, as with graph=none.")
         return SeriesSamples(scaled, windows, time_of_day, self.builder, state.structure, notes)
 
     def _with_trained_sensors(self, series: Series) -> Series:

@@ -128,6 +128,7 @@ class LinkTask(Task):
         return describe_graph(self.graph) | {"split": split_sizes(self.parts)}
 
     def unused_options(self) -> dict[str, str]:
+        unused = dict(self.data.nodes.unused_options)
         if isinstance(self.scorer, TripleScorer):
-            return {"task.negatives": "typed links are trained against all candidates"}
-        return {}
+            unused["task.negatives"] = "typed links are trained against all candidates"
+        return unused

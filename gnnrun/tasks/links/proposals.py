@@ -14,7 +14,8 @@ def best_pairs(head: PairHead, z: Tensor, candidates: Candidates, count: int) ->
     """Up to `count` new targets for each node: the pairs [2, found], and their ranks."""
     nodes = np.arange(len(z))
     taken = candidates.taken()
-    pairs, ranks = [], []
+    pairs = []
+    ranks = []
     for sources in np.array_split(nodes, min(len(nodes), 1 + len(nodes) ** 2 // CHUNK_CELLS)):
         scores = head.decoder.against_all(z[sources], z)
         is_possible = candidates.possible(sources[:, None], nodes)
@@ -30,7 +31,8 @@ def best_triples(head: TripleHead, z: Tensor, known: KnownTriples, count: int) -
     """Up to `count` new tails for each node and each relation that it has: the triples [3, found], and their ranks."""
     heads, _, relations = known.all
     one_of_each_question = np.unique(heads * known.num_relations + relations, return_index=True)[1]
-    triples, ranks = [], []
+    triples = []
+    ranks = []
     for asked in known.in_chunks(known.all[:, one_of_each_question]):
         node, _, relation = torch.tensor(asked, device=z.device)
         scores = head.against(z, node, relation, z)

@@ -90,7 +90,8 @@ def _ordered_classes(labels: Labels, train: np.ndarray, content_key: ContentKey)
 
     def rank(code: int) -> tuple[int, float]:
         is_tied = np.count_nonzero(sizes == sizes[code]) > 1
-        return -sizes[code], round(content_key(train[truth == code]), 3) if is_tied else 0
+        tie_breaker = round(content_key(train[truth == code]), 3) if is_tied else 0
+        return -sizes[code], tie_breaker
 
     return [labels.classes[code] for code in sorted(codes, key=rank)]
 
@@ -112,7 +113,8 @@ def _scores(asked: str | None, train_sizes: np.ndarray) -> tuple[str, tuple[str,
     if train_sizes.max() < IMBALANCE * mean_of_others or asked == "macro_f1":
         return first, (first,)
     # Accuracy would favour an epoch that predicts the majority for everything.
-    return "macro_f1" if asked is None else asked, (first, "macro_f1")
+    score = "macro_f1" if asked is None else asked
+    return score, (first, "macro_f1")
 
 
 def _positive_class(classes: list[str], sizes: np.ndarray, asked: PositiveClass) -> int | None:

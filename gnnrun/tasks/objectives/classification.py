@@ -88,7 +88,8 @@ class Classification(LabelObjective):
             columns["label"] = np.array([*labels.classes, ""], dtype=object)[labels.values]
         columns["prediction"] = np.array(self.classes, dtype=object)[output.argmax(1).cpu().numpy()]
         chances = dict(zip(self.classes, output.float().softmax(1).cpu().numpy().T, strict=True))
-        for name in sorted(self.classes, key=natural) if self.state.sorts_columns else self.classes:
+        listed = sorted(self.classes, key=natural) if self.state.sorts_columns else self.classes
+        for name in listed:
             columns[f"p_{name}"] = chances[name]
         return columns
 

@@ -9,6 +9,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network, Record
 from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.tasks.advice import wrong_kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +19,15 @@ class NetworkData:
     feature_names: list[str]
     is_structural: bool
     """Whether the features only follow from the edges."""
+    unused_options: dict[str, str]
 
     @classmethod
     def of(
         cls, network: Network, preprocessor: NetworkPreprocessor, device: torch.device, visible: Visible = EVERYTHING
     ) -> "NetworkData":
         graph = preprocessor.transform(network, visible).to(device)
-        return cls(network, graph, preprocessor.state.features.names, preprocessor.state.is_structural)
+        state = preprocessor.state
+        return cls(network, graph, state.features.names, state.is_structural, preprocessor.unused_options(network))
 
     @property
     def own_features(self) -> torch.Tensor | None:
@@ -41,10 +44,7 @@ class NetworkData:
 
 def as_network(record: Record) -> Network:
     if not isinstance(record, Network):
-        kind = type(record).__name__.lower()
-        raise InputError(
-            f"This task needs one network, and the data is of the kind `{kind}`. For whole graphs use task=graph."
-        )
+        raise wrong_kind("This task needs one network", record)
     return record
 
 

@@ -25,9 +25,11 @@ class Augmentation:
 
     def _jittered(self, graph: Graph, num_measured: int) -> Graph:
         assert graph.sensors is not None
-        steps, channels = graph.sensors.steps, graph.sensors.channels
+        steps = graph.sensors.steps
+        channels = graph.sensors.channels
         if not steps:  # Without a time axis, each feature is a channel.
-            steps, channels = 1, num_measured
+            steps = 1
+            channels = num_measured
         noise = self.jitter * torch.randn(2, graph.num_nodes, channels, device=graph.x.device)
         log_gain, offset = noise.repeat(1, 1, steps)
         readings, others = graph.x.tensor_split([steps * channels], 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gnnrun.data.feature_states import as_form
-from gnnrun.data.records import Collection, Record
+from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.errors import InputError
@@ -17,13 +17,9 @@ from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
 from gnnrun.tasks import leaks
+from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs, require_labels
 from gnnrun.tasks.splitting import split_graphs, split_rows, split_scans
-
-NOT_SAMPLES = (
-    "This task needs many graphs or a recording. Leave task out to get the data set's own, or, for your own files, "
-    "name the column that tells graphs apart with dataset.graph_id=COLUMN."
-)
 
 
 class SplitSamples(NamedTuple):
@@ -45,7 +41,14 @@ def new_samples(record: Record, preprocessor: Preprocessor, cut: Cut) -> Samples
             return as_form(preprocessor, EventPreprocessor).transform(record, cut_new(record, cut))
         case Scans():
             return as_form(preprocessor, ScanPreprocessor).transform(record)
-    raise InputError(NOT_SAMPLES)
+    raise not_samples(record)
+
+
+def not_samples(record: Record) -> InputError:
+    further_advice = ""
+    if isinstance(record, Network):
+        further_advice = " or, for your own files, name the column that tells graphs apart with dataset.graph_id=COLUMN"
+    return wrong_kind("This task needs many graphs or a recording", record, further_advice)
 
 
 def split_collection(inputs: Inputs, collection: Collection) -> SplitSamples:

@@ -27,6 +27,8 @@ from gnnrun.tasks.samples.references import Reference, reference_output
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
 MOST_KEPT_NODES = 500_000
+FEATURES_LIKE_A_NODE = 64
+"""So many features count against `MOST_KEPT_NODES` as one more node does."""
 
 
 class SampleTask(Task):
@@ -139,7 +141,8 @@ class SampleTask(Task):
     def _validation_batches(self) -> Iterable[Graph]:
         """They are kept from epoch to epoch, with their operators, unless they are many."""
         num_nodes = len(self.parts.val) * self._example.num_nodes / self._example.num_graphs
-        if num_nodes * (1 + self._example.x.shape[1] / 64) < MOST_KEPT_NODES:
+        weight_of_node = 1 + self._example.x.shape[1] / FEATURES_LIKE_A_NODE
+        if num_nodes * weight_of_node < MOST_KEPT_NODES:
             return self._kept_validation_batches
         return map(self._batch, in_batches(self.parts.val, self.predictor.batch_size))
 

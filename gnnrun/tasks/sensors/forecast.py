@@ -48,16 +48,9 @@ class ForecastTask(SampleTask):
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
     ) -> None:
-        series = inputs.record
-        if not isinstance(series, Series) or isinstance(inputs.builder, Markov):
-            raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
-        if channel >= len(series.channels):
-            raise InputError(
-                f"task.channel={channel}: the sensors have {len(series.channels)} channels, counted from 0."
-            )
-        prepared = split_series(
-            inputs, series, Cut(horizon=horizon, test_stride=test_stride, fill=fill), series.sensors
-        )
+        series = _series_to_forecast(inputs, channel)
+        cut = Cut(horizon=horizon, test_stride=test_stride, fill=fill)
+        prepared = split_series(inputs, series, cut, series.sensors)
         samples = as_form(prepared.samples, SeriesSamples)
         future = Future(samples, channel, horizon)
         state = inputs.fitted.objective
@@ -79,6 +72,20 @@ class ForecastTask(SampleTask):
             sensor_width=sensor_width,
         )
         super().__init__(inputs, prepared, predictor, future, Augmentation(jitter=jitter), ("forecast",))
+
+
+def _series_to_forecast(inputs: Inputs, channel: int) -> Series:
+    series = inputs.record
+    if not isinstance(series, Series):
+        raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
+    if isinstance(inputs.builder, Markov):
+        raise InputError(
+            "task=forecast needs a series whose sensors are the nodes, and those of graph=markov are levels. "
+            "Use graph=similarity."
+        )
+    if channel >= len(series.channels):
+        raise InputError(f"task.channel={channel}: the sensors have {len(series.channels)} channels, counted from 0.")
+    return series
 
 
 def _usual_changes(future: Future, train: np.ndarray) -> np.ndarray:

@@ -148,6 +148,7 @@ class UnlabelledTask(Task):
     def unused_options(self) -> dict[str, str]:
         unused: dict[str, str] = {}
         if isinstance(self.data, EmbeddableNodes):
+            unused |= self.data.nodes.unused_options
             unused |= dict.fromkeys(("pooling", "task.batch_size"), "it is for collections of graphs")
         if self.supervision is None:
             unused["task.positive"] = "no labels are scored"

@@ -73,9 +73,9 @@ class ClusterTask(UnlabelledTask):
         self.counts_classes = clusters is None
         self.classes = None
         """Of each item, if the clusters can be compared with any."""
-        shown = ("modularity", "conductance") if has_edges else ("silhouette",)
         if isinstance(prepared.objective, Classification) and items.labels is not None:
             self.classes = items.labels.values
+        shown = ("modularity", "conductance") if has_edges else ("silhouette",)
         self.scoring = Scoring(score="loss", shown=shown if self.classes is None else ("nmi", *shown))
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
@@ -98,7 +98,9 @@ class ClusterTask(UnlabelledTask):
         clusters = output.values.argmax(1).cpu().numpy()
         structure = self._structure(clusters, _unit_rows(output.embeddings))
         metrics = structure | self._agreement(clusters, part=None)
-        for part in parts if self.classes is None else scored_parts(self.parts, parts):
+        if self.classes is not None:
+            parts = scored_parts(self.parts, parts)
+        for part in parts:
             metrics |= prefixed(part, structure | self._agreement(clusters, part))
         return metrics
 

@@ -1,5 +1,6 @@
 """Two losses that tell matching pairs from others. Their weights are used in training alone."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -83,7 +84,7 @@ def make_contrast(form: Form, width: int, views: Views) -> ViewContrast | Summar
 
 def info_nce(first: Tensor, second: Tensor, temperature: float, group_size: int) -> Tensor:
     """Items are contrasted within random groups, so that memory is N × `group_size` and never N × N."""
-    num_groups = -(-len(first) // group_size)
+    num_groups = math.ceil(len(first) / group_size)
     size = len(first) // num_groups
     order = torch.randperm(len(first), device=first.device)[: num_groups * size]
     first = first.index_select(0, order).view(num_groups, size, -1)

@@ -7,11 +7,11 @@ import torch
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Labels, Network, Record
-from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.model import Model, Output
+from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.items import graph_sizes
 from gnnrun.tasks.predictors.network import NetworkData
 from gnnrun.tasks.predictors.samples import in_chunks
@@ -105,9 +105,7 @@ class EmbeddableGraphs(Embeddable):
 
 def as_network_or_collection(record: Record) -> Network | Collection:
     if not isinstance(record, Network | Collection):
-        raise InputError(
-            "Tasks without labels take a network or a collection of graphs. Leave task out to get the data set's own."
-        )
+        raise wrong_kind("Tasks without labels take a network or a collection of graphs", record)
     return record
 
 

@@ -22,8 +22,9 @@ def partition_quality(matrix: sparse.csr_array, clusters: np.ndarray) -> Metrics
     modularity = float((inside / total - (volume / total) ** 2).sum())
 
     smaller = np.minimum(volume, total - volume)
-    counts = smaller > 0
-    conductance = float(((volume - inside)[counts] / smaller[counts]).mean()) if counts.any() else np.nan
+    cut = volume - inside
+    is_defined = smaller > 0
+    conductance = float((cut[is_defined] / smaller[is_defined]).mean()) if is_defined.any() else np.nan
     return {"modularity": modularity, "conductance": conductance}
 
 
@@ -31,7 +32,8 @@ def silhouette(points: np.ndarray, clusters: np.ndarray) -> Metrics:
     from sklearn.metrics import silhouette_score  # Slow to import, and most runs need none of scikit-learn.
 
     step = 1 + len(points) // MOST_FOR_SILHOUETTE
-    points, clusters = points[::step], clusters[::step]
+    points = points[::step]
+    clusters = clusters[::step]
     is_defined = 1 < len(set(clusters)) < len(clusters)
     return {"silhouette": float(silhouette_score(points, clusters)) if is_defined else np.nan}
 
@@ -41,7 +43,8 @@ def agreement(classes: np.ndarray, clusters: np.ndarray) -> Metrics:
     from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
     is_labelled = classes >= 0
-    classes, clusters = classes[is_labelled], clusters[is_labelled]
+    classes = classes[is_labelled]
+    clusters = clusters[is_labelled]
     return {"nmi": normalized_mutual_info_score(classes, clusters), "ari": adjusted_rand_score(classes, clusters)}
 
 

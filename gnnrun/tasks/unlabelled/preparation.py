@@ -1,5 +1,7 @@
-"""Splitting and fitting for the tasks without labels. All is fitted on whatever the encoder may see, so that labels
-steer nothing."""
+"""Splitting and fitting for the tasks without labels.
+
+All is fitted on whatever the encoder may see, so that labels steer nothing.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,5 +1,6 @@
 """`task=walks`, node2vec's objective: nodes that a random walk visits close together get similar embeddings."""
 
+import math
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -9,10 +10,12 @@ from pydantic import Field
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.records import Network
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.walker import Walker
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count
+from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.objective import PositiveClass
 from gnnrun.tasks.predictors.embedding import WalkPredictor
@@ -42,11 +45,15 @@ class WalkTask(UnlabelledTask):
         hold_out: HoldOut = "none",
         positive: PositiveClass = None,
     ) -> None:
+        if not isinstance(inputs.record, Network):
+            # The model may have chosen this task, so the user is told of both.
+            need = "Random walks (task=walks, model=node2vec) need one network"
+            raise wrong_kind(need, inputs.record, ", with a model that passes messages")
         prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive)
         predictor = self.predictor_class(**prepared.predictor_fields(inputs, pooling, batch_size))
         super().__init__(inputs, prepared, predictor, reads_edges=True)
-        if not self.capabilities.on_one_network or not self.training_graph.num_edges:
-            raise InputError("Random walks need one network with edges. For whole graphs, use task=contrast.")
+        if not self.training_graph.num_edges:
+            raise InputError("Random walks need edges, and this graph has none. Use another graph=.")
         self.length = length
         self.p = p
         self.q = q
@@ -58,7 +65,8 @@ class WalkTask(UnlabelledTask):
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         """The nodes that walks start from."""
         num_nodes = self.training_graph.num_nodes
-        return torch.randperm(num_nodes, generator=generator).tensor_split(-(-num_nodes // WALKS_A_STEP))
+        num_steps = math.ceil(num_nodes / WALKS_A_STEP)
+        return torch.randperm(num_nodes, generator=generator).tensor_split(num_steps)
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
         z = encoder(self.training_graph).output
