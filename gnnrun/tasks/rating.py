@@ -133,15 +133,18 @@ class RatingTask(Task):
         """The held-out ratings. The embeddings are of users."""
         model = self.model_with(encoder)
         held_out = np.concatenate([self.parts.val, self.parts.test])
+        # The names come from the data, since under `init_from` it may have items that the model has no number for.
+        ratings = self.ratings
+        item = ratings.item[held_out]
         table = rating_table(
-            self.signals,
-            self.ratings.user[held_out],
-            self.signals.item[held_out],
-            split=self.parts.names(len(self.ratings.values))[held_out],
-            label=self.ratings.values[held_out],
+            ratings.users[ratings.user[held_out]],
+            ratings.items[item],
+            None if ratings.titles is None else ratings.titles[item],
+            split=self.parts.names(len(ratings.values))[held_out],
+            label=ratings.values[held_out],
             prediction=np.append(self._estimates(model, "val"), self._estimates(model, "test")),
         )
-        return Predictions(table, self.ratings.users, self.predictor.user_embeddings(model, self.data))
+        return Predictions(table, ratings.users, self.predictor.user_embeddings(model, self.data))
 
     def exposure(self) -> Exposure:
         ratings = self.ratings

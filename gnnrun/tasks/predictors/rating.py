@@ -161,7 +161,7 @@ class RatingPredictor(Predictor[RatingData]):
         is_asked = np.isin(signals.ratings.user * num_codes + signals.item, user * num_codes + item)
         shown = signals.by_user(np.flatnonzero(~is_asked))
         estimates = self.estimates(model, signals, shown, user, item)
-        return rating_table(signals, user, item, prediction=self.in_range(estimates))
+        return _table_of_trained_items(signals, user, item, prediction=self.in_range(estimates))
 
     def _read_pairs(self, signals: RatingSignals, path: str) -> tuple[np.ndarray, np.ndarray]:
         table, user_column, item_column = read_pairs(path)
@@ -193,17 +193,27 @@ class RatingPredictor(Predictor[RatingData]):
             estimates = self.estimates(model, signals, shown, user, item).reshape(len(users), -1)
             row, column, rank = best_of(torch.tensor(estimates), rated[users][:, candidates], count)
             prediction = self.in_range(estimates[row, column])
-            tables.append(rating_table(signals, users[row], candidates[column], rank=rank, prediction=prediction))
+            tables.append(
+                _table_of_trained_items(signals, users[row], candidates[column], rank=rank, prediction=prediction)
+            )
         return pd.concat(tables)
 
 
-def rating_table(signals: RatingSignals, user: np.ndarray, item: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
-    user_ids = signals.ratings.users[user]
-    item_ids = signals.item_ids[item]
+def rating_table(
+    user_ids: np.ndarray, item_ids: np.ndarray, titles: np.ndarray | None, **columns: np.ndarray
+) -> pd.DataFrame:
+    """Each array has an entry for each row."""
     names = {"id": user_ids + "," + item_ids, "user": user_ids, "item": item_ids}
-    if signals.biases.titles:
-        names["title"] = np.array(signals.biases.titles, dtype=object)[item]
+    if titles is not None:
+        names["title"] = titles
     return pd.DataFrame(names | columns)
+
+
+def _table_of_trained_items(
+    signals: RatingSignals, user: np.ndarray, item: np.ndarray, **columns: np.ndarray
+) -> pd.DataFrame:
+    titles = np.array(signals.biases.titles, dtype=object)[item] if signals.biases.titles else None
+    return rating_table(signals.ratings.users[user], signals.item_ids[item], titles, **columns)
 
 
 def _outcome(rating: Tensor) -> Outcome:
