@@ -29,6 +29,7 @@ class Preprocessing:
     def load(cls, run: RunFolder, config: Config) -> "Preprocessing":
         """`config` is the run's own."""
         saved = run.load("preprocessing")
+        run.whole_file("preprocessing.pt", run.result())  # torch loads a tensor with altered bytes without complaint.
         try:
             fitted = PredictorState.from_state_dict(upgrade_fitted(saved["fitted"], config))
             seen = {kind: hashes.numpy() for kind, hashes in saved["seen"].items()}
