@@ -55,6 +55,12 @@ def gnnrun(capsys, empty_store):
 
 
 @pytest.fixture
+def without_plots(monkeypatch):
+    """They take longer than a small run does."""
+    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+
+
+@pytest.fixture
 def real_data(monkeypatch):
     if not REAL_DATA:
         pytest.skip("needs the public data sets: set GNNRUN_DATA to their folder")

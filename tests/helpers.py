@@ -68,7 +68,8 @@ def assemble(line):
 def trained(line):
     """The experiment after training, and its metrics, without a run folder."""
     experiment = assemble(line)
-    task, encoder = experiment.task, experiment.encoder
+    task = experiment.task
+    encoder = experiment.encoder
     for _ in Training(experiment.trainer, task, encoder).epochs(lambda validation: {}):
         pass
     with torch.no_grad():
@@ -96,6 +97,12 @@ def write(name, **columns):
     pd.DataFrame(columns).to_csv(name, index=False)
 
 
+def noise(count, columns=3, seed=0):
+    """Columns for `write` that say nothing."""
+    values = np.random.default_rng(seed).normal(size=(columns, count)).round(4)
+    return {f"x{column}": values[column] for column in range(columns)}
+
+
 def edit(name, change):
     change(text_table(name)).to_csv(name, index=False)
 
@@ -115,6 +122,11 @@ def random_graph(seed, nodes=12, features=5, weighted=False, density=0.25):
     return Graph(torch.randn(nodes, features, generator=generator), index, weight)
 
 
+def pairs(index):
+    """The columns of an edge index, without their direction."""
+    return {frozenset(pair) for pair in index.T.tolist()}
+
+
 def batch_of(union, sizes, members):
     """A batch of some of the graphs that lie end to end in `union`."""
     network = Network(ids=numbered(union.num_nodes))
@@ -123,9 +135,13 @@ def batch_of(union, sizes, members):
 
 
 def same(first, second):
-    """Deep equality of tensors, dataclasses and plain containers."""
+    """Deep equality of tensors, arrays, dataclasses and plain containers."""
     if is_dataclass(first):
-        return same(vars(first), vars(second))
+        return type(first) is type(second) and same(vars(first), vars(second))
+    if isinstance(first, tuple):
+        return isinstance(second, tuple) and len(first) == len(second) and all(map(same, first, second))
+    if isinstance(first, np.ndarray):
+        return np.array_equal(first, second)
     if isinstance(first, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     return torch.equal(first, second) if isinstance(first, torch.Tensor) else first == second
@@ -144,7 +160,9 @@ def spawn(line, **options):
 
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        value = condition()
+        if value:
+            return value
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
-    return value

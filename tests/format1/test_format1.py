@@ -55,7 +55,8 @@ def test_a_run_predicts_what_it_did_and_is_left_as_it_was(gnnrun, restore, unpac
     run = restore(RUNS[name]["folder"])
     before = contents(run)
     said = gnnrun(f"predict {run} --trust --out again.csv --embeddings rows.csv").out
-    assert "changed" not in said and "that the run saved" not in said
+    assert "changed" not in said
+    assert "that the run saved" not in said
     assert_same_table("again.csv", run / "predictions.csv")
     if RUNS[name]["new_files"]:
         gnnrun(f"predict {run} --out new.csv", *RUNS[name]["new_files"])
@@ -97,7 +98,8 @@ def test_a_run_that_was_killed_at_its_start_ends_as_it_would_have(gnnrun, restor
 )
 def test_a_run_can_be_reported_probed_and_explained(gnnrun, restore, name):
     run = restore(RUNS[name]["folder"])
-    saved, before = result_of(run), contents(run)
+    saved = result_of(run)
+    before = contents(run)
     score = saved["metrics"][f"test/{saved['score']['shown'][0]}"]
     gnnrun(f"report {run}")
     assert pd.read_csv(run / "summary.csv")[f"test/{saved['score']['shown'][0]}"][0] == pytest.approx(score)
@@ -130,9 +132,10 @@ def test_an_old_run_that_saw_the_test_labels_is_refused_as_a_start(gnnrun, resto
 
 
 def test_an_interrupted_run_goes_on_from_its_checkpoint(gnnrun, restore):
-    run, whole = restore(INDEX["interrupted"]), restore(INDEX["uninterrupted"])
+    run = restore(INDEX["interrupted"])
+    whole = restore(INDEX["uninterrupted"])
     assert (run / "checkpoint.pt").exists()
-    gnnrun(f"resume {run}")
+    assert "starts again" not in gnnrun(f"resume {run}").out
     assert_same_table(run / "history.csv", whole / "history.csv", tolerance=1e-3)
     assert_same_table(run / "predictions.csv", whole / "predictions.csv", tolerance=1e-3)
 

@@ -23,7 +23,8 @@ def test_its_own_data_gives_predictions_csv_with_or_without_the_training_files(g
     Path("nodes.csv").unlink()
     assert "that the run saved" in gnnrun(f"predict {run} --out saved.csv --embeddings saved-rows.csv").out
     assert Path("again.csv").read_text() == Path("saved.csv").read_text() == (run / "predictions.csv").read_text()
-    assert Path("rows.csv").read_text() == Path("saved-rows.csv").read_text() and text_table("rows.csv").shape == (
+    assert Path("rows.csv").read_text() == Path("saved-rows.csv").read_text()
+    assert text_table("rows.csv").shape == (
         80,
         17,
     )
@@ -36,7 +37,8 @@ def test_order_of_rows_and_columns_changes_nothing(gnnrun, run):
         Path(f"{name}.csv").unlink()
     gnnrun(f"predict {run} dataset.nodes=new-nodes.csv dataset.edges=new-edges.csv --out new.csv")
     new, old = (text_table(path).set_index("id")["p_art"] for path in ("new.csv", run / "predictions.csv"))
-    assert new.to_dict() == old.to_dict() and new.index.tolist() == text_table("new-nodes.csv")["id"].tolist()
+    assert new.to_dict() == old.to_dict()
+    assert new.index.tolist() == text_table("new-nodes.csv")["id"].tolist()
 
 
 def test_new_nodes_meet_the_saved_preprocessing(gnnrun, run):
@@ -83,7 +85,8 @@ def test_files_that_changed_are_predicted_as_they_are_now(gnnrun, run):
         file.write("new,Somebody,50,0.1,Oslo,\n")
     assert "as it is now" in gnnrun(f"predict {run} --out now.csv").out
     now = pd.read_csv("now.csv")
-    assert len(now) == 81 and np.allclose(now["p_art"][:80], pd.read_csv(run / "predictions.csv")["p_art"], atol=1e-6)
+    assert len(now) == 81
+    assert np.allclose(now["p_art"][:80], pd.read_csv(run / "predictions.csv")["p_art"], atol=1e-6)
     assert "new: predicted" in gnnrun(f"explain {run} --item new --steps 2").out
     assert "own split" in gnnrun(f"probe {run} equivariance", status=2).err
     Path("edges.csv").unlink()
@@ -111,7 +114,9 @@ def test_saved_results_keep_ids_and_types(gnnrun, monkeypatch, old):
     Path("n.csv").unlink()
     gnnrun(f"predict {run} --out saved.parquet --embeddings rows.xlsx")
     saved = pd.read_parquet("saved.parquet")
-    assert saved["id"].tolist() == ids and saved["label"].tolist() == labels and saved["p_01"].dtype.kind == "f"
+    assert saved["id"].tolist() == ids
+    assert saved["label"].tolist() == labels
+    assert saved["p_01"].dtype.kind == "f"
     assert {cell.value for cell in openpyxl.load_workbook("rows.xlsx").active["A"][1:]} == set(ids)
 
     legends = []

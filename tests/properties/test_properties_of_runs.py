@@ -38,7 +38,8 @@ def chance(name, task, metrics):
 def test_no_signal_gives_no_score(maker, task):
     experiment, metrics = trained(f"{with_task(example(maker, size=600).write(), task)} epochs=25")
     name = experiment.task.scoring.shown[0]
-    score, guess = metrics[f"test/{name}"], chance(name, experiment.task, metrics)
+    score = metrics[f"test/{name}"]
+    guess = chance(name, experiment.task, metrics)
     if name in LOWER_IS_BETTER:
         assert score > 0.95 * guess
     else:
@@ -72,7 +73,8 @@ def change_units(data, rng):
 @seeds
 def test_order_names_and_units_change_no_score(maker, task, seed):
     before = scores(example(maker, seed), task)[1]
-    data, rng = example(maker, seed), np.random.default_rng(seed)
+    data = example(maker, seed)
+    rng = np.random.default_rng(seed)
     if task == "forecast":  # A forecast's errors are in the data's units.
         data.tables["series.csv"]["x0"] += 1_000_000
     else:

@@ -44,11 +44,13 @@ def test_a_sweep_goes_on_where_it_stopped(gnnrun, stop_at):
     stop_at(3, 5)
     stopped = gnnrun(line, status=130)
     assert [result_of(run)["status"] for run in stopped.runs] == ["finished", "finished", "interrupted"]
-    assert mlflow_runs()[1][2].info.status == "KILLED" and "gnnrun resume" in stopped.out
+    assert mlflow_runs()[1][2].info.status == "KILLED"
+    assert "gnnrun resume" in stopped.out
     written = (stopped.runs[0] / "result.json").stat().st_mtime_ns
     resumed = stopped.runs + gnnrun(f"resume {stopped.sweep}").runs
     assert (stopped.runs[0] / "result.json").stat().st_mtime_ns == written
-    assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED"] * 4 and steps(2) == list(range(1, 9))
+    assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED"] * 4
+    assert steps(2) == list(range(1, 9))
     assert list(map(contents, resumed)) == list(map(contents, gnnrun(line).runs))
 
 
@@ -64,7 +66,8 @@ def test_a_sweep_goes_on_where_it_stopped(gnnrun, stop_at):
 )
 def test_every_kind_of_task_resumes_exactly(gnnrun, stop_at, files):
     stop_at(1, 3)
-    run = gnnrun(line := f"{files()} epochs=4", status=130).run
+    line = f"{files()} epochs=4"
+    run = gnnrun(line, status=130).run
     gnnrun(f"resume {run}")
     assert contents(run) == contents(gnnrun(line).run)
 
@@ -85,27 +88,33 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(gnnrun, stop_at, monkeypatc
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     monkeypatch.setattr(os, "fsync", sync)
-    failed = gnnrun(line := f"{TINY} epochs=6", status=1)
-    assert "The disk is full" in failed.err and "gnnrun resume" in failed.err
-    assert (failed.run / "checkpoint.pt").exists() and not list(failed.run.glob("*.partial"))
+    line = f"{TINY} epochs=6"
+    failed = gnnrun(line, status=1)
+    assert "The disk is full" in failed.err
+    assert "gnnrun resume" in failed.err
+    assert (failed.run / "checkpoint.pt").exists()
+    assert not list(failed.run.glob("*.partial"))
     gnnrun(f"resume {failed.run}")
     assert contents(failed.run) == contents(gnnrun(line).run)
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_real_signals(gnnrun, number, status):
-    process = spawn(line := f"{TINY} epochs=4000 layers=4")
+    line = f"{TINY} epochs=4000 layers=4"
+    process = spawn(line)
     try:
         (checkpoint,) = wait_for(lambda: list(Path().glob("outputs/runs/*/checkpoint.pt")))
         process.send_signal(signal.SIGSTOP)
         assert "another process" in gnnrun(f"resume {checkpoint.parent}", status=2).err
         process.send_signal(number)
         process.send_signal(signal.SIGCONT)
-        assert process.wait(30) == status and "Traceback" not in process.stdout.read()
+        assert process.wait(30) == status
+        assert "Traceback" not in process.stdout.read()
     finally:
         process.kill()
     assert "not finished" in gnnrun(f"report {checkpoint.parent}").out
     gnnrun(f"resume {checkpoint.parent}")
-    assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED"] and steps() == list(range(1, 4001))
+    assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED"]
+    assert steps() == list(range(1, 4001))
     if number == signal.SIGKILL:
         assert contents(checkpoint.parent) == contents(gnnrun(line).run)

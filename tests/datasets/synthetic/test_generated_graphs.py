@@ -12,7 +12,8 @@ def test_a_block_model_has_exactly_the_degree_and_homophily_asked_for():
     network = BlockModel(size=101, classes=3, degree=8, homophily=0.25).read()
     source, target = network.links.index
     assert len(set(zip(source, target, strict=True))) == len(source) == 404
-    assert (source < target).all() and target.max() < 101
+    assert (source < target).all()
+    assert target.max() < 101
     assert (network.labels.values[source] == network.labels.values[target]).sum() == 101
 
 
@@ -36,3 +37,9 @@ def test_a_smaller_graphon_has_the_first_nodes_of_a_larger_one():
     large = Graphon(size=50).read()
     np.testing.assert_allclose(small.features.values, large.features.values[:20], atol=1e-6)
     np.testing.assert_allclose(small.labels.values, large.labels.values[:20], atol=1e-9)
+
+
+def test_the_block_model_has_the_degree_and_homophily_asked_for(gnnrun):
+    shown = gnnrun("check dataset=sbm dataset.size=1001 dataset.degree=6 dataset.homophily=0.3").out
+    assert "mean 6.00" in shown
+    assert "0.300 of edges" in shown

@@ -35,3 +35,10 @@ def test_the_pairs_of_a_hubs_neighbours_do_not_overflow():
     star = [(0, leaf) for leaf in range(1, num_leaves + 1)]
     clustering = features_of([*star, (1, 2)], num_leaves + 1)["clustering"]
     assert clustering[0] == pytest.approx(2 / (num_leaves * (num_leaves - 1)), abs=1e-10)
+
+
+def test_structural_features_equal_networkxs():
+    other = nx.barabasi_albert_graph(60, 3, seed=0)
+    found = dict(zip(NAMES, structural_features(Links(np.array(other.edges).T), 60).values.T, strict=True))
+    assert found["clustering"] == pytest.approx(list(nx.clustering(other).values()))
+    assert np.exp(found["PageRank"]) / 60 == pytest.approx(list(nx.pagerank(other).values()), abs=1e-4)

@@ -1,5 +1,9 @@
+"""The splits that are drawn at random."""
+
 import numpy as np
 import pytest
+import sample_files
+from helpers import assemble, text_table
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -23,7 +27,8 @@ def test_a_random_split_is_a_stratified_partition_with_every_class_in_training(c
     parts = Random(seed=seed)(data).parts
     assert sorted(np.concatenate([parts[part] for part in PARTS])) == list(data.pool)
     trained = np.bincount(data.classes[parts.train], minlength=len(counts))
-    assert trained.min() >= 1 and np.abs(trained - 0.6 * np.array(counts)).max() <= 2.5
+    assert trained.min() >= 1
+    assert np.abs(trained - 0.6 * np.array(counts)).max() <= 2.5
     assert np.array_equal(Random(seed=seed)(data).parts.test, parts.test)
 
 
@@ -50,3 +55,14 @@ def test_per_class():
     assert [np.bincount(data.classes[parts[part]]).tolist() for part in PARTS] == [[20, 20], [30, 30], [10, 40]]
     with pytest.raises(InputError, match="smallest class has 50"):
         PerClass(seed=0)(items([50, 90]))
+
+
+def test_random_splits_of_windows_are_refused_unless_they_take_whole_subjects(gnnrun):
+    line = sample_files.series()
+    assert "would leak" in gnnrun(f"{line} split=random", status=2).err
+    table = text_table("series.csv")
+    table.assign(subject=table.index // 150).to_csv("series.csv", index=False)
+    for split in ("random", "subject", "kfold split.folds=3 split.fold=1"):
+        task = assemble(f"{line} split={split}").task
+        subject = task.inputs.record.subject[task.data.windows.label_rows]
+        assert sum(len(set(subject[task.parts[part]])) for part in PARTS) == 6
