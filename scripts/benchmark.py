@@ -21,6 +21,7 @@ from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.errors import counted
 from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.experiment import Experiment
 
 HERE = Path(__file__).resolve().parent
 ALL_THREADS = torch.get_num_threads()  # Read now, since assembling a run changes it.
@@ -40,7 +41,8 @@ from gnnrun.probes.mad import MadCurve
 from gnnrun.runs import execute
 from gnnrun.sweeps import runs
 def clock(owner, name):
-    function, spent = getattr(owner, name), []
+    function = getattr(owner, name)
+    spent = []
     def timed(*arguments):
         started = time.perf_counter()
         found = function(*arguments)
@@ -48,7 +50,9 @@ def clock(owner, name):
         return found
     setattr(owner, name, timed)
     return spent
-whole, curve, plots = clock(runs, "execute"), clock(MadCurve, "__call__"), clock(execute, "draw_run")
+whole = clock(runs, "execute")
+curve = clock(MadCurve, "__call__")
+plots = clock(execute, "draw_run")
 metrics = gnnrun.run(*sys.argv[1:], "output_dir=warm", quiet=True).runs[0]["metrics"]
 print(sum(whole), metrics["train_seconds"] - sum(curve), sum(plots))
 """
@@ -72,7 +76,8 @@ def measure(*command: object) -> Measured:
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
     printed, _, peak = done.stdout.rstrip().rpartition("\n")
-    return Measured(time.perf_counter() - started, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e9, printed)
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return Measured(time.perf_counter() - started, int(peak) * bytes_per_unit / 1e9, printed)
 
 
 def usual(line: str) -> Measured:
@@ -82,21 +87,19 @@ def usual(line: str) -> Measured:
 def ours(line: str) -> tuple[Measured, list[dict]]:
     shutil.rmtree("outputs", ignore_errors=True)
     measured = measure("-m", "gnnrun", *shlex.split(line))
-    return measured, [
-        json.loads(path.read_text())["metrics"] for path in sorted(Path().glob("outputs/runs/*/result.json"))
-    ]
+    results = sorted(Path().glob("outputs/runs/*/result.json"))
+    return measured, [json.loads(path.read_text())["metrics"] for path in results]
 
 
-def assemble(line: str):
+def assemble(line: str) -> Experiment:
     return Assembler().assemble(plan_jobs(line.split(), Configs([]))[0].config)
 
 
 def copy_of(dataset: str, folder: str) -> str:
     """PyG writes beside its raw files, so it gets a copy."""
     if not Path(folder).exists():
-        shutil.copytree(
-            Path(assemble(f"dataset={dataset}").config.data_dir, folder), folder, copy_function=shutil.copyfile
-        )
+        data_dir = assemble(f"dataset={dataset}").config.data_dir
+        shutil.copytree(Path(data_dir, folder), folder, copy_function=shutil.copyfile)
         for path in [Path(folder), *Path(folder).rglob("*")]:
             path.chmod(0o755)
     return str(Path(folder).parent)
@@ -125,25 +128,22 @@ def epoch() -> None:
 def command() -> None:
     theirs = usual(f"cora {copy_of('cora', 'Planetoid/Cora')} --layers 2 16 --seeds 5").seconds
     for jobs in (1, 2):
-        show(
-            f"Whole command, 10 runs, `jobs={jobs}`",
-            theirs,
-            ours(f"dataset=cora layers=2,16 seed=range(5) jobs={jobs}")[0].seconds,
-            "s",
-        )
+        mine, _ = ours(f"dataset=cora layers=2,16 seed=range(5) jobs={jobs}")
+        show(f"Whole command, 10 runs, `jobs={jobs}`", theirs, mine.seconds, "s")
 
 
 def graphs() -> None:
     """gnnrun takes one thread at this size unless it is told otherwise, and PyG takes them all."""
     script = f"nci1 {copy_of('nci1', 'TUDataset/NCI1')} --layers 4 --hidden 64 --epochs 12"
-    most, theirs, mine = ALL_THREADS, {}, {}
+    most = ALL_THREADS
+    theirs = {}
+    mine = {}
     for threads in dict.fromkeys((1, most)):
         (theirs[threads],) = usual(f"{script} --threads {threads}").numbers
         (run,) = ours(f"experiment=nci1_gin split.fold=0 epochs=24 trainer.threads={threads}")[1]
         mine[threads] = run["train_seconds"] / run["epochs_run"]
-        show(
-            f"NCI1 GIN epoch, both on {counted(threads, 'thread')}", 1000 * theirs[threads], 1000 * mine[threads], "ms"
-        )
+        what = f"NCI1 GIN epoch, both on {counted(threads, 'thread')}"
+        show(what, 1000 * theirs[threads], 1000 * mine[threads], "ms")
     show(f"The same with the defaults: PyG on {most}, gnnrun on 1", 1000 * theirs[most], 1000 * mine[1], "ms")
 
 
@@ -151,11 +151,10 @@ def full_batch() -> None:
     line = "dataset=sbm dataset.size=100000 dataset.degree=20 hidden=64 epochs=20"
     task = assemble(line).task
     masks = {f"{part}_mask": torch.from_numpy(task.parts.names(100_000) == part) for part in ("train", "val")}
-    torch.save(
-        {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.labels.values)} | masks,
-        "sbm.pt",
-    )
-    theirs, (mine, (run,)) = usual("tensors sbm.pt --hidden 64 --epochs 5"), ours(line)
+    tensors = {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.labels.values)}
+    torch.save(tensors | masks, "sbm.pt")
+    theirs = usual("tensors sbm.pt --hidden 64 --epochs 5")
+    mine, (run,) = ours(line)
     show("GCN epoch, 100,000 nodes and 1M edges", 1000 * theirs.numbers[0], 1000 * run["train_seconds"] / 20, "ms")
     show("Its peak memory, whole process", theirs.gigabytes, mine.gigabytes, "GB")
 
@@ -179,16 +178,14 @@ def sampled() -> None:
 def loading() -> None:
     from pyarrow import Table, csv
 
-    rng, results = np.random.default_rng(0), []
-    for nodes in (10**5, 10**6):
-        table = pd.DataFrame(rng.standard_normal((nodes, 32)).round(4)).add_prefix("x")
-        csv.write_csv(
-            Table.from_pandas(table.assign(id=np.arange(nodes), label=rng.integers(5, size=nodes))), "nodes.csv"
-        )
-        csv.write_csv(
-            Table.from_pandas(pd.DataFrame(rng.integers(nodes, size=(10 * nodes, 2)), columns=["source", "target"])),
-            "edges.csv",
-        )
+    rng = np.random.default_rng(0)
+    results = []
+    for num_nodes in (10**5, 10**6):
+        nodes = pd.DataFrame(rng.standard_normal((num_nodes, 32)).round(4)).add_prefix("x")
+        nodes = nodes.assign(id=np.arange(num_nodes), label=rng.integers(5, size=num_nodes))
+        edges = pd.DataFrame(rng.integers(num_nodes, size=(10 * num_nodes, 2)), columns=["source", "target"])
+        csv.write_csv(Table.from_pandas(nodes), "nodes.csv")
+        csv.write_csv(Table.from_pandas(edges), "edges.csv")
         results.append(ours("check dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv")[0])
     growth("`gnnrun check`, imports included; CSV of 1M nodes × 32 and 10M edges", *results)
 
@@ -197,10 +194,11 @@ PARTS = {part.__name__: part for part in (epoch, command, graphs, full_batch, sa
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"default: all of {', '.join(PARTS)}")
-    chosen = parser.parse_args().parts or list(PARTS)
-    if unknown := set(chosen) - set(PARTS):
-        parser.error(f"there is no part called {unknown.pop()}")
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=f"default: all of {', '.join(PARTS)}")
+    chosen = parser.parse_args().parts
+    for name in chosen:
+        if name not in PARTS:
+            parser.error(f"there is no part called {name}")
     if "GNNRUN_DATA" in os.environ:
         os.environ["GNNRUN_DATA"] = str(Path(os.environ["GNNRUN_DATA"]).resolve())
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # The usual scripts run on the CPU.

@@ -17,12 +17,13 @@ from gnnrun.reports.rows import Row
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "results.md"
-START, END = "<!-- scripts/reproduce writes from here -->\n", "<!-- to here -->\n"
+START = "<!-- scripts/reproduce writes from here -->\n"
+END = "<!-- to here -->\n"
 HEADER = "| Recipe | Setting | Ours | Published | Protocol | Time |\n|---|---|---|---|---|---|\n"
 
 
 def cell(row: Row, recipe: dict) -> str:
-    keys = recipe.get("shows") or [f"test/{row.score.shown[0]}"]
+    keys = recipe.get("shows", [f"test/{row.score.shown[0]}"])
     parts = [f"{key.removeprefix('test/').replace('/', ' ')} {spread(row.mean(key), row.sd(key))}" for key in keys]
     if recipe.get("versus_baseline"):
         ours, theirs = (row.values(key) for key in keys)
@@ -40,40 +41,47 @@ def run(name: str, recipe: dict, overrides: list[str]) -> list[str]:
         shutil.copy(results.folder / f"{recipe['figure']}.png", PAGE.parent / "images" / f"{name}.png")
     about = [recipe.get("published", ""), recipe["protocol"], f"{time.monotonic() - started:.0f} s"]
     rows = [row for row in results.report.rows if recipe.get("only", {}).items() <= row.setting.items()]
-    return [
-        f"| `{name}` | {row.label * bool(row.setting)} | {cell(row, recipe)} | "
-        f"{' | '.join([''] * 3 if index else about)} |\n"
-        for index, row in enumerate(rows)
-    ]
+    lines = []
+    for row in rows:
+        setting = row.label if row.setting else ""
+        lines.append(f"| `{name}` | {setting} | {cell(row, recipe)} | {' | '.join(about)} |\n")
+        about = ["", "", ""]  # Only the recipe's first row says it.
+    return lines
 
 
 def write(sections: dict, name: str, lines: list[str]) -> None:
+    """Puts `lines` in place of the recipe's rows, and keeps those of the other recipes."""
     with FileLock(ROOT / "outputs" / ".results.lock"):
         before, table, after = re.split(f"{START}|{END}", PAGE.read_text(encoding="utf-8"))
-        rows = [line for line in table.splitlines(keepends=True) if not line.startswith(f"| `{name}` ")] + lines
-        blocks = (
-            f"\n## {title}\n\n{HEADER}"
-            + "".join(row for key in recipes for row in rows if row.startswith(f"| `{key}` "))
-            for title, recipes in sections.items()
-        )
-        PAGE.write_text(before + START + "".join(blocks) + "\n" + END + after, encoding="utf-8")
+        old_lines = table.splitlines(keepends=True)
+        text = ""
+        for title, recipes in sections.items():
+            text += f"\n## {title}\n\n{HEADER}"
+            for recipe in recipes:
+                kept = [line for line in old_lines if line.startswith(f"| `{recipe}` ")]
+                text += "".join(lines if recipe == name else kept)
+        PAGE.write_text(f"{before}{START}{text}\n{END}{after}", encoding="utf-8")
 
 
 def main(arguments: list[str]) -> int:
     sections = yaml.safe_load((ROOT / "scripts" / "recipes.yaml").read_bytes())
     recipes = {name: recipe for section in sections.values() for name, recipe in section.items()}
-    names, overrides = ([word for word in arguments if ("=" in word) == wanted] for wanted in (False, True))
-    for name in (name for name in names if name not in recipes):
-        print(f"There is no recipe called {name}. {suggest(name, list(recipes))}", file=sys.stderr)
-        return 2
-    failed = 0
-    for name in names or recipes:
+    names = [word for word in arguments if "=" not in word]
+    overrides = [word for word in arguments if "=" in word]
+    for name in names:
+        if name not in recipes:
+            print(f"There is no recipe called {name}. {suggest(name, list(recipes))}", file=sys.stderr)
+            return 2
+    if not names:
+        names = list(recipes)
+    status = 0
+    for name in names:
         try:
             write(sections, name, run(name, recipes[name], overrides))
         except InputError as error:
-            failed += 1
+            status = 1
             print(f"{name} keeps its old rows: {error}", file=sys.stderr)
-    return min(failed, 1)
+    return status
 
 
 if __name__ == "__main__":
