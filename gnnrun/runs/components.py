@@ -16,7 +16,7 @@ from gnnrun.store.config import Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode
-from gnnrun.tasks.predictors.embedding import WalkPredictor
+from gnnrun.tasks.predictors.unlabelled.predictor import WalkPredictor
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
 

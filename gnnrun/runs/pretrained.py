@@ -56,6 +56,7 @@ class Pretrained:
         self._refuse_leaks(seen, exposure)
 
         own = encoder.state_dict()
+        self.run.whole_file("weights.pt", self.result)
         saved = upgrade_weights(self.run.load("weights"), {f"encoder.{name}" for name in own})
         fitting = {}
         for name, weights in own.items():

@@ -10,7 +10,8 @@ from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.leaks import warn_of_copies
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
-from gnnrun.tasks.predictors.samples import PooledPredictor
+from gnnrun.tasks.predictors.samples.new_data import not_samples
+from gnnrun.tasks.predictors.samples.predictor import PooledPredictor
 from gnnrun.tasks.samples import preparation
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.references import Reference
@@ -91,4 +92,4 @@ def _split_samples(inputs: Inputs) -> preparation.SplitSamples:
             return preparation.split_series(inputs, record, Cut(), record.sensors, drops_copies=True)
         case Events():
             return preparation.split_events(inputs, record)
-    raise preparation.not_samples(record)
+    raise not_samples(record)

@@ -19,13 +19,13 @@ from gnnrun.options import Count
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network
 from gnnrun.tasks.items import graph_sizes, split_sizes
-from gnnrun.tasks.links.candidates import CandidateName
-from gnnrun.tasks.links.data import LinkData
 from gnnrun.tasks.links.pair_scorer import PairScorer
 from gnnrun.tasks.links.scorer import Scorer
 from gnnrun.tasks.links.triple_scorer import TripleScorer
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
-from gnnrun.tasks.predictors.link import LinkPredictor, link_chances, link_table
+from gnnrun.tasks.predictors.links.candidates import CandidateName
+from gnnrun.tasks.predictors.links.data import LinkData
+from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_chances, link_table
 from gnnrun.tasks.predictors.network import as_network, require_links
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.sampling import embeddings_at

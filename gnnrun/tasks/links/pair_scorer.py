@@ -10,9 +10,9 @@ from gnnrun.data.records import WITHOUT_REPEATS, Parts
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import PairHead
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.data import LinkData
 from gnnrun.tasks.links.scorer import Embed, HeldOut, link_loss, on_device
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, of_ranks
+from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.sampling import Batch, training_batches
 from gnnrun.tasks.task import Scoring, scored_parts
 

@@ -13,8 +13,8 @@ from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.links import TripleHead
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, on_device
-from gnnrun.tasks.links.triples import CHUNK_CELLS, Answers, KnownTriples
 from gnnrun.tasks.objectives.metrics import Metrics, of_ranks
+from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, Answers, KnownTriples
 from gnnrun.tasks.task import Scoring
 
 MOST_CANDIDATES = 2048

@@ -20,9 +20,9 @@ from gnnrun.models.model import Model, Shape
 from gnnrun.models.readout.pooling import pool
 from gnnrun.tables import cells
 from gnnrun.tasks.items import find_item
-from gnnrun.tasks.links.proposals import best_of
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
+from gnnrun.tasks.predictors.links.proposals import best_of
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 
 USUAL_TOP = 10

@@ -20,7 +20,7 @@ from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.supervision import Supervision, Truth
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.predictors.samples import SamplePredictor, in_chunks
+from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
 from gnnrun.tasks.samples.augmentation import Augmentation, with_own_edges
 from gnnrun.tasks.samples.preparation import SplitSamples
 from gnnrun.tasks.samples.references import Reference, reference_output

@@ -11,7 +11,7 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.options import Count, Name, Natural, NonNegative, Pooling, Positive, Rate, Share
 from gnnrun.tasks.inputs import Inputs, require_labels
 from gnnrun.tasks.objectives.power import Power, PowerState
-from gnnrun.tasks.predictors.power import PowerPredictor
+from gnnrun.tasks.predictors.samples.power import PowerPredictor
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.preparation import split_series
 from gnnrun.tasks.samples.references import Reference

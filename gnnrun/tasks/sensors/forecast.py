@@ -16,11 +16,11 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.options import Count, Natural, NonNegative
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
-from gnnrun.tasks.predictors.forecast import ForecastPredictor
+from gnnrun.tasks.predictors.samples.forecast import ForecastPredictor
+from gnnrun.tasks.predictors.samples.future import Future
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.preparation import split_series
 from gnnrun.tasks.samples.task import SampleTask
-from gnnrun.tasks.sensors.future import Future
 
 MOST_WINDOWS_FOR_SCALE = 2000
 STILL = 1e-6

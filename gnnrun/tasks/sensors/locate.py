@@ -6,7 +6,7 @@ from gnnrun.errors import InputError
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.inputs import Inputs, require_labels
 from gnnrun.tasks.objectives.position import Position, PositionState
-from gnnrun.tasks.predictors.samples import PositionPredictor
+from gnnrun.tasks.predictors.samples.predictor import PositionPredictor
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.preparation import split_wifi_scans
 from gnnrun.tasks.samples.references import Reference

@@ -19,10 +19,10 @@ from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.supervision import Supervision
-from gnnrun.tasks.predictors.embedding import EmbeddingPredictor
 from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.predictors.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
+from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
-from gnnrun.tasks.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
 from gnnrun.tasks.unlabelled.linear_probe import fit_probe, probe_scores
 from gnnrun.tasks.unlabelled.preparation import Unlabelled
 

@@ -19,12 +19,12 @@ from gnnrun.options import Count, Positive, Rate
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.classification import Classification
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
-from gnnrun.tasks.predictors.embedding import ClusterPredictor
+from gnnrun.tasks.predictors.unlabelled.items import EmbeddableNodes
+from gnnrun.tasks.predictors.unlabelled.predictor import ClusterPredictor
 from gnnrun.tasks.task import Scoring, scored_parts
 from gnnrun.tasks.unlabelled import partitions
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.contrastive import VIEW_OPTIONS, Form, Views, make_contrast
-from gnnrun.tasks.unlabelled.items import EmbeddableNodes
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, Unlabelled, prepare_unlabelled
 
 ASSIGNMENT_DROPOUT = 0.5

@@ -7,7 +7,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Positive, Rate
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.objective import PositiveClass
-from gnnrun.tasks.predictors.embedding import ContrastPredictor
+from gnnrun.tasks.predictors.unlabelled.predictor import ContrastPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.contrastive import Form, Views, make_contrast
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled

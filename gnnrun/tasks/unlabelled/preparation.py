@@ -18,8 +18,13 @@ from gnnrun.tasks import leaks
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
 from gnnrun.tasks.objectives.objective import LabelObjective, PositiveClass
 from gnnrun.tasks.predictors.network import require_links
+from gnnrun.tasks.predictors.unlabelled.items import (
+    Embeddable,
+    EmbeddableGraphs,
+    EmbeddableNodes,
+    as_network_or_collection,
+)
 from gnnrun.tasks.splitting import nodes_without, split_graphs, split_links, split_nodes, training_links
-from gnnrun.tasks.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes, as_network_or_collection
 
 HoldOut = Literal["none", "links"]
 FlatPooling = Literal["sum", "mean", "max", "min"]

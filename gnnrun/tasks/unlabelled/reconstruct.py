@@ -17,7 +17,7 @@ from gnnrun.options import Count, Share
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import link_loss
 from gnnrun.tasks.objectives.objective import PositiveClass
-from gnnrun.tasks.predictors.embedding import EmbeddingPredictor
+from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
 

@@ -18,7 +18,7 @@ from gnnrun.options import Count
 from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.objective import PositiveClass
-from gnnrun.tasks.predictors.embedding import WalkPredictor
+from gnnrun.tasks.predictors.unlabelled.predictor import WalkPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
 

@@ -8,7 +8,7 @@ from helpers import pairs, text_table, write
 
 from gnnrun.data.records import Links, Network, numbered
 from gnnrun.errors import InputError
-from gnnrun.tasks.links.candidates import AnyPair, Matching
+from gnnrun.tasks.predictors.links.candidates import AnyPair, Matching
 
 
 @pytest.mark.parametrize("matching", [True, False])

@@ -14,7 +14,7 @@ from gnnrun.models.model import Model, Output
 from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.items import graph_sizes
 from gnnrun.tasks.predictors.network import NetworkData
-from gnnrun.tasks.predictors.samples import in_chunks
+from gnnrun.tasks.predictors.samples.predictor import in_chunks
 
 MOST_PLAIN_CELLS = 2e8
 

@@ -16,8 +16,8 @@ from gnnrun.models.model import Model, Shape
 from gnnrun.tasks.objectives.changes import Changes
 from gnnrun.tasks.objectives.objective import as_array
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.predictors.samples import SamplePredictor, in_chunks
-from gnnrun.tasks.sensors.future import Future
+from gnnrun.tasks.predictors.samples.future import Future
+from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
 
 DIGITS = 6
 """Of a float32 output. Further ones would be noise, and double the size of the file."""

@@ -26,7 +26,7 @@ from gnnrun.tasks.objectives.objective import LabelObjective, Objective
 from gnnrun.tasks.objectives.position import Position
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, split_column
-from gnnrun.tasks.samples.preparation import new_samples
+from gnnrun.tasks.predictors.samples.new_data import new_samples
 
 
 def in_chunks(model: Model, samples: Samples, chosen: np.ndarray, batch_size: int, device: torch.device) -> Output:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gnnrun.data.records import Links
-from gnnrun.tasks.links.candidates import Candidates
-from gnnrun.tasks.links.triples import KnownTriples
+from gnnrun.tasks.predictors.links.candidates import Candidates
+from gnnrun.tasks.predictors.links.triples import KnownTriples
 from gnnrun.tasks.predictors.network import NetworkData
 
 

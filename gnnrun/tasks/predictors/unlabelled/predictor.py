@@ -13,7 +13,7 @@ from gnnrun.models.heads.embedding import ClusterHead, EmbeddingHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.tasks.objectives.objective import LabelObjective
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, split_column
-from gnnrun.tasks.unlabelled.items import Embeddable, embeddable
+from gnnrun.tasks.predictors.unlabelled.items import Embeddable, embeddable
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -21,11 +21,11 @@ from gnnrun.models.heads.links import LinkHead, PairHead, TripleHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.models.readout.decoders import DecoderName
 from gnnrun.tasks.items import find_pair
-from gnnrun.tasks.links.candidates import AnyPair, CandidateName, Matching
-from gnnrun.tasks.links.data import LinkData
-from gnnrun.tasks.links.proposals import best_pairs, best_triples
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget, target_around
+from gnnrun.tasks.predictors.links.candidates import AnyPair, CandidateName, Matching
+from gnnrun.tasks.predictors.links.data import LinkData
+from gnnrun.tasks.predictors.links.proposals import best_pairs, best_triples
 from gnnrun.tasks.predictors.network import NetworkData, as_network, pair_columns, require_links
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 

@@ -8,7 +8,7 @@ from gnnrun.graphs.batching.series import SeriesSamples
 from gnnrun.graphs.batching.windows import Cut
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.tasks.objectives.power import Power
-from gnnrun.tasks.predictors.samples import PooledPredictor
+from gnnrun.tasks.predictors.samples.predictor import PooledPredictor
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,8 +6,8 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.models.heads.links import PairHead, TripleHead
-from gnnrun.tasks.links.candidates import Candidates
-from gnnrun.tasks.links.triples import CHUNK_CELLS, KnownTriples
+from gnnrun.tasks.predictors.links.candidates import Candidates
+from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, KnownTriples
 
 
 def best_pairs(head: PairHead, z: Tensor, candidates: Candidates, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Applying a model to pairs of nodes and to triples."""

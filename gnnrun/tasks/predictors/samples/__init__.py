@@ -1,0 +1,1 @@
+"""Applying a model to many small graphs."""

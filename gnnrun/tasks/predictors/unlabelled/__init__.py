@@ -1,0 +1,1 @@
+"""Applying a model that was trained without labels."""
