@@ -5,7 +5,6 @@ from typing import NamedTuple
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch_geometric.utils import to_dense_batch
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.simple_layer import SimpleLayer
@@ -54,6 +53,8 @@ class DiffPool(nn.Module):
 
 def soft_clusters(x: Tensor, logits: Tensor, graph: Graph) -> Clusters:
     """PyG's `dense_diff_pool` with C = softmax(`logits`), but the adjacency stays sparse throughout."""
+    from torch_geometric.utils import to_dense_batch  # PyG takes seconds to import, and most runs need none of it.
+
     shares = logits.softmax(1)
     num_clusters = shares.shape[1]
     batch = membership(graph)
