@@ -73,14 +73,14 @@ class Stack(Encoder):
 
         none       The last layer gives the output, without norm or activation.
         residual   Each block adds its input. That needs one width throughout, so a linear `input_projection` comes
-                   before the blocks, and a linear `head` after them.
+                   before the blocks, and `output_projection` after them.
         initial    The same, but each block adds the input of the first.
-        concat     A linear `head` reads the embeddings of all blocks (jumping knowledge).
+        concat     `output_projection` reads the embeddings of all blocks (jumping knowledge).
 
     A subclass passes `make_layer`, and says with the next three arguments what its layers need and allow. The
     keyword-only arguments are the user's options.
 
-        linear_head            End in a linear `head` even with `skip=none`.
+        linear_output          End in an `output_projection` even with `skip=none`.
         activate_in_place      A ReLU may overwrite a layer's output, which saves a copy. This is not for layers that
                                need their output in the backward pass, as one that ends in a max does.
         needs_source_degrees   A message depends on the degree of its source, so the layer must see the whole graph.
@@ -92,7 +92,7 @@ class Stack(Encoder):
     def __init__(
         self,
         make_layer: MakeLayer,
-        linear_head: bool = False,
+        linear_output: bool = False,
         activate_in_place: bool = False,
         needs_source_degrees: bool = False,
         *,
@@ -116,45 +116,45 @@ class Stack(Encoder):
         self.activation = torch.relu_ if in_place else ACTIVATIONS[activation]
 
         has_projection = skip in ("residual", "initial")
-        has_head = linear_head or skip != "none"
+        projects_output = linear_output or skip != "none"
         self.widths = Widths(
             first_input=hidden if has_projection else in_channels,
             hidden=hidden,
-            last_output=hidden if has_head else out_channels,
+            last_output=hidden if projects_output else out_channels,
             num_layers=layers,
         )
         self.input_projection = Linear(in_channels, hidden) if has_projection else None
-        blocks = self._make_blocks(make_layer, feature_norm, has_head)
-        if in_place and not has_head:
+        blocks = self._make_blocks(make_layer, feature_norm, projects_output)
+        if in_place and not projects_output:
             blocks = fuse_relu_and_dropout(blocks, self.dropout)
         self.blocks = nn.ModuleList(blocks)
         head_width = layers * hidden if skip == "concat" else hidden
-        self.head = Linear(head_width, out_channels) if has_head else None
+        self.output_projection = Linear(head_width, out_channels) if projects_output else None
 
     def forward(self, graph: Graph) -> Encoding:
-        out, embeddings = self._before_head(graph)
-        if self.head is not None:
-            out = self.head(out)
+        out, embeddings = self._before_projection(graph)
+        if self.output_projection is not None:
+            out = self.output_projection(out)
         return Encoding(out, embeddings)
 
     def mean_output(self, graph: Graph) -> Tensor:
-        """Takes the mean before the head. The head is linear, so the result is the same, from far fewer rows."""
+        """Takes the mean before the output projection. That is linear, so the result is the same, from fewer rows."""
         overrides_forward = type(self).forward is not Stack.forward
-        if self.head is None or overrides_forward:
+        if self.output_projection is None or overrides_forward:
             return super().mean_output(graph)
-        out, _ = self._before_head(graph)
-        return self.head(pool(out, graph, "mean"))
+        out, _ = self._before_projection(graph)
+        return self.output_projection(pool(out, graph, "mean"))
 
     def unused_options(self) -> dict[str, str]:
-        if self.head is None and len(self.blocks) == 1:
+        if self.output_projection is None and len(self.blocks) == 1:
             options = ("hidden", "feature_norm", "model.activation")
             return dict.fromkeys(options, "with layers=1 there is no hidden layer")
         return {}
 
-    def _make_blocks(self, make_layer: MakeLayer, feature_norm: FeatureNorm, has_head: bool) -> list[Block]:
+    def _make_blocks(self, make_layer: MakeLayer, feature_norm: FeatureNorm, projects_output: bool) -> list[Block]:
         blocks = []
         for number, (in_channels, out_channels) in enumerate(self.widths.of_layers, 1):
-            is_output = number == self.widths.num_layers and not has_head
+            is_output = number == self.widths.num_layers and not projects_output
             layer = make_layer(in_channels, out_channels, is_output)
             if is_output:
                 blocks.append(Block(layer, dropout=self.dropout))
@@ -163,8 +163,8 @@ class Stack(Encoder):
                 blocks.append(Block(layer, dropout=self.dropout, norm=norm, activation=self.activation, skip=self.skip))
         return blocks
 
-    def _before_head(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
-        """The input of the head (or the output, if there is no head), and the embeddings after each block."""
+    def _before_projection(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
+        """The input of the output projection (or the output, if there is none), and the embeddings after each block."""
         graph = self.drop_edge(graph)
         x = node_features(graph)
         if self.input_projection is not None:
@@ -182,6 +182,6 @@ class Stack(Encoder):
         out = embeddings[-1]
         if self.skip == "concat":
             out = torch.cat([keep_nodes_of(graph, embedding) for embedding in embeddings], 1)
-        if self.head is not None:
+        if self.output_projection is not None:
             out = self.dropout(out)
         return out, embeddings

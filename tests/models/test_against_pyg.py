@@ -139,7 +139,7 @@ def test_gcnii():
         theirs = pyg.GCN2Conv(4, alpha=0.1, theta=0.5, layer=number)
         theirs.weight1 = mapping.weight
         x = theirs(x, initial, g.edge_index).relu()
-    agree(ours(g).output, ours.head(x), *ours.parameters())
+    agree(ours(g).output, ours.output_projection(x), *ours.parameters())
 
 
 @pytest.mark.parametrize("bases", [None, 2])

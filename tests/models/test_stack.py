@@ -117,7 +117,7 @@ def test_evaluation_in_chunks_is_exact(model, options, is_divided, monkeypatch):
 
 
 @pytest.mark.parametrize("skip", ["none", "residual", "concat"])
-def test_averaging_before_the_head_gives_the_mean_of_the_output(skip):
+def test_averaging_before_the_output_projection_gives_the_mean_of_the_output(skip):
     encoder = GIN(in_channels=5, out_channels=3, skip=skip, feature_norm="batch").eval()
     batch = batch_of(random_graph(0), sizes=[12], members=[0, 0])
     batch = batch.with_features(torch.randn(24, 5))

@@ -8,6 +8,7 @@ ENCODER_RENAMES: list[tuple[str, str]] = [
     (r"^encoder\.norms\.(\d+)\.norm\.", r"encoder.blocks.\1.norm."),
     # Stacks, SGC and GCNII.
     (r"^encoder\.entry\.", "encoder.input_projection."),
+    (r"^encoder\.head\.", "encoder.output_projection."),
     # APPNP.
     (r"^encoder\.entry\.", "encoder.mlp."),
     # SGC, APPNP and GCNII.

@@ -50,7 +50,9 @@ class APPNP(Encoder):
             skip=skip,
             feature_norm=feature_norm,
         )
-        self.head = Linear(self.diffusion.out_channels, out_channels) if skip == "concat" else nn.Identity()
+        self.output_projection = (
+            Linear(self.diffusion.out_channels, out_channels) if skip == "concat" else nn.Identity()
+        )
         # The rounds are as wide as the output, whatever `hidden` is.
         self.capabilities = replace(self.diffusion.capabilities, floats_per_node=2 * out_channels)
 
@@ -59,4 +61,4 @@ class APPNP(Encoder):
         graph = self.drop_edge(graph)
         predictions = self.mlp(node_features(graph))
         out, embeddings = self.diffusion(predictions, graph)
-        return Encoding(self.head(out), embeddings)
+        return Encoding(self.output_projection(out), embeddings)

@@ -5,7 +5,7 @@ from gnnrun.options import NonNegative, Normalization, Rate, Width
 
 
 class Filter(FilterGNN):
-    """(Σ_k S^k X W_k + b) W_head + b_head: a filter GNN of one layer and no activation, and so linear in the signal."""
+    """(Σ_k S^k X W_k + b) W_out + b_out: a filter GNN of one layer and no activation, and so linear in the signal."""
 
     def __init__(
         self,

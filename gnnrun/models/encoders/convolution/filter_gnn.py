@@ -24,7 +24,7 @@ CURVES_PER_LAYER = 8
 
 
 class FilterGNN(Stack):
-    """A stack of `FilterBank`s, X' = Σ_k S^k X W_k + b, each followed by the activation, and then a linear head.
+    """A stack of `FilterBank`s, X' = Σ_k S^k X W_k + b, each followed by the activation, and then a linear map.
 
     `lipschitz` weighs a penalty on the largest norm of λ h′(λ) over the range of the spectrum, summed over layers.
     Filters for which that is small change little when the graph is perturbed.
@@ -56,7 +56,7 @@ class FilterGNN(Stack):
 
         super().__init__(
             make_layer,
-            linear_head=True,
+            linear_output=True,
             in_channels=in_channels,
             out_channels=out_channels,
             layers=layers,

@@ -68,7 +68,7 @@ class GCNII(Encoder):
             skip=skip,
             feature_norm=feature_norm,
         )
-        self.head = nn.Sequential(Dropout(dropout), Linear(self.diffusion.out_channels, out_channels))
+        self.output_projection = nn.Sequential(Dropout(dropout), Linear(self.diffusion.out_channels, out_channels))
         self.capabilities = self.diffusion.capabilities
 
     def forward(self, graph: Graph) -> Encoding:
@@ -76,7 +76,7 @@ class GCNII(Encoder):
         graph = self.drop_edge(graph)
         initial = self.input_projection(node_features(graph))
         out, embeddings = self.diffusion(initial, graph)
-        return Encoding(self.head(out), embeddings)
+        return Encoding(self.output_projection(out), embeddings)
 
     def own_weight_decay(self) -> dict[nn.Parameter, float]:
         return dict.fromkeys(self.diffusion.updates.parameters(), self.layer_weight_decay)

@@ -43,7 +43,9 @@ class SGC(Encoder):
             skip=skip,
             feature_norm=feature_norm,
         )
-        self.head = Linear(self.diffusion.out_channels, out_channels) if skip == "concat" else nn.Identity()
+        self.output_projection = (
+            Linear(self.diffusion.out_channels, out_channels) if skip == "concat" else nn.Identity()
+        )
         self.bias = nn.Parameter(torch.zeros(out_channels))
         # The rounds are as wide as the output, whatever `hidden` is.
         self.capabilities = replace(self.diffusion.capabilities, floats_per_node=2 * out_channels)
@@ -53,4 +55,4 @@ class SGC(Encoder):
         graph = self.drop_edge(graph)
         x = self.input_projection(node_features(graph))
         out, embeddings = self.diffusion(x, graph)
-        return Encoding(self.head(out) + self.bias, embeddings)
+        return Encoding(self.output_projection(out) + self.bias, embeddings)
