@@ -90,7 +90,7 @@ class GATv2(Stack):
             activation=activation,
         )
         self.options = options
-        width = options.mean_message_width(hidden, out_channels, layers, has_head=self.head is not None)
+        width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)
         self.capabilities = replace(
             self.capabilities,
             floats_per_edge=MESSAGE_COPIES * width,
@@ -98,5 +98,5 @@ class GATv2(Stack):
         )
 
     def unused_options(self) -> dict[str, str]:
-        unused_heads = self.options.unused_options(len(self.blocks), has_head=self.head is not None)
+        unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)
         return super().unused_options() | unused_heads

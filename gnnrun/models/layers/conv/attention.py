@@ -27,15 +27,15 @@ class AttentionOptions:
     dropout: float
     self_loops: bool
 
-    def mean_message_width(self, hidden: int, out_channels: int, layers: int, has_head: bool) -> int:
+    def mean_message_width(self, hidden: int, out_channels: int, layers: int, projects_output: bool) -> int:
         """The width of all heads together, for estimates of memory. A wide output layer can outweigh the others."""
-        if has_head:
+        if projects_output:
             return hidden
         mean = (hidden * (layers - 1) + self.output_heads * out_channels) // layers
         return max(hidden, mean)
 
-    def unused_options(self, layers: int, has_head: bool) -> dict[str, str]:
-        if has_head:
+    def unused_options(self, layers: int, projects_output: bool) -> dict[str, str]:
+        if projects_output:
             return {"model.output_heads": "with a skip connection the output layer is linear"}
         if layers == 1:
             return {"model.heads": "with layers=1 the only layer has model.output_heads"}
