@@ -6,6 +6,7 @@ another error in its place. So the signal is also remembered, and loops and erro
 
 import contextlib
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from types import FrameType
@@ -46,7 +47,7 @@ def interrupts_first() -> Iterator[None]:
 def remembering_interrupts() -> Iterator[None]:
     """Goes around one command, which then ends in KeyboardInterrupt if Ctrl-C was pressed at any time during it."""
     try:
-        with _handling_ctrl_c():
+        with _handling_ctrl_c(), _hiding_lost_interrupts():
             with interrupts_first():
                 yield
             raise_if_interrupted()
@@ -67,3 +68,19 @@ def _handling_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@contextlib.contextmanager
+def _hiding_lost_interrupts() -> Iterator[None]:
+    """Python prints a traceback for the interrupt that it drops. A remembered one will still have its effect."""
+    usual_hook = sys.unraisablehook
+
+    def hook(lost: "sys.UnraisableHookArgs") -> None:
+        if not (lost.exc_type is KeyboardInterrupt and _signals_received):
+            usual_hook(lost)
+
+    try:
+        sys.unraisablehook = hook
+        yield
+    finally:
+        sys.unraisablehook = usual_hook

@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import sys
 
 import pytest
 
@@ -43,3 +44,20 @@ def test_a_callers_own_handler_stays():
         signal.raise_signal(signal.SIGINT)
     signal.raise_signal(signal.SIGINT)
     assert received == [signal.SIGINT, signal.SIGINT]
+
+
+def test_an_interrupt_in_a_finaliser_is_not_reported_but_other_errors_are(monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    class Faulty:
+        def __del__(self):
+            raise ValueError
+
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", lambda lost: reported.append(lost.exc_type))
+    with pytest.raises(KeyboardInterrupt), remembering_interrupts():
+        Interrupted()
+        Faulty()
+    assert reported == [ValueError]
