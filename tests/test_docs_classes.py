@@ -6,6 +6,7 @@ Where a page's class differs from that of the released docs, both are checked: u
 import numpy as np
 import pandas as pd
 import pytest
+import sample_files
 import torch
 import yaml
 from doc_pages import File, page_text, released_pages, steps_of
@@ -158,3 +159,16 @@ def test_scaled_normalises_first_and_scales_afterwards(files):
     (convolution,) = encoder.children()
     expected = operator @ network.x @ convolution.lin.weight.T + convolution.bias
     torch.testing.assert_close(encoder(network.with_edges(message_scale=message_scale)).output, expected)
+
+
+def test_the_tempered_head_comes_back_on_new_data_with_its_temperature(gnnrun):
+    write_all(files_of(page_text("architecture.md")))
+    line = f"--config-dir mine {sample_files.network()} task=tempered epochs=0"
+    cold, warm = gnnrun(f"{line} task.temperature=1.0,4.0").runs
+    gnnrun(f"predict {warm} --trust dataset.nodes=nodes.csv --out new.csv")
+
+    def log_odds(path):
+        table = pd.read_csv(path)
+        return np.log(table["p_art"] / table["p_law"]).to_numpy()
+
+    assert log_odds("new.csv") == pytest.approx(log_odds(cold / "predictions.csv") / 4, abs=1e-4)

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState
@@ -77,7 +78,14 @@ class Labels:
 
     @classmethod
     def of(cls, y: np.ndarray, metric: str | None = None) -> "Labels":
-        """One whole number for each item is its class, negative for blank. Floats, or several columns, are targets."""
+        """One whole number or name for each item is its class. Floats, or several columns, are targets.
+
+        A blank is a negative number, None among names, or NaN.
+        """
+        y = np.asarray(y)
+        if y.ndim == 1 and _are_names(y):
+            codes, classes = pd.factorize(y, sort=True)
+            return cls(codes, classes=tuple(str(name) for name in classes), metric=metric)
         if y.dtype.kind == "f" or y.size > len(y):
             return cls._of_targets(y.reshape(len(y), -1).astype(np.float64), metric)
         return cls._of_classes(y.reshape(len(y)).astype(np.int64), metric)
@@ -106,6 +114,12 @@ class Labels:
     def take(self, items: np.ndarray) -> "Labels":
         """Those of some items, given as a mask or an index."""
         return replace(self, values=self.values[items])
+
+
+def _are_names(values: np.ndarray) -> bool:
+    """Text that spells whole numbers is taken for those numbers."""
+    is_text = pd.api.types.infer_dtype(values) == "string"
+    return is_text and not pd.Series(values).str.fullmatch(r"-?\d+", na=False).all()
 
 
 class RawColumns(NamedTuple):

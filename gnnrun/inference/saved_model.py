@@ -79,7 +79,7 @@ class SavedModel:
 
     def read(self) -> Record:
         """The data that the config names, which need have no labels."""
-        return self._components["dataset"].build(predicting=True).read()
+        return self._components["dataset"].read(predicting=True)
 
     @torch.no_grad()
     def predict(self, record: Record) -> Predictions:

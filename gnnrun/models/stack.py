@@ -128,8 +128,8 @@ class Stack(Encoder):
         if in_place and not projects_output:
             blocks = fuse_relu_and_dropout(blocks, self.dropout)
         self.blocks = nn.ModuleList(blocks)
-        head_width = layers * hidden if skip == "concat" else hidden
-        self.output_projection = Linear(head_width, out_channels) if projects_output else None
+        embedding_width = layers * hidden if skip == "concat" else hidden
+        self.output_projection = Linear(embedding_width, out_channels) if projects_output else None
 
     def forward(self, graph: Graph) -> Encoding:
         out, embeddings = self._before_projection(graph)

@@ -98,7 +98,7 @@ class Assembler:
         if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
             data_files = hash_files(dataset.config)
-            self.last = Reading(key, dataset.build(predicting=False).read(), data_files)
+            self.last = Reading(key, dataset.read(predicting=False), data_files)
         return self.last
 
 

@@ -3,7 +3,8 @@
 import pkgutil
 from typing import Any
 
-from gnnrun.data.records import Dataset
+from gnnrun.data.records import Dataset, Record
+from gnnrun.data.soundness import checked
 from gnnrun.data.splits.split import Split
 from gnnrun.datasets.own.pyg import PyGDataset
 from gnnrun.errors import InputError, listing, suggest
@@ -11,6 +12,7 @@ from gnnrun.graphs.builders.builder import Builder
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import ENCODER_FACTS
 from gnnrun.options import Seed, Width
+from gnnrun.runs.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
 from gnnrun.runs.signatures import check_value, parameters_of
 from gnnrun.store.config import Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
@@ -60,7 +62,10 @@ class Component:
         contract = CONTRACTS[group]
         if not self.is_pyg_dataset and not issubclass(self.source, contract):
             raise InputError(f"{self.label}: _target_ must be a subclass of {contract.__module__}.{contract.__name__}.")
+        if issubclass(self.source, Task):
+            require_head_from_predictor(self.source)
         self.parameters = parameters_of(self.source)
+        self._is_users = not section.is_built_in and not self.is_pyg_dataset
         self._root = config.root_options
         self._supplied = SUPPLIED.get(group, set())
 
@@ -91,7 +96,20 @@ class Component:
         if self.is_pyg_dataset:
             return PyGDataset(self.source, self.own_options, self.config.data_dir)
         wanted = {key: value for key, value in supplied.items() if key in self.parameters}
-        return self.source(**(self.root_options | self.own_options | wanted))
+        try:
+            built = self.source(**(self.root_options | self.own_options | wanted))
+        except AttributeError as error:
+            if error.name == "idle":
+                raise InputError(f"{self.label}: {IDLE_IS_NOT_READ}") from error
+            raise
+        if self._is_users:
+            require_contract(built, self.label)
+        return built
+
+    def read(self, predicting: bool) -> Record:
+        """What a data set holds. When `predicting`, it need have no labels."""
+        record = self.build(predicting=predicting).read()
+        return checked(record, self.label) if self._is_users else record
 
     def _problems_with_key(self, key: str) -> list[str]:
         if key in self._supplied and not self.is_pyg_dataset:

@@ -137,7 +137,11 @@ class Task(nn.Module, ABC):
         """For predictions.csv, with each item's part."""
 
     @abstractmethod
-    def exposure(self) -> Exposure: ...
+    def exposure(self) -> Exposure:
+        """What training sees and what is held out, so that `init_from` can refuse a start that would leak.
+
+        `Exposure({}, {}, {})` says nothing, and leaves that to the user.
+        """
 
     # What the user is told
 

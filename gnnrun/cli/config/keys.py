@@ -48,7 +48,15 @@ def _not_an_option(key: str, options: list[str], composition: Composition) -> st
     for option in options:
         if _last_name(option) == _last_name(key):  # The right name in the wrong group, as with `patience`.
             return f"{problem} Did you mean {option}?"
+    if group in GROUPS and name and not _is_built_in(group, composition):
+        return f"{problem} If its class takes it, add it to the config file, or write +{key}=..."
     return f"{problem} {suggest(key, candidates)}"
+
+
+def _is_built_in(group: str, composition: Composition) -> bool:
+    """The files of gnnrun's own classes list every option. A user's may leave some to the class's defaults."""
+    target = OmegaConf.select(composition.values, f"{group}._target_", throw_on_resolution_failure=False)
+    return str(target).startswith("gnnrun.")
 
 
 def _last_name(key: str) -> str:
