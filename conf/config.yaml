@@ -24,6 +24,7 @@ model_task: null # for a model that has a task of its own
 
 init_from: null # a run whose encoder to start from
 freeze: false # keep that encoder as it is
+refit: false # after scoring, train again on all labels, and save that model
 probes: [] # equivariance, stability, transfer or explanation, after training
 
 epochs: 200
@@ -35,6 +36,12 @@ jobs: 1 # local workers for a sweep
 device: auto
 data_dir: null # GNNRUN_DATA, else the user's cache folder
 output_dir: outputs
+
+mlflow:
+  experiment: null # MLFLOW_EXPERIMENT_NAME, else gnnrun
+  run_name: null
+  tags: {}
+  tracking_uri: null # MLFLOW_TRACKING_URI, else a store in output_dir
 
 # An experiment file may name lists of overrides here. All of them run, unless `variant` picks some.
 variants: {}

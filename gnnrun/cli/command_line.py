@@ -1,12 +1,15 @@
 """The command line of the commands that plan jobs: training, `check` and `tune`."""
 
+import functools
 import shlex
 from dataclasses import dataclass
 
 from gnnrun.cli.arguments import Parser
+from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.launch import LaunchOptions, split_launch_options
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import InputError
+from gnnrun.tracking.destination import split_tracking_uri, without_secrets
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,13 @@ class CommandLine:
     overrides: list[str]
     config_dirs: list[str]
     launch: LaunchOptions
+    tracking_uri: str | None
     text: str
     """The whole command, as the sweep's folder records it."""
+
+    @functools.cached_property
+    def configs(self) -> Configs:
+        return Configs(self.config_dirs)
 
     @classmethod
     def of(cls, command: str, overrides: list[str], config_dirs: list[str]) -> "CommandLine":
@@ -26,7 +34,9 @@ class CommandLine:
         for folder in config_dirs:
             words.extend(["--config-dir", folder])
         options, launch = split_launch_options(overrides)
-        return cls(options, config_dirs, launch, shlex.join([*words, *overrides]))
+        options, tracking_uri = split_tracking_uri(options)
+        text = shlex.join(without_secrets(word) for word in [*words, *overrides])
+        return cls(options, config_dirs, launch, tracking_uri, text)
 
 
 def read_command_line(command: str, description: str, arguments: list[str]) -> CommandLine:

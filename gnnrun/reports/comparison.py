@@ -45,7 +45,7 @@ def _options_of(record: JobRecord, edited_modules: set[str]) -> Options:
     """The version of an edited module counts as an option, called `code`."""
     options = {}
     for key, value in record.config.flatten().items():
-        if key not in UNIMPORTANT and "_target_" not in key:
+        if key not in UNIMPORTANT and "_target_" not in key and not key.startswith("mlflow."):
             options[key] = as_typed(value)
     if record.code is not None:
         versions = [module.sha256[:6] for name, module in record.code.modules.items() if name in edited_modules]

@@ -43,6 +43,7 @@ RUNNER_OPTIONS = (
     "config_dirs",
     "init_from",
     "freeze",
+    "refit",
     "probes",
 )
 """Root options that every run takes."""

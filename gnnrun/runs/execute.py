@@ -117,4 +117,9 @@ def _evaluate(experiment: Experiment) -> Metrics:
 
 
 def _progress_metrics(training: Training) -> Metrics:
-    return {"best_epoch": training.best_epoch, "epochs_run": len(training.history), "train_seconds": training.seconds}
+    return {
+        "best_epoch": training.best_epoch,
+        "epochs_run": len(training.history),
+        "train_seconds": training.seconds,
+        "parameters": sum(parameter.numel() for parameter in training.modules.parameters()),
+    }

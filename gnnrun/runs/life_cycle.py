@@ -30,6 +30,8 @@ def new_result(planned: Planned, sweep: str, setting: int, attempt: int) -> Resu
         name=planned.job.name,
         id=planned.run.path.name,
         swept=planned.job.swept,
+        overrides=planned.job.overrides,
+        command=planned.job.command,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         config=planned.job.config,
         metrics={},

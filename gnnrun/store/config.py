@@ -47,6 +47,16 @@ class Section(BaseModel):
         return self.target.startswith("gnnrun.")
 
 
+class MlflowOptions(BaseModel):
+    """How a run is filed in MLflow. Where it is sent is no part of this: only the user of each command says that."""
+
+    model_config = ConfigDict(frozen=True)
+
+    experiment: str | None = None
+    run_name: str | None = None
+    tags: dict[str, Any] = {}
+
+
 class Config(BaseModel):
     """Everything that decides what a run does. conf/config.yaml says what the root options mean.
 
@@ -71,6 +81,7 @@ class Config(BaseModel):
 
     init_from: str | None
     freeze: bool
+    refit: bool = False
     probes: list[str]
     epochs: int
     lr: int | float
@@ -80,6 +91,7 @@ class Config(BaseModel):
     device: str
     data_dir: str
     output_dir: str
+    mlflow: MlflowOptions = MlflowOptions()
     variant: Any
 
     trainer: Section
@@ -98,6 +110,7 @@ class Config(BaseModel):
         values = dict(plain)
         for group in GROUPS:
             values[group] = Section.from_plain(plain[group])
+        values["mlflow"] = MlflowOptions.model_construct(**plain.get("mlflow", {}))
         return cls.model_construct(**values)
 
     @model_serializer
@@ -106,6 +119,7 @@ class Config(BaseModel):
         plain = dict(self)
         for group in GROUPS:
             plain[group] = self.section(group).to_plain()
+        plain["mlflow"] = dict(self.mlflow)
         return plain
 
     def section(self, group: str) -> Section:
@@ -114,7 +128,7 @@ class Config(BaseModel):
     @property
     def root_options(self) -> dict[str, Any]:
         """The options outside the groups, such as `layers` and `lr`."""
-        return {key: value for key, value in self if key not in GROUPS}
+        return {key: value for key, value in self if key not in (*GROUPS, "mlflow")}
 
     @property
     def fold(self) -> int | str | None:

@@ -104,7 +104,7 @@ class RunFolder:
 
     def job(self) -> Job:
         record = self.job_record()
-        return Job(record.config, record.swept)
+        return Job(record.config, record.swept, overrides=record.overrides, command=record.command)
 
     def job_record(self) -> JobRecord:
         """What it takes to run the job again, even if result.json is damaged."""
@@ -210,6 +210,8 @@ class SweepFolder:
                 config=item.job.config,
                 swept=item.job.swept,
                 typed=item.job.typed,
+                overrides=item.job.overrides,
+                command=item.job.command,
             )
             for item in plan
         ]
@@ -228,7 +230,8 @@ class SweepFolder:
             if not NAME.fullmatch(stored.run):
                 raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
             run = RunFolder(self.output_dir / "runs" / stored.run)
-            plan.append(Planned(Job(stored.config, stored.swept), run, stored.fingerprint))
+            job = Job(stored.config, stored.swept, overrides=stored.overrides, command=stored.command)
+            plan.append(Planned(job, run, stored.fingerprint))
         return plan
 
     def runs(self) -> list[RunFolder]:

@@ -22,6 +22,10 @@ class Job:
     """This job's value of each key that the sweep varies."""
     typed: tuple[str, ...] = ()
     """The keys that the user set."""
+    overrides: tuple[str, ...] = ()
+    """What makes this one job of the config files, as Hydra keeps it: `key=value`, with no sweep."""
+    command: str = ""
+    """The command line that asked for it, without secrets."""
 
     @property
     def setting(self) -> dict[str, str]:

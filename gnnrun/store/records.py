@@ -51,6 +51,8 @@ class JobRecord(StoredFile):
     """The name of the sweep's folder, or of the run's own if it ran alone."""
     data_fingerprint: str
     """Empty if it is not known."""
+    overrides: tuple[str, ...] = ()
+    command: str = ""
     code: Code | None = None
 
 
@@ -61,6 +63,8 @@ class PlannedJob(BaseModel):
     config: Config
     swept: dict[str, str]
     typed: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
+    command: str = ""
 
 
 class SweepRecord(StoredFile):
@@ -103,6 +107,8 @@ class BaseJob(BaseModel):
     config: Config
     swept: dict[str, str]
     typed: tuple[str, ...] = ()
+    overrides: tuple[str, ...] = ()
+    command: str = ""
 
 
 class SearchRecord(StoredFile):

@@ -66,6 +66,8 @@ class Result(StoredFile):
     id: str
     """The name that the run's folder was given."""
     swept: dict[str, str]
+    overrides: tuple[str, ...] = ()
+    command: str = ""
     started: str | None = None
     config: Config
     metrics: dict[str, int | float]
@@ -117,7 +119,7 @@ class Result(StoredFile):
 
     @property
     def job(self) -> Job:
-        return Job(self.config, self.swept)
+        return Job(self.config, self.swept, overrides=self.overrides, command=self.command)
 
     @property
     def scoring(self) -> Score:
@@ -136,5 +138,7 @@ class Result(StoredFile):
             swept=self.swept,
             sweep=self.sweep,
             data_fingerprint=self.data_fingerprint,
+            overrides=self.overrides,
+            command=self.command,
             code=self.code,
         )

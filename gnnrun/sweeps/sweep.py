@@ -1,5 +1,6 @@
 """A sweep from its jobs to its report. A single run is a sweep of one job, without a folder of its own."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from gnnrun.reports.report import write_report
@@ -25,6 +26,7 @@ from gnnrun.tracking.mirror import Tracker
 def start_sweep(jobs: list[Job], command: str, code: UserCode, launcher: Launcher, reporter: Reporter) -> Results:
     """Check all the jobs, and only then run them. `command` is the line that the user typed, for the record."""
     output_dir = Path(jobs[0].config.output_dir)
+    jobs = [replace(job, command=command) for job in jobs]
     assembler = Assembler(code=code)
     budget = Budget()
     budget.require_workers(min(launcher.workers, len(jobs)))

@@ -58,9 +58,9 @@ def test_stored_files_have_their_keys_and_are_written_back_unchanged(gnnrun):
     run = RunFolder(done.runs[0])
     job = json.loads((run.path / "job.json").read_text())
     sweep = json.loads((done.sweep / "sweep.json").read_text())
-    assert list(job) == ["format", "config", "swept", "sweep", "data_fingerprint"]
+    assert list(job) == ["format", "config", "swept", "sweep", "data_fingerprint", "overrides", "command"]
     assert list(sweep) == ["format", "command", "jobs"]
-    assert list(sweep["jobs"][0]) == ["run", "fingerprint", "config", "swept", "typed"]
+    assert list(sweep["jobs"][0]) == ["run", "fingerprint", "config", "swept", "typed", "overrides", "command"]
     assert SweepFolder(done.sweep).record().to_plain()["jobs"][0]["config"] == job["config"]
 
     text = (run.path / "result.json").read_text()

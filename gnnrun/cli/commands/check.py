@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
-from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
@@ -19,7 +18,7 @@ DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    configs = Configs(line.config_dirs)
+    configs = line.configs
     jobs = plan_jobs(line.overrides, configs)
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.memory import Budget

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from gnnrun.cli.command_line import CommandLine, read_command_line
-from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.inspection import ask_hydra, is_for_hydra
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.startup import one_command
@@ -32,7 +31,7 @@ def train_from_python(overrides: list[str], config_dir: str | None, quiet: bool)
 
 
 def _train(line: CommandLine, quiet: bool) -> "Results":
-    configs = Configs(line.config_dirs)
+    configs = line.configs
     jobs = plan_jobs(line.overrides, configs)
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import show_results

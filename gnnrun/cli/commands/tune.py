@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
-from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.search import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
 from gnnrun.cli.console import say, short
 
@@ -21,7 +20,7 @@ is a list (hidden=16,64), interval(0,0.8), int(interval(1,8)) or tag(log,interva
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("tune", DESCRIPTION, arguments)
-    configs = Configs(line.config_dirs)
+    configs = line.configs
     request = plan_search(line.overrides, configs, line.text)
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.sweeps.search.search import begin_search
