@@ -47,6 +47,15 @@ class Diagnosis(BaseModel):
         return f"{finding} Try {self.advice}." if self.advice else finding
 
 
+class Refit(BaseModel):
+    """The second fit of a run with `refit=true`. It made the saved model, and none of the scores."""
+
+    epochs: int
+    items: int
+    """How many it trained on: all that have a label."""
+    seconds: float
+
+
 class FileSignature(BaseModel):
     size: int
     crc32: int
@@ -96,6 +105,8 @@ class Result(StoredFile):
 
     # Known when the run ends.
     diagnosis: Diagnosis | None = None
+    refit: Refit | None = None
+    """None unless weights.pt has been trained on all labels."""
     highlights: list[str] = Field(default_factory=list)
     """The metrics of probes that tables show."""
     files: dict[str, FileSignature] | None = None
