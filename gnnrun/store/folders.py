@@ -189,6 +189,9 @@ class Planned:
     fingerprint: str
     """Empty if it was lost with a damaged result.json."""
 
+    def stored(self) -> PlannedJob:
+        return PlannedJob(run=self.run.path.name, fingerprint=self.fingerprint, **vars(self.job))
+
 
 @dataclass(frozen=True)
 class SweepFolder:
@@ -200,29 +203,30 @@ class SweepFolder:
     def output_dir(self) -> Path:
         return self.path.parent.parent
 
+    @property
+    def exists(self) -> bool:
+        return (self.path / "sweep.json").is_file()
+
+    def claim(self) -> contextlib.AbstractContextManager[None]:
+        """Held while its plan changes or its runs train. Raises InputError if another process holds it."""
+        return _claim(self.path, wait=1)
+
     def write_plan(self, plan: list[Planned], command: str, code: UserCode) -> None:
         """Makes the folder, with sweep.json and a copy of the user's code."""
-        self.path.mkdir(parents=True)
-        jobs = [
-            PlannedJob(
-                run=item.run.path.name,
-                fingerprint=item.fingerprint,
-                config=item.job.config,
-                swept=item.job.swept,
-                typed=item.job.typed,
-                overrides=item.job.overrides,
-                command=item.job.command,
-            )
-            for item in plan
-        ]
-        copied_code = code.save(self.path, [job.config for job in jobs])
-        write_json(self.path / "sweep.json", SweepRecord(command=command, jobs=jobs, code=copied_code), durable=True)
+        self.path.mkdir(parents=True, exist_ok=True)
+        copied_code = code.save(self.path, [item.job.config for item in plan])
+        self.write_record(SweepRecord(command=command, jobs=[item.stored() for item in plan], code=copied_code))
+
+    def write_record(self, record: SweepRecord) -> None:
+        write_json(self.path / "sweep.json", record, durable=True)
 
     def record(self) -> SweepRecord:
         return read_json(self.path / "sweep.json", SweepRecord, "Its runs can be named one by one.")
 
     def command(self) -> str:
-        return self.record().command
+        """The command that made it and, a line each, those that extended it."""
+        record = self.record()
+        return "\n".join([record.command, *record.extensions])
 
     def plan(self) -> list[Planned]:
         plan = []
@@ -230,13 +234,17 @@ class SweepFolder:
             if not NAME.fullmatch(stored.run):
                 raise InputError(f"{self.path / 'sweep.json'} names a run outside the runs folder.")
             run = RunFolder(self.output_dir / "runs" / stored.run)
-            job = Job(stored.config, stored.swept, overrides=stored.overrides, command=stored.command)
-            plan.append(Planned(job, run, stored.fingerprint))
+            plan.append(Planned(stored.job, run, stored.fingerprint))
         return plan
 
     def runs(self) -> list[RunFolder]:
         """The folder of every job, whether or not it has started."""
         return [item.run for item in self.plan()]
+
+    def search(self) -> "SearchFolder | None":
+        """The search whose winners these runs are, if there is one."""
+        searches = (SearchFolder(path.parent) for path in self.output_dir.glob("searches/*/winner.json"))
+        return next((search for search in searches if search.winner() == self), None)
 
 
 @dataclass(frozen=True)
@@ -260,13 +268,13 @@ class SearchFolder:
         write_json(self.path / "search.json", record, durable=True)
 
     def winner(self) -> SweepFolder | None:
-        """The sweep that runs the best trial again, once it has been planned."""
+        """The sweep that runs the best trials again, once it has been planned."""
         try:
             record = read_json(self.path / "winner.json", WinnerRecord)
         except Damaged:
             return None
-        path = self.output_dir / "sweeps" / Path(record.sweep).name
-        return SweepFolder(path) if (path / "sweep.json").is_file() else None
+        sweep = SweepFolder(self.output_dir / "sweeps" / Path(record.sweep).name)
+        return sweep if sweep.exists else None
 
     def write_winner(self, sweep: Path) -> None:
         write_json(self.path / "winner.json", WinnerRecord(sweep=sweep.name), durable=True)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from gnnrun.store.config import Config
+from gnnrun.store.job import Job
 from gnnrun.store.migrations.records import FORMAT
 
 ModuleName = Annotated[str, Field(pattern=r"^[^./\\]+(\.[^./\\]+)*$")]
@@ -56,15 +57,24 @@ class JobRecord(StoredFile):
     code: Code | None = None
 
 
-class PlannedJob(BaseModel):
-    run: str
-    """The name of the folder that the job has, or will have."""
-    fingerprint: str
+class StoredJob(BaseModel):
+    """The fields of a `Job`."""
+
     config: Config
     swept: dict[str, str]
     typed: tuple[str, ...] = ()
     overrides: tuple[str, ...] = ()
     command: str = ""
+
+    @property
+    def job(self) -> Job:
+        return Job(self.config, self.swept, self.typed, self.overrides, self.command)
+
+
+class PlannedJob(StoredJob):
+    run: str
+    """The name of the folder that the job has, or will have."""
+    fingerprint: str
 
 
 class SweepRecord(StoredFile):
@@ -73,6 +83,8 @@ class SweepRecord(StoredFile):
     command: str
     jobs: Annotated[list[PlannedJob], Field(min_length=1)]
     code: Code | None = None
+    extensions: tuple[str, ...] = ()
+    """The later commands that added jobs."""
 
 
 class Choices(BaseModel):
@@ -103,19 +115,11 @@ Space = dict[str, Choices | Interval]
 """What a search may try, by the option's key."""
 
 
-class BaseJob(BaseModel):
-    config: Config
-    swept: dict[str, str]
-    typed: tuple[str, ...] = ()
-    overrides: tuple[str, ...] = ()
-    command: str = ""
-
-
 class SearchRecord(StoredFile):
     """search.json: what a search looks through. Its trials are in Optuna's journal beside it."""
 
-    bases: Annotated[list[BaseJob], Field(min_length=1)]
-    """A job for each combination of the config files that are searched over."""
+    bases: Annotated[list[StoredJob], Field(min_length=1)]
+    """A job for each combination of the config files that are searched over, and of the values of `each`."""
     space: Space
     trials: int
     reruns: int
@@ -123,9 +127,11 @@ class SearchRecord(StoredFile):
     fingerprints: list[str]
     """Of the data of each base."""
     code: Code | None = None
+    each: tuple[str, ...] = ()
+    """The keys that part the search into cells. Each cell has `trials` trials of its own, and its own winner."""
 
 
 class WinnerRecord(StoredFile):
-    """winner.json: the name of the sweep that runs a search's best trial again."""
+    """winner.json: the name of the sweep that runs a search's best trials again."""
 
     sweep: str

@@ -60,7 +60,7 @@ def test_stored_files_have_their_keys_and_are_written_back_unchanged(gnnrun):
     sweep = json.loads((done.sweep / "sweep.json").read_text())
     assert list(job) == ["format", "config", "swept", "sweep", "data_fingerprint", "overrides", "command"]
     assert list(sweep) == ["format", "command", "jobs"]
-    assert list(sweep["jobs"][0]) == ["run", "fingerprint", "config", "swept", "typed", "overrides", "command"]
+    assert list(sweep["jobs"][0]) == ["config", "swept", "typed", "overrides", "command", "run", "fingerprint"]
     assert SweepFolder(done.sweep).record().to_plain()["jobs"][0]["config"] == job["config"]
 
     text = (run.path / "result.json").read_text()

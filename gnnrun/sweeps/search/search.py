@@ -16,7 +16,7 @@ from gnnrun.store.files import write_csv
 from gnnrun.store.folders import SearchFolder, new_stamp, slug
 from gnnrun.store.job import Job
 from gnnrun.store.questions import question
-from gnnrun.store.records import BaseJob, SearchRecord, Space
+from gnnrun.store.records import SearchRecord, Space, StoredJob
 from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.checks import check_jobs, require_room_for_workers
@@ -65,7 +65,7 @@ def begin_search(request: SearchRequest, code: UserCode, workers: int, reporter:
     budget.require_side_by_side(needs * at_once, at_once)  # Every worker may be given the largest setting.
     assembler.ready = None  # No trial will take the experiment that the checks kept.
     record = SearchRecord(
-        bases=[BaseJob(config=base.config, swept=base.swept, typed=base.typed) for base in request.bases],
+        bases=[StoredJob(**vars(base)) for base in request.bases],
         space=request.space,
         trials=request.trials,
         reruns=request.reruns,
