@@ -37,6 +37,10 @@ class Bars:
     def start_run(self, name: str, epochs: int) -> None:
         self._runs[name] = self._add(name, epochs)
 
+    def start_refit(self, name: str, epochs: int) -> None:
+        """The run's bar starts again."""
+        self._progress.reset(self._runs[name], total=epochs, metrics="refit")
+
     def update_run(self, name: str, epoch: float, metrics: str) -> None:
         self._progress.update(self._runs[name], completed=epoch, metrics=metrics)
 

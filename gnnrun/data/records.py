@@ -51,6 +51,11 @@ class Parts:
     def __getitem__(self, part: str) -> np.ndarray:
         return getattr(self, part)
 
+    @property
+    def holds_out(self) -> bool:
+        """False in a refit, where every item trains and nothing is scored."""
+        return len(self.val) + len(self.test) > 0
+
     def names(self, count: int) -> np.ndarray:
         """The part of each of `count` items, blank for those in none."""
         names = np.full(count, "", dtype=object)

@@ -8,7 +8,9 @@ import torch
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Network, Record
 from gnnrun.data.sensors import Series
+from gnnrun.data.splits.all_for_training import AllForTraining
 from gnnrun.errors import InputError
+from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.components import Component, Components, load_components, not_taken
 from gnnrun.runs.experiment import Experiment
@@ -50,13 +52,24 @@ class Assembler:
             return ready
         return self.assemble(config)
 
-    def assemble(self, config: Config, fitted: Fitted | None = None) -> Experiment:
-        """With `fitted`, it is a saved run's, whose weights the caller loads. `init_from` is then not followed."""
+    def assemble(
+        self,
+        config: Config,
+        fitted: Fitted | None = None,
+        *,
+        on_all_labels: bool = False,
+        first_fit: PreprocessorState | None = None,
+    ) -> Experiment:
+        """With `fitted`, it is a saved run's, whose weights the caller loads. `init_from` is then not followed.
+
+        `on_all_labels` is for a refit, and holds nothing out. `first_fit` is as in `Inputs`.
+        """
         components = load_components(config, self.code)
         device = choose_device(config.device, self.worker)
         builder = components["graph"].build()
         trainer: Trainer = components["trainer"].build()
-        split = components["split"].build(seed=config.seed if config.split_seed is None else config.split_seed)
+        split_seed = config.seed if config.split_seed is None else config.split_seed
+        split = AllForTraining(seed=split_seed) if on_all_labels else components["split"].build(seed=split_seed)
         reading = self._read(components["dataset"])
 
         torch.set_num_threads(1)  # The same weights, whatever ran before.
@@ -74,6 +87,7 @@ class Assembler:
             sampling=trainer.sampling,
             pretrained=config.init_from is not None,
             fitted=fitted,
+            first_fit=first_fit,
         )
         task: Task = components["task"].build(inputs=inputs)
         encoder, need = _encoder_for(task, components, config)

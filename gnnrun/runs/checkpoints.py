@@ -3,6 +3,7 @@
 import contextlib
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from gnnrun.store.integrity import archive_is_whole
 from gnnrun.store.migrations.weights import upgrade_checkpoint
 from gnnrun.system.failures import is_out_of_memory
 from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.training.fit import Fit
 from gnnrun.training.loop import Training
 
 SAVE_SECONDS = 3.0
@@ -20,12 +22,24 @@ SAVE_SHARE = 0.02
 """The most of a run's time that saving may take. A large model is saved less often."""
 
 
-class Checkpoints:
-    """Writes checkpoint.pt and history.csv. Leaving its `with` block writes the history, however training stopped."""
+class ProgressFiles(NamedTuple):
+    """Where a fit keeps its progress: CHECKPOINT.pt and HISTORY.csv."""
 
-    def __init__(self, training: Training, run: RunFolder) -> None:
+    checkpoint: str
+    history: str
+
+
+PROGRESS = ProgressFiles("checkpoint", "history")
+REFIT_PROGRESS = ProgressFiles("refit_checkpoint", "refit_history")
+
+
+class Checkpoints:
+    """Writes the checkpoint and the history. Leaving its `with` block writes the history, however training stopped."""
+
+    def __init__(self, training: Fit, run: RunFolder, files: ProgressFiles = PROGRESS) -> None:
         self._training = training
         self._run = run
+        self._files = files
         self._due = time.monotonic() + SAVE_SECONDS
 
     def __enter__(self) -> "Checkpoints":
@@ -44,7 +58,7 @@ class Checkpoints:
     def save(self) -> None:
         """Call it between epochs."""
         started = time.monotonic()
-        self._run.save("checkpoint", self._training.state_dict(), durable=True)
+        self._run.save(self._files.checkpoint, self._training.state_dict(), durable=True)
         self._write_history()
         ended = time.monotonic()
         self._due = ended + max(SAVE_SECONDS, (ended - started) / SAVE_SHARE)
@@ -54,19 +68,22 @@ class Checkpoints:
             table = pd.DataFrame(self._training.history)
         else:
             table = pd.DataFrame(columns=["epoch", "train/loss", "val/loss"])
-        write_csv(self._run.path / "history.csv", table)
+        write_csv(self._run.path / f"{self._files.history}.csv", table)
 
 
-def restore(training: Training, run: RunFolder) -> bool:
+def restore(training: Fit, run: RunFolder, files: ProgressFiles = PROGRESS) -> bool:
     """Loads the checkpoint, if there is one, and says whether `training` can be used.
 
     It cannot if the checkpoint was damaged, since part of it may have been loaded. Such a checkpoint is deleted.
     """
-    if not _path(run).exists():
+    path = _path(run, files)
+    if not path.exists():
         return True
     try:
-        if archive_is_whole(_path(run)):
-            state = upgrade_checkpoint(run.load("checkpoint"), training.best_weights, training.parameter_names())
+        if archive_is_whole(path):
+            state = run.load(files.checkpoint)
+            if isinstance(training, Training):  # No earlier release had a refit.
+                state = upgrade_checkpoint(state, training.best_weights, training.parameter_names())
             training.load_state_dict(state)
             return True
     except (Damaged, KeyError, TypeError, ValueError, RuntimeError) as error:
@@ -74,13 +91,19 @@ def restore(training: Training, run: RunFolder) -> bool:
         raise_if_interrupted()
         if is_out_of_memory(error):
             raise
-    discard_checkpoint(run)
+    path.unlink(missing_ok=True)
     return False
 
 
 def discard_checkpoint(run: RunFolder) -> None:
-    _path(run).unlink(missing_ok=True)
+    """That of each fit."""
+    _path(run, PROGRESS).unlink(missing_ok=True)
+    discard_refit_checkpoint(run)
 
 
-def _path(run: RunFolder) -> Path:
-    return run.path / "checkpoint.pt"
+def discard_refit_checkpoint(run: RunFolder) -> None:
+    _path(run, REFIT_PROGRESS).unlink(missing_ok=True)
+
+
+def _path(run: RunFolder, files: ProgressFiles) -> Path:
+    return run.path / f"{files.checkpoint}.pt"

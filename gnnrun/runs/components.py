@@ -177,6 +177,7 @@ def _problems_at_the_root(config: Config) -> list[str]:
     if config.hidden is not None:
         problems += check_value("hidden", config.hidden, Width)
     problems += check_value("split_seed", config.split_seed, Seed | None)
+    problems += check_value("refit", config.refit, bool)
     problems += check_value("freeze", config.freeze, bool)
     if config.freeze and config.init_from is None:
         problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")

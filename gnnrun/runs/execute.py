@@ -1,4 +1,4 @@
-"""One run, from its config to its saved results: assemble, restore, train, evaluate, save, probe.
+"""One run, from its config to its saved results: assemble, restore, train, evaluate, save, probe, refit.
 
 Everything goes to the run's folder first, and MLflow follows the folder.
 """
@@ -11,12 +11,14 @@ from gnnrun.errors import InputError
 from gnnrun.probes.depth.layers import Layer
 from gnnrun.probes.mad import MadCurve
 from gnnrun.reports.plots.run import draw_run
-from gnnrun.runs.checkpoints import Checkpoints, restore
+from gnnrun.runs.checkpoints import Checkpoints, discard_refit_checkpoint, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.life_cycle import new_result, supervise
+from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL
 from gnnrun.runs.probing.by_name import run_probe
 from gnnrun.runs.probing.measurements import measure_trained, measure_untrained
+from gnnrun.runs.refit import refit
 from gnnrun.runs.saving import record_setup, save_model, save_outputs
 from gnnrun.store.files import finite
 from gnnrun.store.folders import Planned, RunFolder
@@ -24,6 +26,7 @@ from gnnrun.store.integrity import seal
 from gnnrun.store.result import Result
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.training.loop import Training
 
 
@@ -33,6 +36,14 @@ class Ready(NamedTuple):
     experiment: Experiment
     training: Training
     untrained_layers: list[Layer] | None
+
+
+class Scored(NamedTuple):
+    """All that outlives the first fit."""
+
+    result: Result
+    to_refit: PredictorState | None
+    """What it fitted, if a refit is to follow."""
 
 
 def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: RunContext, resuming: bool) -> None:
@@ -45,11 +56,22 @@ def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: R
 
 
 def _pipeline(run: RunFolder, result: Result, context: RunContext) -> Result:
+    finished, to_refit = _fit_and_score(run, result, context)
+    if to_refit is not None:
+        refit(to_refit, finished, run, context)
+    finished.code = context.assembler.code.save(run.path, [finished.config])  # Training may have imported more.
+    finished.files = seal(run.path)
+    draw_run(run, finished)
+    return finished
+
+
+def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Scored:
     experiment = _assemble(run, result, context)
     experiment, training, untrained_layers = _restore(experiment, run, result.name, context)
-    _train(training, run, result.name, context)
+    refits = experiment.refits
+    _train(training, run, result.name, context, refits)
     scores = _evaluate(experiment)
-    save_model(experiment, run)
+    save_model(experiment, run, FIRST_FIT if refits else SAVED_MODEL)
     save_outputs(experiment, run)
     measured = measure_trained(experiment, untrained_layers, training, scores, run)
 
@@ -60,11 +82,7 @@ def _pipeline(run: RunFolder, result: Result, context: RunContext) -> Result:
         finished.diagnosis = measured.diagnosis
     for name in experiment.config.probes:
         run_probe(name, experiment, run, finished)
-
-    finished.code = experiment.code.save(run.path, [experiment.config])  # Training may have imported more.
-    finished.files = seal(run.path)
-    draw_run(run, finished)
-    return finished
+    return Scored(finished, PredictorState.of(experiment.task.predictor, experiment.task.shape) if refits else None)
 
 
 def _assemble(run: RunFolder, result: Result, context: RunContext) -> Experiment:
@@ -92,14 +110,14 @@ def _get_ready(experiment: Experiment) -> Ready:
     """What needs the untrained weights is measured here, before a checkpoint replaces them."""
     experiment.use_threads()
     untrained_layers = measure_untrained(experiment)
-    experiment.modules.eval()
-    with torch.no_grad():
-        experiment.task.before_training(experiment.encoder)
+    experiment.before_training()
     training = Training(experiment.trainer, experiment.task, experiment.encoder)
     return Ready(experiment, training, untrained_layers)
 
 
-def _train(training: Training, run: RunFolder, name: str, context: RunContext) -> None:
+def _train(training: Training, run: RunFolder, name: str, context: RunContext, refits: bool) -> None:
+    if not training.is_over:  # A refit that had begun followed another first fit than this one.
+        discard_refit_checkpoint(run)
     with Checkpoints(training, run) as checkpoints:
         for epoch_metrics in training.epochs(MadCurve()):
             raise_if_interrupted()
@@ -107,6 +125,9 @@ def _train(training: Training, run: RunFolder, name: str, context: RunContext) -
             if checkpoints.is_due():
                 checkpoints.save()
                 context.tracker.sync(run)
+        if refits:  # So that a stop during the refit costs no epoch of this fit.
+            checkpoints.save()
+            context.tracker.sync(run)
 
 
 @torch.no_grad()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from torch import nn
 
 from gnnrun.data.records import Record
@@ -18,12 +19,16 @@ from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tasks.exposure import Hashes
 from gnnrun.tasks.task import Draws, Task
 from gnnrun.training.devices import describe_device
-from gnnrun.training.loop import trainable
+from gnnrun.training.fit import trainable
 from gnnrun.training.threads import use_threads
 from gnnrun.training.trainer import Trainer
 
 EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
 """Options of builders that change the edges and nothing else."""
+REFITS = (
+    "refit=true: the saved model is trained again on all labels. The scores and predictions.csv are those of the "
+    "first fit, which held some out."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,12 +60,20 @@ class Experiment:
         return trainable(self.encoder, self.task)
 
     @property
+    def refits(self) -> bool:
+        """Whether a second fit follows. In a sweep, `refit=true` may be idle in some of the jobs."""
+        return self.config.refit and "refit" not in self.unused_options()
+
+    @property
     def notes(self) -> list[str]:
         notes = [*self.record.notes, *self.task.notes()]
         if self.start is not None:
             notes.append(self.start.note)
         if self.task.split is not None:
             notes += self.task.split.notes
+        if self.config.refit:
+            reason = self.unused_options().get("refit")
+            notes.append(REFITS if reason is None else f"There is no refit where {reason}.")
         if self.config.device == "auto":
             notes.append(f"device=auto chose {describe_device(self.task.inputs.device)}.")
         return notes
@@ -98,6 +111,8 @@ class Experiment:
         if not self.encoder.capabilities.reads_edges and not task.capabilities.reads_edges:
             unused |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
 
+        if not self.config.refit:  # refit=false is true of any run.
+            unused.pop("refit", None)
         if task.predictor.uses_width:  # It sets the head's width, even where the encoder has no hidden layer.
             unused.pop("hidden", None)
         for option in ("split", "edge_split"):
@@ -107,3 +122,8 @@ class Experiment:
 
     def use_threads(self) -> None:
         use_threads(self.task.graph, self.task.inputs.width, self.trainer.threads)
+
+    @torch.no_grad()
+    def before_training(self) -> None:
+        self.modules.eval()
+        self.task.before_training(self.encoder)

@@ -105,13 +105,18 @@ class Pretrained:
             raise self._leak(num_leaked, of_edges=kind.startswith("edge"))
 
     def _leak(self, count: int, of_edges: bool) -> InputError:
+        leaked = counted(count, "edge" if of_edges else "label")
+        if self.result.refit is not None:
+            return InputError(
+                f"The run in init_from was refitted on all its data, and so saw {leaked} that this run holds out. Its "
+                "scores would leak. Start from a run without refit=true."
+            )
         fix = "Use the same split and seed"
         different = self._different_split_options()
         if different:
             fix += f" ({spell(different)})"
         if of_edges:
             fix += ", and pre-train with task.hold_out=links or split.inductive=true"
-        leaked = counted(count, "edge" if of_edges else "label")
         return InputError(
             f"The run in init_from saw {leaked} that this run holds out, so its scores would leak. {fix}."
         )

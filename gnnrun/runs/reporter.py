@@ -32,6 +32,9 @@ class Reporter:
     def epoch(self, name: str, row: dict[str, float]) -> None:
         """An epoch has ended with this row of history.csv. There may be thousands a second, so be quick."""
 
+    def refit_started(self, name: str, epochs: int) -> None:
+        """A run has its scores, and trains again on all labels. Its epochs count from 1 again, and have only a loss."""
+
     def trial_ended(self, name: str, outcome: str) -> None:
         """A trial of a search has ended. `outcome` is a few words for the user."""
 

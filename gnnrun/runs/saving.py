@@ -9,7 +9,7 @@ from gnnrun.graphs.batching.samples import Drawing
 from gnnrun.reports.intervals import describe_split
 from gnnrun.reports.plots.graphs import draw_graph
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.preprocessing import Preprocessing
+from gnnrun.runs.preprocessing import SAVED_MODEL, ModelFiles, Preprocessing
 from gnnrun.store.config import Config
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
@@ -34,11 +34,11 @@ def record_setup(experiment: Experiment, result: Result) -> None:
 
 
 @torch.no_grad()
-def save_model(experiment: Experiment, run: RunFolder) -> None:
+def save_model(experiment: Experiment, run: RunFolder, files: ModelFiles = SAVED_MODEL) -> None:
     """weights.pt and preprocessing.pt, from which the model comes back without its data."""
-    run.save("weights", {name: weights.cpu() for name, weights in experiment.modules.state_dict().items()})
+    run.save(files.weights, {name: weights.cpu() for name, weights in experiment.modules.state_dict().items()})
     fitted = PredictorState.of(experiment.task.predictor, experiment.task.shape)
-    Preprocessing(fitted, experiment.record.inferred_options, experiment.seen()).save(run)
+    Preprocessing(fitted, experiment.record.inferred_options, experiment.seen()).save(run, files)
 
 
 @torch.no_grad()

@@ -14,6 +14,7 @@ import numpy as np
 from gnnrun.store.files import sync
 from gnnrun.store.result import FileSignature, Result
 
+OF_A_REFIT = ("first_fit_weights.pt", "first_fit_preprocessing.pt", "refit_history.csv")
 RECORD = (
     "history.csv",
     "depth.csv",
@@ -22,6 +23,7 @@ RECORD = (
     "embeddings.npz",
     "weights.pt",
     "preprocessing.pt",
+    *OF_A_REFIT,
 )
 """The files that only training again can bring back."""
 ALWAYS_READ = ("history.csv", "depth.csv")
@@ -67,7 +69,7 @@ def archive_is_whole(path: Path, thorough: bool = True) -> bool:
 def _expected_files(result: Result) -> list[str]:
     if result.files is not None:
         return [name for name in RECORD if name in result.files]
-    never_written = ["predictions.parquet"]
+    never_written = ["predictions.parquet", *OF_A_REFIT]
     if "zero_rows" not in result.metrics:  # The depth probe reports this metric.
         never_written.append("depth.csv")
     return [name for name in RECORD if name not in never_written]

@@ -10,7 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.label_copies import refuse_types_that_copy
 from gnnrun.data.records import PARTS, Labels, Links, Network
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks import leaks
@@ -129,7 +129,10 @@ def _fit_without_copies(
     if network.drops_label_copies:
         refuse_types_that_copy(rows.type, labels, train, "dataset.edge_type")
     preprocessor = fit_network(inputs, network, np.unique(rows.index[:, train]), train_edge_rows=train)
-    if inputs.fitted.preprocessor is not None or not leaks.weight_is_copy(network, rows, labels, train):
+    if inputs.fitted.preprocessor is not None:
+        return preprocessor
+    first_fit_dropped_weights = isinstance(inputs.first_fit, NetworkState) and inputs.first_fit.links.drops_weights
+    if not first_fit_dropped_weights and not leaks.weight_is_copy(network, rows, labels, train):
         return preprocessor
     state = preprocessor.state
     return NetworkPreprocessor(inputs.builder, replace(state, links=replace(state.links, drops_weights=True)))

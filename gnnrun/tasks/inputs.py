@@ -48,6 +48,13 @@ class Inputs:
     pretrained: bool = False
     """Whether the encoder starts from an earlier run."""
     fitted: Fitted = Fitted()  # noqa: RUF009
+    first_fit: PreprocessorState | None = None
+    """In a refit, what the run's first fit made of the data."""
+
+    def copies_to_leave_out(self, found: Sequence[str]) -> list[str]:
+        """What copied the label in the first fit stays out of a refit, even if the other items dilute the match."""
+        earlier = () if self.first_fit is None else self.first_fit.label_copies
+        return list(dict.fromkeys([*earlier, *found]))
 
 
 def fit_network(

@@ -60,7 +60,7 @@ class NodeTask(Task):
             visible["train"] = Visible(nodes_without(network, parts.val, parts.test))
             visible["val"] = Visible(nodes_without(network, parts.test))
 
-        copies = leaks.node_copies(network, labels, parts.train)
+        copies = inputs.copies_to_leave_out(leaks.node_copies(network, labels, parts.train))
         preprocessor = fit_network(inputs, network, parts.train, visible=visible["train"], label_copies=copies)
         data = NetworkData.of(network, preprocessor, inputs.device)
         objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive)

@@ -130,8 +130,10 @@ class RatingTask(Task):
         return self._errors("baseline", mean, "test") | self._errors("biases", self._estimates(None, "test"), "test")
 
     def predict(self, encoder: Encoder) -> Predictions:
-        """The held-out ratings. The embeddings are of users."""
+        """The held-out ratings. A refit has none, and gives each user's best items. The embeddings are of users."""
         model = self.model_with(encoder)
+        if not self.parts.holds_out:
+            return self.predictor.predict(model, self.data)
         held_out = np.concatenate([self.parts.val, self.parts.test])
         # The names come from the data, since under `init_from` it may have items that the model has no number for.
         ratings = self.ratings

@@ -62,6 +62,9 @@ class Task(nn.Module, ABC):
     The constructor takes `inputs` and the keys of its config file. It splits, fits on the training part alone, makes
     the predictor, and hands all that on to this one. The head, and any module that only the loss needs, train with
     the encoder. Callers choose train or eval mode, and whether gradients flow.
+
+    For a refit it is built again, with a split whose validation and test parts are empty. It then trains, and is never
+    validated or scored. A task that cannot do that lists `refit` in its `unused_options`.
     """
 
     predictor_class: ClassVar[type[Predictor]]

@@ -17,6 +17,7 @@ ONLY_FOR_TRAINING = (
     "weight_decay",
     "dropout",
     "drop_edge",
+    "refit",
     "trainer.optimizer",
     "trainer.schedule",
     "trainer.patience",

@@ -104,7 +104,9 @@ class LinkTask(Task):
         return prefixed("baseline", self.scorer.baseline())
 
     def predict(self, encoder: Encoder) -> Predictions:
-        """The held-out links, and the pairs that they were ranked against."""
+        """The held-out links, and the pairs that they were ranked against. A refit has none, and proposes new links."""
+        if not self.parts.holds_out:
+            return self.predictor.predict(self.model_with(encoder), self.data)
         z = encoder(self.graph).output
         tables = [
             link_table(self.data, links, link_chances(self.head, z, links), split=part, label=label)

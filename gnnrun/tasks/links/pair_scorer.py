@@ -28,12 +28,7 @@ class PairScorer:
         self.head = head
         self.negatives_per_link = negatives
         self.positive = {part: data.links.index[:, parts[part]] for part in scored_parts(parts)}
-
-        rng = np.random.default_rng(inputs.split.seed)
-        val, test = data.candidates.held_out(self.positive["val"], self.positive["test"], rng)
-        self.negative = {"train": val, "val": val, "test": test}
-        if parts.without_repeats is not None:  # As many as links, since average precision depends on the ratio.
-            self.negative[WITHOUT_REPEATS] = test[:, rng.permutation(test.shape[1])[: len(parts.without_repeats)]]
+        self.negative = self._negatives_to_score(parts) if parts.holds_out else {}
 
         self._train = on_device(self.positive["train"], inputs.device)
         self._train_keys = data.candidates.keys(self._train).unique()
@@ -69,6 +64,14 @@ class PairScorer:
             for part in ("val", "test")
             for pairs, label in ((self.positive, 1), (self.negative, 0))
         ]
+
+    def _negatives_to_score(self, parts: Parts) -> dict[str, np.ndarray]:
+        rng = np.random.default_rng(self.inputs.split.seed)
+        val, test = self.data.candidates.held_out(self.positive["val"], self.positive["test"], rng)
+        negative = {"train": val, "val": val, "test": test}
+        if parts.without_repeats is not None:  # As many as links, since average precision depends on the ratio.
+            negative[WITHOUT_REPEATS] = test[:, rng.permutation(test.shape[1])[: len(parts.without_repeats)]]
+        return negative
 
     def _sources_first(self, pairs: np.ndarray) -> np.ndarray:
         """An undirected link between two sets of nodes is shown as the file has it: the user, then the item."""

@@ -46,8 +46,13 @@ def fit_classes(
     train_sizes = _sizes(truth[parts.train], len(classes))
     val_sizes = _sizes(truth[parts.val], len(classes))
 
-    asked = labels.metric if metric == "auto" else metric
-    _require_usable_validation(classes, val_sizes, asked)
+    # The metric and the positive class concern only scores. A refit has none, and may have a class more than they suit.
+    asked = None
+    positive_class = None
+    if parts.holds_out:
+        asked = labels.metric if metric == "auto" else metric
+        _require_usable_validation(classes, val_sizes, asked)
+        positive_class = _positive_class(classes, train_sizes, positive)
     score, shown = _scores(asked, train_sizes)
     weights = None
     if class_weights == "balanced":
@@ -56,7 +61,7 @@ def fit_classes(
     return ClassState(
         classes=classes,
         sorts_columns=labels.class_order == "training",
-        positive=_positive_class(classes, train_sizes, positive),
+        positive=positive_class,
         # Validation breaks the tie of a balanced training part, so that the baseline is not needlessly weak.
         majority=int(np.lexsort([val_sizes, train_sizes])[-1]),
         weights=weights,

@@ -32,7 +32,7 @@ class MultilabelState:
         train = numbers.training_values(labels, parts.train)
         val = labels.values[parts.val]
         has_both = (val == 0).any(0) & (val == 1).any(0)
-        if score != "accuracy" and not has_both.any():
+        if parts.holds_out and score != "accuracy" and not has_both.any():
             raise InputError(
                 f"In the validation part no label has both a yes and a no, so its {score} is undefined and "
                 "cannot pick the best epoch. Put both in it, or add split=random."

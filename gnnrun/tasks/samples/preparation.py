@@ -32,7 +32,7 @@ class SplitSamples(NamedTuple):
 def split_collection(inputs: Inputs, collection: Collection) -> SplitSamples:
     labels = require_labels(collection.labels, collection)
     split = split_graphs(collection, labels, inputs.split)
-    copies = leaks.graph_copies(collection, labels, split.parts.train)
+    copies = inputs.copies_to_leave_out(leaks.graph_copies(collection, labels, split.parts.train))
     if inputs.fitted.preprocessor is None:
         preprocessor = NetworkPreprocessor.fit_collection(collection, inputs.builder, split.parts.train, copies)
     else:
@@ -47,7 +47,7 @@ def split_series(
     SeriesPreprocessor.require_builder(inputs.builder)
     split = split_rows(series, inputs.split)
     windows = cut_parts(series, cut, split.parts)
-    copies = leaks.sensor_copies(series, split.parts.train) if drops_copies else []
+    copies = inputs.copies_to_leave_out(leaks.sensor_copies(series, split.parts.train)) if drops_copies else []
     if inputs.fitted.preprocessor is None:
         preprocessor = SeriesPreprocessor.fit(series, inputs.builder, windows, sensors, copies)
     else:
@@ -70,7 +70,7 @@ def split_events(inputs: Inputs, events: Events) -> SplitSamples:
 def split_wifi_scans(inputs: Inputs, scans: Scans) -> SplitSamples:
     labels = require_labels(scans.labels, scans)
     split = split_scans(scans, labels, inputs.split)
-    copies = leaks.access_point_copies(scans, labels, split.parts.train)
+    copies = inputs.copies_to_leave_out(leaks.access_point_copies(scans, labels, split.parts.train))
     if inputs.fitted.preprocessor is None:
         preprocessor = ScanPreprocessor.fit(scans, inputs.builder, split.parts.train, copies)
     else:

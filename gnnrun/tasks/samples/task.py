@@ -62,7 +62,8 @@ class SampleTask(Task):
             references=() if reference == "none" else (reference,),
             plots=plots,
         )
-        self._example = self._batch(spread_sample(self.parts.val, predictor.batch_size))
+        examples = self.parts.val if self.parts.holds_out else self.parts.train
+        self._example = self._batch(spread_sample(examples, predictor.batch_size))
         if augmentation.drop_nodes:
             self._example = with_own_edges(self._example)
 

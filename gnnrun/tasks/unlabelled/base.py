@@ -146,7 +146,7 @@ class UnlabelledTask(Task):
         return super().notes() + ([] if objective is None else objective.notes())
 
     def unused_options(self) -> dict[str, str]:
-        unused: dict[str, str] = {}
+        unused = {"refit": "this task trains without labels"}
         if isinstance(self.data, EmbeddableNodes):
             unused |= self.data.nodes.unused_options
             unused |= dict.fromkeys(("pooling", "task.batch_size"), "it is for collections of graphs")
