@@ -8,6 +8,7 @@ from helpers import Outcome
 from hypothesis import settings
 
 from gnnrun.cli.main import main
+from gnnrun.tracking.stores.settings import DEFAULT_VARIABLES, PRIVACY_VARIABLES
 
 settings.register_profile("quick", max_examples=20, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -20,7 +21,10 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GNNRUN_DATA", str(tmp_path / "no-data"))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    for name in [name for name in os.environ if name.startswith("MLFLOW_")]:
+        monkeypatch.delenv(name)
+    for name, value in (DEFAULT_VARIABLES | PRIVACY_VARIABLES).items():  # For tests that use MLflow themselves.
+        monkeypatch.setenv(name, value)
     torch.set_num_threads(1)
     torch.manual_seed(0)
 

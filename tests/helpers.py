@@ -147,9 +147,10 @@ def same(first, second):
     return torch.equal(first, second) if isinstance(first, torch.Tensor) else first == second
 
 
-def mlflow_runs(folder="outputs"):
-    connection = Tracker(Path(folder).resolve(), print).connect()
-    runs = connection.client.search_runs([connection.experiment_id])
+def mlflow_runs(folder="outputs", experiment="gnnrun"):
+    """Those of run folders, and so without a search's trials."""
+    connection = Tracker(Path(folder).resolve(), print).connect(experiment)
+    runs = connection.client.search_runs([connection.experiment_id], "tags.`gnnrun.run` != ''")
     return connection.client, sorted(runs, key=lambda run: run.data.tags["gnnrun.run"])
 
 

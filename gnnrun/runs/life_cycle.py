@@ -11,11 +11,13 @@ from importlib.metadata import version
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.runs.checkpoints import discard_checkpoint
 from gnnrun.runs.context import RunContext
-from gnnrun.store.files import write_bytes
+from gnnrun.store.files import Damaged, write_bytes
 from gnnrun.store.folders import Planned, RunFolder
-from gnnrun.store.result import Result
+from gnnrun.store.result import Origin, Result
 from gnnrun.system.failures import OUT_OF_MEMORY, disk_full_message, is_disk_full, is_out_of_memory
 from gnnrun.system.interrupts import interrupts_first
+from gnnrun.tracking.origin import origin_now
+from gnnrun.tracking.system_metrics import recording_system_metrics
 
 RECORDED_PACKAGES = ("gnnrun", "torch", "torch_geometric", "hydra-core", "mlflow", "numpy")
 LONGEST_ERROR = 300
@@ -32,6 +34,7 @@ def new_result(planned: Planned, sweep: str, setting: int, attempt: int) -> Resu
         swept=planned.job.swept,
         overrides=planned.job.overrides,
         command=planned.job.command,
+        origin=_first_origin(planned.run) or origin_now(planned.job.config, attempt),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         config=planned.job.config,
         metrics={},
@@ -51,7 +54,8 @@ def supervise(pipeline: Pipeline, run: RunFolder, result: Result, context: RunCo
         try:
             with interrupts_first():
                 _record_start(run, result, context, is_new)
-                finished = pipeline(run, result, context)
+                with recording_system_metrics(run):
+                    finished = pipeline(run, result, context)
                 run.write_result(finished)
                 result = finished
                 discard_checkpoint(run)
@@ -64,6 +68,14 @@ def supervise(pipeline: Pipeline, run: RunFolder, result: Result, context: RunCo
             result.error = _describe_failure(error, run)
         finally:
             _record_end(run, result, context)
+
+
+def _first_origin(run: RunFolder) -> Origin | None:
+    """That of a run which an earlier command began."""
+    try:
+        return run.result().origin
+    except Damaged:
+        return None
 
 
 def _record_start(run: RunFolder, result: Result, context: RunContext, is_new: bool) -> None:

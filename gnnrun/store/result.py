@@ -47,6 +47,24 @@ class Diagnosis(BaseModel):
         return f"{finding} Try {self.advice}." if self.advice else finding
 
 
+class Git(BaseModel):
+    """The state of the user's repository."""
+
+    commit: str
+    branch: str | None = None
+    dirty: bool
+    """Whether a tracked file differed from the commit."""
+
+
+class Origin(BaseModel):
+    """Who started a run, from which code, and where it was logged. A run that is resumed keeps its first."""
+
+    user: str
+    git: Git | None = None
+    mlflow_store: str
+    """The tracking URI without its secrets, or empty for the outputs folder's own store. It is only ever shown."""
+
+
 class Refit(BaseModel):
     """The second fit of a run with `refit=true`. It made the saved model, and none of the scores."""
 
@@ -77,6 +95,8 @@ class Result(StoredFile):
     swept: dict[str, str]
     overrides: tuple[str, ...] = ()
     command: str = ""
+    origin: Origin | None = None
+    """None in format 1."""
     started: str | None = None
     config: Config
     metrics: dict[str, int | float]

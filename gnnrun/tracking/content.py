@@ -1,5 +1,6 @@
 """What MLflow should show of a run. It depends on the folder alone, so any process can work it out at any time."""
 
+import json
 import math
 import re
 from dataclasses import dataclass
@@ -8,13 +9,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.result import Result
-from gnnrun.store.spelling import as_typed, spell
+from gnnrun.store.job import Job
+from gnnrun.store.questions import named_files
+from gnnrun.store.result import Origin, Result
+from gnnrun.store.spelling import as_typed, flatten, spell
+from gnnrun.tracking.stores.connection import DEFAULT_EXPERIMENT, NAME_TAG, RUN_TAG
 
-RUN_TAG = "gnnrun.run"
 SWEEP_TAG = "gnnrun.sweep"
+SETTING_TAG = "gnnrun.setting"
 CURVES = "curves/"
+SYSTEM = "system/"
 STATUSES = {"running": "RUNNING", "finished": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
 COLOURS = ("#1f77b4", "#d62728", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e377c2", "#17becf")
 
@@ -22,6 +28,7 @@ COLOURS = ("#1f77b4", "#d62728", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e
 LONGEST_KEY = 250
 LONGEST_PARAM = 6000
 LONGEST_TAG = 5000
+LONGEST_DIGEST = 36
 
 # `:` and `.` mean something only in what Markdown would take for a link.
 MARKDOWN_SYNTAX = re.compile(r"[\\`*_{}\[\]<>&|~#!@$]|:(?=//)|(?<=www)\.|^[-+=]")
@@ -31,6 +38,17 @@ class Point(NamedTuple):
     key: str
     value: float
     step: int
+    milliseconds: int | None = None
+    """When it was measured, if that is known."""
+
+
+class DataInput(NamedTuple):
+    """The arguments of MLflow's `Dataset`."""
+
+    name: str
+    digest: str
+    source_type: str
+    source: str
 
 
 @dataclass(frozen=True)
@@ -38,17 +56,19 @@ class RunContent:
     """A run in MLflow's terms."""
 
     id: str
+    experiment: str
     name: str
     status: str
     identity_tags: dict[str, str]
     """Set once, when the MLflow run is made."""
     params: dict[str, str]
+    data: DataInput | None
     curves: list[Point]
     metrics: dict[str, float]
     outcome_tags: dict[str, str]
     description: str
-    artifacts: list[Path]
-    """Files and folders."""
+    folder: Path
+    """Where its artifacts come from."""
 
     @property
     def has_ended(self) -> bool:
@@ -57,24 +77,57 @@ class RunContent:
 
 def read_content(run: RunFolder) -> RunContent:
     result = run.result()
-    colour = COLOURS[result.setting % len(COLOURS)]
+    tags = labels_of(result.job, result.sweep, result.setting) | tags_of(result.config, result.command, result.origin)
+    name = result.config.mlflow.run_name or tags.get(NAME_TAG) or result.name
     return RunContent(
         id=result.id,
-        name=result.name,
+        experiment=experiment_of(result.config),
+        name=name,
         status=STATUSES[result.status],
-        identity_tags={RUN_TAG: result.id, SWEEP_TAG: result.sweep, "mlflow.runColor": colour},
-        params=_params(result),
-        curves=_curves(run.table("history")),
+        identity_tags=tags | {RUN_TAG: result.id},
+        params=params_of(result.config) | {"setting": setting_of(result.job)[:LONGEST_PARAM]},
+        data=data_input(result.config, result.data_fingerprint),
+        curves=_curves(run.table("history")) + _system_curves(run.table("system")),
         metrics=as_metrics(result.metrics),
         outcome_tags=_outcome_tags(result),
         description=_description(result),
-        artifacts=artifacts_of(run),
+        folder=run.path,
     )
 
 
-def artifacts_of(run: RunFolder) -> list[Path]:
-    others = [run.path / name for name in ("config.yaml", "depth.csv", "explanations")]
-    return [path for path in [*run.path.glob("*.png"), *others] if path.exists()]
+def labels_of(job: Job, sweep: str, setting: int) -> dict[str, str]:
+    """The tags that give a run's place in its sweep. They change if the sweep grows."""
+    return {SWEEP_TAG: sweep, SETTING_TAG: setting_of(job)[:LONGEST_TAG], "mlflow.runColor": colour_of(setting)}
+
+
+def tags_of(config: Config, command: str, origin: Origin | None) -> dict[str, str]:
+    """Where a run came from, and over those the user's own tags."""
+    own = {key: as_typed(value) for key, value in flatten(config.mlflow.tags).items() if value is not None}
+    return {key: text[:LONGEST_TAG] for key, text in (_origin_tags(origin, command) | own).items()}
+
+
+def setting_of(job: Job) -> str:
+    return spell(job.setting) or job.config.model.choice
+
+
+def experiment_of(config: Config) -> str:
+    return config.mlflow.experiment or DEFAULT_EXPERIMENT
+
+
+def colour_of(setting: int) -> str:
+    return COLOURS[setting % len(COLOURS)]
+
+
+def data_input(config: Config, fingerprint: str) -> DataInput | None:
+    """The user's own data is named after its first file, and any other after its config file."""
+    if not fingerprint:
+        return None
+    paths = [Path(path) for path in named_files(config).values()]
+    if paths:
+        return DataInput(paths[0].name, fingerprint[:LONGEST_DIGEST], "local", json.dumps({"uri": str(paths[0])}))
+    options = {key: as_typed(value) for key, value in flatten(config.dataset.options).items()}
+    source = {"tags": {"class": config.dataset.target, **options}}
+    return DataInput(config.dataset.choice, fingerprint[:LONGEST_DIGEST], "code", json.dumps(source))
 
 
 def curve_key(column: str) -> str:
@@ -83,20 +136,28 @@ def curve_key(column: str) -> str:
 
 
 def as_metrics(values: dict[str, float]) -> dict[str, float]:
-    return {_as_key(name): value for name, value in values.items() if math.isfinite(value)}
+    return {as_key(name): value for name, value in values.items() if math.isfinite(value)}
 
 
-def _params(result: Result) -> dict[str, str]:
-    options = result.config.flatten()
-    options["setting"] = spell(result.job.setting) or result.config.model.choice
-    return {_as_key(key): as_typed(value)[:LONGEST_PARAM] for key, value in options.items() if value is not None}
+def _origin_tags(origin: Origin | None, command: str) -> dict[str, str]:
+    tags = {"mlflow.source.name": "gnnrun", "mlflow.source.type": "LOCAL", "gnnrun.command": command}
+    if origin is not None:
+        tags["mlflow.user"] = origin.user
+    if origin is not None and origin.git is not None:
+        tags["mlflow.source.git.commit"] = origin.git.commit
+        tags["mlflow.source.git.branch"] = origin.git.branch or ""
+        tags["mlflow.source.git.dirty"] = as_typed(origin.git.dirty)
+    return {key: text for key, text in tags.items() if text}
+
+
+def params_of(config: Config) -> dict[str, str]:
+    options = {key: value for key, value in config.flatten().items() if not key.startswith("mlflow.")}
+    return {as_key(key): as_typed(value)[:LONGEST_PARAM] for key, value in options.items() if value is not None}
 
 
 def _curves(history: pd.DataFrame | None) -> list[Point]:
     """A damaged history gives none. A run that is trained again starts with the one that it had."""
-    if history is None or "epoch" not in history:
-        return []
-    if not all(pd.api.types.is_numeric_dtype(dtype) for dtype in history.dtypes):
+    if history is None or not _is_sound(history, "epoch"):
         return []
     epochs = history["epoch"].tolist()
     points = []
@@ -106,6 +167,21 @@ def _curves(history: pd.DataFrame | None) -> list[Point]:
             if math.isfinite(value):
                 points.append(Point(key, value, int(epoch)))
     return points
+
+
+def _system_curves(samples: pd.DataFrame | None) -> list[Point]:
+    if samples is None or not _is_sound(samples, "time"):
+        return []
+    points = []
+    for step, row in enumerate(samples.to_dict("records")):
+        milliseconds = int(row.pop("time") * 1000)
+        for name, value in as_metrics(row).items():
+            points.append(Point(SYSTEM + name, value, step, milliseconds))
+    return points
+
+
+def _is_sound(table: pd.DataFrame, index_column: str) -> bool:
+    return index_column in table and all(pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes)
 
 
 def _outcome_tags(result: Result) -> dict[str, str]:
@@ -132,7 +208,7 @@ def _as_markdown(text: str) -> str:
     return MARKDOWN_SYNTAX.sub(lambda found: f"&#{ord(found.group())};", one_line)
 
 
-def _as_key(name: str) -> str:
+def as_key(name: str) -> str:
     """MLflow refuses odd characters in a key, and parts between slashes that are empty or only dots."""
     parts = [re.sub(r"[^\w .-]|^\.*$", "_", part) for part in name.split("/")]
     return "/".join(parts)[:LONGEST_KEY]

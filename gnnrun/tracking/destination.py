@@ -1,13 +1,12 @@
-"""`mlflow.tracking_uri`, which holds for one command and is never stored.
+"""`mlflow.tracking_uri`, which holds for one command and is never read back from a folder.
 
 It may hold a password, and a folder that came from somebody else must not decide where anything is sent.
 """
 
 import contextlib
-import os
-from collections.abc import Iterator
 
-from gnnrun.tracking.uri import VARIABLE, TrackingUri
+from gnnrun.tracking.stores.settings import setting_variables
+from gnnrun.tracking.stores.uri import VARIABLE, TrackingUri
 
 OPTION = "mlflow.tracking_uri"
 
@@ -31,18 +30,6 @@ def without_secrets(argument: str) -> str:
     return argument if uri is None else f"{OPTION}={TrackingUri(uri).shown}"
 
 
-@contextlib.contextmanager
-def logging_to(uri: str | None) -> Iterator[None]:
+def logging_to(uri: str | None) -> contextlib.AbstractContextManager[None]:
     """Sets MLflow's variable meanwhile, which is how workers and Slurm jobs learn of it too."""
-    if uri is None:
-        yield
-        return
-    before = os.environ.get(VARIABLE)
-    os.environ[VARIABLE] = uri
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[VARIABLE]
-        else:
-            os.environ[VARIABLE] = before
+    return setting_variables({} if uri is None else {VARIABLE: uri})

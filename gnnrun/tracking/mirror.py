@@ -1,13 +1,24 @@
 """Keeping MLflow in step with the run folders. Nothing that goes wrong here may cost a run."""
 
 import contextlib
+import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gnnrun.store.folders import RunFolder
-from gnnrun.tracking.content import STATUSES, RunContent, artifacts_of, as_metrics, read_content
+from gnnrun.store.job import Job
+from gnnrun.store.result import Result
+from gnnrun.tracking.artifacts import lacks_the_folder
+from gnnrun.tracking.content import STATUSES, RunContent, as_metrics, experiment_of, labels_of, read_content
+from gnnrun.tracking.destination import OPTION
 from gnnrun.tracking.mlflow_run import MlflowRun
-from gnnrun.tracking.store import Connection, Store
+from gnnrun.tracking.stores.connection import DEFAULT_EXPERIMENT, Connection
+from gnnrun.tracking.stores.settings import using_mlflow
+from gnnrun.tracking.stores.store import Store
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 ENDED = ("finished", "failed", "interrupted")
 
@@ -23,11 +34,13 @@ class Tracker:
         self.output_dir = output_dir
         self._warn = warn
         self._store = None if output_dir is None else Store(output_dir)
-        self._is_off = output_dir is None
-        self._connection: Connection | None = None
+        self.is_off = output_dir is None
+        self._client: MlflowClient | None = None
+        self._connections: dict[str, Connection] = {}
         self._running: dict[str, MlflowRun] = {}
         self._ended: set[Path] = set()
         self._given_up: set[Path] = set()
+        self._other_stores: set[str] = set()
 
     @property
     def store(self) -> Store:
@@ -43,11 +56,13 @@ class Tracker:
     def address(self) -> str:
         return self.store.address
 
-    def connect(self) -> Connection:
+    def connect(self, experiment: str = DEFAULT_EXPERIMENT) -> Connection:
         """Unlike the other methods, this raises if MLflow fails."""
-        if self._connection is None:
-            self._connection = self.store.connect()
-        return self._connection
+        if experiment not in self._connections:
+            with using_mlflow():
+                self._client = self._client or self.store.client()
+                self._connections[experiment] = Connection.open(self.store, self._client, experiment)
+        return self._connections[experiment]
 
     def sync(self, run: RunFolder, is_new: bool = False) -> None:
         """Sends what the folder holds and MLflow lacks. Call it when a run starts, saves its progress and ends.
@@ -55,9 +70,10 @@ class Tracker:
         `is_new` promises that MLflow has not seen the run, which saves a search. After a failure the run is left to
         `catch_up`, so that a locked store does not hold up training again and again.
         """
-        if self._is_off or run.path in self._given_up:
+        if self.is_off or run.path in self._given_up:
             return
-        with self._warning_on_failure(run.path):
+        with self.warning_on_failure(run.path):
+            self._mention_other_store(run.result())
             content = read_content(run)
             # A worker's calls are made late, so the one for a short run's start may have sent all of it.
             if content.has_ended and run.path in self._ended:
@@ -70,49 +86,80 @@ class Tracker:
 
     def catch_up(self, run: RunFolder) -> None:
         """Sends an ended run that MLflow missed, or still takes for running. One deleted there stays deleted."""
-        if self._is_off or run.status() not in ENDED:
+        if self.is_off or run.status() not in ENDED:
             return
         result = run.result()
-        with self._warning_on_failure(run.path):
-            known = self.connect().find_run(result.id, deleted_too=True)
+        self._mention_other_store(result)
+        with self.warning_on_failure(run.path):
+            connection = self.connect(experiment_of(result.config))
+            known = connection.find_run(result.id, deleted_too=True)
             if known is not None:
-                is_deleted = known.info.lifecycle_stage != "active"
-                if is_deleted or known.info.status == STATUSES[result.status]:
+                if known.info.lifecycle_stage != "active":
+                    return
+                if known.info.status == STATUSES[result.status] and not lacks_the_folder(connection, known.info.run_id):
                     return
             self._running.pop(result.id, None)  # Another process may have sent part of it.
             self._send(read_content(run), is_new=known is None)
 
-    def add(self, run: RunFolder, metrics: dict[str, float]) -> None:
-        """Adds what a later command, such as `explain`, found out about a finished run: its metrics and its plots."""
+    def relabel(self, run: RunFolder, job: Job, sweep: str, setting: int) -> None:
+        """Shows an ended run as the `job` that it has become in a sweep that grew. Its own folder is left as it was."""
         self.catch_up(run)
-        if self._is_off:
+        self._amend(run, lambda mlflow_run: mlflow_run.set_tags(labels_of(job, sweep, setting)))
+
+    def add(self, run: RunFolder, metrics: dict[str, float]) -> None:
+        """Adds what a later command, such as `explain`, found out about a finished run: its metrics and its files."""
+
+        def add_to(mlflow_run: MlflowRun) -> None:
+            mlflow_run.log_metrics(as_metrics(metrics))
+            mlflow_run.log_artifacts(run.path, but_for=run.result().files or ())
+
+        self.catch_up(run)
+        self._amend(run, add_to)
+
+    def _mention_other_store(self, result: Result) -> None:
+        """A folder never decides where anything is sent, so the user is told how to send it where it went before."""
+        if result.origin is None:
             return
-        with self._warning_on_failure(run.path):
-            connection = self.connect()
-            known = connection.find_run(run.result().id)
+        first = result.origin.mlflow_store
+        if first == self.store.recorded or first in self._other_stores:
+            return
+        self._other_stores.add(first)
+        uri = first or f"sqlite:///{self.store.output_dir / 'mlflow.db'}"
+        self._warn(
+            f"{result.name} was logged to another MLflow store than {self.address}, which this command uses. "
+            f"To reach that one, add {shlex.quote(f'{OPTION}={uri}')}"
+        )
+
+    def _amend(self, run: RunFolder, change: Callable[[MlflowRun], None]) -> None:
+        if self.is_off or run.status() not in ENDED:
+            return
+        with self.warning_on_failure(run.path):
+            result = run.result()
+            connection = self.connect(experiment_of(result.config))
+            known = connection.find_run(result.id)
             if known is not None:
-                mlflow_run = MlflowRun(connection, known)
-                mlflow_run.log_metrics(as_metrics(metrics))
-                mlflow_run.log_artifacts(artifacts_of(run))
+                change(MlflowRun(connection, known))
 
     def _send(self, content: RunContent, is_new: bool) -> None:
         # It is put back only on success: after a failure there is no knowing what MLflow holds.
         mlflow_run = self._running.pop(content.id, None)
         if mlflow_run is None:
-            mlflow_run = MlflowRun.open(self.connect(), content, is_new)
+            mlflow_run = MlflowRun.open(self.connect(content.experiment), content, is_new)
         mlflow_run.update(content)
         if not content.has_ended:
             self._running[content.id] = mlflow_run
 
     @contextlib.contextmanager
-    def _warning_on_failure(self, folder: Path) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self._given_up.add(folder)
-            # A server that failed would cost seconds again for each run. A local store may fail for one run alone.
-            self._is_off = self.is_server or self._connection is None
-            self._warn(
-                f"Could not log to MLflow at {self.address} ({self.store.cause(error)}). The results are safe in the "
-                "run folders, and `gnnrun resume FOLDER` logs them later."
-            )
+    def warning_on_failure(self, folder: Path) -> Iterator[None]:
+        """For any use of MLflow on behalf of `folder`. Look at `is_off` first."""
+        with using_mlflow():
+            try:
+                yield
+            except Exception as error:
+                self._given_up.add(folder)
+                # A server that failed would cost seconds again for each run. A local store may fail for one run alone.
+                self.is_off = self.is_server or not self._connections
+                self._warn(
+                    f"Could not log to MLflow at {self.address} ({self.store.cause(error)}). The results are safe in "
+                    "the run folders, and `gnnrun resume FOLDER` logs them later."
+                )

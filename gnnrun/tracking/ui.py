@@ -14,8 +14,9 @@ import psutil
 
 from gnnrun.errors import InputError, TrainingError
 from gnnrun.tracking.mirror import Tracker
-from gnnrun.tracking.store import Store, environment
-from gnnrun.tracking.uri import VARIABLE
+from gnnrun.tracking.stores.settings import environment
+from gnnrun.tracking.stores.store import Store
+from gnnrun.tracking.stores.uri import VARIABLE
 
 HOST = "127.0.0.1"
 DEFAULT_PORTS = range(5000, 5050)

@@ -6,10 +6,10 @@ The UI can share a view: a filter, columns and charts, kept as JSON in a tag of 
 import json
 from typing import Any
 
-from gnnrun.errors import InputError
 from gnnrun.store.folders import STAMP_LENGTH, RunFolder, SweepFolder
-from gnnrun.tracking.content import RUN_TAG, SWEEP_TAG, curve_key
+from gnnrun.tracking.content import SWEEP_TAG, curve_key
 from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.stores.connection import RUN_TAG
 
 LINE_OPTIONS = {"xAxisKey": "step", "scaleType": "linear", "xAxisScaleType": "linear", "lineSmoothness": 0}
 MEAN_OF_EACH_SETTING = {"aggregateFunction": "average", "groupByKeys": [{"mode": "param", "groupByData": "setting"}]}
@@ -17,15 +17,8 @@ MEAN_OF_EACH_SETTING = {"aggregateFunction": "average", "groupByKeys": [{"mode":
 
 def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:
     """The part of the link after the server's address. Also tells MLflow of runs that it missed or that were killed."""
-    try:
+    with tracker.store.required("`gnnrun report` works without it."):
         return _share_view(folder, tracker)
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"Cannot open the MLflow store at {tracker.address} ({tracker.store.cause(error)}). "
-            "`gnnrun report` works without it."
-        ) from None  # The error's own text may hold a password.
 
 
 def _share_view(folder: RunFolder | SweepFolder, tracker: Tracker) -> str:

@@ -7,7 +7,7 @@ from threading import Thread
 import pytest
 from helpers import TINY
 
-from gnnrun.tracking.uri import TrackingUri
+from gnnrun.tracking.stores.uri import TrackingUri
 
 
 @pytest.fixture(autouse=True)

@@ -32,7 +32,7 @@ def test_four_commands_at_once_on_an_empty_store():
 def test_telemetry_is_off_before_mlflow_is_imported():
     script = """
 import sys
-from gnnrun.tracking.store import environment
+from gnnrun.tracking.stores.settings import environment
 assert "mlflow" not in sys.modules
 print(environment()["MLFLOW_DISABLE_TELEMETRY"])
 """

@@ -1,5 +1,6 @@
 """Where MLflow's store is, and how to speak of it without giving away a password or a token."""
 
+import contextlib
 import os
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ VARIABLE = "MLFLOW_TRACKING_URI"
 SCHEME = re.compile(r"[A-Za-z][\w+.-]*://")
 HOST_THEN_MORE = re.compile(r"([\w.-]*|\[[\w:]+\])(:\d+)?[/?#]")
 RELATIVE_SQLITE = re.compile(r"sqlite:///(?!/|:memory:|file:)")
+DATABASE_SCHEME = re.compile(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?://")
 LOCAL_SCHEMES = ("", "sqlite://", "file://")
 SECRET_VARIABLES = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
 
@@ -34,6 +36,22 @@ class TrackingUri:
     @property
     def is_server(self) -> bool:
         return self._scheme.lower() in ("http://", "https://")
+
+    @property
+    def is_database(self) -> bool:
+        return DATABASE_SCHEME.fullmatch(self._scheme) is not None
+
+    @property
+    def sqlite_file(self) -> Path | None:
+        """The file, if this is the URI of an SQLite database in one."""
+        if self._scheme != "sqlite://" or self._after_scheme.startswith(("/:memory:", "/file:")):
+            return None
+        from sqlalchemy import make_url
+
+        with contextlib.suppress(ValueError):  # MLflow will say what is wrong with it.
+            path = make_url(self._scheme + self._after_scheme).database
+            return Path(path).resolve() if path else None
+        return None
 
     @property
     def shown(self) -> str:
