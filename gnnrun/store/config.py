@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import yaml
 from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
 
-from gnnrun.store.spelling import GROUPS, flatten
+from gnnrun.store.spelling import EXPONENT, GROUPS, escaped, flatten
 
 ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
 REGULARIZERS = ("dropout", "decay", "lipschitz")
@@ -103,6 +104,8 @@ class Config(BaseModel):
 
     experiment: Any
     config_dirs: list[str]
+    config_file: str | None = None
+    """The user's primary config, if there was one."""
 
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Config":
@@ -122,13 +125,17 @@ class Config(BaseModel):
         plain["mlflow"] = dict(self.mlflow)
         return plain
 
+    def to_yaml(self) -> str:
+        """The text of a config file that gives this config again."""
+        return dump_yaml(escaped(self.to_plain()))
+
     def section(self, group: str) -> Section:
         return getattr(self, group)
 
     @property
     def root_options(self) -> dict[str, Any]:
         """The options outside the groups, such as `layers` and `lr`."""
-        return {key: value for key, value in self if key not in (*GROUPS, "mlflow")}
+        return {key: value for key, value in self if key not in (*GROUPS, "mlflow", "config_file")}
 
     @property
     def fold(self) -> int | str | None:
@@ -159,6 +166,17 @@ class Config(BaseModel):
             if MODEL_OPTION.fullmatch(key) and not key.endswith(REGULARIZERS):
                 architecture[key] = value
         return architecture
+
+
+class _Dumper(yaml.SafeDumper):
+    """Puts quotes around text such as `1e3`, which PyYAML takes for text and Hydra for a number."""
+
+
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:float", EXPONENT, None)
+
+
+def dump_yaml(content: Any) -> str:
+    return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def _fields_of_section(plain: Mapping[str, Any]) -> dict[str, Any]:

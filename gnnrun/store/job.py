@@ -1,9 +1,10 @@
 """One run to be made."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
-from gnnrun.store.spelling import spell
+from gnnrun.store.spelling import as_override, escaped, spell
 
 if TYPE_CHECKING:  # It brings in pydantic, for which the answer to a mistyped option should not wait.
     from gnnrun.store.config import Config
@@ -26,6 +27,14 @@ class Job:
     """What makes this one job of the config files, as Hydra keeps it: `key=value`, with no sweep."""
     command: str = ""
     """The command line that asked for it, without secrets."""
+
+    def with_values(self, values: Mapping[str, Any]) -> "Job":
+        """A copy whose config has these final values, and whose overrides say so."""
+        lines = {line.partition("=")[0].lstrip("+~"): line for line in self.overrides}
+        for key, value in values.items():
+            prefix = "+" if lines.get(key, "").startswith("+") else ""
+            lines[key] = f"{prefix}{key}={as_override(escaped(value))}"
+        return replace(self, config=self.config.with_values(values), overrides=tuple(lines.values()))
 
     @property
     def setting(self) -> dict[str, str]:

@@ -3,6 +3,7 @@
 A mistyped option is refused with nothing more than this module, so it imports nothing slow.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,11 @@ GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
 
 IN_SWEEP = "variant:"
 """`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
+
+EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+\Z")
+"""A number such as `1e-3`."""
+BARE_WORD = re.compile(r"(?!(null|true|false|inf|nan)\Z)[a-z_/][\w./:-]*", re.ASCII | re.IGNORECASE)
+"""Text that Hydra reads as that text without quotes."""
 
 
 def as_typed(value: object) -> str:
@@ -23,6 +29,31 @@ def as_typed(value: object) -> str:
         items = ",".join(as_typed(item) for item in value)
         return f"[{items}]"
     return str(value)
+
+
+def as_override(value: object) -> str:
+    """As `as_typed`, with the quotes that Hydra needs to read the same value back. `${` stays an interpolation."""
+    if isinstance(value, list):
+        items = ",".join(as_override(item) for item in value)
+        return f"[{items}]"
+    if isinstance(value, dict):
+        items = ",".join(f"{key}:{as_override(item)}" for key, item in value.items())
+        return f"{{{items}}}"
+    if not isinstance(value, str) or BARE_WORD.fullmatch(value):
+        return as_typed(value)
+    text = re.sub(r"(\\+)(?='|\Z)", r"\1\1", value)  # A backslash is an escape only in front of a quote.
+    return "'" + text.replace("'", r"\'") + "'"
+
+
+def escaped(value: Any) -> Any:
+    """A final value, with each `${` in its text escaped so that OmegaConf takes it for no interpolation."""
+    if isinstance(value, list):
+        return [escaped(item) for item in value]
+    if isinstance(value, dict):
+        return {key: escaped(item) for key, item in value.items()}
+    if isinstance(value, str):
+        return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+    return value
 
 
 def spell(values: Mapping[str, object]) -> str:

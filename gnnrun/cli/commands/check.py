@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.command_line import read_command_line
+from gnnrun.cli.command_line import CommandLine, read_command_line
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
+from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
     from gnnrun.runs.experiment import Experiment
@@ -18,6 +19,11 @@ DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
+    with logging_to(line.tracking_uri):
+        return _check(line)
+
+
+def _check(line: CommandLine) -> int:
     configs = line.configs
     jobs = plan_jobs(line.overrides, configs)
     from gnnrun.runs.assembly import Assembler

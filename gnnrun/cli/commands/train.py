@@ -6,6 +6,7 @@ from gnnrun.cli.command_line import CommandLine, read_command_line
 from gnnrun.cli.config.inspection import ask_hydra, is_for_hydra
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.startup import one_command
+from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
     from gnnrun.sweeps.results import Results
@@ -31,6 +32,11 @@ def train_from_python(overrides: list[str], config_dir: str | None, quiet: bool)
 
 
 def _train(line: CommandLine, quiet: bool) -> "Results":
+    with logging_to(line.tracking_uri):
+        return _plan_and_run(line, quiet)
+
+
+def _plan_and_run(line: CommandLine, quiet: bool) -> "Results":
     configs = line.configs
     jobs = plan_jobs(line.overrides, configs)
     from gnnrun.cli.progress import ConsoleReporter

@@ -11,6 +11,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from gnnrun.cli.config.configs import ALL_GROUPS, Composition
 from gnnrun.cli.config.keys import ONLY_IN_FILES
+from gnnrun.cli.config.labels import checked_labels
 from gnnrun.cli.config.overrides import Assignment
 from gnnrun.errors import InputError
 from gnnrun.store.config import Config
@@ -30,6 +31,7 @@ def compose_config(composition: Composition, assignments: Iterable[Assignment]) 
         raise InputError("jobs belongs on the command line, not in a config file.")
     if not plain["data_dir"]:
         plain["data_dir"] = _default_data_dir()
+    plain["mlflow"] = checked_labels(plain["mlflow"])
     return _as_config(plain, composition)
 
 
@@ -56,7 +58,7 @@ def _assign(values: DictConfig, assignment: Assignment) -> None:
     group, _, name = assignment.key.partition(".")
     try:
         if not assignment.deletes:
-            OmegaConf.update(values, assignment.key, assignment.value, merge=False)
+            OmegaConf.update(values, assignment.key, assignment.value, merge=assignment.key == "mlflow.tags")
         elif name:
             del values[group][name]
         else:

@@ -12,9 +12,11 @@ from gnnrun.cli.config.marks import Marks
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import as_typed
+from gnnrun.store.spelling import as_override, as_typed
 
 Axes = dict[str, Axis]
+NAMING = ("experiment", "variant")
+"""The keys that name a grid."""
 
 
 class JobMaker:
@@ -63,7 +65,20 @@ class JobMaker:
             key = assignment.key
             if key in swept_keys:
                 swept[key] = _short_path(assignment, axes[key]) if key in paths else as_typed(assignment.value)
-        return Job(config, swept, tuple(self.typed))
+        return Job(config, swept, tuple(self.typed), self._overrides(assignments, axes))
+
+    def _overrides(self, assignments: Sequence[Assignment], axes: Axes) -> tuple[str, ...]:
+        """What was typed, and this job's value of each axis. The name of a variant stands for its lines."""
+        lines = []
+        for assignment in assignments:
+            key = assignment.key
+            typed = self.typed.get(key)
+            if typed is not None and len(axes[key]) == 1 and key not in NAMING:
+                lines.append(typed.line)
+            elif typed is not None or len(axes[key]) > 1 or (key in NAMING and assignment.value is not None):
+                prefix = "" if typed is None else typed.prefix
+                lines.append(f"{prefix}{key}={as_override(assignment.value)}")
+        return tuple(lines)
 
 
 def _swept_keys(axes_by_grid: list[Axes]) -> set[str]:
@@ -71,7 +86,7 @@ def _swept_keys(axes_by_grid: list[Axes]) -> set[str]:
     swept: set[str] = set()
     for axes in axes_by_grid:
         swept.update(key for key, axis in axes.items() if len(axis) > 1)
-    for key in ("experiment", "variant"):
+    for key in NAMING:
         names = {axes[key][0].value for axes in axes_by_grid if key in axes}
         if len(names) > 1:
             swept.add(key)

@@ -8,6 +8,7 @@ import yaml
 from omegaconf import OmegaConf
 
 from gnnrun.cli.config.configs import ALL_GROUPS, BUILT_IN, PRIMARY, Composition
+from gnnrun.cli.config.labels import TAG
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import GROUPS, flatten
@@ -23,6 +24,8 @@ def key_problems(arguments: Iterable[Argument], composition: Composition) -> lis
     for argument in arguments:
         if argument.key.startswith(("hydra.", "hydra/")):
             problems.append(f"{argument.key} has no effect: gnnrun places its own output. Use output_dir=FOLDER.")
+        elif argument.key == "mlflow.tags" or argument.key.startswith(TAG):
+            continue
         elif argument.key not in (*options, *ALL_GROUPS) and not _is_left_to_the_class(argument):
             problems.append(_not_an_option(argument.key, options, composition))
     for key in plain:

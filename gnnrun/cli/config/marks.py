@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from gnnrun.cli.arguments import absolute
+from gnnrun.cli.config.labels import TAG
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.cli.config.quoting import Mark, quote_argument
 from gnnrun.options import Text
@@ -18,11 +19,15 @@ from gnnrun.store.spelling import GROUPS, IN_SWEEP
 if TYPE_CHECKING:
     from gnnrun.store.user_code.code import UserCode
 
+LABEL = Mark(Text.NAME, interpolates=True)
 ROOT_MARKS = {
     "data_dir": Mark(Text.PATH),
     "output_dir": Mark(Text.PATH),
     "init_from": Mark(Text.PATH),
     "probes": Mark(Text.NAMES),
+    "mlflow.experiment": LABEL,
+    "mlflow.run_name": LABEL,
+    "mlflow.tags": Mark(Text.NAME, takes_mapping=True),
 }
 """The runner's own options, which are in no component's signature."""
 
@@ -40,6 +45,8 @@ class Marks:
     def find(self, key: str, configs: Sequence[Config]) -> Mark | None:
         """The mark of a key such as `dataset.label`, from the first of these configs whose class has one for it."""
         group, _, option = key.partition(".")
+        if key.startswith(TAG):
+            return LABEL
         if group not in GROUPS or option in ("", "_target_"):
             return ROOT_MARKS.get(key)
         for config in configs:

@@ -9,12 +9,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from hydra.core.override_parser.types import Quote, QuotedString
-
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.options import Text
+from gnnrun.store.spelling import as_override, escaped
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+PLAIN_MAPPING = re.compile(r"""\{(?P<pairs>[^,:'"{}[]+:[^,'"{}[]*(,[^,:'"{}[]+:[^,'"{}[]*)*)\}""")
 QUOTES = ("'", '"')
 
 
@@ -24,6 +24,9 @@ class Mark(NamedTuple):
     kind: Text
     takes_list: bool = False
     """Whether `[a,b]` is a list of two, and not one name in brackets."""
+    interpolates: bool = False
+    """Whether every `${` starts an interpolation."""
+    takes_mapping: bool = False
 
 
 def quote_argument(argument: Argument, mark: Mark | None) -> Argument:
@@ -39,6 +42,10 @@ def _quote_value(text: str, mark: Mark) -> str:
         return text
     if text.startswith("choice(") and text.endswith(")"):
         return _quote_choice(text, mark)
+    if mark.takes_mapping:
+        return _quote_mapping(text)
+    if mark.interpolates:
+        return as_override(text)
     if mark.kind is Text.BLANKS:
         return _quote_list(text, _number_or_text)
     if mark.kind is Text.NAMES or (mark.takes_list and _is_bracketed(text)):
@@ -64,13 +71,21 @@ def _quote_list(text: str, quote_item: Callable[[str], str]) -> str:
     return f"[{quoted}]"
 
 
+def _quote_mapping(text: str) -> str:
+    """The values of `{a:1.10,b:x}` are text. A mapping with quotes or braces inside is left to Hydra."""
+    found = PLAIN_MAPPING.fullmatch(text)
+    if found is None:
+        return text
+    pairs = [pair.partition(":") for pair in found["pairs"].split(",")]
+    return as_override({name.strip(): value.strip() for name, _, value in pairs})
+
+
 def _is_bracketed(text: str) -> bool:
     return text.startswith("[") and text.endswith("]")
 
 
 def _quote(text: str) -> str:
-    without_interpolation = text.replace("${", r"\${")
-    return QuotedString(without_interpolation, Quote.single).with_quotes()
+    return as_override(escaped(text))
 
 
 def _number_or_text(text: str) -> str:
