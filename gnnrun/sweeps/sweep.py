@@ -1,5 +1,6 @@
 """A sweep from its jobs to its report. A single run is a sweep of one job, without a folder of its own."""
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def start_sweep(jobs: list[Job], command: str, code: UserCode, launcher: Launche
     assembler = Assembler(code=code)
     budget = Budget()
     budget.require_workers(min(launcher.workers, len(jobs)))
-    with launcher.standing_by(len(jobs)):
+    with launcher.standing_by(len(jobs)), contextlib.ExitStack() as claims:
         checked = check_jobs(jobs, assembler, reporter)
         budget.require_side_by_side([item.need for item in checked], launcher.workers)
         folder, plan = lay_out([(item.job, item.fingerprint) for item in checked])
@@ -38,6 +39,7 @@ def start_sweep(jobs: list[Job], command: str, code: UserCode, launcher: Launche
             (output_dir / "runs").mkdir(parents=True, exist_ok=True)
             if isinstance(folder, SweepFolder):
                 folder.write_plan(plan, command, code)
+                claims.enter_context(folder.claim())
         except OSError as error:
             raise cannot_write(output_dir, error) from error
         context = RunContext(assembler, Tracker(output_dir, reporter.warn), reporter)
