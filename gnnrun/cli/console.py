@@ -6,6 +6,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -54,16 +55,22 @@ def fail(problems: Sequence[str]) -> None:
         errors.print(f"and {len(problems) - MOST_PROBLEMS} more")
 
 
-def print_table(headings: list[str], rows: list[list[str]], bold_rows: Container[int] = ()) -> None:
+def print_table(
+    headings: list[str],
+    rows: list[list[str]],
+    bold_rows: Container[int] = (),
+    bold_cells: Container[tuple[int, int]] = (),
+) -> None:
     """In a narrow terminal cells wrap at spaces, and a number is never cut short."""
     if _table_width(headings, rows) > console().width:
         rows = [[_tightened(cell) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
     for column in zip(headings, *rows, strict=True):
-        longest_word = max((len(word) for cell in column for word in cell.split()), default=1)
+        longest_word = max((cell_len(word) for cell in column for word in cell.split()), default=1)
         table.add_column(as_text(column[0]), overflow="fold", min_width=min(longest_word, LONGEST_UNBROKEN_WORD))
     for index, row in enumerate(rows):
-        table.add_row(*map(as_text, row), style="bold" if index in bold_rows else None)
+        cells = [as_text(cell, "bold" if (index, column) in bold_cells else "") for column, cell in enumerate(row)]
+        table.add_row(*cells, style="bold" if index in bold_rows else None)
     console().print(table, crop=False)
 
 
@@ -85,7 +92,7 @@ def short(path: Path) -> str:
 
 def _table_width(headings: list[str], rows: list[list[str]]) -> int:
     gap = 2
-    return sum(gap + max(map(len, column)) for column in zip(headings, *rows, strict=True))
+    return sum(gap + max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)) - gap
 
 
 def _tightened(cell: str) -> str:

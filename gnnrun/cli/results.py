@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.console import fail, print_table, say, short, warn
+from gnnrun.cli.console import console, fail, print_table, say, short, warn
 from gnnrun.reports.summary import Summary
+from gnnrun.reports.tables.settings import ABOUT_P, P_HEADING
+from gnnrun.reports.tables.table import Table, text_width
 
 if TYPE_CHECKING:
     from gnnrun.sweeps.results import Results
 
 MOST_DIAGNOSES = 4
+WIDEST_COLUMN = 32
+"""A longer label may wrap, so that it leaves room for the scores."""
 
 
 def show_results(results: "Results", warnings_in_view: Container[str]) -> None:
@@ -23,16 +27,15 @@ def show_results(results: "Results", warnings_in_view: Container[str]) -> None:
 def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str] = ()) -> None:
     """The table, what it means, and what is left to do. Warnings that were printed just above are not repeated."""
     if summary.scored:
-        headings, rows = summary.display()
-        best_rows = {index for index, row in enumerate(summary.rows) if row.rivals}
         say("")
-        print_table(headings, rows, best_rows)
-        say("")
+        _show_table(summary)
     for warning in summary.warnings():
         if warning not in warnings_in_view:
             warn(warning)
     for sentence in summary.answer():
         say(sentence, "bold")
+    for remark in summary.remarks():
+        say(remark)
     _show_diagnoses(summary)
     _show_what_is_left(summary, folder)
 
@@ -53,6 +56,34 @@ def status_of(results: "Results") -> int:
 
 def resume_command(folder: Path) -> str:
     return f"gnnrun resume {shlex.quote(short(folder))}"
+
+
+def _show_table(summary: Summary) -> None:
+    table = summary.display()
+    if summary.pivot is None:
+        best_rows = {index for index, cells in enumerate(table.rows) if any(cell.is_best for cell in cells)}
+        print_table(table.headings, table.texts(), best_rows)
+        say("")
+        if P_HEADING in table.headings:
+            say(ABOUT_P, "dim")
+        return
+    for block in table.split(console().width, _unwrapped_width):
+        _print_block(block)
+        say("")
+    for line in table.legend:
+        say(line, "dim")
+    say("")
+
+
+def _unwrapped_width(column: list[str]) -> int:
+    return min(max(map(text_width, column)), WIDEST_COLUMN)
+
+
+def _print_block(block: Table) -> None:
+    bold_cells = set()
+    for row, cells in enumerate(block.rows):
+        bold_cells.update((row, column) for column, cell in enumerate(cells) if cell.is_best)
+    print_table(block.headings, block.texts(), bold_cells=bold_cells)
 
 
 def _show_diagnoses(summary: Summary) -> None:

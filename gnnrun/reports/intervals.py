@@ -1,4 +1,4 @@
-"""Confidence intervals for a mean over seeds and folds."""
+"""Confidence intervals and tests for a mean over seeds and folds."""
 
 import hashlib
 import math
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from gnnrun.store.config import Section
 from gnnrun.store.files import Damaged
@@ -15,6 +15,9 @@ from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import load_predictions
 from gnnrun.store.result import Result, SplitSizes
 
+LEVEL = 0.05
+ROUNDING = 1e-5
+"""The relative error of scores that were computed in single precision."""
 FORMAT_1_LINK_TRAIN_SHARE = 0.85
 FORMAT_1_RATING_TRAIN_SHARE = 0.8
 
@@ -47,10 +50,40 @@ def t_interval(values: np.ndarray, test_over_train: float = 0) -> Estimate:
     mean = float(values.mean())
     if len(values) == 1:
         return Estimate(mean)
-    variance = values.var(ddof=1) * (1 / len(values) + test_over_train)
-    t_quantile = stdtrit(len(values) - 1, 0.975)  # scipy.stats is slow to import.
-    half_width = float(t_quantile * math.sqrt(variance))
+    t_quantile = stdtrit(len(values) - 1, 1 - LEVEL / 2)  # scipy.stats is slow to import.
+    half_width = float(t_quantile * _standard_error(values, test_over_train))
     return Estimate(mean, mean - half_width, mean + half_width)
+
+
+def paired_test(gaps: np.ndarray, test_over_train: float = 0) -> tuple[Estimate, float]:
+    """The mean of paired differences with its `t_interval`, and the two-sided p-value of that mean being 0.
+
+    On a small test part, two seeds often give the very same gap by chance, which a t-test would take for certainty.
+    So equal gaps get no interval, and the p-value of the sign test. One gap gets neither.
+    """
+    estimate = t_interval(gaps, test_over_train)
+    if len(gaps) < 2:
+        return estimate, math.nan
+    if not gaps.any():
+        return estimate, 1.0
+    if np.allclose(gaps, estimate.mean, rtol=ROUNDING, atol=0):
+        return Estimate(estimate.mean), 2 * 0.5 ** len(gaps)
+    t = estimate.mean / _standard_error(gaps, test_over_train)
+    return estimate, float(2 * stdtr(len(gaps) - 1, -abs(t)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values (1979). A NaN stands for a test that was not made, and does not count.
+
+    Of those below `LEVEL`, the chance that any is a false alarm is at most `LEVEL`, however many tests there are.
+    """
+    tested = sorted((p, place) for place, p in enumerate(p_values) if not math.isnan(p))
+    adjusted = [math.nan] * len(p_values)
+    largest = 0.0
+    for num_smaller, (p, place) in enumerate(tested):
+        largest = max(largest, (len(tested) - num_smaller) * p)
+        adjusted[place] = min(largest, 1.0)
+    return adjusted
 
 
 def overlap(resamples: Sequence[Resample | None]) -> float:
@@ -76,6 +109,10 @@ def resample_of(run: RunFolder, result: Result) -> Resample | None:
     if result.files is not None:
         return None
     return _resample_of_format_1(run, result)
+
+
+def _standard_error(values: np.ndarray, test_over_train: float) -> float:
+    return math.sqrt(values.var(ddof=1) * (1 / len(values) + test_over_train))
 
 
 def _resample_of_format_1(run: RunFolder, result: Result) -> Resample | None:

@@ -26,5 +26,14 @@ def spread(mean: float, sd: float) -> str:
     return f"{number(mean)} ± {number(sd)}"
 
 
+def count_text(count: float) -> str:
+    """To three digits: `812`, `23.1k`, `1.5M`."""
+    rounded = float(f"{count:.3g}")
+    for unit, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if rounded >= size:
+            return f"{rounded / size:g}{unit}"
+    return f"{rounded:g}"
+
+
 def is_number(text: str) -> bool:
     return NUMBER.fullmatch(text) is not None

@@ -2,14 +2,17 @@
 
 import functools
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
-from gnnrun.reports.intervals import Estimate, Resample, resample_of
+from gnnrun.reports.intervals import LEVEL, Estimate, Resample, resample_of
 from gnnrun.reports.numbers import is_number
 from gnnrun.reports.runs import FinishedRun, ReportedRun
+from gnnrun.store.config import Config
+from gnnrun.store.job import Job
 from gnnrun.store.result import Diagnosis, Score
 from gnnrun.store.spelling import spell
 
@@ -18,11 +21,14 @@ DATA_AXES = ("dataset", "task", "experiment", "variant")
 
 Repeat = tuple[int, int | str | None]
 """A seed and a fold."""
+Outcome = Literal["better", "no clear difference", "worse", "untested"]
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
     setting: dict[str, str]
+    config: Config
+    """That of one of its jobs, finished or not."""
     question: int = 0
     """Numbers the data and target. Only rows with the same number are compared."""
     runs: dict[Repeat, FinishedRun] = field(default_factory=dict)
@@ -31,10 +37,23 @@ class Row:
     # What `compare_rows` finds.
     is_best: bool = False
     """Whether no comparable row is better on validation."""
-    rivals: tuple["Row", ...] = ()
-    """On the best row: the others that were compared with it."""
+    is_reference: bool = False
+    """Whether the others are compared with it. That is the best row, unless the user names another."""
     difference: Estimate = field(default_factory=Estimate)
-    """On the others: their test score less that of the best row, paired by seed and fold."""
+    """Its test score less that of the reference, paired by seed and fold."""
+    p_value: float = math.nan
+    p_holm: float = math.nan
+    """`p_value`, corrected for the number of rows that were compared with the same reference."""
+
+    @property
+    def outcome(self) -> Outcome:
+        """How it did on the test part, beside the reference."""
+        if math.isnan(self.p_holm):
+            return "untested"
+        if self.p_holm >= LEVEL:
+            return "no clear difference"
+        is_lower = self.difference.mean < 0
+        return "better" if is_lower == self.score.lower_is_better else "worse"
 
     @property
     def label(self) -> str:
@@ -87,23 +106,42 @@ class Row:
         return next(iter(self.runs.values()))
 
 
+def changes_no_score(key: str) -> bool:
+    """Runs that differ only in such options are of one setting."""
+    return key in ("refit", "probes") or key.startswith("mlflow.")
+
+
+def setting_of(job: Job) -> dict[str, str]:
+    return {key: value for key, value in job.setting.items() if not changes_no_score(key)}
+
+
 def make_rows(runs: list[ReportedRun], finished: list[FinishedRun], questions: list[int]) -> list[Row]:
-    """A row for each setting and question. `questions` has a number for each finished run."""
-    answers: dict[str, dict[int, dict[Repeat, FinishedRun]]] = {spell(run.job.setting): {} for run in runs}
+    """A row for each setting and question. `questions` has a number for each finished run.
+
+    Where one seed and fold was trained twice, the first finished run counts, whatever the other scored.
+    """
+    jobs: dict[str, Job] = {}
+    unfinished: dict[str, set[Repeat]] = defaultdict(set)
+    for run in runs:
+        name = spell(setting_of(run.job))
+        jobs.setdefault(name, run.job)
+        unfinished[name].add(_repeat_of(run))
+
+    answers: dict[str, dict[int, dict[Repeat, FinishedRun]]] = {name: {} for name in jobs}
     for run, question in zip(finished, questions, strict=True):
-        repeats = answers[spell(run.job.setting)].setdefault(question, {})
-        repeats[run.job.config.seed, run.job.config.fold] = run
-    settings = {spell(run.job.setting): run.job.setting for run in runs}
-    unfinished = Counter(spell(run.job.setting) for run in runs if run.status != "finished")
+        name = spell(setting_of(run.job))
+        answers[name].setdefault(question, {}).setdefault(_repeat_of(run), run)
+        unfinished[name].discard(_repeat_of(run))
 
     rows = []
     for name, by_question in answers.items():
+        row = Row(setting_of(jobs[name]), jobs[name].config, num_unfinished=len(unfinished[name]))
         if not by_question:
-            rows.append(Row(settings[name], num_unfinished=unfinished[name]))
+            rows.append(row)
         for question, repeats in by_question.items():
             # An unfinished run's question is not known, so it is counted in one row of its setting.
-            num_unfinished = unfinished[name] if question == min(by_question) else 0
-            rows.append(Row(settings[name], question, repeats, num_unfinished))
+            num_unfinished = row.num_unfinished if question == min(by_question) else 0
+            rows.append(replace(row, question=question, runs=repeats, num_unfinished=num_unfinished))
     if _settings_hide_the_data(rows):
         rows = [replace(row, setting={"data": row.question_label, **row.setting}) for row in rows]
     return rows
@@ -128,6 +166,10 @@ def sort_rows(rows: list[Row], axes: list[str]) -> list[Row]:
     for axis in axes:
         places[axis] = {value: place for place, value in enumerate(values_along(axis, rows))}
     return sorted(rows, key=lambda row: [places[axis][row.setting.get(axis, "")] for axis in axes])
+
+
+def _repeat_of(run: ReportedRun) -> Repeat:
+    return run.job.config.seed, run.job.config.fold
 
 
 def _settings_hide_the_data(rows: list[Row]) -> bool:

@@ -1,18 +1,27 @@
 """What a summary says in words."""
 
-import math
 from collections import defaultdict
+from collections.abc import Mapping
 
 from gnnrun.errors import counted, listing
+from gnnrun.reports.comparing.panels import Panel
+from gnnrun.reports.comparing.ranking import validation_merits
 from gnnrun.reports.numbers import spread
 from gnnrun.reports.rows import Row
 from gnnrun.store.result import Result
+from gnnrun.store.spelling import spell
 
 MOST_NAMED_SETTINGS = 4
+OUTCOMES = {
+    "better": "Better on test",
+    "no clear difference": "No clear difference on these runs",
+    "worse": "Worse on test",
+    "untested": "Too few shared seeds or folds to tell",
+}
 
 
-def answer(rows: list[Row], reasons: list[str]) -> list[str]:
-    """Which setting won, and how clearly. The rows have finished runs, and `reasons` say why their data differs."""
+def what_is_kept_apart(rows: list[Row], reasons: list[str]) -> list[str]:
+    """The rows have finished runs, and `reasons` say why their data differs."""
     sentences = []
     if reasons:
         sentences.append(f"Runs on different data are neither compared nor averaged: {'; '.join(reasons)}.")
@@ -22,14 +31,39 @@ def answer(rows: list[Row], reasons: list[str]) -> list[str]:
     if len(contests) > len(questions):
         metrics = dict.fromkeys(row.main_metric for row in rows)
         sentences.append(f"Rows with different metrics are not compared: {listing(metrics)}.")
-
-    for row in rows:
-        if row.rivals:
-            metric = f"test/{row.main_metric}"
-            score = spread(row.mean(metric), row.sd(metric))
-            winner = f"Best on validation: {row.label}, with test {row.main_metric} {score}."
-            sentences.append(f"{winner} {_how_rivals_did(row.rivals)}")
     return sentences
+
+
+def winner(panel: Panel) -> str:
+    """Which setting won. Empty if there was no other."""
+    best = panel.best
+    if best is None or len(panel.scored) < 2:
+        return ""
+    sentence = f"Best on validation: {best.label}, with {_test_score(best)}."
+    merits = validation_merits(panel.scored)
+    tied = [panel.label(row) for row in panel.scored if row is not best and merits[row] == merits[best]]
+    if tied:
+        sentence += f" It is the first of a tie with {_named(tied)}."
+    return sentence
+
+
+def answer(panel: Panel, against: Mapping[str, str]) -> str:
+    """Which setting won, and how clearly the others differ from the reference. Empty if there was no other."""
+    sentence = winner(panel)
+    if not sentence:
+        return ""
+    if panel.reference is None:
+        return f"{sentence} The reference, {spell(against)}, has no finished run here."
+    if against:
+        sentence += f" The reference is {panel.label(panel.reference)}, with {_test_score(panel.reference)}."
+    return f"{sentence} {_how_rivals_did(panel)}"
+
+
+def repeats(num_finished: int, rows: list[Row]) -> list[str]:
+    num_left_out = num_finished - sum(len(row.runs) for row in rows)
+    if not num_left_out:
+        return []
+    return [f"Left out {counted(num_left_out, 'run')} with the setting, data, seed and fold of an earlier one."]
 
 
 def advice(rows: list[Row]) -> list[str]:
@@ -63,22 +97,19 @@ def warnings(results: list[Result]) -> list[str]:
     return sentences
 
 
-def _how_rivals_did(rivals: tuple[Row, ...]) -> str:
-    if any(math.isnan(row.difference.low) for row in rivals):
+def _test_score(row: Row) -> str:
+    metric = f"test/{row.main_metric}"
+    return f"test {row.main_metric} {spread(row.mean(metric), row.sd(metric))}"
+
+
+def _how_rivals_did(panel: Panel) -> str:
+    if all(len(row.runs) == 1 for row in panel.scored):
         return "One run a setting cannot tell a difference from noise: add 'seed=range(5)'."
     labels_by_outcome = defaultdict(list)
-    for row in rivals:
-        labels_by_outcome[_outcome(row)].append(row.label)
-
-    sentences = []
-    for outcome, labels in labels_by_outcome.items():
-        named = "; ".join(labels) if len(labels) <= MOST_NAMED_SETTINGS else counted(len(labels), "setting")
-        sentences.append(f"{outcome}: {named}.")
-    return " ".join(sentences)
+    for row in panel.rivals:
+        labels_by_outcome[row.outcome].append(panel.label(row))
+    return " ".join(f"{OUTCOMES[outcome]}: {_named(labels)}." for outcome, labels in labels_by_outcome.items())
 
 
-def _outcome(rival: Row) -> str:
-    if rival.difference.low <= 0 <= rival.difference.high:
-        return "No clear difference on these runs"
-    is_lower = rival.difference.high < 0
-    return "Better on test" if is_lower == rival.score.lower_is_better else "Worse on test"
+def _named(labels: list[str]) -> str:
+    return "; ".join(labels) if len(labels) <= MOST_NAMED_SETTINGS else counted(len(labels), "setting")

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from gnnrun.reports.formats import formatted
 from gnnrun.reports.summary import Summary
 
 
@@ -22,6 +23,15 @@ class Results:
     def summary(self) -> pd.DataFrame:
         """The rows of summary.csv."""
         return self.report.table
+
+    @property
+    def pivot(self) -> pd.DataFrame | None:
+        """The rows of pivot.csv: settings down and data sets across. None unless there are several of both."""
+        return self.report.pivot_frame
+
+    def formatted(self, format: str) -> str:
+        """The table as `gnnrun report --format` writes it: `markdown`, `latex` or `csv`."""
+        return formatted(self.report, format)
 
     @property
     def runs(self) -> list[dict[str, Any]]:

@@ -69,7 +69,8 @@ def test_a_lower_error_is_better():
 
 def test_runs_that_have_not_started_are_counted():
     summary = summary_of({1: (0.9, [0.6, 0.7, 0.8]), 2: (0.5, [0.5]), 3: (0.0, [])})
-    assert summary.display() == (
+    table = summary.display()
+    assert (table.headings, table.texts()) == (
         ["layers", "runs", "test accuracy", "val", "vs best [95%]"],
         [
             ["1", "3", "0.700 ± 0.100", "0.900", "best"],

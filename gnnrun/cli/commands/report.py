@@ -1,73 +1,165 @@
-"""`gnnrun report [RUN or SWEEP ...]`"""
+"""`gnnrun report [RUN, SWEEP or SEARCH ...] [--against KEY=VALUE] [--format FORMAT] [--out FILE]`"""
 
+import argparse
+import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.arguments import Parser, split_output_dir
-from gnnrun.cli.console import short, warn
-from gnnrun.cli.results import show_location, show_summary
+from gnnrun.cli.arguments import Parser, absolute, split_output_dir
+from gnnrun.cli.console import say, short, warn
+from gnnrun.cli.results import resume_command, show_location, show_summary
 from gnnrun.errors import InputError
-from gnnrun.reports.comparison import compare
-from gnnrun.reports.plots.run import draw_run
-from gnnrun.reports.report import write_report
+from gnnrun.reports.comparing.pooling import pool
+from gnnrun.reports.formats import FORMAT_BY_SUFFIX, FORMATS, formatted
 from gnnrun.reports.summary import Summary
-from gnnrun.store.finding import latest, open_folder
-from gnnrun.store.folders import RunFolder, SweepFolder, new_stamp
+from gnnrun.store.files import write_bytes
+from gnnrun.store.finding import latest, open_resumable
+from gnnrun.store.folders import RunFolder, SearchFolder, SweepFolder, new_stamp
+from gnnrun.store.job import Job
+
+BEFORE_A_KEY = re.compile(r"\s+(?=[\w.]+=)")
 
 
 class Report(NamedTuple):
-    """A summary, the folder that its files go to, and the command that made its runs if there was just one."""
+    """Some runs, the folder that their report goes to, and the command that made them if there was just one."""
 
-    summary: Summary
+    jobs: list[tuple[Job, RunFolder]]
     path: Path
     command: str = ""
 
 
 def command(arguments: list[str]) -> int:
-    parser = Parser("report", "Rebuild the table and plots from saved runs. Several folders are compared side by side.")
-    parser.add_argument(
-        "folders", nargs="*", metavar="RUN|SWEEP", help="default: the latest sweep in output_dir=FOLDER"
-    )
-    names, output_dir = split_output_dir(parser.parse_args(arguments).folders)
-    folders = list(dict.fromkeys(open_folder(name, output_dir) for name in names))
+    given = _parser().parse_intermixed_args(arguments)
+    format = _format_asked_for(given)
+    against = _read_against(given.against)
+    names, output_dir = split_output_dir(given.folders)
+    folders = list(dict.fromkeys(_open(name, output_dir) for name in names))
     if not folders:
         folders = [latest(output_dir)]
     report = _report_on(folders[0]) if len(folders) == 1 else _comparison(folders, output_dir)
-    try:
-        _write(report)
-    except OSError as error:
-        show_summary(report.summary, report.path)
-        warn(f"The report and plots could not be written to {short(report.path)} ({error.strerror}).")
+    summary = Summary(report.jobs, against, allow_pivot=not given.no_pivot)
+    if format is None:
+        _rebuild(summary, report)
     else:
-        show_summary(report.summary, report.path)
-        show_location(report.path)
+        _write_table(summary, format, given.out)
     return exit_status.DONE
+
+
+def _parser() -> Parser:
+    parser = Parser("report", "Rebuild the table and plots from saved runs. The runs of several folders are pooled.")
+    parser.add_argument(
+        "folders", nargs="*", metavar="RUN|SWEEP|SEARCH", help="default: the latest sweep in output_dir=FOLDER"
+    )
+    parser.add_argument(
+        "--against",
+        metavar="KEY=VALUE",
+        action="append",
+        default=[],
+        help="compare with this row, and not with the best one; repeat it for several keys",
+    )
+    parser.add_argument("--no-pivot", action="store_true", help="give a row for each setting and data set")
+    parser.add_argument("--format", choices=FORMATS, help="print the table alone, and rebuild nothing")
+    parser.add_argument(
+        "--out", metavar="FILE", type=lambda name: Path(absolute(name)), help="write it to a .md, .tex or .csv file"
+    )
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+    return parser
+
+
+def _format_asked_for(given: argparse.Namespace) -> str | None:
+    """None for the usual report. It checks `--out` too."""
+    out = given.out
+    if out is None:
+        if given.force:
+            raise InputError("--force replaces the file of --out FILE. Add that, or leave it out.")
+        return given.format
+    implied = FORMAT_BY_SUFFIX.get(out.suffix.lower())
+    if implied is None and given.format is None:
+        suffixes = ", ".join(FORMAT_BY_SUFFIX)
+        raise InputError(f"Cannot tell the format of {out.name}. End its name in {suffixes}, or add --format.")
+    if implied is not None and given.format not in (None, implied):
+        raise InputError(f"{out.name} is no name for --format {given.format}. Change one of them.")
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: it is a folder, or its folder does not exist.")
+    if out.exists() and not given.force:
+        raise InputError(f"{out} exists. Choose another name, or add --force to replace it.")
+    return given.format or implied
+
+
+def _read_against(arguments: list[str]) -> dict[str, str]:
+    """One argument may hold a row's whole label, as it is printed: `model=gcn layers=2`."""
+    against: dict[str, str] = {}
+    for argument in arguments:
+        for option in BEFORE_A_KEY.split(argument.strip()):
+            key, equals, value = option.partition("=")
+            if not key or not equals:
+                raise InputError(f"--against {option} is not KEY=VALUE. Write it as in --against model=gcn.")
+            if against.setdefault(key, value) != value:
+                raise InputError(f"--against has two values for {key}, and there is one reference. Leave one out.")
+    return against
+
+
+def _open(name: str, output_dir: Path) -> RunFolder | SweepFolder:
+    """A search stands for the sweep that scores its winners."""
+    folder = open_resumable(name, output_dir)
+    if not isinstance(folder, SearchFolder):
+        return folder
+    sweep = folder.winner()
+    if sweep is None:
+        raise InputError(f"{name} has no winner yet. Go on with: {resume_command(folder.path)}")
+    return sweep
 
 
 def _report_on(folder: RunFolder | SweepFolder) -> Report:
     if isinstance(folder, RunFolder):
-        return Report(Summary([(folder.job(), folder)]), folder.path)
-    summary = Summary([(planned.job, planned.run) for planned in folder.plan()])
-    return Report(summary, folder.path, folder.command())
+        return Report([(folder.job(), folder)], folder.path)
+    return Report([(planned.job, planned.run) for planned in folder.plan()], folder.path, folder.command())
 
 
 def _comparison(folders: list[RunFolder | SweepFolder], output_dir: Path) -> Report:
     """It gets a folder of its own, among the sweeps of the first folder's outputs."""
-    runs = []
-    for folder in folders:
-        runs.extend(folder.runs() if isinstance(folder, SweepFolder) else [folder])
+    runs = [run for folder in folders for run in folder.runs()]
     started = [run for run in dict.fromkeys(runs) if run.exists]
     if not started:
         raise InputError("None of these sweeps has a run yet.")
     if folders[0].output_dir is not None:
         output_dir = folders[0].output_dir
-    return Report(compare(started), output_dir / "sweeps" / f"{new_stamp()}-comparison")
+    return Report(pool(started), output_dir / "sweeps" / f"{new_stamp()}-comparison")
 
 
-def _write(report: Report) -> None:
+def _write_table(summary: Summary, format: str, out: Path | None) -> None:
+    """Standard output gets nothing but the table, so that it can be piped."""
+    text = formatted(summary, format).encode(errors="replace")  # A file's name may not be valid Unicode.
+    for sentence in summary.warnings() + summary.remarks():
+        warn(sentence)
+    if summary.unfinished:
+        warn(f"The table lacks {len(summary.unfinished)} of {len(summary.runs)} runs, which did not finish.")
+    if out is None:
+        sys.stdout.write(text.decode())
+    else:
+        write_bytes(out, text)
+        say(f"Wrote the table to {short(out)}")
+
+
+def _rebuild(summary: Summary, report: Report) -> None:
+    try:
+        _write_files(summary, report)
+    except OSError as error:
+        show_summary(summary, report.path)
+        warn(f"The report and plots could not be written to {short(report.path)} ({error.strerror}).")
+    else:
+        show_summary(summary, report.path)
+        show_location(report.path)
+
+
+def _write_files(summary: Summary, report: Report) -> None:
+    from gnnrun.reports.plots.run import draw_run  # A table alone need not wait for matplotlib.
+    from gnnrun.reports.report import write_report
+
     report.path.mkdir(parents=True, exist_ok=True)
     run = RunFolder(report.path)
-    if run.exists and report.summary.scored:
+    if run.exists and summary.scored:
         draw_run(run, run.result())
-    write_report(report.summary, report.path, report.command)
+    write_report(summary, report.path, report.command)
