@@ -12,7 +12,7 @@ from gnnrun.store.questions import question
 from gnnrun.store.records import JobRecord
 from gnnrun.store.spelling import GROUPS, IN_SWEEP, as_typed, spell
 
-UNIMPORTANT = ("output_dir", "data_dir", "config_dirs", "device", "experiment", "variant")
+UNIMPORTANT = ("output_dir", "data_dir", "config_dirs", "config_file", "device", "experiment", "variant")
 
 Options = dict[str, str]
 """One run's options, as they would be typed."""
