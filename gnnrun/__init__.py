@@ -3,6 +3,9 @@
 # Not imported from `typing`: under `python -m gnnrun`, an import here would look in the working directory first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from os import PathLike
+
+    from gnnrun.inference.loaded import LoadedModel
     from gnnrun.sweeps.results import Results
 
 
@@ -15,3 +18,21 @@ def run(*overrides: str, config_dir: str | None = None, quiet: bool = False) -> 
     from gnnrun.cli.commands.train import train_from_python  # Imported here so that `gnnrun --help` stays quick.
 
     return train_from_python(list(overrides), config_dir=config_dir, quiet=quiet)
+
+
+def load(
+    run: "str | PathLike[str]",
+    *,
+    trust: bool = False,
+    device: str = "auto",
+    data_dir: "str | PathLike[str] | None" = None,
+) -> "LoadedModel":
+    """The model of a finished run, whose `predict` and `embed` take DataFrames or paths. It needs no training data.
+
+    `run` is the run's folder, or `runs:/<id>` in MLflow. `trust` allows the run to load classes from outside gnnrun.
+    `data_dir` is where a public data set lies, if the model is to be applied to its own data on another machine.
+    Raises `gnnrun.errors.InputError` if there is no such model.
+    """
+    from gnnrun.inference import loading
+
+    return loading.load(run, trust, device, data_dir)

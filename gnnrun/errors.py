@@ -24,6 +24,10 @@ class TrainingError(Exception):
     """A run cannot go on, for a reason that the message explains."""
 
 
+class RunWarning(UserWarning):
+    """What a command would print as a warning, for those who use a run from Python."""
+
+
 def listing(names: Iterable[object], most: int = 12) -> str:
     """The first `most` names, and how many are left out: `a, b and 3 more`."""
     texts = [str(name) for name in names]

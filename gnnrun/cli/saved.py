@@ -1,21 +1,17 @@
 """Opening the saved run that a command names, and reading the options that come with it."""
 
-from pathlib import Path
 from typing import Any
 
-from gnnrun.cli.arguments import DEFAULT_OUTPUT_DIR
-from gnnrun.cli.console import short, warn
+from gnnrun.cli.console import warn
 from gnnrun.errors import InputError
-from gnnrun.store.finding import open_folder
-from gnnrun.store.folders import RunFolder, SweepFolder
+from gnnrun.inference.opening import find_run
+from gnnrun.store.folders import RunFolder
 from gnnrun.store.user_code.code import UserCode
 
 
 def open_run(name: str) -> RunFolder:
     """It repeats the run's warnings, which hold for whatever is done with it."""
-    folder = open_folder(name, Path(DEFAULT_OUTPUT_DIR).resolve())
-    if isinstance(folder, SweepFolder):
-        raise InputError(f"{name} is a sweep. Give one of its runs, such as {short(folder.plan()[0].run.path)}.")
+    folder = find_run(name)
     for warning in folder.result().warnings:
         warn(warning)
     return folder

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.errors import InputError
-from gnnrun.inference.reopening import Applied, Warn, apply_run
+from gnnrun.inference.new_data.applying import Applied
+from gnnrun.inference.new_data.reader import Warn
+from gnnrun.inference.reopening import apply_run
 from gnnrun.inference.saved_model import SavedRun
 from gnnrun.probes.explanation.explain import Explanation, explain
 from gnnrun.probes.explanation.left_out import kinds_left_out

@@ -1,6 +1,5 @@
-"""`gnnrun predict`: a saved run's predictions and embeddings."""
+"""The tables of predictions and of embeddings, for `gnnrun predict` and `gnnrun.load` alike."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,43 +7,73 @@ import pandas as pd
 import torch
 
 from gnnrun.errors import InputError
-from gnnrun.inference.reopening import Applied, DataGone, apply_run
+from gnnrun.inference.new_data.applying import Applied
+from gnnrun.inference.new_data.reader import Warn
+from gnnrun.inference.reopening import DataGone, apply_run
 from gnnrun.inference.saved_model import SavedRun
-from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import load_embeddings, load_predictions
-from gnnrun.tasks.predictors.predictor import Answers, Query
+from gnnrun.tasks.predictors.predictor import Answers, Predictions, Query
 
 
-def predict(
-    run: RunFolder, changes: dict[str, Any], query: Query, trust: bool, note: Callable[[str], None]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """If the run's own files are gone, the tables are those that it saved."""
-    saved = SavedRun(run, trust)
+class Computed:
+    """What a model makes of some data. Each table is made only if it is asked for."""
+
+    def __init__(self, applied: Applied, query: Query) -> None:
+        if query.is_asked and not isinstance(applied.predictor, Answers):
+            raise InputError("--pairs and --top are for links and ratings. Leave them out.")
+        self.notes = applied.notes
+        self._applied = applied
+        self._query = query
+        self._predicted: Predictions | None = None
+
+    @torch.no_grad()
+    def predictions(self) -> pd.DataFrame:
+        applied = self._applied
+        if self._query.is_asked and isinstance(applied.predictor, Answers):
+            return applied.predictor.answer(applied.model, applied.data, self._query).reset_index(drop=True)
+        return self._predict().table.reset_index(drop=True)
+
+    @torch.no_grad()
+    def embeddings(self) -> pd.DataFrame:
+        if self._applied.is_new_data and self._predicted is None:
+            ids, embeddings = self._applied.embed()
+        else:
+            _, ids, embeddings = self._predict()
+        return _embedding_table(ids, embeddings.detach().float().cpu().numpy())
+
+    def _predict(self) -> Predictions:
+        if self._predicted is None:
+            self._predicted = self._applied.predict()
+        return self._predicted
+
+
+class Stored:
+    """The tables that a run saved, for when its files are gone."""
+
+    notes = ()
+
+    def __init__(self, saved: SavedRun) -> None:
+        self._saved = saved
+
+    def predictions(self) -> pd.DataFrame:
+        return load_predictions(self._saved.folder, self._saved.result)
+
+    def embeddings(self) -> pd.DataFrame:
+        return _embedding_table(*load_embeddings(self._saved.folder, self._saved.result))
+
+
+def predict(saved: SavedRun, changes: dict[str, Any], query: Query, warn: Warn) -> Computed | Stored:
+    """`changes` have the keys of the command line."""
     try:
-        applied = apply_run(saved, changes, note)
+        return Computed(apply_run(saved, changes, warn), query)
     except DataGone as gone:
-        if any(query):
+        if query.is_asked:
             raise
-        table = load_predictions(run, saved.result)
-        embeddings = _embedding_table(*load_embeddings(run, saved.result))
-        note(
+        warn(
             f"{gone} These are the results that the run saved; to predict on other files, name them with "
             "dataset.KEY=FILE."
         )
-        return table, embeddings
-
-    for line in applied.notes:
-        note(line)
-    with torch.no_grad():
-        predictions = applied.predict()
-        table = _answer(applied, query) if any(query) else predictions.table
-    return table, _embedding_table(predictions.ids, predictions.embeddings.detach().float().cpu().numpy())
-
-
-def _answer(applied: Applied, query: Query) -> pd.DataFrame:
-    if not isinstance(applied.predictor, Answers):
-        raise InputError("--pairs and --top are for links and ratings. Leave them out.")
-    return applied.predictor.answer(applied.model, applied.data, query)
+        return Stored(saved)
 
 
 def _embedding_table(ids: np.ndarray, embeddings: np.ndarray) -> pd.DataFrame:

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from gnnrun.errors import InputError, suggest
-from gnnrun.inference.reopening import Warn, reassemble
+from gnnrun.inference.new_data.reader import Warn
+from gnnrun.inference.reopening import reassemble
 from gnnrun.inference.saved_model import SavedRun
 from gnnrun.probes.depth.layers import Depth, measure_layers
 from gnnrun.probes.probed import Probed

@@ -1,58 +1,40 @@
 """Applying a finished run to its own data, with its split, or else to new data."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gnnrun.data.records import Record
 from gnnrun.errors import InputError, listing, suggest
-from gnnrun.inference.saved_model import SavedModel, SavedRun
-from gnnrun.models.model import Model
+from gnnrun.inference.new_data.applying import Applied, Applier
+from gnnrun.inference.new_data.reader import Warn
+from gnnrun.inference.saved_model import SavedRun
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files, named_files
 from gnnrun.tasks.inputs import Fitted
-from gnnrun.tasks.predictors.predictor import Predictions, Predictor
-from gnnrun.training.devices import describe_device
 
 CHANGED = "The data has changed since this run was trained."
-Warn = Callable[[str], None]
 
 
 class DataGone(InputError):
     """The files that a run was trained on are no longer there."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Applied:
-    """A trained model together with some data."""
-
-    predictor: Predictor
-    model: Model
-    record: Record
-    data: Any
-    """The record, as the predictor has prepared it."""
-    predict: Callable[[], Predictions]
-    is_new_data: bool
-    notes: tuple[str, ...] = ()
-    """What was done to new data. The run has already said that of its own."""
-
-
 def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Applied:
     """The data is new if `changes` has `dataset.` keys, or if the run's files have changed."""
     config = _with_changes(saved.result.config, changes)
-    dataset_changes = {key: value for key, value in changes.items() if key.startswith("dataset.")}
+    dataset_changes = {
+        key.removeprefix("dataset."): value for key, value in changes.items() if key.startswith("dataset.")
+    }
     assembler = Assembler(code=saved.code)
     if dataset_changes:
-        applied = _on_new_data(saved, config, dataset_changes)
+        applied = Applier(saved.trained, config).apply(dataset_changes, warn)
     elif _reads_the_same(saved, config, assembler):
         applied = _on_own_data(saved, config, assembler)
     else:
         try:
-            applied = _on_new_data(saved, config, {})
+            applied = Applier(saved.trained, config).apply({}, warn)
         except InputError as error:
             raise InputError(f"{CHANGED} It cannot be used as it is now:", *error.args) from error
         warn(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
@@ -94,37 +76,12 @@ def _on_own_data(saved: SavedRun, config: Config, assembler: Assembler) -> Appli
     )
 
 
-def _on_new_data(saved: SavedRun, config: Config, dataset_changes: dict[str, Any]) -> Applied:
-    inferred = saved.preprocessing.inferred_options
-    as_in_training = {f"dataset.{key}": value for key, value in inferred.items() if not key.startswith("_")}
-    # A task's own stride for new data would win over one that was typed.
-    options = {"test_stride": None} if "dataset.stride" in dataset_changes else {}
-    loaded = SavedModel(saved, config.with_values(as_in_training | dataset_changes), options)
-
-    predictor = loaded.predictor
-    record = loaded.read()
-    data = predictor.prepare(record)
-    model = loaded.model_for(data, record)
-    notes = [*record.notes, *predictor.notes(data)]
-    if config.device == "auto":
-        notes.append(f"device=auto chose {describe_device(predictor.device)}.")
-    return Applied(
-        predictor=predictor,
-        model=model,
-        record=record,
-        data=data,
-        predict=lambda: predictor.predict(model, data),
-        is_new_data=True,
-        notes=tuple(notes),
-    )
-
-
 def _with_changes(stored: Config, changes: dict[str, Any]) -> Config:
     """With the changes outside the data set. Raises for any that a saved run cannot take."""
     of_the_machine = ["device", "data_dir"]
     allowed = [*of_the_machine, *(f"dataset.{name}" for name in stored.dataset.options if not name.startswith("_"))]
     for key in changes:
-        if key not in allowed:
+        if key not in allowed and not key.startswith("dataset."):  # The readers know their own.
             raise InputError(f"A saved run cannot take {key}. {suggest(key, allowed)}")
     return stored.with_values({"device": "auto"} | {key: changes[key] for key in of_the_machine if key in changes})
 

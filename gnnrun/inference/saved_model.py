@@ -1,6 +1,6 @@
 """A finished run's model, brought back without the data that it was trained on."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,7 @@ from gnnrun.store.folders import RunFolder
 from gnnrun.store.migrations.weights import upgrade_weights
 from gnnrun.store.result import Result
 from gnnrun.store.user_code.code import UserCode
-from gnnrun.tasks.predictors.predictor import Predictions, Predictor
+from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import choose_device
 from gnnrun.training.threads import use_threads
@@ -29,6 +29,19 @@ DOES_NOT_FIT = (
 )
 ENCODER_PREFIX = "encoder."
 HEAD_PREFIX = "task.head."
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trained:
+    """All that it takes to apply a model to new data, wherever it was stored."""
+
+    config: Config
+    """Its options that name files only say which were used. They are not opened."""
+    code: UserCode
+    fitted: PredictorState
+    inferred_options: dict[str, Any]
+    weights: dict[str, Tensor]
+    warnings: tuple[str, ...] = ()
 
 
 class SavedRun:
@@ -50,64 +63,65 @@ class SavedRun:
         self.folder.whole_file("weights.pt", self.result)
         return self.folder.load("weights")
 
+    @cached_property
+    def trained(self) -> Trained:
+        return Trained(
+            config=self.result.config,
+            code=self.code,
+            fitted=self.preprocessing.fitted,
+            inferred_options=self.preprocessing.inferred_options,
+            weights=self.weights,
+            warnings=tuple(self.result.warnings),
+        )
+
     def load_into(self, modules: nn.Module) -> None:
         """`modules` are an experiment's."""
         _load(modules, upgrade_weights(self.weights, modules.state_dict()))
 
 
 class SavedModel:
-    """A run's predictor and model, for any record of the kind that it was trained on.
+    """A run's predictor and model, for any record of the kind that it was trained on."""
 
-    `config` is the run's, with the device to use. `options` replace some of the predictor's.
-    """
-
-    def __init__(self, saved: SavedRun, config: Config, options: dict[str, Any] | None = None) -> None:
-        self.saved = saved
-        self.config = config
-        self._components = load_components(config, saved.code)
-        task_class: type[Task] = self._components["task"].source
-        _require_own_predictor(task_class)
-
-        fitted = saved.preprocessing.fitted
-        if options:
-            fitted = replace(fitted, options=fitted.options | options)
+    def __init__(self, trained: Trained, device: str) -> None:
+        self.trained = trained
+        self._components = load_components(trained.config, trained.code)
+        self._task_class: type[Task] = self._components["task"].source
+        self._threads = self._components["trainer"].build().threads
         builder = self._components["graph"].build()
-        self.predictor: Predictor = fitted.restore(task_class.predictor_class, builder, choose_device(config.device, 0))
-        self.shape = fitted.shape
-        self.model = None if fitted.shape is None else self._build(fitted.shape)
-        """None for a run of 0.1.0, which did not save its shape."""
-
-    def read(self) -> Record:
-        """The data that the config names, which need have no labels."""
-        return self._components["dataset"].read(predicting=True)
-
-    @torch.no_grad()
-    def predict(self, record: Record) -> Predictions:
-        data = self.predictor.prepare(record)
-        return self.predictor.predict(self.model_for(data, record), data)
+        self.predictor = trained.fitted.restore(self._task_class.predictor_class, builder, choose_device(device))
+        self._last_built: tuple[Shape, Model] | None = None
 
     def model_for(self, data: Any, record: Record) -> Model:
         """`data` is the record, prepared. It may differ from training's in what the weights do not depend on."""
         shape = self.predictor.shape_of(data)
-        if self.shape is not None:
-            shape = replace(shape, nodes=self.shape.nodes)
-        model = self.model if self.model is not None and shape == self.shape else self._build(shape)
+        trained_shape = self.trained.fitted.shape
+        if trained_shape is not None:
+            shape = replace(shape, nodes=trained_shape.nodes)
+        model = self.model_of(shape)
 
         graph = model.head.prepare(self.predictor.example(data))
         require_suitable(model.encoder, graph, record, has_new_nodes=True)
-        layers = 1 if self.config.layers is None else self.config.layers
-        require_room_to_predict(graph, model.encoder, layers, self.predictor.width)
-        use_threads(graph, self.predictor.width, self._components["trainer"].build().threads)
+        layers = self.trained.config.layers
+        require_room_to_predict(graph, model.encoder, 1 if layers is None else layers, self.predictor.width)
+        use_threads(graph, self.predictor.width, self._threads)
         return model
 
+    def model_of(self, shape: Shape) -> Model:
+        """It is built again only when the shape changes."""
+        if self._last_built is None or self._last_built[0] != shape:
+            with torch.random.fork_rng(devices=[]):  # Layers draw their first weights as they are made.
+                self._last_built = (shape, self._build(shape))
+        return self._last_built[1]
+
     def _build(self, shape: Shape) -> Model:
+        _require_own_predictor(self._task_class)
         encoder = self._components["model"].build(out_channels=self.predictor.out_channels, **shape.encoder_facts())
         if encoder.capabilities.transductive:  # Said here, since its weights may not even fit.
             raise InputError(encoder.capabilities.transductive)
         model = Model(encoder, self.predictor.make_head(shape))
         # In weights.pt the head is the task's, beside what only the loss needed.
         expected = {*encoder.state_dict(prefix=ENCODER_PREFIX), *model.head.state_dict(prefix=HEAD_PREFIX)}
-        weights = upgrade_weights(self.saved.weights, expected)
+        weights = upgrade_weights(self.trained.weights, expected)
         _load(encoder, _under(ENCODER_PREFIX, weights))
         _load(model.head, _under(HEAD_PREFIX, weights))
         return model.to(self.predictor.device).eval()

@@ -83,6 +83,10 @@ class TableFeatures(Features):
             blocks.append(one_hot.float())
         return torch.cat(blocks, dim=1) if len(blocks) > 1 else blocks[0]
 
+    def as_matrix(self, names: list[str]) -> np.ndarray:
+        """[rows, names]: the numbers in these columns, with NaN for a blank."""
+        return self._matrix(dict.fromkeys(names, "number"))
+
     def notes(self, state: FeatureState) -> list[str]:
         state = as_form(state, TableState)
         notes = [f"Features from {self.table.name}: {_describe(state)}."]

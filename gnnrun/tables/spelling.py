@@ -1,6 +1,6 @@
 """What the user can say about how a table is written, and the types of the options that name its columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from gnnrun.options import Text
@@ -14,6 +14,8 @@ LabelOption = Annotated[Column | list[Column], Text.NAME]
 Blanks = Annotated[list[str | int | float], Text.BLANKS]
 """Values that stand for a blank. Text is compared as text, and numbers as numbers."""
 Decimal = Literal["point", "comma"]
+TrainedColumns = dict[str, str]
+"""The column that training found for an option, such as `{"source": "citing"}`. The runner sets it for new data."""
 
 USUAL_BLANKS = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", "\\N")
 
@@ -28,6 +30,8 @@ class Spelling:
     day_first: bool | None = None
     missing: Blanks | None = None
     """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
+    trained_columns: TrainedColumns = field(default_factory=dict)
+    """Where a table has one of these columns, nothing is guessed, so its columns may be in any order."""
 
     @property
     def blank_numbers(self) -> list[float]:
@@ -50,3 +54,8 @@ class Spelling:
         if self.has_usual_blanks:
             return replace(self, missing=None)
         return replace(self, missing=list(self.blank_words))
+
+
+def found_columns(**columns: str | None) -> TrainedColumns:
+    """Without the options for which no column was found."""
+    return {option: column for option, column in columns.items() if column is not None}

@@ -13,9 +13,12 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from gnnrun.errors import InputError, listing, suggest
+from gnnrun.options import FilePath
 from gnnrun.tables.spelling import Blanks, Column, Spelling
 
 TableSource: TypeAlias = str | Path | pd.DataFrame
+TableOption: TypeAlias = FilePath | pd.DataFrame
+"""A data set's option that names a table. From Python it may be a DataFrame."""
 Rows = slice | np.ndarray
 """A slice, row numbers from 0, or a mask."""
 StoredType = Literal["text", "number", "date"]
@@ -129,8 +132,16 @@ class Table:
         return suggestion
 
     def chosen(self, name: Column | None, option: str, *usual: str) -> str | None:
-        """The column that the user named, or else one with a usual name."""
-        return self.find(*usual) if name is None else self.column(name, option)
+        """The column that the user named, or else the one of training, or else one with a usual name."""
+        if name is not None:
+            return self.column(name, option)
+        trained = self.as_in_training(option.removeprefix("dataset."))
+        return self.find(*usual) if trained is None else trained
+
+    def as_in_training(self, option: str) -> str | None:
+        """The column that training found for an option such as `source`, if this table has one of that name."""
+        column = self.spelling.trained_columns.get(option)
+        return column if column in self.cells.columns else None
 
     def take(self, rows: Rows) -> "Table":
         return replace(self, cells=self.cells.iloc[rows])

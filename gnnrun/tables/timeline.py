@@ -9,7 +9,7 @@ from gnnrun.data.records import Parts
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import LabelReading, LabelSpec, find_label_columns, read_labels
-from gnnrun.tables.spelling import Column, Spelling
+from gnnrun.tables.spelling import Column, Spelling, TrainedColumns, found_columns
 from gnnrun.tables.splits import NO_SPLIT, find_split
 from gnnrun.tables.table import Table, TableSource
 from gnnrun.tables.times import USUAL_TIMES, Dates, read_times
@@ -49,6 +49,14 @@ class TimelineRows:
     """Those of the time come first."""
     notes: list[str]
     """All that there is to say so far, the notes of the table and of the labels included."""
+    columns_by_option: TrainedColumns = field(default_factory=dict)
+    """Those of the `time`, of the `date` if that stands apart from the time of day, and of the `subject`."""
+
+    @property
+    def inferred_options(self) -> dict[str, object]:
+        """`_has_dates` is no option. It tells those who give new data what the column of times must hold."""
+        found = {"trained_columns": self.columns_by_option, "_has_dates": bool(self.dated)}
+        return self.labels.inferred_options | found
 
 
 def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) -> TimelineRows:
@@ -81,6 +89,8 @@ def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) ->
         splits=split.parts(),
         used_columns=[*used, *split.columns],
         notes=[*table.notes, *times.notes, *labels.notes, *split.notes],
+        columns_by_option=dict(zip(("time", "date"), times.columns, strict=False))
+        | found_columns(subject=subject_column),
     )
 
 

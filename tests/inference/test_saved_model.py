@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 import sample_files
@@ -12,8 +11,7 @@ import torch
 from helpers import result_of, text_table
 from task_examples import every_example
 
-from gnnrun.inference.saved_model import SavedModel, SavedRun
-from gnnrun.store.folders import RunFolder
+from gnnrun import load
 
 pytestmark = pytest.mark.usefixtures("without_plots")
 
@@ -23,53 +21,57 @@ def move_the_files(run):
     options = result_of(run)["config"]["dataset"]
     Path("moved").mkdir()
     return {
-        f"dataset.{key}": shutil.move(value, Path("moved").resolve())
+        key: shutil.move(value, Path("moved").resolve())
         for key, value in options.items()
-        if str(value).endswith(".csv")
+        if str(value).endswith(".csv") and key != "positions"
     }
 
 
 def drop_the_last_rows(files):
     """Edges go, and never nodes, since an edge must not name a node that is missing."""
-    path = files["dataset.edges"] if "dataset.edges" in files else files["dataset.path"]
+    path = files["edges"] if "edges" in files else files["path"]
     text_table(path).iloc[:-3].to_csv(path, index=False)
 
 
 def predicted_by_the_command(gnnrun, run, files):
-    options = [f"{key}={path}" for key, path in files.items()]
+    options = [f"dataset.{key}={path}" for key, path in files.items()]
     gnnrun(f"predict {run} --force --out table.parquet --embeddings embeddings.parquet", *options)
-    return pd.read_parquet("table.parquet"), pd.read_parquet("embeddings.parquet").set_index("id")
+    return pd.read_parquet("table.parquet"), pd.read_parquet("embeddings.parquet")
 
 
 @every_example
 def test_it_loads_without_its_files_and_predicts_what_the_command_does(gnnrun, example):
     run = gnnrun(f"{example()} epochs=2 hidden=8").run
     files = move_the_files(run)
-    saved = SavedRun(RunFolder(run), trust=False)
-    config = saved.result.config
-    loaded = SavedModel(saved, config)
-    assert loaded.model is not None
+    model = load(run)
+    assert_as_in_training(model.predict(**files), run)
 
-    def predict():
-        record = SavedModel(saved, config.with_values(files)).read()
-        return loaded.predict(record)
-
-    assert_as_in_training(predict(), run)
     drop_the_last_rows(files)
-    predictions = predict()
     table, embeddings = predicted_by_the_command(gnnrun, run, files)
-    pd.testing.assert_frame_equal(predictions.table.reset_index(drop=True), table, check_dtype=False)
-    assert predictions.ids.tolist() == embeddings.index.tolist()
-    np.testing.assert_array_equal(predictions.embeddings, embeddings)
+    frames = {name: pd.read_csv(path) for name, path in files.items()}
+    backwards = {name: frame[frame.columns[::-1]].convert_dtypes() for name, frame in frames.items()}
+    random_state = torch.get_rng_state()
+    for tables in (files, frames, backwards):
+        pd.testing.assert_frame_equal(model.predict(**tables), table, check_exact=True)
+        pd.testing.assert_frame_equal(model.embed(**tables), embeddings, check_exact=True)
+    assert torch.equal(torch.get_rng_state(), random_state)
+
+    # The columns that it lists are all that it needs.
+    needed = {name: frame[columns_without_labels(model.inputs[name])] for name, frame in frames.items()}
+    pd.testing.assert_frame_equal(model.embed(**needed), embeddings, check_exact=True)
 
 
-def assert_as_in_training(predictions, run):
-    """The command uses `SavedModel` too, so this is what shows that either is right."""
+def columns_without_labels(table):
+    return [column.name for column in table.columns if column.role != "label"]
+
+
+def assert_as_in_training(table, run):
+    """The command takes the same path, so this is what shows that either is right."""
     if result_of(run)["config"]["task"]["_choice_"] in ("link", "rating"):
         return  # On new data they read what training held out. The next test covers them.
-    keys = [column for column in ("id", "sensor") if column in predictions.table]
+    keys = [column for column in ("id", "sensor") if column in table]
     trained = pd.read_parquet(run / "predictions.parquet").drop(columns="split").set_index(keys)
-    again = predictions.table.drop(columns="split").set_index(keys)
+    again = table.drop(columns="split").set_index(keys)
     in_both = trained.index.intersection(again.index)
     assert len(in_both) > len(trained) / 2
     pd.testing.assert_frame_equal(
@@ -86,9 +88,7 @@ def test_it_proposes_what_the_run_proposes_on_its_own_data(gnnrun, example):
     run = gnnrun(f"{example()} epochs=2 hidden=8").run
     gnnrun(f"predict {run} --top 10 --out own.parquet")
     files = move_the_files(run)
-    saved = SavedRun(RunFolder(run), trust=False)
-    loaded = SavedModel(saved, saved.result.config.with_values(files))
-    table = loaded.predict(loaded.read()).table.reset_index(drop=True)
+    table = load(run).predict(**files)
     pd.testing.assert_frame_equal(table, pd.read_parquet("own.parquet"), check_dtype=False)
 
 

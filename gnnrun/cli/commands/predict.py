@@ -9,7 +9,7 @@ from gnnrun.cli.arguments import Parser, absolute
 from gnnrun.cli.console import say, short
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError, counted
-from gnnrun.inference.export import check_destination, export
+from gnnrun.inference.writing import check_destination, write_table
 
 
 def command(arguments: list[str]) -> int:
@@ -17,6 +17,8 @@ def command(arguments: list[str]) -> int:
     run = open_run(given.run)
     if given.out == given.embeddings:
         raise InputError("Give --out FILE, --embeddings FILE or both, with different names.")
+    if given.out is None and (given.pairs is not None or given.top is not None):
+        raise InputError("--pairs and --top have no effect without --out FILE. Give that too, or leave them out.")
     if given.top is not None and given.top < 1:
         raise InputError("--top must be at least 1.")
     for destination in (given.out, given.embeddings):
@@ -24,13 +26,19 @@ def command(arguments: list[str]) -> int:
             check_destination(destination, given.force)
     changes = read_values(given.overrides, run, given.trust)
     from gnnrun.inference.predict import predict
+    from gnnrun.inference.saved_model import SavedRun
     from gnnrun.tasks.predictors.predictor import Query
 
-    predictions, embeddings = predict(run, changes, Query(given.pairs, given.top), given.trust, say)
+    outputs = predict(SavedRun(run, given.trust), changes, Query(given.pairs, given.top), say)
+    for note in outputs.notes:
+        say(note)
+    tables = {}  # Both are made before either is written, since making one may fail.
     if given.out is not None:
-        _write(predictions, given.out)
+        tables[given.out] = outputs.predictions()
     if given.embeddings is not None:
-        _write(embeddings, given.embeddings)
+        tables[given.embeddings] = outputs.embeddings()
+    for path, table in tables.items():
+        _write(table, path)
     return exit_status.DONE
 
 
@@ -57,5 +65,5 @@ def _path(name: str) -> Path:
 
 
 def _write(table: pd.DataFrame, path: Path) -> None:
-    export(table, path)
+    write_table(table, path)
     say(f"Wrote {counted(len(table), 'row')} to {short(path)}")

@@ -4,16 +4,18 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links, parts_from_masks
 from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, FilePath, LabelCopies
 from gnnrun.system.memory import require_memory
 
-Arrays = Mapping[str, np.ndarray]
+Arrays = Mapping[str, Any]
 
 MASK_KEYS = ("train_mask", "val_mask", "test_mask")
 NODE_KEYS = ("x", "y", "ids", *MASK_KEYS)
@@ -32,11 +34,11 @@ class ArraySpec:
     class_order: ClassOrder = "training"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class UserArrays(Dataset):
     """An .npz file with `x`, or with `edge_index` and `y`. It may also have `edge_weight`, `ids` and masks."""
 
-    path: FilePath
+    path: FilePath | Arrays
     directed: bool = False
     scaling: Scaling = "standard"
     label_copies: LabelCopies = "drop"
@@ -44,6 +46,9 @@ class UserArrays(Dataset):
 
     def read(self) -> Network:
         return read_arrays(self.spec(self.path))
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling=self.scaling, directed=self.directed)
 
     def spec(self, source: str | Path | Arrays) -> ArraySpec:
         """These options, for reading `source`."""

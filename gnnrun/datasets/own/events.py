@@ -1,6 +1,6 @@
 """`dataset=events`: the user's log of time, sensor, value and activity, with a row for each report of a sensor."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,20 @@ from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Events, stretches
 from gnnrun.datasets.own.lookalikes import lookalike_notes
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import ClassOrder, Count, FilePath, Positive
+from gnnrun.options import ClassOrder, Count, Positive
 from gnnrun.tables import cells
 from gnnrun.tables.labels import LabelSpec, LabelType
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.spelling import (
+    Blanks,
+    Column,
+    ColumnOption,
+    Decimal,
+    LabelOption,
+    Spelling,
+    TrainedColumns,
+    found_columns,
+)
+from gnnrun.tables.table import Table, TableOption, TableSource
 from gnnrun.tables.timeline import TimelineRows, TimelineSpec, read_timeline
 from gnnrun.tables.times import Dates
 
@@ -38,14 +47,14 @@ class EventSpec:
     gap: float | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class EventTable(Dataset):
     """A model sees `window` events at a time, and a new window starts every `stride` events.
 
     No window spans a silence longer than `gap`.
     """
 
-    path: FilePath
+    path: TableOption
     time: ColumnOption | None = None
     dates: Dates = "auto"
     subject: ColumnOption | None = None
@@ -65,6 +74,7 @@ class EventTable(Dataset):
     missing_labels: Blanks | None = None
     class_order: ClassOrder = "training"
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
 
     def read(self) -> Events:
         return read_events(self.spec(self.path))
@@ -79,6 +89,7 @@ class EventTable(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_columns=self.trained_columns,
             ),
             labels=LabelSpec(
                 label=self.label,
@@ -124,7 +135,9 @@ def read_events(spec: EventSpec) -> Events:
 
     rows = replace(rows, notes=rows.notes + table.unused([*rows.used_columns, sensor_column, value_column]))
     events = events_of(rows, sensor_column, value_column, window=spec.window, stride=spec.stride, gap=spec.gap)
-    return replace(events, label_problem=rows.labels.problem, inferred_options=rows.labels.inferred_options)
+    columns = rows.columns_by_option | found_columns(sensor=sensor_column, value=value_column)
+    inferred_options = rows.inferred_options | {"trained_columns": columns}
+    return replace(events, label_problem=rows.labels.problem, inferred_options=inferred_options)
 
 
 def events_of(

@@ -1,21 +1,22 @@
 """`dataset=ratings`: the user's table of (user, item, rating)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Dataset, Ratings
+from gnnrun.datasets.own.edges.pairs import spelling_of_pairs
 from gnnrun.datasets.own.rating_columns import Role, read_roles
 from gnnrun.errors import InputError, counted
-from gnnrun.options import FilePath, Layout
+from gnnrun.options import Layout
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_quantities
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.table import Table, TableOption, TableSource
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,11 +33,11 @@ class RatingSpec:
     predicting: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RatingTable(Dataset):
     """One rating a row. The columns are found by their usual names, or else are the first three."""
 
-    path: FilePath
+    path: TableOption
     user: ColumnOption | None = None
     item: ColumnOption | None = None
     rating: ColumnOption | None = None
@@ -48,6 +49,7 @@ class RatingTable(Dataset):
     day_first: bool | None = None
     missing: Blanks | None = None
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
 
     def read(self) -> Ratings:
         return read_ratings(self.spec(self.path))
@@ -62,6 +64,7 @@ class RatingTable(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_columns=self.trained_columns,
             ),
             user=self.user,
             item=self.item,
@@ -99,14 +102,17 @@ def read_ratings(spec: RatingSpec) -> Ratings:
     notes.append(f"Users are in the column {user_column}, items in {item_column}, and ratings in {rating_column}.")
     notes += split.notes
     notes += table.unused([*columns, *split.columns])
-    return ratings_of(
+    ratings = ratings_of(
         cells.ids(table, user_column), cells.ids(table, item_column), values[is_rated], split.codes, notes
     )
+    return replace(ratings, inferred_options={"trained_columns": dict(zip(chosen, columns, strict=True))})
 
 
-def read_pairs(source: TableSource) -> PairTable:
-    """A table of users and items whose ratings are to be predicted."""
-    table, (user_column, item_column) = read_roles(source, Spelling(), {"user": None, "item": None}, "auto")
+def read_pairs(source: TableSource, ratings: Ratings | None = None) -> PairTable:
+    """A table of users and items whose ratings are to be predicted from `ratings`."""
+    chosen: dict[Role, Column | None] = {"user": None, "item": None}
+    spelling = Spelling() if ratings is None else spelling_of_pairs(ratings)
+    table, (user_column, item_column) = read_roles(source, spelling, chosen, "auto")
     return PairTable(table, user_column, item_column)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,13 +10,22 @@ from gnnrun.data.hashing import row_hashes
 from gnnrun.data.records import Dataset, Labels, numbered
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError, counted
-from gnnrun.options import FilePath, LabelCopies, RowOrder
+from gnnrun.options import LabelCopies, RowOrder
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.positions import read_positions
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, ColumnsOption, Decimal, Spelling
+from gnnrun.tables.spelling import (
+    Blanks,
+    Column,
+    ColumnOption,
+    ColumnsOption,
+    Decimal,
+    Spelling,
+    TrainedColumns,
+    found_columns,
+)
 from gnnrun.tables.splits import NO_SPLIT, SplitColumns, find_split, parts_of
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.table import Table, TableOption, TableSource
 
 USUAL_X = ("x", "longitude")
 USUAL_Y = ("y", "latitude")
@@ -38,7 +48,7 @@ class ScanSpec:
     predicting: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ScanTable(Dataset):
     """Where a scan was taken is in the columns x and y, or longitude and latitude, in metres.
 
@@ -46,10 +56,10 @@ class ScanTable(Dataset):
     where the access points are.
     """
 
-    path: FilePath
+    path: TableOption
     unheard: float = 100
     ignore: ColumnsOption = field(default_factory=list)
-    positions: FilePath | None = None
+    positions: TableOption | None = None
     split: ColumnOption | None = None
     row_order: RowOrder = "content"
     label_copies: LabelCopies = "drop"
@@ -59,6 +69,7 @@ class ScanTable(Dataset):
     day_first: bool | None = None
     missing: Blanks | None = None
     predicting: bool = False
+    training_files: ClassVar = ("positions",)
 
     def read(self) -> Scans:
         return read_scans(self.spec(self.path))
@@ -106,6 +117,7 @@ def read_scans(spec: ScanSpec) -> Scans:
         places=_places(table, place_columns),
         drops_label_copies=spec.label_copies == "drop",
         notes=(*table.notes, summary, *split.notes, *table.unused([*used, *sensors])),
+        inferred_options={"trained_columns": _found_columns(table)},
     )
     if spec.positions is not None and not spec.predicting:
         scans = replace(scans, positions=read_positions(spec.positions, sensors, spec.spelling))
@@ -116,6 +128,16 @@ def _find_each(table: Table, *usual_names: tuple[str, ...]) -> list[str]:
     """A column for each group of names, skipping the groups that match none."""
     found = [table.find(*names) for names in usual_names]
     return [column for column in found if column is not None]
+
+
+def _found_columns(table: Table) -> TrainedColumns:
+    return found_columns(
+        id=table.find("id"),
+        x=table.find(*USUAL_X),
+        y=table.find(*USUAL_Y),
+        building=table.find(*USUAL_BUILDINGS),
+        floor=table.find(*USUAL_FLOORS),
+    )
 
 
 def _ids(table: Table, id_column: str | None) -> np.ndarray:

@@ -1,7 +1,7 @@
 """`dataset=series`: the user's table of readings, with a row for each time and a column for each channel."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -10,13 +10,22 @@ from gnnrun.data.sensors import Series, stretches
 from gnnrun.datasets.own.sensor_columns import SensorColumns, found_sensors, mapped_sensors
 from gnnrun.datasets.own.sensor_links import read_distances, read_sensor_links
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.options import ClassOrder, Count, FilePath, LabelCopies, Layout, Positive
+from gnnrun.options import ClassOrder, Count, LabelCopies, Layout, Positive
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_readings
 from gnnrun.tables.labels import LabelSpec, LabelType
 from gnnrun.tables.positions import read_positions
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, ColumnsOption, Decimal, LabelOption, Spelling
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.spelling import (
+    Blanks,
+    Column,
+    ColumnOption,
+    ColumnsOption,
+    Decimal,
+    LabelOption,
+    Spelling,
+    TrainedColumns,
+)
+from gnnrun.tables.table import Table, TableOption, TableSource
 from gnnrun.tables.timeline import TimelineRows, TimelineSpec, read_timeline
 from gnnrun.tables.times import Dates
 
@@ -46,7 +55,7 @@ class SeriesSpec:
     label_copies: LabelCopies = "drop"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SeriesTable(Dataset):
     """A model sees `window` rows at a time, and a new window starts every `stride` rows.
 
@@ -55,7 +64,7 @@ class SeriesTable(Dataset):
     from which a graph of the sensors can be built.
     """
 
-    path: FilePath
+    path: TableOption
     time: ColumnOption | None = None
     dates: Dates = "auto"
     subject: ColumnOption | None = None
@@ -68,9 +77,9 @@ class SeriesTable(Dataset):
     sensors: Sensors = "auto"
     features: ColumnsOption | None = None
     ignore: ColumnsOption = field(default_factory=list)
-    positions: FilePath | None = None
-    distances: FilePath | None = None
-    edges: FilePath | None = None
+    positions: TableOption | None = None
+    distances: TableOption | None = None
+    edges: TableOption | None = None
     layout: Layout = "auto"
     label_copies: LabelCopies = "drop"
     header: bool | None = None
@@ -81,6 +90,8 @@ class SeriesTable(Dataset):
     missing_labels: Blanks | None = None
     class_order: ClassOrder = "training"
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
+    training_files: ClassVar = ("positions", "distances", "edges")
 
     def read(self) -> Series:
         return read_series(self.spec(self.path))
@@ -111,6 +122,7 @@ class SeriesTable(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_columns=self.trained_columns,
             ),
             labels=LabelSpec(
                 label=self.label,
@@ -209,7 +221,7 @@ def _period(rows: TimelineRows) -> float:
 def _inferred_options(rows: TimelineRows, columns: SensorColumns) -> dict[str, object]:
     """A new recording is read with the same sensors. It needs no tables about them, since their graph is saved."""
     return {
-        **rows.labels.inferred_options,
+        **rows.inferred_options,
         "sensors": columns.by_sensor,
         "positions": None,
         "edges": None,

@@ -8,14 +8,14 @@ import pandas as pd
 from gnnrun.data.records import Collection, Dataset
 from gnnrun.datasets.own.molecule_features import AtomFeatures, Molecule, molecule_graphs
 from gnnrun.errors import counted
-from gnnrun.options import ClassOrder, FilePath, RowOrder
+from gnnrun.options import ClassOrder, RowOrder
 from gnnrun.system.extras import require_extra
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import LabelSpec, LabelType, find_label_columns, read_labels
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling, found_columns
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.table import Table, TableOption, TableSource
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,11 +33,11 @@ class MoleculeSpec:
     predicting: bool = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Smiles(Dataset):
     """One molecule a row. Rows with the same molecule, or with its stereoisomers, stay in one part of a drawn split."""
 
-    path: FilePath
+    path: TableOption
     smiles: ColumnOption = "smiles"
     id: ColumnOption | None = None
     label: LabelOption | None = None
@@ -98,6 +98,7 @@ def read_molecules(spec: MoleculeSpec) -> Collection:
     table = table.take(order)
     molecules = _parse(table, smiles_column)
     labels = read_labels(table, label_columns, spec.labels)
+    columns = found_columns(smiles=smiles_column, id=None if id_column == smiles_column else id_column)
     summary = f"{table.name}: {counted(len(table), 'molecule')}."
     return replace(
         molecule_graphs(molecules, table[id_column].to_numpy(dtype=object), spec.atom_features),
@@ -106,7 +107,7 @@ def read_molecules(spec: MoleculeSpec) -> Collection:
         file_order=np.argsort(order),
         labels=labels.labels,
         label_problem=labels.problem,
-        inferred_options=labels.inferred_options,
+        inferred_options=labels.inferred_options | {"trained_columns": columns},
         notes=(*table.notes, summary, *split.notes, *table.unused([*used, *split.columns]), *labels.notes),
     )
 

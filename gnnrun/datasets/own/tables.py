@@ -15,11 +15,20 @@ from gnnrun.datasets.own.nodes.opening import open_nodes
 from gnnrun.datasets.own.nodes.read import Nodes, describe_nodes, read_nodes
 from gnnrun.datasets.own.nodes.spec import Featureless, NodeSpec
 from gnnrun.errors import InputError
-from gnnrun.options import ClassOrder, FilePath, LabelCopies, RowOrder
+from gnnrun.options import ClassOrder, LabelCopies, RowOrder
 from gnnrun.tables.labels import LabelSpec, LabelType
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, ColumnsOption, Decimal, LabelOption, Spelling
+from gnnrun.tables.spelling import (
+    Blanks,
+    Column,
+    ColumnOption,
+    ColumnsOption,
+    Decimal,
+    LabelOption,
+    Spelling,
+    TrainedColumns,
+)
 from gnnrun.tables.splits import NO_COLUMN
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.table import Table, TableOption, TableSource
 
 NODE_OPTIONS = ("id", "label", "features", "ignore", "categorical", "coordinates", "node_type", "graph_id")
 EDGE_OPTIONS = (
@@ -44,8 +53,8 @@ class UserTables(Dataset):
     The reading is done by `read_nodes` and `read_edges`. This class hands each its options, and joins the results.
     """
 
-    nodes: FilePath | pd.DataFrame | None = None
-    edges: FilePath | pd.DataFrame | None = None
+    nodes: TableOption | None = None
+    edges: TableOption | None = None
     # The nodes.
     id: ColumnOption | None = None
     label: LabelOption | None = None
@@ -76,7 +85,7 @@ class UserTables(Dataset):
     repeated_edges: RepeatedEdges = "all"
     # Many graphs.
     graph_id: ColumnOption | None = None
-    graphs: FilePath | pd.DataFrame | None = None
+    graphs: TableOption | None = None
     # How the files are written.
     header: bool | None = None
     encoding: str | None = None
@@ -86,6 +95,7 @@ class UserTables(Dataset):
     missing_labels: Blanks | None = None
     # Set by the runner, when the files are new data for a trained model.
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
 
     def read(self) -> Network | Collection:
         nodes, edges = self._read_nodes_and_edges()
@@ -144,16 +154,24 @@ class UserTables(Dataset):
         raise InputError("dataset=csv needs dataset.nodes=FILE, dataset.edges=FILE, or both.")
 
     def _refuse_idle_options(self, has_nodes: bool, has_edges: bool) -> None:
+        if self.predicting:  # The options are those of training, which may have had a table more.
+            self._require_nodes_of_training(has_nodes)
+            return
         if not has_edges:
             for option in EDGE_OPTIONS:
                 self._refuse_if_set(option, without="edges")
         if not has_nodes:
             for option in NODE_OPTIONS:
                 self._refuse_if_set(option, without="nodes")
-        if not has_nodes and self.edge_split is not None and not self.predicting:
+        if not has_nodes and self.edge_split is not None:
             self._refuse_if_set("split", without="nodes")
         if self.graph_id is None:
             self._refuse_if_set("graphs", without="graph_id")
+
+    def _require_nodes_of_training(self, has_nodes: bool) -> None:
+        describes_nodes = self.graph_id is not None or self.node_type not in (None, NO_COLUMN) or self.coordinates
+        if not has_nodes and describes_nodes:
+            raise InputError("The model was trained with a table of nodes. Give dataset.nodes=FILE too.")
 
     def _refuse_if_set(self, option: str, without: str) -> None:
         value = getattr(self, option)
@@ -244,6 +262,7 @@ class UserTables(Dataset):
             decimal=self.decimal,
             day_first=self.day_first,
             missing=self.missing,
+            trained_columns=self.trained_columns,
         )
 
 

@@ -12,12 +12,12 @@ from gnnrun.data.records import Dataset, Links, Network
 from gnnrun.datasets.own.lookalikes import lookalike_notes
 from gnnrun.datasets.own.triple_columns import ROLES, USUAL_NAMES, has_no_header, triple_columns
 from gnnrun.errors import InputError, counted
-from gnnrun.options import FilePath, Layout
+from gnnrun.options import Layout
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
 from gnnrun.tables.splits import NO_COLUMN, TEST, TRAIN, VAL, earliest_parts, find_split, parts_of
-from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.table import Table, TableOption, TableSource
 
 FILE_STEMS = {TRAIN: ("train",), VAL: ("valid", "val", "dev"), TEST: ("test",)}
 """What the file of each part may be called in a folder."""
@@ -41,11 +41,11 @@ class TripleSpec:
         return self.head, self.relation, self.tail
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Triples(Dataset):
     """`path` is one table, or a folder with the tables train, valid and test."""
 
-    path: FilePath
+    path: TableOption
     head: ColumnOption | None = None
     relation: ColumnOption | None = None
     tail: ColumnOption | None = None
@@ -57,6 +57,7 @@ class Triples(Dataset):
     day_first: bool | None = None
     missing: Blanks | None = None
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
 
     def read(self) -> Network:
         return read_triples(self.spec(self.path))
@@ -71,6 +72,7 @@ class Triples(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_columns=self.trained_columns,
             ),
             head=self.head,
             relation=self.relation,
@@ -90,7 +92,7 @@ def read_triples(spec: TripleSpec) -> Network:
     split = find_split(table, NO_COLUMN if spec.predicting else spec.split, columns)
     network = knowledge_graph(triples, split.codes)
     notes = [*table.notes, _note_on_columns(columns), *split.notes, *table.unused([*columns, *split.columns])]
-    return replace(network, notes=(*notes, *network.notes))
+    return _described(network, columns, notes)
 
 
 def knowledge_graph(triples: pd.DataFrame, splits: list[np.ndarray]) -> Network:
@@ -128,7 +130,12 @@ def _read_folder(folder: Path, spec: TripleSpec) -> Network:
     notes += train.unused(columns)
     part_of_row = np.repeat(list(paths), [len(frame) for frame in frames])
     network = knowledge_graph(pd.concat(frames), [part_of_row])
-    return replace(network, notes=(*notes, *network.notes))
+    return _described(network, columns, notes)
+
+
+def _described(network: Network, columns: list[str], notes: list[str]) -> Network:
+    inferred_options = {"trained_columns": dict(zip(ROLES, columns, strict=True))}
+    return replace(network, notes=(*notes, *network.notes), inferred_options=inferred_options)
 
 
 def _files_by_part(folder: Path) -> dict[int, Path]:

@@ -1,6 +1,6 @@
 """ESOL (Delaney 2004): the solubility of small molecules in water."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -25,15 +25,18 @@ class ESOL(Dataset):
     predicting: bool = False
     url: ClassVar[str] = f"https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/{FILE_NAME}"
 
+    def table_reader(self) -> Dataset:
+        return self._molecules("", id_column=None)
+
     def read(self) -> Collection:
         if self.path is not None:
-            return self._read_molecules(self.path, id_column=None)
+            return self._molecules(self.path, id_column=None).read()
         folder = Path(self.data_dir, "MoleculeNet", "esol", "raw")
         fetch(folder, [Source(self.url, [FILE_NAME])])
-        return self._read_molecules(str(folder / FILE_NAME), ID_COLUMN)
+        return self._molecules(str(folder / FILE_NAME), ID_COLUMN).read()
 
-    def _read_molecules(self, path: str, id_column: str | None) -> Collection:
-        molecules = Smiles(
+    def _molecules(self, path: str, id_column: str | None) -> Smiles:
+        return Smiles(
             path=path,
             id=id_column,
             label=LABEL_COLUMN,
@@ -41,6 +44,4 @@ class ESOL(Dataset):
             atom_features=self.atom_features,
             row_order="file",
             predicting=self.predicting,
-        ).read()
-        # What was inferred are options of `Smiles`, which this class does not take.
-        return replace(molecules, inferred_options={})
+        )

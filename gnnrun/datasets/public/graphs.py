@@ -14,6 +14,7 @@ from pydantic import Field
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Collection, Dataset, Labels, Network, numbered
 from gnnrun.datasets.download.fetching import Source
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.pyg.graphs import collection_from_pyg
 from gnnrun.datasets.pyg.loading import load_published
 from gnnrun.errors import InputError
@@ -37,6 +38,9 @@ class TU(Dataset):
     name: Annotated[str, Field(pattern=r"^\w[\w-]*$")]
     attributes: bool = False
     data_dir: FilePath
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling="standard", graph_id="graph")
 
     def read(self) -> Collection:
         from torch_geometric.datasets import TUDataset
@@ -66,6 +70,9 @@ class Shapes(Dataset):
     points: Annotated[int, Field(ge=4, le=10_000)] = 128
     clouds: Annotated[Count, Field(le=1000)] = 10
     data_dir: FilePath
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables(graph_id="graph", coordinates=["x", "y", "z"])
 
     def read(self) -> Collection:
         from torch_geometric.datasets import GeometricShapes

@@ -16,7 +16,7 @@ import pandas as pd
 from gnnrun.data.records import Dataset, Labels
 from gnnrun.data.sensors import Events
 from gnnrun.datasets.download.fetching import require_files
-from gnnrun.datasets.own.events import events_of
+from gnnrun.datasets.own.events import EventTable, events_of
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath, Positive
 from gnnrun.tables import cells
@@ -46,6 +46,9 @@ class CASAS(Dataset):
     gap: Positive | None = None
     data_dir: FilePath
 
+    def table_reader(self) -> Dataset:
+        return EventTable(path="", window=self.window, stride=self.stride, gap=self.gap)
+
     def read(self) -> Events:
         table = _read_casas_log(self._log_path())
         activities = cells.categories(table, "label")
@@ -73,6 +76,9 @@ class Ordonez(Dataset):
     stride: Count = 5
     gap: Positive | None = None
     data_dir: FilePath
+
+    def table_reader(self) -> Dataset:
+        return EventTable(path="", window=self.window, stride=self.stride, gap=self.gap)
 
     def read(self) -> Events:
         path = self._log_path()

@@ -28,6 +28,9 @@ class UMLS(Dataset):
     data_dir: FilePath
     url: ClassVar[str] = "https://github.com/TimDettmers/ConvE/raw/master/umls.tar.gz"
 
+    def table_reader(self) -> Dataset:
+        return Triples(path="")
+
     def read(self) -> Network:
         folder = Path(self.data_dir, "kg-triples", "umls")
         fetch(folder, [Source(self.url, UMLS_FILES)])
@@ -43,6 +46,9 @@ class AIFB(Dataset):
 
     data_dir: FilePath
     url: ClassVar[str] = "https://data.dgl.ai/dataset/aifb.tgz"
+
+    def table_reader(self) -> Dataset:
+        return Triples(path="")
 
     def read(self) -> Network:
         require_extra("rdflib", "rdf")  # Before a download that would be of no use.

@@ -26,6 +26,9 @@ class MovieLens(Dataset):
     data_dir: FilePath
     url: ClassVar[str] = "https://files.grouplens.org/datasets/movielens/ml-100k.zip"
 
+    def table_reader(self) -> Dataset:
+        return RatingTable(path="")
+
     def read(self) -> Ratings:
         if self.path is not None:
             return RatingTable(path=self.path).read()

@@ -12,6 +12,7 @@ import numpy as np
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
 from gnnrun.data.records import Dataset, Labels, Network, numbered
 from gnnrun.datasets.download.fetching import Source
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.pyg.graphs import network_from_pyg
 from gnnrun.datasets.pyg.loading import load_published
 from gnnrun.datasets.pyg.typed_graphs import network_from_typed
@@ -48,6 +49,9 @@ class WebKB(Dataset):
     directed: bool = True
     data_dir: FilePath
 
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling=self.scaling, directed=self.directed)
+
     def read(self) -> Network:
         from torch_geometric import datasets
 
@@ -72,6 +76,9 @@ class Heterophilous(Dataset):
     scaling: Scaling = "none"
     data_dir: FilePath
 
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling=self.scaling)
+
     def read(self) -> Network:
         from torch_geometric.datasets import HeterophilousGraphDataset
 
@@ -90,6 +97,9 @@ class Amazon(Dataset):
     scaling: Scaling = "none"
     data_dir: FilePath
 
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling=self.scaling)
+
     def read(self) -> Network:
         from torch_geometric import datasets
 
@@ -101,6 +111,9 @@ class Amazon(Dataset):
 
 class Digits(Dataset):
     """scikit-learn's 8×8 handwritten digits, with pixels between 0 and 1. They have no edges, and need no download."""
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables()
 
     def read(self) -> Network:
         from sklearn.datasets import load_digits

@@ -15,6 +15,7 @@ from scipy import sparse
 from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
 from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
 from gnnrun.datasets.download.fetching import Source, fetch_and_read
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.options import FilePath
 
 PICKLES = ("x", "tx", "allx", "y", "ty", "ally", "graph")
@@ -33,6 +34,9 @@ class Planetoid(Dataset):
     scaling: Scaling = "rows"
     data_dir: FilePath
     url: ClassVar[str] = "https://github.com/kimiyoung/planetoid/raw/master/data"
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables(scaling=self.scaling)
 
     def read(self) -> Network:
         folder = Path(self.data_dir, "Planetoid", self.name, "raw")

@@ -5,6 +5,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -22,6 +23,7 @@ from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.positions import read_positions
 from gnnrun.tables.spelling import Spelling
+from gnnrun.tables.table import TableOption, TableSource
 
 DSADS_PUBLISHER = "https://archive.ics.uci.edu/dataset/256"
 DSADS_UNITS = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
@@ -151,13 +153,13 @@ class Refit(Dataset):
     """
 
     house: Count = 2
-    path: FilePath | None = None
+    path: TableOption | None = None
     window: Count = 121
     stride: Count = 2
     data_dir: FilePath
 
     def read(self) -> Series:
-        readings = pd.concat([_read_refit_month(path) for path in self._paths()]).sort_index()
+        readings = pd.concat([_read_refit_month(month) for month in self._months()]).sort_index()
         time = readings.index.to_numpy()
         total = readings["total"].replace(0, np.nan).to_numpy()
         is_outage = np.isnan(total)
@@ -177,15 +179,15 @@ class Refit(Dataset):
             notes=(f"Left out {counted(int(is_outage.sum()), 'row')} of outage.",),
         )
 
-    def _paths(self) -> list[Path]:
-        if self.path:
-            return [Path(self.path)]
+    def _months(self) -> Sequence[TableSource]:
+        if self.path is not None:
+            return [self.path]
         return require_files(Path(self.data_dir, "refit-1min"), f"REFIT_House{self.house}_*", REFIT_PUBLISHER)
 
 
-def _read_refit_month(path: Path) -> pd.DataFrame:
+def _read_refit_month(source: TableSource) -> pd.DataFrame:
     """The main meter as `total`, and the appliances, indexed by seconds since 1970."""
-    table = read_table(path, Spelling(), ["Time", "Aggregate"])
+    table = read_table(source, Spelling(), ["Time", "Aggregate"])
     time_column = table.column("Time", "the time")
     total_column = table.column("Aggregate", "the meter")
     appliances = [column for column in table.columns if column not in (time_column, total_column)]
@@ -202,7 +204,7 @@ class LosLoop(Dataset):
     The file has no times. It starts at midnight on 1 March 2012, and another `path` is taken to start then too.
     """
 
-    path: FilePath | None = None
+    path: TableOption | None = None
     window: Count = 12
     stride: Count = 1
     data_dir: FilePath
@@ -210,7 +212,7 @@ class LosLoop(Dataset):
 
     def read(self) -> Series:
         if self.path is not None:
-            return self._read_speeds(Path(self.path))
+            return self._read_speeds(self.path)
         folder = Path(self.data_dir, "los-loop")
         fetch(folder, [Source(self.url, [LOS_SPEEDS, LOS_ADJACENCY])])
         speeds = self._read_speeds(folder / LOS_SPEEDS)
@@ -219,8 +221,8 @@ class LosLoop(Dataset):
             positions = read_positions(folder / LOS_POSITIONS, speeds.sensors, Spelling())
         return replace(speeds, links=_read_adjacency(folder / LOS_ADJACENCY), positions=positions)
 
-    def _read_speeds(self, path: Path) -> Series:
-        table = read_table(path, Spelling(header=True))
+    def _read_speeds(self, source: TableSource) -> Series:
+        table = read_table(source, Spelling(header=True))
         speeds = np.stack([cells.numbers(table, sensor) for sensor in table.columns], axis=1)
         return Series(
             values=speeds[:, :, None],

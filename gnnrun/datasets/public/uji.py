@@ -22,6 +22,9 @@ class UJI(Dataset):
     data_dir: FilePath
     predicting: bool = False
 
+    def table_reader(self) -> Dataset:
+        return ScanTable(path="", row_order="file")
+
     def read(self) -> Scans:
         if self.path is not None:
             return ScanTable(path=self.path, row_order="file", predicting=self.predicting).read()

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from gnnrun.data.arrays import ArrayFeatures, merge_links
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.options import Count, Seed
 
 ROLES = ("base", "middle", "bottom", "top")
@@ -28,6 +29,9 @@ class BAShapes(Dataset):
     base: Annotated[int, Field(ge=10, le=100_000)] = 300
     houses: Annotated[Count, Field(le=100_000)] = 80
     graph_seed: Seed = 0
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables()
 
     def read(self) -> Network:
         roles = np.concatenate([np.zeros(self.base, dtype=np.int64), np.tile(HOUSE_ROLES, self.houses)])

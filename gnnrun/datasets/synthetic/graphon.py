@@ -9,6 +9,7 @@ from pydantic import Field
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.options import NonNegative, Seed
 from gnnrun.system.memory import require_memory
 
@@ -41,6 +42,9 @@ class Graphon(Dataset):
     density: Annotated[float, Field(gt=0, le=1)] = 0.3
     noise: NonNegative = 1.0
     graph_seed: Seed = 0
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables()
 
     def read(self) -> Network:
         graphon = GRAPHONS[self.kind]

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
+from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError
 from gnnrun.options import Count, NonNegative, Positive, Seed, Unit
 from gnnrun.system.memory import require_memory
@@ -28,6 +29,9 @@ class BlockModel(Dataset):
     dimensions: Count = 16
     signal: NonNegative = 1.0
     graph_seed: Seed = 0
+
+    def table_reader(self) -> Dataset:
+        return ArrayTables()
 
     def read(self) -> Network:
         num_edges = round(self.size * self.degree / 2)

@@ -92,7 +92,7 @@ def cut_parts(timeline: Timeline, cut: Cut, rows: Parts) -> Windows:
     if timeline.labels is not None and not cut.horizon:
         starts = starts[timeline.labels.known[starts + cut.label_offset(timeline.window)]]
     for code, part in enumerate(PARTS):
-        if code not in part_of_row[starts]:
+        if len(rows[part]) and code not in part_of_row[starts]:  # A refit holds no rows out.
             raise _no_window_fits(timeline, cut, part)
     return _with_latest(timeline, cut, starts, part_of_row)
 

@@ -1,6 +1,7 @@
 """Parquet files and DataFrames, whose columns have names and types already. Numbers and dates stay what they are."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -53,8 +54,12 @@ def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty:
     levels = [level for level in frame.index.names if level is not None and level not in frame.columns]
     if levels:
         frame = frame.reset_index(levels)
-    columns = [(str(column), _to_arrow(values)) for column, values in frame.items()]
-    return _as_table(columns, name, spelling, may_be_empty)
+    labels = frame.columns.tolist()
+    # pandas numbers the columns of a file without a header from 0, and gnnrun from 1.
+    has_header = 0 not in labels or not all(isinstance(label, int) for label in labels)
+    names = [str(label if has_header else label + 1) for label in labels]
+    columns = zip(names, (_to_arrow(values) for _, values in frame.items()), strict=True)
+    return replace(_as_table(columns, name, spelling, may_be_empty), has_header=has_header)
 
 
 def _to_arrow(values: pd.Series) -> ArrowColumn:

@@ -13,6 +13,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Parts, Record
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.models.model import Head, Model, Shape
+from gnnrun.tables.table import TableSource
 from gnnrun.tasks.objectives.objective import Objective
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 
@@ -81,6 +82,11 @@ class Predictor(ABC, Generic[Data]):
     @abstractmethod
     def predict(self, model: Model, data: Data) -> Predictions: ...
 
+    def embed(self, model: Model, data: Data) -> tuple[np.ndarray, Tensor]:
+        """The ids and the embeddings of `predict`. A subclass whose table takes long to make spares that here."""
+        predictions = self.predict(model, data)
+        return predictions.ids, predictions.embeddings
+
     @abstractmethod
     def notes(self, data: Data) -> list[str]:
         """What was done to the data that the user should know."""
@@ -92,10 +98,14 @@ def split_column(parts: Parts | None, num_items: int) -> np.ndarray | str:
 
 
 class Query(NamedTuple):
-    """What `gnnrun predict` may ask besides the usual table: a file of pairs to score, or the best `top` for each."""
+    """What `gnnrun predict` may ask besides the usual table: a table of pairs to score, or the best `top` for each."""
 
-    pairs: str | None = None
+    pairs: TableSource | None = None
     top: int | None = None
+
+    @property
+    def is_asked(self) -> bool:
+        return self.pairs is not None or self.top is not None
 
 
 @runtime_checkable

@@ -19,6 +19,7 @@ from gnnrun.models.heads.rating import AskedRatings, RatingHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.models.readout.pooling import pool
 from gnnrun.tables import cells
+from gnnrun.tables.table import TableSource
 from gnnrun.tasks.items import find_item
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
@@ -78,7 +79,10 @@ class RatingPredictor(Predictor[RatingData]):
     def predict(self, model: Model, data: RatingData) -> Predictions:
         """Each user's best unseen items."""
         table = self._best_items(model, data.signals, USUAL_TOP)
-        return Predictions(table, data.signals.ratings.users, self.user_embeddings(model, data))
+        return Predictions(table, *self.embed(model, data))
+
+    def embed(self, model: Model, data: RatingData) -> tuple[np.ndarray, Tensor]:
+        return data.signals.ratings.users, self.user_embeddings(model, data)
 
     def answer(self, model: Model, data: RatingData, query: Query) -> pd.DataFrame:
         """From all of each user's ratings, those that training held out too."""
@@ -154,8 +158,8 @@ class RatingPredictor(Predictor[RatingData]):
             embeddings.append(pool(model(graph).embeddings, graph, "mean"))
         return torch.cat(embeddings)
 
-    def _pairs(self, model: Model, signals: RatingSignals, path: str) -> pd.DataFrame:
-        user, item = self._read_pairs(signals, path)
+    def _pairs(self, model: Model, signals: RatingSignals, pairs: TableSource) -> pd.DataFrame:
+        user, item = self._read_pairs(signals, pairs)
         # A rating that is asked for is not among the inputs.
         num_codes = len(signals.item_ids) + 1
         is_asked = np.isin(signals.ratings.user * num_codes + signals.item, user * num_codes + item)
@@ -163,8 +167,8 @@ class RatingPredictor(Predictor[RatingData]):
         estimates = self.estimates(model, signals, shown, user, item)
         return _table_of_trained_items(signals, user, item, prediction=self.in_range(estimates))
 
-    def _read_pairs(self, signals: RatingSignals, path: str) -> tuple[np.ndarray, np.ndarray]:
-        table, user_column, item_column = read_pairs(path)
+    def _read_pairs(self, signals: RatingSignals, pairs: TableSource) -> tuple[np.ndarray, np.ndarray]:
+        table, user_column, item_column = read_pairs(pairs, signals.ratings)
         user = cells.positions_of(table[user_column], pd.Series(signals.ratings.users, dtype="str"))
         item = cells.positions_of(table[item_column], pd.Series(signals.item_ids, dtype="str"))
         table.refuse(

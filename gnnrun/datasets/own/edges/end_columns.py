@@ -18,9 +18,14 @@ SHARED_IDS = 0.3
 
 
 def find_end_columns(table: Table, spec: EdgeSpec, skipped: str | None = None) -> Ends:
-    """The columns that the user named, or else a guess. `skipped` is a column that serves another purpose."""
-    source = table.chosen(spec.source, "dataset.source", *SOURCES)
-    target = table.chosen(spec.target, "dataset.target", *TARGETS)
+    """The columns that the user named, or those of training, or a guess. The column `skipped` has another use."""
+    source = table.as_in_training("source")
+    target = table.as_in_training("target")
+    if spec.source is None and spec.target is None and source is not None and target is not None:
+        return Ends(source, target)
+
+    source = table.find(*SOURCES) if spec.source is None else table.column(spec.source, "dataset.source")
+    target = table.find(*TARGETS) if spec.target is None else table.column(spec.target, "dataset.target")
     taken = [skipped, ROW_NAMES, table.find(spec.weight, "weight"), *table.find_each([spec.edge_type, spec.edge_label])]
     free = [column for column in table.columns if column not in taken]
     may_guess = spec.layout != "plain"

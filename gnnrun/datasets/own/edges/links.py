@@ -8,6 +8,7 @@ import numpy as np
 
 from gnnrun.data.records import EdgeRows, Features, Links
 from gnnrun.datasets.own.edges.columns import EdgeColumns, find_edge_columns
+from gnnrun.datasets.own.edges.end_types import find_type_columns
 from gnnrun.datasets.own.edges.ends import Ends
 from gnnrun.datasets.own.edges.merging import merge_into_first_rows, merge_keeping_rows
 from gnnrun.datasets.own.edges.spec import EdgeSpec
@@ -17,6 +18,7 @@ from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.labels import read_labels
+from gnnrun.tables.spelling import TrainedColumns, found_columns
 from gnnrun.tables.splits import NO_SPLIT, SplitColumns
 from gnnrun.tables.table import Table
 
@@ -74,7 +76,23 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         rows=merged.rows,
         features=_read_features(merged.features, spec),
         notes=notes,
-        inferred_options={"directed": directed, "edge_type": columns.type},
+        inferred_options={
+            "directed": directed,
+            "edge_type": columns.type,
+            "trained_columns": _columns_by_option(table, spec, ends, columns),
+        },
+    )
+
+
+def _columns_by_option(table: Table, spec: EdgeSpec, ends: LocatedEnds, columns: EdgeColumns) -> TrainedColumns:
+    source_type, target_type = find_type_columns(table, ends.columns, spec.end_types)
+    return found_columns(
+        source=ends.columns.source,
+        target=ends.columns.target,
+        source_type=source_type if source_type in ends.other_columns else None,
+        target_type=target_type if target_type in ends.other_columns else None,
+        graph_id=table.find(spec.graph_id),
+        weight=columns.weight,
     )
 
 

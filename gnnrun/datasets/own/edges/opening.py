@@ -62,12 +62,14 @@ def open_edges_between(nodes: NodeIndex, spec: EdgeSpec) -> EdgeFile:
     return replace(file, edges=replace(edges, notes=(*unused, *edges.notes)))
 
 
-def read_edge_table(source: TableSource, spec: EdgeSpec, known_ids: pd.Series | None) -> Table:
+def read_edge_table(
+    source: TableSource, spec: EdgeSpec, known_ids: pd.Series | None, frame_name: str = FRAME_NAME
+) -> Table:
     """The table as it is written. A first row that names a known node is data, and not a header."""
     named = [spec.source, spec.target, spec.weight, spec.edge_type, spec.edge_label, spec.graph_id]
     is_data = None if known_ids is None else _names_one_of(known_ids)
     expected = [*named, *SOURCES, *TARGETS]
-    return read_table(source, spec.spelling, expected, is_data, SHEET, may_be_empty=True, frame_name=FRAME_NAME)
+    return read_table(source, spec.spelling, expected, is_data, SHEET, may_be_empty=True, frame_name=frame_name)
 
 
 def _names_one_of(known_ids: pd.Series) -> RowTest:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import Network
+from gnnrun.data.records import Network, Record
 from gnnrun.datasets.own.edges.end_columns import find_end_columns
 from gnnrun.datasets.own.edges.end_types import TypeOptions, typed_keys
-from gnnrun.datasets.own.edges.ends import ROLES, kind_of
+from gnnrun.datasets.own.edges.ends import ROLES, Ends, kind_of
 from gnnrun.datasets.own.edges.opening import read_edge_table
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, with_export_names
@@ -14,6 +14,7 @@ from gnnrun.datasets.own.nodes.index import TypedIds
 from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
+from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.table import Table, TableSource
 
 
@@ -25,13 +26,13 @@ def read_pairs(source: TableSource, network: Network, relations: tuple[str, ...]
     ids = pd.Series(network.ids, dtype="str")
     typed = _typed_ids(network)
     known_ids = ids if typed is None else pd.concat([ids, typed.ids]).drop_duplicates()
-    spec = EdgeSpec(edges=source)
-    table = with_export_names(read_edge_table(source, spec, known_ids))
+    spec = EdgeSpec(edges=source, spelling=spelling_of_pairs(network))
+    table = with_export_names(read_edge_table(source, spec, known_ids, "the DataFrame of pairs"))
     if not len(table):
         raise InputError(f"{table.name} has no pairs below its header.")
 
     relation_column = _find_relation_column(table, relations) if relations else None
-    ends = find_end_columns(table, spec, skipped=relation_column)
+    ends = _find_ends(table, spec, relation_column)
     end_keys = [table[end] for end in ends]
     if typed is not None and not all(keys.isin(ids).all() for keys in end_keys):
         end_keys = typed_keys(table, ends, typed, _types_of_the_sides(network, table))
@@ -44,6 +45,20 @@ def read_pairs(source: TableSource, network: Network, relations: tuple[str, ...]
     return np.stack(numbers)
 
 
+def spelling_of_pairs(record: Record) -> Spelling:
+    """Pairs may have the columns of the record's own table, in any order. Numbered columns are too alike to trust."""
+    columns = record.inferred_options.get("trained_columns", {})
+    return Spelling(trained_columns={option: name for option, name in columns.items() if not name.isdecimal()})
+
+
+def _find_ends(table: Table, spec: EdgeSpec, relation_column: str | None) -> Ends:
+    head = table.as_in_training("head")
+    tail = table.as_in_training("tail")
+    if head is None or tail is None:
+        return find_end_columns(table, spec, skipped=relation_column)
+    return Ends(head, tail)
+
+
 def _typed_ids(network: Network) -> TypedIds | None:
     if network.typed_ids is None:
         return None
@@ -52,7 +67,7 @@ def _typed_ids(network: Network) -> TypedIds | None:
 
 def _find_relation_column(table: Table, relations: tuple[str, ...]) -> str:
     """By its name, or else the one that holds the most relations. The middle one wins a tie."""
-    named = table.find("relation", "type", "edge type", EDGE_TYPES)
+    named = table.find(table.as_in_training("relation"), "relation", "type", "edge type", EDGE_TYPES)
     if named is not None:
         return named
     first, *others = table.columns

@@ -63,16 +63,19 @@ class LinkPredictor(Predictor[LinkData]):
 
     def predict(self, model: Model, data: LinkData) -> Predictions:
         """Each node's best new links."""
-        z = model.encoder(data.nodes.graph).output
-        return Predictions(_best_links(model, z, data, USUAL_TOP), data.nodes.network.ids, z)
+        ids, z = self.embed(model, data)
+        return Predictions(_best_links(model, z, data, USUAL_TOP), ids, z)
+
+    def embed(self, model: Model, data: LinkData) -> tuple[np.ndarray, Tensor]:
+        return data.nodes.network.ids, model.encoder(data.nodes.graph).output
 
     def answer(self, model: Model, data: LinkData, query: Query) -> pd.DataFrame:
         """With every known link in the graph, those that training held out too."""
         network = data.nodes.network
         z = model.encoder(self.preprocessor.transform(network).to(self.device)).output
-        if query.top:
-            return _best_links(model, z, data, query.top)
-        links = read_pairs(str(query.pairs), network, data.links.type_names)
+        if query.pairs is None:
+            return _best_links(model, z, data, USUAL_TOP if query.top is None else query.top)
+        links = read_pairs(query.pairs, network, data.links.type_names)
         return link_table(data, links, _chances_if_possible(model, z, data, links))
 
     def notes(self, data: LinkData) -> list[str]:

@@ -27,7 +27,7 @@ def check_destination(path: Path, force: bool) -> None:
         raise InputError(f"{path} exists. Choose another name, or add --force to replace it.")
 
 
-def export(table: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame, path: Path) -> None:
     """The file is written whole or not at all, and has no cell that a spreadsheet would run as a formula."""
     match path.suffix.lower():
         case ".parquet":

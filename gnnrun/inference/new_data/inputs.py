@@ -1,0 +1,238 @@
+"""Which tables a trained model takes, and which columns it reads from each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from gnnrun.data.feature_states import ArrayState, FeatureState, IdentityState, TableState, TypedState
+from gnnrun.datasets.own.array_tables import ArrayTables
+from gnnrun.datasets.own.nodes.index import ROW_NUMBER
+from gnnrun.datasets.own.smiles import Smiles
+from gnnrun.datasets.own.tables import UserTables
+from gnnrun.datasets.public.recordings import Refit
+from gnnrun.graphs.preprocessors.events import EventState
+from gnnrun.graphs.preprocessors.network import NetworkState
+from gnnrun.graphs.preprocessors.ratings import RatingState
+from gnnrun.graphs.preprocessors.scans import ScanState
+from gnnrun.graphs.preprocessors.series import SeriesState
+from gnnrun.inference.new_data.reader import Reader, has_given_edges
+from gnnrun.inference.saved_model import Trained
+from gnnrun.tables.splits import NO_COLUMN
+
+Kind = Literal["text", "number", "date", "category"]
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    """As in training. Where the run did not save that, it is a name that the reader knows."""
+    role: str
+    """`feature`, `label`, or the data set's option that would name the column, such as `id`, `source` or `time`."""
+    kind: Kind
+    required: bool = True
+    values: Sequence[str] = ()
+    """The categories, types or ids that the model knows, if it has learned something of each."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """One table of new data."""
+
+    name: str
+    required: bool
+    columns: tuple[Column, ...]
+    """Empty for a data set of the user's own, whose columns gnnrun does not know."""
+    takes_frames: bool = True
+    """If not, it must be a path."""
+
+
+def describe_inputs(reader: Reader, trained: Trained) -> dict[str, Input]:
+    columns = _columns_by_table(reader, trained) if trained.config.dataset.is_built_in else {}
+    required = _required_tables(reader, trained)
+    return {
+        name: Input(name, name in required, _distinct(columns.get(name, [])), reader.takes(name, pd.DataFrame))
+        for name in reader.files
+        if name != "graphs" or reader.options["graph_id"] is not None
+    }
+
+
+def _required_tables(reader: Reader, trained: Trained) -> list[str]:
+    state = trained.fitted.preprocessor
+    if reader.component.source is ArrayTables:
+        assert isinstance(state, NetworkState)
+        needs_nodes = not state.is_structural or reader.options["graph_id"] is not None
+        return [
+            name
+            for name, is_needed in {"nodes": needs_nodes, "edges": has_given_edges(trained.config)}.items()
+            if is_needed
+        ]
+    if len(reader.files) == 1:
+        return reader.files
+    # The table of graphs holds only labels and a split.
+    return [name for name in reader.files_of_training if name != "graphs"]
+
+
+def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column]]:
+    state = trained.fitted.preprocessor
+    if issubclass(reader.component.source, UserTables):
+        assert isinstance(state, NetworkState)
+        graphs = [*_column(reader, "graph_id"), *_labels(reader, "label")]
+        return {"nodes": _of_nodes(reader, state), "edges": _of_edges(reader, state), "graphs": graphs}
+    match state:
+        case NetworkState() if reader.component.source is Smiles:
+            columns = [*_column(reader, "smiles"), *_column(reader, "id", required=False), *_labels(reader, "label")]
+        case NetworkState():
+            columns = _of_triples(reader, state)
+        case RatingState():
+            columns = _of_ratings(reader, state)
+        case SeriesState():
+            columns = _of_series(reader, state)
+        case EventState():
+            columns = _of_events(reader, state)
+        case ScanState():
+            columns = _of_scans(reader, state)
+    return {"path": columns}
+
+
+def _of_nodes(reader: Reader, state: NetworkState) -> list[Column]:
+    coordinates = [Column(str(name), "coordinates", "number") for name in reader.options["coordinates"]]
+    features = [] if state.is_structural else _features(state.features)
+    return [
+        *_column(reader, "graph_id"),
+        *_column(reader, "id", values=_known_ids(state)),
+        *_column(reader, "node_type", kind="category", values=state.node_types),
+        *coordinates,
+        *features,
+        *(_labels(reader, "label") if reader.options["graphs"] is None else []),
+    ]
+
+
+def _of_edges(reader: Reader, state: NetworkState) -> list[Column]:
+    found = reader.trained_columns
+    has_graph_ids = "graph_id" in found or "source" not in found  # Earlier releases did not save the columns.
+    end_types = [Column(found[role], role, "category") for role in ("source_type", "target_type") if role in found]
+    if state.links.features is None:
+        features = [Column(str(name), "feature", "number") for name in reader.options["edge_features"]]
+    else:
+        features = _features(state.links.features)
+    return [
+        *(_column(reader, "graph_id", required=False) if has_graph_ids else []),
+        *_column(reader, "source", "source", values=_known_ids(state)),
+        *_column(reader, "target", "target", values=_known_ids(state)),
+        *end_types,
+        *([] if state.links.drops_weights else _column(reader, "weight", kind="number", required=False)),
+        *_column(reader, "edge_type", kind="category", values=state.links.relations),
+        *features,
+        *_labels(reader, "edge_label"),
+    ]
+
+
+def _of_triples(reader: Reader, state: NetworkState) -> list[Column]:
+    return [
+        *_column(reader, "head", "head", values=_known_ids(state)),
+        *_column(reader, "relation", "relation", kind="category", values=state.links.relations),
+        *_column(reader, "tail", "tail", values=_known_ids(state)),
+    ]
+
+
+def _of_ratings(reader: Reader, state: RatingState) -> list[Column]:
+    return [
+        *_column(reader, "user", "user"),
+        *_column(reader, "item", "item", values=state.biases.items),
+        *_column(reader, "rating", "rating", kind="number"),
+    ]
+
+
+def _of_series(reader: Reader, state: SeriesState) -> list[Column]:
+    columns_of_sensor = reader.options.get("sensors", {})
+    readings = [name for sensor in state.sensors for name in columns_of_sensor.get(sensor, [sensor])]
+    timeline = [Column("Time", "time", "date")] if reader.component.source is Refit else _of_timeline(reader)
+    return [*timeline, *(Column(name, "feature", "number") for name in readings), *_labels(reader, "label")]
+
+
+def _of_events(reader: Reader, state: EventState) -> list[Column]:
+    has_values = "value" in reader.trained_columns or "sensor" not in reader.trained_columns
+    return [
+        *_of_timeline(reader),
+        *_column(reader, "sensor", "sensor", kind="category", values=state.sensors),
+        *(_column(reader, "value", "value", required=False) if has_values else []),
+        *_labels(reader, "label"),
+    ]
+
+
+def _of_timeline(reader: Reader) -> list[Column]:
+    if "time" not in reader.options:
+        return []
+    found = reader.trained_columns
+    subject = _column(reader, "subject", required=False)
+    if "date" in found:
+        return [Column(found["date"], "date", "text"), Column(found["time"], "time", "text"), *subject]
+    if not reader.inferred_options.get("_has_dates", True):
+        return [*_column(reader, "time", kind="number"), *subject]
+    return [*_column(reader, "time", "time", kind="date"), *subject]
+
+
+def _of_scans(reader: Reader, state: ScanState) -> list[Column]:
+    columns = _column(reader, "id", required=False)
+    columns += [Column(name, "feature", "number", required=False) for name in state.sensors]
+    kinds: dict[str, Kind] = {"x": "number", "y": "number", "building": "text", "floor": "text"}
+    found = reader.trained_columns
+    return columns + [Column(found[key], "label", kind, required=False) for key, kind in kinds.items() if key in found]
+
+
+def _column(
+    reader: Reader,
+    option: str,
+    usual: str | None = None,
+    *,
+    kind: Kind = "text",
+    required: bool = True,
+    values: Sequence[str] = (),
+) -> list[Column]:
+    """The one that training found or was told, or else the `usual` one. Without that, the list is empty."""
+    name = reader.trained_columns.get(option, reader.options.get(option))
+    if name is None:
+        name = usual
+    if name in (None, NO_COLUMN, ROW_NUMBER):
+        return []
+    return [Column(str(name), option, kind, required, values)]
+
+
+def _labels(reader: Reader, option: str) -> list[Column]:
+    names = reader.options.get(option)
+    if names is None:
+        return []
+    names = names if isinstance(names, list) else [names]
+    are_numbers = reader.options["label_type"] == "number" or len(names) > 1
+    return [Column(str(name), "label", "number" if are_numbers else "text", required=False) for name in names]
+
+
+def _features(state: FeatureState) -> list[Column]:
+    match state:
+        case TableState():
+            numeric = [
+                Column(name, "feature", "date" if kind == "date" else "number") for name, kind in state.numeric.items()
+            ]
+            categories = [
+                Column(name, "feature", "category", values=known) for name, known in state.vocabularies.items()
+            ]
+            return numeric + categories
+        case ArrayState():
+            return [Column(str(name), "feature", "number") for name in state.names]
+        case TypedState():
+            return [column for of_type in state.types.values() for column in _features(of_type)]
+    return []
+
+
+def _known_ids(state: NetworkState) -> Sequence[str]:
+    return state.features.names if isinstance(state.features, IdentityState) else ()
+
+
+def _distinct(columns: Iterable[Column]) -> tuple[Column, ...]:
+    """A column may serve twice, as a coordinate and a feature, or as a feature of two types of node."""
+    by_name: dict[str, Column] = {}
+    for column in columns:
+        by_name.setdefault(column.name, column)
+    return tuple(by_name.values())

@@ -1,0 +1,190 @@
+"""The data set that reads new data for a trained model, and the options that it is given."""
+
+import os
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
+
+import pandas as pd
+
+from gnnrun.data.records import Record
+from gnnrun.datasets.own.array_tables import ArrayTables
+from gnnrun.errors import InputError, listing, suggest
+from gnnrun.inference.saved_model import Trained
+from gnnrun.options import Text
+from gnnrun.runs.components import Component
+from gnnrun.store.config import Config, Section
+
+Warn = Callable[[str], None]
+Options = Mapping[str, Any]
+"""A data set's options, without `dataset.` in front."""
+SET_BY_THE_RUNNER = ("predicting", "trained_columns")
+
+
+@runtime_checkable
+class HasTableReader(Protocol):
+    """A data set that reads no tables of the user's, or only files in a format of its own."""
+
+    def table_reader(self) -> Any:
+        """One of gnnrun's data sets that reads the same kind of data from tables. Its files are still to be named."""
+
+
+class Reader:
+    """A data set's class, with the options of training."""
+
+    def __init__(self, trained: Trained, config: Config, inferred_options: Options) -> None:
+        self._trained = trained
+        self._config = config
+        self.component = Component(config, "dataset", trained.code)
+        self.inferred_options = inferred_options
+        parameters = self.component.parameters
+        # A class that wraps one of gnnrun's readers passes on what that inferred, and may not take it itself.
+        taken = {key: value for key, value in inferred_options.items() if key in parameters}
+        self.options = config.dataset.options | taken
+        self.option_names = [name for name in config.dataset.options if not name.startswith("_")]
+        self.training_files: tuple[str, ...] = getattr(self.component.source, "training_files", ())
+        """Options that name files which only training reads, since the run saves what it learns from them."""
+        self.files = [name for name in self.option_names if self._names_a_file(name)]
+        """The options that name new data."""
+
+    @property
+    def trained_columns(self) -> Mapping[str, str]:
+        return self.inferred_options.get("trained_columns", self.options.get("trained_columns", {}))
+
+    @property
+    def files_of_training(self) -> list[str]:
+        return [name for name in self.files if self.options[name]]
+
+    def takes(self, name: str, kind: type) -> bool:
+        """Whether the option's annotation names this type, such as `pd.DataFrame`."""
+        return kind in _parts_of(self.component.parameters[name].annotation)
+
+    def read(self, changes: Options, warn: Warn) -> Record:
+        """The data that the options name after `changes`, which need have no labels."""
+        changes = self._checked(changes, warn)
+        options = self.options | changes
+        dataset = Component(_with_dataset(self._config, options), "dataset", self._trained.code)
+        problems = dataset.problems()
+        if problems:
+            raise InputError(*problems)
+        return dataset.read(predicting=True)
+
+    def _names_a_file(self, name: str) -> bool:
+        if name not in self.component.parameters or name in self.training_files:
+            return False
+        return name == "path" or Text.PATH in _parts_of(self.component.parameters[name].annotation)
+
+    def _checked(self, changes: Options, warn: Warn) -> dict[str, Any]:
+        checked = {}
+        for name, value in changes.items():
+            if name in self.training_files:
+                warn(f"dataset.{name} is not read, since the model keeps the graph that it was trained with.")
+            elif name in self.files and value is not None:
+                checked[name] = self._as_source(name, value)
+            else:
+                checked[name] = value
+
+        kept = [name for name in self.files_of_training if name not in changes]
+        if any(name in changes for name in self.files):
+            for name in kept:
+                warn(
+                    f"dataset.{name} is not given, so the file of training is read with the new data: "
+                    f"{self.options[name]}. If that is not meant, give dataset.{name}=FILE too."
+                )
+        return checked
+
+    def _as_source(self, name: str, value: Any) -> Any:
+        if isinstance(value, str | os.PathLike):
+            return full_path(value)
+        forms = {pd.DataFrame: "a pandas DataFrame", Mapping: "a mapping of arrays"}
+        taken = {kind: words for kind, words in forms.items() if self.takes(name, kind)}
+        if not isinstance(value, tuple(taken)):
+            wanted = " or ".join([*taken.values(), "a path"])
+            raise InputError(f"dataset.{name} must be {wanted}, and its type is {full_name(type(value))}.")
+        return value
+
+
+class Readers:
+    """The run's own data set, and the reader of tables that stands in for it if it takes none."""
+
+    def __init__(self, trained: Trained, config: Config) -> None:
+        self.own = Reader(trained, config, trained.inferred_options)
+        self.stand_in = _stand_in_for(self.own, trained, config)
+
+    @property
+    def of_tables(self) -> Reader:
+        return self.own if self.stand_in is None else self.stand_in
+
+    @property
+    def option_names(self) -> list[str]:
+        return list(dict.fromkeys([*self.own.option_names, *self.of_tables.option_names]))
+
+    def choose(self, changes: Options) -> Reader:
+        """The run's own, unless `changes` name tables that it cannot take. Raises for an unknown option."""
+        reader = self.own
+        for name in self.of_tables.files:
+            is_new_name = name in changes and name not in self.own.option_names
+            if is_new_name or isinstance(changes.get(name), pd.DataFrame):
+                reader = self.of_tables
+        for name in changes:
+            if name not in reader.option_names:
+                raise self._unknown(name, reader)
+        return reader
+
+    def _unknown(self, name: str, reader: Reader) -> InputError:
+        tables = listing(f"dataset.{file}" for file in self.of_tables.files)
+        if name in self.own.option_names:
+            return InputError(f"dataset.{name} has no effect together with {tables}. Leave it out.")
+        if name in self.option_names:
+            return InputError(f"dataset.{name} has no effect without new tables: {tables}.")
+        hint = suggest(name, self.option_names)
+        if hint.startswith("Did you mean"):
+            return InputError(f"A saved run cannot take dataset.{name}. {hint.replace('mean ', 'mean dataset.')}")
+        takes = f"New data is given with: {tables}." if tables else f"{reader.component.label} reads no new files."
+        return InputError(f"A saved run cannot take dataset.{name}. {takes}")
+
+
+def full_path(path: str | os.PathLike[str]) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def full_name(kind: type) -> str:
+    """`list`, or `polars.DataFrame`."""
+    package = kind.__module__.partition(".")[0]
+    return kind.__name__ if package == "builtins" else f"{package}.{kind.__name__}"
+
+
+def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | None:
+    # A user's subclass may do more to the data than its base class's reader of tables would.
+    if not config.dataset.is_built_in or not issubclass(own.component.source, HasTableReader):
+        return None
+    dataset = own.component.build().table_reader()
+    shape = trained.fitted.shape
+    if isinstance(dataset, ArrayTables) and shape is not None and shape.edge_channels and has_given_edges(config):
+        dataset = dataset.with_edge_channels(shape.edge_channels)
+    values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
+    options = {name: value for name, value in values.items() if name not in SET_BY_THE_RUNNER}
+    target = f"{type(dataset).__module__}.{type(dataset).__name__}"
+    return Reader(
+        trained, _with_dataset(config, options, target), {"trained_columns": values.get("trained_columns", {})}
+    )
+
+
+def has_given_edges(config: Config) -> bool:
+    """Whether the graph's edges come with the data, and are not built."""
+    return config.graph.target.endswith(".Given")
+
+
+def _with_dataset(config: Config, options: Options, target: str | None = None) -> Config:
+    """Unlike `Config.with_values`, it copies no value, since one may be a DataFrame."""
+    section = config.dataset
+    plain = {"_choice_": section.choice, "_target_": section.target if target is None else target, **options}
+    return config.model_copy(update={"dataset": Section.from_plain(plain)})
+
+
+def _parts_of(annotation: Any) -> list[Any]:
+    """A type, and all that it is made of: `Mapping[str, Any] | None` has the parts `Mapping` and `str`."""
+    inner = [part for argument in typing.get_args(annotation) for part in _parts_of(argument)]
+    return [annotation, typing.get_origin(annotation), *inner]
