@@ -4,7 +4,7 @@ import contextlib
 import numbers
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 import torch
@@ -19,7 +19,7 @@ from gnnrun.inference.predict import Computed, Stored, predict
 from gnnrun.inference.saved_model import SavedRun, Trained
 from gnnrun.tasks.predictors.predictor import Answers, Query
 
-Data = pd.DataFrame | str | os.PathLike[str]
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 PAIR_ROLES = ("source", "target", "edge_type", "head", "relation", "tail", "user", "item")
 
 

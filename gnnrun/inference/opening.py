@@ -6,12 +6,15 @@ from pathlib import Path
 from gnnrun.errors import InputError
 from gnnrun.store.finding import open_folder
 from gnnrun.store.folders import RunFolder, SweepFolder
+from gnnrun.tracking.fetch import SCHEME, run_folder_of
 
 DEFAULT_OUTPUT_DIR = "outputs"
 
 
 def find_run(name: str) -> RunFolder:
-    """By its path, or by its name in the usual outputs folder."""
+    """By its path, by its name in the usual outputs folder, or as `runs:/<id>` in MLflow."""
+    if name.startswith(SCHEME):
+        return run_folder_of(name, Path(DEFAULT_OUTPUT_DIR))
     folder = open_folder(name, Path(DEFAULT_OUTPUT_DIR).resolve())
     if isinstance(folder, SweepFolder):
         example = folder.plan()[0].run.path

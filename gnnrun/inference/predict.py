@@ -69,6 +69,8 @@ def predict(saved: SavedRun, changes: dict[str, Any], query: Query, warn: Warn) 
     except DataGone as gone:
         if query.is_asked:
             raise
+        if saved.is_refitted:  # The saved tables are of the first fit, which is another model.
+            raise InputError(*gone.args, "To predict on other files, name them with dataset.KEY=FILE.") from gone
         warn(
             f"{gone} These are the results that the run saved; to predict on other files, name them with "
             "dataset.KEY=FILE."

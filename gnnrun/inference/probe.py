@@ -34,8 +34,10 @@ def probe_saved(run: RunFolder, name: str, values: dict[str, Any], trust: bool, 
     options = {key: value for key, value in values.items() if key not in OF_THE_MACHINE}
     _check_options(name, options)
 
-    saved = SavedRun(run, trust)
+    saved = SavedRun(run, trust, as_scored=True)
     result = saved.result
+    if result.refit is not None:
+        warn("This measures the first fit, as the run's scores do. The refitted model has no test part.")
     experiment = reassemble(saved, changes, warn)
     if name == DEPTH:
         probed = _probe_depth(experiment, saved)

@@ -15,6 +15,10 @@ from gnnrun.store.questions import hash_files, named_files
 from gnnrun.tasks.inputs import Fitted
 
 CHANGED = "The data has changed since this run was trained."
+REFITTED = (
+    "This model was refitted on all the labels of the run's data, so its predictions of those are no test of it. The "
+    "held-out ones are in the run's predictions.csv."
+)
 
 
 class DataGone(InputError):
@@ -38,6 +42,8 @@ def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Applied:
         except InputError as error:
             raise InputError(f"{CHANGED} It cannot be used as it is now:", *error.args) from error
         warn(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
+    if saved.is_refitted:
+        warn(REFITTED)
     for difference in saved.code.differences():
         warn(difference)
     return applied
@@ -57,7 +63,8 @@ def reassemble(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Experime
 
 def _experiment(saved: SavedRun, config: Config, assembler: Assembler) -> Experiment:
     state = saved.preprocessing.fitted
-    experiment = assembler.assemble(config, Fitted(state.preprocessor, state.objective, keeps_item_graph=True))
+    fitted = Fitted(state.preprocessor, state.objective, keeps_item_graph=True)
+    experiment = assembler.assemble(config, fitted, on_all_labels=saved.is_refitted)
     experiment.use_threads()
     return experiment
 

@@ -13,7 +13,7 @@ from gnnrun.models.model import Model, Shape
 from gnnrun.runs.assembly import require_suitable
 from gnnrun.runs.components import load_components
 from gnnrun.runs.memory import require_room_to_predict
-from gnnrun.runs.preprocessing import Preprocessing
+from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL, Preprocessing
 from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.migrations.weights import upgrade_weights
@@ -45,9 +45,12 @@ class Trained:
 
 
 class SavedRun:
-    """What a finished run's folder holds. Its own code is loaded only with `trust`."""
+    """What a finished run's folder holds. Its own code is loaded only with `trust`.
 
-    def __init__(self, run: RunFolder, trust: bool) -> None:
+    A run that refitted has two models. `as_scored` asks for that of its first fit, in place of the saved one.
+    """
+
+    def __init__(self, run: RunFolder, trust: bool, as_scored: bool = False) -> None:
         self.folder = run
         self.result: Result = run.result()
         if self.result.status != "finished":
@@ -56,12 +59,15 @@ class SavedRun:
                 f"`gnnrun resume {run.path}`."
             )
         self.code = UserCode.stored(run.path, self.result.code, [self.result.config], trust)
-        self.preprocessing = Preprocessing.load(run, self.result.config)
+        has_refit = self.result.refit is not None
+        self.is_refitted = has_refit and not as_scored
+        self._files = FIRST_FIT if has_refit and as_scored else SAVED_MODEL
+        self.preprocessing = Preprocessing.load(run, self.result.config, self._files)
 
     @cached_property
     def weights(self) -> dict[str, Tensor]:
-        self.folder.whole_file("weights.pt", self.result)
-        return self.folder.load("weights")
+        self.folder.whole_file(f"{self._files.weights}.pt", self.result)
+        return self.folder.load(self._files.weights)
 
     @cached_property
     def trained(self) -> Trained:

@@ -10,11 +10,14 @@ from gnnrun.cli.console import say, short
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError, counted
 from gnnrun.inference.writing import check_destination, write_table
+from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
 
 def command(arguments: list[str]) -> int:
     given = _parser().parse_intermixed_args(arguments)
-    run = open_run(given.run)
+    overrides, tracking_uri = split_tracking_uri(given.overrides)
+    with logging_to(tracking_uri):
+        run = open_run(given.run)
     if given.out == given.embeddings:
         raise InputError("Give --out FILE, --embeddings FILE or both, with different names.")
     if given.out is None and (given.pairs is not None or given.top is not None):
@@ -24,7 +27,7 @@ def command(arguments: list[str]) -> int:
     for destination in (given.out, given.embeddings):
         if destination is not None:
             check_destination(destination, given.force)
-    changes = read_values(given.overrides, run, given.trust)
+    changes = read_values(overrides, run, given.trust)
     from gnnrun.inference.predict import predict
     from gnnrun.inference.saved_model import SavedRun
     from gnnrun.tasks.predictors.predictor import Query
@@ -44,7 +47,7 @@ def command(arguments: list[str]) -> int:
 
 def _parser() -> Parser:
     parser = Parser("predict", "Apply a saved run to its own data, or to new files, with the saved preprocessing.")
-    parser.add_argument("run", metavar="RUN")
+    parser.add_argument("run", metavar="RUN", help="its folder, or runs:/ID")
     parser.add_argument("overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., device or data_dir")
     parser.add_argument("--out", metavar="FILE", type=_path, help="predictions, as .csv, .tsv, .parquet or .xlsx")
     parser.add_argument(

@@ -41,13 +41,16 @@ class ForecastPredictor(SamplePredictor):
         return ForecastHead(inputs, self.width, len(state.sensors), state.structure.instants, self.objective.horizon)
 
     def predict(self, model: Model, data: Samples, parts: Parts | None = None) -> Predictions:
-        """A row for each sensor in each window. With `parts`, those are the test windows and the latest ones."""
+        """A row for each sensor in each window. With `parts`, those are the test windows and the latest ones.
+
+        A refit has no test windows, and gives those that it trained on.
+        """
         assert isinstance(data, SeriesSamples)
         if parts is None:
             windows = np.arange(len(data))
             split = np.full(len(data), "")
         else:
-            windows = np.append(parts.test, data.windows.latest)
+            windows = np.append(parts.test if parts.holds_out else parts.train, data.windows.latest)
             split = parts.names(len(data))[windows]
         output = in_chunks(model, data, windows, self.batch_size, self.device)
 
