@@ -14,7 +14,6 @@ import numpy as np
 from gnnrun.store.files import sync
 from gnnrun.store.result import FileSignature, Result
 
-OF_A_REFIT = ("first_fit_weights.pt", "first_fit_preprocessing.pt", "refit_history.csv")
 RECORD = (
     "history.csv",
     "depth.csv",
@@ -23,9 +22,10 @@ RECORD = (
     "embeddings.npz",
     "weights.pt",
     "preprocessing.pt",
-    *OF_A_REFIT,
 )
 """The files that only training again can bring back."""
+OF_A_REFIT = ("first_fit_weights.pt", "first_fit_preprocessing.pt", "refit_history.csv")
+"""More such files, which only a run with `refit=true` has."""
 ALWAYS_READ = ("history.csv", "depth.csv")
 """They are small, and every report plots them."""
 BLOCK_BYTES = 1 << 20
@@ -34,7 +34,7 @@ BLOCK_BYTES = 1 << 20
 def seal(folder: Path) -> dict[str, FileSignature]:
     """Waits until the run's files are on the disk, and returns the size and checksum of each, for result.json."""
     signatures = {}
-    for name in RECORD:
+    for name in (*RECORD, *OF_A_REFIT):
         path = folder / name
         if path.exists():
             sync(path)
@@ -68,8 +68,8 @@ def archive_is_whole(path: Path, thorough: bool = True) -> bool:
 
 def _expected_files(result: Result) -> list[str]:
     if result.files is not None:
-        return [name for name in RECORD if name in result.files]
-    never_written = ["predictions.parquet", *OF_A_REFIT]
+        return [name for name in (*RECORD, *OF_A_REFIT) if name in result.files]
+    never_written = ["predictions.parquet"]
     if "zero_rows" not in result.metrics:  # The depth probe reports this metric.
         never_written.append("depth.csv")
     return [name for name in RECORD if name not in never_written]
