@@ -74,6 +74,9 @@ class ConsoleReporter(Reporter):
         self._next_update[name] = time.monotonic() + delay
         self._bars.start_run(name, epochs)
 
+    def refit_started(self, name: str, epochs: int) -> None:
+        self._bars.start_refit(name, epochs)
+
     def epoch(self, name: str, row: dict[str, float]) -> None:
         now = time.monotonic()
         if now < self._next_update[name]:
@@ -105,6 +108,8 @@ class ConsoleReporter(Reporter):
 
 
 def _epoch_metrics(row: dict[str, float]) -> str:
+    if "val/loss" not in row:
+        return f"refit  loss {row['train/loss']:.3f}"
     # The score comes after the loss, which stands in for it in a task without labels.
     score = [key for key in row if key.startswith("val/")][-1]
     parts = [f"loss {row['train/loss']:.3f}", f"{score.replace('/', ' ')} {number(row[score])}"]
@@ -125,4 +130,6 @@ def _final_metrics(result: Result) -> str:
     parts.append(f"{metrics['train_seconds']:.1f} s")
     if result.diagnosis is not None:
         parts.append(result.diagnosis.verdict)
+    if result.refit is not None:
+        parts.append(f"refitted on all {result.refit.items:,} items in {result.refit.seconds:.1f} s")
     return ", ".join(parts)

@@ -24,6 +24,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from gnnrun.errors import InputError
+from gnnrun.store.config import dump_yaml
 from gnnrun.store.files import Damaged, read_json, write_bytes, write_json
 from gnnrun.store.integrity import damaged_files, is_whole
 from gnnrun.store.job import Job
@@ -119,10 +120,11 @@ class RunFolder:
         write_json(self.path / "result.json", result, durable=result.status == "finished")
 
     def write_job(self, result: Result) -> None:
-        """Writes job.json, and config.yaml for people to read."""
+        """Writes job.json and, for people and for Hydra's users, config.yaml and the overrides."""
         write_json(self.path / "job.json", result.job_record(), durable=True)
-        text = yaml.safe_dump(result.config.to_plain(), sort_keys=False, allow_unicode=True)
-        write_bytes(self.path / "config.yaml", text.encode())
+        write_bytes(self.path / "config.yaml", result.config.to_yaml().encode())
+        (self.path / ".hydra").mkdir(exist_ok=True)
+        write_bytes(self.path / ".hydra" / "overrides.yaml", dump_yaml(list(result.overrides)).encode())
 
     def whole_file(self, name: str, result: Result) -> Path:
         """The path of one of a finished run's files. Raises Damaged unless it is as the run wrote it."""

@@ -110,6 +110,15 @@ class Interval(BaseModel):
         """The values to check before the search starts."""
         return [self.low, self.high]
 
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.low, int)
+
+    def rounded(self, value: float) -> float:
+        """To three digits unless it is whole, so that a winner can be read and typed."""
+        short = value if self.is_whole else float(f"{value:.3g}")
+        return min(max(short, self.low), self.high)
+
 
 Space = dict[str, Choices | Interval]
 """What a search may try, by the option's key."""
@@ -129,6 +138,8 @@ class SearchRecord(StoredFile):
     code: Code | None = None
     each: tuple[str, ...] = ()
     """The keys that part the search into cells. Each cell has `trials` trials of its own, and its own winner."""
+    leaves_out_folds: bool = False
+    """Whether it is on one fold of a split that has several."""
 
 
 class WinnerRecord(StoredFile):

@@ -11,6 +11,7 @@ from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.memory import Budget, Need
 from gnnrun.runs.probing.by_name import check_probes
+from gnnrun.runs.refit import check_refit
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
 from gnnrun.store.spelling import as_typed
@@ -46,7 +47,7 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> lis
     _require_effect(jobs, [found.unused_options for found in findings])
     checked = []
     for job, found in zip(jobs, findings, strict=True):
-        for single in _each_fold(job, found.num_folds):
+        for single in each_fold(job, found.num_folds):
             checked.append(Checked(single, found.fingerprint, found.need))
     return checked
 
@@ -106,7 +107,7 @@ def _setting_key(job: Job) -> str:
 
 
 def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Findings:
-    experiment = assembler.assemble(job.config)
+    experiment = check_refit(assembler.assemble(job.config), assembler)
     check_probes(experiment, job.config.probes)
     if assembler.ready is None:  # The first job to run need not be assembled again.
         assembler.ready = experiment
@@ -126,13 +127,13 @@ def _require_within_limit(num_runs: int) -> None:
         )
 
 
-def _each_fold(job: Job, num_folds: int) -> list[Job]:
+def each_fold(job: Job, num_folds: int) -> list[Job]:
+    """The job itself, unless its fold is `all`."""
     if job.config.fold != "all":
         return [job]
     jobs = []
     for fold in range(num_folds):
-        config = job.config.with_values({"split.fold": fold})
-        jobs.append(replace(job, config=config, swept=job.swept | {"split.fold": str(fold)}))
+        jobs.append(replace(job.with_values({"split.fold": fold}), swept=job.swept | {"split.fold": str(fold)}))
     return jobs
 
 

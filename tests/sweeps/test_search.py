@@ -9,7 +9,7 @@ import pytest
 from helpers import TINY, result_of, spawn, wait_for
 
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.sweeps.search.journal import Journal
+from gnnrun.store.trials.journal import Journal
 
 SEARCH = f"tune {TINY} epochs=20 reruns=2"
 
@@ -87,7 +87,15 @@ def test_killed_workers_fail_their_trials():
         ("dataset.homophily=0.2,0.9", "easiest problem"),
         ("'dropout=interval(0,1.5)'", "less than 1"),
         ("'lr=tag(log,interval(0,1))'", "above 0"),
-        ("hidden=4,8 split=kfold", "split.fold=0"),
+        ("hidden=4,8 split=random,kfold", "add each=split"),
+        ("model=gcn,sage,mlp trials=2", "would leave a model without a trial"),
+        ("model=gcn,sage each=model", "nothing to search"),
+        ("model=gcn,sage hidden=4,8 each=modle", "Did you mean model?"),
+        ("hidden=4,8 each=", "needs the name of an option"),
+        ("hidden=4,8 'lr=interval(0,1)' each=lr", "List the values"),
+        ("hidden=4,8 refit=true,false", "cannot be searched"),
+        ("hidden=4,8 init_from=variant:probe", "init_from=RUN"),
+        ("hidden=4,8 model=gcn,sage each=model trials=6000", "which is the limit"),
         ("hidden=4,8 trials=0", "from 1 to 10,000"),
     ],
 )

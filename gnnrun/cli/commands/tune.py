@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
 from gnnrun.cli.config.search import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
-from gnnrun.cli.console import say, short
+from gnnrun.cli.console import fail, say, short
+from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 DESCRIPTION = f"""Search for the options with the best validation score, then score the winner on fresh seeds. A space
 is a list (hidden=16,64), interval(0,0.8), int(interval(1,8)) or tag(log,interval(1e-3,1e-1)). trials=N (default
-{DEFAULT_TRIALS}) and reruns=N (default {DEFAULT_RERUNS}) say how many of each."""
+{DEFAULT_TRIALS}) and reruns=N (default {DEFAULT_RERUNS}) say how many of each. Every data set gets a search of its own,
+and with each=model every model does."""
 
 
 def command(arguments: list[str]) -> int:
@@ -27,8 +29,9 @@ def command(arguments: list[str]) -> int:
 
     launcher = line.launch.make_launcher()
     reporter = ConsoleReporter()
-    search = begin_search(request, configs.code, launcher.workers, reporter)
-    return finish_and_show(search, launcher, reporter)
+    with logging_to(line.tracking_uri):
+        search = begin_search(request, configs.code, launcher.workers, reporter)
+        return finish_and_show(search, launcher, reporter)
 
 
 def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleReporter") -> int:
@@ -36,7 +39,8 @@ def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleRe
     from gnnrun.cli.results import resume_command, show_results, status_of
     from gnnrun.sweeps.search.search import finish_search
 
-    folder = search.trials.folder.path
+    log = search.log
+    folder = log.folder.path
     try:
         with reporter:
             results = finish_search(search, launcher, reporter)
@@ -44,7 +48,13 @@ def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleRe
         say(f"The search is not finished. Go on with: {resume_command(folder)}", "yellow")
         return exit_status.INTERRUPTED
     show_results(results, reporter.warnings_in_view())
-    config_dirs = [*search.trials.bases[0].config.config_dirs, short(folder)]
+    config_dirs = [*log.record.bases[0].config.config_dirs, short(folder)]
     flags = " ".join(f"--config-dir {shlex.quote(path)}" for path in config_dirs)
-    say(f"To run the winner again: gnnrun {flags} experiment=best")
+    winners = "winner" if len(log.cells) == 1 else "winners"
+    say(f"To run the {winners} again: gnnrun {flags} experiment=best")
+
+    failed = [cell.label for cell in log.cells if log.best(cell) is None]
+    if failed and not results.interrupted:
+        fail([f"No trial of {label} succeeded. See {short(folder / 'trials.csv')}." for label in failed])
+        return exit_status.FAILED
     return status_of(results)

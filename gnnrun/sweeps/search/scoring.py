@@ -30,7 +30,7 @@ class TrialScore(NamedTuple):
 def train_and_score(
     experiment: Experiment, trial: optuna.Trial, on_epoch: Callable[[dict[str, float]], None]
 ) -> TrialScore:
-    """Raises `optuna.TrialPruned` if the trial falls behind."""
+    """Notes the score on the trial. Raises `optuna.TrialPruned` if the trial falls behind."""
     task = experiment.task
     # A task without labels picks epochs by its loss, which cannot compare settings. Its score comes only at the end.
     is_scored_each_epoch = task.scoring.score != "loss"
@@ -47,13 +47,21 @@ def train_and_score(
             best_row = training.history[training.best_epoch - 1]
             _prune_if_behind(trial, TrialScore(metric, best_row[f"val/{metric}"]), check)
             last_check = check
-    return _final_score(experiment, metric)
+    score = _final_score(experiment, metric)
+    _note(trial, score)
+    return score
 
 
 def _prune_if_behind(trial: optuna.Trial, best_so_far: TrialScore, check: int) -> None:
     trial.report(best_so_far.merit, check)
     if trial.should_prune():
+        _note(trial, best_so_far)
         raise optuna.TrialPruned
+
+
+def _note(trial: optuna.Trial, score: TrialScore) -> None:
+    trial.set_user_attr("metric", f"val {score.metric}")
+    trial.set_user_attr("score", score.value)
 
 
 def _final_score(experiment: Experiment, metric: str) -> TrialScore:
