@@ -1,0 +1,146 @@
+"""What a served model takes, and how it answers."""
+
+import contextlib
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gnnrun.errors import InputError, listing
+from gnnrun.inference.calls import call_from_python
+from gnnrun.inference.loaded import LoadedModel
+from gnnrun.inference.new_data.reader import Readers
+from gnnrun.inference.serving.tables import Table, as_table
+
+ONLY_IDS = "only_ids"
+PAIRS = "pairs"
+READING_PARAMS = {"decimal": "string", "day_first": "boolean", "missing": "string", "stride": "long"}
+"""The only options of the data set that a request can set, with MLflow's types. None of them names a file."""
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+"""The formats in which a data set of the user's own can be handed a request."""
+
+
+class Service:
+    """Answers a request, which is a few tables by name or, if the model needs only one, that table itself."""
+
+    def __init__(self, model: LoadedModel) -> None:
+        self.model = model
+        self.table_names = [*model.inputs, PAIRS] if model.takes_pairs else list(model.inputs)
+        required = [name for name, table in model.inputs.items() if table.required]
+        self.sole_table = required[0] if len(required) == 1 else None
+        with call_from_python():
+            self._option_names = Readers(model.trained, model.trained.config).of_tables.option_names
+
+    def param_types(self) -> dict[str, str]:
+        types = {"embeddings": "boolean"}
+        if self.model.takes_pairs:
+            types["top"] = "long"
+        return types | {name: kind for name, kind in READING_PARAMS.items() if name in self._option_names}
+
+    def answer_request(self, request: pd.DataFrame, params: Mapping[str, Any]) -> pd.DataFrame:
+        """MLflow has kept the signature's columns of `request`, and turned a dict into one row."""
+        if request.columns.empty:
+            raise InputError(f"The request has no table that the model knows. {self._advice()}")
+        by_name = [name for name in request.columns if name in (*self.table_names, ONLY_IDS)]
+        if self.sole_table is not None and len(by_name) < len(request.columns):
+            self._refuse_names_beside_columns(self.sole_table, by_name)
+            return self.answer({self.sole_table: _as_plain_table(self.sole_table, request)}, params)
+        if len(request) != 1:
+            raise InputError(f"The request has {len(request):,} rows, and must be one set of tables. {self._advice()}")
+
+        given = {name: request[name].iloc[0] for name in by_name}
+        only_ids = given.pop(ONLY_IDS, None)
+        answer = self.answer(
+            {name: as_table(name, value) for name, value in given.items() if value is not None}, params
+        )
+        return answer if only_ids is None else _rows_of(answer, only_ids)
+
+    def answer(self, tables: Mapping[str, Table], params: Mapping[str, Any]) -> pd.DataFrame:
+        options = {name: params[name] for name in (*READING_PARAMS, "top") if params.get(name) is not None}
+        if "missing" in options:
+            options["missing"] = _blanks_in(options["missing"])
+        method: Any = self.model.predict
+        if params.get("embeddings"):
+            if "top" in options or PAIRS in tables:
+                raise InputError("top and pairs have no effect together with embeddings. Leave them out.")
+            method = self.model.embed
+        if not tables.keys() - {PAIRS}:
+            raise InputError(f"The request has no data to predict from. {self._advice()}")
+
+        with contextlib.ExitStack() as scratch:
+            for name, table in tables.items():
+                if isinstance(table, pd.DataFrame) and self._takes_frames(name):
+                    options[name] = table
+                else:
+                    folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="gnnrun-request-")))
+                    options[name] = _write(table, folder / f"{name}{self.suffix_of(name)}")
+                    if "encoding" in self._option_names:  # Whatever that of training's files was.
+                        options["encoding"] = "utf-8"
+            return method(**options)
+
+    def suffix_of(self, name: str) -> str:
+        """That of the file in which the data set gets this table. gnnrun's own readers go by the content."""
+        if self._takes_frames(name):
+            return ".csv"
+        return Path(str(self.model.trained.config.dataset.options[name])).suffix.lower()
+
+    def _takes_frames(self, name: str) -> bool:
+        return name == PAIRS or self.model.inputs[name].takes_frames
+
+    def _refuse_names_beside_columns(self, sole_table: str, names: list[str]) -> None:
+        columns = [column.name for column in self.model.inputs[sole_table].columns]
+        for name in names:
+            if name not in columns:
+                raise InputError(f"A request with {name} must give each table by name. Put the rows in {sole_table}.")
+
+    def _advice(self) -> str:
+        by_name = f"tables by name: {listing(self.table_names)}"
+        if self.sole_table is None:
+            return f"Give the {by_name}."
+        return f"Give a table with the columns of the input example, or {by_name}."
+
+
+def _as_plain_table(name: str, request: pd.DataFrame) -> Table:
+    """A dict of columns arrives as one row of lists."""
+    if len(request) == 1:
+        cells = {column: values.iloc[0] for column, values in request.items()}
+        if all(isinstance(cell, list | np.ndarray | pd.Series) for cell in cells.values()):
+            return as_table(name, cells)
+    return request
+
+
+def _write(table: Table, path: Path) -> Path:
+    if isinstance(table, str):
+        path.write_bytes(table.encode(errors="replace"))
+    elif path.suffix == ".parquet":
+        table.to_parquet(path)
+    else:
+        table.to_csv(path, sep="\t" if path.suffix == ".tsv" else ",", index=False)
+    return path
+
+
+def _blanks_in(text: str) -> list[str | float]:
+    """`[unknown,-999]`, with or without its brackets. MLflow has no type for a list of both words and numbers."""
+    blanks: list[str | float] = []
+    for word in text.strip("[] ").split(","):
+        try:
+            blanks.append(float(word) if any(map(str.isdigit, word)) else word.strip(" '\""))
+        except ValueError:
+            blanks.append(word.strip(" '\""))
+    return [blank for blank in blanks if blank != ""]
+
+
+def _rows_of(answer: pd.DataFrame, only_ids: Sequence[Any]) -> pd.DataFrame:
+    """Proposals, which have a rank, belong to the node or user that they are for."""
+    column = "id"
+    if "rank" in answer:
+        column = "user" if "user" in answer else "source"
+    wanted = pd.Index([str(item) for item in only_ids], dtype="str")
+    ids = answer[column].astype("str")
+    unknown = wanted.difference(ids)
+    if len(unknown):
+        raise InputError(f"{ONLY_IDS}: the answer has no {column} {listing(map(repr, unknown), 5)}.")
+    return answer[ids.isin(wanted)].reset_index(drop=True)
