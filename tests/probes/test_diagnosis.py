@@ -44,7 +44,13 @@ def fit(train, val, final_mad=0.0):
         (layer(2, mad=0.01), fit(0.3, 0.3), "over-smoothed", "all nodes end up alike"),
         (layer(2, mad=0.01), fit(0.3, 0.3, final_mad=0.4), "unclear", "no layer collapsed or lost its gradient"),
         (layer(2, mad=0.01, zero_rows=0.9), fit(0.3, 0.3), "failed to train", "90% of the rows are zero at layer 2"),
-        (layer(2, mad=0.01, activation_norm=1e-3), fit(0.3, 0.3), "failed to train", "1e-03 times the first's"),
+        (layer(2, activation_norm=1e-3), fit(0.3, 0.3), "failed to train", "1e-03 times the first's"),
+        (
+            layer(2, mad=0.01, activation_norm=1e-3),
+            fit(0.3, 0.3),
+            "over-smoothed and failed to train",
+            "alike (MAD 0.010, and 0.010 before training); train accuracy never beat 0.30; before training, the last",
+        ),
         (layer(2, gradient_norm=1e3), fit(0.3, 0.3), "failed to train", "the gradient at layer 1 is 1e-03"),
         (layer(2), fit(0.05, 0.05), "failed to train", "hardly better than a constant"),
     ],
@@ -54,6 +60,13 @@ def test_each_verdict_gives_its_evidence(last, scores, verdict, evidence):
     finding = diagnose(Depth(untrained=layers, trained=layers), scores, SETTINGS)
     assert finding.verdict == verdict
     assert evidence in finding.evidence
+
+
+def test_a_collapse_that_only_follows_from_failed_training_is_named_as_such():
+    untrained = [layer(1), layer(2, mad=0.3, gradient_norm=1e3)]
+    finding = diagnose(Depth(untrained, trained=[layer(1), layer(2, mad=0.0)]), fit(0.1, 0.1), SETTINGS)
+    assert finding.verdict == "failed to train"
+    assert finding.evidence.endswith("so all nodes end up alike (MAD 0.000, and 0.300 before training)")
 
 
 def test_nothing_is_claimed_of_a_gradient_that_was_not_measured():

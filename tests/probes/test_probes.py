@@ -14,7 +14,8 @@ from gnnrun.training.loop import Training
         (f"{TINY} epochs=40", "healthy"),
         (f"{TINY} model=sgc layers=60 normalization=mean dataset.homophily=0.25 epochs=20 lr=0.01", "over-smoothed"),
         (f"{TINY} model=simple layers=16 epochs=10", "over-smoothed"),
-        ("dataset=digits layers=24 epochs=20", "failed to train"),
+        ("dataset=digits layers=16 epochs=20", "over-smoothed and failed to train"),
+        ("dataset=digits layers=16 epochs=20 seed=1", "failed to train"),
         (
             "dataset=sbm dataset.size=120 dataset.signal=0 dataset.dimensions=200 model=mlp dropout=0 epochs=60",
             "overfitted",

@@ -51,7 +51,9 @@ class Fit:
 class Finding(NamedTuple):
     """What the rule concludes. A run stores it as its `Diagnosis`."""
 
-    verdict: Literal["healthy", "over-smoothed", "failed to train", "overfitted", "unclear"]
+    verdict: Literal[
+        "healthy", "over-smoothed", "failed to train", "over-smoothed and failed to train", "overfitted", "unclear"
+    ]
     evidence: str
     advice: str = ""
 
@@ -88,15 +90,21 @@ def _without_training(depth: Depth, settings: Settings) -> Finding:
 
 def _why_unfitted(depth: Depth, fit: Fit, settings: Settings) -> Finding:
     stuck = f"train {fit.metric} never beat {fit.peak:.2f}"
-    if _is_over_smoothed(depth, fit):
-        before = depth.untrained[-1].embeddings.mad
-        after = depth.trained[-1].embeddings.mad
-        evidence = f"all nodes end up alike (MAD {after:.3f}, and {before:.3f} before training); {stuck}"
-        return Finding("over-smoothed", evidence, against_depth(settings))
+    before = depth.untrained[-1].embeddings.mad
+    after = depth.trained[-1].embeddings.mad
+    alike = f"all nodes end up alike (MAD {after:.3f}, and {before:.3f} before training)"
+    is_over_smoothed = _is_over_smoothed(depth, fit)
+    if is_over_smoothed and not _has_vanished(depth.untrained):
+        return Finding("over-smoothed", f"{alike}; {stuck}", against_depth(settings))
 
     fault = _broken_signal(depth)
     if fault is not None:
-        return Finding("failed to train", f"{stuck}; {fault}", against_depth(settings))
+        if is_over_smoothed:
+            return Finding("over-smoothed and failed to train", f"{alike}; {stuck}; {fault}", against_depth(settings))
+        evidence = f"{stuck}; {fault}"
+        if _ends_alike(depth.trained) and not _ends_alike(depth.untrained):
+            evidence += f"; so {alike}"
+        return Finding("failed to train", evidence, against_depth(settings))
     if fit.peak_skill < CONSTANT_SKILL:
         evidence = f"{stuck}, hardly better than a constant, though the rows differed before training"
         return Finding("failed to train", evidence, against_underfitting(settings))
@@ -109,14 +117,14 @@ def _why_unfitted(depth: Depth, fit: Fit, settings: Settings) -> Finding:
 
 
 def _is_over_smoothed(depth: Depth, fit: Fit) -> bool:
-    """The embeddings must be alike from start to end, and not merely because the signal died out."""
+    """The embeddings must be alike from start to end, and not merely because training went wrong."""
     if len(depth.trained) < 2:
         return False
-    first = depth.untrained[0].embeddings
-    last = depth.untrained[-1].embeddings
-    if last.activation_norm < VANISHED * first.activation_norm:
-        return False
     return _ends_alike(depth.untrained) and _ends_alike(depth.trained) and fit.final_mad < 3 * COLLAPSED_MAD
+
+
+def _has_vanished(layers: list[Layer]) -> bool:
+    return layers[-1].embeddings.activation_norm < VANISHED * layers[0].embeddings.activation_norm
 
 
 def _ends_alike(layers: list[Layer]) -> bool:
