@@ -9,7 +9,7 @@ from gnnrun.cli import exit_status
 from gnnrun.cli.console import console, fail, print_table, say, short, warn
 from gnnrun.reports.summary import Summary
 from gnnrun.reports.tables.settings import ABOUT_P, P_HEADING
-from gnnrun.reports.tables.table import Table, text_width
+from gnnrun.reports.tables.table import Cell, Table, text_width
 
 if TYPE_CHECKING:
     from gnnrun.sweeps.results import Results
@@ -75,8 +75,9 @@ def _show_table(summary: Summary) -> None:
     say("")
 
 
-def _unwrapped_width(column: list[str]) -> int:
-    return min(max(map(text_width, column)), WIDEST_COLUMN)
+def _unwrapped_width(heading: str, cells: list[Cell]) -> int:
+    widest = max(text_width(str(text)) for text in [heading, *cells])
+    return min(widest, WIDEST_COLUMN)
 
 
 def _print_block(block: Table) -> None:
@@ -95,7 +96,7 @@ def _show_diagnoses(summary: Summary) -> None:
     for diagnosis in diagnoses[:MOST_DIAGNOSES]:
         say(diagnosis)
     if len(diagnoses) > MOST_DIAGNOSES:
-        say(f"The report has {len(diagnoses) - MOST_DIAGNOSES} more diagnoses.", "dim")
+        say(f"The report has all {len(diagnoses)} diagnoses.", "dim")
 
 
 def _show_what_is_left(summary: Summary, folder: Path) -> None:

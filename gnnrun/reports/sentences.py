@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from gnnrun.errors import counted, listing
 from gnnrun.reports.comparing.panels import Panel
 from gnnrun.reports.comparing.ranking import validation_merits
+from gnnrun.reports.intervals import LEVEL
 from gnnrun.reports.numbers import spread
 from gnnrun.reports.rows import Row
 from gnnrun.store.result import Result
@@ -64,6 +65,13 @@ def repeats(num_finished: int, rows: list[Row]) -> list[str]:
     if not num_left_out:
         return []
     return [f"Left out {counted(num_left_out, 'run')} with the setting, data, seed and fold of an earlier one."]
+
+
+def lost_to_correction(rows: list[Row]) -> list[str]:
+    num_lost = sum(row.p_value < LEVEL <= row.p_holm for row in rows)
+    if not num_lost:
+        return []
+    return [f"{counted(num_lost, 'difference')} would be clear alone, but not among this many. More seeds may tell."]
 
 
 def advice(rows: list[Row]) -> list[str]:

@@ -90,10 +90,17 @@ class Summary:
 
     def remarks(self) -> list[str]:
         """What might puzzle a reader of the table."""
-        return sentences.repeats(len(self.finished), self.rows) + explain_equal_rows(self.panels)
+        repeats = sentences.repeats(len(self.finished), self.rows)
+        return [*repeats, *sentences.lost_to_correction(self.rows), *explain_equal_rows(self.panels)]
 
     def advice(self) -> list[str]:
         return sentences.advice(self.scored)
+
+    def mishaps(self) -> list[str]:
+        """A sentence for each run that is damaged or did not finish."""
+        unfinished = [run for run in self.unfinished if run.status != "damaged"]
+        damage = [run.damage_sentence() for run in self.damaged]
+        return damage + [f"{run.name}: {run.status}. {run.error}".strip() for run in unfinished]
 
     def warnings(self) -> list[str]:
         return sentences.warnings(self._results)

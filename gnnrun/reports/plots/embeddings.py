@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gnnrun.reports.plots.figures import colour, figure, legend_width
+from gnnrun.reports.plots.fonts import clipped
 
 MOST_POINTS = 3000
 SMALLEST_RANGE = 0.25
@@ -55,4 +56,4 @@ def _draw_classes(axes: Axes, points: np.ndarray, names: np.ndarray, classes: li
 
 def _legend_entry(name: str) -> str:
     """It starts with a space, since matplotlib hides a label that starts with an underscore."""
-    return f" {name[:30]}" if name else " unlabelled"
+    return f" {clipped(name, 30)}" if name else " unlabelled"

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 from matplotlib.typing import ColorType
 
+from gnnrun.reports.plots.fonts import drawn_width, make_legible
 from gnnrun.store.files import write_bytes
 
 STYLE: Any = {
@@ -39,6 +40,7 @@ LEFT_MARGIN = 0.7
 RIGHT_MARGIN = 0.2
 BOTTOM_MARGIN = 0.5
 TOP_MARGIN = 0.68
+LEGEND_LINE_HEIGHT = 0.19
 
 
 def colour(index: int) -> ColorType:
@@ -70,6 +72,7 @@ def figure(
         _add_title(canvas, title)
         if legend:
             _add_legend(canvas, panels[0], legend)
+        make_legible(canvas)
         buffer = io.BytesIO()
         canvas.savefig(buffer, format="png", pil_kwargs={"compress_level": 2})
     write_bytes(path, buffer.getbuffer())
@@ -77,8 +80,13 @@ def figure(
 
 def legend_width(labels: list[str]) -> float:
     """In inches, estimated from the number of characters."""
-    longest = max((len(label) for label in labels), default=0)
+    longest = max(map(drawn_width, labels), default=0)
     return 0.7 + 0.072 * longest
+
+
+def height_with_legend(height: float, num_labels: int) -> float:
+    """A panel's height in inches, raised if a legend of so many lines needs it."""
+    return max(height, 1.0 + LEGEND_LINE_HEIGHT * num_labels)
 
 
 def log_scale(axes: Axes) -> None:
@@ -115,7 +123,7 @@ def _add_panels(canvas: Figure, rows: int, columns: int, legend: float) -> list[
 
 def _add_title(canvas: Figure, title: str) -> None:
     width, height = canvas.get_size_inches()
-    largest_that_fits = 112 * width / max(len(title), 1)
+    largest_that_fits = 112 * width / max(drawn_width(title), 1)
     canvas.text(0.15 / width, 1 - 0.25 / height, title, fontsize=min(11, largest_that_fits), fontweight="bold")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gnnrun.reports.plots.figures import allow_fractions, colour, figure, legend_width, log_scale
+from gnnrun.reports.plots.figures import allow_fractions, colour, figure, height_with_legend, legend_width, log_scale
 
 MOST_LAYERS = 4
 
@@ -42,7 +42,8 @@ def draw_transfer(path: Path, title: str, tables: Tables, metric: str) -> None:
     sizes = list(means.values())[-1]["nodes"]
     panel_titles = {"score": f"test {metric}", "gap": "RMS gap to the largest graph's predictions"}
     title = f"{title}: the same weights on other sizes"
-    with figure(path, title, columns=2, panel_size=(4.2, 3.3), legend=legend_width(list(tables))) as panels:
+    size = (4.2, height_with_legend(3.3, len(tables)))
+    with figure(path, title, columns=2, panel_size=size, legend=legend_width(list(tables))) as panels:
         for axes, (column, panel_title) in zip(panels, panel_titles.items(), strict=True):
             for index, (label, mean) in enumerate(means.items()):
                 axes.plot(mean["nodes"], mean[column], "o-", color=colour(index), label=label)
@@ -53,7 +54,8 @@ def draw_transfer(path: Path, title: str, tables: Tables, metric: str) -> None:
 
 def draw_equivariance(path: Path, title: str, tables: Tables, metric: str) -> None:
     title = f"{title}: renumbering the nodes"
-    with figure(path, title, panel_size=(5.0, 3.3), legend=legend_width(list(tables))) as (axes,):
+    size = (5.0, height_with_legend(3.3, len(tables)))
+    with figure(path, title, panel_size=size, legend=legend_width(list(tables))) as (axes,):
         for index, (label, table) in enumerate(tables.items()):
             changes = table["largest_change"].clip(lower=1e-9)
             axes.plot(table["trial"], changes, "o", color=colour(index), label=label)

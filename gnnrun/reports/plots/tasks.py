@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gnnrun.reports.plots.figures import TITLE_HEIGHT, allow_fractions, colour, figure
+from gnnrun.reports.plots.fonts import clipped, drawn_width
 
 MOST_CLASSES = 40
 MOST_POINTS = 5000
@@ -29,8 +30,8 @@ def draw_confusion(path: Path, title: str, table: pd.DataFrame) -> None:
     predicted = table["prediction"].astype("str")
     classes = sorted(true.value_counts().index[:MOST_CLASSES], key=_numbers_by_size)
     shares = pd.crosstab(true, predicted, normalize="index").reindex(index=classes, columns=classes, fill_value=0)
-    names = [name[:20] for name in classes]
-    longest = max(len(name) for name in names)
+    names = [clipped(name, 28) for name in classes]
+    longest = max(map(drawn_width, names))
 
     side = 4.2 + 0.12 * len(classes)
     width = side + 1

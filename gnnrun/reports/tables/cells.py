@@ -23,6 +23,13 @@ def spread_cell(row: Row, metric: str) -> Cell:
     return Cell(spread(row.mean(metric), row.sd(metric)), row.mean(metric))
 
 
+def seconds_cell(seconds: float) -> Cell:
+    if math.isnan(seconds):
+        return Cell()
+    decimals = 2 if seconds < 1 else 1 if seconds < 100 else 0
+    return Cell(f"{seconds:,.{decimals}f} s", seconds)
+
+
 def runs_text(row: Row) -> str:
     if row.num_unfinished:
         return f"{len(row.runs)} of {len(row.runs) + row.num_unfinished}"

@@ -12,7 +12,7 @@ from gnnrun.reports.comparing.panels import Panel
 from gnnrun.reports.comparing.pivot import Line, Pivot
 from gnnrun.reports.numbers import count_text
 from gnnrun.reports.rows import Row
-from gnnrun.reports.tables.cells import label_cell, number_cell, runs_text, spread_cell
+from gnnrun.reports.tables.cells import label_cell, number_cell, runs_text, seconds_cell, spread_cell
 from gnnrun.reports.tables.table import Cell, Table
 from gnnrun.store.spelling import spell
 
@@ -39,7 +39,7 @@ def pivot_table(pivot: Pivot, against: Mapping[str, str]) -> Table:
     over_all = {
         "avg rank": [number_cell(rank, ".2f") for rank in pivot.average_ranks()],
         "parameters": [_parameters_cell(line) for line in pivot.lines],
-        "train s": [number_cell(seconds, ",.1f" if seconds >= 1 else ".2f") for seconds in pivot.train_seconds()],
+        "train time": [seconds_cell(seconds) for seconds in pivot.train_seconds()],
     }
     # The data sets' columns are put in afterwards, since a user may call a data set anything.
     table = Table.of_columns(labels, over_all)
@@ -154,7 +154,7 @@ def _about_marks(marks: set[str], against: Mapping[str, str], is_any_tested: boo
         sentences.append(f"{MARKS['better']} is better than {reference} on test.")
     if MARKS["untested"] in marks:
         sentences.append(f"{MARKS['untested']} shares too few seeds or folds with {reference} to be tested.")
-    sentences.append("The others are worse (paired t-tests at 5%, with Holm's correction in each column).")
+    sentences.append("Any other is worse on test. Tests are paired t-tests at 5%, Holm-corrected in each column.")
     return " ".join(sentences)
 
 
@@ -164,4 +164,4 @@ def _about_averages(pivot: Pivot) -> str:
         return "There is no average rank, since no data set has a score for every setting."
     if len(pivot.ranked_panels) < len(pivot.panels):
         ranked += " where every setting has a score"
-    return f"The rank, by mean test score, and the seconds to train one run are averaged over the {ranked}."
+    return f"The rank, by mean test score, and the time to train one run are averaged over the {ranked}."

@@ -16,7 +16,7 @@ from gnnrun.reports.tables.table import Cell, Table
 from gnnrun.store.spelling import spell
 
 P_HEADING = "p (Holm)"
-ABOUT_P = "Each interval stands alone. p is corrected for the number of comparisons, and decides at 0.05."
+ABOUT_P = "A difference is clear if p < 0.05. p is corrected for the number of comparisons, and the intervals are not."
 NOTABLE_ZERO_ROWS = 0.005
 """A smaller share of all-zero embeddings would show as 0%."""
 

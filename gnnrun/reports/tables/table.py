@@ -45,12 +45,14 @@ class Table:
         """The rows and the footer, with their marks."""
         return [[str(cell) for cell in row] for row in self.rows + self.footer]
 
-    def split(self, width: int, least_width: Callable[[list[str]], int]) -> list["Table"]:
+    def split(self, width: int, least_width: Callable[[str, list[Cell]], int]) -> list["Table"]:
         """Tables of at most `width` characters, each with the labels and as many of the other columns as fit.
 
         `least_width` says what a column needs, from its heading and its cells.
         """
-        widths = [least_width(list(column)) + COLUMN_GAP for column in zip(self.headings, *self.texts(), strict=True)]
+        widths = []
+        for column, heading in enumerate(self.headings):
+            widths.append(least_width(heading, [row[column] for row in self.rows + self.footer]) + COLUMN_GAP)
         labels = list(range(self.num_labels))
         blocks = [labels.copy()]
         for column in range(self.num_labels, len(widths)):
