@@ -2,5 +2,5 @@
 
 `content` says what a folder looks like in MLflow, `stores` where MLflow keeps it, and `mirror` sends the one to the
 other. `fetch` goes the other way. `origin` and `system_metrics` write into a run's folder what MLflow is to show later.
-`ui` and `view` are for `gnnrun ui`. MLflow is slow to import, so it is imported only on connecting.
+`ui` is for `gnnrun ui`. MLflow is slow to import, so it is imported only on connecting.
 """

@@ -7,11 +7,15 @@ folder are only for the UI to show, and are hard links: they take no room, and d
 import secrets
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from gnnrun.tracking.stores.connection import Connection
 from gnnrun.tracking.stores.settings import transferring
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
 
 RESULT = "result.json"
 SHOWN = ("*.png", "config.yaml", "depth.csv", "explanations/*/*")
@@ -35,11 +39,11 @@ def send_artifacts(
                 connection.client.log_artifact(run_id, str(path), "/".join(name.parent.parts) or None)
 
 
-def lacks_the_folder(connection: Connection, run_id: str) -> bool:
+def lacks_the_folder(connection: Connection, run: "Run") -> bool:
     """Whether a server has a run without its files, as gnnrun 0.1.0 left them."""
     if not connection.store.is_server:
         return False
-    return RESULT not in {artifact.path for artifact in connection.client.list_artifacts(run_id)}
+    return RESULT not in {artifact.path for artifact in connection.client.list_artifacts(run.info.run_id)}
 
 
 def local_path(artifact_uri: str) -> Path | None:

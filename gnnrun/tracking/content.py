@@ -19,10 +19,13 @@ from gnnrun.tracking.stores.connection import DEFAULT_EXPERIMENT, NAME_TAG, RUN_
 
 SWEEP_TAG = "gnnrun.sweep"
 SETTING_TAG = "gnnrun.setting"
+COLOUR_TAG = "mlflow.runColor"
 CURVES = "curves/"
 SYSTEM = "system/"
 STATUSES = {"running": "RUNNING", "finished": "FINISHED", "failed": "FAILED", "interrupted": "KILLED"}
-COLOURS = ("#1f77b4", "#d62728", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e377c2", "#17becf")
+STRONG_COLOURS = "#1f77b4 #d62728 #2ca02c #ff7f0e #9467bd #8c564b #e377c2 #17becf #bcbd22 #7f7f7f"
+PALE_COLOURS = "#aec7e8 #ff9896 #98df8a #ffbb78 #c5b0d5 #c49c94 #f7b6d2 #9edae5 #dbdb8d #c7c7c7"
+COLOURS = STRONG_COLOURS.split() + PALE_COLOURS.split()
 
 # MLflow refuses a whole batch if one entry is longer than these.
 LONGEST_KEY = 250
@@ -97,12 +100,12 @@ def read_content(run: RunFolder) -> RunContent:
 
 def labels_of(job: Job, sweep: str, setting: int) -> dict[str, str]:
     """The tags that give a run's place in its sweep. They change if the sweep grows."""
-    return {SWEEP_TAG: sweep, SETTING_TAG: setting_of(job)[:LONGEST_TAG], "mlflow.runColor": colour_of(setting)}
+    return {SWEEP_TAG: sweep, SETTING_TAG: setting_of(job)[:LONGEST_TAG], COLOUR_TAG: colour_of(setting)}
 
 
 def tags_of(config: Config, command: str, origin: Origin | None) -> dict[str, str]:
     """Where a run came from, and over those the user's own tags."""
-    own = {key: as_typed(value) for key, value in flatten(config.mlflow.tags).items() if value is not None}
+    own = {as_key(key): as_typed(value) for key, value in config.mlflow.tags.items()}
     return {key: text[:LONGEST_TAG] for key, text in (_origin_tags(origin, command) | own).items()}
 
 
@@ -210,5 +213,5 @@ def _as_markdown(text: str) -> str:
 
 def as_key(name: str) -> str:
     """MLflow refuses odd characters in a key, and parts between slashes that are empty or only dots."""
-    parts = [re.sub(r"[^\w .-]|^\.*$", "_", part) for part in name.split("/")]
+    parts = [re.sub(r"[^\w .:-]|^\.*$", "_", part) for part in name.split("/")]
     return "/".join(parts)[:LONGEST_KEY]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 SCHEME = "runs:/"
 RUN_URI = re.compile(r"runs:/+([0-9a-f]{32})/?")
 OTHER_STORE = "If the run is in another store, set MLFLOW_TRACKING_URI."
-FOLDERS_OF_A_RUN = ("code",)
+FOLDERS_OF_A_RUN = ("code", ".hydra")
 """Other folders among its artifacts, such as an exported model, are not needed to use it."""
 
 

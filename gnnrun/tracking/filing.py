@@ -8,14 +8,11 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gnnrun.errors import InputError
-from gnnrun.store.config import MlflowOptions
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import flatten
+from gnnrun.store.spelling import as_typed
 from gnnrun.tracking import system_metrics
-from gnnrun.tracking.content import LONGEST_KEY, as_key
 from gnnrun.tracking.stores.settings import using_mlflow
 from gnnrun.tracking.stores.store import Store
 
@@ -25,7 +22,7 @@ TAGS_VARIABLE = "MLFLOW_RUN_CONTEXT"
 
 
 def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
-    """The jobs, with MLflow's variables where their own options are silent. Refuses what MLflow would refuse later."""
+    """The jobs, with MLflow's variables where their own options are silent. Refuses a bad variable."""
     _check_system_metrics()
     tags = _tags_of_variable()
     experiment = None
@@ -34,11 +31,8 @@ def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
     filed = []
     for job in jobs:
         own = job.config.mlflow
-        options = MlflowOptions(
-            experiment=_name("mlflow.experiment", experiment if own.experiment is None else own.experiment),
-            run_name=_name("mlflow.run_name", own.run_name),
-            tags=_checked_tags(tags, own.tags),
-        )
+        _refuse_gnnruns_tags(tags | own.tags)
+        options = own.model_copy(update={"experiment": own.experiment or experiment, "tags": tags | own.tags})
         filed.append(replace(job, config=job.config.model_copy(update={"mlflow": options})))
     return filed
 
@@ -60,38 +54,20 @@ def _experiment_of_variables(store: Store, warn: Callable[[str], None]) -> str |
             return name
 
 
-def _tags_of_variable() -> dict[str, Any]:
+def _tags_of_variable() -> dict[str, str]:
     try:
         tags = json.loads(os.environ.get(TAGS_VARIABLE) or "{}")
     except ValueError:
         tags = None
     if not isinstance(tags, dict):
         raise InputError(f'{TAGS_VARIABLE} must be a JSON object of tags, such as {{"team": "fraud"}}.')
-    return tags
+    return {key: as_typed(value) for key, value in tags.items()}
 
 
-def _name(option: str, value: object) -> str | None:
-    """A number, as in `mlflow.experiment=2024`, is a name too."""
-    if value is None:
-        return None
-    if isinstance(value, list | dict) or not str(value).strip() or len(str(value)) > LONGEST_KEY:
-        raise InputError(f"{option} must be a name of 1 to {LONGEST_KEY} characters.")
-    return str(value)
-
-
-def _checked_tags(from_variable: dict[str, Any], own: object) -> dict[str, Any]:
-    if not isinstance(own, dict):
-        raise InputError("mlflow.tags takes a value for each name, as in mlflow.tags.team=fraud.")
-    tags = from_variable | {str(key): value for key, value in own.items()}
-    for key in flatten(tags):
+def _refuse_gnnruns_tags(tags: dict[str, str]) -> None:
+    for key in tags:
         if key.startswith("gnnrun."):
-            raise InputError(f"The tag {key} is refused, since gnnrun sets those that start with `gnnrun.`.")
-        if as_key(key) != key.replace(":", "_"):
-            raise InputError(
-                f"MLflow cannot take `{key}` as the name of a tag. Use up to {LONGEST_KEY} letters, digits, spaces "
-                "and _ - . : /, with something on both sides of each /."
-            )
-    return tags
+            raise InputError(f"gnnrun sets the tags that start with `gnnrun.`, so give {key} another name.")
 
 
 def _check_system_metrics() -> None:

@@ -84,8 +84,11 @@ class Tracker:
             else:
                 self._ended.discard(run.path)
 
-    def catch_up(self, run: RunFolder) -> None:
-        """Sends an ended run that MLflow missed, or still takes for running. One deleted there stays deleted."""
+    def catch_up(self, run: RunFolder, labels: dict[str, str] | None = None) -> None:
+        """Sends an ended run that MLflow missed, or still takes for running. One deleted there stays deleted.
+
+        `labels` are tags that it is to have in place of those that follow from its folder.
+        """
         if self.is_off or run.status() not in ENDED:
             return
         result = run.result()
@@ -93,28 +96,32 @@ class Tracker:
         with self.warning_on_failure(run.path):
             connection = self.connect(experiment_of(result.config))
             known = connection.find_run(result.id, deleted_too=True)
-            if known is not None:
-                if known.info.lifecycle_stage != "active":
-                    return
-                if known.info.status == STATUSES[result.status] and not lacks_the_folder(connection, known.info.run_id):
-                    return
+            if known is not None and known.info.lifecycle_stage != "active":
+                return
             self._running.pop(result.id, None)  # Another process may have sent part of it.
-            self._send(read_content(run), is_new=known is None)
+            if known is None or known.info.status != STATUSES[result.status] or lacks_the_folder(connection, known):
+                mlflow_run = self._send(read_content(run), is_new=known is None)
+            else:
+                mlflow_run = MlflowRun(connection, known)
+            mlflow_run.set_tags(labels or {})
 
     def relabel(self, run: RunFolder, job: Job, sweep: str, setting: int) -> None:
         """Shows an ended run as the `job` that it has become in a sweep that grew. Its own folder is left as it was."""
-        self.catch_up(run)
-        self._amend(run, lambda mlflow_run: mlflow_run.set_tags(labels_of(job, sweep, setting)))
+        self.catch_up(run, labels_of(job, sweep, setting))
 
     def add(self, run: RunFolder, metrics: dict[str, float]) -> None:
         """Adds what a later command, such as `explain`, found out about a finished run: its metrics and its files."""
-
-        def add_to(mlflow_run: MlflowRun) -> None:
-            mlflow_run.log_metrics(as_metrics(metrics))
-            mlflow_run.log_artifacts(run.path, but_for=run.result().files or ())
-
         self.catch_up(run)
-        self._amend(run, add_to)
+        if self.is_off:
+            return
+        with self.warning_on_failure(run.path):
+            result = run.result()
+            connection = self.connect(experiment_of(result.config))
+            known = connection.find_run(result.id)
+            if known is not None:
+                mlflow_run = MlflowRun(connection, known)
+                mlflow_run.log_metrics(as_metrics(metrics))
+                mlflow_run.log_artifacts(run.path, but_for=result.files or ())
 
     def _mention_other_store(self, result: Result) -> None:
         """A folder never decides where anything is sent, so the user is told how to send it where it went before."""
@@ -130,17 +137,7 @@ class Tracker:
             f"To reach that one, add {shlex.quote(f'{OPTION}={uri}')}"
         )
 
-    def _amend(self, run: RunFolder, change: Callable[[MlflowRun], None]) -> None:
-        if self.is_off or run.status() not in ENDED:
-            return
-        with self.warning_on_failure(run.path):
-            result = run.result()
-            connection = self.connect(experiment_of(result.config))
-            known = connection.find_run(result.id)
-            if known is not None:
-                change(MlflowRun(connection, known))
-
-    def _send(self, content: RunContent, is_new: bool) -> None:
+    def _send(self, content: RunContent, is_new: bool) -> MlflowRun:
         # It is put back only on success: after a failure there is no knowing what MLflow holds.
         mlflow_run = self._running.pop(content.id, None)
         if mlflow_run is None:
@@ -148,6 +145,7 @@ class Tracker:
         mlflow_run.update(content)
         if not content.has_ended:
             self._running[content.id] = mlflow_run
+        return mlflow_run
 
     @contextlib.contextmanager
     def warning_on_failure(self, folder: Path) -> Iterator[None]:

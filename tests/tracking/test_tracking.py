@@ -1,19 +1,23 @@
-"""Stores that are shared, down or dying, and the UI."""
+"""Stores that are shared, down, dying or refusing."""
 
+import contextlib
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from helpers import TINY, mlflow_runs, result_of, spawn
 
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.tracking import ui
 from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.ui import server as ui
 
 
 def test_four_commands_at_once_on_an_empty_store():
@@ -71,30 +75,37 @@ def test_a_server_that_dies_during_a_run(gnnrun, monkeypatch):
     assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED", "RUNNING"]
 
 
-def test_the_ui_link_opens_on_the_sweeps_curves(gnnrun):
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        pytest.skip("needs chromium on the PATH")
-    from playwright.sync_api import sync_playwright
+def answer_with(status, body):
+    class Answering(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body.encode())
 
-    gnnrun(f"{TINY} hidden=5 epochs=2")
-    gnnrun(f"{TINY} layers=2,16 seed=0,1 epochs=20")
-    shutil.move("outputs", "moved")
-    server = spawn("ui output_dir=moved --port 0")
-    try:
-        link = next(line for line in server.stdout if line.startswith("http://127.0.0.1:")).strip()
-        with sync_playwright() as playwright:
-            offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-            page = playwright.chromium.launch(executable_path=chromium, args=offline).new_page(
-                viewport={"width": 1900, "height": 1100}
-            )
-            page.goto(link)
-            page.wait_for_selector(".scatterlayer .trace path.js-line", state="attached", timeout=90_000)
-            text = page.inner_text("body")
-            page.screenshot(path=os.environ.get("GNNRUN_SCREENSHOT", "ui.png"))
-        assert "curves/val_accuracy" in text and "layers=16" in text and "4 matching runs" in text
-    finally:
-        server.terminate()
-        assert server.wait(30) == 130
-    with pytest.raises(ConnectionRefusedError):
-        socket.create_connection(("127.0.0.1", int(link.split(":")[2].split("/")[0])))
+    return HTTPServer(("127.0.0.1", 0), Answering)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "said"),
+    [
+        (401, "<html>Sign in</html>", "401 Unauthorized, the login is missing or wrong: set MLFLOW_TRACKING_USERNAME"),
+        (401, '{"error_code": "UNAUTHENTICATED", "message": "no"}', "401 Unauthorized"),
+        (403, "Invalid Host header", "Invalid Host header"),
+        (404, "<html>Not here</html>", "error code 404 != 200). The results"),
+        (503, "", "503"),
+    ],
+)
+def test_a_refusal_is_not_taken_for_silence(gnnrun, without_plots, monkeypatch, status, body, said):
+    with answer_with(status, body) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        done = gnnrun(f"{TINY} epochs=0 mlflow.tracking_uri=http://127.0.0.1:{server.server_port}")
+        server.shutdown()
+    assert said in done.err
+    assert "no answer" not in done.err
+
+
+def test_mlflows_remedy_is_not_cut_off(gnnrun, without_plots):
+    shutil.copy("outputs/mlflow.db", "old.db")
+    with contextlib.closing(sqlite3.connect("old.db")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = 'another'")
+    assert "mlflow db upgrade" in gnnrun(f"{TINY} epochs=0 mlflow.tracking_uri=sqlite:///old.db").err

@@ -7,6 +7,7 @@ from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_table, say, short, warn
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError
+from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
 if TYPE_CHECKING:
     from gnnrun.inference.explain import Explained
@@ -18,11 +19,13 @@ def command(arguments: list[str]) -> int:
     given = _parser().parse_intermixed_args(arguments)
     if given.top < 1 or given.steps < 1:
         raise InputError("--top and --steps must be at least 1.")
-    run = open_run(given.run)
-    changes = read_values(given.overrides, run, given.trust)
-    from gnnrun.inference.explain import explain_saved
+    lines, tracking_uri = split_tracking_uri(given.overrides)
+    with logging_to(tracking_uri):
+        run = open_run(given.run)
+        changes = read_values(lines, run, given.trust)
+        from gnnrun.inference.explain import explain_saved
 
-    explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
+        explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
     _show(explained, given.item, given.top)
     return exit_status.DONE
 

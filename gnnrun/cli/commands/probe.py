@@ -6,6 +6,7 @@ from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_pairs, print_table, say, short, warn
 from gnnrun.cli.saved import open_run, read_values
+from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
 MOST_ROWS = 140
 """A longer table is only saved."""
@@ -18,11 +19,13 @@ def command(arguments: list[str]) -> int:
     parser.add_argument("options", nargs="*", metavar="key=value", help="such as trials=20 or 'sizes=[0.1,0.2]'")
     parser.add_trust()
     given = parser.parse_intermixed_args(arguments)
-    run = open_run(given.run)
-    options = read_values(given.options, run, given.trust)
-    from gnnrun.inference.probe import probe_saved
+    lines, tracking_uri = split_tracking_uri(given.options)
+    with logging_to(tracking_uri):
+        run = open_run(given.run)
+        options = read_values(lines, run, given.trust)
+        from gnnrun.inference.probe import probe_saved
 
-    probed = probe_saved(run, given.name, options, given.trust, warn)
+        probed = probe_saved(run, given.name, options, given.trust, warn)
     if len(probed.table) <= MOST_ROWS:
         _show_table(probed.table)
     print_pairs({name: _cell(float(value)) for name, value in probed.metrics.items()})

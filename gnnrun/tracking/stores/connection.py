@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 DEFAULT_EXPERIMENT = "gnnrun"
 RUN_TAG = "gnnrun.run"
 NAME_TAG = "mlflow.runName"
+FOR_MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 NOT_FOR_EVERYBODY = re.compile(r"(file:|/).*/(artifacts|mlruns/\d+)|mlflow-artifacts:.*")
 """Where an experiment keeps artifacts unless somebody chose a place: in its maker's outputs folder or working
 directory, or behind a server. Others who write straight to the database can use none of these."""
@@ -37,7 +38,7 @@ class Connection:
         experiment = client.get_experiment_by_name(name)
         if experiment is None:
             try:
-                client.create_experiment(name, store.artifacts_uri if store.is_own else None)
+                client.create_experiment(name, store.artifacts_uri if store.is_own else None, FOR_MODEL_TRAINING)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # Another command was faster.
                     raise

@@ -1,6 +1,7 @@
 """Serving MLflow's UI, to this machine only."""
 
 import contextlib
+import json
 import socket
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from gnnrun.tracking.mirror import Tracker
 from gnnrun.tracking.stores.settings import environment
 from gnnrun.tracking.stores.store import Store
 from gnnrun.tracking.stores.uri import VARIABLE
+from gnnrun.tracking.ui.app import COLOURS_VARIABLE
 
 HOST = "127.0.0.1"
 DEFAULT_PORTS = range(5000, 5050)
@@ -24,13 +26,15 @@ START_SECONDS = 120
 
 
 @contextlib.contextmanager
-def serve(tracker: Tracker, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def serve(
+    tracker: Tracker, port: int | None, colours: dict[str, str] | None = None
+) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """Yields the server's address and process once it answers, and stops it afterwards."""
     store = tracker.store
     port = _free_port(port)
     # The server and its children import from their working directory, so they get an empty one.
     with tempfile.TemporaryFile() as log, tempfile.TemporaryDirectory(prefix="gnnrun-") as empty_folder:
-        server = _start(store, port, empty_folder, log)
+        server = _start(store, port, colours or {}, empty_folder, log)
         try:
             if not _comes_up(server, port):
                 log.seek(0)
@@ -56,14 +60,15 @@ def stop(server: subprocess.Popen[bytes]) -> None:
             process.kill()
 
 
-def _start(store: Store, port: int, folder: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
+def _start(store: Store, port: int, colours: dict[str, str], folder: str, log: IO[bytes]) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
-    command += ["--no-serve-artifacts", "--default-artifact-root", store.artifacts_uri]
+    command += ["--app-name", "gnnrun", "--no-serve-artifacts", "--default-artifact-root", store.artifacts_uri]
     variables = environment()
     # The store is named in the environment, since anybody on the machine can read a command line.
     variables["MLFLOW_BACKEND_STORE_URI"] = store.uri()
     variables[VARIABLE] = store.uri()
     variables["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    variables[COLOURS_VARIABLE] = json.dumps(colours)
     return subprocess.Popen(command, env=variables, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
 
