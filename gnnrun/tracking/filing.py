@@ -23,7 +23,8 @@ TAGS_VARIABLE = "MLFLOW_RUN_CONTEXT"
 
 def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
     """The jobs, with MLflow's variables where their own options are silent. Refuses a bad variable."""
-    _check_system_metrics()
+    if system_metrics.is_switched_on():
+        system_metrics.sampling()
     tags = _tags_of_variable()
     experiment = None
     if any(job.config.mlflow.experiment is None for job in jobs):
@@ -68,12 +69,3 @@ def _refuse_gnnruns_tags(tags: dict[str, str]) -> None:
     for key in tags:
         if key.startswith("gnnrun."):
             raise InputError(f"gnnrun sets the tags that start with `gnnrun.`, so give {key} another name.")
-
-
-def _check_system_metrics() -> None:
-    if system_metrics.is_switched_on():
-        with using_mlflow():
-            try:
-                system_metrics.sampling()
-            except ValueError as error:
-                raise InputError(f"{error}.") from None

@@ -13,6 +13,7 @@ from typing import Any
 
 import pandas as pd
 
+from gnnrun.errors import InputError
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.tracking.stores.settings import using_mlflow
@@ -42,14 +43,18 @@ def is_switched_on() -> bool:
 
 
 def sampling() -> tuple[float, int]:
-    """The seconds between two samples, and how many samples make a row. Raises ValueError for a bad variable."""
-    from mlflow import environment_variables as variables
+    """The seconds between two samples, and how many samples make a row."""
+    with using_mlflow():
+        from mlflow import environment_variables
 
-    seconds = variables.MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL.get() or DEFAULT_SECONDS
-    num_samples = variables.MLFLOW_SYSTEM_METRICS_SAMPLES_BEFORE_LOGGING.get() or 1
-    if not (0 < seconds < threading.TIMEOUT_MAX and num_samples > 0):
-        raise ValueError("MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL and _SAMPLES_BEFORE_LOGGING must be above 0")
-    return seconds, num_samples
+    seconds_variable = environment_variables.MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL
+    samples_variable = environment_variables.MLFLOW_SYSTEM_METRICS_SAMPLES_BEFORE_LOGGING
+    with contextlib.suppress(ValueError):
+        seconds = seconds_variable.get() or DEFAULT_SECONDS
+        num_samples = samples_variable.get() or 1
+        if 0 < seconds < threading.TIMEOUT_MAX and num_samples > 0:
+            return seconds, num_samples
+    raise InputError(f"{seconds_variable} must be a number above 0, and {samples_variable} a whole one.")
 
 
 class _Recorder(threading.Thread):

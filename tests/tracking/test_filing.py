@@ -50,7 +50,7 @@ def test_an_experiment_by_its_id(gnnrun, monkeypatch):
         ("MLFLOW_RUN_CONTEXT", "team=a", "must be a JSON object"),
         ("MLFLOW_RUN_CONTEXT", '{"gnnrun.run": "a"}', "give gnnrun.run another name"),
         ("MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL", "often", "MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL"),
-        ("MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL", "-1", "must be above 0"),
+        ("MLFLOW_SYSTEM_METRICS_SAMPLING_INTERVAL", "-1", "must be a number above 0"),
     ],
 )
 def test_a_bad_variable_is_refused(gnnrun, monkeypatch, name, value, said):
@@ -96,7 +96,7 @@ def test_a_run_says_who_trained_what_on_which_data(gnnrun):
     as_somebody = "git -c user.name=A -c user.email=a@example.org"
     subprocess.run(f"git init -qb trunk && git add nodes.csv && {as_somebody} commit -qm Data", shell=True, check=True)
     commit = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
-    line = "dataset=csv dataset.nodes=nodes.csv dataset.label=label graph=knn epochs=1"
+    line = "dataset=csv dataset.nodes=nodes.csv dataset.label=label dataset.features=copy graph=knn epochs=1"
     clean = gnnrun(line)
     with Path("nodes.csv").open("a") as file:
         file.write("a,a,0,0,0\n")
