@@ -39,7 +39,7 @@ def run_folder_of(uri: str, output_dir: Path = Path("outputs")) -> RunFolder:
     if found is None:
         raise InputError(f"{uri} names no run. Write runs:/ and the 32 characters that MLflow shows as its Run ID.")
     store = Store(output_dir.resolve())
-    if store.sqlite_file is not None and not store.sqlite_file.exists():
+    if store.is_missing:
         raise InputError(f"There is no MLflow store at {store.address} to look for {uri} in. {OTHER_STORE}")
     with store.required():
         client = store.client()

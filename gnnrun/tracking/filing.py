@@ -44,15 +44,18 @@ def _experiment_of_variables(store: Store, warn: Callable[[str], None]) -> str |
     experiment_id = os.environ.get(ID_VARIABLE)
     if not experiment_id:
         return name
-    with using_mlflow():
-        try:
-            return store.client().get_experiment(experiment_id).name
-        except Exception as error:  # It may be the id in another store, or the server may be down. No run is lost.
-            warn(
-                f"{ID_VARIABLE}={experiment_id} was not found at {store.address} ({store.cause(error)}), so it is "
-                "left out. mlflow.experiment=NAME names an experiment."
-            )
-            return name
+    cause = "it has no runs yet"
+    if not store.is_missing:
+        with using_mlflow():
+            try:
+                return store.client().get_experiment(experiment_id).name
+            except Exception as error:  # It may be the id in another store, or the server may be down. No run is lost.
+                cause = store.cause(error)
+    warn(
+        f"{ID_VARIABLE}={experiment_id} was not found at {store.address} ({cause}), so it is left out. "
+        "mlflow.experiment=NAME names an experiment."
+    )
+    return name
 
 
 def _tags_of_variable() -> dict[str, str]:

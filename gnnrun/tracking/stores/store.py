@@ -40,6 +40,11 @@ class Store:
         return self.is_own or self._named.is_database
 
     @property
+    def is_missing(self) -> bool:
+        """Whether `client` would make it."""
+        return self.sqlite_file is not None and not self.sqlite_file.exists()
+
+    @property
     def address(self) -> str:
         """Where the store is, in a form that is safe to print."""
         return str(self.sqlite_file) if self.sqlite_file else self._named.shown
