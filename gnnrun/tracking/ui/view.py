@@ -31,6 +31,8 @@ OWN_TITLE = {"nodeLevelSystemMetricConfiguration": {"type": "node"}}
 """The page of runs shows a line chart's own title only with this. Any other is titled with its key, and cut short."""
 NAME_COLUMN = "attributes.`Run Name`"
 ROWS_IN_VIEW = 12
+ROOM_FOR_GROUPS = 5000
+"""In characters. The whole view must fit in a tag of 20,000."""
 CHART_HEIGHT = 360
 """With it, the first row of charts fits on a screen of 1,366 by 768 pixels."""
 
@@ -149,9 +151,9 @@ def _charts(runs: list[_Shown]) -> dict[str, Any]:
 
 def _groups(runs: list[_Shown]) -> dict[str, Any]:
     """The list of groups is the charts' legend, so they are closed if they would not all be in view."""
-    names = {_group_name(shown) for shown in runs}
-    is_open = len(names) + len(runs) <= ROWS_IN_VIEW
-    return {"groupBy": MEAN_OF_EACH_SETTING, "groupsExpanded": dict.fromkeys(sorted(names), is_open)}
+    names = list(dict.fromkeys(_group_name(shown) for shown in runs))
+    closed = [] if len(names) + len(runs) <= ROWS_IN_VIEW else names[: ROOM_FOR_GROUPS // max(map(len, names))]
+    return {"groupBy": MEAN_OF_EACH_SETTING, "groupsExpanded": dict.fromkeys(closed, False)}
 
 
 def _group_name(shown: _Shown) -> str:
