@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ import numpy as np
 import pandas as pd
 import torch
 
+import gnnrun
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.errors import counted
+from gnnrun.inference.loaded import LoadedModel
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.experiment import Experiment
 
@@ -190,7 +193,48 @@ def loading() -> None:
     growth("`gnnrun check`, imports included; CSV of 1M nodes × 32 and 10M edges", *results)
 
 
-PARTS = {part.__name__: part for part in (epoch, command, graphs, full_batch, sampled, loading)}
+def predicting() -> None:
+    """One call of a model that `gnnrun.load` has loaded, on nodes that have five edges each."""
+    for what, features, with_text, task in (
+        ("16 features", 16, False, "node"),
+        ("16 features, 6 categories and text ids", 16, True, "node"),
+        ("500 features", 500, False, "node"),
+        ("16 features, the 10 best links of each node", 16, False, "link"),
+    ):
+        frames = random_tables(1000, features, with_text)
+        paths = {name: f"{name}.csv" for name in frames}
+        for name, frame in frames.items():
+            frame.to_csv(paths[name], index=False)
+        files = [f"dataset.{name}={path}" for name, path in paths.items()]
+        model = gnnrun.load(gnnrun.run("dataset=csv", *files, f"task={task}", "epochs=2", quiet=True).runs[0]["folder"])
+        times = f"{time_of_a_call(model, frames)} from DataFrames, {time_of_a_call(model, paths)} from CSV"
+        print(f"| `model.predict`, 1,000 nodes, {what} | | {times} | |", flush=True)
+        if with_text:
+            for num_nodes in (10_000, 100_000):
+                larger = time_of_a_call(model, random_tables(num_nodes, features, with_text))
+                print(f"| The same, {num_nodes:,} nodes | | {larger} from DataFrames | |", flush=True)
+
+
+def random_tables(num_nodes: int, num_features: int, with_text: bool) -> dict[str, pd.DataFrame]:
+    rng = np.random.default_rng(0)
+    ids = np.arange(num_nodes)
+    columns = {f"x{column}": rng.standard_normal(num_nodes).round(4) for column in range(num_features)}
+    if with_text:
+        ids = np.strings.add("node ", ids.astype(str))
+        columns |= {f"kind{column}": rng.choice(list("ABCDEFGHIJ"), num_nodes) for column in range(6)}
+    return {
+        "nodes": pd.DataFrame({"id": ids, **columns, "label": rng.integers(5, size=num_nodes)}),
+        "edges": pd.DataFrame(rng.choice(ids, (5 * num_nodes, 2)), columns=["source", "target"]),
+    }
+
+
+def time_of_a_call(model: LoadedModel, tables: dict) -> str:
+    """The median, in processor time."""
+    seconds = timeit.repeat(lambda: model.predict(**tables), timer=time.process_time, repeat=9, number=1)
+    return f"{1000 * np.median(seconds):,.0f} ms"
+
+
+PARTS = {part.__name__: part for part in (epoch, command, graphs, full_batch, sampled, loading, predicting)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -8,6 +8,8 @@ from gnnrun.inference.opening import find_run
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.user_code.code import UserCode
 
+TABLES = "gnnrun.datasets.own.tables.UserTables"
+
 
 def open_run(name: str) -> RunFolder:
     """It repeats the run's warnings, which hold for whatever is done with it."""
@@ -27,9 +29,12 @@ def read_values(lines: list[str], run: RunFolder, trust: bool) -> dict[str, Any]
     result = run.result()
     code = UserCode.stored(run.path, result.code, [result.config], trust)
     marks = Marks(lambda: code)
+    configs = [result.config]
+    if result.config.dataset.is_built_in:  # New data may be tables, even if the run's own was not.
+        configs.append(result.config.with_values({"dataset._target_": TABLES}))
     values = {}
     for line in lines:
-        argument = marks.quote(Argument.read(line), [result.config])
+        argument = marks.quote(Argument.read(line), configs)
         override = argument.parse()
         if override.is_sweep_override():
             raise InputError(f"{line}: this command takes one value for each key.")

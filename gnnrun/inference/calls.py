@@ -6,6 +6,7 @@ import logging
 import threading
 import warnings
 from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 import torch
@@ -15,7 +16,7 @@ from gnnrun.inference.new_data.wording import for_python
 from gnnrun.store.user_code.imports import release_user_modules
 
 LOGGER = logging.getLogger("gnnrun")
-ONE_AT_A_TIME = threading.RLock()
+ONE_AT_A_TIME = threading.Lock()
 """torch's number of threads, its random state and the modules of a run's own code each belong to the whole process."""
 
 
@@ -25,11 +26,20 @@ class Call:
     warnings: list[str] = field(default_factory=list)
 
 
+_current_call: ContextVar[Call | None] = ContextVar("current call", default=None)
+
+
 @contextlib.contextmanager
 def call_from_python(option_names: Collection[str] | None = None) -> Iterator[Call]:
     """When it ends, the notes are logged and the warnings issued. `option_names` are those of the data set."""
+    outer = _current_call.get()
+    if outer is not None:  # Loading makes a model, and each is a call. A message must be reworded only once.
+        yield outer
+        return
+
     call = Call()
     with ONE_AT_A_TIME:
+        token = _current_call.set(call)
         num_threads = torch.get_num_threads()
         try:
             yield call
@@ -39,6 +49,7 @@ def call_from_python(option_names: Collection[str] | None = None) -> Iterator[Ca
         finally:
             torch.set_num_threads(num_threads)
             release_user_modules()
+            _current_call.reset(token)
 
     call.notes = [for_python(note, option_names) for note in call.notes]
     for note in call.notes:

@@ -118,11 +118,11 @@ class LoadedModel:
             raise InputError(f"This model has no data of its own. Give {listing(f'{name}=' for name in self.inputs)}.")
         changes = self._of_the_machine | {f"dataset.{name}": value for name, value in options.items()}
         with torch.random.fork_rng(devices=range(torch.cuda.device_count())):  # The run is put together from its seed.
-            return predict(self._saved, changes, query, call.warnings.append)
+            return predict(self._saved, changes, query, warn=call.warnings.append, tell=call.warnings.append)
 
     def _with_first_table(self, data: Data, options: dict[str, Any]) -> dict[str, Any]:
         required = [name for name, table in self.inputs.items() if table.required]
-        first = next(iter(required or self.inputs), None)
+        first = next(iter(self._named_in_training() or required), None)
         if first is None:
             raise InputError(f"{self._readers.own.component.label} reads no new files. Leave the table out.")
         if first in options:
@@ -133,7 +133,7 @@ class LoadedModel:
         """A table that is left out is never that of training, which belongs to another graph."""
         if reader is not self._readers.of_tables:
             return dict.fromkeys(reader.files) | options
-        missing = [name for name, table in self.inputs.items() if table.required and name not in options]
+        missing = [name for name in self._named_in_training() if name not in options]
         if missing:
             names = listing(f"dataset.{name}" for name in missing)
             raise InputError(f"The model needs {names} too, as in training. Give a DataFrame or a path.")
@@ -142,6 +142,10 @@ class LoadedModel:
             if isinstance(completed[name], pd.DataFrame):
                 completed[name] = adapt(completed[name])
         return completed
+
+    def _named_in_training(self) -> list[str]:
+        """These may be fewer than are required as tables, since a graph tool's file holds both nodes and edges."""
+        return [name for name in self._readers.of_tables.files_of_training if self.inputs[name].required]
 
     def _query(self, pairs: Data | None, top: int | None) -> Query:
         if pairs is not None and top is not None:

@@ -62,16 +62,16 @@ class Stored:
         return _embedding_table(*load_embeddings(self._saved.folder, self._saved.result))
 
 
-def predict(saved: SavedRun, changes: dict[str, Any], query: Query, warn: Warn) -> Computed | Stored:
-    """`changes` have the keys of the command line."""
+def predict(saved: SavedRun, changes: dict[str, Any], query: Query, warn: Warn, tell: Warn) -> Computed | Stored:
+    """The other arguments are those of `apply_run`."""
     try:
-        return Computed(apply_run(saved, changes, warn), query)
+        return Computed(apply_run(saved, changes, warn, tell), query)
     except DataGone as gone:
         if query.is_asked:
             raise
         if saved.is_refitted:  # The saved tables are of the first fit, which is another model.
             raise InputError(*gone.args, "To predict on other files, name them with dataset.KEY=FILE.") from gone
-        warn(
+        tell(
             f"{gone} These are the results that the run saved; to predict on other files, name them with "
             "dataset.KEY=FILE."
         )

@@ -25,8 +25,12 @@ class DataGone(InputError):
     """The files that a run was trained on are no longer there."""
 
 
-def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Applied:
-    """The data is new if `changes` has `dataset.` keys, or if the run's files have changed."""
+def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn, tell: Warn | None = None) -> Applied:
+    """The data is new if `changes` has `dataset.` keys, or if the run's files have changed.
+
+    `warn` is for what may be wrong with new data. So is all else that the user must know, unless there is a `tell`.
+    """
+    tell = warn if tell is None else tell
     config = _with_changes(saved.result.config, changes)
     dataset_changes = {
         key.removeprefix("dataset."): value for key, value in changes.items() if key.startswith("dataset.")
@@ -41,11 +45,11 @@ def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Applied:
             applied = Applier(saved.trained, config).apply({}, warn)
         except InputError as error:
             raise InputError(f"{CHANGED} It cannot be used as it is now:", *error.args) from error
-        warn(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
+        tell(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
     if saved.is_refitted:
-        warn(REFITTED)
+        tell(REFITTED)
     for difference in saved.code.differences():
-        warn(difference)
+        tell(difference)
     return applied
 
 

@@ -78,7 +78,7 @@ class TableFeatures(Features):
 
         blocks = [ArrayFeatures(self._matrix(state.numeric)).transform(state.scaling)]
         for name, vocabulary in state.vocabularies.items():
-            codes = _codes_in(vocabulary, cells.categories(self.table, self._column(name)))
+            codes = _codes_in(vocabulary, self._categories(name))
             one_hot = torch.from_numpy(codes)[:, None] == torch.arange(len(vocabulary))
             blocks.append(one_hot.float())
         return torch.cat(blocks, dim=1) if len(blocks) > 1 else blocks[0]
@@ -100,16 +100,16 @@ class TableFeatures(Features):
         return notes
 
     def _notes_on_blanks(self, numeric: Mapping[str, str]) -> list[str]:
-        counts = {name: int(np.isnan(self._numbers(name, kind)).sum()) for name, kind in numeric.items()}
+        counts = {name: np.count_nonzero(np.isnan(self._numbers(name, kind))) for name, kind in numeric.items()}
         with_blanks = [name for name, count in counts.items() if count]
         if not with_blanks:
             return []
-        filled = counted(sum(counts.values()), "blank cell")
+        filled = counted(int(sum(counts.values())), "blank cell")
         return [f"Filled {filled} with the training rows' mean, in: {listing(with_blanks, 8)}."]
 
     def _notes_on_categories(self, name: str, vocabulary: list[str]) -> list[str]:
         notes = []
-        found = cells.categories(self.table, self._column(name))
+        found = self._categories(name)
         num_unknown = int((_codes_in(vocabulary, found) < 0).sum())
         if num_unknown:
             notes.append(
@@ -145,6 +145,15 @@ class TableFeatures(Features):
             read = cells.seconds if kind == "date" else cells.numbers
             self._cached_numbers[name] = read(self.table, self._column(name))
         return self._cached_numbers[name]
+
+    def _categories(self, name: str) -> cells.Categories:
+        if name not in self._cached_categories:
+            self._cached_categories[name] = cells.categories(self.table, self._column(name))
+        return self._cached_categories[name]
+
+    @cached_property
+    def _cached_categories(self) -> dict[str, cells.Categories]:
+        return {}
 
     @cached_property
     def _cached_numbers(self) -> dict[str, np.ndarray]:

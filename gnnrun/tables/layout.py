@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow.compute as pc
 
 from gnnrun.errors import InputError, counted
-from gnnrun.tables.table import Table, fold
+from gnnrun.tables.table import Table, fold, text_frame
 
 Row = list[str]
 RowTest = Callable[[Row], bool]
@@ -28,7 +28,7 @@ class FirstRow(NamedTuple):
 def find_table(grid: Table, expected: list[str], is_data: RowTest | None, may_be_empty: bool) -> Table:
     """The rows of data in `grid`, under the names in its header, with a note for all that was skipped."""
     table, filled = _without_empty_rows(grid)
-    top: list[Row] = table.cells.head(SEARCHED_ROWS).to_numpy().tolist()
+    top = _rows_at(table, 0, SEARCHED_ROWS)
     start, has_header = _find_first_row(top, expected, is_data, grid.spelling.header)
     if start:
         table = table.with_note(f"Skipped {counted(start, grid.unit)} above the table in {grid.name}.")
@@ -38,7 +38,8 @@ def find_table(grid: Table, expected: list[str], is_data: RowTest | None, may_be
         )
 
     end = len(table)
-    if _ends_with_totals(table.cells.iloc[-1].tolist(), filled[start:]):
+    [last_row] = _rows_at(table, end - 1, 1)
+    if _ends_with_totals(last_row, filled[start:]):
         end -= 1
         table = table.with_note(f"Skipped the row of totals at the end of {grid.name}.")
     first_of_data = start + 1 if has_header else start
@@ -81,8 +82,9 @@ def require_distinct_names(columns: list[str], table_name: str) -> None:
 
 def _without_empty_rows(grid: Table) -> tuple[Table, np.ndarray]:
     """The grid, stripped and without comments or Markdown's fences, and which of its cells are filled."""
-    cells = pd.DataFrame({column: text.str.strip() for column, text in grid.cells.items()})
-    filled = np.stack([(text != "").to_numpy() for _, text in cells.items()], axis=1)
+    stripped = {column: pc.utf8_trim_whitespace(grid.text(column)) for column in grid.columns}
+    filled = np.stack([pc.binary_length(text).to_numpy() > 0 for text in stripped.values()], axis=1)
+    cells = text_frame(stripped, grid.cells.index)
     first_cells = cells.iloc[:, 0]
     is_fence = first_cells.str.startswith("```").to_numpy()
     is_comment = first_cells.str.match("#( |$)").to_numpy() & (filled.sum(axis=1) == 1)
@@ -92,6 +94,11 @@ def _without_empty_rows(grid: Table) -> tuple[Table, np.ndarray]:
     if kept.all():
         return replace(grid, cells=cells), filled
     return replace(grid, cells=cells[kept]), filled[kept]
+
+
+def _rows_at(table: Table, start: int, count: int) -> list[Row]:
+    columns = [table.stored(column).slice(start, count).to_pylist() for column in table.columns]
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
 def _find_first_row(top: list[Row], expected: list[str], is_data: RowTest | None, header: bool | None) -> FirstRow:

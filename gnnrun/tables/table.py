@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,12 @@ from gnnrun.tables.spelling import Blanks, Column, Spelling
 TableSource: TypeAlias = str | Path | pd.DataFrame
 TableOption: TypeAlias = FilePath | pd.DataFrame
 """A data set's option that names a table. From Python it may be a DataFrame."""
+ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
 Rows = slice | np.ndarray
 """A slice, row numbers from 0, or a mask."""
 StoredType = Literal["text", "number", "date"]
+TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+"""pandas's `str`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,27 @@ class Table:
         """As `table[column].iloc[rows]`, without spelling out the other rows of a typed column."""
         return _as_text(self.cells[column].iloc[rows])
 
+    def stored(self, column: str) -> ArrowColumn:
+        """The cells as Arrow holds them. In a wide table, asking pandas for a column again and again adds up."""
+        if column not in self._stored:
+            self._stored[column] = pa.array(self.cells[column].array)
+        return self._stored[column]
+
+    def text(self, column: str) -> ArrowColumn:
+        """As `table[column]`, for Arrow's functions."""
+        return _spelled_out(self.stored(column))
+
+    @cached_property
+    def _stored(self) -> dict[str, ArrowColumn]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what it has cached, which a worker would get as a second copy of the cells."""
+        return {name: value for name, value in vars(self).items() if name != "_stored"}
+
     @property
     def columns(self) -> list[str]:
-        return list(self.cells.columns)
+        return self.cells.columns.tolist()
 
     @property
     def lines(self) -> np.ndarray:
@@ -65,10 +87,10 @@ class Table:
 
     def stored_type(self, column: str) -> StoredType:
         """Only Parquet files and DataFrames have columns that are not text."""
-        dtype = self.cells[column].dtype
-        if not isinstance(dtype, pd.ArrowDtype):
-            return "text"
-        return "date" if pa.types.is_temporal(dtype.pyarrow_dtype) else "number"
+        arrow_type = self.stored(column).type
+        if pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type):
+            return "number"
+        return "date" if pa.types.is_temporal(arrow_type) else "text"
 
     def is_empty(self, column: str) -> bool:
         """Whether no cell of the column has anything in it."""
@@ -118,7 +140,10 @@ class Table:
 
     def column(self, name: Column, option: str) -> str:
         """The column that the user named with `option`, which must be there."""
-        found = self.find(name)
+        # A position means the column that it did in training, if that has its name still.
+        found = self.as_in_training(option.removeprefix("dataset."))
+        if found is None:
+            found = self.find(name)
         if found is None:
             raise InputError(f"{self.name} has no column {str(name)!r} ({option}). {self._hint(str(name))}")
         return found
@@ -184,9 +209,9 @@ class Table:
 
     def refuse(self, bad: ArrayLike, column: str, problem: str) -> None:
         """If any row is `bad`, raises an error with the file, line and value of the first, followed by `problem`."""
-        rows = np.flatnonzero(np.asarray(bad))
-        if not len(rows):
+        if not np.asarray(bad).any():
             return
+        rows = np.flatnonzero(np.asarray(bad))
         first = rows[self.lines[rows].argmin()]
         value = self[column].iloc[first][:60]
         message = f"{self.where(first)}: {value!r} in column {column!r} {problem}"
@@ -195,17 +220,28 @@ class Table:
         raise InputError(message)
 
 
+def text_frame(columns: Mapping[Any, ArrowColumn], index: pd.Index | None = None) -> pd.DataFrame:
+    """The `cells` of a table in which every column is text."""
+    arrays = {name: pd.arrays.ArrowStringArray(text, dtype=TEXT) for name, text in columns.items()}
+    return pd.DataFrame(arrays, index=index, copy=False)
+
+
 def _as_text(values: pd.Series) -> pd.Series:
     if not isinstance(values.dtype, pd.ArrowDtype):
         return values
-    text = pa.array(values).cast(pa.large_string()).fill_null("")
+    text = _spelled_out(pa.array(values))
     return pd.Series(pd.array(text, dtype="str"), index=values.index, name=values.name)
+
+
+def _spelled_out(values: ArrowColumn) -> ArrowColumn:
+    text = values.cast(pa.large_string())
+    return text.fill_null("") if text.null_count else text
 
 
 def fold(text: str) -> str:
     """Equal for spellings that differ only in letter case, width, or spaces against underscores."""
     caseless = unicodedata.normalize("NFKC", text).casefold()
-    return re.sub(r"[\s_]+", " ", caseless).strip()
+    return " ".join(caseless.replace("_", " ").split())
 
 
 def words(header: str) -> list[str]:

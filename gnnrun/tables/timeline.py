@@ -96,5 +96,5 @@ def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) ->
 
 def _find_subject_column(table: Table, spec: TimelineSpec) -> str | None:
     if spec.predicting:  # A new recording may be of one subject, and not say so.
-        return table.find(spec.subject, *USUAL_SUBJECTS)
+        return table.find(table.as_in_training("subject"), spec.subject, *USUAL_SUBJECTS)
     return table.chosen(spec.subject, "dataset.subject", *USUAL_SUBJECTS)

@@ -6,15 +6,21 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import mlflow_runs, result_of, text_table
+
+from gnnrun import load
+from gnnrun.inference.writing import write_table
 
 ARCHIVE = Path(__file__).with_name("outputs.tar.xz")
 with tarfile.open(ARCHIVE) as archive:
     INDEX = json.load(archive.extractfile("index.json"))
 RUNS = INDEX["runs"]
 WITHOUT_PREDICTIONS = ("contrast", "reconstruct", "cluster", "walks")
+ONLY_AS_FILES = ("node_awkward", "triples_mirrored")
+"""In the first, the text 0 is a blank and 0.0 is not. In the second, the release took the header for a triple."""
 
 
 @pytest.fixture(scope="session")
@@ -62,6 +68,20 @@ def test_a_run_predicts_what_it_did_and_is_left_as_it_was(gnnrun, restore, unpac
         gnnrun(f"predict {run} --out new.csv", *RUNS[name]["new_files"])
         assert_same_table("new.csv", unpacked / "expected" / f"{name}.csv")
     assert contents(run) == before
+
+
+@pytest.mark.filterwarnings("ignore::gnnrun.errors.RunWarning")
+@pytest.mark.parametrize("name", [name for name in RUNS if RUNS[name]["new_files"] and name not in ONLY_AS_FILES])
+def test_a_loaded_run_predicts_from_frames_what_it_did_from_files(restore, unpacked, name):
+    model = load(restore(RUNS[name]["folder"]))
+    paths = dict(option.removeprefix("dataset.").split("=") for option in RUNS[name]["new_files"])
+    tables = {
+        key: dict(np.load(path)) if path.endswith(".npz") else pd.read_csv(path, keep_default_na=False)
+        for key, path in paths.items()
+    }
+    shutil.rmtree("data")
+    write_table(model.predict(**tables), Path("new.csv"))
+    assert_same_table("new.csv", unpacked / "expected" / f"{name}.csv")
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser, absolute
-from gnnrun.cli.console import say, short
+from gnnrun.cli.console import say, short, warn
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError, counted
 from gnnrun.inference.writing import check_destination, write_table
@@ -32,7 +32,7 @@ def command(arguments: list[str]) -> int:
     from gnnrun.inference.saved_model import SavedRun
     from gnnrun.tasks.predictors.predictor import Query
 
-    outputs = predict(SavedRun(run, given.trust), changes, Query(given.pairs, given.top), say)
+    outputs = predict(SavedRun(run, given.trust), changes, Query(given.pairs, given.top), warn, say)
     for note in outputs.notes:
         say(note)
     tables = {}  # Both are made before either is written, since making one may fail.

@@ -13,7 +13,16 @@ from gnnrun.system.extras import require_extra
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import LabelSpec, LabelType, find_label_columns, read_labels
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, LabelOption, Spelling, found_columns
+from gnnrun.tables.spelling import (
+    Blanks,
+    Column,
+    ColumnOption,
+    Decimal,
+    LabelOption,
+    Spelling,
+    TrainedColumns,
+    found_columns,
+)
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
 
@@ -53,6 +62,7 @@ class Smiles(Dataset):
     missing_labels: Blanks | None = None
     class_order: ClassOrder = "training"
     predicting: bool = False
+    trained_columns: TrainedColumns = field(default_factory=dict)
 
     def read(self) -> Collection:
         return read_molecules(self.spec(self.path))
@@ -67,6 +77,7 @@ class Smiles(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_columns=self.trained_columns,
             ),
             labels=LabelSpec(
                 label=self.label,
@@ -114,7 +125,10 @@ def read_molecules(spec: MoleculeSpec) -> Collection:
 
 def _id_column(table: Table, spec: MoleculeSpec, smiles_column: str) -> str:
     """Without a column of ids, a molecule is known by its SMILES. New files need not have the column."""
-    column = table.find(spec.id, "id") if spec.predicting else table.chosen(spec.id, "dataset.id", "id")
+    if spec.predicting:
+        column = table.find(table.as_in_training("id"), spec.id, "id")
+    else:
+        column = table.chosen(spec.id, "dataset.id", "id")
     return smiles_column if column is None else column
 
 

@@ -169,8 +169,9 @@ class UserTables(Dataset):
             self._refuse_if_set("graphs", without="graph_id")
 
     def _require_nodes_of_training(self, has_nodes: bool) -> None:
-        describes_nodes = self.graph_id is not None or self.node_type not in (None, NO_COLUMN) or self.coordinates
-        if not has_nodes and describes_nodes:
+        # A model that was trained without features has saved another value than `auto`.
+        reads_columns = self.featureless == "auto" or self.graph_id is not None or self.coordinates
+        if not has_nodes and reads_columns:
             raise InputError("The model was trained with a table of nodes. Give dataset.nodes=FILE too.")
 
     def _refuse_if_set(self, option: str, without: str) -> None:

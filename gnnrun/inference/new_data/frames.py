@@ -32,7 +32,12 @@ class FrameAdapter:
             return frame
         for name, dtype in frame.dtypes.items():
             column = self._columns.get(str(name))
-            if column is not None and self._needs_respelling(column, dtype):
+            if isinstance(dtype, pd.StringDtype):
+                continue
+            if column is None:
+                if dtype.kind == "O" and self._holds_unused_containers(str(name), frame[name]):
+                    frame[name] = ""  # The reader would refuse lists of several lengths.
+            elif column.kind != "number" or dtype.kind not in "iuf":
                 frame[name] = self._respelled(column, frame[name])
         return frame
 
@@ -64,21 +69,24 @@ class FrameAdapter:
         unnamed = UNNAMED.fullmatch(label) if isinstance(label, str) and label not in self._columns else None
         return label if unnamed is None else f"column {int(unnamed[1]) + 1}"
 
-    def _needs_respelling(self, column: Column, dtype: object) -> bool:
-        if column.kind == "number":
-            return dtype.kind == "b"  # type: ignore[attr-defined]
-        if column.kind == "date":
+    def _holds_unused_containers(self, name: str, values: pd.Series) -> bool:
+        """Lists that training had, such as an embedding, became a column for each position."""
+        if not self._columns or any(known.startswith(f"{name}_") for known in self._columns):
             return False
-        return types.is_datetime64_any_dtype(dtype) or (
-            bool(self._spellings[column.name]) and types.is_numeric_dtype(dtype)
-        )
+        return any(map(types.is_list_like, values.dropna().head(1)))
 
     def _respelled(self, column: Column, values: pd.Series) -> pd.Series:
-        if column.kind == "number":
+        if isinstance(values.dtype, pd.CategoricalDtype) or types.is_object_dtype(values):
+            values = values.astype(object).infer_objects()
+        if column.kind == "number" and types.infer_dtype(values) == "boolean":
             return values.astype("Int8")
+        if column.kind in ("number", "date"):
+            return values
         if types.is_datetime64_any_dtype(values):
             return values.astype("str")
         spellings = self._spellings[column.name]
+        if not spellings or not types.is_numeric_dtype(values):
+            return values
         text = {number: spellings.get(number, _plain(number)) for number in values.dropna().unique().tolist()}
         return values.map(text).astype("str")
 

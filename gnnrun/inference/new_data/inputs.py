@@ -7,7 +7,6 @@ from typing import Literal
 import pandas as pd
 
 from gnnrun.data.feature_states import ArrayState, FeatureState, IdentityState, TableState, TypedState
-from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
 from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.datasets.own.tables import UserTables
@@ -59,19 +58,17 @@ def describe_inputs(reader: Reader, trained: Trained) -> dict[str, Input]:
 
 
 def _required_tables(reader: Reader, trained: Trained) -> list[str]:
+    if not issubclass(reader.component.source, UserTables):
+        return reader.files if len(reader.files) == 1 else reader.files_of_training
     state = trained.fitted.preprocessor
-    if reader.component.source is ArrayTables:
-        assert isinstance(state, NetworkState)
-        needs_nodes = not state.is_structural or reader.options["graph_id"] is not None
-        return [
-            name
-            for name, is_needed in {"nodes": needs_nodes, "edges": has_given_edges(trained.config)}.items()
-            if is_needed
-        ]
-    if len(reader.files) == 1:
-        return reader.files
-    # The table of graphs holds only labels and a split.
-    return [name for name in reader.files_of_training if name != "graphs"]
+    assert isinstance(state, NetworkState)
+    required = [name for name in reader.files_of_training if name != "graphs"]  # It holds only labels and a split.
+    has_features = not state.is_structural and not isinstance(state.features, IdentityState)
+    if has_features or reader.options["graph_id"] is not None:
+        required.append("nodes")
+    if has_given_edges(trained.config):
+        required.append("edges")
+    return required
 
 
 def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column]]:

@@ -3,7 +3,7 @@
 import os
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -65,6 +65,9 @@ class Reader:
         """The data that the options name after `changes`, which need have no labels."""
         changes = self._checked(changes, warn)
         options = self.options | changes
+        if "trained_columns" in options:  # A column that is named now wins over that of training.
+            trained_columns = options["trained_columns"]
+            options["trained_columns"] = {key: name for key, name in trained_columns.items() if key not in changes}
         dataset = Component(_with_dataset(self._config, options), "dataset", self._trained.code)
         problems = dataset.problems()
         if problems:
@@ -164,6 +167,8 @@ def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | Non
     shape = trained.fitted.shape
     if isinstance(dataset, ArrayTables) and shape is not None and shape.edge_channels and has_given_edges(config):
         dataset = dataset.with_edge_channels(shape.edge_channels)
+    if isinstance(dataset, ArrayTables) and getattr(trained.fitted.preprocessor, "is_structural", False):
+        dataset = replace(dataset, featureless="structural")
     values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
     options = {name: value for name, value in values.items() if name not in SET_BY_THE_RUNNER}
     target = f"{type(dataset).__module__}.{type(dataset).__name__}"

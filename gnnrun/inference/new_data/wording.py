@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 QUOTED = r"(?<!\w)'[^']*'(?!\w)"
 """A value from the user's data, which stays as it is."""
-VALUE = r"\[[^\]]*\]|(?<=\.id=).+?(?=\.$)|[^\s,;)]*[^\s,;).]"
+VALUE = r"\[[^\]]*\]|(?<=\.id=).+?(?=\.$)|[^\s,;)]*[^\s,;).:]"
 OPTION = rf"(?<![\w/])(?:dataset\.(?P<key>\w+)|(?P<device>device)(?==))(?:=(?P<value>{VALUE}))?"
 FLAG = r"(?<![\w-])--(?P<flag>trust|pairs|top)\b"
 PATTERN = re.compile(f"{QUOTED}|{OPTION}|{FLAG}")
@@ -22,6 +22,8 @@ def for_python(message: str, option_names: Collection[str] | None = None) -> str
     def reworded(match: re.Match[str]) -> str:
         if match["flag"]:
             return "trust=True" if match["flag"] == "trust" else f"{match['flag']}="
+        if match[0] == "dataset.KEY=FILE":
+            return "the keywords in the model's `inputs`"
         key = match["key"] or match["device"]
         if key is None or (match["key"] and option_names is not None and key not in option_names):
             return match[0]

@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from gnnrun.tables.cells.numeric import blank
 from gnnrun.tables.table import Table, fold
@@ -23,8 +24,11 @@ class Categories(NamedTuple):
 
 
 def categories(table: Table, column: str) -> Categories:
-    text = table[column].mask(blank(table, column))
-    commonest_first = text.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    text = table.text(column)
+    counts = pc.value_counts(text.filter(~blank(table, column)))
+    spellings = counts.field("values")
+    count_of_text = dict(zip(spellings.to_pylist(), counts.field("counts").to_pylist(), strict=True))
+    commonest_first = sorted(count_of_text, key=lambda spelling: (-count_of_text[spelling], spelling))
     name_of_key: dict[str, str] = {}
     name_of_text: dict[str, str] = {}
     for spelling in commonest_first:
@@ -32,8 +36,10 @@ def categories(table: Table, column: str) -> Categories:
 
     names = sorted(name_of_key.values(), key=natural)
     code_of_name = {name: code for code, name in enumerate(names)}
-    code_of_text = {spelling: code_of_name[name] for spelling, name in name_of_text.items()}
-    codes = text.map(code_of_text).fillna(-1).to_numpy(dtype=np.int64)
+    code_of_spelling = [code_of_name[name_of_text[spelling]] for spelling in count_of_text]
+    # A blank is none of the spellings, and picks the last entry.
+    spelling_of_row = pc.index_in(text, spellings).fill_null(-1).to_numpy()
+    codes = np.array([*code_of_spelling, -1], dtype=np.int64)[spelling_of_row]
     respelled = [f"{spelling!r} as {name!r}" for spelling, name in name_of_text.items() if spelling != name]
     return Categories(codes, names, respelled)
 

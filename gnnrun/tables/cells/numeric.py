@@ -1,6 +1,7 @@
 """Cells as numbers, however a spreadsheet wrote them, and which cells are blank."""
 
 import contextlib
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnrun.tables.spelling import USUAL_BLANKS, Decimal
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import ArrowColumn, Table
 
 LARGEST = 1e30
 NO_NUMBER = ("none", "-", "–", "—", "--", ".", "missing", "unknown", *map(str.lower, USUAL_BLANKS))
@@ -39,7 +40,7 @@ def numbers(table: Table, column: str, fix: str = "Correct it.", required: bool 
 
 def try_numbers(table: Table, column: str) -> Numbers:
     """For a column that may or may not hold numbers."""
-    values, bad = _read_numbers(table, column, _spelled_blank(table, column))
+    values, bad = _read_numbers(table, column)
     if not table.spelling.blank_numbers:
         return Numbers(values, bad)
     is_marked = np.isin(values, table.spelling.blank_numbers)
@@ -51,40 +52,49 @@ def blank(table: Table, column: str) -> np.ndarray:
     is_blank = _spelled_blank(table, column)
     if not table.spelling.blank_numbers:
         return is_blank
-    values = _read_numbers(table, column, is_blank).values
+    values = _read_numbers(table, column).values
     return is_blank | np.isin(values, table.spelling.blank_numbers)
 
 
 def _spelled_blank(table: Table, column: str) -> np.ndarray:
     if table.stored_type(column) != "text" and table.spelling.has_usual_blanks:
-        return pc.is_null(pa.array(table.cells[column]), nan_is_null=True).to_numpy(zero_copy_only=False)
+        return pc.is_null(table.stored(column), nan_is_null=True).to_numpy(zero_copy_only=False)
+    spellings = _spellings_of(tuple(table.spelling.blank_words))
+    return pc.is_in(table.text(column), spellings).to_numpy(zero_copy_only=False)
+
+
+@functools.lru_cache
+def _spellings_of(blank_words: tuple[str, ...]) -> pa.Array:
+    """Converting them for each column adds up in a table of thousands."""
     spellings = {""}
-    for word in table.spelling.blank_words:
+    for word in blank_words:
         spellings.update((word, word.lower(), word.upper(), word.title()))
-    # `Series.isin` converts the spellings one by one, which adds up in a table of thousands of columns.
-    return pc.is_in(pa.array(table[column]), pa.array(spellings, pa.large_string())).to_numpy(zero_copy_only=False)
+    return pa.array(spellings, pa.large_string())
 
 
-def _read_numbers(table: Table, column: str, is_blank: np.ndarray) -> Numbers:
-    match table.stored_type(column):
-        case "date":
-            return Numbers(np.full(len(table), np.nan), bad=~is_blank)
-        case "number":
-            return _to_float64(table.cells[column], is_blank)
-    if table.spelling.decimal != "comma":
+def _read_numbers(table: Table, column: str) -> Numbers:
+    stored_type = table.stored_type(column)
+    if stored_type == "number" and table.spelling.has_usual_blanks:  # Its blanks are NaN already.
+        return _to_float64(table.stored(column))
+    is_blank = _spelled_blank(table, column)
+    if stored_type == "date":
+        return Numbers(np.full(len(table), np.nan), bad=~is_blank)
+    if stored_type == "number" or table.spelling.decimal != "comma":
         # Most files write numbers as programs do, and Arrow reads those many times faster.
         with contextlib.suppress(pa.ArrowInvalid):
-            return _to_float64(table[column], is_blank)
+            stored = table.stored(column)
+            return _to_float64(pc.if_else(is_blank, None, stored) if is_blank.any() else stored)
     return _parse_formatted(table, column, is_blank)
 
 
-def _to_float64(cells: pd.Series, is_blank: np.ndarray) -> Numbers:
-    stored = pa.array(cells.mask(is_blank) if is_blank.any() else cells)
+def _to_float64(stored: ArrowColumn) -> Numbers:
     if stored.type in (pa.float16(), pa.float32()):
         # A float32 0.1 stands for 0.1, and a plain cast gives 0.10000000149. That would not equal a blank such as
         # 999.9, nor the same value from a CSV file, and would change the fingerprints of labels and weights.
         stored = stored.cast(pa.large_string())
-    values = stored.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if stored.type != pa.float64():
+        stored = stored.cast(pa.float64(), safe=False)
+    values = stored.to_numpy(zero_copy_only=False)
     return Numbers(values, bad=np.abs(values) > LARGEST)
 
 

@@ -1,5 +1,6 @@
 """Text whose cells are parted by tabs, semicolons, commas, bars or spaces."""
 
+import contextlib
 import csv
 import io
 import itertools
@@ -10,11 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from gnnrun.errors import InputError
 from gnnrun.tables.formats.content import read_text
 from gnnrun.tables.spelling import Spelling
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import Table, text_frame
 
 SEPARATORS = ("\t", ";", ",", "|")
 SPACES = r"\s+"
@@ -22,6 +25,7 @@ MOST_COLUMNS = 50_000
 SAMPLED_CHARACTERS = 2_000_000
 SAMPLED_LINES = 200
 CELLS_PER_CHUNK = 1_000_000
+BLOCK_BYTES = 16 * 2**20
 
 MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\s*\"|\[\s*[{\[])", re.IGNORECASE)
 LEADING_COMMENTS = re.compile(r"(?:(?:# |#\r?(?=\n)|% )[^\n]*\n)+")
@@ -88,6 +92,25 @@ def _lines_that_agree(widths: list[int]) -> int:
 
 
 def _parse(content: bytes, dialect: Dialect, name: str) -> pd.DataFrame:
+    # Programs mostly write rows of one length without quotes, and Arrow reads those many times faster.
+    if dialect.separator != SPACES and b'"' not in content:
+        with contextlib.suppress(pa.ArrowInvalid):
+            return _parse_regular(content, dialect)
+    return _parse_any(content, dialect, name)
+
+
+def _parse_regular(content: bytes, dialect: Dialect) -> pd.DataFrame:
+    names = [str(position) for position in range(dialect.num_columns)]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(content),
+        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+        arrow_csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    return text_frame(dict(enumerate(table.columns)))
+
+
+def _parse_any(content: bytes, dialect: Dialect, name: str) -> pd.DataFrame:
     try:
         chunks = pd.read_csv(
             io.BytesIO(content),

@@ -1,10 +1,11 @@
 """Parquet files and DataFrames, whose columns have names and types already. Numbers and dates stay what they are."""
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,11 +14,10 @@ from gnnrun.errors import InputError
 from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import require_distinct_names
 from gnnrun.tables.spelling import Spelling
-from gnnrun.tables.table import Table
-
-ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
+from gnnrun.tables.table import ArrowColumn, Table
 
 BYTES_PER_CELL = 10
+SPELLED_WITH_EXPONENT = 1e10
 UNNAMED_INDEX = "__index_level_"
 """How pandas starts the name under which it saves an index that has none."""
 LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
@@ -63,10 +63,34 @@ def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty:
 
 
 def _to_arrow(values: pd.Series) -> ArrowColumn:
+    """In the form that reads as the CSV file does which pandas would write."""
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "if":  # The usual column of a wide table, by the shortest way.
+        return _with_whole_numbers(pa.array(values.to_numpy(), from_pandas=True))
+    if isinstance(dtype, pd.SparseDtype):
+        return _to_arrow(values.sparse.to_dense())
+    if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype) or dtype.kind == "m":
+        return pa.array(values.astype("str"))
     try:
-        return pa.array(values)
+        stored = pa.array(values)
     except (pa.ArrowException, OverflowError):  # Python objects of several types are read as a sheet's cells are.
         return pa.array(values.astype("str"))
+    if pa.types.is_dictionary(stored.type):
+        stored = stored.cast(stored.type.value_type)
+    if pa.types.is_boolean(stored.type):
+        return pc.if_else(stored, "True", "False")
+    return _with_whole_numbers(stored)
+
+
+def _with_whole_numbers(values: ArrowColumn) -> ArrowColumn:
+    """Ids are floats in a column that once held a blank, and Arrow would spell the large ones with an exponent."""
+    if not pa.types.is_float64(values.type):
+        return values
+    numbers = values.to_numpy(zero_copy_only=False)
+    if (np.abs(numbers) >= SPELLED_WITH_EXPONENT).any():
+        with contextlib.suppress(pa.ArrowInvalid):  # Some are fractions, or too large to be exact.
+            return values.cast(pa.int64())
+    return values
 
 
 def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: Spelling, may_be_empty: bool) -> Table:

@@ -79,6 +79,8 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         inferred_options={
             "directed": directed,
             "edge_type": columns.type,
+            "edge_label": columns.label,
+            "edge_features": columns.features,
             "trained_columns": _columns_by_option(table, spec, ends, columns),
         },
     )

@@ -1,5 +1,6 @@
 """Adjacency lists: a line for each node, with the node and then its neighbours."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -20,7 +21,7 @@ def looks_like_adjacency_lists(start: str, path: Path) -> bool:
     if SUFFIXES.intersection(suffix.lower() for suffix in path.suffixes):
         return True
     whole_lines = start.rsplit("\n", maxsplit=1)[0]  # The last line may be cut off.
-    rows = _split_lines(whole_lines)[:SAMPLED_LINES]
+    rows = _split_lines(whole_lines, most_rows=SAMPLED_LINES + 1)[:SAMPLED_LINES]  # One may be a header.
     nodes = {row[0] for row in rows}
     # A table of edges has ids in its first two cells too, so only the cells after those are evidence.
     further_cells = [cell for row in rows for cell in row[2:]]
@@ -75,10 +76,11 @@ def split_ids(line: str) -> list[str]:
     return " ".join(cells).split()
 
 
-def _split_lines(text: str) -> list[list[str]]:
+def _split_lines(text: str, most_rows: int | None = None) -> list[list[str]]:
     """The ids of each line, without comments and without a header."""
-    lines = [line for line in text.splitlines() if not line.lstrip().startswith(("#", "%"))]
-    rows = [row for row in map(split_ids, lines) if row]
+    lines = (line for line in text.splitlines() if not line.lstrip().startswith(("#", "%")))
+    filled_rows = (row for row in map(split_ids, lines) if row)
+    rows = list(itertools.islice(filled_rows, most_rows))
     return rows[1:] if _starts_with_header(rows) else rows
 
 

@@ -1,10 +1,13 @@
 """Which columns of a table of nodes are features, and the features of each type of node."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.feature_states import FeatureState, IdentityState
 from gnnrun.data.records import Features
 from gnnrun.datasets.own.nodes.index import NodeIndex, read_node_types
 from gnnrun.datasets.own.nodes.spec import NodeSpec
@@ -18,6 +21,26 @@ class NodeFeatures(NamedTuple):
     features: Features | None
     """None if nodes without types have no column to learn from."""
     notes: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnsOrIds(Features):
+    """New nodes of one type. They are known by what that type was in training, whatever their rows happen to hold."""
+
+    columns: TableFeatures
+    ids: IdentityFeatures
+
+    def fit(self, rows: np.ndarray) -> FeatureState:
+        return self.columns.fit(rows)
+
+    def transform(self, state: FeatureState) -> Tensor:
+        return self._as_trained(state).transform(state)
+
+    def notes(self, state: FeatureState) -> list[str]:
+        return self._as_trained(state).notes(state)
+
+    def _as_trained(self, state: FeatureState) -> Features:
+        return self.ids if isinstance(state, IdentityState) else self.columns
 
 
 def read_features(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tuple[str, ...]) -> NodeFeatures:
@@ -35,7 +58,7 @@ def read_features(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tup
 def _choose_columns(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tuple[str, ...]) -> list[str]:
     table = index.table
     if spec.predicting:  # The saved state picks its own columns from these.
-        left_out = [*used, *table.find_each(spec.ignore)]
+        left_out = used
         candidates = table.columns
     elif spec.features is None:
         left_out = [*used, *_ignored(table, spec)]
@@ -75,12 +98,14 @@ def _features_by_type(index: NodeIndex, type_column: str, columns: list[str], sp
     notes = []
     for code in range(len(names)):
         rows = np.flatnonzero(codes == code)
+        table = index.table.take(rows)
+        ids = IdentityFeatures(index.plain_ids.iloc[rows].to_numpy(dtype=object))
+        if spec.predicting:
+            parts.append(ColumnsOrIds(TableFeatures(table.select(columns)), ids))
+            continue
         # A type has no values in the columns of the other types, which needs no saying.
-        found = _judged_features(index.table.take(rows), columns, spec, unsaid=(LeftOut.EMPTY,))
-        if found.features is None:
-            parts.append(IdentityFeatures(index.plain_ids.iloc[rows].to_numpy(dtype=object)))
-        else:
-            parts.append(found.features)
+        found = _judged_features(table, columns, spec, unsaid=(LeftOut.EMPTY,))
+        parts.append(ids if found.features is None else found.features)
         notes += found.notes
     return NodeFeatures(TypedFeatures(codes, names, tuple(parts)), notes)
 
@@ -89,8 +114,8 @@ def _judged_features(
     table: Table, columns: list[str], spec: NodeSpec, unsaid: tuple[LeftOut, ...] = ()
 ) -> NodeFeatures:
     """Features say for themselves what they leave out. Where there are none, the notes say why."""
-    categorical = [] if spec.predicting else [table.column(name, "dataset.categorical") for name in spec.categorical]
-    chosen = spec.features is not None and not spec.predicting
+    categorical = [table.column(name, "dataset.categorical") for name in spec.categorical]
+    chosen = spec.features is not None
     kinds = judge_columns(table, columns, chosen, categorical)
     if not kinds.used:
         return NodeFeatures(None, kinds.notes(unsaid))

@@ -49,13 +49,16 @@ def describe_nodes(index: NodeIndex, spec: NodeSpec) -> Nodes:
     labels = targets.labels.labels
     label_columns = () if labels is None else labels.names
     found = read_features(index, spec, [*id_columns, *targets.columns], label_columns)
+    inferred_options = index.inferred_options | targets.labels.inferred_options
+    if spec.coordinates:
+        inferred_options["coordinates"] = index.table.find_each(spec.coordinates)
     return Nodes(
         index=index,
         network=_network(index, found.features, _read_coordinates(index.table, spec)),
         graphs=graphs,
         targets=targets,
         notes=(*notes, *targets.notes, *found.notes),
-        inferred_options=index.inferred_options | targets.labels.inferred_options,
+        inferred_options=inferred_options,
     )
 
 
