@@ -17,6 +17,8 @@ from helpers import CONFIGS, TINY, result_of
 from scipy import stats
 from sklearn import metrics
 
+from gnnrun.errors import InputError
+
 CLAIMS = defaultdict(list)
 """For each page, pairs of some words of an example and the function that checks what it produced."""
 
@@ -335,21 +337,6 @@ def numbers_are_predicted_in_their_own_units(outcome, reader):
     assert abs(predictions["prediction"].mean() - ages.mean()) < ages.std()
 
 
-@after("own-data.md", "--embeddings")
-def the_own_files_are_predicted_again_with_the_hidden_layer_as_embedding(outcome, reader):
-    pd.testing.assert_frame_equal(pd.read_csv("predictions.csv"), predictions_of(reader.run), atol=1e-5)
-    embeddings = pd.read_parquet("embeddings.parquet").set_index("id")
-    assert embeddings.index.tolist() == pd.read_csv("nodes.csv")["id"].tolist()
-    assert embeddings.shape[1] == result_of(reader.run)["config"]["hidden"]
-    assert np.allclose(embeddings, embeddings_of(reader.run), atol=1e-3)
-
-
-@after("own-data.md", "new.xlsx")
-def new_files_get_the_saved_preprocessing(outcome, reader):
-    assert_same_predictions(pd.read_excel("new.xlsx"), predictions_of(reader.run))
-    assert "--force" in reader.gnnrun(f"predict {reader.run} --out new.xlsx", status=2).err
-
-
 @after("own-data.md", "dataset=npz")
 def whole_numbers_in_y_are_classes(outcome, reader):
     predictions = predictions_of(outcome.run)
@@ -368,6 +355,43 @@ def own_code_predicts_only_when_trusted(outcome, reader):
     assert len(pd.read_csv("karate.csv")) == 34
     assert_same_predictions(pd.read_csv("karate.csv"), predictions_of(reader.run))
     assert "--trust" in reader.gnnrun(f"predict {reader.run} --out untrusted.csv", status=2).err
+
+
+# predicting.md
+
+
+@after("predicting.md", "print(model)")
+def a_loaded_model_looks_and_complains_as_shown(variables, reader):
+    model = variables["model"]
+    predictions = variables["predictions"]
+    page = page_text("predicting.md")
+    assert shown_block(page, "<gnnrun model") == f"{model}\n{list(predictions.columns)}\n"
+    assert predictions["id"].tolist() == variables["embeddings"]["id"].tolist() == ["ada", "bo"]
+    assert "Filled 1 blank cell with the training rows' mean, in: score." in predictions.attrs["notes"]
+    with pytest.raises(InputError) as caught:
+        model.predict(variables["nodes"], edges=variables["edges"].assign(target="cy"))
+    assert shown_block(page, "row 1") == f"{caught.value}\n"
+
+
+@after("predicting.md", "top=3")
+def links_are_proposed_and_scored(variables, reader):
+    assert_best_first(variables["best"], "source", "score", top=3)
+    assert variables["scored"]["id"].tolist() == ["n0,n1"]
+
+
+@after("predicting.md", "--embeddings")
+def the_own_files_are_predicted_again_with_the_hidden_layer_as_embedding(outcome, reader):
+    pd.testing.assert_frame_equal(pd.read_csv("predictions.csv"), predictions_of(reader.run), atol=1e-5)
+    embeddings = pd.read_parquet("embeddings.parquet").set_index("id")
+    assert embeddings.index.tolist() == pd.read_csv("nodes.csv")["id"].tolist()
+    assert embeddings.shape[1] == result_of(reader.run)["config"]["hidden"]
+    assert np.allclose(embeddings, embeddings_of(reader.run), atol=1e-3)
+
+
+@after("predicting.md", "new.xlsx")
+def new_files_get_the_saved_preprocessing(outcome, reader):
+    assert_same_predictions(pd.read_excel("new.xlsx"), predictions_of(reader.run))
+    assert "--force" in reader.gnnrun(f"predict {reader.run} --out new.xlsx", status=2).err
 
 
 # models.md, over-smoothing.md and filters.md
