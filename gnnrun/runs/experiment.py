@@ -25,10 +25,7 @@ from gnnrun.training.trainer import Trainer
 
 EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
 """Options of builders that change the edges and nothing else."""
-REFITS = (
-    "refit=true: the saved model is trained again on all labels. The scores and predictions.csv are those of the "
-    "first fit, which held some out."
-)
+REFITS = "The saved model is trained again on all labels. Scores and predictions.csv come from the first fit."
 
 
 @dataclass(frozen=True, kw_only=True)
