@@ -9,15 +9,27 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.results import Results
 
 
-def run(*overrides: str, config_dir: str | None = None, quiet: bool = False) -> "Results":
+def run(
+    *overrides: "str | PathLike[str]",
+    config_dir: "str | PathLike[str] | None" = None,
+    config_path: "str | PathLike[str] | None" = None,
+    config_name: str | None = None,
+    trust: bool = False,
+    quiet: bool = False,
+) -> "Results":
     """Do what `gnnrun OVERRIDES...` does, and return the summary table and the runs.
 
-    `config_dir` is a folder of your own config files and classes, and `quiet` prints nothing.
+    One of `overrides` may be a config file of your own. `config_dir`, `config_path`, `config_name` and `trust` are the
+    flags of those names, and `quiet` prints nothing.
     Raises `gnnrun.errors.InputError` for a bad option or bad data, before any run starts.
     """
     from gnnrun.cli.commands.train import train_from_python  # Imported here so that `gnnrun --help` stays quick.
 
-    return train_from_python(list(overrides), config_dir=config_dir, quiet=quiet)
+    flags = {"--config-dir": config_dir, "--config-path": config_path, "--config-name": config_name}
+    arguments = [word for flag, value in flags.items() if value for word in (flag, str(value))]
+    if trust:
+        arguments.append("--trust")
+    return train_from_python([*arguments, *map(str, overrides)], quiet)
 
 
 def load(

@@ -10,7 +10,7 @@ from gnnrun.cli.startup import one_command, take_over_process
 from gnnrun.errors import InputError, TrainingError, suggest
 from gnnrun.system.failures import OUT_OF_MEMORY, is_out_of_memory
 
-COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune")
+COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune", "export")
 """Each has a module of its name in `commands`, whose `command(arguments)` returns the exit status."""
 
 HELP = """\
@@ -18,12 +18,14 @@ gnnrun trains graph neural networks and tells you what the results mean.
 
 Usage:
   gnnrun [key=value ...]            Train and evaluate. Several values make a sweep.
+  gnnrun FILE.yaml [key=value ...]  Run your own config file. RUN/config.yaml repeats a run.
   gnnrun list [GROUP]               Show the data sets, models and other choices.
   gnnrun check [key=value ...]      Describe the data and its problems, without training.
   gnnrun report [RUN|SWEEP ...]     Rebuild the table and plots; the latest sweep by default.
   gnnrun ui [RUN|SWEEP]             Open the curves in MLflow.
   gnnrun resume [RUN|SWEEP|SEARCH]  Finish what was interrupted; the latest such by default.
   gnnrun predict RUN --out FILE     Apply a saved run to its own data, or to new files.
+  gnnrun export RUN --out DIR       Write an MLflow model, or register one.
   gnnrun probe RUN NAME             Measure depth, equivariance, stability or transfer.
   gnnrun explain RUN --item ID      Show what drove one prediction.
   gnnrun tune key=space ...         Search for hyper-parameters.
@@ -39,7 +41,8 @@ Options:  layers hidden dropout self_loops normalization aggregation skip featur
           epochs lr weight_decay trainer.patience seed device jobs init_from freeze probes data_dir output_dir
 
 Flags:
-  --cfg job            Print the config, with every option, and stop.
+  --cfg job            Print what would run, with every option, and stop.
+  --config-name NAME   Start from your own NAME.yaml, here or in --config-path DIR.
   --config-dir DIR     Add your own config files and classes.
   --version, --help    Each command has a --help too; --hydra-help shows Hydra's flags.
 

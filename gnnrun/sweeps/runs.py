@@ -11,6 +11,7 @@ from gnnrun.runs.execute import execute
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import Planned, RunFolder
 from gnnrun.store.spelling import spell
+from gnnrun.sweeps.launchers.hooks import Hooks
 
 LOCK_SECONDS = 5
 """How long a dying process may take to let go of its run."""
@@ -26,6 +27,7 @@ class Runs:
     resuming: bool = False
     attempt: int = field(default_factory=time.time_ns)
     """Tells this command's results from those that an earlier one left in the same folders."""
+    hooks: Hooks = field(default_factory=Hooks)
 
     @functools.cached_property
     def setting_numbers(self) -> dict[str, int]:
@@ -36,7 +38,8 @@ class Runs:
     def do(self, index: int, context: RunContext) -> None:
         planned = self.plan[index]
         setting = self.setting_numbers[spell(planned.job.setting)]
-        execute(planned, self.sweep, setting, self.attempt, context, self.resuming)
+        with self.hooks.around_run(self.plan, index, context.reporter):
+            execute(planned, self.sweep, setting, self.attempt, context, self.resuming)
 
     def size(self, index: int) -> float:
         config = self.plan[index].job.config

@@ -12,27 +12,44 @@ from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import RunFolder, SweepFolder
 from gnnrun.store.job import Job
+from gnnrun.store.records import JobRecord
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import waves
-from gnnrun.sweeps.checks import check_jobs
+from gnnrun.sweeps.checks import Checked, check_jobs
+from gnnrun.sweeps.launchers.hooks import Hooks
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.layout import cannot_write, lay_out
 from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.runs import Runs
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import forget_interrupts, interrupts_first, raise_if_interrupted
+from gnnrun.tracking.filing import file_jobs
 from gnnrun.tracking.mirror import Tracker
 
 
-def start_sweep(jobs: list[Job], command: str, code: UserCode, launcher: Launcher, reporter: Reporter) -> Results:
-    """Check all the jobs, and only then run them. `command` is the line that the user typed, for the record."""
+def start_sweep(
+    jobs: list[Job],
+    command: str,
+    code: UserCode,
+    launcher: Launcher,
+    reporter: Reporter,
+    hooks: Hooks | None = None,
+    repeated: JobRecord | None = None,
+) -> Results:
+    """Check all the jobs, and only then run them.
+
+    `command` is the line that the user typed, for the record. `repeated` is the run whose config they start from.
+    """
+    hooks = hooks or Hooks()
     output_dir = Path(jobs[0].config.output_dir)
-    jobs = [replace(job, command=command) for job in jobs]
+    jobs = file_jobs([replace(job, command=command) for job in jobs], reporter.warn)
     assembler = Assembler(code=code)
     budget = Budget()
     budget.require_workers(min(launcher.workers, len(jobs)))
     with launcher.standing_by(len(jobs)), contextlib.ExitStack() as claims:
         checked = check_jobs(jobs, assembler, reporter)
+        for warning in changes_since(repeated, checked, code):
+            reporter.warn(warning)
         budget.require_side_by_side([item.need for item in checked], launcher.workers)
         folder, plan = lay_out([(item.job, item.fingerprint) for item in checked])
         try:
@@ -44,7 +61,18 @@ def start_sweep(jobs: list[Job], command: str, code: UserCode, launcher: Launche
             raise cannot_write(output_dir, error) from error
         context = RunContext(assembler, Tracker(output_dir, reporter.warn), reporter)
         everything = list(range(len(plan)))
-        return work_through(folder, Runs(plan, folder.path.name), everything, launcher, context)
+        with hooks.around_sweep(folder.path, plan, reporter):
+            return work_through(folder, Runs(plan, folder.path.name, hooks=hooks), everything, launcher, context)
+
+
+def changes_since(repeated: JobRecord | None, checked: list[Checked], code: UserCode) -> list[str]:
+    """Why jobs that repeat a run may not give its result, though their options are the same."""
+    if repeated is None:
+        return []
+    fingerprints = {item.fingerprint for item in checked if item.job.config.dataset == repeated.config.dataset}
+    if repeated.data_fingerprint and fingerprints - {repeated.data_fingerprint}:
+        return ["The data has changed since the run that this repeats, so its scores may differ.", *code.differences()]
+    return code.differences()
 
 
 def work_through(

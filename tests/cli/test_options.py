@@ -48,7 +48,7 @@ from gnnrun.training.loop import Training
         ("device=cuda:63", "Use device=cpu"),
         ("device=gpu", "not a device"),
         ("split=public", "comes with no split"),
-        ("hydra.run.dir=x", "output_dir"),
+        ("hydra.sweep.subdir=x", "names each run's folder itself"),
         ("jobs=0", "whole number"),
         ("freeze=true", "without init_from"),
         ("probes=transfer", "several sizes"),

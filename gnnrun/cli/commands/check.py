@@ -1,4 +1,4 @@
-"""`gnnrun check [key=value ...]`"""
+"""`gnnrun check [FILE.yaml] [key=value ...]`"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,6 @@ from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
-from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
     from gnnrun.runs.experiment import Experiment
@@ -19,7 +18,7 @@ DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    with logging_to(line.tracking_uri):
+    with line.session.applied():
         return _check(line)
 
 
@@ -29,10 +28,15 @@ def _check(line: CommandLine) -> int:
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.memory import Budget
     from gnnrun.sweeps.checks import check_jobs
+    from gnnrun.sweeps.sweep import changes_since
+    from gnnrun.tracking.filing import file_jobs
 
+    line.make_hooks()  # Refuses a callback that cannot be made.
     budget = Budget()
     describer = Describer()
-    checked = check_jobs(jobs, Assembler(code=configs.code), describer)
+    checked = check_jobs(file_jobs(jobs, describer.warn), Assembler(code=configs.code), describer)
+    for warning in changes_since(line.repeated, checked, configs.code):
+        describer.warn(warning)
     budget.require_side_by_side([item.need for item in checked], line.launch.workers)
     problems = counted(describer.num_warnings, "warning") if describer.num_warnings else "No problems found"
     say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
@@ -57,8 +61,11 @@ class Describer(Reporter):
         print_pairs(experiment.task.describe())
         _draw(experiment)
         for warning in experiment.warnings:
-            self.num_warnings += 1
-            warn(warning)
+            self.warn(warning)
+
+    def warn(self, text: str) -> None:
+        self.num_warnings += 1
+        warn(text)
 
 
 def _draw(experiment: "Experiment") -> None:

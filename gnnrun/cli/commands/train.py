@@ -1,53 +1,69 @@
-"""`gnnrun [key=value ...]`"""
+"""`gnnrun [FILE.yaml] [key=value ...]`"""
 
 from typing import TYPE_CHECKING
 
+from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import CommandLine, read_command_line
-from gnnrun.cli.config.inspection import ask_hydra, is_for_hydra
+from gnnrun.cli.config.files.primary import SUFFIXES
+from gnnrun.cli.config.inspection import ask_hydra, describe, is_for_hydra
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.startup import one_command
-from gnnrun.tracking.destination import logging_to
+from gnnrun.errors import InputError
 
 if TYPE_CHECKING:
+    from gnnrun.runs.reporter import Reporter
+    from gnnrun.store.job import Job
     from gnnrun.sweeps.results import Results
+
+DESCRIPTION = "Train and evaluate."
+NAMING_A_FILE = ("-cn", "-cp", "--config-name", "--config-path")
 
 
 def command(arguments: list[str]) -> int:
     if is_for_hydra(arguments):
+        names = [argument.partition("=")[0] for argument in arguments]
+        if any(name in NAMING_A_FILE or name.endswith(SUFFIXES) for name in names):
+            raise InputError("Hydra's --info knows only the built-in primary config. Use --cfg job or --cfg all.")
         return ask_hydra(arguments)
-    results = _train(read_command_line("", "Train and evaluate.", arguments), quiet=False)
+    line = read_command_line("", DESCRIPTION, arguments)
+    if line.flags.cfg:
+        with line.session.applied():
+            print(describe(line.flags.cfg, line.flags.package, line.overrides, line.configs, line.session), end="")
+        return exit_status.DONE
+    results = _train(line, quiet=False)
     from gnnrun.cli.results import status_of
 
     return status_of(results)
 
 
-def train_from_python(overrides: list[str], config_dir: str | None, quiet: bool) -> "Results":
+def train_from_python(arguments: list[str], quiet: bool) -> "Results":
     """What `gnnrun.run` does. Where the command would set an exit status, it raises."""
-    config_dirs = [config_dir] if config_dir else []
     with one_command():
-        results = _train(CommandLine.of("", overrides, config_dirs), quiet)
+        results = _train(read_command_line("", DESCRIPTION, arguments), quiet)
     if results.interrupted:
         raise KeyboardInterrupt
     return results
 
 
 def _train(line: CommandLine, quiet: bool) -> "Results":
-    with logging_to(line.tracking_uri):
-        return _plan_and_run(line, quiet)
+    if line.flags.cfg or line.flags.package or line.flags.resolve:
+        raise InputError("--package and --resolve go with --cfg, which is for the shell and trains nothing.")
+    with line.session.applied():
+        jobs = plan_jobs(line.overrides, line.configs)
+        from gnnrun.cli.progress import ConsoleReporter
+        from gnnrun.cli.results import show_results
+        from gnnrun.runs.reporter import Reporter
+
+        if quiet:
+            return _start(jobs, line, Reporter())
+        with ConsoleReporter() as reporter:
+            results = _start(jobs, line, reporter)
+        show_results(results, reporter.warnings_in_view())
+        return results
 
 
-def _plan_and_run(line: CommandLine, quiet: bool) -> "Results":
-    configs = line.configs
-    jobs = plan_jobs(line.overrides, configs)
-    from gnnrun.cli.progress import ConsoleReporter
-    from gnnrun.cli.results import show_results
-    from gnnrun.runs.reporter import Reporter
+def _start(jobs: list["Job"], line: CommandLine, reporter: "Reporter") -> "Results":
     from gnnrun.sweeps.sweep import start_sweep
 
     launcher = line.launch.make_launcher()
-    if quiet:
-        return start_sweep(jobs, line.text, configs.code, launcher, Reporter())
-    with ConsoleReporter() as reporter:
-        results = start_sweep(jobs, line.text, configs.code, launcher, reporter)
-    show_results(results, reporter.warnings_in_view())
-    return results
+    return start_sweep(jobs, line.text, line.configs.code, launcher, reporter, line.make_hooks(), line.repeated)

@@ -1,6 +1,6 @@
 """From a command line to jobs. The only user of Hydra and OmegaConf.
 
-Start at `planning`. In its first step, `grids` merges the command line with the experiment, `configs` has Hydra compose
-the config files, and `keys` refuses typos. In the second, `jobs` reads each value, with `marks` and `overrides`, and
-`composing` sets it.
+Start at `planning`. In its first step, `configs` composes the config files with the package `files`, `grids` merges
+their axes with the command line, and `keys` refuses typos. In the second, `jobs` reads each value, with `marks` and
+`overrides`, and `composing` sets it. The package `session` has what holds for a whole command, such as the launcher.
 """

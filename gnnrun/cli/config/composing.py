@@ -1,79 +1,157 @@
-"""One job's config: what its files say, with the values of the command line set."""
+"""One job's config: what its files say, with the values of the command line set and all interpolations resolved."""
 
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from omegaconf import DictConfig, OmegaConf, open_dict
-from omegaconf.errors import OmegaConfBaseException
-
-from gnnrun.cli.config.configs import ALL_GROUPS, Composition
-from gnnrun.cli.config.keys import ONLY_IN_FILES
-from gnnrun.cli.config.labels import checked_labels
+from gnnrun.cli.arguments import absolute
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.catalogue import root_keys
+from gnnrun.cli.config.files.merging import TRACKING_URI, Composition
+from gnnrun.cli.config.keys import ONLY_IN_FILES, TAGS
 from gnnrun.cli.config.overrides import Assignment
+from gnnrun.cli.config.resolving import Place, Unresolved, hydra_values
+from gnnrun.cli.config.setting import Setting, has, put, settings_of
 from gnnrun.errors import InputError
-from gnnrun.store.config import Config
-from gnnrun.store.spelling import GROUPS, as_typed
+from gnnrun.store.spelling import GROUPS, as_typed, escaped, flatten
+
+if TYPE_CHECKING:
+    from gnnrun.store.config import Config
 
 
-def compose_config(composition: Composition, assignments: Iterable[Assignment]) -> Config:
-    """The config with every interpolation resolved. Its values are checked later, against the components."""
-    values = _with_assignments(composition, assignments)
-    try:
-        plain: Any = OmegaConf.to_container(values, resolve=True, throw_on_missing=True)
-    except OmegaConfBaseException as error:
-        raise InputError(f"{error.full_key}: {_first_line(error)}") from error
-    if not plain["output_dir"]:
-        raise InputError("output_dir needs a folder.")
-    if plain["jobs"] != 1:
-        raise InputError("jobs belongs on the command line, not in a config file.")
-    if not plain["data_dir"]:
-        plain["data_dir"] = _default_data_dir()
-    plain["mlflow"] = checked_labels(plain["mlflow"])
-    return _as_config(plain, composition)
+class Values:
+    """The values of one job, or of a command as a whole. Of the assignments, a later one wins."""
 
-
-def draft_config(composition: Composition, assignments: Iterable[Assignment]) -> Config:
-    """A config that tells which classes a job has, while its other values may still be missing."""
-    values = _with_assignments(composition, assignments)
-    plain: Any = OmegaConf.to_container(values)
-    for group in GROUPS:
-        plain[group]["_target_"] = OmegaConf.select(values, f"{group}._target_", throw_on_resolution_failure=False)
-    return _as_config(plain, composition)
-
-
-def _with_assignments(composition: Composition, assignments: Iterable[Assignment]) -> DictConfig:
-    values = copy.deepcopy(composition.values)
-    with open_dict(values):
+    def __init__(
+        self, composition: Composition, assignments: Sequence[Assignment], place: Place, configs: Configs
+    ) -> None:
+        self._composition = composition
+        self._configs = configs
+        self._place = place
+        self.origins: dict[str, Setting | None] = dict(composition.origins)
+        """For each key that the user has set, where. It is None for the command line."""
+        self._values = copy.deepcopy(composition.values)
         for assignment in assignments:
-            if assignment.key not in ALL_GROUPS:  # Those picked the files.
-                _assign(values, assignment)
-    return values
+            if not configs.is_group(assignment.key):  # Those picked the files.
+                self._assign(assignment)
+        settings: dict[str, Any] = {}
+        for setting in composition.session.values():
+            if setting.keys[0] == "hydra" and setting.value is not None:
+                put(settings, setting.keys[1:], setting.value)
+        self._values["hydra"] = hydra_values(settings, composition.choices, self._config_file, place)
+
+    def config(self) -> "Config":
+        """Its values are checked later, against the components."""
+        self.settle_folders()
+        plain = self.resolve(self._option_keys())
+        plain["mlflow"] = _as_labels(plain["mlflow"])
+        return self._as_config(plain)
+
+    def draft(self) -> "Config":
+        """A config that tells which classes a job has, while its other values may still be missing."""
+        plain = {key: self._values[key] for key in self._option_keys()}
+        for group in GROUPS:
+            if "_target_" in plain[group]:
+                plain[group] = plain[group] | {"_target_": self.value_of(f"{group}._target_")}
+        return self._as_config(plain)
+
+    def resolve(self, keys: Iterable[str]) -> dict[str, Any]:
+        try:
+            return self._configs.resolver.resolve(self._values, keys)
+        except Unresolved as error:
+            origin = self.origins.get(error.key) or self._composition.session.get(error.key)
+            raise error if origin is None else origin.refusal(str(error)) from None
+
+    def value_of(self, key: str) -> Any:
+        return self.resolve([key])[key]
+
+    def settle_folders(self) -> None:
+        """They are made absolute first, since a path such as `${data_dir}/nodes.csv` may start from them."""
+        if not self.value_of("data_dir"):
+            self._values["data_dir"] = escaped(_default_data_dir())
+            self.origins.pop("data_dir", None)
+        if not self.value_of("output_dir"):
+            raise InputError("output_dir needs a folder.")
+        for key in ("data_dir", "output_dir"):
+            self._values[key] = escaped(self._folder(key, self.origins.get(key)))
+        self._follow_hydras_folder()
+
+    def _follow_hydras_folder(self) -> None:
+        """`hydra.run.dir` and `hydra.sweep.dir` are other names for `output_dir`. Either serves if it is alone."""
+        keys = (
+            ["hydra.sweep.dir", "hydra.run.dir"] if self._place.num_jobs > 1 else ["hydra.run.dir", "hydra.sweep.dir"]
+        )
+        setting = next((self._composition.session[key] for key in keys if key in self._composition.session), None)
+        if setting is None or setting.value is None:
+            return
+        folder = escaped(self._folder(setting.key, setting))
+        is_a_rival = "output_dir" in self.origins and "output_dir" not in str(setting.value)
+        if is_a_rival and folder != self._values["output_dir"]:
+            is_typed = self.origins["output_dir"] is None
+            if is_typed == (setting.file is None):
+                raise setting.refusal(f"{setting.key} and output_dir both say where the output goes. Keep one.")
+            if is_typed:
+                return
+        self._values["output_dir"] = folder
+
+    def _folder(self, key: str, origin: Setting | None) -> str:
+        path = self.value_of(key)
+        if isinstance(path, list | dict):
+            raise InputError(f"{key} takes one folder.")
+        return absolute(path) if origin is None else origin.place(path)
+
+    def _assign(self, assignment: Assignment) -> None:
+        """Deleting an option of a group leaves it to the class's default. One at the root becomes null."""
+        keys = tuple(assignment.key.split("."))
+        self.origins[assignment.key] = assignment.origin
+        if assignment.key == TAGS and isinstance(assignment.value, dict):  # They add to those of the files.
+            for setting in settings_of(keys, assignment.value):
+                put(self._values, setting.keys, setting.value)
+        elif not (assignment.deletes and keys[0] in GROUPS):
+            put(self._values, keys, None)
+            put(self._values, keys, None if assignment.deletes else copy.deepcopy(assignment.value))
+        elif has(self._values, keys):
+            owner = self._values
+            for parent in keys[:-1]:
+                owner = owner[parent]
+            del owner[keys[-1]]
+
+    @property
+    def _config_file(self) -> Path | None:
+        return None if self._configs.primary is None else self._configs.primary.file.path
+
+    def _option_keys(self) -> list[str]:
+        """In the order in which they were composed. What else is there serves only for interpolations."""
+        options = {*root_keys(), *GROUPS} - {"jobs", *ONLY_IN_FILES}
+        for group in GROUPS:
+            self._values.setdefault(group, {})
+        return [key for key in self._values if key in options]
+
+    def _as_config(self, plain: dict[str, Any]) -> "Config":
+        from gnnrun.store.config import Config  # Brings in pydantic.
+
+        choices = self._composition.choices
+        for group in GROUPS:
+            plain[group] = {"_choice_": choices[group], **plain[group]}
+        plain["mlflow"] = {key: value for key, value in plain["mlflow"].items() if f"mlflow.{key}" != TRACKING_URI}
+        plain["experiment"] = choices["experiment"]
+        plain["config_dirs"] = [str(folder) for folder in self._configs.folders]
+        plain["config_file"] = None if self._config_file is None else str(self._config_file)
+        return Config.from_plain(plain)
 
 
-def _assign(values: DictConfig, assignment: Assignment) -> None:
-    """Deleting an option of a group leaves it to the class's default. One at the root becomes null."""
-    group, _, name = assignment.key.partition(".")
-    try:
-        if not assignment.deletes:
-            OmegaConf.update(values, assignment.key, assignment.value, merge=assignment.key == "mlflow.tags")
-        elif name:
-            del values[group][name]
-        else:
-            values[assignment.key] = None
-    except OmegaConfBaseException as error:
-        raise InputError(f"{assignment.key}={as_typed(assignment.value)}: {_first_line(error)}") from error
-
-
-def _as_config(plain: dict[str, Any], composition: Composition) -> Config:
-    kept = {key: value for key, value in plain.items() if key not in ("jobs", *ONLY_IN_FILES)}
-    for group in GROUPS:
-        kept[group] = {"_choice_": composition.choices[group], **kept[group]}
-    kept["experiment"] = composition.choices["experiment"]
-    kept["config_dirs"] = list(composition.config_dirs)
-    return Config.from_plain(kept)
+def _as_labels(options: dict[str, Any]) -> dict[str, Any]:
+    """The `mlflow` section. A tag's name may have dots, and a tag that is null is left out."""
+    if "'_target_': " in str(options).replace("\\", ""):  # What `${model}` comes to.
+        raise InputError(
+            "mlflow's options cannot take in a whole group. For its name, write ${hydra:runtime.choices.model}."
+        )
+    tags = options["tags"] or {}
+    if isinstance(tags, dict):
+        tags = {str(name): as_typed(value) for name, value in flatten(tags).items() if value is not None}
+    return options | {"tags": tags}
 
 
 def _default_data_dir() -> str:
@@ -82,7 +160,3 @@ def _default_data_dir() -> str:
         return named
     cache = os.environ.get("XDG_CACHE_HOME")
     return str(Path(cache, "gnnrun") if cache else Path.home() / ".cache" / "gnnrun")
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

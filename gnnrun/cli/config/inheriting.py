@@ -1,22 +1,28 @@
 """What a job takes over from the run that `init_from=RUN` names, so that the saved encoder fits it."""
 
 from pathlib import Path
+from typing import Any
 
-from gnnrun.cli.arguments import absolute
-from gnnrun.cli.config.marks import ROOT_MARKS
+from gnnrun.cli.config.composing import Values
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.marks import KnownMarks, absolute_path
 from gnnrun.cli.config.overrides import Argument, read_axis
-from gnnrun.cli.config.quoting import quote_argument
+from gnnrun.cli.config.resolving import Place
 from gnnrun.store.config import Config
-from gnnrun.store.spelling import as_typed
+from gnnrun.store.spelling import escaped
 
 
-def encoder_options(init_from: Argument) -> list[str]:
-    """The model and the options that its weights are tied to, as `key=value`. Of several runs, the first counts."""
-    first, *_ = read_axis(quote_argument(init_from, ROOT_MARKS["init_from"]))
-    source = _config_of(absolute(first.value))
-    if source is None:
-        return []
-    return [f"{key}={as_typed(value)}" for key, value in source.architecture().items()]
+def encoder_options(init_from: Argument | None, composition: Composition, configs: Configs) -> dict[str, Any]:
+    """The model and the options that its weights are tied to. Of several runs, the first counts.
+
+    Without an argument, `init_from` is as the files have it.
+    """
+    first = [] if init_from is None else read_axis(KnownMarks().quote(init_from, []))[:1]
+    values = Values(composition, first, Place(), configs)
+    path = absolute_path(values.value_of("init_from"), values.origins.get("init_from"))
+    source = _config_of(path) if isinstance(path, str) else None
+    return {} if source is None else escaped(source.architecture())
 
 
 def with_atom_features(config: Config) -> Config:

@@ -1,22 +1,92 @@
-"""Hydra's flags that show the config or set up shell completion. Hydra answers them itself, and runs nothing."""
+"""Hydra's flags that show something and run nothing."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import Any
 
 import hydra
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.arguments import Parser
-from gnnrun.cli.config.configs import PACKAGE, PRIMARY, VERSION_BASE, Configs
-from gnnrun.cli.config.grids import selections
-from gnnrun.cli.config.launch import LAUNCHER, SETTING
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.catalogue import PACKAGE, PRIMARY
+from gnnrun.cli.config.files.order import VERSION_BASE
+from gnnrun.cli.config.launch import LaunchOptions
 from gnnrun.cli.config.overrides import Argument
-from gnnrun.store.spelling import GROUPS
+from gnnrun.cli.config.planning import check_keys
+from gnnrun.cli.config.session.options import Session
+from gnnrun.cli.config.session.typed import HIDDEN, MAY_BE_SECRET, split_session
+from gnnrun.cli.config.setting import has
+from gnnrun.cli.console import CONTROL_CHARACTER
+from gnnrun.errors import InputError, counted
+from gnnrun.store.job import Job
+from gnnrun.store.spelling import GROUPS, escaped, spell
+from gnnrun.tracking.stores.uri import TrackingUri
 
-if TYPE_CHECKING:
-    from gnnrun.store.config import Config
+FLAGS = ("--info", "-i", "--hydra-help", "-sc", "--shell-completion")
+"""Hydra answers these itself."""
 
-FLAGS = ("--cfg", "-c", "--info", "-i", "--hydra-help", "-sc", "--shell-completion")
+
+def describe(part: str, package: str | None, overrides: list[str], configs: Configs, session: Session) -> str:
+    """What `--cfg job`, `hydra` or `all` prints: the first job in full, and in comments how the others differ.
+
+    It imports no class, since torch is slow to load, and to look at somebody's config must not run their code.
+    """
+    from gnnrun.cli.config.marks import KnownMarks  # These bring in pydantic, which training should not wait for.
+    from gnnrun.store.config import dump_yaml
+
+    jobs = check_keys(overrides, configs, KnownMarks()).jobs()
+    shown: Any = {}
+    if part != "job":
+        shown["hydra"] = _hydras_part(session, jobs[0])
+    if part != "hydra":
+        shown |= _jobs_part(session, jobs[0])
+    header = _list_of_jobs(jobs)
+    if package not in (None, "_global_"):
+        keys = tuple(str(package).split("."))
+        if not has(shown, keys):
+            raise InputError(f"--package {package} is not in the config.")
+        header = f"# @package {package}\n{header}"
+        for key in keys:
+            shown = shown[key]
+    return header + dump_yaml(escaped(shown)).removesuffix("...\n")
+
+
+def _jobs_part(session: Session, job: Job) -> dict[str, Any]:
+    plain = job.config.to_plain()
+    plain["mlflow"]["tracking_uri"] = None if session.tracking_uri is None else TrackingUri(session.tracking_uri).shown
+    plain["jobs"] = session.launch.workers
+    return plain
+
+
+def _hydras_part(session: Session, job: Job) -> dict[str, Any]:
+    part = session.hydra | {"launcher": _launcher(session.launch), "overrides": {"task": list(job.overrides)}}
+    part["run"] = {"dir": job.config.output_dir}
+    part["sweep"] = dict(part["run"])
+    for name, value in session.variables.items():
+        part["job"]["env_set"][name] = HIDDEN if MAY_BE_SECRET.search(f"{name}={value}") else value
+    return part
+
+
+def _launcher(launch: LaunchOptions) -> dict[str, Any]:
+    if launch.slurm is not None:
+        return {"_choice_": "submitit_slurm", **launch.slurm.model_dump()}
+    return {"_choice_": "basic"} if launch.is_serial else {"_choice_": "joblib", "n_jobs": launch.workers}
+
+
+def _list_of_jobs(jobs: list[Job]) -> str:
+    if len(jobs) == 1:
+        return ""
+    first = jobs[0].config.flatten()
+    lines = [f"{counted(len(jobs), 'job')}. The first is shown in full. In brackets is what else differs from it."]
+    for number, job in enumerate(jobs, start=1):
+        values = job.config.flatten()
+        differing = {key: value for key, value in values.items() if key not in first or first[key] != value}
+        others = {key: value for key, value in differing.items() if key not in job.swept and not _is_a_target(key)}
+        lines.append(f"{number}: {spell(job.swept)}" + (f" ({spell(others)})" if others else ""))
+    return "".join(f"# {CONTROL_CHARACTER.sub(' ', line)}\n" for line in lines)
+
+
+def _is_a_target(key: str) -> bool:
+    return key in (f"{group}._target_" for group in GROUPS)
 
 
 def is_for_hydra(arguments: list[str]) -> bool:
@@ -25,14 +95,14 @@ def is_for_hydra(arguments: list[str]) -> bool:
 
 def ask_hydra(arguments: list[str]) -> int:
     """Returns the exit status."""
+    from gnnrun.cli.config.marks import KnownMarks
+
     lines = [argument for argument in arguments if "=" in argument and not argument.startswith("-")]
     flags = [argument for argument in arguments if argument not in lines]
-    # gnnrun reads the launcher's options itself, so Hydra would not know them.
-    typed = [Argument.read(line) for line in lines if not line.lstrip("+").startswith((LAUNCHER, SETTING))]
-    configs = Configs(_config_dirs(flags))
-    overrides = [_quoted(override, typed, configs) for override in typed]
+    overrides, _ = split_session(lines)  # gnnrun reads those itself, so Hydra would not know them.
+    quoted = [KnownMarks().quote(Argument.read(line), []).for_hydra() for line in overrides]
     own_arguments = sys.argv
-    sys.argv = ["gnnrun", *(override.for_hydra() for override in overrides), *flags]
+    sys.argv = ["gnnrun", *quoted, *flags]
     try:
         hydra.main(config_path=f"pkg://{PACKAGE}", config_name=PRIMARY, version_base=VERSION_BASE)(_never_called)()
     except SystemExit as stop:
@@ -40,35 +110,6 @@ def ask_hydra(arguments: list[str]) -> int:
     finally:
         sys.argv = own_arguments
     return exit_status.DONE
-
-
-def _quoted(override: Argument, overrides: list[Argument], configs: Configs) -> Argument:
-    """Quote a path or a name as for a run."""
-    from gnnrun.cli.config.marks import Marks  # Brings in pydantic.
-
-    group, _, option = override.key.partition(".")
-    drafts = _built_in_drafts(group, overrides, configs) if group in GROUPS and option else []
-    return Marks(lambda: configs.code).quote(override, drafts)
-
-
-def _built_in_drafts(group: str, overrides: list[Argument], configs: Configs) -> list["Config"]:
-    """The configs whose class for this group is gnnrun's own. To look at somebody's config must not run their code."""
-    from gnnrun.cli.config.composing import draft_config
-    from gnnrun.store.user_code.code import foreign_targets
-
-    drafts = []
-    for selection in selections({override.key: override for override in overrides}, configs):
-        draft = draft_config(selection.composition, selection.assignments)
-        if str(draft.section(group).target) not in foreign_targets(draft):
-            drafts.append(draft)
-    return drafts
-
-
-def _config_dirs(flags: list[str]) -> list[str]:
-    parser = Parser("", "")
-    parser.add_config_dir()
-    given, _ = parser.parse_known_args(flags)
-    return given.config_dir
 
 
 def _never_called(config: object) -> None:

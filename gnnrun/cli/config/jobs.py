@@ -1,33 +1,39 @@
 """Spelling grids out as jobs."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gnnrun.cli.config.composing import compose_config, draft_config
+from gnnrun.cli.config.composing import Values
 from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import Grid, Selection, compose_files, require_few_jobs
 from gnnrun.cli.config.inheriting import with_atom_features
-from gnnrun.cli.config.marks import Marks
+from gnnrun.cli.config.marks import Marks, absolute_path
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
+from gnnrun.cli.config.resolving import Place
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import as_override, as_typed
+from gnnrun.store.spelling import as_override, as_typed, escaped
 
 Axes = dict[str, Axis]
 NAMING = ("experiment", "variant")
 """The keys that name a grid."""
+PAIR = re.compile(r"([\w.]+)=(.+?)(?= [\w.]+=|$)")
 
 
 class JobMaker:
     """Makes the jobs of grids whose keys have been checked. `selected` has the files and classes that they pick."""
 
-    def __init__(self, typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs) -> None:
+    def __init__(
+        self, typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs, marks: Marks
+    ) -> None:
         self.typed = typed
         self._grids = grids
         self._configs = configs
-        self._marks = Marks(lambda: configs.code)
-        self._drafts = [draft_config(selection.composition, selection.assignments) for selection in selected]
+        self._marks = marks
+        self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
 
     def quote(self, argument: Argument) -> Argument:
         """The argument with quotes around its value, if the option is a path or a name."""
@@ -35,50 +41,69 @@ class JobMaker:
 
     def jobs(self) -> list[Job]:
         axes_by_grid = [self._read_axes(grid) for grid in self._grids]
-        require_few_jobs(axes.values() for axes in axes_by_grid)
+        num_jobs = require_few_jobs(axes.values() for axes in axes_by_grid)
         swept_keys = _swept_keys(axes_by_grid)
-        if "output_dir" in swept_keys:
-            raise InputError("output_dir cannot be swept: it holds for the whole sweep.")
-        jobs = []
+        _require_sweepable(swept_keys)
+        jobs: list[Job] = []
         problems: list[str] = []
         for axes in axes_by_grid:
             for assignments in itertools.product(*axes.values()):
+                place = Place(len(jobs), num_jobs, self._overrides(assignments, axes))
                 try:
-                    jobs.append(self._job(assignments, axes, swept_keys))
+                    jobs.append(self._job(assignments, place, axes, swept_keys))
                 except InputError as error:
                     problems.extend(error.args)
         if problems:
             raise InputError(*problems)
+        if len({job.config.output_dir for job in jobs}) > 1:
+            raise InputError(
+                "output_dir differs between jobs, and holds for the whole sweep. Each run has a folder in it."
+            )
         return jobs
 
     def _read_axes(self, grid: Grid) -> Axes:
         return {key: read_axis(self.quote(argument), self._configs.choices) for key, argument in grid.items()}
 
-    def _job(self, assignments: Sequence[Assignment], axes: Axes, swept_keys: set[str]) -> Job:
-        config = compose_config(compose_files(assignments, self._configs), assignments)
-        paths = self._marks.absolute_paths(config.flatten(), config)
+    def _job(self, assignments: Sequence[Assignment], place: Place, axes: Axes, swept_keys: set[str]) -> Job:
+        composition = compose_files(assignments, self._configs)
+        _require_mode(composition, place.num_jobs)
+        as_text = self._marks.texts_in_files(composition, self._drafts)
+        values = Values(composition, [*as_text, *assignments], place, self._configs)
+        config = values.config()
+        paths = self._marks.absolute_paths(config.flatten(), config, values.origins)
         config = config.with_values(paths)
-        if "dataset.atom_features" not in self.typed:
+        typed = self._typed_keys(values)
+        if "dataset.atom_features" not in typed:
             config = with_atom_features(config)
-        swept = {}
+        swept: dict[str, str] = {}
         for assignment in assignments:
             key = assignment.key
             if key in swept_keys:
-                swept[key] = _short_path(assignment, axes[key]) if key in paths else as_typed(assignment.value)
-        return Job(config, swept, tuple(self.typed), self._overrides(assignments, axes))
+                swept |= _labels(assignment, axes[key], is_path=key in paths)
+        return Job(config, swept, typed, tuple(place.overrides))
 
-    def _overrides(self, assignments: Sequence[Assignment], axes: Axes) -> tuple[str, ...]:
+    def _typed_keys(self, values: Values) -> tuple[str, ...]:
+        in_primary = [key for key, origin in values.origins.items() if origin is not None and origin.counts_as_typed]
+        return tuple(dict.fromkeys([*self.typed, *in_primary]))
+
+    def _overrides(self, assignments: Sequence[Assignment], axes: Axes) -> list[str]:
         """What was typed, and this job's value of each axis. The name of a variant stands for its lines."""
         lines = []
         for assignment in assignments:
             key = assignment.key
-            typed = self.typed.get(key)
-            if typed is not None and len(axes[key]) == 1 and key not in NAMING:
-                lines.append(typed.line)
-            elif typed is not None or len(axes[key]) > 1 or (key in NAMING and assignment.value is not None):
-                prefix = "" if typed is None else typed.prefix
-                lines.append(f"{prefix}{key}={as_override(assignment.value)}")
-        return tuple(lines)
+            if key in NAMING or len(axes[key]) > 1:
+                lines.append(f"{'+' if assignment.adds else ''}{key}={as_override(self._as_if_typed(assignment))}")
+            elif key in self.typed:
+                lines.append(self.typed[key].line)
+        return lines
+
+    def _as_if_typed(self, assignment: Assignment) -> object:
+        """A relative path means another file on the command line than in a config file."""
+        value = assignment.value
+        is_a_path = isinstance(value, str) and self._marks.is_path(assignment.key, self._drafts)
+        if is_a_path and assignment.origin is not None and "${" not in value:
+            return escaped(absolute_path(value, assignment.origin))
+        return value
 
 
 def _swept_keys(axes_by_grid: list[Axes]) -> set[str]:
@@ -91,6 +116,28 @@ def _swept_keys(axes_by_grid: list[Axes]) -> set[str]:
         if len(names) > 1:
             swept.add(key)
     return swept
+
+
+def _require_sweepable(keys: set[str]) -> None:
+    if "output_dir" in keys:
+        raise InputError("output_dir cannot be swept: it holds for the whole sweep.")
+    for key in keys:
+        if key.startswith("mlflow."):
+            raise InputError(f"{key} cannot be swept: the runs would be the same. It may name an option, as ${{seed}}.")
+
+
+def _require_mode(composition: Composition, num_jobs: int) -> None:
+    mode = composition.session.get("hydra.mode")
+    if mode is not None and str(mode.value).upper() == "RUN" and num_jobs > 1:
+        raise mode.refusal(f"hydra.mode=RUN asks for one run, and the axes make {num_jobs:,}. Leave it out.")
+
+
+def _labels(assignment: Assignment, axis: Axis, is_path: bool) -> dict[str, str]:
+    """What tables show for a swept value. A variant called `model=gcn dataset=cora` stands for those two."""
+    text = _short_path(assignment, axis) if is_path else as_typed(assignment.value)
+    if assignment.key == "variant" and PAIR.fullmatch(text.partition(" ")[0]):
+        return dict(PAIR.findall(text))
+    return {assignment.key: text}
 
 
 def _short_path(assignment: Assignment, axis: Axis) -> str:

@@ -1,37 +1,65 @@
 """Refusing keys that are no options. It takes the config files alone, so a typo is answered without loading torch."""
 
-import functools
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterator
 from typing import Any
 
-import yaml
-from omegaconf import OmegaConf
-
-from gnnrun.cli.config.configs import ALL_GROUPS, BUILT_IN, PRIMARY, Composition
-from gnnrun.cli.config.labels import TAG
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.catalogue import base_file, root_keys
+from gnnrun.cli.config.files.file import ALL_GROUPS
+from gnnrun.cli.config.files.merging import Composition, is_for_session
 from gnnrun.cli.config.overrides import Argument
+from gnnrun.cli.config.setting import Setting
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import GROUPS, flatten
 
 ONLY_IN_FILES = ("variants", "model_task")
+TAGS = "mlflow.tags"
+REFERENCE = re.compile(r"\$\{(?:oc\.[\w.]+:)?[. ]*([\w-]+)")
+"""Finds the key at the root that an interpolation reads."""
 
 
-def key_problems(arguments: Iterable[Argument], composition: Composition) -> list[str]:
+def key_problems(arguments: Collection[Argument], composition: Composition, configs: Configs) -> list[str]:
     """A sentence for each key, of the arguments or in the files, that is no option."""
-    plain: Any = OmegaConf.to_container(composition.values)
-    options = [key for key in flatten(plain) if "_target_" not in key and not key.startswith(ONLY_IN_FILES)]
+    options = [key for key in flatten(composition.values) if "_target_" not in key and key not in ONLY_IN_FILES]
     problems = []
     for argument in arguments:
-        if argument.key.startswith(("hydra.", "hydra/")):
-            problems.append(f"{argument.key} has no effect: gnnrun places its own output. Use output_dir=FOLDER.")
-        elif argument.key == "mlflow.tags" or argument.key.startswith(TAG):
-            continue
-        elif argument.key not in (*options, *ALL_GROUPS) and not _is_left_to_the_class(argument):
-            problems.append(_not_an_option(argument.key, options, composition))
-    for key in plain:
-        if key not in (*_root_keys(), *GROUPS):
-            problems.append(f"A config file sets {key}, which is not an option. {suggest(key, _root_keys())}")
+        key = argument.key
+        if is_for_session(key) and argument.origin is not None:
+            problems.append(argument.located(f"{key} holds for the whole command, so no axis or variant can set it."))
+        elif not (key in options or configs.is_group(key) or _is_a_tag(key) or _is_left_to_the_class(argument)):
+            problems.append(argument.located(_not_an_option(key, options, composition)))
+    problems.extend(_problems_in_files(arguments, composition))
     return problems
+
+
+def _problems_in_files(arguments: Collection[Argument], composition: Composition) -> Iterator[str]:
+    """A group's own options are left to its class. A key of the user's own is fine if some interpolation reads it."""
+    texts = [str(composition.values), *(str(setting.value) for setting in composition.session.values())]
+    referred_to = set(REFERENCE.findall(" ".join([*texts, *(argument.text for argument in arguments)])))
+    known = [setting.key for setting in base_file().settings]
+    for key, setting in composition.origins.items():
+        root = setting.keys[0]
+        is_a_helper = root in referred_to and root not in root_keys()
+        if not (key in (*known, *ALL_GROUPS) or root in GROUPS or _is_a_tag(key) or is_a_helper):
+            in_groups = flatten({group: composition.values.get(group) for group in GROUPS})
+            yield setting.located(_not_an_option(key, [*known, *in_groups], composition))
+        elif _names_a_choice(setting, composition):
+            yield setting.located(f"{key} is not an option. To choose the {root}, write `_choice_: {setting.value}`.")
+    swept = {argument.key for argument in arguments}
+    for key, axis in composition.axes.items():
+        if key not in swept:
+            yield axis.located(f"a file that a sweep picks cannot sweep {key} itself. Move that to an experiment.")
+
+
+def _names_a_choice(setting: Setting, composition: Composition) -> bool:
+    """As `model: {name: gat}` tries to. Some data sets do have a `name`."""
+    group = setting.keys[0]
+    return setting.keys[1:] == ("name",) and group in GROUPS and group != "dataset" and _is_built_in(group, composition)
+
+
+def _is_a_tag(key: str) -> bool:
+    return key == TAGS or key.startswith(f"{TAGS}.")
 
 
 def _is_left_to_the_class(argument: Argument) -> bool:
@@ -58,15 +86,9 @@ def _not_an_option(key: str, options: list[str], composition: Composition) -> st
 
 def _is_built_in(group: str, composition: Composition) -> bool:
     """The files of gnnrun's own classes list every option. A user's may leave some to the class's defaults."""
-    target = OmegaConf.select(composition.values, f"{group}._target_", throw_on_resolution_failure=False)
-    return str(target).startswith("gnnrun.")
+    section: Any = composition.values.get(group, {})
+    return str(section.get("_target_")).startswith("gnnrun.")
 
 
 def _last_name(key: str) -> str:
     return key.rpartition(".")[2]
-
-
-@functools.cache
-def _root_keys() -> list[str]:
-    primary = yaml.safe_load((BUILT_IN / f"{PRIMARY}.yaml").read_bytes())
-    return [key for key in primary if key != "defaults"]

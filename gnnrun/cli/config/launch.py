@@ -4,14 +4,16 @@ They are spelled as Hydra's users know them. They change no result, so they are 
 """
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
+from gnnrun.cli.config.files.merging import LAUNCHER
 from gnnrun.cli.config.overrides import Argument
+from gnnrun.cli.config.resolving import Resolver
+from gnnrun.cli.config.setting import Setting, put, settings_of
 from gnnrun.errors import InputError, suggest
+from gnnrun.store.spelling import as_typed
 from gnnrun.system.extras import require_extra
 
 if TYPE_CHECKING:
@@ -19,8 +21,12 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
 
 MOST_WORKERS = 256
-LAUNCHER = "hydra/launcher"
 SETTING = "hydra.launcher."
+PLUGINS = {"SlurmLauncher": "submitit_slurm", "JoblibLauncher": "joblib", "BasicLauncher": "basic"}
+"""The launcher that each of Hydra's classes stands for, where a file names one in `_target_`."""
+CHOICES = (
+    "Run on this machine with jobs=N, or on a cluster with hydra/launcher=submitit_slurm and hydra.launcher.KEY=VALUE."
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,10 @@ class LaunchOptions:
     workers: int = 1
     """How many jobs run on this machine at a time."""
     slurm: "SlurmOptions | None" = None
+
+    @property
+    def is_serial(self) -> bool:
+        return self.workers == 1 and self.slurm is None
 
     def make_launcher(self) -> "Launcher":
         """Launchers import torch, so this waits until the rest of the command line has been checked."""
@@ -46,75 +56,83 @@ class LaunchOptions:
 
 
 def split_launch_options(arguments: list[str]) -> tuple[list[str], LaunchOptions]:
-    """The other arguments, and what those about launching ask for."""
+    """The other arguments, and what those about launching ask for. It is for a command without config files."""
     others = []
     typed = {}
     for argument in arguments:
-        key, equals, text = argument.lstrip("+").partition("=")
+        key, equals, _ = argument.lstrip("+").partition("=")
         if equals and (key in ("jobs", LAUNCHER) or key.startswith(SETTING)):
-            typed[key] = text
+            settings = settings_of(tuple(key.split(".")), Argument.read(argument).only_value())
+            typed.update({setting.key: setting for setting in settings})
         else:
             others.append(argument)
-    return others, _launch_options(typed)
+    nested: dict[str, Any] = {}
+    for setting in typed.values():
+        put(nested, setting.keys, setting.value)
+    values = Resolver().resolve(nested, typed)
+    return others, launch_options({key: replace(setting, value=values[key]) for key, setting in typed.items()})
 
 
-def _launch_options(typed: dict[str, str]) -> LaunchOptions:
-    name = typed.get(LAUNCHER, "basic")
-    jobs = _number_of_jobs(typed["jobs"]) if "jobs" in typed else None
-    settings = {key: text for key, text in typed.items() if key.startswith(SETTING)}
+def launch_options(session: Mapping[str, Setting]) -> LaunchOptions:
+    """From settings whose values are final."""
+    settings = {key.removeprefix(SETTING): setting for key, setting in session.items() if key.startswith(SETTING)}
+    name = _launcher_name(session.get(LAUNCHER), settings.pop("_target_", None))
+    jobs = _number_of_jobs(session["jobs"]) if "jobs" in session else None
     if name == "submitit_slurm":
-        return LaunchOptions(slurm=_slurm_options(settings, jobs))
-    if name not in ("basic", "joblib") or settings:
-        raise InputError(
-            "Run on this machine with jobs=N, or on a cluster with hydra/launcher=submitit_slurm and "
-            "hydra.launcher.KEY=VALUE."
-        )
-    if jobs is not None:
-        return LaunchOptions(workers=jobs)
+        return LaunchOptions(slurm=_slurm_options(settings, jobs, session.get("hydra.job.name")))
     if name == "joblib":
-        return LaunchOptions(workers=os.cpu_count() or 1)
-    return LaunchOptions()
+        n_jobs = settings.pop("n_jobs", None)
+        all_cores = n_jobs is None or n_jobs.value == -1
+        jobs = jobs or (os.cpu_count() if n_jobs is None or all_cores else _number_of_jobs(n_jobs))
+    for setting in settings.values():
+        raise setting.refusal(f"{setting.key} has no effect with {LAUNCHER}={name}. {CHOICES}")
+    return LaunchOptions(workers=jobs or 1)
 
 
-def _number_of_jobs(text: str) -> int:
+def _launcher_name(chosen: Setting | None, target: Setting | None) -> str:
+    setting = chosen or target
+    if setting is None:
+        return "basic"
+    name = str(setting.value)
+    name = PLUGINS.get(name.rpartition(".")[2], name)
+    if name not in PLUGINS.values():
+        raise setting.refusal(f"There is no launcher {name}. {CHOICES}")
+    return name
+
+
+def _number_of_jobs(setting: Setting) -> int:
+    text = as_typed(setting.value)  # A variable gives text.
     if not (text.isdecimal() and 1 <= int(text) <= MOST_WORKERS):
-        raise InputError(f"jobs={text} must be a whole number from 1 to {MOST_WORKERS}.")
+        raise setting.refusal(f"{setting.key}={text} must be a whole number from 1 to {MOST_WORKERS}.")
     return int(text)
 
 
-def _slurm_options(settings: dict[str, str], jobs: int | None) -> "SlurmOptions":
+def _slurm_options(settings: dict[str, Setting], jobs: int | None, job_name: Setting | None) -> "SlurmOptions":
     from pydantic import ValidationError
 
     from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
 
-    values = _nested_values(settings)
+    values: dict[str, Any] = {}
     if jobs is not None:
-        values.setdefault("array_parallelism", jobs)
+        values["array_parallelism"] = jobs
+    if job_name is not None:
+        values["name"] = job_name.value
+    by_option = {setting.keys[2]: setting for setting in settings.values()}
     known = list(SlurmOptions.model_fields)
-    for key in values:
-        if key not in known:
-            raise _refusal(f"There is no {SETTING}{key}. {suggest(key, known)}")
+    for option, setting in by_option.items():
+        if option not in known:
+            raise _refusal(setting, f"There is no {SETTING}{option}. {suggest(option, known)}")
+    for key, setting in settings.items():
+        is_a_folder = key == "submitit_folder" and setting.value is not None
+        put(values, setting.keys[2:], setting.place(setting.value) if is_a_folder else setting.value)
     try:
         return SlurmOptions(**values)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise _refusal(f"{SETTING}{problem['loc'][0]}: {problem['msg']}.") from error
+        option = problem["loc"][0]
+        raise _refusal(by_option.get(option), f"{SETTING}{option}: {problem['msg']}.") from error
 
 
-def _nested_values(settings: dict[str, str]) -> dict[str, Any]:
-    """Reads the values as Hydra does, with its lists, mappings, dotted keys and `${oc.env:NAME}`."""
-    config = OmegaConf.create()
-    try:
-        for key, text in settings.items():
-            override = Argument.read(f"{key}={text}").parse()
-            if override.is_sweep_override():
-                raise _refusal(f"{key} takes one value. Put text with commas in quotes, as in \"{key}='{text}'\".")
-            OmegaConf.update(config, key.removeprefix(SETTING), override.value())
-        values: Any = OmegaConf.to_container(config, resolve=True)
-    except OmegaConfBaseException as error:
-        raise _refusal(str(error).splitlines()[0]) from error
-    return values
-
-
-def _refusal(reason: str) -> InputError:
-    return InputError(f"The launcher refuses an option: {reason}")
+def _refusal(setting: Setting | None, reason: str) -> InputError:
+    problem = f"The launcher refuses an option: {reason}"
+    return InputError(problem) if setting is None else setting.refusal(problem)

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from gnnrun.cli.arguments import absolute
-from gnnrun.cli.config.labels import TAG
-from gnnrun.cli.config.overrides import Argument
-from gnnrun.cli.config.quoting import Mark, quote_argument
+from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.overrides import Argument, Assignment
+from gnnrun.cli.config.quoting import LABEL, MAPPING, PATH, Mark, as_text, quote_argument
+from gnnrun.cli.config.setting import Setting
 from gnnrun.options import Text
 from gnnrun.store.config import Config
 from gnnrun.store.spelling import GROUPS, IN_SWEEP
@@ -19,17 +20,36 @@ from gnnrun.store.spelling import GROUPS, IN_SWEEP
 if TYPE_CHECKING:
     from gnnrun.store.user_code.code import UserCode
 
-LABEL = Mark(Text.NAME, interpolates=True)
 ROOT_MARKS = {
-    "data_dir": Mark(Text.PATH),
-    "output_dir": Mark(Text.PATH),
-    "init_from": Mark(Text.PATH),
+    "data_dir": PATH,
+    "output_dir": PATH,
+    "init_from": PATH,
     "probes": Mark(Text.NAMES),
     "mlflow.experiment": LABEL,
     "mlflow.run_name": LABEL,
-    "mlflow.tags": Mark(Text.NAME, takes_mapping=True),
+    "mlflow.tags": MAPPING,
 }
 """The runner's own options, which are in no component's signature."""
+
+_BUILT_IN = {
+    PATH: {"dataset": "data_dir path nodes edges graphs positions distances"},
+    Mark(Text.NAME): {
+        "dataset": "id split node_type source target weight source_type target_type edge_type edge_label edge_split "
+        "graph_id time subject sensor value user item rating smiles head relation tail",
+        "split": "test_from",
+        "task": "positive item",
+    },
+    Mark(Text.NAME, takes_list=True): {"dataset": "label", "task": "meter"},
+    Mark(Text.NAMES, takes_list=True): {"dataset": "features ignore categorical coordinates edge_features"},
+    Mark(Text.BLANKS, takes_list=True): {"dataset": "missing missing_labels"},
+}
+KNOWN_MARKS = {
+    f"{group}.{option}": mark
+    for mark, by_group in _BUILT_IN.items()
+    for group, options in by_group.items()
+    for option in options.split()
+}
+"""What the signatures of gnnrun's own classes say, for where torch must not be loaded. A test keeps the two in step."""
 
 
 class Marks:
@@ -45,27 +65,42 @@ class Marks:
     def find(self, key: str, configs: Sequence[Config]) -> Mark | None:
         """The mark of a key such as `dataset.label`, from the first of these configs whose class has one for it."""
         group, _, option = key.partition(".")
-        if key.startswith(TAG):
+        if key.startswith("mlflow.tags."):
             return LABEL
         if group not in GROUPS or option in ("", "_target_"):
             return ROOT_MARKS.get(key)
-        for config in configs:
-            marks = self._of_class(config, group)
-            if option in marks:
-                return marks[option]
-        return None
+        return self._of_option(group, option, configs)
 
-    def is_path(self, key: str, config: Config) -> bool:
-        mark = self.find(key, [config])
+    def is_path(self, key: str, configs: Sequence[Config]) -> bool:
+        mark = self.find(key, configs)
         return mark is not None and mark.kind is Text.PATH
 
     def quote(self, argument: Argument, configs: Sequence[Config]) -> Argument:
         """The argument as Hydra must be given it, if it is to go into these configs."""
         return quote_argument(argument, self.find(argument.key, configs))
 
-    def absolute_paths(self, values: Mapping[str, Any], config: Config) -> dict[str, Any]:
+    def texts_in_files(self, composition: Composition, configs: Sequence[Config]) -> list[Assignment]:
+        """The paths and names that the user's files set, as they are written there."""
+        assignments = []
+        for key, setting in composition.origins.items():
+            mark = self.find(key, configs)
+            if mark is not None and as_text(setting, mark) != setting.value:
+                assignments.append(Assignment(key, as_text(setting, mark), origin=setting))
+        return assignments
+
+    def absolute_paths(
+        self, values: Mapping[str, Any], config: Config, origins: Mapping[str, Setting | None] | None = None
+    ) -> dict[str, Any]:
         """Those of `values` that are paths, made absolute so that the run can be used from any folder."""
-        return {key: _absolute(value) for key, value in values.items() if self.is_path(key, config)}
+        paths = {key: value for key, value in values.items() if self.is_path(key, [config])}
+        return {key: absolute_path(value, (origins or {}).get(key)) for key, value in paths.items()}
+
+    def _of_option(self, group: str, option: str, configs: Sequence[Config]) -> Mark | None:
+        for config in configs:
+            marks = self._of_class(config, group)
+            if option in marks:
+                return marks[option]
+        return None
 
     def _of_class(self, config: Config, group: str) -> dict[str, Mark]:
         name = (group, str(config.section(group).target))
@@ -73,9 +108,21 @@ class Marks:
             hints = _type_hints(config, group, self._get_code())
             marks = {option: mark_of(hint) for option, hint in hints.items()}
             if group == "dataset" and "path" in marks and marks["path"] is None:
-                marks["path"] = Mark(Text.PATH)  # The name says it, and a class from PyG can have no mark.
+                marks["path"] = PATH  # The name says it, and a class from PyG can have no mark.
             self._by_class[name] = {option: mark for option, mark in marks.items() if mark is not None}
         return self._by_class[name]
+
+
+class KnownMarks(Marks):
+    """Imports no class. Of a user's own it knows only that `dataset.path` is a path."""
+
+    def __init__(self) -> None:
+        pass
+
+    def _of_option(self, group: str, option: str, configs: Sequence[Config]) -> Mark | None:
+        key = f"{group}.{option}"
+        are_users = [not str(config.section(group).target).startswith("gnnrun.") for config in configs]
+        return None if are_users and all(are_users) and key != "dataset.path" else KNOWN_MARKS.get(key)
 
 
 def mark_of(hint: Any) -> Mark | None:
@@ -102,9 +149,10 @@ def _parts(hint: Any) -> Iterator[Any]:
             yield from _parts(inner)
 
 
-def _absolute(path: Any) -> Any:
+def absolute_path(path: Any, origin: Setting | None) -> Any:
+    """`origin` is the line of a config file that sets it, if one does."""
     if isinstance(path, list):
-        return [_absolute(item) for item in path]
+        return [absolute_path(item, origin) for item in path]
     if path is None or str(path).startswith(IN_SWEEP):
         return path
-    return absolute(path)
+    return absolute(path) if origin is None else origin.find(path)

@@ -10,6 +10,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, QuotedString
 from hydra.errors import HydraException
 
+from gnnrun.cli.config.setting import Setting
 from gnnrun.errors import InputError
 from gnnrun.store.job import MOST_JOBS
 from gnnrun.store.spelling import as_typed
@@ -30,12 +31,16 @@ class Argument:
     """`+` or `++` adds an option, and `~` deletes one."""
     key: str
     text: str
+    origin: Setting | None = None
+    """Where a config file has it, as an axis or in a variant."""
+    commas_sweep: bool = False
+    """In an axis of a file, commas part the values even of a path or a name."""
 
     @classmethod
     def read(cls, line: str) -> "Argument":
         found = SYNTAX.fullmatch(line)
         if found is None or (found["text"] is None and found["prefix"] != "~"):
-            raise _unreadable(line)
+            raise InputError(_unreadable(line))
         return cls(line, found["prefix"], found["key"], found["text"] or "")
 
     @property
@@ -46,6 +51,12 @@ class Argument:
     def deletes(self) -> bool:
         return self.prefix == "~"
 
+    def located(self, problem: str) -> str:
+        return problem if self.origin is None else self.origin.located(problem)
+
+    def refusal(self, problem: str) -> InputError:
+        return InputError(self.located(problem))
+
     def for_hydra(self) -> str:
         if self.deletes and not self.text:
             return f"~{self.key}"
@@ -55,8 +66,15 @@ class Argument:
         try:
             (override,) = OverridesParser.create().parse_overrides([self.for_hydra()])
         except HydraException as error:
-            raise _unreadable(self.line) from error
+            raise self.refusal(_unreadable(self.line)) from error
         return override
+
+    def only_value(self) -> Any:
+        """For a key that cannot be swept."""
+        override = self.parse()
+        if override.is_sweep_override():
+            raise InputError(f"{self.key} takes one value. Put text with commas in quotes, as in \"{self.key}='a,b'\".")
+        return override.value()
 
 
 @dataclass(frozen=True)
@@ -66,6 +84,8 @@ class Assignment:
     key: str
     value: Any
     deletes: bool = False
+    adds: bool = False
+    origin: Setting | None = None
 
 
 Axis = list[Assignment]
@@ -74,12 +94,12 @@ FileNames = Callable[[str], Iterable[str]]
 """Gives the names of a group's config files, which `model=glob(g*)` picks from."""
 
 
-def by_key(lines: Iterable[str]) -> dict[str, Argument]:
+def by_key(lines: Iterable[str | Argument]) -> dict[str, Argument]:
     arguments: dict[str, Argument] = {}
     for line in lines:
-        argument = Argument.read(line)
+        argument = Argument.read(line) if isinstance(line, str) else line
         if argument.key in arguments:
-            raise InputError(f"{argument.key} is given twice. To sweep it, write {argument.key}=a,b.")
+            raise argument.refusal(f"{argument.key} is given twice. To sweep it, write {argument.key}=a,b.")
         arguments[argument.key] = argument
     return arguments
 
@@ -87,16 +107,16 @@ def by_key(lines: Iterable[str]) -> dict[str, Argument]:
 def read_axis(argument: Argument, choices: FileNames = lambda group: []) -> Axis:
     override = argument.parse()
     if override.is_interval_sweep():
-        raise InputError(
+        raise argument.refusal(
             f"{argument.line} is a range to search. Use `gnnrun tune`, or list the values, as in "
             f"{argument.key}=0.01,0.1."
         )
     values = _values(override, choices)
     if not values:
-        raise InputError(f"{argument.line} gives no values.")
+        raise argument.refusal(f"{argument.line} gives no values.")
     if len({as_typed(value) for value in values}) < len(values):
-        raise InputError(f"{argument.line} repeats a value.")
-    return [Assignment(argument.key, value, argument.deletes) for value in values]
+        raise argument.refusal(f"{argument.line} repeats a value.")
+    return [Assignment(argument.key, value, argument.deletes, argument.adds, argument.origin) for value in values]
 
 
 def _values(override: Override, choices: FileNames) -> list[Any]:
@@ -121,5 +141,5 @@ def _unquoted(element: Any) -> Any:
     return element
 
 
-def _unreadable(line: str) -> InputError:
-    return InputError(f"Cannot read {line!r}. Write key=value, or key=a,b for a sweep; quote other text as key='...'.")
+def _unreadable(line: str) -> str:
+    return f"Cannot read {line!r}. Write key=value, or key=a,b for a sweep; quote other text as key='...'."

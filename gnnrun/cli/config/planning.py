@@ -6,11 +6,13 @@ from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.grids import Grid, Selection, make_grids, selections
 from gnnrun.cli.config.keys import key_problems
 from gnnrun.cli.config.overrides import by_key
+from gnnrun.cli.config.session.keys import session_problems
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
 
 if TYPE_CHECKING:
     from gnnrun.cli.config.jobs import JobMaker
+    from gnnrun.cli.config.marks import Marks
 
 
 def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
@@ -18,14 +20,15 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     return check_keys(arguments, configs).jobs()
 
 
-def check_keys(arguments: list[str], configs: Configs) -> "JobMaker":
-    """Refuse unknown keys and config files, and return what takes the second step."""
+def check_keys(arguments: list[str], configs: Configs, marks: "Marks | None" = None) -> "JobMaker":
+    """Refuse unknown keys and config files, and return what takes the second step. `marks` default to the classes'."""
     typed = by_key(arguments)
     grids = make_grids(typed, configs)
     selected = _checked_selections(grids, configs)
     from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic, for which a typo should not wait.
+    from gnnrun.cli.config.marks import Marks
 
-    return JobMaker(typed, grids, selected, configs)
+    return JobMaker(typed, grids, selected, configs, marks or Marks(lambda: configs.code))
 
 
 def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
@@ -34,7 +37,8 @@ def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
     for grid in grids:
         for selection in selections(grid, configs):
             selected.append(selection)
-            problems.extend(key_problems(grid.values(), selection.composition))
+            problems.extend(session_problems(selection.composition.session.values()))
+            problems.extend(key_problems(grid.values(), selection.composition, configs))
     if problems:
         raise InputError(*problems)
     return selected

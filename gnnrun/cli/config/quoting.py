@@ -7,14 +7,19 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gnnrun.cli.config.overrides import Argument
+from gnnrun.cli.config.setting import Setting
 from gnnrun.options import Text
 from gnnrun.store.spelling import as_override, escaped
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 PLAIN_MAPPING = re.compile(r"""\{(?P<pairs>[^,:'"{}[]+:[^,'"{}[]*(,[^,:'"{}[]+:[^,'"{}[]*)*)\}""")
+INTERPOLATION = re.compile(r"\$\{(\w+[.:]|(data_dir|output_dir|seed)\})")
+"""What is meant as an interpolation even in a typed path: a resolver, a dotted key, a folder or the seed."""
+SEPARATOR = re.compile(r",(?![^{]*\})")
+"""A comma outside an interpolation."""
 QUOTES = ("'", '"')
 
 
@@ -29,10 +34,32 @@ class Mark(NamedTuple):
     takes_mapping: bool = False
 
 
+PATH = Mark(Text.PATH)
+LABEL = Mark(Text.NAME, interpolates=True)
+MAPPING = Mark(Text.NAME, takes_mapping=True)
+
+
 def quote_argument(argument: Argument, mark: Mark | None) -> Argument:
     if mark is None or argument.deletes:
         return argument
-    return replace(argument, text=_quote_value(argument.text, mark))
+    text = argument.text
+    is_single = mark.kind in (Text.PATH, Text.NAME) and not _is_bracketed(text)
+    if argument.commas_sweep and is_single and SEPARATOR.search(text) and not text.startswith("choice("):
+        text = f"choice({text})"
+    return replace(argument, text=_quote_value(text, mark))
+
+
+def as_text(setting: Setting, mark: Mark) -> Any:
+    """The value that a config file gives a path or a name. YAML may have read it as a number, or `no` as false."""
+    if mark.kind not in (Text.NAMES, Text.BLANKS) or setting.text is None or "${" in str(setting.text):
+        return setting.text
+    items = setting.text
+    if not isinstance(items, list):
+        items = [item.strip() for item in str(items).split(",")]
+    if mark.kind is Text.NAMES:
+        return items
+    values = setting.value if isinstance(setting.value, list) else [setting.value] * len(items)
+    return [value if type(value) in (int, float) else item for value, item in zip(values, items, strict=True)]
 
 
 def _quote_value(text: str, mark: Mark) -> str:
@@ -44,7 +71,7 @@ def _quote_value(text: str, mark: Mark) -> str:
         return _quote_choice(text, mark)
     if mark.takes_mapping:
         return _quote_mapping(text)
-    if mark.interpolates:
+    if mark.interpolates or (mark.kind is Text.PATH and INTERPOLATION.search(text)):
         return as_override(text)
     if mark.kind is Text.BLANKS:
         return _quote_list(text, _number_or_text)
@@ -55,11 +82,11 @@ def _quote_value(text: str, mark: Mark) -> str:
 
 def _quote_choice(text: str, mark: Mark) -> str:
     """Where the option wants a list of names, each bare name among the choices is a list of one."""
-    if mark.kind is not Text.NAMES or "[" in text:
+    items = [item.strip() for item in SEPARATOR.split(text.removeprefix("choice(").removesuffix(")"))]
+    is_left_to_hydra = "[" in text or "\\" in text or any(item.startswith((*QUOTES, "{")) for item in items)
+    if is_left_to_hydra or mark.kind is Text.BLANKS:
         return text
-    names = text.removeprefix("choice(").removesuffix(")").split(",")
-    lists = ",".join(f"[{_quote(name.strip())}]" for name in names)
-    return f"choice({lists})"
+    return f"choice({','.join(_quote_value(item, mark) for item in items)})"
 
 
 def _quote_list(text: str, quote_item: Callable[[str], str]) -> str:
