@@ -15,14 +15,13 @@ from gnnrun.inference.saved_model import SavedModel, SavedRun, Trained
 from gnnrun.inference.serving.destination import DATA
 from gnnrun.inference.serving.example import made_up_tables
 from gnnrun.inference.serving.requirements import requirements_of
-from gnnrun.inference.serving.service import ONLY_IDS, TABLE_SUFFIXES, Service
+from gnnrun.inference.serving.service import ONLY_IDS, Service
+from gnnrun.inference.serving.sources import TABLE_SUFFIXES, read_frame
 from gnnrun.inference.serving.stored import read_data, write_data
 from gnnrun.inference.serving.trimming import NOWHERE, trimmed
 from gnnrun.runs.components import Component
 from gnnrun.store.questions import named_files
 from gnnrun.store.result import Result
-from gnnrun.tables.files import read_table
-from gnnrun.tables.spelling import Spelling
 from gnnrun.tracking.export.model_folder import Interface, save_model
 
 LOADER = "gnnrun.inference.serving.pyfunc"
@@ -83,7 +82,7 @@ def _require_servable(service: Service) -> None:
             "use gnnrun predict."
         )
     for name, table in service.model.inputs.items():
-        if table.required and service.suffix_of(name) not in TABLE_SUFFIXES:
+        if table.required and service.sources.suffix_of(name) not in TABLE_SUFFIXES:
             raise InputError(
                 f"{dataset} reads dataset.{name} in a format of its own, and a request can stand only for a table "
                 f"({listing(TABLE_SUFFIXES)}). Train on tables, or use gnnrun predict."
@@ -104,7 +103,7 @@ def _own_example(model: LoadedModel, files: Mapping[str, Path]) -> dict[str, pd.
     for name in files:
         if name not in model.inputs:
             raise InputError(f"--example: the model takes no table {name!r}. {suggest(name, list(model.inputs))}")
-    return {name: read_table(str(path), Spelling()).cells.reset_index(drop=True) for name, path in files.items()}
+    return {name: read_frame(path) for name, path in files.items()}
 
 
 def _try_out(data: Path, example: dict[str, pd.DataFrame], is_made_up: bool) -> tuple[Service, pd.DataFrame]:

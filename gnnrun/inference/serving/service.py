@@ -1,26 +1,21 @@
 """What a served model takes, and how it answers."""
 
-import contextlib
-import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.errors import InputError, listing
-from gnnrun.inference.calls import call_from_python
 from gnnrun.inference.loaded import LoadedModel
-from gnnrun.inference.new_data.reader import Readers
+from gnnrun.inference.new_data.wording import NUMBER
+from gnnrun.inference.serving.sources import Sources
 from gnnrun.inference.serving.tables import Table, as_table
 
 ONLY_IDS = "only_ids"
 PAIRS = "pairs"
 READING_PARAMS = {"decimal": "string", "day_first": "boolean", "missing": "string", "stride": "long"}
 """The only options of the data set that a request can set, with MLflow's types. None of them names a file."""
-TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
-"""The formats in which a data set of the user's own can be handed a request."""
 
 
 class Service:
@@ -31,14 +26,13 @@ class Service:
         self.table_names = [*model.inputs, PAIRS] if model.takes_pairs else list(model.inputs)
         required = [name for name, table in model.inputs.items() if table.required]
         self.sole_table = required[0] if len(required) == 1 else None
-        with call_from_python():
-            self._option_names = Readers(model.trained, model.trained.config).of_tables.option_names
+        self.sources = Sources(model)
 
     def param_types(self) -> dict[str, str]:
         types = {"embeddings": "boolean"}
         if self.model.takes_pairs:
             types["top"] = "long"
-        return types | {name: kind for name, kind in READING_PARAMS.items() if name in self._option_names}
+        return types | {name: kind for name, kind in READING_PARAMS.items() if name in self.sources.option_names}
 
     def answer_request(self, request: pd.DataFrame, params: Mapping[str, Any]) -> pd.DataFrame:
         """MLflow has kept the signature's columns of `request`, and turned a dict into one row."""
@@ -70,25 +64,8 @@ class Service:
         if not tables.keys() - {PAIRS}:
             raise InputError(f"The request has no data to predict from. {self._advice()}")
 
-        with contextlib.ExitStack() as scratch:
-            for name, table in tables.items():
-                if isinstance(table, pd.DataFrame) and self._takes_frames(name):
-                    options[name] = table
-                else:
-                    folder = Path(scratch.enter_context(tempfile.TemporaryDirectory(prefix="gnnrun-request-")))
-                    options[name] = _write(table, folder / f"{name}{self.suffix_of(name)}")
-                    if "encoding" in self._option_names:  # Whatever that of training's files was.
-                        options["encoding"] = "utf-8"
-            return method(**options)
-
-    def suffix_of(self, name: str) -> str:
-        """That of the file in which the data set gets this table. gnnrun's own readers go by the content."""
-        if self._takes_frames(name):
-            return ".csv"
-        return Path(str(self.model.trained.config.dataset.options[name])).suffix.lower()
-
-    def _takes_frames(self, name: str) -> bool:
-        return name == PAIRS or self.model.inputs[name].takes_frames
+        with self.sources.as_options(tables) as sources:
+            return method(**sources, **options)
 
     def _refuse_names_beside_columns(self, sole_table: str, names: list[str]) -> None:
         columns = [column.name for column in self.model.inputs[sole_table].columns]
@@ -112,25 +89,10 @@ def _as_plain_table(name: str, request: pd.DataFrame) -> Table:
     return request
 
 
-def _write(table: Table, path: Path) -> Path:
-    if isinstance(table, str):
-        path.write_bytes(table.encode(errors="replace"))
-    elif path.suffix == ".parquet":
-        table.to_parquet(path)
-    else:
-        table.to_csv(path, sep="\t" if path.suffix == ".tsv" else ",", index=False)
-    return path
-
-
 def _blanks_in(text: str) -> list[str | float]:
     """`[unknown,-999]`, with or without its brackets. MLflow has no type for a list of both words and numbers."""
-    blanks: list[str | float] = []
-    for word in text.strip("[] ").split(","):
-        try:
-            blanks.append(float(word) if any(map(str.isdigit, word)) else word.strip(" '\""))
-        except ValueError:
-            blanks.append(word.strip(" '\""))
-    return [blank for blank in blanks if blank != ""]
+    words = [word.strip() for word in text.strip("[] ").split(",")]
+    return [float(word) if NUMBER.fullmatch(word) else word.strip("'\"") for word in words if word]
 
 
 def _rows_of(answer: pd.DataFrame, only_ids: Sequence[Any]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ class BadRequest(MlflowException, InputError):
     """MLflow's server answers this with status 400. It would hide the message of any other error, and log its stack."""
 
     def __init__(self, error: InputError) -> None:
-        super().__init__(str(error), error_code=BAD_REQUEST)
+        MlflowException.__init__(self, str(error), error_code=BAD_REQUEST)
 
     def serialize_as_json(self) -> str:
         """The server puts the whole request in front of `message`, which would bury it under megabytes of rows."""
