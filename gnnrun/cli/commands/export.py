@@ -30,14 +30,13 @@ def command(arguments: list[str]) -> int:
         run = open_run(given.run)
         folder = Path(scratch, "model") if given.out is None else given.out
         _export(run, folder, given)
-        place = shlex.quote(short(folder))
         if given.out is not None:
-            say(f"Wrote the model to {short(folder)}")
+            say(f"Wrote the model to {short(folder)}. To serve it:")
+            say(f"  {_serving_command(short(folder))}")
         if given.register is not None:
-            uri = register(folder, run, given.register, warn)
-            say(f"Registered it as {uri}")
-            place = place if given.out is not None else shlex.quote(uri)
-    say(f"To serve it: mlflow models serve -m {place} --env-manager local")
+            registered = register(folder, run, given.register, warn)
+            say(f"Registered it as {registered.uri}. To serve that:")
+            say(f"  MLFLOW_TRACKING_URI={shlex.quote(registered.tracking_uri)} {_serving_command(registered.uri)}")
     return exit_status.DONE
 
 
@@ -82,6 +81,10 @@ def _export(run: RunFolder, folder: Path, given: argparse.Namespace) -> None:
         warn(difference)
     say("A request holds these columns:")
     print_pairs({name: listing(names, 8) for name, names in columns.items()})
+
+
+def _serving_command(model: str) -> str:
+    return shlex.join(["mlflow", "models", "serve", "-m", model, "--env-manager", "local"])
 
 
 def _path(name: str) -> Path:

@@ -13,12 +13,13 @@ def to_json(value: Any, arrays: Arrays) -> Any:
     """Each tensor is added to `arrays`, and its name there takes its place.
 
     Every JSON object says what it stands for, since JSON has no tuples, and no keys other than text.
+    Raises TypeError for anything else, and for a tensor that NumPy cannot hold, such as a sparse one.
     """
     match value:
         case Tensor():
             name = str(len(arrays))
-            arrays[name] = value.detach().cpu().to_dense().numpy()
-            return {"sparse" if value.is_sparse else "tensor": name}
+            arrays[name] = value.numpy(force=True)
+            return {"tensor": name}
         case dict():
             return {"dict": [[to_json(key, arrays), to_json(item, arrays)] for key, item in value.items()]}
         case tuple():
@@ -34,8 +35,6 @@ def from_json(value: Any, arrays: Arrays) -> Any:
     match value:
         case {"tensor": name}:
             return torch.from_numpy(arrays[name])
-        case {"sparse": name}:
-            return torch.from_numpy(arrays[name]).to_sparse()
         case {"dict": pairs}:
             return {from_json(key, arrays): from_json(item, arrays) for key, item in pairs}
         case {"tuple": items}:

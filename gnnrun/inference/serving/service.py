@@ -45,8 +45,8 @@ class Service:
         if len(request) != 1:
             raise InputError(f"The request has {len(request):,} rows, and must be one set of tables. {self._advice()}")
 
-        given = {name: request[name].iloc[0] for name in by_name}
-        only_ids = given.pop(ONLY_IDS, None)
+        given = {name: _unstacked(request[name].iloc[0]) for name in by_name if name != ONLY_IDS}
+        only_ids = request[ONLY_IDS].iloc[0] if ONLY_IDS in request else None
         answer = self.answer(
             {name: as_table(name, value) for name, value in given.items() if value is not None}, params
         )
@@ -89,6 +89,11 @@ def _as_plain_table(name: str, request: pd.DataFrame) -> Table:
     return request
 
 
+def _unstacked(value: Any) -> Any:
+    """MLflow stacks the `instances` of a request in an array, even if there is only one."""
+    return value[0] if isinstance(value, np.ndarray) and len(value) == 1 else value
+
+
 def _blanks_in(text: str) -> list[str | float]:
     """`[unknown,-999]`, with or without its brackets. MLflow has no type for a list of both words and numbers."""
     words = [word.strip() for word in text.strip("[] ").split(",")]
@@ -100,7 +105,7 @@ def _rows_of(answer: pd.DataFrame, only_ids: Sequence[Any]) -> pd.DataFrame:
     column = "id"
     if "rank" in answer:
         column = "user" if "user" in answer else "source"
-    wanted = pd.Index([str(item) for item in only_ids], dtype="str")
+    wanted = pd.Index([str(item) for item in np.ravel(only_ids)], dtype="str")
     ids = answer[column].astype("str")
     unknown = wanted.difference(ids)
     if len(unknown):

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from gnnrun.errors import InputError
 from gnnrun.inference.saved_model import Trained
 from gnnrun.inference.serving.arrays import Arrays, from_json, to_json
 from gnnrun.inference.serving.destination import DATA, RECORD
@@ -41,13 +42,16 @@ def write_data(trained: Trained, folder: Path) -> None:
     folder.mkdir()
     code = trained.code.save(folder, [trained.config])
     arrays: Arrays = {}
-    record = ModelRecord(
-        config=trained.config,
-        code=None if code is None else code_without_paths(code),
-        fitted=to_json(trained.fitted.state_dict(), arrays),
-        inferred_options=to_json(trained.inferred_options, arrays),
-        weights=to_json(trained.weights, arrays),
-    )
+    try:
+        record = ModelRecord(
+            config=trained.config,
+            code=None if code is None else code_without_paths(code),
+            fitted=to_json(trained.fitted.state_dict(), arrays),
+            inferred_options=to_json(trained.inferred_options, arrays),
+            weights=to_json(trained.weights, arrays),
+        )
+    except TypeError as error:
+        raise InputError(f"Part of this model cannot be stored without a pickle: {error}") from error
     write_json(folder / RECORD, record)
     np.savez(folder / ARRAYS, **arrays)  # type: ignore[arg-type]
 

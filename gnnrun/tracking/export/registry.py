@@ -4,11 +4,12 @@ import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gnnrun.errors import InputError
 from gnnrun.store.folders import RunFolder
 from gnnrun.tracking.fetch import mlflow_run_of
+from gnnrun.tracking.stores.uri import TrackingUri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -17,19 +18,26 @@ MODEL_NAME = re.compile(r"\w([\w .-]{0,250}\w)?")
 """MLflow registers more names than `models:/NAME/1` can then load, such as one with @ or #."""
 
 
+class Registered(NamedTuple):
+    uri: str
+    """Such as `models:/NAME/1`."""
+    tracking_uri: str
+    """Of the store in which to look it up, without secrets."""
+
+
 def check_name(name: str) -> None:
     if not MODEL_NAME.fullmatch(name):
         raise InputError(f"--register {name!r}: use letters, digits and _, with only spaces, dots and - between them.")
 
 
-def register(model: Path, run: RunFolder, name: str, warn: Callable[[str], None]) -> str:
-    """Returns the URI of the new version. That is made last, so it never names a model that is half uploaded."""
+def register(model: Path, run: RunFolder, name: str, warn: Callable[[str], None]) -> Registered:
+    """The version is made last, so it never names a model that is half uploaded."""
     with mlflow_run_of(run, warn) as (client, run_id):
         artifact_path = _free_artifact_path(client, run_id)
         client.log_artifacts(run_id, str(model), artifact_path)
         _create_if_missing(client, name)
         version = client.create_model_version(name, f"runs:/{run_id}/{artifact_path}", run_id)
-    return f"models:/{name}/{version.version}"
+    return Registered(f"models:/{name}/{version.version}", TrackingUri(client.tracking_uri).shown)
 
 
 def _free_artifact_path(client: "MlflowClient", run_id: str) -> str:
