@@ -87,11 +87,13 @@ def milliseconds(call: Callable[[], object], num_calls: int, clock: Callable[[],
 
 def bodies_of(tables: Tables) -> dict[str, dict]:
     rows = {name: table.to_dict("records") for name, table in tables.items()}
+    columns = {name: table.to_dict("list") for name, table in tables.items()}
     texts = {name: table.to_csv(index=False) for name, table in tables.items()}
     return {
         "HTTP, lists of rows": {"inputs": rows},
         "HTTP, CSV text": {"inputs": texts},
-        "HTTP, CSV text and `only_ids` of one node": {"inputs": {**texts, "only_ids": ["n1"]}},
+        "HTTP, columns in `dataframe_records`": {"dataframe_records": [columns]},
+        "The same with `only_ids` of one node": {"dataframe_records": [{**columns, "only_ids": ["n1"]}]},
     }
 
 
