@@ -12,6 +12,7 @@ from gnnrun.reports.tables.settings import ABOUT_P, P_HEADING
 from gnnrun.reports.tables.table import Cell, Table, text_width
 
 if TYPE_CHECKING:
+    from gnnrun.reports.search import SearchSummary
     from gnnrun.sweeps.results import Results
 
 MOST_DIAGNOSES = 4
@@ -26,6 +27,8 @@ def show_results(results: "Results", warnings_in_view: Container[str]) -> None:
 
 def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str] = ()) -> None:
     """The table, what it means, and what is left to do. Warnings that were printed just above are not repeated."""
+    for search in summary.searches:
+        show_search(search)
     if summary.scored:
         say("")
         _show_table(summary)
@@ -38,6 +41,15 @@ def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str
         say(remark)
     _show_diagnoses(summary)
     _show_what_is_left(summary, folder)
+
+
+def show_search(search: "SearchSummary") -> None:
+    """What it chose, and how."""
+    table = search.display()
+    say("")
+    print_table(table.headings, table.texts())
+    say("")
+    say(" ".join(search.protocol()), "dim")
 
 
 def show_location(folder: Path) -> None:
@@ -81,7 +93,7 @@ def _unwrapped_width(heading: str, cells: list[Cell]) -> int:
 
 
 def _print_block(block: Table) -> None:
-    bold_cells = set()
+    bold_cells: set[tuple[int, int]] = set()
     for row, cells in enumerate(block.rows):
         bold_cells.update((row, column) for column, cell in enumerate(cells) if cell.is_best)
     print_table(block.headings, block.texts(), bold_cells=bold_cells)

@@ -24,5 +24,6 @@ def formatted(summary: Summary, format: str) -> str:
 
     table = summary.display()
     warnings = [f"Warning: {warning}" for warning in summary.warnings()]
-    table = replace(table, legend=[*table.legend, *summary.what_is_kept_apart(), *warnings])
+    protocols = dict.fromkeys(" ".join(search.protocol()) for search in summary.searches)
+    table = replace(table, legend=[*table.legend, *protocols, *summary.what_is_kept_apart(), *warnings])
     return to_latex(table) if format == "latex" else to_markdown(table)

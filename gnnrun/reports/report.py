@@ -27,13 +27,24 @@ def write_report(summary: Summary, folder: Path, command: str) -> None:
         write_csv(folder / "pivot.csv", summary.pivot_frame)
     if RunFolder(folder).exists:
         plots = [Plot(path) for path in sorted(folder.glob("*.png"))]
+        search_plots = []
     else:
         plots = draw_sweep(summary, folder)
-    page = _render(summary, folder.name, command, plots)
+        search_plots = _draw_only_search(summary, folder)
+    page = _render(summary, folder.name, command, plots, search_plots)
     write_bytes(folder / "report.html", page.encode(errors="replace"))
 
 
-def _render(summary: Summary, title: str, command: str, plots: list[Plot]) -> str:
+def _draw_only_search(summary: Summary, folder: Path) -> list[Path]:
+    """Where several searches are pooled, each keeps its plots in its own folder."""
+    if len(summary.searches) != 1:
+        return []
+    from gnnrun.reports.plots.search import draw_search  # It brings in Optuna, which is slow to import.
+
+    return draw_search(summary.searches[0], folder)
+
+
+def _render(summary: Summary, title: str, command: str, plots: list[Plot], search_plots: list[Path]) -> str:
     """The page holds its images and its script, so that it can be sent as one file."""
     source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     template = jinja2.Template(source, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
@@ -43,6 +54,7 @@ def _render(summary: Summary, title: str, command: str, plots: list[Plot]) -> st
         summary=summary,
         runs=runs_table(summary.runs, summary.rows, summary.axes),
         plots=plots,
+        search_plots=search_plots,
         most_plotted_panels=MOST_PLOTTED_PANELS,
         sentences=sentences,
         fitted=_fitted,

@@ -1,6 +1,8 @@
 """How some runs came out: one row for each setting, and the answer that the rows add up to."""
 
+import functools
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -10,6 +12,7 @@ from gnnrun.reports.comparing.panels import Panel, make_panels
 from gnnrun.reports.comparing.pivot import Pivot
 from gnnrun.reports.comparing.ranking import compare_rows
 from gnnrun.reports.comparing.same_question import sort_by_question
+from gnnrun.reports.comparing.tuning import searches_behind
 from gnnrun.reports.rows import Row, axes_of, make_rows, sort_rows
 from gnnrun.reports.runs import FinishedRun, ReportedRun
 from gnnrun.reports.tables.pivot import pivot_frame, pivot_table
@@ -18,6 +21,9 @@ from gnnrun.reports.tables.table import Table
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.job import Job
 from gnnrun.store.result import Result
+
+if TYPE_CHECKING:
+    from gnnrun.reports.search import SearchSummary
 
 
 class Summary:
@@ -53,6 +59,12 @@ class Summary:
     @property
     def damaged(self) -> list[ReportedRun]:
         return [run for run in self.runs if run.damaged_files]
+
+    @functools.cached_property
+    def searches(self) -> list["SearchSummary"]:
+        """Those whose winners are among the runs."""
+        by_run = searches_behind({run.folder: run.result.sweep for run in self.runs if run.result is not None})
+        return list(dict.fromkeys(by_run.values()))
 
     @property
     def table(self) -> pd.DataFrame:

@@ -48,6 +48,12 @@ def test_an_option_that_only_one_sweep_has_parts_them(gnnrun):
     assert "Too few shared seeds or folds to tell: model.extra=1." in gnnrun("report", plain, added).out
 
 
+def test_every_option_that_was_changed_gets_a_column(gnnrun):
+    lines = ["layers=2", "layers=4 hidden=32", "model=gat"]
+    sweeps = [made_up_sweep(f"{line} seed=0,1", {"": Scores(0.9, [0.1, 0.2])}) for line in lines]
+    assert list(pooled(gnnrun, *sweeps))[:4] == ["model", "layers", "hidden", "runs"]
+
+
 def test_sweeps_on_two_data_sets_make_a_pivot(gnnrun):
     scores = {"gcn": Scores(0.9, [0.8]), "mlp": Scores(0.5, [0.4]), "gat": Scores(0.5, [0.4])}
     digits = made_up_sweep("dataset=digits model=gcn,mlp", scores)
@@ -93,3 +99,21 @@ def test_equal_normalisations_on_a_ring_are_explained(gnnrun):
     pd.DataFrame({"source": ids, "target": [*ids[1:], ids[0]]}).to_csv("ring.csv", index=False)
     files = "dataset=csv dataset.nodes=nodes.csv dataset.edges=ring.csv dataset.label=topic"
     assert "equally many neighbours" in gnnrun(f"{files} normalization=mean,symmetric epochs=3").out
+
+
+def test_the_winners_of_a_search_are_one_setting_with_their_protocol(gnnrun):
+    grid = "dataset=sbm dataset.size=120 dataset.homophily=0.2,0.9 model=gcn,mlp epochs=2"
+    tuned = gnnrun(f"tune {grid} 'lr=interval(0.02,0.1)' each=model,dataset.homophily trials=2 reruns=2")
+    assert tuned.out.index("chosen lr") < tuned.out.index("avg rank")
+    assert "chosen lr" in (tuned.sweep / "report.html").read_text()
+    (search,) = Path("outputs/searches").iterdir()
+    assert "had a budget of 2 trials" in gnnrun(f"report {search} --format latex").out
+
+    table = pooled(gnnrun, search, gnnrun(f"{grid} seed=1").sweep)
+    rows = table[["model", "lr", "homophily=0.2/runs", "homophily=0.9/runs"]].to_numpy().tolist()
+    assert rows == [["gcn", "tuned", 2, 2], ["gcn", "0.01", 1, 1], ["mlp", "tuned", 2, 2], ["mlp", "0.01", 1, 1]]
+    assert "avg rank" in gnnrun(f"--config-dir {search} experiment=best seed=1").out
+
+    (search / "winner.json").unlink()
+    assert "chosen lr" in gnnrun(f"report {search}").out
+    assert "no winner yet" in gnnrun(f"report {search} --format csv", status=2).err

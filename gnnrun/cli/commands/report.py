@@ -9,13 +9,13 @@ from typing import NamedTuple
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser, absolute, split_output_dir
 from gnnrun.cli.console import say, short, warn
-from gnnrun.cli.results import resume_command, show_location, show_summary
+from gnnrun.cli.results import resume_command, show_location, show_search, show_summary
 from gnnrun.errors import InputError
 from gnnrun.reports.comparing.pooling import pool
 from gnnrun.reports.formats import FORMAT_BY_SUFFIX, FORMATS, formatted
 from gnnrun.reports.summary import Summary
 from gnnrun.store.files import write_bytes
-from gnnrun.store.finding import latest, open_resumable
+from gnnrun.store.finding import Folder, latest, open_resumable
 from gnnrun.store.folders import RunFolder, SearchFolder, SweepFolder, new_stamp
 from gnnrun.store.job import Job
 
@@ -35,9 +35,14 @@ def command(arguments: list[str]) -> int:
     format = _format_asked_for(given)
     against = _read_against(given.against)
     names, output_dir = split_output_dir(given.folders)
-    folders = list(dict.fromkeys(_open(name, output_dir) for name in names))
-    if not folders:
-        folders = [latest(output_dir)]
+    match [open_resumable(name, output_dir) for name in names]:
+        case []:
+            folders = [latest(output_dir)]
+        case [SearchFolder() as search] if search.winner() is None and format is None and not against:
+            _report_on_trials(search)
+            return exit_status.DONE
+        case opened:
+            folders = list(dict.fromkeys(map(_with_runs, opened)))
     report = _report_on(folders[0]) if len(folders) == 1 else _comparison(folders, output_dir)
     summary = Summary(report.jobs, against, allow_pivot=not given.no_pivot)
     if format is None:
@@ -101,15 +106,29 @@ def _read_against(arguments: list[str]) -> dict[str, str]:
     return against
 
 
-def _open(name: str, output_dir: Path) -> RunFolder | SweepFolder:
+def _with_runs(folder: Folder) -> RunFolder | SweepFolder:
     """A search stands for the sweep that scores its winners."""
-    folder = open_resumable(name, output_dir)
     if not isinstance(folder, SearchFolder):
         return folder
     sweep = folder.winner()
     if sweep is None:
-        raise InputError(f"{name} has no winner yet. Go on with: {resume_command(folder.path)}")
+        raise InputError(f"{short(folder.path)} has no winner yet. Go on with: {resume_command(folder.path)}")
     return sweep
+
+
+def _report_on_trials(folder: SearchFolder) -> None:
+    """How far a search without winners has got."""
+    from gnnrun.reports.plots.search import draw_search  # Optuna and matplotlib are slow to import.
+    from gnnrun.reports.search import SearchSummary
+
+    search = SearchSummary(folder)
+    show_search(search)
+    try:
+        for path in draw_search(search, folder.path):
+            say(f"Plot: {short(path)}", "dim")
+    except OSError as error:
+        warn(f"The plots could not be written to {short(folder.path)} ({error.strerror}).")
+    say(f"The search is not finished. Go on with: {resume_command(folder.path)}", "yellow")
 
 
 def _report_on(folder: RunFolder | SweepFolder) -> Report:

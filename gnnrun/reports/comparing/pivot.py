@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -36,15 +37,14 @@ class Pivot:
 
     @classmethod
     def of(cls, panels: list[Panel]) -> "Pivot | None":
-        """None unless there are several settings, and one of them was tried on several data sets."""
-        lines: dict[frozenset[tuple[str, str]], Line] = {}
-        for panel in panels:
-            for row in panel.rows:
-                setting = panel.setting(row)
-                lines.setdefault(frozenset(setting.items()), Line(setting, {})).cells[panel] = row
-        if len(lines) < 2 or all(len(line.cells) < 2 for line in lines.values()):
-            return None
-        return cls(panels[0].axes, list(lines.values()), panels)
+        """None unless there are several settings and several data sets, and most pairs of them were tried."""
+        axes = panels[0].axes
+        lines = _lines(panels, Panel.setting)
+        if axes == ["variant"] and not _is_a_grid(lines, panels) and all(map(_has_each_model_once, panels)):
+            # Each variant names a model and a data set, as in the recipe of a search.
+            axes = ["model"]
+            lines = _lines(panels, lambda _, row: {"model": row.config.model.choice})
+        return cls(axes, lines, panels) if _is_a_grid(lines, panels) else None
 
     @functools.cached_property
     def ranked_lines(self) -> list[Line]:
@@ -77,6 +77,24 @@ class Pivot:
     def _by_line(self, of_ranked_lines: pd.Series) -> list[float]:
         known = dict(zip(self.ranked_lines, of_ranked_lines, strict=False))
         return [known.get(line, math.nan) for line in self.lines]
+
+
+def _lines(panels: list[Panel], setting_in: Callable[[Panel, Row], dict[str, str]]) -> list[Line]:
+    lines: dict[frozenset[tuple[str, str]], Line] = {}
+    for panel in panels:
+        for row in panel.rows:
+            setting = setting_in(panel, row)
+            lines.setdefault(frozenset(setting.items()), Line(setting, {})).cells[panel] = row
+    return list(lines.values())
+
+
+def _is_a_grid(lines: list[Line], panels: list[Panel]) -> bool:
+    num_cells = sum(len(line.cells) for line in lines)
+    return len(lines) > 1 and len(panels) > 1 and num_cells > len(lines) * len(panels) / 2
+
+
+def _has_each_model_once(panel: Panel) -> bool:
+    return len({row.config.model.choice for row in panel.rows}) == len(panel.rows)
 
 
 def _test_merit(row: Row) -> float:

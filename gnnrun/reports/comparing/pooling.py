@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from pathlib import Path
 
+from gnnrun.reports.comparing.tuning import searches_behind
 from gnnrun.reports.rows import changes_no_score
 from gnnrun.store.files import Damaged
 from gnnrun.store.folders import RunFolder
@@ -19,12 +20,13 @@ Options = dict[str, str]
 
 
 def pool(runs: list[RunFolder]) -> list[tuple[Job, RunFolder]]:
-    """Jobs for a `Summary`, whose swept keys are the fewest options that tell the runs' settings apart."""
+    """Jobs for a `Summary`, whose swept keys are the options in which the runs' settings differ."""
     records = [run.job_record() for run in runs]
     edited_modules = _edited_modules(records)
     options = [_options_of(record, edited_modules) for record in records]
     _name_copies_alike(options, runs)
     _name_sources_by_setting(options, records, runs)
+    _name_tuned_options(options, records, runs)
     _add_variants(options, records)
     axes = _telling_axes(options, records)
 
@@ -90,6 +92,23 @@ def _name_sources_by_setting(options: list[Options], records: list[JobRecord], r
             run_options["init_from"] = f"{IN_SWEEP}{records[place].config.variant}#{digest[:6]}"
 
 
+def _name_tuned_options(options: list[Options], records: list[JobRecord], runs: list[RunFolder]) -> None:
+    """A search chooses other values for each data set or fold, and yet its winners are one setting: `lr=tuned`.
+
+    A run with the very options of a winner belongs to that setting too.
+    """
+    searches = searches_behind({run: record.sweep for run, record in zip(runs, records, strict=True)})
+    distinct = list(dict.fromkeys(searches.values()))
+    tuned_by_identity: dict[str, Options] = {}
+    for run_options, run in zip(options, runs, strict=True):
+        search = searches.get(run)
+        if search is not None and len(search.cells) > 1:
+            name = "tuned" if len(distinct) == 1 else f"tuned#{distinct.index(search) + 1}"
+            tuned_by_identity.setdefault(_identity(run_options), dict.fromkeys(search.record.space, name))
+    for run_options in options:
+        run_options.update(tuned_by_identity.get(_identity(run_options), {}))
+
+
 def _add_variants(options: list[Options], records: list[JobRecord]) -> None:
     """A variant's name is the best label, unless it would part runs of one setting."""
     names = defaultdict(set)
@@ -105,15 +124,18 @@ def _identity(options: Options) -> str:
 
 
 def _telling_axes(options: list[Options], records: list[JobRecord]) -> list[str]:
-    """Another data set or model brings other defaults. So they are tried first, and a key counts only if it parts more
-    runs."""
+    """Another data set or model brings other defaults, which need no mention. So those two are tried first, and a key
+    counts only if it parts more runs, or if it differs between runs that had the same defaults."""
     of_the_data = [key for record in records for key in question(record.config)]
     every_key = [key for run_options in options for key in run_options]
     candidates = dict.fromkeys(["dataset", "variant", "model", *of_the_data, *GROUPS, *every_key])
+    with_defaults = list(dict.fromkeys(["variant", *of_the_data, *GROUPS]))
+    num_defaults = _count_distinct(options, with_defaults)
 
     axes: list[str] = []
     for key in sorted(candidates, key=lambda key: key.endswith("_target_")):
-        if _count_distinct(options, [*axes, key]) > _count_distinct(options, axes):
+        parts_more = _count_distinct(options, [*axes, key]) > _count_distinct(options, axes)
+        if parts_more or _count_distinct(options, [*with_defaults, key]) > num_defaults:
             axes.append(key)
     return axes
 

@@ -17,8 +17,11 @@ def make_legible(canvas: Figure) -> None:
     """Draws each such character in a font of this machine, or else spells it as its code point and says so."""
     texts = [text for text in canvas.findobj(Text) if not text.get_text().isascii()]
     for text in texts:
-        families = dict.fromkeys([OWN_FAMILY, *map(_family_with, text.get_text())])
-        text.set_fontfamily([family for family in families if family is not None])
+        found = dict.fromkeys(map(_family_with, text.get_text()))
+        others = [family for family in found if family is not None and family != OWN_FAMILY]
+        if others:
+            text.set_fontfamily([OWN_FAMILY, *others])
+            text.set_fontweight("normal")  # Many such fonts have no bold, and matplotlib would log that.
 
     illegible = [text for text in texts if legible(text.get_text()) != text.get_text()]
     if not illegible:

@@ -30,7 +30,7 @@ def draw_confusion(path: Path, title: str, table: pd.DataFrame) -> None:
     predicted = table["prediction"].astype("str")
     classes = sorted(true.value_counts().index[:MOST_CLASSES], key=_numbers_by_size)
     shares = pd.crosstab(true, predicted, normalize="index").reindex(index=classes, columns=classes, fill_value=0)
-    names = [clipped(name, 28) for name in classes]
+    names = [clipped(name, 21) for name in classes]
     longest = max(map(drawn_width, names))
 
     side = 4.2 + 0.12 * len(classes)

@@ -44,6 +44,8 @@ TEMPLATE = r"""\begin{table}
 %(body)s
 \bottomrule
 \end{tabular}}
+\par\smallskip\raggedright\footnotesize
+%(notes)s
 \end{table}
 """
 UNICODE_COMMAND = r"""% pdfLaTeX shows the code points of these characters. XeLaTeX and LuaLaTeX use your fonts.
@@ -52,17 +54,18 @@ UNICODE_COMMAND = r"""% pdfLaTeX shows the code points of these characters. XeLa
 
 
 def to_latex(table: Table) -> str:
-    """The legend is the caption."""
+    """The first line of the legend is the caption, and the others are notes under the table."""
     sections = [
         [_line([escape(heading) for heading in table.headings])],
         [_row(cells, table.num_labels) for cells in table.rows],
         [_row(cells, table.num_labels) for cells in table.footer],
     ]
     body = "\n\\midrule\n".join("\n".join(lines) for lines in sections if lines)
-    caption = "\n".join(escape(text) for text in table.legend)
+    legend = [escape(text) for text in table.legend]
     return TEMPLATE % {
-        "unicode": UNICODE_COMMAND if r"\unicodeor{" in body + caption else "",
-        "caption": caption,
+        "unicode": UNICODE_COMMAND if r"\unicodeor{" in body + "".join(legend) else "",
+        "caption": legend[0],
+        "notes": "\n".join(legend[1:]),
         "columns": "l" * len(table.headings),
         "body": body,
     }

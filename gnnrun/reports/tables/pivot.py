@@ -84,7 +84,8 @@ def _heading(panel: Panel, pivot: Pivot) -> str:
     if len(metrics) == 1 or not panel.metric:
         return panel.name
     arrow = "↓" if metrics[panel.metric] else "↑"
-    return f"{panel.name} ({panel.metric} {arrow})"
+    name = panel.name.removesuffix(f" {panel.metric}")
+    return f"{name} ({panel.metric} {arrow})"
 
 
 def _score_cell(line: Line, panel: Panel, has_named_reference: bool, is_any_tested: bool) -> Cell:
