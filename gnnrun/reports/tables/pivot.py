@@ -20,6 +20,7 @@ BEST = "*"
 REFERENCE = "§"
 MARKS = {"no clear difference": "≈", "better": "+", "worse": "", "untested": "?"}
 NOT_RUN = "–"
+ABOUT_TESTS = "Paired t-tests at 5%, corrected for overlapping splits (Nadeau and Bengio) and in each column (Holm)."
 
 
 def pivot_frame(pivot: Pivot) -> pd.DataFrame:
@@ -50,7 +51,8 @@ def pivot_table(pivot: Pivot, against: Mapping[str, str]) -> Table:
         cells[start:start] = [_score_cell(line, panel, bool(against), is_any_tested) for panel in pivot.panels]
 
     marks = {mark for cells in table.rows for cell in cells for mark in cell.marks}
-    legend = [_about_cells(pivot), _about_marks(marks, against, is_any_tested), _about_averages(pivot)]
+    about_tests = ABOUT_TESTS if is_any_tested else "No difference was tested, which takes two shared seeds or folds."
+    legend = [_about_cells(pivot), _about_marks(marks, against, is_any_tested), about_tests, _about_averages(pivot)]
     return replace(table, footer=_baseline_rows(table, pivot), legend=legend)
 
 
@@ -147,7 +149,7 @@ def _about_marks(marks: set[str], against: Mapping[str, str], is_any_tested: boo
     if against:
         sentences.append(f"{REFERENCE} is the reference, {spell(against)}.")
     if not is_any_tested:
-        return " ".join([*sentences, "No difference was tested, which takes two shared seeds or folds."])
+        return " ".join(sentences)
 
     reference = "the reference" if against else "it"
     sentences.append(f"{MARKS['no clear difference']} cannot be told from {reference} on these runs.")
@@ -155,7 +157,7 @@ def _about_marks(marks: set[str], against: Mapping[str, str], is_any_tested: boo
         sentences.append(f"{MARKS['better']} is better than {reference} on test.")
     if MARKS["untested"] in marks:
         sentences.append(f"{MARKS['untested']} shares too few seeds or folds with {reference} to be tested.")
-    sentences.append("Any other is worse on test. Tests are paired t-tests at 5%, Holm-corrected in each column.")
+    sentences.append("Any other is worse on test.")
     return " ".join(sentences)
 
 
