@@ -92,7 +92,8 @@ import importlib, pkgutil, sys
 import gnnrun.reports, gnnrun.tracking
 for package in (gnnrun.reports, gnnrun.tracking):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+        if not module.name.startswith("gnnrun.tracking.export."):  # Only exporting and serving load these.
+            importlib.import_module(module.name)
 print(*sys.modules)
 """
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
