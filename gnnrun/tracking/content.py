@@ -105,7 +105,7 @@ def labels_of(job: Job, sweep: str, setting: int) -> dict[str, str]:
 
 def tags_of(config: Config, command: str, origin: Origin | None) -> dict[str, str]:
     """Where a run came from, and over those the user's own tags."""
-    own = {as_key(key): as_typed(value) for key, value in config.mlflow.tags.items()}
+    own = {key: as_typed(value) for key, value in config.mlflow.tags.items()}
     return {key: text[:LONGEST_TAG] for key, text in (_origin_tags(origin, command) | own).items()}
 
 

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 SCHEME = "runs:/"
 RUN_URI = re.compile(r"runs:/+([0-9a-f]{32})/?")
 OTHER_STORE = "If the run is in another store, set MLFLOW_TRACKING_URI."
-FOLDERS_OF_A_RUN = ("code", ".hydra")
-"""Other folders among its artifacts, such as an exported model, are not needed to use it."""
 
 
 def run_folder_of(uri: str, output_dir: Path = Path("outputs")) -> RunFolder:
@@ -120,8 +118,7 @@ def _download(client: "MlflowClient", run: "Run", target: Path) -> None:
     """The folder gets its name only once its files have been checked against their checksums."""
     run_id = run.info.run_id
     name = run.data.tags[RUN_TAG]
-    artifacts = client.list_artifacts(run_id)
-    if RESULT not in {artifact.path for artifact in artifacts}:
+    if RESULT not in {artifact.path for artifact in client.list_artifacts(run_id)}:
         raise InputError(
             f"The folder {name} is not on this disk, and MLflow has no copy of it. Use the folder itself, or have its "
             f"owner upload it to a server with `gnnrun resume {name} mlflow.tracking_uri=URL`."
@@ -131,9 +128,7 @@ def _download(client: "MlflowClient", run: "Run", target: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=f".{run_id}-", dir=target.parent) as scratch, transferring():
         copy = Path(scratch, "run")
         copy.mkdir()
-        for artifact in artifacts:
-            if not artifact.is_dir or artifact.path in FOLDERS_OF_A_RUN:
-                client.download_artifacts(run_id, artifact.path, str(copy))
+        client.download_artifacts(run_id, "", str(copy))
         if RunFolder(copy).status(thorough=True) != "finished":
             raise InputError(f"MLflow's copy of {name} is damaged: its files do not match their checksums.")
         shutil.rmtree(target, ignore_errors=True)

@@ -10,9 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from gnnrun.errors import InputError
+from gnnrun.store.config import MlflowOptions
 from gnnrun.store.job import Job
 from gnnrun.store.spelling import as_typed
 from gnnrun.tracking import system_metrics
+from gnnrun.tracking.content import LONGEST_KEY, LONGEST_TAG, as_key
 from gnnrun.tracking.stores.settings import using_mlflow
 from gnnrun.tracking.stores.store import Store
 
@@ -22,7 +24,7 @@ TAGS_VARIABLE = "MLFLOW_RUN_CONTEXT"
 
 
 def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
-    """The jobs, with MLflow's variables where their own options are silent. Refuses a bad variable."""
+    """The jobs, with MLflow's variables where their own options are silent. Refuses what MLflow would refuse later."""
     if system_metrics.is_switched_on():
         system_metrics.sampling()
     tags = _tags_of_variable()
@@ -32,8 +34,11 @@ def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
     filed = []
     for job in jobs:
         own = job.config.mlflow
-        _refuse_gnnruns_tags(tags | own.tags)
-        options = own.model_copy(update={"experiment": own.experiment or experiment, "tags": tags | own.tags})
+        options = MlflowOptions(
+            experiment=_name("mlflow.experiment", experiment if own.experiment is None else own.experiment),
+            run_name=_name("mlflow.run_name", own.run_name),
+            tags=_checked_tags(tags, own.tags),
+        )
         filed.append(replace(job, config=job.config.model_copy(update={"mlflow": options})))
     return filed
 
@@ -68,7 +73,27 @@ def _tags_of_variable() -> dict[str, str]:
     return {key: as_typed(value) for key, value in tags.items()}
 
 
-def _refuse_gnnruns_tags(tags: dict[str, str]) -> None:
-    for key in tags:
+def _name(option: str, value: object) -> str | None:
+    """A number, as in `experiment: 2024`, is a name too."""
+    if value is None:
+        return None
+    name = as_typed(value)
+    if isinstance(value, dict) or not name.strip() or len(name) > LONGEST_KEY:
+        raise InputError(f"{option} needs a name of 1 to {LONGEST_KEY} characters, or null.")
+    return name
+
+
+def _checked_tags(of_variable: dict[str, str], own: object) -> dict[str, str]:
+    if not isinstance(own, dict):
+        raise InputError("mlflow.tags takes a value for each name, as in mlflow.tags.team=graphs.")
+    tags = of_variable | own
+    for key, value in tags.items():
         if key.startswith("gnnrun."):
             raise InputError(f"gnnrun sets the tags that start with `gnnrun.`, so give {key} another name.")
+        if as_key(key) != key:
+            raise InputError(
+                f"MLflow takes no tag called {key}. Use up to {LONGEST_KEY} letters, digits, spaces and _ - . : /"
+            )
+        if len(value) > LONGEST_TAG:
+            raise InputError(f"The tag {key} is too long. Keep it to {LONGEST_TAG:,} characters.")
+    return tags

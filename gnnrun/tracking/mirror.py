@@ -134,7 +134,7 @@ class Tracker:
         uri = first or f"sqlite:///{self.store.output_dir / 'mlflow.db'}"
         self._warn(
             f"{result.name} was logged to another MLflow store than {self.address}, which this command uses. "
-            f"To reach that one, add {shlex.quote(f'{OPTION}={uri}')}"
+            f"To reach that one, run it again with {shlex.quote(f'{OPTION}={uri}')}"
         )
 
     def _send(self, content: RunContent, is_new: bool) -> MlflowRun:

@@ -28,10 +28,16 @@ def test_options_win_over_mlflows_variables(gnnrun, monkeypatch):
     gnnrun(f"{TINY} epochs=0 mlflow.experiment=paper mlflow.run_name=first mlflow.tags.team=b")
     _, (of_variables,) = mlflow_runs(experiment="of the variable")
     client, (of_options,) = mlflow_runs(experiment="paper")
-    assert experiments(client) == ["Default", "of the variable", "paper"]
+    assert experiments(client) == ["Default", "gnnrun", "of the variable", "paper"]
     for run, name, team in [(of_variables, "named", "a"), (of_options, "first", "b")]:
         assert (run.info.run_name, run.data.tags["team"], run.data.tags["ticket"]) == (name, team, "7")
         assert not [key for key in run.data.params if key.startswith("mlflow")]
+
+
+def test_a_number_in_a_file_is_a_name(gnnrun):
+    Path("my.yaml").write_text("mlflow: {experiment: 2024, run_name: 7}")
+    gnnrun(f"my.yaml {TINY} epochs=0")
+    assert [run.info.run_name for run in mlflow_runs(experiment="2024")[1]] == ["7"]
 
 
 def test_an_experiment_by_its_id(gnnrun, monkeypatch):
@@ -57,6 +63,21 @@ def test_a_bad_variable_is_refused(gnnrun, monkeypatch, name, value, said):
     monkeypatch.setenv("MLFLOW_ENABLE_SYSTEM_METRICS_LOGGING", "true")
     monkeypatch.setenv(name, value)
     assert said in gnnrun(f"{TINY} epochs=0", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [
+        ("mlflow.experiment= ", "needs a name"),
+        (f"mlflow.run_name={'n' * 251}", "needs a name"),
+        ("mlflow.tags={a/../b:1}", "takes no tag called a/../b"),
+        (f"mlflow.tags.a={'n' * 5001}", "too long"),
+        ("mlflow.tags=[a,b]", "a value for each name"),
+    ],
+    ids=range(5),
+)
+def test_what_mlflow_would_refuse_is_refused_before_training(gnnrun, option, said):
+    assert said in gnnrun(f"{TINY} epochs=0", option, status=2).err
 
 
 def test_a_sweep_stays_in_its_experiment_when_it_is_resumed_and_probed(gnnrun, monkeypatch):
@@ -87,7 +108,7 @@ def test_a_run_of_another_store_says_how_to_reach_it(gnnrun):
 
     Path("mine/mlflow.db").write_bytes(Path("outputs/mlflow.db").read_bytes())
     before = Path("outputs/mlflow.db").read_bytes()
-    assert f"add {shlex.quote(option)}" in gnnrun(f"resume {run}").err
+    assert f"again with {shlex.quote(option)}" in gnnrun(f"resume {run}").err
     assert Path("outputs/mlflow.db").read_bytes() == before, "a folder must not decide where anything is sent"
 
 

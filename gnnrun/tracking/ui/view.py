@@ -66,7 +66,7 @@ def view_of(folder: RunFolder | SweepFolder, tracker: Tracker) -> View:
     for experiment, runs in by_experiment.items():
         with tracker.store.required("`gnnrun report` works without it."):
             connection = tracker.connect(experiment)
-            _bring_up_to_date(runs, tracker, connection)
+            _bring_up_to_date(runs, tracker, connection, is_sweep=isinstance(folder, SweepFolder))
             links = _share(folder, runs, connection)
         suffix = f" in {experiment}" if len(by_experiment) > 1 else ""
         view.links.extend((f"{name}{suffix}", link) for name, link in links.items())
@@ -87,12 +87,12 @@ def _runs_of(folder: RunFolder | SweepFolder) -> list[_Shown]:
     return runs
 
 
-def _bring_up_to_date(runs: list[_Shown], tracker: Tracker, connection: Connection) -> None:
+def _bring_up_to_date(runs: list[_Shown], tracker: Tracker, connection: Connection, is_sweep: bool) -> None:
     """Runs of format 1, and those that joined their sweep later, get the labels that the view goes by."""
     for name in connection.running():
         tracker.catch_up(RunFolder(tracker.store.output_dir / "runs" / name))
     for shown in runs:
-        tracker.catch_up(shown.run, shown.labels if len(runs) > 1 else None)
+        tracker.catch_up(shown.run, shown.labels if is_sweep else None)
 
 
 def _share(folder: RunFolder | SweepFolder, runs: list[_Shown], connection: Connection) -> dict[str, str]:
