@@ -314,3 +314,32 @@ def test_two_versions_of_ones_own_code_live_side_by_side(gnnrun):
     assert all(map(pd.DataFrame.equals, found, expected * 4))
     assert not expected[0].equals(expected[1])
     assert not {"scaled", "factor"} & set(sys.modules)
+
+
+POINTS = """
+from dataclasses import dataclass
+import pandas as pd
+from gnnrun.data.arrays import ArrayFeatures
+from gnnrun.data.records import Dataset, Labels, Network
+from gnnrun.options import FilePath
+
+@dataclass
+class Points(Dataset):
+    people: FilePath | pd.DataFrame
+
+    def read(self):
+        table = pd.read_csv(self.people, index_col="id") if isinstance(self.people, str) else self.people
+        x = ArrayFeatures(table[["age", "score"]].to_numpy())
+        return Network(ids=table.index.to_numpy(), features=x, labels=Labels.of(table["topic"].to_numpy()))
+"""
+
+
+def test_a_data_set_of_ones_own_gets_the_frame_as_it_is(gnnrun):
+    sample_files.network()
+    Path("mine/dataset").mkdir(parents=True)
+    Path("mine/points.py").write_text(POINTS)
+    Path("mine/dataset/points.yaml").write_text("_target_: points.Points\npeople: null")
+    run = gnnrun("--config-dir mine dataset=points dataset.people=nodes.csv graph=knn epochs=1").run
+    model = load(run, trust=True)
+    assert_as_saved(model.predict(people=pd.read_csv("nodes.csv", index_col="id")), run)
+    assert_as_saved(model.predict(Path("nodes.csv")), run)

@@ -24,6 +24,8 @@ class FrameAdapter:
         self._spellings = {column.name: _spellings_by_number(column.values) for column in columns}
 
     def __call__(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not self._columns:  # A data set of the user's own gets the frame as it is.
+            return frame.copy(deep=False)
         if frame.shape == (0, 0):
             return pd.DataFrame(columns=list(self._columns))
         frame = self._with_index_as_column(frame)
@@ -71,7 +73,7 @@ class FrameAdapter:
 
     def _holds_unused_containers(self, name: str, values: pd.Series) -> bool:
         """Lists that training had, such as an embedding, became a column for each position."""
-        if not self._columns or any(known.startswith(f"{name}_") for known in self._columns):
+        if any(known.startswith(f"{name}_") for known in self._columns):
             return False
         return any(map(types.is_list_like, values.dropna().head(1)))
 
