@@ -34,6 +34,18 @@ def open_resumable(name: str, output_dir: Path) -> Folder:
     return open_folder(name, output_dir)
 
 
+def sweep_of(run: RunFolder) -> SweepFolder | None:
+    """The sweep whose plan has the run. A run that was alone at first does not know of it."""
+    if run.output_dir is None:
+        return None
+    for record in sorted(run.output_dir.glob("sweeps/*/sweep.json")):
+        sweep = SweepFolder(record.parent)
+        # Looking for the name is much quicker than reading every plan.
+        if run.path.name.encode() in record.read_bytes() and run in sweep.runs():
+            return sweep
+    return None
+
+
 def latest(output_dir: Path, sweeps_first: bool = True) -> RunFolder | SweepFolder:
     """The latest command's run or sweep. With `sweeps_first`, a sweep is preferred even to a later run."""
     sweep = max(output_dir.glob("sweeps/*/sweep.json"), key=_recency, default=None)
@@ -71,7 +83,11 @@ def _has_work_left(folder: Folder) -> bool:
         with folder.claim():
             return folder.winner() is None  # The winner's runs are a sweep, which is found by itself.
     statuses = {run.status() for run in folder.runs()}
-    return "running" not in statuses and statuses != {"finished"}
+    if "running" in statuses or statuses == {"finished"}:
+        return False
+    with contextlib.suppress(OSError), folder.claim():  # Between two runs of a sweep, none is running.
+        pass
+    return True
 
 
 def _stamp(record: Path) -> str:

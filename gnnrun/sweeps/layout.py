@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gnnrun.errors import InputError
-from gnnrun.store.folders import Planned, RunFolder, SweepFolder, new_stamp, slug
+from gnnrun.store.folders import STAMP_LENGTH, Planned, RunFolder, SweepFolder, new_stamp, slug
 from gnnrun.store.job import Job
 from gnnrun.sweeps.chaining import with_sources
 
@@ -24,7 +24,28 @@ def lay_out(jobs: Sequence[tuple[Job, str]]) -> tuple[RunFolder | SweepFolder, l
     plan = with_sources(plan)
     if len(plan) == 1:
         return plan[0].run, plan
-    return SweepFolder(output_dir / "sweeps" / f"{stamp}-{slug(_subject(plan))}"), plan
+    return new_sweep(plan), plan
+
+
+def lay_out_more(plan: list[Planned], jobs: Sequence[tuple[Job, str]], is_new_sweep: bool) -> list[Planned]:
+    """The plan with more jobs at its end. Their names have the stamp of the sweep, and go on with its numbers."""
+    last_run = plan[-1].run.path
+    stamp = new_stamp() if is_new_sweep else last_run.name[:STAMP_LENGTH]
+    num_jobs = len(plan) + len(jobs)
+    added = []
+    for number, (job, fingerprint) in enumerate(jobs, start=len(plan) + 1):
+        path = last_run.with_name(_run_name(stamp, job, number, num_jobs))
+        if path.exists():  # A copy of the sweep has been extended too.
+            path = path.with_name(f"{path.name}-{new_stamp()}")
+        added.append(Planned(job, RunFolder(path), fingerprint))
+    return with_sources(plan + added)
+
+
+def new_sweep(plan: list[Planned]) -> SweepFolder:
+    """The folder for a plan that has none yet. It has the stamp of the runs that were laid out for it."""
+    last_run = plan[-1].run.path
+    name = f"{last_run.name[:STAMP_LENGTH]}-{slug(_subject(plan))}"
+    return SweepFolder(last_run.parent.with_name("sweeps") / name)
 
 
 def cannot_write(output_dir: Path, error: OSError) -> InputError:

@@ -1,5 +1,6 @@
 """Finishing a run or a sweep that an earlier command began."""
 
+import contextlib
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import Planned, RunFolder, SweepFolder
 from gnnrun.store.records import Code
+from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import following_moves
 from gnnrun.sweeps.checks import require_room_for_workers
@@ -30,10 +32,22 @@ class StoredPlan(NamedTuple):
 
 def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
     """Finished runs are kept, damaged ones are redone, and the rest go on from their last checkpoint."""
-    plan, sweep, stored_code = _read_plan(folder)
-    statuses = [planned.run.status(thorough=True) for planned in plan]
+    with contextlib.ExitStack() as claims:
+        if isinstance(folder, SweepFolder):
+            with contextlib.suppress(OSError):  # Nobody can change a read-only one, and MLflow may still lack its runs.
+                claims.enter_context(folder.claim())
+        return _resume(folder, trust, launcher, reporter)
+
+
+def require_not_running(folder: RunFolder | SweepFolder, statuses: list[str]) -> None:
     if "running" in statuses:
         raise InputError(f"{folder.path} is being run by another process. Wait for it, or stop it first.")
+
+
+def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
+    plan, sweep, stored_code = read_plan(folder)
+    statuses = [planned.run.status(thorough=True) for planned in plan]
+    require_not_running(folder, statuses)
     finished = [index for index, status in enumerate(statuses) if status == "finished"]
     left = [index for index, status in enumerate(statuses) if status != "finished"]
     jobs_left = [plan[index].job for index in left]
@@ -48,12 +62,22 @@ def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, rep
     if finished:
         reporter.note(f"{len(finished)} of {len(plan)} finished before; {len(left)} to go.")
     context = RunContext(assembler, Tracker(folder.output_dir, reporter.warn), reporter)
+    runs = Runs(plan, sweep, resuming=True)
     for index in finished:
-        context.tracker.catch_up(plan[index].run)
-    return work_through(folder, Runs(plan, sweep, resuming=True), left, launcher, context)
+        _catch_up(runs, plan[index], context.tracker)
+    return work_through(folder, runs, left, launcher, context)
 
 
-def _read_plan(folder: RunFolder | SweepFolder) -> StoredPlan:
+def _catch_up(runs: Runs, planned: Planned, tracker: Tracker) -> None:
+    """A run that finished before its sweep grew has another place in it now."""
+    result = planned.run.result()
+    if (result.sweep, result.swept) == (runs.sweep, planned.job.swept):
+        tracker.catch_up(planned.run)
+    else:
+        tracker.relabel(planned.run, planned.job, runs.sweep, runs.setting_numbers[spell(planned.job.setting)])
+
+
+def read_plan(folder: RunFolder | SweepFolder) -> StoredPlan:
     if isinstance(folder, SweepFolder):
         return StoredPlan(following_moves(folder.plan()), folder.path.name, folder.record().code)
     record = folder.job_record()

@@ -7,7 +7,8 @@ from gnnrun.store.config import Config, dump_yaml
 from gnnrun.store.files import write_bytes
 from gnnrun.store.folders import slug
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import GROUPS, as_override, escaped
+from gnnrun.store.spelling import GROUPS, escaped
+from gnnrun.sweeps.overrides import final_override
 
 NOT_IN_A_RECIPE = ("device", "data_dir", "output_dir", "config_dirs", "experiment", "variant", "seed")
 HEADER = """\
@@ -34,7 +35,7 @@ def write_recipe(path: Path, reruns: list[list[Job]]) -> None:
             recipe[key] = escaped(value)
     if len(winners) > 1:
         recipe["variants"] = {
-            name: [_override(key, value) for key, value in own.items() if key not in shared]
+            name: [final_override(key, value) for key, value in own.items() if key not in shared]
             for name, own in zip(_variant_names(winners), options, strict=True)
         }
     seeds = ",".join(str(job.config.seed) for job in reruns[0])
@@ -56,12 +57,6 @@ def _options_of(config: Config) -> dict[str, Any]:
 
 def _has(options: dict[str, Any], key: str, value: Any) -> bool:
     return key in options and options[key] == value
-
-
-def _override(key: str, value: Any) -> str:
-    """`++` sets an option of a group whether or not the group's file lists it."""
-    prefix = "++" if "." in key else ""
-    return f"{prefix}{key}={as_override(escaped(value))}"
 
 
 def _variant_names(winners: list[Job]) -> list[str]:
