@@ -150,6 +150,16 @@ def test_new_jobs_keep_what_the_config_files_said_then(gnnrun):
     assert "cannot be read" in added.err
 
 
+def test_a_config_group_of_the_users_own_becomes_an_axis(gnnrun):
+    write("mine/size/small.yaml", "# @package _global_\nhidden: 8\n")
+    write("mine/size/large.yaml", "# @package _global_\nhidden: 32\n")
+    write("mine/my.yaml", "defaults: [{size: small}, _self_]\n")
+    run = gnnrun(f"mine/my.yaml {QUICK} output_dir=outputs").run
+    added = gnnrun(f"resume {run} size=large,small")
+    found = [(planned.job.swept, planned.job.config.hidden) for planned in plan_of(added.sweep)]
+    assert found == [({"size": "small"}, 8), ({"size": "large"}, 32)]
+
+
 def test_a_new_seed_of_a_variant_starts_from_its_own_source(gnnrun):
     write(
         "mine/experiment/two.yaml",

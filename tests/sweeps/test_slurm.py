@@ -55,6 +55,19 @@ def test_jobs_are_submitted_as_an_array_and_collected(gnnrun, slurm):
     assert "1 of 2 not finished" in done.out
 
 
+def test_a_trial_on_a_node_reaches_mlflow_and_a_lost_one_is_left_to_resume(gnnrun, slurm):
+    def trials_in_mlflow():
+        client, _ = mlflow_runs()
+        experiment = client.get_experiment_by_name("gnnrun").experiment_id
+        return sorted(run.info.run_name for run in client.search_runs([experiment]) if "gnnrun.trial" in run.data.tags)
+
+    line = f"tune {TINY} lr=0.01,0.1 reruns=2 epochs=2 hydra/launcher=submitit_slurm"
+    assert "1 trial did not end" in gnnrun(line, status=1).err
+    assert trials_in_mlflow() == ["trial 1"]
+    gnnrun("resume")
+    assert trials_in_mlflow() == ["trial 1", "trial 2"]
+
+
 def test_a_refusal_by_slurm_is_passed_on(gnnrun, slurm):
     install(sbatch="echo 'invalid partition' >&2; exit 1")
     error = gnnrun(SWEEP, status=1).err

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
+from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.search import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
 from gnnrun.cli.console import fail, say, short
+from gnnrun.store.spelling import GROUPS
 from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
@@ -48,7 +50,7 @@ def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleRe
         say(f"The search is not finished. Go on with: {resume_command(folder)}", "yellow")
         return exit_status.INTERRUPTED
     show_results(results, reporter.warnings_in_view())
-    config_dirs = [*log.record.bases[0].config.config_dirs, short(folder)]
+    config_dirs = [*_own_folders(search), short(folder)]
     flags = " ".join(f"--config-dir {shlex.quote(path)}" for path in config_dirs)
     winners = "winner" if len(log.cells) == 1 else "winners"
     say(f"To run the {winners} again: gnnrun {flags} experiment=best")
@@ -58,3 +60,13 @@ def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleRe
         fail([f"No trial of {label} succeeded. See {short(folder / 'trials.csv')}." for label in failed])
         return exit_status.FAILED
     return status_of(results)
+
+
+def _own_folders(search: "Search") -> list[str]:
+    """The user's config folders, if the recipe may name a file or a class in them."""
+    built_in = {group: Configs([]).choices(group) for group in GROUPS}
+    configs = [base.config for base in search.log.record.bases]
+    sections = [(group, config.section(group)) for config in configs for group in GROUPS]
+    is_self_contained = all(section.is_built_in and section.choice in built_in[group] for group, section in sections)
+    searches_classes = any(key.endswith("._target_") for key in search.log.record.space)
+    return [] if is_self_contained and not searches_classes else configs[0].config_dirs

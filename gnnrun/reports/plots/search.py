@@ -69,7 +69,7 @@ def _scored(search: SearchSummary, cell: Cell) -> list[Trial]:
 
 
 def _draw_history(path: Path, search: SearchSummary, panels: dict[str, Lines], labels: list[str]) -> None:
-    columns = min(len(panels), MOST_COLUMNS)
+    columns = _num_columns(len(panels))
     rows = math.ceil(len(panels) / columns)
     title = "The best trial so far (× pruned)"
     with figure(path, title, rows=rows, columns=columns, panel_size=(4.2, 2.9), legend=_legend(labels)) as all_axes:
@@ -102,7 +102,7 @@ def _draw_options(path: Path, search: SearchSummary, panels: dict[str, Lines], l
     searched = search.cells[0].axes
     has_bars = len(searched) > 1
     per_data = len(searched) + has_bars
-    columns = min(per_data if has_bars else len(panels), MOST_COLUMNS)
+    columns = _num_columns(per_data if has_bars else len(panels))
     slots = math.ceil(per_data / columns) * columns if has_bars else 1
     rows = math.ceil(slots * len(panels) / columns)
     title = "Which options mattered (× pruned, ★ chosen)"
@@ -157,6 +157,8 @@ def _plot_option(
         _name_ticks(axes, axis.choices)
     elif axis.log:
         axes.set_xscale("log")
+        margin = (axis.high / axis.low) ** 0.05
+        axes.set_xlim(axis.low / margin, axis.high * margin)
         axes.xaxis.set_major_locator(LogLocator(numticks=5, subs=(1,) if axis.high > 30 * axis.low else (1, 2, 5)))
         axes.xaxis.set_major_formatter(lambda value, position: f"{value:g}")
         axes.minorticks_off()
@@ -185,6 +187,11 @@ def _name_ticks(axes: Axes, names: list[str]) -> None:
 def _name_colours(axes: Axes, labels: list[str]) -> None:
     for shade, label in enumerate(labels):
         axes.plot([], [], "o", color=colour(shade), label=label)
+
+
+def _num_columns(num_panels: int) -> int:
+    """Five panels stand as three and two, and not as four and one."""
+    return math.ceil(num_panels / math.ceil(num_panels / MOST_COLUMNS))
 
 
 def _legend(labels: list[str]) -> float:

@@ -13,7 +13,7 @@ from gnnrun.store.questions import named_files
 from gnnrun.store.spelling import spell
 from gnnrun.sweeps.checks import Checked, check_jobs
 from gnnrun.sweeps.extending.labels import swept_values
-from gnnrun.sweeps.extending.missing import identity, require_few_jobs, values_of, wanted
+from gnnrun.sweeps.extending.missing import ABSENT, identity, require_few_jobs, values_of, wanted
 from gnnrun.sweeps.extending.recomposing import Recomposer
 from gnnrun.sweeps.extending.request import Extension, is_placing
 from gnnrun.sweeps.extending.templates import FOLD, as_asked_for, with_folds_joined
@@ -37,6 +37,7 @@ class NewJobs:
         self._request = request
         self._assembler = assembler
         self._reporter = reporter
+        self._recomposer = Recomposer(request.files, assembler.code, reporter)
         self._axes = request.files.axes([planned.job.config for planned in plan], assembler.code)
         self._swept_keys = list(dict.fromkeys(key for planned in plan for key in planned.job.swept))
         self._keys = self._telling_keys()
@@ -46,6 +47,8 @@ class NewJobs:
 
     def find(self, only: RunFolder | None, are_winners: bool) -> Grown:
         """With `only`, new jobs are made from that run alone."""
+        if not are_winners:
+            self._old = [self._with_own_choices(job) for job in self._old]
         templates = [job for job, planned in zip(self._old, self._plan, strict=True) if only in (None, planned.run)]
         new = self._more_seeds(templates) if are_winners else self._recomposed(templates)
         new = [new[index] for index in self._unseen(new)]
@@ -61,7 +64,7 @@ class NewJobs:
         require_few_jobs(len(self._plan) + len(checked))
         jobs = self._labelled([item.job for item in checked])
         plan = [
-            replace(planned, job=replace(planned.job, swept=job.swept))
+            replace(planned, job=replace(planned.job, swept=job.swept, overrides=job.overrides))
             for planned, job in zip(self._plan, jobs, strict=False)
         ]
         added = [replace(job, command=self._request.command) for job in jobs[len(plan) :]]
@@ -83,6 +86,17 @@ class NewJobs:
             )
         return keys
 
+    def _with_own_choices(self, job: Job) -> Job:
+        """A config does not say which file it took from a group of the user's own, so the typed ones are tried."""
+        for key, value in values_of(job, self._keys).items():
+            if value != ABSENT or "." in key:
+                continue
+            for change in self._axes[key]:
+                if identity(self._recomposer.changed(job, [change])[0], []) == identity(job, []):
+                    job = replace(job, overrides=(*job.overrides, change.line))
+                    break
+        return job
+
     def _more_seeds(self, templates: list[Job]) -> list[Job]:
         """The winners of a search keep their split and their options, whatever follows the seed in the files."""
         for key in self._keys:
@@ -97,10 +111,9 @@ class NewJobs:
     def _recomposed(self, templates: list[Job]) -> list[Job]:
         if FOLD not in self._keys and any(key.startswith(MAY_CHANGE_FOLDS) for key in self._keys):
             templates = with_folds_joined(templates, self._assembler)
-        recomposer = Recomposer(self._request.files, self._assembler.code, self._reporter)
         jobs = []
         for template, changes in wanted(templates, self._axes, self._keys):
-            for job in recomposer.changed(template, changes):
+            for job in self._recomposer.changed(template, changes):
                 if not self._lacks_an_axis(job):
                     jobs.append(replace(job, typed=self._changed_keys(template, job)))
         return jobs

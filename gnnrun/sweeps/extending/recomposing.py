@@ -5,6 +5,7 @@ that, but they may have been edited, and gnnrun's own defaults may have moved on
 stored job and for the new one, and only what differs between those two is changed in the stored config.
 """
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,16 +42,17 @@ class Recomposer:
         self._files = files
         self._code = code
         self._reporter = reporter
-        self._before: dict[int, Before | InputError] = {}
+        self._before: dict[str, Before | InputError] = {}
 
     def changed(self, template: Job, changes: Sequence[Change]) -> list[Job]:
         """It is several jobs only if the change is to a variant or an experiment with axes of its own."""
-        if id(template) not in self._before:
+        name = json.dumps([template.config.to_plain(), template.overrides])
+        if name not in self._before:
             try:
-                self._before[id(template)] = self._compose_stored(template)
+                self._before[name] = self._compose_stored(template)
             except InputError as error:
-                self._before[id(template)] = error
-        before = self._before[id(template)]
+                self._before[name] = error
+        before = self._before[name]
         if isinstance(before, InputError):
             return [self._without_files(template, changes, before)]
 
