@@ -86,7 +86,9 @@ def test_each_model_on_each_data_set_gets_the_budget_and_its_own_winner(gnnrun):
 
     assert not gnnrun(f"resume {the_search()}").runs
     assert len(search_runs("paper")[1]) == 12
-    assert outcomes(gnnrun(f"--config-dir {the_search()} experiment=best").runs) == outcomes(done.runs)
+    again = gnnrun(f"--config-dir {the_search()} experiment=best")
+    assert outcomes(again.runs) == outcomes(done.runs)
+    assert [result_of(run)["swept"] for run in again.runs] == [result_of(run)["swept"] for run in done.runs]
 
 
 def test_no_test_label_of_a_fold_helps_to_choose_for_it(gnnrun, without_search_plots):

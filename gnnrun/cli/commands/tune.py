@@ -9,7 +9,6 @@ from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.search import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
 from gnnrun.cli.console import fail, say, short
 from gnnrun.store.spelling import GROUPS
-from gnnrun.tracking.destination import logging_to
 
 if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter
@@ -24,15 +23,14 @@ and with each=model every model does."""
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("tune", DESCRIPTION, arguments)
-    configs = line.configs
-    request = plan_search(line.overrides, configs, line.text)
-    from gnnrun.cli.progress import ConsoleReporter
-    from gnnrun.sweeps.search.search import begin_search
+    with line.session.applied():
+        request = plan_search(line.overrides, line.configs, line.text)
+        from gnnrun.cli.progress import ConsoleReporter
+        from gnnrun.sweeps.search.search import begin_search
 
-    launcher = line.launch.make_launcher()
-    reporter = ConsoleReporter()
-    with logging_to(line.tracking_uri):
-        search = begin_search(request, configs.code, launcher.workers, reporter)
+        launcher = line.launch.make_launcher()
+        reporter = ConsoleReporter()
+        search = begin_search(request, line.configs.code, launcher.workers, reporter)
         return finish_and_show(search, launcher, reporter)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from hydra.core.override_parser.types import IntervalSweep
 
-from gnnrun.cli.config.configs import ALL_GROUPS, Configs
+from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.overrides import Argument, read_axis
 from gnnrun.cli.config.planning import check_keys, plan_jobs
 from gnnrun.errors import InputError, suggest
@@ -87,7 +87,7 @@ def _split_off_space(options: list[str], named: list[str], configs: Configs) -> 
         has_several = argument.parse().is_sweep_override()
         if has_several:
             _require_room_for_several(argument, is_apart)
-        if has_several and not is_apart and key not in ALL_GROUPS:
+        if has_several and not is_apart and not configs.is_group(key):
             space[key] = _axis(argument)
             fixed.append(f"{argument.prefix}{key}={as_override(space[key].extremes[0])}")
         else:

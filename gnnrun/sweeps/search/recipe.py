@@ -5,9 +5,8 @@ from typing import Any
 
 from gnnrun.store.config import Config, dump_yaml
 from gnnrun.store.files import write_bytes
-from gnnrun.store.folders import slug
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import GROUPS, escaped
+from gnnrun.store.spelling import GROUPS, escaped, spell
 from gnnrun.sweeps.overrides import final_override
 
 NOT_IN_A_RECIPE = ("device", "data_dir", "output_dir", "config_dirs", "experiment", "variant", "seed")
@@ -35,8 +34,8 @@ def write_recipe(path: Path, reruns: list[list[Job]]) -> None:
             recipe[key] = escaped(value)
     if len(winners) > 1:
         recipe["variants"] = {
-            name: [final_override(key, value) for key, value in own.items() if key not in shared]
-            for name, own in zip(_variant_names(winners), options, strict=True)
+            _variant_name(winner): [final_override(key, value) for key, value in own.items() if key not in shared]
+            for winner, own in zip(winners, options, strict=True)
         }
     seeds = ",".join(str(job.config.seed) for job in reruns[0])
     recipe["hydra"] = {"sweeper": {"params": {"seed": seeds}}}
@@ -59,13 +58,6 @@ def _has(options: dict[str, Any], key: str, value: Any) -> bool:
     return key in options and options[key] == value
 
 
-def _variant_names(winners: list[Job]) -> list[str]:
-    """Such as `gcn-texas` or `gcn-texas-fold3`. They are numbered if that would leave two alike."""
-    names = []
-    for winner in winners:
-        values = {key: value for key, value in winner.swept.items() if key != "seed"}
-        parts = [value if key in GROUPS else f"{key.rpartition('.')[2]}{value}" for key, value in values.items()]
-        names.append(slug("-".join(parts)))
-    if len(set(names)) == len(names):
-        return names
-    return [f"{name}-{number}" for number, name in enumerate(names, start=1)]
+def _variant_name(winner: Job) -> str:
+    """One such as `model=gcn dataset=texas` stands for those values in the table, which is then the search's own."""
+    return spell({key: value for key, value in winner.swept.items() if key != "seed"})
