@@ -132,6 +132,12 @@ def test_an_experiment_file_may_choose_plainly_and_be_run_directly():
         assert values_of(line, "dataset", "model", "hidden") == [("texas", "sage", 7)]
 
 
+def test_a_folder_that_is_called_experiment_keeps_its_own_groups():
+    write("experiment/model/mine.yaml", "# @package _global_\ndefaults: [gcn]\nlayers: 6")
+    write("experiment/my.yaml", "defaults: [model: mine]")
+    assert values_of("experiment/my.yaml", "layers") == [6]
+
+
 def test_paths_start_at_the_file_that_sets_them():
     write("shared/base.yaml", "dataset.graphs: g.csv")
     write(
@@ -221,6 +227,7 @@ def test_anchors_and_an_empty_file_are_read():
         ("mlflow: {experimnet: a}", "Did you mean mlflow.experiment?"),
         ("mlflow: local", "mlflow must have options under it"),
         ("model: gnc", "my.yaml, line 1: There is no model called gnc. Did you mean gcn?"),
+        ("model: {heads: 2}", "line 1: model.heads is not an option with model=gcn"),
         ("model: {name: gat}", "write `_choice_: gat`"),
         ("model: gat\nmodel:\n  heads: 4", "line 2: model is set twice. Beside `model: NAME`"),
         ("trainer.clip: 1\ntrainer: {clip: 2}", "trainer.clip is set twice"),
@@ -275,7 +282,6 @@ def test_a_file_that_is_not_named_clearly_is_refused(line, message):
     ("text", "message"),
     [
         ("layers: 1\nhidden: 8", "hidden=8 has no effect"),
-        ("model: {heads: 2}", "has no option model.heads"),
         ("model: node2vec\ntask: node", "task=walks"),
     ],
 )

@@ -105,6 +105,8 @@ def test_overrides_and_edits_change_only_what_they_name(gnnrun):
     for addition in ("mlflow.tracking_uri: sqlite:///a.db", "hydra.callbacks.a._target_: a.A", "defaults: [a]"):
         write(saved, text + addition)
         assert "a run's config.yaml cannot set" in refusal(saved)
+    write("copy.yaml", text.replace("_choice_: gat", "_choice_: sage"))
+    assert "type model=sage" in refusal("copy.yaml")
     write(saved, text[:100])
     assert "is damaged" in refusal(saved)
 

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser
-from gnnrun.cli.config.configs import ALL_GROUPS, Configs
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.file import ALL_GROUPS
+from gnnrun.cli.config.files.reading import read_text
 from gnnrun.cli.console import print_pairs, say
 from gnnrun.errors import InputError, suggest
 
@@ -26,7 +28,7 @@ def command(arguments: list[str]) -> int:
 
 def _description(path: Path) -> str:
     """A config file's first comment, other than Hydra's `# @package` line."""
-    for line in path.read_text(encoding="utf-8").splitlines():
+    for line in read_text(path).splitlines():
         comment = line.removeprefix("#").strip()
         if line.startswith("#") and not comment.startswith("@package"):
             return comment

@@ -10,12 +10,13 @@ from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.catalogue import root_keys
 from gnnrun.cli.config.files.merging import TRACKING_URI, Composition
-from gnnrun.cli.config.keys import ONLY_IN_FILES, TAGS
+from gnnrun.cli.config.keys import ONLY_IN_FILES
+from gnnrun.cli.config.labels import TAGS, checked_labels
 from gnnrun.cli.config.overrides import Assignment
 from gnnrun.cli.config.resolving import Place, Unresolved, hydra_values
 from gnnrun.cli.config.setting import Setting, has, put, settings_of
 from gnnrun.errors import InputError
-from gnnrun.store.spelling import GROUPS, as_typed, escaped, flatten
+from gnnrun.store.spelling import GROUPS, escaped
 
 if TYPE_CHECKING:
     from gnnrun.store.config import Config
@@ -46,7 +47,9 @@ class Values:
         """Its values are checked later, against the components."""
         self.settle_folders()
         plain = self.resolve(self._option_keys())
-        plain["mlflow"] = _as_labels(plain["mlflow"])
+        plain["mlflow"] = checked_labels(plain["mlflow"])
+        if isinstance(plain["init_from"], list | dict):
+            raise InputError("init_from takes one run. To try several, write init_from=choice(A,B).")
         return self._as_config(plain)
 
     def draft(self) -> "Config":
@@ -140,18 +143,6 @@ class Values:
         plain["config_dirs"] = [str(folder) for folder in self._configs.folders]
         plain["config_file"] = None if self._config_file is None else str(self._config_file)
         return Config.from_plain(plain)
-
-
-def _as_labels(options: dict[str, Any]) -> dict[str, Any]:
-    """The `mlflow` section. A tag's name may have dots, and a tag that is null is left out."""
-    if "'_target_': " in str(options).replace("\\", ""):  # What `${model}` comes to.
-        raise InputError(
-            "mlflow's options cannot take in a whole group. For its name, write ${hydra:runtime.choices.model}."
-        )
-    tags = options["tags"] or {}
-    if isinstance(tags, dict):
-        tags = {str(name): as_typed(value) for name, value in flatten(tags).items() if value is not None}
-    return options | {"tags": tags}
 
 
 def _default_data_dir() -> str:

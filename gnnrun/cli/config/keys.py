@@ -5,16 +5,15 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.files.catalogue import base_file, root_keys
+from gnnrun.cli.config.files.catalogue import root_keys
 from gnnrun.cli.config.files.file import ALL_GROUPS
 from gnnrun.cli.config.files.merging import Composition, is_for_session
+from gnnrun.cli.config.labels import TAGS
 from gnnrun.cli.config.overrides import Argument
-from gnnrun.cli.config.setting import Setting
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import GROUPS, flatten
 
 ONLY_IN_FILES = ("variants", "model_task")
-TAGS = "mlflow.tags"
 REFERENCE = re.compile(r"\$\{(?:oc\.[\w.]+:)?[. ]*([\w-]+)")
 """Finds the key at the root that an interpolation reads."""
 
@@ -34,28 +33,24 @@ def key_problems(arguments: Collection[Argument], composition: Composition, conf
 
 
 def _problems_in_files(arguments: Collection[Argument], composition: Composition) -> Iterator[str]:
-    """A group's own options are left to its class. A key of the user's own is fine if some interpolation reads it."""
+    """A key of the user's own is fine if some interpolation reads it."""
     texts = [str(composition.values), *(str(setting.value) for setting in composition.session.values())]
-    referred_to = set(REFERENCE.findall(" ".join([*texts, *(argument.text for argument in arguments)])))
-    known = [setting.key for setting in base_file().settings]
+    helpers = set(REFERENCE.findall(" ".join([*texts, *(argument.text for argument in arguments)]))) - set(root_keys())
+    options = [key for key in composition.built_in_keys if "_target_" not in key]
+    typed = {argument.key for argument in arguments}
     for key, setting in composition.origins.items():
         root = setting.keys[0]
-        is_a_helper = root in referred_to and root not in root_keys()
-        if not (key in (*known, *ALL_GROUPS) or root in GROUPS or _is_a_tag(key) or is_a_helper):
-            in_groups = flatten({group: composition.values.get(group) for group in GROUPS})
-            yield setting.located(_not_an_option(key, [*known, *in_groups], composition))
-        elif _names_a_choice(setting, composition):
+        names_a_class = f"{root}._target_" in composition.origins or f"{root}._target_" in typed
+        is_left_to_the_class = root in GROUPS and (names_a_class or not setting.counts_as_typed)
+        if key in (*options, *ALL_GROUPS) or _is_a_tag(key) or is_left_to_the_class:
+            continue
+        if root in GROUPS and setting.keys[1:] == ("name",):
             yield setting.located(f"{key} is not an option. To choose the {root}, write `_choice_: {setting.value}`.")
-    swept = {argument.key for argument in arguments}
+        elif root in GROUPS or root not in helpers:
+            yield setting.located(_not_an_option(key, options, composition))
     for key, axis in composition.axes.items():
-        if key not in swept:
+        if key not in typed:
             yield axis.located(f"a file that a sweep picks cannot sweep {key} itself. Move that to an experiment.")
-
-
-def _names_a_choice(setting: Setting, composition: Composition) -> bool:
-    """As `model: {name: gat}` tries to. Some data sets do have a `name`."""
-    group = setting.keys[0]
-    return setting.keys[1:] == ("name",) and group in GROUPS and group != "dataset" and _is_built_in(group, composition)
 
 
 def _is_a_tag(key: str) -> bool:

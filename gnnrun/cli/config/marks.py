@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.labels import TAGS
 from gnnrun.cli.config.overrides import Argument, Assignment
 from gnnrun.cli.config.quoting import LABEL, MAPPING, PATH, Mark, as_text, quote_argument
 from gnnrun.cli.config.setting import Setting
@@ -27,7 +28,7 @@ ROOT_MARKS = {
     "probes": Mark(Text.NAMES),
     "mlflow.experiment": LABEL,
     "mlflow.run_name": LABEL,
-    "mlflow.tags": MAPPING,
+    TAGS: MAPPING,
 }
 """The runner's own options, which are in no component's signature."""
 
@@ -65,7 +66,7 @@ class Marks:
     def find(self, key: str, configs: Sequence[Config]) -> Mark | None:
         """The mark of a key such as `dataset.label`, from the first of these configs whose class has one for it."""
         group, _, option = key.partition(".")
-        if key.startswith("mlflow.tags."):
+        if key.startswith(f"{TAGS}."):
             return LABEL
         if group not in GROUPS or option in ("", "_target_"):
             return ROOT_MARKS.get(key)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.cli.config.setting import Setting
 from gnnrun.options import Text
-from gnnrun.store.spelling import as_override, escaped
+from gnnrun.store.spelling import as_override, as_typed, escaped
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 PLAIN_MAPPING = re.compile(r"""\{(?P<pairs>[^,:'"{}[]+:[^,'"{}[]*(,[^,:'"{}[]+:[^,'"{}[]*)*)\}""")
@@ -57,7 +57,7 @@ def as_text(setting: Setting, mark: Mark) -> Any:
     if not isinstance(items, list):
         items = [item.strip() for item in str(items).split(",")]
     if mark.kind is Text.NAMES:
-        return items
+        return [as_typed(item) for item in items]
     values = setting.value if isinstance(setting.value, list) else [setting.value] * len(items)
     return [value if type(value) in (int, float) else item for value, item in zip(values, items, strict=True)]
 

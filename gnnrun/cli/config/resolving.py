@@ -92,6 +92,8 @@ def hydra_values(
 def _override_dirname(overrides: Sequence[str], job_config: Mapping[str, Any]) -> str:
     options = job_config.get("override_dirname", {})
     excluded = options.get("exclude_keys", [])
+    if not isinstance(excluded, list):
+        raise InputError("hydra.job.config.override_dirname.exclude_keys must be a list of keys.")
     lines = [line for line in overrides if line.partition("=")[0].lstrip("+~") not in excluded]
     lines = sorted(line for line in lines if "override_dirname" not in line)  # A name is no part of itself.
     return str(options.get("item_sep", ",")).join(lines).replace("=", str(options.get("kv_sep", "=")))

@@ -40,6 +40,8 @@ class Composition:
     values: dict[str, Any] = field(default_factory=dict)
     origins: dict[str, Setting] = field(default_factory=dict)
     """The values and choices that come from the user's own files."""
+    built_in_keys: list[str] = field(default_factory=list)
+    """Those that gnnrun's own files set. For gnnrun's classes, they are all the options that there are."""
     axes: dict[str, Argument] = field(default_factory=dict)
     variants: dict[str, list[Argument]] = field(default_factory=dict)
     session: dict[str, Setting] = field(default_factory=dict)
@@ -83,6 +85,8 @@ class Composition:
         self.origins.pop(setting.key, None)
         if _is_users(setting):
             self.origins[setting.key] = setting
+        else:
+            self.built_in_keys.append(setting.key)
         axis = self.axes.get(setting.key)
         if role is Role.PRIMARY and axis is not None and axis.origin is not None and not axis.origin.counts_as_typed:
             del self.axes[setting.key]  # It replaces an experiment's axis, as the command line does.

@@ -67,13 +67,30 @@ class Saved(Primary):
     def prepare(self, catalogue: Catalogue) -> Prepared:
         """The file of a choice is read only in case the command line makes another choice for some group."""
         settings = [setting for setting in self.file.settings if setting.key not in NO_OPTIONS]
-        choices = [setting for setting in settings if setting.key in ALL_GROUPS and not is_sweep(setting)]
-        others = [setting for setting in settings if setting not in choices]
+        choices = [setting for setting in settings if setting.key in ALL_GROUPS]
+        # `--cfg job` prints `jobs: 1`, which should not hold Slurm to one job at a time.
+        others = [
+            setting for setting in settings if setting not in choices and (setting.key, setting.value) != ("jobs", 1)
+        ]
         prepared = Primary(replace(self.file, settings=others)).prepare(catalogue)
-        for setting in choices:
-            is_built_in = setting.key in GROUPS and (BUILT_IN / setting.key / f"{setting.text}.yaml").is_file()
-            prepared.overrides[f"override /{setting.key}"] = setting.text if is_built_in else None
+        for choice in choices:
+            defaults = _built_in_options(choice)
+            self._require_own_section(choice, defaults)
+            prepared.overrides[f"override /{choice.key}"] = choice.text if defaults else None
         return prepared
+
+    def _require_own_section(self, choice: Setting, defaults: dict[str, Any]) -> None:
+        """`_choice_` is only a label here. Edited alone, it would put one model's name on another's scores."""
+        if is_sweep(choice):
+            raise choice.refusal(f"{choice.key} takes one choice here. Sweep it in hydra.sweeper.params, or type it.")
+        section = _plain(self.file)[choice.key]
+        telling = [name for name in ("_target_", "name") if defaults.get(name) is not None]
+        is_anothers = any(section.get(name) != defaults[name] for name in telling)
+        if is_anothers and str(section["_target_"]).startswith("gnnrun.") and not self._is_as_recorded(choice):
+            raise choice.refusal(
+                f"the options under {choice.key} are not those of {choice.text}. To change the {choice.key}, leave the "
+                f"file as it was and type {choice.key}={choice.text}."
+            )
 
     def layer(self, layer: Layer, so_far: Composition, experiments_keys: set[str]) -> Layer:
         if so_far.choices["experiment"] is not None:
@@ -99,9 +116,8 @@ class Saved(Primary):
     ) -> bool:
         group = setting.keys[0]
         if group in replaced:  # The defaults of the old choice are not for the new one.
-            path = BUILT_IN / group / f"{choices[group].text}.yaml"
-            defaults = ConfigFile.read(path).settings if path.is_file() else [setting]
-            return all((default.keys[-1], default.value) != (setting.keys[-1], setting.value) for default in defaults)
+            defaults = _built_in_options(choices[group])
+            return bool(defaults) and defaults.get(setting.keys[-1]) != setting.value
         if setting.key in _model_options() and {"model", "task"}.intersection(replaced):
             return setting.value is not None and so_far.values[setting.key] is not None
         return True
@@ -127,6 +143,16 @@ class Saved(Primary):
         if self._record is None:
             return False
         return escaped(flatten(self._record.config.to_plain()).get(setting.key, {})) == setting.value
+
+
+def _built_in_options(choice: Setting) -> dict[str, Any]:
+    """What gnnrun's own file of that choice sets, by the last part of each key. It is empty if there is none."""
+    path = BUILT_IN / choice.key / f"{choice.text}.yaml"
+    if choice.key not in GROUPS or not path.is_file():
+        return {}
+    file = ConfigFile.read(path)
+    inside = [setting for setting in file.settings if file.package is None or setting.keys[0] == choice.key]
+    return {setting.keys[-1]: setting.value for setting in inside}
 
 
 def _model_options() -> list[str]:

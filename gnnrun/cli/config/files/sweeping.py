@@ -25,7 +25,7 @@ def is_sweep(setting: Setting) -> bool:
     """Whether a value is several, as in `layers: [2, 4]`, `model: gcn,gat` or `seed: range(5)`."""
     value = setting.value
     if not isinstance(value, str):
-        return isinstance(value, list) and setting.key in SINGLE_VALUED
+        return isinstance(value, list) and setting.key in (*SINGLE_VALUED, "init_from")
     if setting.key in SINGLE_VALUED:
         return bool(SWEEP_FUNCTION.fullmatch(value)) or ("," in value and "${" not in value)
     # Of the other options some take lists, and a group's file may give its class any text.
