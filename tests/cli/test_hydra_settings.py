@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from config_files import TINY_FILE, here, jobs_of, read, refusal, values_of, write
+from doc_pages import File, page_text, shown_block, steps_of
 from helpers import CONFIGS, result_of
 
 from gnnrun.cli.config.marks import KnownMarks, Marks
@@ -227,6 +228,17 @@ def test_cfg_shows_the_jobs_that_would_run(gnnrun):
     expected = jobs_of("study/my.yaml layers=3,4")[0].config.to_plain()
     expected["mlflow"]["tracking_uri"] = None
     assert yaml.safe_load(shown) == expected | {"jobs": 2}
+
+
+def test_cfg_prints_what_the_docs_show(gnnrun):
+    page = page_text("configs.md")
+    for step in steps_of(page):
+        if isinstance(step, File):
+            step.write()
+    assert gnnrun("study/depth.yaml variant=plain,residual --cfg job").out.startswith(shown_block(page, "# 4 jobs"))
+    hydra = yaml.safe_load(gnnrun("cluster.yaml --cfg hydra").out)["hydra"]
+    assert (hydra["launcher"]["partition"], hydra["launcher"]["array_parallelism"]) == ("gpu", 20)
+    assert hydra["job"]["env_set"] == {"OMP_NUM_THREADS": "4"}
 
 
 def test_cfg_loads_no_torch():
