@@ -27,8 +27,8 @@ def invoke(model, body, content_type="application/json"):
     """What MLflow's server does with a request, without the server."""
     from mlflow.pyfunc.scoring_server import invocations
 
-    text = body if isinstance(body, str) else json.dumps(body)
-    return table_of(invocations(text.encode(), content_type, model, model.metadata.get_input_schema()).response)
+    content = json.dumps(body) if isinstance(body, dict) else body
+    return table_of(invocations(content, content_type, model, model.metadata.get_input_schema()).response)
 
 
 def table_of(response):

@@ -89,8 +89,14 @@ def _copy_gnnrun(scratch: Path) -> Path:
     # In an editable install, the configs lie outside the package.
     for package, target in {"gnnrun": copy, "gnnrun.conf": copy / "conf"}.items():
         source = Path(str(resources.files(package) / "__init__.py")).parent
-        for file in (file for pattern in PACKAGE_FILES for file in source.rglob(pattern)):
-            destination = target / file.relative_to(source)
+        for file in _files_in(source):
+            destination = target / file
             destination.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, destination)
+            shutil.copyfile(source / file, destination)
     return copy
+
+
+def _files_in(package: Path) -> list[Path]:
+    """Relative to it. Hidden ones, such as an editor's backups, are left out."""
+    files = [file.relative_to(package) for pattern in PACKAGE_FILES for file in package.rglob(pattern)]
+    return [file for file in files if not any(part.startswith(".") for part in file.parts)]

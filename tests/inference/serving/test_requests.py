@@ -144,6 +144,8 @@ def test_ratings_come_as_one_table_or_with_pairs(gnnrun, ratings):
         ("inputs", table.to_dict("list")),
     ]:
         assert_same(invoke(ratings.model, {key: value, "params": {"top": 2}}), best)
+    as_parquet = invoke(ratings.model, table.to_parquet(), "application/vnd.apache.parquet")
+    assert_same(as_parquet, predicted(gnnrun, ratings.run, new_file))
     for_one = ratings.model.predict({"path": table, "only_ids": ["u5"]}, params={"top": 2})
     assert_same(for_one, best[best["user"] == "u5"].reset_index(drop=True))
 
