@@ -519,17 +519,10 @@ def a_dilation_reaches_the_messages(outcome, reader):
     assert outcome.metrics["stability/dilation_slope"] == pytest.approx(1, abs=0.05)
 
 
-# scaling.md
+# search.md and extending.md
 
 
-@after("scaling.md", "jobs=2")
-def workers_give_the_results_of_a_serial_run(outcome, reader):
-    assert len(outcome.runs) == 4
-    alone = reader.gnnrun("layers=4 seed=1 epochs=2").run
-    assert (alone / "predictions.csv").read_text() == (outcome.runs[-1] / "predictions.csv").read_text()
-
-
-@after("scaling.md", "tune")
+@after("search.md", "trials=6")
 def the_best_trial_runs_again_on_fresh_seeds(outcome, reader):
     (search,) = Path("outputs/searches").iterdir()
     trials = pd.read_csv(search / "trials.csv")
@@ -544,6 +537,29 @@ def the_best_trial_runs_again_on_fresh_seeds(outcome, reader):
     assert options_of(outcome.runs, "seed") == [1, 2]
     first, second = (predictions_of(run)["split"] for run in outcome.runs)
     assert first.equals(second)
+
+
+@after("search.md", "each=layers")
+def each_depth_gets_its_own_rate(outcome, reader):
+    trials = pd.read_csv(outcome.out.split()[-2] + "/trials.csv")
+    assert sorted(pairs_in(trials, "layers", "lr")) == [(layers, lr) for layers in (2, 4) for lr in (0.003, 0.01, 0.03)]
+    assert options_of(outcome.runs, "layers") == [2, 2, 4, 4]
+
+
+@after("extending.md", "resume")
+def only_what_is_missing_is_trained(outcome, reader):
+    assert len(outcome.runs) == 5
+    assert pd.read_csv(outcome.sweep / "summary.csv")["runs"].tolist() == [3, 3, 3]
+
+
+# scaling.md
+
+
+@after("scaling.md", "jobs=2")
+def workers_give_the_results_of_a_serial_run(outcome, reader):
+    assert len(outcome.runs) == 4
+    alone = reader.gnnrun("layers=4 seed=1 epochs=2").run
+    assert (alone / "predictions.csv").read_text() == (outcome.runs[-1] / "predictions.csv").read_text()
 
 
 @after("scaling.md", "trainer=sampled")
