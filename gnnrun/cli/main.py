@@ -21,14 +21,14 @@ Usage:
   gnnrun FILE.yaml [key=value ...]  Run your own config file. RUN/config.yaml repeats a run.
   gnnrun list [GROUP]               Show the data sets, models and other choices.
   gnnrun check [key=value ...]      Describe the data and its problems, without training.
-  gnnrun report [RUN|SWEEP ...]     Rebuild the table and plots; the latest sweep by default.
+  gnnrun report [RUN|SWEEP ...]     Rebuild the table and plots; --format markdown|latex|csv writes the table.
   gnnrun ui [RUN|SWEEP]             Open the curves in MLflow.
-  gnnrun resume [RUN|SWEEP|SEARCH]  Finish what was interrupted; the latest such by default.
+  gnnrun resume [RUN|SWEEP|SEARCH]  Finish what was interrupted. More key=values extend a sweep.
   gnnrun predict RUN --out FILE     Apply a saved run to its own data, or to new files.
   gnnrun export RUN --out DIR       Write an MLflow model, or register one.
   gnnrun probe RUN NAME             Measure depth, equivariance, stability or transfer.
   gnnrun explain RUN --item ID      Show what drove one prediction.
-  gnnrun tune key=space ...         Search for hyper-parameters.
+  gnnrun tune key=space ...         Search for hyper-parameters; each=model gives every model its own search.
 
 Examples:
   gnnrun layers=2,16                                  Does depth help?
@@ -38,12 +38,14 @@ Examples:
 
 Groups:   dataset graph split task model trainer experiment
 Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge pooling
-          epochs lr weight_decay trainer.patience seed device jobs init_from freeze probes data_dir output_dir
+          epochs lr weight_decay trainer.patience seed device jobs init_from freeze refit probes data_dir output_dir
+          mlflow.experiment mlflow.run_name mlflow.tags.NAME mlflow.tracking_uri
 
 Flags:
   --cfg job            Print what would run, with every option, and stop.
   --config-name NAME   Start from your own NAME.yaml, here or in --config-path DIR.
   --config-dir DIR     Add your own config files and classes.
+  --trust              Allow a saved run to load classes from outside gnnrun.
   --version, --help    Each command has a --help too; --hydra-help shows Hydra's flags.
 
 Exit status: 0 done, 1 a run failed, 2 bad option or data, 130 interrupted."""

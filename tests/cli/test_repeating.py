@@ -102,7 +102,8 @@ def test_overrides_and_edits_change_only_what_they_name(gnnrun):
     write(saved, text.replace("lr: 0.005", "lr: 1e-3").replace("seed: 0\nsplit_seed", "seed: [3, 4]\nsplit_seed"))
     assert values_of(saved, "lr", "seed") == [(0.001, 3), (0.001, 4)]
     assert "lr=0.001 has no effect" in gnnrun(f"{saved} epochs=0", status=2).err
-    for addition in ("mlflow.tracking_uri: sqlite:///a.db", "hydra.callbacks.a._target_: a.A", "defaults: [a]"):
+    naming_code = ["hydra.callbacks.a._target_: a.A", "variants.a: [model._target_=a.A]", "defaults: [a]"]
+    for addition in ["mlflow.tracking_uri: sqlite:///a.db", *naming_code]:
         write(saved, text + addition)
         assert "a run's config.yaml cannot set" in refusal(saved)
     write("copy.yaml", text.replace("_choice_: gat", "_choice_: sage"))

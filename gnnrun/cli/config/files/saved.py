@@ -65,13 +65,9 @@ class Saved(Primary):
         return UserCode.stored(self.file.path.parent, manifest, [Config.from_plain(_plain(self.file))], self.trust)
 
     def prepare(self, catalogue: Catalogue) -> Prepared:
-        """The file of a choice is read only in case the command line makes another choice for some group."""
-        settings = [setting for setting in self.file.settings if setting.key not in NO_OPTIONS]
-        choices = [setting for setting in settings if setting.key in ALL_GROUPS]
-        # `--cfg job` prints `jobs: 1`, which should not hold Slurm to one job at a time.
-        others = [
-            setting for setting in settings if setting not in choices and (setting.key, setting.value) != ("jobs", 1)
-        ]
+        """gnnrun's own files of its choices are read too, for the case that the command line changes another choice."""
+        choices = [setting for setting in self.file.settings if setting.key in ALL_GROUPS]
+        others = [setting for setting in self.file.settings if setting not in choices and not _says_nothing(setting)]
         prepared = Primary(replace(self.file, settings=others)).prepare(catalogue)
         for choice in choices:
             defaults = _built_in_options(choice)
@@ -145,6 +141,11 @@ class Saved(Primary):
         return escaped(flatten(self._record.config.to_plain()).get(setting.key, {})) == setting.value
 
 
+def _says_nothing(setting: Setting) -> bool:
+    """`--cfg job` prints `jobs: 1`, which should not hold Slurm to one job at a time."""
+    return setting.key in NO_OPTIONS or (setting.key == "jobs" and setting.value == 1)
+
+
 def _built_in_options(choice: Setting) -> dict[str, Any]:
     """What gnnrun's own file of that choice sets, by the last part of each key. It is empty if there is none."""
     path = BUILT_IN / choice.key / f"{choice.text}.yaml"
@@ -178,8 +179,12 @@ def _upgraded(file: ConfigFile) -> ConfigFile:
 
 
 def _require_only_values(file: ConfigFile) -> None:
-    """A run's folder must not decide where anything is sent, nor bring in a callback."""
-    refused = [setting for setting in file.settings if is_for_session(setting.key)]
+    """A run's folder must not decide where anything is sent, nor name a class that the check for trust cannot see."""
+    refused = []
+    for setting in file.settings:
+        hides_a_class = setting.keys[0] == "variants" or (setting.keys[-1] == "_target_" and "${" in str(setting.value))
+        if hides_a_class or is_for_session(setting.key):
+            refused.append(setting)
     for setting in [file.defaults, *refused]:
         if setting is not None and setting.value is not None:
             raise setting.refusal(
