@@ -180,13 +180,13 @@ def _upgraded(file: ConfigFile) -> ConfigFile:
 
 def _require_only_values(file: ConfigFile) -> None:
     """A run's folder must not decide where anything is sent, nor name a class that the check for trust cannot see."""
-    refused = []
+    refused = [] if file.defaults is None else [file.defaults]
     for setting in file.settings:
         hides_a_class = setting.keys[0] == "variants" or (setting.keys[-1] == "_target_" and "${" in str(setting.value))
         if hides_a_class or is_for_session(setting.key):
             refused.append(setting)
-    for setting in [file.defaults, *refused]:
-        if setting is not None and setting.value is not None:
+    for setting in refused:
+        if setting.value is not None:
             raise setting.refusal(
                 f"a run's config.yaml cannot set {setting.key}. Type it, or copy the file out of the run's folder."
             )
