@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from gnnrun.cli import exit_status
 from gnnrun.cli.console import console, fail, print_table, say, short, warn
 from gnnrun.reports.summary import Summary
+from gnnrun.reports.tables.chosen import chosen_table
 from gnnrun.reports.tables.settings import ABOUT_P, P_HEADING
 from gnnrun.reports.tables.table import Cell, Table, text_width
 
@@ -45,7 +46,7 @@ def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str
 
 def show_search(search: "SearchSummary") -> None:
     """What it chose, and how."""
-    table = search.display()
+    table = chosen_table(search)
     say("")
     print_table(table.headings, table.texts())
     say("")

@@ -10,6 +10,7 @@ import jinja2
 from gnnrun.reports import sentences
 from gnnrun.reports.plots.sweep import MOST_PLOTTED_PANELS, Plot, draw_sweep
 from gnnrun.reports.summary import Summary
+from gnnrun.reports.tables.chosen import chosen_table
 from gnnrun.reports.tables.runs import runs_table
 from gnnrun.reports.tables.table import Cell, Table, text_width
 from gnnrun.store.files import write_bytes, write_csv
@@ -57,6 +58,7 @@ def _render(summary: Summary, title: str, command: str, plots: list[Plot], searc
         search_plots=search_plots,
         most_plotted_panels=MOST_PLOTTED_PANELS,
         sentences=sentences,
+        chosen_table=chosen_table,
         fitted=_fitted,
         has_long_word=_has_long_word,
         is_nan=math.isnan,

@@ -1,11 +1,7 @@
 """What a search chose in each of its cells, and how."""
 
 from gnnrun.errors import counted
-from gnnrun.reports.numbers import is_number, number
-from gnnrun.reports.tables.table import Cell as TableCell
-from gnnrun.reports.tables.table import Table
 from gnnrun.store.folders import SearchFolder
-from gnnrun.store.spelling import as_typed
 from gnnrun.store.trials.cells import Cell
 from gnnrun.store.trials.log import Trial, TrialLog
 
@@ -29,18 +25,6 @@ class SearchSummary:
     def best(self, cell: Cell) -> Trial | None:
         return self._best[cell.number]
 
-    def display(self) -> Table:
-        """The chosen options, with a row for each cell."""
-        labels = {key: [_cell_of(cell.values.get(key, "")) for cell in self.cells] for key in self.record.each}
-        others = {}
-        for key in self.cells[0].axes:
-            others[f"chosen {key}"] = [_cell_of(as_typed(best.point[key]) if best else "") for best in self._best]
-        for metric in dict.fromkeys(best.metric for best in self._best if best is not None):
-            others[metric] = [_score_of(best, metric) for best in self._best]
-        others["trials"] = [_cell_of(str(len(trials))) for trials in self._trials]
-        others["failed"] = [_num_failed(trials) for trials in self._trials]
-        return Table.of_columns(labels, others)
-
     def protocol(self) -> list[str]:
         """How the winners were chosen and scored, in sentences for a paper."""
         budget = counted(self.record.trials, "trial")
@@ -58,18 +42,3 @@ class SearchSummary:
                 f"With {FOLD}=all, each fold gets a search of its own."
             )
         return sentences
-
-
-def _cell_of(text: str) -> TableCell:
-    return TableCell(text, float(text)) if is_number(text) else TableCell(text)
-
-
-def _score_of(best: Trial | None, metric: str) -> TableCell:
-    if best is None or best.score is None or best.metric != metric:
-        return TableCell()
-    return TableCell(number(best.score), best.score)
-
-
-def _num_failed(trials: list[Trial]) -> TableCell:
-    count = sum(trial.state == "fail" for trial in trials)
-    return _cell_of(str(count)) if count else TableCell()

@@ -71,6 +71,10 @@ def test_each_model_on_each_data_set_gets_the_budget_and_its_own_winner(gnnrun):
     assert pd.read_csv(done.sweep / "pivot.csv")["model"].tolist()[:2] == ["gcn", "mlp"]
     for name in ("search_history.png", "search_options.png"):
         assert (the_search() / name).read_bytes().startswith(b"\x89PNG")
+    reported = gnnrun(f"report {the_search()}").out
+    for (model, dataset), chosen in best.iterrows():
+        assert f"{model} {dataset} {chosen['lr']} {chosen['hidden']}" in " ".join(reported.split())
+    assert "chosen lr" in (done.sweep / "report.html").read_text()
 
     parent, children = search_runs("paper")
     assert parent.info.status == "FINISHED"
