@@ -1,5 +1,6 @@
 import os
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in (DEFAULT_VARIABLES | PRIVACY_VARIABLES).items():  # For tests that use MLflow themselves.
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # MLflow puts a loaded model's code on the path for good.
     torch.set_num_threads(1)
     torch.manual_seed(0)
 

@@ -34,11 +34,8 @@ def file_jobs(jobs: list[Job], warn: Callable[[str], None]) -> list[Job]:
     filed = []
     for job in jobs:
         own = job.config.mlflow
-        options = MlflowOptions(
-            experiment=_name("mlflow.experiment", experiment if own.experiment is None else own.experiment),
-            run_name=_name("mlflow.run_name", own.run_name),
-            tags=_checked_tags(tags, own.tags),
-        )
+        options = MlflowOptions(experiment=own.experiment or experiment, run_name=own.run_name, tags=tags | own.tags)
+        _check_tags(options.tags)
         filed.append(replace(job, config=job.config.model_copy(update={"mlflow": options})))
     return filed
 
@@ -73,20 +70,8 @@ def _tags_of_variable() -> dict[str, str]:
     return {key: as_typed(value) for key, value in tags.items()}
 
 
-def _name(option: str, value: object) -> str | None:
-    """A number, as in `experiment: 2024`, is a name too."""
-    if value is None:
-        return None
-    name = as_typed(value)
-    if isinstance(value, dict) or not name.strip() or len(name) > LONGEST_KEY:
-        raise InputError(f"{option} needs a name of 1 to {LONGEST_KEY} characters, or null.")
-    return name
-
-
-def _checked_tags(of_variable: dict[str, str], own: object) -> dict[str, str]:
-    if not isinstance(own, dict):
-        raise InputError("mlflow.tags takes a value for each name, as in mlflow.tags.team=graphs.")
-    tags = of_variable | own
+def _check_tags(tags: dict[str, str]) -> None:
+    """One bad tag would keep the whole run out of MLflow."""
     for key, value in tags.items():
         if key.startswith("gnnrun."):
             raise InputError(f"gnnrun sets the tags that start with `gnnrun.`, so give {key} another name.")
@@ -96,4 +81,3 @@ def _checked_tags(of_variable: dict[str, str], own: object) -> dict[str, str]:
             )
         if len(value) > LONGEST_TAG:
             raise InputError(f"The tag {key} is too long. Keep it to {LONGEST_TAG:,} characters.")
-    return tags

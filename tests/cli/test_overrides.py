@@ -59,7 +59,6 @@ def test_mlflows_labels_stay_text():
     [
         ("mlflow.tags.a=choice(x,y)", "cannot be swept"),
         ("mlflow.tags=team", "must be a mapping"),
-        ("mlflow.tags={hits@10:a}", "no tag called hits@10"),
         ("mlflow.experiment=", "needs a name"),
         ("mlflow.experimnet=a", "Did you mean mlflow.experiment"),
         ("mlflow.run_name=${layer}", "'layer' not found"),

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from exported_models import load_model
 from helpers import TINY, mlflow_runs, wait_for
 
 from gnnrun.cli.main import main
@@ -154,6 +155,17 @@ def test_a_colleague_uses_a_run_without_our_disk(gnnrun, on_server):
     assert files_in(run_folder_of(f"runs:/{run_id}").path) == original
 
 
+def test_a_colleague_registers_a_run_that_is_only_on_the_server(gnnrun, on_server, tmp_path):
+    folder, client, run_id = on_server
+    gnnrun(f"export {folder} --out model")
+    local = load_model("model")
+    shutil.rmtree(folder)
+    gnnrun(f"export runs:/{run_id} --register {tmp_path.name}")
+    assert client.get_model_version(tmp_path.name, "1").run_id == run_id
+    registered = load_model(f"models:/{tmp_path.name}/1")
+    assert registered.predict(local.input_example).equals(local.predict(local.input_example))
+
+
 def test_a_download_that_is_not_whole_is_not_kept(on_server):
     folder, client, run_id = on_server
     shutil.rmtree(folder)
@@ -185,6 +197,17 @@ def test_resume_uploads_a_run_that_the_server_has_without_its_folder(gnnrun, on_
     assert run_folder_of(f"runs:/{run_id}", Path("elsewhere")).status(thorough=True) == "finished"
     assert client.get_run(run_id).info.end_time == before.info.end_time
     assert not Path("elsewhere").exists()
+
+
+def test_resume_uploads_a_run_that_was_made_offline(
+    gnnrun, without_plots, server_address, monkeypatch, tmp_path_factory
+):
+    folder = gnnrun(f"{TINY} epochs=1 mlflow.experiment=offline").run
+    gnnrun(f"resume {folder} mlflow.tracking_uri={server_address}")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server_address)
+    client, (run,) = mlflow_runs(experiment="offline")
+    copy = tmp_path_factory.mktemp("copy")
+    assert files_in(client.download_artifacts(run.info.run_id, "", copy)) == files_in(folder)
 
 
 def test_what_names_no_run_is_refused(gnnrun):

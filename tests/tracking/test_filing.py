@@ -71,10 +71,11 @@ def test_a_bad_variable_is_refused(gnnrun, monkeypatch, name, value, said):
         ("mlflow.experiment= ", "needs a name"),
         (f"mlflow.run_name={'n' * 251}", "needs a name"),
         ("mlflow.tags={a/../b:1}", "takes no tag called a/../b"),
+        ("mlflow.tags={hits@10:a}", "takes no tag called hits@10"),
         (f"mlflow.tags.a={'n' * 5001}", "too long"),
-        ("mlflow.tags=[a,b]", "a value for each name"),
+        ("mlflow.tags=[a,b]", "must be a mapping"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_what_mlflow_would_refuse_is_refused_before_training(gnnrun, option, said):
     assert said in gnnrun(f"{TINY} epochs=0", option, status=2).err

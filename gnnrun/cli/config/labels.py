@@ -1,14 +1,11 @@
 """The `mlflow` options that label a run: its experiment, name and tags. Each of their values is text."""
 
-import re
 from typing import Any
 
 from gnnrun.errors import InputError
 from gnnrun.store.spelling import as_typed, flatten
 
 TAGS = "mlflow.tags"
-TAG_NAME = re.compile(r"[\w. :-]+(/[\w. :-]+)*")
-"""What MLflow takes. One bad name would cost a run all its tags."""
 LONGEST_NAME = 250
 
 
@@ -18,10 +15,6 @@ def checked_labels(options: dict[str, Any]) -> dict[str, Any]:
         raise InputError("mlflow.tags must be a mapping, as in mlflow.tags={team:graphs}, or mlflow.tags.team=graphs.")
     tags = {}
     for name, value in flatten(options["tags"] or {}).items():
-        if not TAG_NAME.fullmatch(str(name)) or len(str(name)) > LONGEST_NAME:
-            raise InputError(
-                f"MLflow takes no tag called {name}. Use up to {LONGEST_NAME} letters, digits, spaces and _ - . : /"
-            )
         if value is not None:
             tags[str(name)] = _text(f"{TAGS}.{name}", value)
     return {"experiment": _name("experiment", options), "run_name": _name("run_name", options), "tags": tags}
