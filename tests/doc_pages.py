@@ -69,6 +69,8 @@ class Command:
 
     @property
     def needs_public_data(self):
+        if "--config-dir" in self.words:  # Its experiments are the page's own.
+            return False
         return any(re.match(r"experiment=|dataset=(cora|mutag|dsads)", word) for word in self.words)
 
     def shortened(self):

@@ -11,7 +11,11 @@ from helpers import TINY, mlflow_runs, result_of, spawn, wait_for
 
 def lock_of(process):
     """The lock on the run that a process is training, if any."""
-    locks = [Path(file.path) for file in process.open_files() if file.path.endswith("/.lock")]
+    try:
+        files = process.open_files()
+    except psutil.NoSuchProcess:  # A command has short-lived children too, such as git.
+        return None
+    locks = [Path(file.path) for file in files if file.path.endswith("/.lock")]
     return locks[0] if locks else None
 
 
