@@ -136,7 +136,7 @@ class LoadedModel:
         missing = [name for name in self._named_in_training() if name not in options]
         if missing:
             names = listing(f"dataset.{name}" for name in missing)
-            raise InputError(f"The model needs {names} too, as in training. Give a DataFrame or a path.")
+            raise InputError(f"The model needs {names} too. Give every table that training had.")
         completed = dict.fromkeys(reader.files) | options
         for name, adapt in self._adapters.items():
             if isinstance(completed[name], pd.DataFrame):

@@ -18,6 +18,7 @@ from gnnrun.tracking.mirror import Tracker
 from gnnrun.tracking.stores.connection import RUN_TAG
 from gnnrun.tracking.stores.settings import transferring
 from gnnrun.tracking.stores.store import Store
+from gnnrun.tracking.trials import SEARCH_TAG
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -75,6 +76,11 @@ def _get_run(client: "MlflowClient", run_id: str, store: Store) -> "Run":
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise
         raise InputError(f"The MLflow store at {store.address} has no run {run_id}. {OTHER_STORE}") from None
+    if SEARCH_TAG in run.data.tags and RUN_TAG not in run.data.tags:
+        raise InputError(
+            f"{SCHEME}{run_id} is a search or one of its trials, which keep no model. Give one of the runs that the "
+            "search made of its winner."
+        )
     if not NAME.fullmatch(run.data.tags.get(RUN_TAG, "")):
         raise InputError(f"{SCHEME}{run_id} was not trained by gnnrun.")
     return run

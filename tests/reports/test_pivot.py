@@ -192,3 +192,11 @@ def test_equal_gaps_are_not_taken_for_certainty():
     assert math.isnan(estimate.low)
     assert p == stats.binomtest(2, 2).pvalue
     assert paired_test(np.zeros(3)) == ((0, 0, 0), 1)
+
+
+@pytest.mark.parametrize("redrawn", [False, True])
+def test_the_legend_names_the_correction_for_splits_only_where_it_was_made(gnnrun, redrawn):
+    made_up_sweep(LINE, SCORES, redrawn=redrawn)
+    out = gnnrun("report --format markdown").out
+    assert ("Nadeau and Bengio" in out) == redrawn
+    assert ("that split alone" in out) != redrawn

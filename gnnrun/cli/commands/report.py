@@ -18,6 +18,8 @@ from gnnrun.store.files import write_bytes
 from gnnrun.store.finding import Folder, latest, open_resumable
 from gnnrun.store.folders import RunFolder, SearchFolder, SweepFolder, new_stamp
 from gnnrun.store.job import Job
+from gnnrun.tracking.destination import logging_to, split_tracking_uri
+from gnnrun.tracking.fetch import SCHEME, run_folder_of
 
 BEFORE_A_KEY = re.compile(r"\s+(?=[\w.]+=)")
 
@@ -35,7 +37,7 @@ def command(arguments: list[str]) -> int:
     format = _format_asked_for(given)
     against = _read_against(given.against)
     names, output_dir = split_output_dir(given.folders)
-    match [open_resumable(name, output_dir) for name in names]:
+    match _open_all(names, output_dir):
         case []:
             folders = [latest(output_dir)]
         case [SearchFolder() as search] if search.winner() is None and format is None and not against:
@@ -104,6 +106,18 @@ def _read_against(arguments: list[str]) -> dict[str, str]:
             if against.setdefault(key, value) != value:
                 raise InputError(f"--against has two values for {key}, and there is one reference. Leave one out.")
     return against
+
+
+def _open_all(arguments: list[str], output_dir: Path) -> list[Folder]:
+    names, tracking_uri = split_tracking_uri(arguments)
+    if tracking_uri is not None and not any(name.startswith(SCHEME) for name in names):
+        raise InputError(f"mlflow.tracking_uri has no effect on a report without a {SCHEME}ID. Leave it out.")
+    with logging_to(tracking_uri):
+        return [_open(name, output_dir) for name in names]
+
+
+def _open(name: str, output_dir: Path) -> Folder:
+    return run_folder_of(name, output_dir) if name.startswith(SCHEME) else open_resumable(name, output_dir)
 
 
 def _with_runs(folder: Folder) -> RunFolder | SweepFolder:

@@ -33,7 +33,7 @@ def make_legible(canvas: Figure) -> None:
                 axis.set_ticklabels([legible(label) for label in labels])
     for text in illegible:
         text.set_text(legible(text.get_text()))
-    canvas.text(0.005, 0.005, NO_FONT, fontsize=7, color="grey", va="bottom")
+    canvas.text(0.995, 0.998, NO_FONT, fontsize=6, color="grey", ha="right", va="top")  # Above the title.
 
 
 def legible(text: str) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from gnnrun.errors import counted
 from gnnrun.reports.comparing.panels import Panel
 from gnnrun.reports.comparing.pivot import Line, Pivot
+from gnnrun.reports.intervals import overlap
 from gnnrun.reports.numbers import count_text
 from gnnrun.reports.rows import Row
 from gnnrun.reports.tables.cells import label_cell, number_cell, runs_text, seconds_cell, spread_cell
@@ -20,7 +21,6 @@ BEST = "*"
 REFERENCE = "§"
 MARKS = {"no clear difference": "≈", "better": "+", "worse": "", "untested": "?"}
 NOT_RUN = "–"
-ABOUT_TESTS = "Paired t-tests at 5%, corrected for overlapping splits (Nadeau and Bengio) and in each column (Holm)."
 
 
 def pivot_frame(pivot: Pivot) -> pd.DataFrame:
@@ -51,8 +51,12 @@ def pivot_table(pivot: Pivot, against: Mapping[str, str]) -> Table:
         cells[start:start] = [_score_cell(line, panel, bool(against), is_any_tested) for panel in pivot.panels]
 
     marks = {mark for cells in table.rows for cell in cells for mark in cell.marks}
-    about_tests = ABOUT_TESTS if is_any_tested else "No difference was tested, which takes two shared seeds or folds."
-    legend = [_about_cells(pivot), _about_marks(marks, against, is_any_tested), about_tests, _about_averages(pivot)]
+    legend = [
+        _about_cells(pivot),
+        _about_marks(marks, against, is_any_tested),
+        _about_tests(pivot),
+        _about_averages(pivot),
+    ]
     return replace(table, footer=_baseline_rows(table, pivot), legend=legend)
 
 
@@ -101,7 +105,7 @@ def _score_cell(line: Line, panel: Panel, has_named_reference: bool, is_any_test
     if row.num_unfinished:
         text += f" ({runs_text(row)})"
 
-    marks = BEST if row.is_best and len(panel.scored) > 1 else ""
+    marks = BEST if row.is_best else ""
     if row.is_reference:
         marks += REFERENCE if has_named_reference else ""
     elif is_any_tested:
@@ -141,6 +145,8 @@ def _about_cells(pivot: Pivot) -> str:
         sentence += " Brackets count the finished runs where some failed or stopped."
     if any(len(line.cells) < len(pivot.panels) for line in pivot.lines):
         sentence += f" {NOT_RUN} was not run."
+    if any("without_repeats" in row.score.references for row in _scored(pivot)):
+        sentence += " The scores include repeats of training items. summary.csv also has them without."
     return sentence
 
 
@@ -159,6 +165,26 @@ def _about_marks(marks: set[str], against: Mapping[str, str], is_any_tested: boo
         sentences.append(f"{MARKS['untested']} shares too few seeds or folds with {reference} to be tested.")
     sentences.append("Any other is worse on test.")
     return " ".join(sentences)
+
+
+def _about_tests(pivot: Pivot) -> str:
+    tested = [panel for panel in pivot.panels if any(row.outcome != "untested" for row in panel.scored)]
+    if not tested:
+        return "No difference was tested, which takes two shared seeds or folds."
+    on_one_split = [panel.name for panel in tested if not any(map(_has_several_splits, panel.scored))]
+    sentence = "Paired t-tests at 5%, corrected in each column (Holm)"
+    if not on_one_split:
+        return f"{sentence} and for overlapping splits (Nadeau and Bengio)."
+    if len(on_one_split) == len(tested):
+        return f"{sentence}. Each data set has one fixed split, and the tests speak of that split alone."
+    return (
+        f"{sentence} and for overlapping splits (Nadeau and Bengio). Where the split is fixed "
+        f"({', '.join(on_one_split)}), they speak of that split alone."
+    )
+
+
+def _has_several_splits(row: Row) -> bool:
+    return overlap(list(row.resamples.values())) > 0
 
 
 def _about_averages(pivot: Pivot) -> str:
