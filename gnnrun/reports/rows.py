@@ -106,13 +106,8 @@ class Row:
         return next(iter(self.runs.values()))
 
 
-def changes_no_score(key: str) -> bool:
-    """Runs that differ only in such options are of one setting."""
-    return key in ("refit", "probes") or key.startswith("mlflow.")
-
-
 def setting_of(job: Job) -> dict[str, str]:
-    return {key: value for key, value in job.setting.items() if not changes_no_score(key)}
+    return job.setting
 
 
 def make_rows(runs: list[ReportedRun], finished: list[FinishedRun], questions: list[int]) -> list[Row]:
@@ -123,19 +118,19 @@ def make_rows(runs: list[ReportedRun], finished: list[FinishedRun], questions: l
     jobs: dict[str, Job] = {}
     unfinished: dict[str, set[Repeat]] = defaultdict(set)
     for run in runs:
-        name = spell(setting_of(run.job))
+        name = spell(run.job.setting)
         jobs.setdefault(name, run.job)
         unfinished[name].add(_repeat_of(run))
 
     answers: dict[str, dict[int, dict[Repeat, FinishedRun]]] = {name: {} for name in jobs}
     for run, question in zip(finished, questions, strict=True):
-        name = spell(setting_of(run.job))
+        name = spell(run.job.setting)
         answers[name].setdefault(question, {}).setdefault(_repeat_of(run), run)
         unfinished[name].discard(_repeat_of(run))
 
     rows = []
     for name, by_question in answers.items():
-        row = Row(setting_of(jobs[name]), jobs[name].config, num_unfinished=len(unfinished[name]))
+        row = Row(jobs[name].setting, jobs[name].config, num_unfinished=len(unfinished[name]))
         if not by_question:
             rows.append(row)
         for question, repeats in by_question.items():

@@ -213,11 +213,12 @@ class SweepFolder:
         """Held while its plan changes or its runs train. Raises InputError if another process holds it."""
         return _claim(self.path, wait=1)
 
-    def write_plan(self, plan: list[Planned], command: str, code: UserCode) -> None:
+    def write_plan(self, plan: list[Planned], command: str, code: UserCode, trial_seeds: tuple[int, ...] = ()) -> None:
         """Makes the folder, with sweep.json and a copy of the user's code."""
         self.path.mkdir(parents=True, exist_ok=True)
         copied_code = code.save(self.path, [item.job.config for item in plan])
-        self.write_record(SweepRecord(command=command, jobs=[item.stored() for item in plan], code=copied_code))
+        jobs = [item.stored() for item in plan]
+        self.write_record(SweepRecord(command=command, jobs=jobs, code=copied_code, trial_seeds=trial_seeds))
 
     def write_record(self, record: SweepRecord) -> None:
         write_json(self.path / "sweep.json", record, durable=True)

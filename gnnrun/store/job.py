@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+from gnnrun.store.settings import EXTRAS, REPLICATES
 from gnnrun.store.spelling import as_override, escaped, spell
 
 if TYPE_CHECKING:  # It brings in pydantic, for which the answer to a mistyped option should not wait.
     from gnnrun.store.config import Config
 
 MOST_JOBS = 10_000
-REPLICATES = ("seed", "split.fold")
-"""Runs that differ only in these are repeats of one setting."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Job:
 
     @property
     def setting(self) -> dict[str, str]:
-        """The swept values that the job shares with its repeats on other seeds and folds."""
-        return {key: value for key, value in self.swept.items() if key not in REPLICATES}
+        """The swept values that the job shares with its repeats on other seeds and folds. They name its row."""
+        return {key: value for key, value in self.swept.items() if key not in (*REPLICATES, *EXTRAS)}
 
     @property
     def name(self) -> str:

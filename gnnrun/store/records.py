@@ -85,6 +85,8 @@ class SweepRecord(StoredFile):
     code: Code | None = None
     extensions: tuple[str, ...] = ()
     """The later commands that added jobs."""
+    trial_seeds: tuple[int, ...] = ()
+    """If the jobs are the winners of a search, the seeds on which its trials chose them. Otherwise it is empty."""
 
 
 class Choices(BaseModel):

@@ -5,15 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from gnnrun.reports.comparing.tuning import searches_behind
-from gnnrun.reports.rows import changes_no_score
 from gnnrun.store.files import Damaged
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.job import REPLICATES, Job
+from gnnrun.store.job import Job
 from gnnrun.store.questions import question
 from gnnrun.store.records import JobRecord
+from gnnrun.store.settings import REPLICATES, training_options
 from gnnrun.store.spelling import GROUPS, IN_SWEEP, as_typed, spell
-
-UNIMPORTANT = ("output_dir", "data_dir", "config_dirs", "config_file", "device", "experiment", "variant")
 
 Options = dict[str, str]
 """One run's options, as they would be typed."""
@@ -49,10 +47,7 @@ def _edited_modules(records: list[JobRecord]) -> set[str]:
 
 def _options_of(record: JobRecord, edited_modules: set[str]) -> Options:
     """Those that make the run's setting. The version of an edited module counts as one, called `code`."""
-    options = {}
-    for key, value in record.config.flatten().items():
-        if value is not None and key not in (*UNIMPORTANT, *REPLICATES) and not changes_no_score(key):
-            options[key] = as_typed(value)
+    options = {key: as_typed(value) for key, value in training_options(record.config).items() if key not in REPLICATES}
     if record.code is not None:
         versions = [module.sha256[:6] for name, module in record.code.modules.items() if name in edited_modules]
         if versions:

@@ -65,6 +65,7 @@ def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
             _keep_tasks_of_format_1(config)
     if record["format"] < 3:
         upgrade_fingerprints(record)
+        _mark_winners(record)
         for config in _configs_in(record):
             _follow_moved_classes(config)
     record["format"] = FORMAT
@@ -99,6 +100,12 @@ def _keep_tasks_of_format_1(config: dict[str, Any]) -> None:
             split["_choice_"] = "random"
             split["_target_"] = "gnnrun.data.splits.random.Random"
             split.pop("fold", None)
+
+
+def _mark_winners(record: dict[str, Any]) -> None:
+    """Only its command told that a sweep held a search's winner. Its seeds began with the one after the trials'."""
+    if "jobs" in record and record["command"].startswith("gnnrun tune "):
+        record["trial_seeds"] = [(record["jobs"][0]["config"]["seed"] - 1) % 2**32]
 
 
 def _follow_moved_classes(config: dict[str, Any]) -> None:

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from gnnrun.store.job import REPLICATES, Job
+from gnnrun.store.job import Job
+from gnnrun.store.settings import REPLICATES
 from gnnrun.store.spelling import as_typed, spell
 from gnnrun.sweeps.extending.missing import ABSENT, values_of
 
