@@ -15,11 +15,10 @@ from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.cli.config.resolving import Place
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
+from gnnrun.store.settings import NAMING
 from gnnrun.store.spelling import as_override, as_typed, escaped
 
 Axes = dict[str, Axis]
-NAMING = ("experiment", "variant")
-"""The keys that name a grid."""
 PAIR = re.compile(r"([\w.]+)=(.+?)(?= [\w.]+=|$)")
 
 

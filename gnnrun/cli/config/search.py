@@ -10,6 +10,7 @@ from gnnrun.cli.config.overrides import Argument, read_axis
 from gnnrun.cli.config.planning import check_keys, plan_jobs
 from gnnrun.errors import InputError, suggest
 from gnnrun.store.job import MOST_JOBS, Job
+from gnnrun.store.settings import affects_scores
 from gnnrun.store.spelling import as_override
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ ALWAYS_APART = ("dataset", "split.fold")
 """Several values of these part a search into cells, whether or not `each` names them."""
 ONLY_APART = ("split_seed", "split", "task", "experiment", "variant", "task.metric")
 """Their values cannot compete, nor can those of the split's options."""
-ONE_VALUE = ("seed", "output_dir", "data_dir", "device", "refit")
 
 
 def plan_search(lines: list[str], configs: Configs, command: str) -> "SearchRequest":
@@ -99,7 +99,7 @@ def _require_room_for_several(argument: Argument, is_apart: bool) -> None:
     key = argument.key
     if key == "seed":
         raise InputError("seed cannot be searched. Give it one value: reruns=N tests the winner on N fresh seeds.")
-    if key in ONE_VALUE or key.startswith("mlflow."):
+    if not affects_scores(key):
         raise InputError(f"{key} cannot be searched: it does not change the model that is scored. Give it one value.")
     if is_apart and argument.parse().is_interval_sweep():
         raise InputError(f"{argument.line} is a range, and each value of {key} gets a search. List the values.")

@@ -6,10 +6,11 @@ from typing import Any
 from gnnrun.store.config import Config, dump_yaml
 from gnnrun.store.files import write_bytes
 from gnnrun.store.job import Job
+from gnnrun.store.settings import BOOKKEEPING, NAMING
 from gnnrun.store.spelling import GROUPS, escaped, spell
 from gnnrun.sweeps.overrides import final_override
 
-NOT_IN_A_RECIPE = ("device", "data_dir", "output_dir", "config_dirs", "experiment", "variant", "seed")
+NOT_IN_A_RECIPE = (*BOOKKEEPING, *NAMING, "seed")
 HEADER = """\
 # @package _global_
 # What a search chose on validation. On another split, the items that chose it could be tested on.

@@ -30,7 +30,8 @@ def plan_winners(trials: Trials, context: RunContext) -> SweepFolder:
     sweep = SweepFolder(folder.path)
     # The search names the sweep before it is written, so that a stop between the two leaves no stray sweep.
     log.folder.write_winner(sweep.path)
-    sweep.write_plan(plan, log.record.command, context.assembler.code)
+    trial_seeds = tuple(sorted({base.config.seed for base in log.record.bases}))
+    sweep.write_plan(plan, log.record.command, context.assembler.code, trial_seeds)
     return sweep
 
 

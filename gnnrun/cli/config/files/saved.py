@@ -18,6 +18,7 @@ from gnnrun.cli.console import short
 from gnnrun.errors import InputError
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.migrations.records import upgrade_record
+from gnnrun.store.settings import CONFIG_SOURCES
 from gnnrun.store.spelling import GROUPS, escaped, flatten
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from gnnrun.store.user_code.code import UserCode
 
 RECORDS = ("result.json", "job.json")
-NO_OPTIONS = ("config_dirs", "config_file")
 
 
 def is_in_a_run(path: Path) -> bool:
@@ -103,7 +103,7 @@ class Saved(Primary):
         so_far.values["model_task"] = so_far.values["model_task"] if "model" in replaced else None
         settings = []
         for setting in layer.settings:
-            if self._still_applies(setting, choices, replaced, so_far) and not self._is_elsewhere(setting):
+            if self._still_applies(setting, choices, replaced, so_far) and not self._is_stale_folder(setting):
                 settings.append(self._as_saved(setting))
         return Layer(layer.role, settings, choices)
 
@@ -118,7 +118,7 @@ class Saved(Primary):
             return setting.value is not None and so_far.values[setting.key] is not None
         return True
 
-    def _is_elsewhere(self, setting: Setting) -> bool:
+    def _is_stale_folder(self, setting: Setting) -> bool:
         """The folders of a run that was moved, or that came from another machine, give way to the usual ones."""
         if not self._is_as_recorded(setting):
             return False
@@ -143,7 +143,7 @@ class Saved(Primary):
 
 def _says_nothing(setting: Setting) -> bool:
     """`--cfg job` prints `jobs: 1`, which should not hold Slurm to one job at a time."""
-    return setting.key in NO_OPTIONS or (setting.key == "jobs" and setting.value == 1)
+    return setting.key in CONFIG_SOURCES or (setting.key == "jobs" and setting.value == 1)
 
 
 def _built_in_options(choice: Setting) -> dict[str, Any]:
