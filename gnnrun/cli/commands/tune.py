@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.search import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
+from gnnrun.cli.config.search.space import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
 from gnnrun.cli.console import fail, say, short
 from gnnrun.store.spelling import GROUPS
 

@@ -94,7 +94,7 @@ def _inherited(typed: Grid, composition: Composition, configs: Configs) -> list[
     in_files = {*composition.origins, *composition.axes} if configs.primary is not None else set()
     if "init_from" not in {*typed, *in_files} or "model" in {*typed, *in_files}:
         return []
-    from gnnrun.cli.config.inheriting import encoder_options  # Brings in pydantic.
+    from gnnrun.cli.config.values.inheriting import encoder_options  # Brings in pydantic.
 
     options = encoder_options(typed.get("init_from") or composition.axes.get("init_from"), composition, configs)
     return [f"{key}={as_override(value)}" for key, value in options.items() if not composition.is_set_by_primary(key)]

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gnnrun.cli.config.composing import Values
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import Grid, Selection, compose_files, require_few_jobs
-from gnnrun.cli.config.inheriting import with_atom_features
 from gnnrun.cli.config.marks import Marks, absolute_path
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.cli.config.resolving import Place
+from gnnrun.cli.config.values.composing import Values
+from gnnrun.cli.config.values.inheriting import with_atom_features
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
 from gnnrun.store.settings import NAMING

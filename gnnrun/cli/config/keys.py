@@ -7,13 +7,11 @@ from typing import Any
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.catalogue import root_keys
 from gnnrun.cli.config.files.file import ALL_GROUPS
-from gnnrun.cli.config.files.merging import Composition, is_for_session
-from gnnrun.cli.config.labels import TAGS
+from gnnrun.cli.config.files.merging import ONLY_IN_FILES, TAGS, Composition, is_for_session
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import GROUPS, flatten
 
-ONLY_IN_FILES = ("variants", "model_task")
 REFERENCE = re.compile(r"\$\{(?:oc\.[\w.]+:)?[. ]*([\w-]+)")
 """Finds the key at the root that an interpolation reads."""
 

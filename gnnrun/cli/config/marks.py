@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 from gnnrun.cli.arguments import absolute
-from gnnrun.cli.config.files.merging import Composition
-from gnnrun.cli.config.labels import TAGS
+from gnnrun.cli.config.files.merging import TAGS, Composition
 from gnnrun.cli.config.overrides import Argument, Assignment
 from gnnrun.cli.config.quoting import LABEL, MAPPING, PATH, Mark, as_text, quote_argument
 from gnnrun.cli.config.setting import Setting

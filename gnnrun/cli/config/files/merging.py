@@ -13,6 +13,8 @@ from gnnrun.store.spelling import GROUPS
 
 LAUNCHER = "hydra/launcher"
 TRACKING_URI = "mlflow.tracking_uri"
+TAGS = "mlflow.tags"
+ONLY_IN_FILES = ("variants", "model_task")
 SEARCH_OPTIONS = ("trials", "reruns", "each")
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gnnrun.cli.config.composing import Values
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import TRACKING_URI, Composition
 from gnnrun.cli.config.grids import Grid, make_grids, selections
@@ -17,6 +16,7 @@ from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.session.keys import session_problems
 from gnnrun.cli.config.session.typed import FOLDERS, VARIABLES
 from gnnrun.cli.config.setting import Setting, put
+from gnnrun.cli.config.values.composing import Values
 from gnnrun.errors import InputError
 from gnnrun.store.spelling import as_typed
 from gnnrun.tracking.destination import logging_to

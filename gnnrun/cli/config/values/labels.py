@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from gnnrun.cli.config.files.merging import TAGS
 from gnnrun.errors import InputError
 from gnnrun.store.spelling import as_typed, flatten
 
-TAGS = "mlflow.tags"
 LONGEST_NAME = 250
 
 

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from gnnrun.cli.config.composing import Values
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.marks import KnownMarks, absolute_path
 from gnnrun.cli.config.overrides import Argument, read_axis
 from gnnrun.cli.config.resolving import Place
+from gnnrun.cli.config.values.composing import Values
 from gnnrun.store.config import Config
 from gnnrun.store.spelling import escaped
 

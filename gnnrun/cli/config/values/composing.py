@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.catalogue import root_keys
-from gnnrun.cli.config.files.merging import TRACKING_URI, Composition
-from gnnrun.cli.config.keys import ONLY_IN_FILES
-from gnnrun.cli.config.labels import TAGS, checked_labels
+from gnnrun.cli.config.files.merging import ONLY_IN_FILES, TAGS, TRACKING_URI, Composition
 from gnnrun.cli.config.overrides import Assignment
 from gnnrun.cli.config.resolving import Place, Unresolved, hydra_values
 from gnnrun.cli.config.setting import Setting, has, put, settings_of
+from gnnrun.cli.config.values.labels import checked_labels
 from gnnrun.errors import InputError
 from gnnrun.store.spelling import GROUPS, escaped
 

@@ -1,0 +1,1 @@
+"""Reading the command line of `gnnrun tune`. Start at `space`."""

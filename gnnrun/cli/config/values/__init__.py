@@ -1,0 +1,1 @@
+"""The values of one job: set, resolved and checked. Start at `composing`."""
