@@ -1,16 +1,22 @@
 """The options with which `gnnrun resume` extends a sweep, and the config files that its new jobs are composed from."""
 
 from pathlib import Path
+from typing import Any
 
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.grids import compose_files, make_grids
 from gnnrun.cli.config.marks import Marks
 from gnnrun.cli.config.overrides import Argument, by_key, read_axis
 from gnnrun.cli.config.planning import plan_jobs
+from gnnrun.cli.config.resolving import Place
+from gnnrun.cli.config.setting import has
+from gnnrun.cli.config.values.composing import Values
 from gnnrun.errors import InputError, suggest
 from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder, SweepFolder
 from gnnrun.store.job import Job
+from gnnrun.store.settings import CONFIG_SOURCES
 from gnnrun.store.spelling import as_override
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.extending.request import PICKS_FILES, Axes, Change
@@ -38,7 +44,7 @@ class TypedFiles:
         for key, typed in self._typed.items():
             if key in ("trials", "reruns", "each"):
                 raise InputError(f"{key} is an option of `gnnrun tune`. A search keeps its own, so start a new one.")
-            if key.startswith(("hydra.", "hydra/")) or key in ("config_dirs", "config_file"):
+            if key.startswith(("hydra.", "hydra/")) or key in CONFIG_SOURCES:
                 raise InputError(f"{key} has no effect in `gnnrun resume`. Leave it out.")
             may_be_new = typed.adds or key.startswith("mlflow.tags") or (picks_files and ("." in key or has_own_files))
             if key not in options and not may_be_new:
@@ -65,16 +71,30 @@ class TypedFiles:
         return axes
 
     def compose(self, stored: Config, lines: list[str], code: UserCode) -> list[Job]:
+        return plan_jobs(lines, self._configs_of(stored, code))
+
+    def value_of(self, key: str, stored: Config, lines: list[str], code: UserCode) -> Any:
+        configs = self._configs_of(stored, code)
+        grid = make_grids(by_key(lines), configs)[0]
+        assignments = [read_axis(argument, configs.choices)[0] for argument in grid.values()]
+        composition = compose_files(assignments, configs)
+        if configs.is_group(key):
+            return composition.choices.get(key)
+        if not has(composition.values, tuple(key.split("."))):
+            return None
+        return Values(composition, assignments, Place(), configs).value_of(key)
+
+    def data_dir(self) -> str:
+        return plan_jobs([], Configs([]))[0].config.data_dir
+
+    def _configs_of(self, stored: Config, code: UserCode) -> Configs:
         folders = self._folders(stored)
         config_file = self._config_file or stored.config_file
         if (config_file, *folders) not in self._configs:
             self._configs[config_file, *folders] = Configs(folders, config_file, self._trust)
         configs = self._configs[config_file, *folders]
         configs.code = code
-        return plan_jobs(lines, configs)
-
-    def data_dir(self) -> str:
-        return plan_jobs([], Configs([]))[0].config.data_dir
+        return configs
 
     def _folders(self, stored: Config) -> list[str]:
         still_there = [folder for folder in stored.config_dirs if Path(folder).is_dir()]

@@ -37,7 +37,7 @@ def test_a_run_that_failed_once_and_then_finished_is_not_missing(gnnrun):
 
 
 def test_sweeping_what_changes_no_score_makes_one_row(gnnrun):
-    sweep = made_up_sweep("refit=false,true seed=0,1", dict.fromkeys(["false", "true"], Scores(0.9, [0.1, 0.2])))
+    sweep = made_up_sweep("refit=false,true seed=0,1", {"": Scores(0.9, [0.1, 0.2])})
     assert pooled(gnnrun, sweep)["runs"].tolist() == [2]
 
 

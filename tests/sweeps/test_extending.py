@@ -12,7 +12,7 @@ import sample_files
 from helpers import ROOT, TINY, edit, mlflow_runs, result_of
 
 from gnnrun.cli.progress import ConsoleReporter
-from gnnrun.store.folders import SweepFolder
+from gnnrun.store.folders import SearchFolder, SweepFolder
 
 QUICK = f"{TINY} epochs=2"
 TABLES = "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic epochs=2"
@@ -106,6 +106,36 @@ def test_an_option_of_one_model_stays_with_it(gnnrun):
     assert len(gnnrun(f"resume {sweep} model=gcn").runs) == 1
     added = gnnrun(f"resume {sweep} model=gcn,gat seed=1")
     assert [config["model"].get("heads") for config in configs_of(added)] == [None, 2, 4]
+
+
+def test_an_option_that_only_the_added_model_has_is_shown_and_its_default_can_follow(gnnrun):
+    sweep = gnnrun(f"{QUICK} model=gcn,mlp").sweep
+    assert gnnrun(f"resume {sweep} model=gat model.heads=2").result["swept"] == {"model": "gat", "model.heads": "2"}
+    assert gnnrun(f"resume {sweep} model=gat").result["swept"] == {"model": "gat", "model.heads": "8"}
+    assert not gnnrun(f"resume {sweep} model=gat").runs
+    assert pd.read_csv(sweep / "summary.csv")["model.heads"].dropna().tolist() == [2, 8]
+
+
+@pytest.mark.parametrize(
+    ("today", "more", "widths"), [(4, "2", ["4", "2"]), (8, "2,4", ["4", "2"]), (8, "2", [None, "2"])]
+)
+def test_old_runs_show_their_value_of_a_key_that_only_serves_interpolations(gnnrun, today, more, widths):
+    text = "width: {}\nmodel: gat\nmodel.heads: ${{width}}\n"
+    write("c.yaml", text.format(4))
+    run = gnnrun(f"c.yaml {QUICK}").run
+    write("c.yaml", text.format(today))
+    plan = plan_of(gnnrun(f"resume {run} width={more}").sweep)
+    assert [planned.job.swept.get("width") for planned in plan] == widths
+    assert [planned.job.config.model.options["heads"] for planned in plan] == [4, 2]
+
+
+def test_refit_holds_for_new_runs_and_trains_none_twice(gnnrun):
+    sweep = gnnrun(f"{QUICK} model=gcn,mlp seed=0").sweep
+    assert "RUN/config.yaml refit=true" in gnnrun(f"resume {sweep} model=gcn refit=true", status=2).err
+    gnnrun(f"resume {sweep} model=gcn seed=0,1 refit=true")
+    gnnrun(f"resume {sweep} 'seed=range(2)'")
+    found = [(planned.job.name, planned.job.config.refit) for planned in plan_of(sweep)]
+    assert found == [("gcn seed=0", False), ("mlp seed=0", False), ("gcn seed=1", True), ("mlp seed=1", False)]
 
 
 def test_a_run_of_a_sweep_stands_for_its_setting(gnnrun):
@@ -238,8 +268,18 @@ def test_the_winner_of_a_search_takes_more_seeds_on_its_own_split(gnnrun):
     found = configs_of(gnnrun(f"tune {QUICK} lr=0.01,0.1 reruns=2"))[0]
     (search,) = Path("outputs/searches").iterdir()
     assert configs_of(gnnrun(f"resume {search} seed=1,2,3")) == [found | {"seed": 3}]
+    winner = SearchFolder(search).winner()
+    winner.write_record(winner.record().model_copy(update={"command": "python -m gnnrun"}))
+    assert "seed of the search's trials" in gnnrun(f"resume {winner.runs()[0].path} seed=0", status=2).err
     assert "only more seeds" in gnnrun(f"resume {search} split_seed=1", status=2).err
     assert "start a new one" in gnnrun(f"resume {search} trials=9", status=2).err
+
+
+def test_a_format_1_winner_knows_the_seed_of_its_trials():
+    with tarfile.open(ROOT / "tests/format1/outputs.tar.xz") as archive:
+        archive.extractall(members=[member for member in archive if member.name.endswith("/sweep.json")], filter="data")
+    records = [SweepFolder(path).record() for path in sorted(Path("outputs/sweeps").iterdir())]
+    assert [record.trial_seeds for record in records] == [(), (), (0,)]
 
 
 def test_a_stopped_extension_is_resumed_and_no_second_process_gets_in(gnnrun, monkeypatch):

@@ -11,7 +11,7 @@ from gnnrun.runs.reporter import Reporter
 from gnnrun.store.config import Config
 from gnnrun.store.finding import sweep_of
 from gnnrun.store.folders import NAME, Planned, RunFolder, SweepFolder
-from gnnrun.store.records import SweepRecord
+from gnnrun.store.records import Code, SweepRecord
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.extending.new_jobs import NewJobs
 from gnnrun.sweeps.extending.request import Extension
@@ -54,23 +54,20 @@ def extend(folder: RunFolder | SweepFolder, request: Extension, workers: int, re
 
         configs = [planned.job.config for planned in plan]
         code = UserCode.stored(holder.path, stored_code, configs, request.trust)
-        trust = request.trust or not _lead_to_files(configs, request)
+        trust = request.trust or not _reads_stored_config_files(configs, request)
         assembler = Assembler(code=code if trust else _NoCode())
-        command = plan[0].job.command if sweep is None else sweep.record().command
+        record = _record_of_lone_run(plan[0], stored_code) if sweep is None else sweep.record()
         new_jobs = NewJobs(plan, output_dir, request, assembler, reporter)
-        grown = new_jobs.find(only=folder if isinstance(folder, RunFolder) else None, are_winners=_is_a_search(command))
-        if not grown.checked:
+        only = folder if isinstance(folder, RunFolder) else None
+        old, new = new_jobs.find(only, record.trial_seeds)
+        if not new:
             reporter.note("There is no job to add: all of these are there already.")
             return Extended(holder, request.trust)
 
-        Budget().require_side_by_side([item.need for item in grown.checked], workers)
-        jobs = [(item.job, item.fingerprint) for item in grown.checked]
-        whole = lay_out_more(grown.plan, jobs, is_new_sweep=sweep is None)
-        if sweep is None:
-            sweep = new_sweep(whole)
-            record = SweepRecord(command=command, jobs=[plan[0].stored()], code=stored_code)
-        else:
-            record = sweep.record()
+        Budget().require_side_by_side([item.need for item in new], workers)
+        jobs = [(item.job, item.fingerprint) for item in new]
+        whole = lay_out_more(old, jobs, is_new_sweep=sweep is None)
+        sweep = sweep or new_sweep(whole)
         try:
             _write(sweep, record, whole, request.command, code)
         except OSError as error:
@@ -90,13 +87,13 @@ def _output_dir_of(folder: RunFolder | SweepFolder) -> Path:
     return folder.output_dir
 
 
-def _lead_to_files(configs: list[Config], request: Extension) -> bool:
+def _reads_stored_config_files(configs: list[Config], request: Extension) -> bool:
     distinct = {(config.config_file, *config.config_dirs): config for config in configs}
     return any(map(request.files.names_any_of_its_own, distinct.values()))
 
 
-def _is_a_search(command: str) -> bool:
-    return command.startswith("gnnrun tune ")
+def _record_of_lone_run(run: Planned, code: Code | None) -> SweepRecord:
+    return SweepRecord(command=run.job.command, jobs=[run.stored()], code=code)
 
 
 def _write(sweep: SweepFolder, record: SweepRecord, plan: list[Planned], command: str, code: UserCode) -> None:

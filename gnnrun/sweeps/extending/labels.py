@@ -1,38 +1,45 @@
 """The swept values of a sweep that has grown. They decide which row of the table a run belongs to."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from gnnrun.store.job import Job
 from gnnrun.store.settings import REPLICATES
-from gnnrun.store.spelling import as_typed, spell
-from gnnrun.sweeps.extending.missing import ABSENT, values_of
+from gnnrun.store.spelling import as_typed
+from gnnrun.sweeps.extending.values import ABSENT, values_of
 
 
-def swept_values(jobs: list[Job], keys: list[str]) -> list[dict[str, str]]:
-    """For each job, old or new. One of the typed `keys` becomes an axis if the jobs have several values for it.
-
-    An option that only some jobs have, such as `model.heads`, is an axis only if nothing else tells the jobs apart.
-    """
+def with_labels(jobs: list[Job], keys: list[str]) -> list[Job]:
+    """Each of the `keys` becomes an axis if the jobs differ in it, or if only some have it, as with `model.heads`."""
     values = [values_of(job, keys) for job in jobs]
-    were_swept = {key for job in jobs for key in job.swept}
-    axes = [key for key in keys if key in were_swept or len({own[key] for own in values} - {ABSENT}) > 1]
-    swept = _with_axes(jobs, values, axes)
-    if len(set(map(spell, swept))) == len(jobs):
-        return swept
-    return _with_axes(jobs, values, [key for key in keys if key in axes or len({own[key] for own in values}) > 1])
+    old_axes = axes_of(jobs)
+    labels = {}
+    for key in keys:
+        column = [own[key] for own in values]
+        if key in old_axes or len(set(column)) > 1:
+            labels[key] = _labels(key, jobs, column)
+    order = sorted(dict.fromkeys([*old_axes, *labels]), key=lambda key: key in REPLICATES)
 
-
-def _with_axes(jobs: list[Job], values: list[dict[str, str]], axes: list[str]) -> list[dict[str, str]]:
-    labels = {key: _labels(key, jobs, [own[key] for own in values]) for key in axes}
-    order = list(dict.fromkeys([*(key for job in jobs for key in job.swept), *axes]))
-    order.sort(key=lambda key: key in REPLICATES)
-    all_swept = []
+    labelled = []
     for job, own in zip(jobs, values, strict=True):
-        swept = {key: value for key, value in job.swept.items() if key not in axes}
-        swept |= {key: labels[key][own[key]] for key in axes if own[key] != ABSENT}
-        all_swept.append({key: swept[key] for key in order if key in swept})
-    return all_swept
+        swept = {key: label for key, label in job.swept.items() if key not in labels}
+        swept |= {key: labels[key][own[key]] for key in labels if own[key] != ABSENT}
+        labelled.append(replace(job, swept={key: swept[key] for key in order if key in swept}))
+    return labelled
+
+
+def axes_of(jobs: list[Job]) -> list[str]:
+    return list(dict.fromkeys(key for job in jobs for key in job.swept))
+
+
+def group_option_axes(jobs: list[Job]) -> list[str]:
+    """The axes, such as `model.heads`, that label every job which has that option."""
+    axes = [key for key in axes_of(jobs) if "." in key and key not in REPLICATES]
+    for job in jobs:
+        options = job.config.flatten()
+        axes = [key for key in axes if key in job.swept or key not in options]
+    return axes
 
 
 def _labels(key: str, jobs: list[Job], values: list[str]) -> dict[str, str]:

@@ -7,30 +7,30 @@ stored job and for the new one, and only what differs between those two is chang
 
 import json
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gnnrun.errors import InputError, listing, suggest
+from gnnrun.errors import InputError, suggest
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.config import Config
 from gnnrun.store.job import Job
-from gnnrun.store.spelling import GROUPS, as_typed
+from gnnrun.store.settings import CONFIG_SOURCES, FOLDERS, NAMING, is_bookkeeping, training_options
+from gnnrun.store.spelling import GROUPS
 from gnnrun.store.user_code.code import UserCode
-from gnnrun.sweeps.extending.request import PICKS_FILES, Change, ConfigFiles, is_placing
+from gnnrun.sweeps.extending.merging import merge
+from gnnrun.sweeps.extending.request import PICKS_FILES, Change, ConfigFiles
 from gnnrun.sweeps.overrides import final_override
 
-NOT_AN_OVERRIDE = re.compile(r"hydra[./].*|jobs|output_dir|data_dir|config_dirs|config_file|mlflow\.tracking_uri")
+OF_THE_COMMAND = re.compile(r"hydra[./].*|jobs|mlflow\.tracking_uri")
+"""Keys that held for the stored job's command alone. They are in no config."""
 FOLLOWS_OPTIONS = re.compile(r"[^$]*(\$\{(hydra:)?[\w.]+\}[^$]*)+")
 """Text whose interpolations name other options, and not the time or the environment, which are no longer the same."""
-MISSING = object()
 
 Lines = dict[str, str]
 """Overrides, by their key."""
-Options = dict[str, Any]
 
 
-class Before(NamedTuple):
+class Baseline(NamedTuple):
     """A stored job's overrides, and what today's files make of them."""
 
     lines: Lines
@@ -42,90 +42,91 @@ class Recomposer:
         self._files = files
         self._code = code
         self._reporter = reporter
-        self._before: dict[str, Before | InputError] = {}
+        self._baselines: dict[str, Baseline | InputError] = {}
 
-    def changed(self, template: Job, changes: Sequence[Change]) -> list[Job]:
+    def changed(self, template: Job, changes: list[Change]) -> list[Job]:
         """It is several jobs only if the change is to a variant or an experiment with axes of its own."""
-        name = json.dumps([template.config.to_plain(), template.overrides])
-        if name not in self._before:
-            try:
-                self._before[name] = self._compose_stored(template)
-            except InputError as error:
-                self._before[name] = error
-        before = self._before[name]
-        if isinstance(before, InputError):
-            return [self._without_files(template, changes, before)]
+        baseline = self._baseline(template)
+        if isinstance(baseline, InputError):
+            return [self._changed_without_files(template, changes, baseline)]
 
         keys = [change.key for change in changes]
         jobs = []
-        for after in self._compose_changed(template, before.lines, changes):
-            config = self._merged(template.config, before.config, after.config, keys)
+        for after in self._compose_changed(template, baseline.lines, changes):
+            config = merge(template.config, baseline.config, after.config, keys, self._reporter)
             gone = template.config.flatten().keys() - config.flatten().keys()
-            swept = {key: value for key, value in template.swept.items() if key not in gone} | after.swept
-            jobs.append(replace(template, config=config, swept=swept, overrides=after.overrides))
+            swept = {key: value for key, value in template.swept.items() if key not in gone}
+            jobs.append(replace(template, config=config, swept=swept | after.swept, overrides=after.overrides))
         return jobs
+
+    def recover_override(self, job: Job, key: str, typed: list[Change]) -> str | None:
+        """The job's value of a key that no config keeps: a group of the user's own, or one that serves only `${...}`.
+
+        The files may have been edited, so today's value and the typed ones are tried against the options they decide.
+        """
+        baseline = self._baseline(job)
+        if isinstance(baseline, InputError):
+            return None
+        today = self._files.value_of(key, job.config, list(baseline.lines.values()), self._code)
+        lines = [change.line for change in typed]
+        if today is not None:
+            lines.insert(0, final_override(key, today))
+        outcomes = [training_options(self._config(job, baseline.lines | {key: line})) for line in lines]
+        outcomes.append(training_options(baseline.config))
+
+        names = {name for outcome in outcomes for name in outcome}
+        decided = [name for name in names if any(outcome.get(name) != outcomes[0].get(name) for outcome in outcomes)]
+        if today is None and not decided:
+            return None
+        stored = training_options(job.config)
+        for line, outcome in zip(lines, outcomes, strict=False):
+            if all(outcome.get(name) == stored.get(name) for name in decided):
+                return line
+        return None
 
     def _compose(self, template: Job, lines: Lines) -> list[Job]:
         return self._files.compose(template.config, list(lines.values()), self._code)
 
-    def _compose_stored(self, template: Job) -> Before:
+    def _config(self, template: Job, lines: Lines) -> Config:
+        return self._compose(template, lines)[0].config
+
+    def _baseline(self, template: Job) -> Baseline | InputError:
+        """The error says why today's files cannot give the stored job."""
+        name = json.dumps([template.config.to_plain(), template.overrides])
+        if name not in self._baselines:
+            try:
+                self._baselines[name] = self._compose_stored(template)
+            except InputError as error:
+                self._baselines[name] = error
+        return self._baselines[name]
+
+    def _compose_stored(self, template: Job) -> Baseline:
         lines = _lines_of(template)
         stored = template.config.flatten()
-        today = self._compose(template, lines)[0].config
-        files = [group for group in GROUPS if today.section(group).choice != stored[group]]
-        if files:
-            lines |= {group: final_override(group, stored[group]) for group in files}
-            today = self._compose(template, lines)[0].config
+        today = self._config(template, lines)
+        chosen_otherwise = [group for group in GROUPS if today.section(group).choice != stored[group]]
+        if chosen_otherwise:
+            lines |= {group: final_override(group, stored[group]) for group in chosen_otherwise}
+            today = self._config(template, lines)
         if not template.command and not template.typed:  # A lone run of format 1 does not say what was typed.
             differing = [key for key, value in today.flatten().items() if stored.get(key, value) != value]
-            lines |= {key: final_override(key, stored[key]) for key in differing if not is_placing(key)}
-            today = self._compose(template, lines)[0].config
-        return Before(lines, today)
+            lines |= {key: final_override(key, stored[key]) for key in differing if not is_bookkeeping(key)}
+            today = self._config(template, lines)
+        return Baseline(lines, today)
 
-    def _compose_changed(self, template: Job, lines: Lines, changes: Sequence[Change]) -> list[Job]:
+    def _compose_changed(self, template: Job, lines: Lines, changes: list[Change]) -> list[Job]:
         """An option of a group, such as `model.heads`, goes along to another choice only if that has it too."""
         typed = {change.key: change.line for change in changes}
         stored = template.config.flatten()
         groups = [change.key for change in changes if change.key in GROUPS and change.value != stored[change.key]]
-        doubtful = [key for key in lines if "." in key and key.partition(".")[0] in groups]
-        if doubtful:
-            certain = {key: line for key, line in lines.items() if key not in doubtful}
-            options = self._compose(template, certain | typed)[0].config.flatten()
-            lines = certain | {key: lines[key] for key in doubtful if key in options and "._" not in key}
+        of_old_choices = {key: line for key, line in lines.items() if "." in key and key.partition(".")[0] in groups}
+        if of_old_choices:
+            lines = {key: line for key, line in lines.items() if key not in of_old_choices}
+            options = self._config(template, lines | typed).flatten()
+            lines |= {key: line for key, line in of_old_choices.items() if key in options and not _names_a_class(key)}
         return self._compose(template, lines | typed)
 
-    def _merged(self, stored_config: Config, before_config: Config, after_config: Config, keys: list[str]) -> Config:
-        stored, before, after = map(_options_of, (stored_config, before_config, after_config))
-        typed = {key if key.startswith("mlflow.") else ".".join(key.split(".")[:2]) for key in keys}
-        replaced = [group for group in GROUPS if _class_in(before, group) != _class_in(after, group)]
-        merged = {}
-        kept = []
-        for key in stored | after:
-            was, today, new = (options.get(key, MISSING) for options in (stored, before, after))
-            has_drifted = MISSING not in (was, today) and was != today and not is_placing(key)
-            if key in typed or key in ("config_dirs", "config_file"):
-                merged[key] = new
-            elif new != today and key not in ("output_dir", "data_dir"):
-                merged[key] = new
-                if has_drifted and new not in (was, MISSING):
-                    self._warn_of_conflict(key, was, today, new)
-            elif key.partition(".")[0] in replaced and MISSING in (was, new):
-                merged[key] = new
-            else:
-                merged[key] = was
-                if has_drifted:
-                    kept.append(f"{key}={as_typed(was)}")
-        if kept:
-            self._reporter.note(f"Today's config files differ from the sweep's. New jobs keep {listing(kept, 4)}.")
-        return _config_of({key: value for key, value in merged.items() if value is not MISSING})
-
-    def _warn_of_conflict(self, key: str, was: Any, today: Any, new: Any) -> None:
-        self._reporter.warn(
-            f"The sweep has {key}={as_typed(was)} where today's config files give {as_typed(today)}. Some new jobs "
-            f"take {key}={as_typed(new)} from those files."
-        )
-
-    def _without_files(self, template: Job, changes: Sequence[Change], error: InputError) -> Job:
+    def _changed_without_files(self, template: Job, changes: list[Change], error: InputError) -> Job:
         """More seeds, or other values of its options, can do without the files."""
         stored = template.config.flatten()
         for change in changes:
@@ -147,44 +148,22 @@ def _lines_of(job: Job) -> Lines:
     """Its overrides, with the values of its config: there paths are absolute, and classes have been vetted."""
     stored = job.config.flatten()
     typed = {line.partition("=")[0].lstrip("+~"): line for line in job.overrides}
-    named = [key for key in ("experiment", "variant") if stored[key] is not None]
+    named = [key for key in NAMING if stored[key] is not None]
     lines = {}
     for key in (*named, *typed, *job.swept):
-        line = typed.get(key, "")
-        follows = FOLLOWS_OPTIONS.fullmatch(line) and key not in PICKS_FILES and "._" not in key
-        if NOT_AN_OVERRIDE.fullmatch(key):
+        if OF_THE_COMMAND.fullmatch(key) or key in (*FOLDERS, *CONFIG_SOURCES):
             continue
-        if follows or (key not in stored and line and "$" not in line):
+        line = typed.get(key, "")
+        may_follow = key not in PICKS_FILES and not _names_a_class(key)
+        if may_follow and FOLLOWS_OPTIONS.fullmatch(line):
             lines[key] = line
         elif key in stored:
             lines[key] = final_override(key, stored[key])
+        elif line and "$" not in line:
+            lines[key] = line
     return lines
 
 
-def _class_in(options: Options, group: str) -> tuple[str, str]:
-    return options[f"{group}._choice_"], options[f"{group}._target_"]
-
-
-def _options_of(config: Config) -> Options:
-    """By keys such as `model.heads`. Unlike `Config.flatten` it keeps a mapping whole, so that it can be undone."""
-    plain = config.to_plain()
-    options = {f"mlflow.tags.{name}": value for name, value in plain["mlflow"].pop("tags").items()}
-    for key, value in plain.items():
-        if key in (*GROUPS, "mlflow"):
-            options |= {f"{key}.{name}": inner for name, inner in value.items()}
-        else:
-            options[key] = value
-    return options
-
-
-def _config_of(options: Options) -> Config:
-    plain: dict[str, Any] = {"mlflow": {"tags": {}}}
-    for key, value in options.items():
-        group, _, name = key.partition(".")
-        if key.startswith("mlflow.tags."):
-            plain["mlflow"]["tags"][name.removeprefix("tags.")] = value
-        elif name:
-            plain.setdefault(group, {})[name] = value
-        else:
-            plain[key] = value
-    return Config.from_plain(plain)
+def _names_a_class(key: str) -> bool:
+    """As `model._target_` and `model._choice_` do."""
+    return "._" in key
