@@ -1,8 +1,11 @@
 """The command line of the commands that plan jobs: training, `check` and `tune`."""
 
 import argparse
+import contextlib
 import functools
+import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +14,10 @@ from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import SEARCH_OPTIONS
 from gnnrun.cli.config.files.primary import SEARCH_PATH, SUFFIXES, find_primary, search_path
 from gnnrun.cli.config.grids import make_grids
+from gnnrun.cli.config.inspection import describe
+from gnnrun.cli.config.keys import only_for_a_search
 from gnnrun.cli.config.launch import LaunchOptions
-from gnnrun.cli.config.overrides import by_key
+from gnnrun.cli.config.overrides import Argument, by_key
 from gnnrun.cli.config.session.options import Session, read_session
 from gnnrun.cli.config.session.typed import shown, split_session
 from gnnrun.errors import InputError
@@ -22,15 +27,18 @@ if TYPE_CHECKING:
     from gnnrun.store.records import JobRecord
     from gnnrun.sweeps.launchers.hooks import Hooks
 
+ONLY_WITH_CFG = "--package and --resolve go with --cfg, which is for the shell and trains nothing."
+INTERVAL = re.compile(r"(\w+\([\w\s,]*)*\binterval\(")
+"""Finds one also inside `int(...)` and `tag(log,...)`."""
+
 
 class CommandLine:
     """What to run, with which config files, and where. `command` is empty for training."""
 
     def __init__(self, command: str, given: argparse.Namespace, arguments: list[str]) -> None:
         self.flags = given
-        self.text = shlex.join(["gnnrun", *command.split(), *map(shown, arguments)])
-        """The whole command, as the sweep's folder records it."""
-        self._is_a_search = command == "tune"
+        self._command = command
+        self._arguments = arguments
         files, lines = _split_off_files(given.overrides)
         self._lines, typed = split_session(lines)
         config_dirs = list(given.config_dir)
@@ -44,12 +52,43 @@ class CommandLine:
         self.configs = Configs(config_dirs, config_file, given.trust, typed)
 
     @functools.cached_property
+    def text(self) -> str:
+        """The whole command, as the sweep's folder records it."""
+        secret_keys = {argument.key for argument in self._in_grids if argument.is_hidden}
+        words = [shown(word, secret_keys) for word in self._arguments]
+        return shlex.join(["gnnrun", *self._command.split(), *words])
+
+    @functools.cached_property
+    def is_a_search(self) -> bool:
+        """`gnnrun check` takes it for one if it has something that only a search can have."""
+        if self._command != "check":
+            return self._command == "tune"
+        keys = [*self._unchecked_session.settings, *by_key(self._lines)]
+        has_a_range = any(INTERVAL.match(argument.text) for argument in self._in_grids)
+        return has_a_range or any(key in SEARCH_OPTIONS for key in keys)
+
+    @contextlib.contextmanager
+    def applied(self) -> Iterator[None]:
+        """Jobs are planned and run inside this."""
+        with self.session.applied():
+            self.configs.may_ask_mlflow = not self.flags.cfg
+            yield
+
+    @functools.cached_property
+    def _in_grids(self) -> list[Argument]:
+        return [argument for grid in make_grids(by_key(self._lines), self.configs) for argument in grid.values()]
+
+    @functools.cached_property
+    def _unchecked_session(self) -> Session:
+        return read_session(self._lines, self.configs)
+
+    @functools.cached_property
     def session(self) -> Session:
-        session = read_session(self._lines, self.configs)
+        session = self._unchecked_session
         for key, setting in session.settings.items():
-            if key in SEARCH_OPTIONS and not self._is_a_search:
-                raise setting.refusal(f"{key} is an option of `gnnrun tune`. Run that, or leave it out.")
-            if key.startswith("hydra.callbacks.") and self._is_a_search:
+            if key in SEARCH_OPTIONS and not self.is_a_search:
+                raise setting.refusal(only_for_a_search(key))
+            if key.startswith("hydra.callbacks.") and self.is_a_search:
                 raise setting.refusal("A search calls no callbacks, since trials are no runs. Add '~hydra.callbacks'.")
         return session
 
@@ -66,6 +105,16 @@ class CommandLine:
         """The run whose config.yaml is the primary config, if it is one."""
         return None if self.configs.primary is None else self.configs.primary.repeated
 
+    def preview(self) -> str | None:
+        """What `--cfg` prints, if it is given."""
+        if self.flags.cfg is None:
+            if self.flags.package or self.flags.resolve:
+                raise InputError(ONLY_WITH_CFG)
+            return None
+        with self.applied():
+            part, package = self.flags.cfg, self.flags.package
+            return describe(part, package, self.overrides, self.configs, self.session, self.is_a_search)
+
     def make_hooks(self) -> "Hooks | None":
         """Hydra's callbacks, if there are any. This imports their classes."""
         if not self.session.hydra.get("callbacks"):
@@ -76,16 +125,11 @@ class CommandLine:
 
     @functools.cached_property
     def overrides(self) -> list[str]:
-        """The lines about jobs. For a search they include the primary config's axes, which are its space."""
-        if not self._is_a_search:
-            return self._lines
+        """The lines about jobs. For a search they include what the files say of `trials`, `reruns` and `each`."""
         typed = by_key(self._lines)
-        grid = make_grids(typed, self.configs)[0]
-        in_primary = [axis for axis in grid.values() if axis.origin is not None and axis.origin.counts_as_typed]
-        axes = [axis.line for axis in in_primary if axis.commas_sweep and not _has_text(axis.key)]
         settings = self.session.settings
         counts = [key for key in SEARCH_OPTIONS if key in settings and key not in typed]
-        return [*axes, *(f"{key}={as_typed(settings[key].value).strip('[]')}" for key in counts), *self._lines]
+        return [*(f"{key}={as_typed(settings[key].value).strip('[]')}" for key in counts), *self._lines]
 
 
 def read_command_line(command: str, description: str, arguments: list[str]) -> CommandLine:
@@ -97,18 +141,13 @@ def read_command_line(command: str, description: str, arguments: list[str]) -> C
     parser.add_argument("-cp", "--config-path", help="the folder of your own primary config")
     parser.add_config_dir()
     parser.add_trust()
-    if not command:
-        parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    if command == "check":
+        parser.set_defaults(cfg=None, package=None, resolve=False)
+    else:
+        parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"], help="show what would run, and stop")
         parser.add_argument("-p", "--package")
         parser.add_argument("--resolve", action="store_true")  # They always are.
     return CommandLine(command, parser.parse_intermixed_args(arguments), arguments)
-
-
-def _has_text(key: str) -> bool:
-    """An axis of paths or names stays in its file, since typed it would be read otherwise. Its values still compete."""
-    from gnnrun.cli.config.marks import KnownMarks  # Brings in pydantic.
-
-    return KnownMarks().find(key, []) is not None
 
 
 def _split_off_files(words: list[str]) -> tuple[list[str], list[str]]:

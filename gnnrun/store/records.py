@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from gnnrun.store.config import Config
+from gnnrun.store.followers import Followers
 from gnnrun.store.job import Job
 from gnnrun.store.migrations.records import FORMAT
 
@@ -65,10 +66,11 @@ class StoredJob(BaseModel):
     typed: tuple[str, ...] = ()
     overrides: tuple[str, ...] = ()
     command: str = ""
+    followers: Followers | None = None
 
     @property
     def job(self) -> Job:
-        return Job(self.config, self.swept, self.typed, self.overrides, self.command)
+        return Job(self.config, self.swept, self.typed, self.overrides, self.command, self.followers)
 
 
 class PlannedJob(StoredJob):

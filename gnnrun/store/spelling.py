@@ -13,6 +13,9 @@ GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
 IN_SWEEP = "variant:"
 """`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""
 
+IN_MLFLOW = "runs:/"
+"""`runs:/ID` names a run by its id in MLflow."""
+
 EXPONENT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+\Z")
 """A number such as `1e-3`."""
 BARE_WORD = re.compile(r"(?!(null|true|false|inf|nan)\Z)[a-z_/][\w./:-]*", re.ASCII | re.IGNORECASE)

@@ -7,7 +7,10 @@ query for the best run takes a trial for a run with a model.
 import time
 from typing import TYPE_CHECKING
 
+from gnnrun.store.config import Config
 from gnnrun.store.folders import NAME
+from gnnrun.store.followers import TAG
+from gnnrun.store.job import Job
 from gnnrun.store.spelling import spell
 from gnnrun.store.trials.log import Trial, TrialLog
 from gnnrun.tracking.artifacts import send_artifacts
@@ -36,7 +39,7 @@ class TrialMirror:
         self._tracker = tracker
         self._log = log
         self._name = log.folder.path.name
-        self._config = log.record.bases[0].config
+        self._config = _shared_config(log.record.bases[0].job)
         self._is_off = False
         self._parent: Run | None = None
         self._known: dict[str, Run] = {}
@@ -106,15 +109,17 @@ class TrialMirror:
         """The status goes last, so that a trial which was sent only in part is known, and sent again."""
         from mlflow.entities import Metric, Param
 
+        # In format 1, a trial could fail before it had all its values.
+        is_whole = trial.point.keys() == trial.cell.axes.keys()
+        config = trial.cell.job(trial.point).config if is_whole else None
         run = self._known.get(_id_of(trial))
         if run is None:
             tags = {TRIAL_TAG: _id_of(trial), PARENT_TAG: parent_id, "gnnrun.state": trial.state}
             if trial.error:
                 tags["gnnrun.error"] = trial.error
-            run = connection.create_run(trial.name, self._tags | tags)
-        # In format 1, a trial could fail before it had all its values.
-        is_whole = trial.point.keys() == trial.cell.axes.keys()
-        options = params_of(trial.cell.job(trial.point).config) if is_whole else {}
+            own_tags = {} if config is None else config.mlflow.tags
+            run = connection.create_run(trial.name, self._tags | own_tags | tags)
+        options = {} if config is None else params_of(config)
         params = [Param(key, value) for key, value in options.items()]
         values = {"trial/seconds": trial.seconds}
         if trial.score is not None:
@@ -137,6 +142,15 @@ class TrialMirror:
         connection.client.set_tag(run_id, "gnnrun.chosen", chosen[:LONGEST_TAG])
         connection.client.set_tag(run_id, "gnnrun.winners", winner.path.name)
         connection.client.set_terminated(run_id, "FINISHED")
+
+
+def _shared_config(base: Job) -> Config:
+    """A name or a tag that follows a searched option or the seed is not true of the search as a whole."""
+    following = {} if base.followers is None else base.followers.templates
+    labels = base.config.mlflow
+    tags = {name: value for name, value in labels.tags.items() if f"{TAG}{name}" not in following}
+    name = None if "mlflow.run_name" in following else labels.run_name
+    return base.config.with_values({"mlflow.tags": tags, "mlflow.run_name": name})
 
 
 def _id_of(trial: Trial) -> str:

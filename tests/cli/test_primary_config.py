@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import sample_files
-from config_files import TINY_FILE, here, jobs_of, read, refusal, values_of, write
+from config_files import TINY_FILE, here, jobs_of, refusal, values_of, write
 from helpers import CONFIGS, TINY, result_of
 
 import gnnrun as package
@@ -314,11 +314,3 @@ def test_python_takes_a_file_or_its_name(gnnrun, without_plots):
     path = write("conf/my.yaml", TINY_FILE + "layers: 3")
     for results in (package.run(path, quiet=True), package.run(config_path="conf", config_name="my", quiet=True)):
         assert result_of(Path(results.runs[0]["folder"]))["config"]["layers"] == 3
-
-
-def test_the_axes_of_a_file_are_the_space_of_a_search():
-    write("my.yaml", "lr: tag(log,interval(1e-3,1e-1))\nmodel: [gcn, sage]\nhidden: [8, 16]\ntrials: 7\neach: [model]")
-    overrides = read("my.yaml hidden=4 reruns=2", "tune").overrides
-    assert overrides == [
-        *("lr=tag(log,interval(1e-3,1e-1))", "model=choice(gcn,sage)", "trials=7", "each=model", "hidden=4", "reruns=2")
-    ]

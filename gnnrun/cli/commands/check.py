@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import CommandLine, read_command_line
 from gnnrun.cli.config.planning import plan_jobs
+from gnnrun.cli.config.search.space import plan_search
 from gnnrun.cli.console import print_pairs, say, short, warn
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
@@ -18,8 +19,8 @@ DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    with line.session.applied():
-        return _check(line)
+    with line.applied():
+        return _check_search(line) if line.is_a_search else _check(line)
 
 
 def _check(line: CommandLine) -> int:
@@ -38,8 +39,21 @@ def _check(line: CommandLine) -> int:
     for warning in changes_since(line.repeated, checked, configs.code):
         describer.warn(warning)
     budget.require_side_by_side([item.need for item in checked], line.launch.workers)
-    problems = counted(describer.num_warnings, "warning") if describer.num_warnings else "No problems found"
-    say(f"{problems}. {counted(len(checked), 'run')} would start.", "bold")
+    say(f"{describer.verdict}. {counted(len(checked), 'run')} would start.", "bold")
+    return exit_status.DONE
+
+
+def _check_search(line: CommandLine) -> int:
+    request = plan_search(line.overrides, line.configs, line.text)
+    from gnnrun.runs.assembly import Assembler
+    from gnnrun.store.trials.cells import cells_of
+    from gnnrun.sweeps.search.checking import checked_record
+
+    describer = Describer()
+    record = checked_record(request, Assembler(code=line.configs.code), line.launch.workers, describer)
+    num_cells = len(cells_of(record))
+    trials, runs = counted(num_cells * record.trials, "trial"), counted(num_cells * record.reruns, "run")
+    say(f"{describer.verdict}. `gnnrun tune` would start up to {trials}, and then {runs}.", "bold")
     return exit_status.DONE
 
 
@@ -49,6 +63,13 @@ class Describer(Reporter):
     def __init__(self) -> None:
         self.num_warnings = 0
         self._described: set[str] = set()
+
+    @property
+    def verdict(self) -> str:
+        return counted(self.num_warnings, "warning") if self.num_warnings else "No problems found"
+
+    def note(self, text: str) -> None:
+        say(text, "dim")
 
     def describe(self, experiment: "Experiment") -> None:
         sections = {group: experiment.config.section(group) for group in DESCRIBED_GROUPS}

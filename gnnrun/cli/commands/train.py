@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.command_line import CommandLine, read_command_line
+from gnnrun.cli.command_line import ONLY_WITH_CFG, CommandLine, read_command_line
 from gnnrun.cli.config.files.primary import SUFFIXES
-from gnnrun.cli.config.inspection import ask_hydra, describe, is_for_hydra
+from gnnrun.cli.config.inspection import ask_hydra, is_for_hydra
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.startup import one_command
 from gnnrun.errors import InputError
@@ -26,9 +26,9 @@ def command(arguments: list[str]) -> int:
             raise InputError("Hydra's --info knows only the built-in primary config. Use --cfg job or --cfg all.")
         return ask_hydra(arguments)
     line = read_command_line("", DESCRIPTION, arguments)
-    if line.flags.cfg:
-        with line.session.applied():
-            print(describe(line.flags.cfg, line.flags.package, line.overrides, line.configs, line.session), end="")
+    preview = line.preview()
+    if preview is not None:
+        print(preview, end="")
         return exit_status.DONE
     results = _train(line, quiet=False)
     from gnnrun.cli.results import status_of
@@ -47,8 +47,8 @@ def train_from_python(arguments: list[str], quiet: bool) -> "Results":
 
 def _train(line: CommandLine, quiet: bool) -> "Results":
     if line.flags.cfg or line.flags.package or line.flags.resolve:
-        raise InputError("--package and --resolve go with --cfg, which is for the shell and trains nothing.")
-    with line.session.applied():
+        raise InputError(ONLY_WITH_CFG)
+    with line.applied():
         jobs = plan_jobs(line.overrides, line.configs)
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.cli.results import show_results

@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 
 DESCRIPTION = f"""Search for the options with the best validation score, then score the winner on fresh seeds. A space
 is a list (hidden=16,64), interval(0,0.8), int(interval(1,8)) or tag(log,interval(1e-3,1e-1)). trials=N (default
-{DEFAULT_TRIALS}) and reruns=N (default {DEFAULT_RERUNS}) say how many of each. Every data set gets a search of its own,
-and with each=model every model does."""
+{DEFAULT_TRIALS}) and reruns=N (default {DEFAULT_RERUNS}) say how many of each. Every data set and variant gets a
+search of its own, and with each=model every model does."""
 
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("tune", DESCRIPTION, arguments)
-    with line.session.applied():
+    preview = line.preview()
+    if preview is not None:
+        print(preview, end="")
+        return exit_status.DONE
+    with line.applied():
         request = plan_search(line.overrides, line.configs, line.text)
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.sweeps.search.search import begin_search

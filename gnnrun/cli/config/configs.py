@@ -44,6 +44,8 @@ class Configs:
         own_folders = [] if self.primary is None else self.primary.folders
         self.folders = list(dict.fromkeys([*own_folders, *self._config_dirs]))
         self.resolver = Resolver()
+        self.may_ask_mlflow = False
+        """Whether `init_from=runs:/ID` is looked up. That waits until the command's tracking URI is known."""
         self._catalogue = Catalogue(self.folders)
         self._typed = list(typed)
         self._prepared: dict[str, Prepared | None] = {}

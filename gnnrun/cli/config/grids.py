@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.files.references import overlaps, secret_keys
 from gnnrun.cli.config.files.sweeping import axis_of
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, by_key, read_axis
 from gnnrun.errors import InputError, suggest
@@ -36,7 +37,8 @@ def make_grids(typed: Grid, configs: Configs) -> list[Grid]:
             naming = by_key(names if variant is None else [*names, f"variant={as_override(variant)}"])
             variant_lines = by_key([] if variant is None else composition.variants[variant])
             # The names come first in the grid's order, and they replace a typed list of experiments or variants.
-            grids.append(naming | inherited | composition.axes | variant_lines | typed | naming)
+            grid = naming | inherited | composition.axes | variant_lines | typed | naming
+            grids.append(_with_secrets_hidden(grid, composition))
     return grids
 
 
@@ -58,6 +60,12 @@ def require_few_jobs(axes_by_grid: Iterable[Iterable[Axis]]) -> int:
     if num_jobs > MOST_JOBS:
         raise InputError(f"This sweep has more than {MOST_JOBS:,} jobs, which is the limit. Sweep fewer values.")
     return num_jobs
+
+
+def _with_secrets_hidden(grid: Grid, composition: Composition) -> Grid:
+    secrets = secret_keys(composition, grid.values())
+    hidden = [key for key in grid if any(overlaps(key, secret) for secret in secrets)]
+    return grid | {key: grid[key].hidden() for key in hidden}
 
 
 def _experiments(typed: Grid, configs: Configs) -> Iterator[tuple[list[str], Composition]]:
@@ -96,5 +104,5 @@ def _inherited(typed: Grid, composition: Composition, configs: Configs) -> list[
         return []
     from gnnrun.cli.config.values.inheriting import encoder_options  # Brings in pydantic.
 
-    options = encoder_options(typed.get("init_from") or composition.axes.get("init_from"), composition, configs)
+    options = encoder_options(composition.axes | typed, composition, configs)
     return [f"{key}={as_override(value)}" for key, value in options.items() if not composition.is_set_by_primary(key)]

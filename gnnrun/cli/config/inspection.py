@@ -8,12 +8,15 @@ import hydra
 from gnnrun.cli import exit_status
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.catalogue import PACKAGE, PRIMARY
+from gnnrun.cli.config.files.merging import VARIABLES
 from gnnrun.cli.config.files.order import VERSION_BASE
+from gnnrun.cli.config.files.references import own_keys_read
 from gnnrun.cli.config.launch import LaunchOptions
-from gnnrun.cli.config.overrides import Argument
+from gnnrun.cli.config.overrides import HIDDEN, Argument
 from gnnrun.cli.config.planning import check_keys
+from gnnrun.cli.config.search.space import plan_search
 from gnnrun.cli.config.session.options import Session
-from gnnrun.cli.config.session.typed import HIDDEN, MAY_BE_SECRET, split_session
+from gnnrun.cli.config.session.typed import MAY_BE_SECRET, split_session
 from gnnrun.cli.config.setting import has
 from gnnrun.cli.console import CONTROL_CHARACTER
 from gnnrun.errors import InputError, counted
@@ -25,7 +28,9 @@ FLAGS = ("--info", "-i", "--hydra-help", "-sc", "--shell-completion")
 """Hydra answers these itself."""
 
 
-def describe(part: str, package: str | None, overrides: list[str], configs: Configs, session: Session) -> str:
+def describe(
+    part: str, package: str | None, overrides: list[str], configs: Configs, session: Session, is_a_search: bool
+) -> str:
     """What `--cfg job`, `hydra` or `all` prints: the first job in full, and in comments how the others differ.
 
     It imports no class, since torch is slow to load, and to look at somebody's config must not run their code.
@@ -33,13 +38,20 @@ def describe(part: str, package: str | None, overrides: list[str], configs: Conf
     from gnnrun.cli.config.marks import KnownMarks  # These bring in pydantic, which training should not wait for.
     from gnnrun.store.config import dump_yaml
 
-    jobs = check_keys(overrides, configs, KnownMarks()).jobs()
+    if is_a_search:
+        from gnnrun.cli.config.search.preview import summary_of  # Brings in Optuna.
+
+        request = plan_search(overrides, configs, "", KnownMarks())
+        jobs, comments = request.bases, summary_of(request)
+    else:
+        jobs = check_keys(overrides, configs, KnownMarks()).jobs()
+        comments = _list_of_jobs(jobs)
     shown: Any = {}
     if part != "job":
         shown["hydra"] = _hydras_part(session, jobs[0])
     if part != "hydra":
         shown |= _jobs_part(session, jobs[0])
-    header = _list_of_jobs(jobs)
+    header = "".join(f"# {CONTROL_CHARACTER.sub(' ', line)}\n" for line in comments)
     if package not in (None, "_global_"):
         keys = tuple(str(package).split("."))
         if not has(shown, keys):
@@ -62,7 +74,8 @@ def _hydras_part(session: Session, job: Job) -> dict[str, Any]:
     part["run"] = {"dir": job.config.output_dir}
     part["sweep"] = dict(part["run"])
     for name, value in session.variables.items():
-        part["job"]["env_set"][name] = HIDDEN if MAY_BE_SECRET.search(f"{name}={value}") else value
+        reads_own_key = own_keys_read([session.settings[f"{VARIABLES}.{name}"].text])
+        part["job"]["env_set"][name] = HIDDEN if reads_own_key or MAY_BE_SECRET.search(f"{name}={value}") else value
     return part
 
 
@@ -72,9 +85,9 @@ def _launcher(launch: LaunchOptions) -> dict[str, Any]:
     return {"_choice_": "basic"} if launch.is_serial else {"_choice_": "joblib", "n_jobs": launch.workers}
 
 
-def _list_of_jobs(jobs: list[Job]) -> str:
+def _list_of_jobs(jobs: list[Job]) -> list[str]:
     if len(jobs) == 1:
-        return ""
+        return []
     first = jobs[0].config.flatten()
     lines = [f"{counted(len(jobs), 'job')}. The first is shown in full. In brackets is what else differs from it."]
     for number, job in enumerate(jobs, start=1):
@@ -82,7 +95,7 @@ def _list_of_jobs(jobs: list[Job]) -> str:
         differing = {key: value for key, value in values.items() if key not in first or first[key] != value}
         others = {key: value for key, value in differing.items() if key not in job.swept and not _is_a_target(key)}
         lines.append(f"{number}: {spell(job.swept)}" + (f" ({spell(others)})" if others else ""))
-    return "".join(f"# {CONTROL_CHARACTER.sub(' ', line)}\n" for line in lines)
+    return lines
 
 
 def _is_a_target(key: str) -> bool:

@@ -1,9 +1,11 @@
 """Spelling grids out as jobs."""
 
+import copy
 import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
@@ -12,11 +14,11 @@ from gnnrun.cli.config.marks import Marks, absolute_path
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.values.composing import Values
-from gnnrun.cli.config.values.inheriting import with_atom_features
+from gnnrun.cli.config.values.inheriting import source_of, with_atom_features
 from gnnrun.errors import InputError
 from gnnrun.store.job import Job
 from gnnrun.store.settings import NAMING
-from gnnrun.store.spelling import as_override, as_typed, escaped
+from gnnrun.store.spelling import IN_MLFLOW, as_override, as_typed, escaped
 
 Axes = dict[str, Axis]
 PAIR = re.compile(r"([\w.]+)=(.+?)(?= [\w.]+=|$)")
@@ -28,8 +30,9 @@ class JobMaker:
     def __init__(
         self, typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs, marks: Marks
     ) -> None:
-        self.typed = typed
-        self._grids = grids
+        self.grids = grids
+        self._typed = typed
+        self._pinned: dict[str, Any] = {}
         self._configs = configs
         self._marks = marks
         self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
@@ -38,16 +41,25 @@ class JobMaker:
         """The argument with quotes around its value, if the option is a path or a name."""
         return self._marks.quote(argument, self._drafts)
 
+    def is_path(self, key: str) -> bool:
+        return self._marks.is_path(key, self._drafts)
+
+    def pinning(self, values: dict[str, Any]) -> "JobMaker":
+        """A copy in whose jobs these keys have these final values, as if they had been typed."""
+        maker = copy.copy(self)
+        maker._pinned = values
+        return maker
+
     def jobs(self) -> list[Job]:
-        axes_by_grid = [self._read_axes(grid) for grid in self._grids]
+        axes_by_grid = [self._read_axes(grid) for grid in self.grids]
         num_jobs = require_few_jobs(axes.values() for axes in axes_by_grid)
         swept_keys = _swept_keys(axes_by_grid)
         _require_sweepable(swept_keys)
         jobs: list[Job] = []
         problems: list[str] = []
-        for axes in axes_by_grid:
+        for grid, axes in zip(self.grids, axes_by_grid, strict=True):
             for assignments in itertools.product(*axes.values()):
-                place = Place(len(jobs), num_jobs, self._overrides(assignments, axes))
+                place = Place(len(jobs), num_jobs, self._overrides(assignments, axes, grid))
                 try:
                     jobs.append(self._job(assignments, place, axes, swept_keys))
                 except InputError as error:
@@ -61,7 +73,13 @@ class JobMaker:
         return jobs
 
     def _read_axes(self, grid: Grid) -> Axes:
-        return {key: read_axis(self.quote(argument), self._configs.choices) for key, argument in grid.items()}
+        axes = {}
+        for key in grid | self._pinned:
+            if key in self._pinned:
+                axes[key] = [Assignment(key, escaped(self._pinned[key]), adds=key in grid and grid[key].adds)]
+            else:
+                axes[key] = read_axis(self.quote(grid[key]), self._configs.choices)
+        return axes
 
     def _job(self, assignments: Sequence[Assignment], place: Place, axes: Axes, swept_keys: set[str]) -> Job:
         composition = compose_files(assignments, self._configs)
@@ -69,11 +87,15 @@ class JobMaker:
         as_text = self._marks.texts_in_files(composition, self._drafts)
         values = Values(composition, [*as_text, *assignments], place, self._configs)
         config = values.config()
+        if isinstance(config.init_from, str) and config.init_from.startswith(IN_MLFLOW):
+            config = config.with_values({"init_from": source_of(values, self._configs)})
         paths = self._marks.absolute_paths(config.flatten(), config, values.origins)
         config = config.with_values(paths)
         typed = self._typed_keys(values)
         if "dataset.atom_features" not in typed:
             config = with_atom_features(config)
+        if self._configs.primary is not None and "mlflow.run_name" not in typed:
+            config = self._configs.primary.without_stale_name(config)
         swept: dict[str, str] = {}
         for assignment in assignments:
             key = assignment.key
@@ -83,23 +105,23 @@ class JobMaker:
 
     def _typed_keys(self, values: Values) -> tuple[str, ...]:
         in_primary = [key for key, origin in values.origins.items() if origin is not None and origin.counts_as_typed]
-        return tuple(dict.fromkeys([*self.typed, *in_primary]))
+        return tuple(dict.fromkeys([*self._typed, *in_primary]))
 
-    def _overrides(self, assignments: Sequence[Assignment], axes: Axes) -> list[str]:
+    def _overrides(self, assignments: Sequence[Assignment], axes: Axes, grid: Grid) -> list[str]:
         """What was typed, and this job's value of each axis. The name of a variant stands for its lines."""
         lines = []
         for assignment in assignments:
             key = assignment.key
-            if key in NAMING or len(axes[key]) > 1:
+            if key in NAMING or key in self._pinned or len(axes[key]) > 1:
                 lines.append(f"{'+' if assignment.adds else ''}{key}={as_override(self._as_if_typed(assignment))}")
-            elif key in self.typed:
-                lines.append(self.typed[key].line)
+            elif key in self._typed:
+                lines.append(grid[key].line)
         return lines
 
     def _as_if_typed(self, assignment: Assignment) -> object:
         """A relative path means another file on the command line than in a config file."""
         value = assignment.value
-        is_a_path = isinstance(value, str) and self._marks.is_path(assignment.key, self._drafts)
+        is_a_path = isinstance(value, str) and self.is_path(assignment.key)
         if is_a_path and assignment.origin is not None and "${" not in value:
             return escaped(absolute_path(value, assignment.origin))
         return value

@@ -1,19 +1,15 @@
 """Refusing keys that are no options. It takes the config files alone, so a typo is answered without loading torch."""
 
-import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.files.catalogue import root_keys
 from gnnrun.cli.config.files.file import ALL_GROUPS
-from gnnrun.cli.config.files.merging import ONLY_IN_FILES, TAGS, Composition, is_for_session
+from gnnrun.cli.config.files.merging import ONLY_IN_FILES, SEARCH_OPTIONS, TAGS, Composition, is_for_session
+from gnnrun.cli.config.files.references import own_keys_read, own_roots_in_use, root_of
 from gnnrun.cli.config.overrides import Argument
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import GROUPS, flatten
-
-REFERENCE = re.compile(r"\$\{(?:oc\.[\w.]+:)?[. ]*([\w-]+)")
-"""Finds the key at the root that an interpolation reads."""
 
 
 def key_problems(arguments: Collection[Argument], composition: Composition, configs: Configs) -> list[str]:
@@ -24,16 +20,21 @@ def key_problems(arguments: Collection[Argument], composition: Composition, conf
         key = argument.key
         if is_for_session(key) and argument.origin is not None:
             problems.append(argument.located(f"{key} holds for the whole command, so no axis or variant can set it."))
+        elif key in SEARCH_OPTIONS:
+            problems.append(only_for_a_search(key))
         elif not (key in options or configs.is_group(key) or _is_a_tag(key) or _is_left_to_the_class(argument)):
             problems.append(argument.located(_not_an_option(key, options, composition)))
     problems.extend(_problems_in_files(arguments, composition))
     return problems
 
 
+def only_for_a_search(key: str) -> str:
+    return f"{key} is an option of `gnnrun tune`. Put `tune` after `gnnrun`, also with --cfg job, or leave {key} out."
+
+
 def _problems_in_files(arguments: Collection[Argument], composition: Composition) -> Iterator[str]:
     """A key of the user's own is fine if some interpolation reads it."""
-    texts = [str(composition.values), *(str(setting.value) for setting in composition.session.values())]
-    helpers = set(REFERENCE.findall(" ".join([*texts, *(argument.text for argument in arguments)]))) - set(root_keys())
+    helpers = own_roots_in_use(composition, arguments) | set(map(root_of, own_keys_read(composition.interpolations)))
     options = [key for key in composition.built_in_keys if "_target_" not in key]
     typed = {argument.key for argument in arguments}
     for key, setting in composition.origins.items():

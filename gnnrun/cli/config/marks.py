@@ -15,7 +15,7 @@ from gnnrun.cli.config.quoting import LABEL, MAPPING, PATH, Mark, as_text, quote
 from gnnrun.cli.config.setting import Setting
 from gnnrun.options import Text
 from gnnrun.store.config import Config
-from gnnrun.store.spelling import GROUPS, IN_SWEEP
+from gnnrun.store.spelling import GROUPS, IN_MLFLOW, IN_SWEEP
 
 if TYPE_CHECKING:
     from gnnrun.store.user_code.code import UserCode
@@ -153,6 +153,6 @@ def absolute_path(path: Any, origin: Setting | None) -> Any:
     """`origin` is the line of a config file that sets it, if one does."""
     if isinstance(path, list):
         return [absolute_path(item, origin) for item in path]
-    if path is None or str(path).startswith(IN_SWEEP):
+    if path is None or str(path).startswith((IN_SWEEP, IN_MLFLOW)):
         return path
     return absolute(path) if origin is None else origin.find(path)

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -16,6 +16,7 @@ from gnnrun.store.job import MOST_JOBS
 from gnnrun.store.spelling import as_typed
 
 SYNTAX = re.compile(r"(?P<prefix>\+\+|\+|~|)(?P<key>[\w$./@-]+)(=(?P<text>.*))?", re.DOTALL)
+HIDDEN = "***"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Argument:
     """
 
     line: str
-    """As it was typed, for messages."""
+    """As it was typed, for messages and records. A secret is hidden in it."""
     prefix: str
     """`+` or `++` adds an option, and `~` deletes one."""
     key: str
@@ -50,6 +51,13 @@ class Argument:
     @property
     def deletes(self) -> bool:
         return self.prefix == "~"
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.line.endswith(f"={HIDDEN}")
+
+    def hidden(self) -> "Argument":
+        return self if self.deletes else replace(self, line=f"{self.prefix}{self.key}={HIDDEN}")
 
     def located(self, problem: str) -> str:
         return problem if self.origin is None else self.origin.located(problem)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.references import is_own, own_roots_in_use, root_of
 from gnnrun.cli.config.grids import Grid, Selection, make_grids, selections
 from gnnrun.cli.config.keys import key_problems
 from gnnrun.cli.config.overrides import by_key
@@ -24,21 +25,26 @@ def check_keys(arguments: list[str], configs: Configs, marks: "Marks | None" = N
     """Refuse unknown keys and config files, and return what takes the second step. `marks` default to the classes'."""
     typed = by_key(arguments)
     grids = make_grids(typed, configs)
-    selected = _checked_selections(grids, configs)
+    selected = _checked_selections(typed, grids, configs)
     from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic, for which a typo should not wait.
     from gnnrun.cli.config.marks import Marks
 
     return JobMaker(typed, grids, selected, configs, marks or Marks(lambda: configs.code))
 
 
-def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
+def _checked_selections(typed: Grid, grids: list[Grid], configs: Configs) -> list[Selection]:
     selected = []
     problems = []
+    in_use: set[str] = set()
     for grid in grids:
         for selection in selections(grid, configs):
             selected.append(selection)
             problems.extend(session_problems(selection.composition.session.values()))
             problems.extend(key_problems(grid.values(), selection.composition, configs))
+            in_use |= own_roots_in_use(selection.composition, grid.values())
     if problems:
         raise InputError(*problems)
+    for key in typed:
+        if is_own(key) and not configs.is_group(key) and root_of(key) not in in_use:
+            raise InputError(f"{key} has no effect: no option of these jobs reads it. Leave it out.")
     return selected

@@ -2,7 +2,7 @@
 
 import contextlib
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +23,12 @@ from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.layout import cannot_write
 from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.resuming import resume
-from gnnrun.sweeps.search.request import SearchRequest, checked_record, extreme_jobs
+from gnnrun.sweeps.search.checking import checked_record, extreme_jobs
+from gnnrun.sweeps.search.request import SearchRequest
 from gnnrun.sweeps.search.trials import Trials
 from gnnrun.sweeps.search.winner import plan_winners
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
-from gnnrun.tracking.filing import file_jobs
 from gnnrun.tracking.mirror import Tracker
 from gnnrun.tracking.trials import TrialMirror
 
@@ -45,9 +45,8 @@ class Search:
 
 def begin_search(request: SearchRequest, code: UserCode, workers: int, reporter: Reporter) -> Search:
     """Check the ends of the space, and only then make the search's folder."""
-    bases = [replace(base, command=request.command) for base in file_jobs(request.bases, reporter.warn)]
     assembler = Assembler(code=code)
-    record = checked_record(replace(request, bases=bases), assembler, workers, reporter)
+    record = checked_record(request, assembler, workers, reporter)
     return Search(TrialLog(_create_folder(record, code), record), assembler, trust=True)
 
 

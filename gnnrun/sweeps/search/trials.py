@@ -128,7 +128,8 @@ class Trials:
     def _turns_out_a_repeat(self, trial: optuna.Trial, cell: Cell, experiment: Experiment) -> bool:
         """Only the assembled model tells which options are idle, and another worker may have found out meanwhile."""
         unused = experiment.unused_options()
-        idle = [key for key in cell.space if key in unused]
+        job = cell.job(trial.params)
+        idle = [key for key in cell.space if all(option in unused for option in job.options_set_by(key))]
         if not idle:
             return False
         with self._lock(cell):

@@ -13,6 +13,7 @@ from gnnrun.store.spelling import GROUPS
 
 LAUNCHER = "hydra/launcher"
 TRACKING_URI = "mlflow.tracking_uri"
+VARIABLES = "hydra.job.env_set"
 TAGS = "mlflow.tags"
 ONLY_IN_FILES = ("variants", "model_task")
 SEARCH_OPTIONS = ("trials", "reruns", "each")
@@ -48,11 +49,14 @@ class Composition:
     variants: dict[str, list[Argument]] = field(default_factory=dict)
     session: dict[str, Setting] = field(default_factory=dict)
     """What holds for the whole command and is no part of a job's config, such as `jobs` and all under `hydra`."""
+    interpolations: list[str] = field(default_factory=list)
+    """All that the files hold, also those of options that have since been replaced."""
 
     def is_set_by_primary(self, key: str) -> bool:
         return key in self.origins and self.origins[key].counts_as_typed
 
     def add(self, layer: Layer) -> None:
+        self.interpolations += [str(setting.value) for setting in layer.settings if "${" in str(setting.value)]
         for group, setting in layer.choices.items():
             if setting.text == self.choices.get(group):
                 self._note(setting, layer.role)

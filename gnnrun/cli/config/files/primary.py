@@ -15,6 +15,7 @@ from gnnrun.cli.console import short
 from gnnrun.errors import InputError, listing
 
 if TYPE_CHECKING:
+    from gnnrun.store.config import Config
     from gnnrun.store.records import JobRecord
     from gnnrun.store.user_code.code import UserCode
 
@@ -49,6 +50,9 @@ class Primary:
     def repeated(self) -> "JobRecord | None":
         """The run that it repeats, if any."""
         return None
+
+    def without_stale_name(self, config: "Config") -> "Config":
+        return config
 
     def make_code(self) -> "UserCode":
         from gnnrun.store.user_code.code import UserCode  # Brings in pandas.

@@ -18,10 +18,11 @@ from gnnrun.cli.console import short
 from gnnrun.errors import InputError
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.migrations.records import upgrade_record
-from gnnrun.store.settings import CONFIG_SOURCES
+from gnnrun.store.settings import CONFIG_SOURCES, training_options
 from gnnrun.store.spelling import GROUPS, escaped, flatten
 
 if TYPE_CHECKING:
+    from gnnrun.store.config import Config
     from gnnrun.store.records import JobRecord
     from gnnrun.store.user_code.code import UserCode
 
@@ -56,6 +57,13 @@ class Saved(Primary):
     @property
     def repeated(self) -> "JobRecord | None":
         return self._record
+
+    def without_stale_name(self, config: "Config") -> "Config":
+        """The run's name may spell out its options, as `sage-s0` does, so only the same run keeps it."""
+        if self._record is None:
+            return config
+        is_same_run = training_options(config) == training_options(self._record.config)
+        return config if is_same_run else config.with_values({"mlflow.run_name": None})
 
     def make_code(self) -> "UserCode":
         from gnnrun.store.config import Config

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.cli.config.configs import Configs
-from gnnrun.cli.config.files.merging import TRACKING_URI, Composition
+from gnnrun.cli.config.files.merging import TRACKING_URI, VARIABLES, Composition
 from gnnrun.cli.config.grids import Grid, make_grids, selections
 from gnnrun.cli.config.launch import LaunchOptions, launch_options
 from gnnrun.cli.config.overrides import Assignment, by_key
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.session.keys import session_problems
-from gnnrun.cli.config.session.typed import FOLDERS, VARIABLES
+from gnnrun.cli.config.session.typed import FOLDERS
 from gnnrun.cli.config.setting import Setting, put
 from gnnrun.cli.config.values.composing import Values
 from gnnrun.errors import InputError

@@ -1,18 +1,17 @@
 """Taking the settings of the session off the command line."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
-from gnnrun.cli.config.files.merging import SEARCH_OPTIONS, TRACKING_URI, is_for_session
-from gnnrun.cli.config.overrides import Argument
+from gnnrun.cli.config.files.merging import SEARCH_OPTIONS, TRACKING_URI, VARIABLES, is_for_session
+from gnnrun.cli.config.overrides import HIDDEN, Argument
 from gnnrun.cli.config.setting import Setting, settings_of
 from gnnrun.store.spelling import escaped
 from gnnrun.tracking.destination import split_tracking_uri, without_secrets
 
-VARIABLES = "hydra.job.env_set"
 FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
 MAY_BE_SECRET = re.compile(r"PASS|TOKEN|SECRET|KEY|CREDENTIAL|AUTH|UR[IL]|@", re.IGNORECASE)
-HIDDEN = "***"
 
 
 def split_session(lines: list[str]) -> tuple[list[str], list[Setting]]:
@@ -33,9 +32,9 @@ def read_session_line(line: str) -> list[Setting]:
     return list(settings_of(tuple(argument.key.split(".")), _value(argument)))
 
 
-def shown(word: str) -> str:
+def shown(word: str, secret_keys: Collection[str] = ()) -> str:
     """One word of a command line, fit to be saved and printed."""
-    if _key(word).startswith(VARIABLES) and MAY_BE_SECRET.search(word):
+    if _key(word) in secret_keys or (_key(word).startswith(VARIABLES) and MAY_BE_SECRET.search(word)):
         return f"{word.partition('=')[0]}={HIDDEN}"
     return without_secrets(word)
 

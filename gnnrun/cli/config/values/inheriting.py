@@ -5,24 +5,39 @@ from typing import Any
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.files.saved import Saved
 from gnnrun.cli.config.marks import KnownMarks, absolute_path
 from gnnrun.cli.config.overrides import Argument, read_axis
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.values.composing import Values
 from gnnrun.store.config import Config
-from gnnrun.store.spelling import escaped
+from gnnrun.store.spelling import IN_MLFLOW, escaped
 
 
-def encoder_options(init_from: Argument | None, composition: Composition, configs: Configs) -> dict[str, Any]:
+def encoder_options(arguments: dict[str, Argument], composition: Composition, configs: Configs) -> dict[str, Any]:
     """The model and the options that its weights are tied to. Of several runs, the first counts.
 
     Without an argument, `init_from` is as the files have it.
     """
-    first = [] if init_from is None else read_axis(KnownMarks().quote(init_from, []))[:1]
-    values = Values(composition, first, Place(), configs)
-    path = absolute_path(values.value_of("init_from"), values.origins.get("init_from"))
+    given = [arguments[key] for key in ("init_from", "output_dir") if key in arguments]
+    first = [read_axis(KnownMarks().quote(argument, []))[0] for argument in given]
+    path = source_of(Values(composition, first, Place(), configs), configs)
     source = _config_of(path) if isinstance(path, str) else None
     return {} if source is None else escaped(source.architecture())
+
+
+def source_of(values: Values, configs: Configs) -> Any:
+    """The folder that `init_from` names. Only the user can have it fetched, and not somebody else's run or search."""
+    origin = values.origins.get("init_from")
+    path = absolute_path(values.value_of("init_from"), origin)
+    if not (isinstance(path, str) and path.startswith(IN_MLFLOW) and configs.may_ask_mlflow):
+        return path
+    if origin is not None and (not origin.counts_as_typed or isinstance(configs.primary, Saved)):
+        raise origin.refusal(f"this file cannot have a run fetched from MLflow. Type init_from={path}.")
+    from gnnrun.tracking.fetch import run_folder_of
+
+    values.settle_folders()
+    return str(run_folder_of(path, Path(values.value_of("output_dir"))).path)
 
 
 def with_atom_features(config: Config) -> Config:
