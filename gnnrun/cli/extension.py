@@ -1,14 +1,16 @@
 """The options with which `gnnrun resume` extends a sweep, and the config files that its new jobs are composed from."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.references import is_own
 from gnnrun.cli.config.grids import compose_files, make_grids
 from gnnrun.cli.config.marks import Marks
 from gnnrun.cli.config.overrides import Argument, by_key, read_axis
-from gnnrun.cli.config.planning import plan_jobs
+from gnnrun.cli.config.planning import check_keys, plan_jobs
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.setting import has
 from gnnrun.cli.config.values.composing import Values
@@ -55,6 +57,7 @@ class TypedFiles:
         return has_own_file or self._folders(config) != self._config_dirs
 
     def axes(self, stored: list[Config], code: UserCode) -> Axes:
+        self._require_no_secret(stored, code)
         marks = Marks(lambda: code)
         folders = dict.fromkeys(folder for config in stored for folder in self._folders(config))
         choices = Configs(list(folders)).choices
@@ -71,7 +74,7 @@ class TypedFiles:
         return axes
 
     def compose(self, stored: Config, lines: list[str], code: UserCode) -> list[Job]:
-        return plan_jobs(lines, self._configs_of(stored, code))
+        return check_keys(lines, self._configs_of(stored, code), may_be_unread=True).jobs()
 
     def value_of(self, key: str, stored: Config, lines: list[str], code: UserCode) -> Any:
         configs = self._configs_of(stored, code)
@@ -86,6 +89,21 @@ class TypedFiles:
 
     def data_dir(self) -> str:
         return plan_jobs([], Configs([]))[0].config.data_dir
+
+    def _require_no_secret(self, stored: list[Config], code: UserCode) -> None:
+        """What the files' tracking URI or variables read would do nothing here but be saved with the command."""
+        own = [key for key in self._typed if is_own(key)]
+        hidden = []
+        for config in stored if own else []:
+            naming = [] if config.experiment is None else [f"experiment={as_override(config.experiment)}"]
+            with contextlib.suppress(InputError):  # Files that cannot be read are reported when jobs are made.
+                for grid in make_grids(by_key(naming) | self._typed, self._configs_of(config, code)):
+                    hidden += [key for key in own if grid[key].is_hidden]
+        if hidden:
+            raise InputError(
+                f"{hidden[0]} has no effect in `gnnrun resume`, which takes no tracking URI or variable from a config "
+                "file. Leave it out, and give mlflow.tracking_uri=URI or set the variable."
+            )
 
     def _configs_of(self, stored: Config, code: UserCode) -> Configs:
         folders = self._folders(stored)

@@ -37,3 +37,13 @@ def test_a_secret_is_known_through_other_keys_and_still_takes_effect(gnnrun):
     assert read(line).text == "gnnrun my.yaml 'login.pw=***' login.size=8 seed=2"
     assert jobs_of(line)[0].overrides == ("login.pw=***", "login.size=8", "seed=2")
     assert "hunter3pw" not in gnnrun(f"{line} --cfg hydra").out
+
+
+def test_resume_refuses_a_secret_and_leaves_an_unread_key_behind(gnnrun, without_plots):
+    own = "pw: x\nhydra.job.env_set.MINE: ${pw}\nwidth: 4\nmodel: gat\nmodel.heads: ${width}"
+    write("my.yaml", TINY_FILE + own)
+    run = gnnrun("my.yaml pw=hunter3pw width=2").run
+    refused = gnnrun(f"resume {run} seed=1 pw=hunter3pw", status=2).err
+    assert "pw has no effect" in refused
+    assert "hunter3pw" not in refused
+    assert gnnrun(f"resume {run} model=gcn").result["config"]["model"]["_choice_"] == "gcn"

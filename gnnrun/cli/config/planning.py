@@ -21,30 +21,40 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     return check_keys(arguments, configs).jobs()
 
 
-def check_keys(arguments: list[str], configs: Configs, marks: "Marks | None" = None) -> "JobMaker":
-    """Refuse unknown keys and config files, and return what takes the second step. `marks` default to the classes'."""
+def check_keys(
+    arguments: list[str], configs: Configs, marks: "Marks | None" = None, may_be_unread: bool = False
+) -> "JobMaker":
+    """Refuse unknown keys and config files, and return what takes the second step. `marks` default to the classes'.
+
+    With `may_be_unread`, a key of the user's own need not be read: it may be a stored job's, whose model is replaced.
+    """
     typed = by_key(arguments)
     grids = make_grids(typed, configs)
-    selected = _checked_selections(typed, grids, configs)
+    selected = _checked_selections(grids, configs)
+    if not may_be_unread:
+        _require_read(typed, grids, selected, configs)
     from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic, for which a typo should not wait.
     from gnnrun.cli.config.marks import Marks
 
     return JobMaker(typed, grids, selected, configs, marks or Marks(lambda: configs.code))
 
 
-def _checked_selections(typed: Grid, grids: list[Grid], configs: Configs) -> list[Selection]:
+def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
     selected = []
     problems = []
-    in_use: set[str] = set()
     for grid in grids:
         for selection in selections(grid, configs):
             selected.append(selection)
             problems.extend(session_problems(selection.composition.session.values()))
             problems.extend(key_problems(grid.values(), selection.composition, configs))
-            in_use |= own_roots_in_use(selection.composition, grid.values())
     if problems:
         raise InputError(*problems)
+    return selected
+
+
+def _require_read(typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs) -> None:
+    arguments = [argument for grid in grids for argument in grid.values()]
+    in_use = {root for selection in selected for root in own_roots_in_use(selection.composition, arguments)}
     for key in typed:
         if is_own(key) and not configs.is_group(key) and root_of(key) not in in_use:
             raise InputError(f"{key} has no effect: no option of these jobs reads it. Leave it out.")
-    return selected
