@@ -59,7 +59,7 @@ def test_stored_files_have_their_keys_and_are_written_back_unchanged(gnnrun):
     job = json.loads((run.path / "job.json").read_text())
     sweep = json.loads((done.sweep / "sweep.json").read_text())
     assert list(job) == ["format", "config", "swept", "sweep", "data_fingerprint", "overrides", "command"]
-    assert list(sweep) == ["format", "command", "jobs"]
+    assert list(sweep) == ["format", "command", "jobs", "trial_seeds"]
     assert list(sweep["jobs"][0]) == ["config", "swept", "typed", "overrides", "command", "run", "fingerprint"]
     assert SweepFolder(done.sweep).record().to_plain()["jobs"][0]["config"] == job["config"]
 
