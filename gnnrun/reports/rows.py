@@ -106,10 +106,6 @@ class Row:
         return next(iter(self.runs.values()))
 
 
-def setting_of(job: Job) -> dict[str, str]:
-    return job.setting
-
-
 def make_rows(runs: list[ReportedRun], finished: list[FinishedRun], questions: list[int]) -> list[Row]:
     """A row for each setting and question. `questions` has a number for each finished run.
 

@@ -2,7 +2,7 @@
 
 import math
 
-from gnnrun.reports.rows import Row, setting_of
+from gnnrun.reports.rows import Row
 from gnnrun.reports.runs import ReportedRun
 from gnnrun.reports.tables.cells import label_cell, number_cell, seconds_cell
 from gnnrun.reports.tables.table import Cell, Table
@@ -13,7 +13,7 @@ COUNTS = {"best epoch": "best_epoch", "epochs": "epochs_run", "parameters": "par
 def runs_table(runs: list[ReportedRun], rows: list[Row], axes: list[str]) -> Table:
     """A run that repeats an earlier one is listed too, as `left out`."""
     counted = {run.folder: row.setting for row in rows for run in row.runs.values()}
-    settings = [counted.get(run.folder, setting_of(run.job)) for run in runs]
+    settings = [counted.get(run.folder, run.job.setting) for run in runs]
     labels = {axis: [label_cell(setting, axis) for setting in settings] for axis in axes}
     labels["seed"] = [_whole_number(run.job.config.seed) for run in runs]
     if len({run.job.config.fold for run in runs} - {None}) > 1:
