@@ -2,14 +2,14 @@
 
 import pandas as pd
 import pytest
-from helpers import TINY, result_of
-from mlflow import MlflowClient
+from helpers import TINY, mlflow_runs, result_of
 
 pytestmark = pytest.mark.usefixtures("without_plots")
 
 
 def uris(query=""):
-    runs = MlflowClient("sqlite:///outputs/mlflow.db").search_runs(["1"], query)
+    client, (first, *_) = mlflow_runs()
+    runs = client.search_runs([first.info.experiment_id], query)
     return [f"runs:/{run.info.run_id}" for run in runs]
 
 
