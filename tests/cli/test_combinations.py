@@ -25,6 +25,7 @@ EXPECTED = {
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
     appnp            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     dense            signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
+    dmpnn            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     filter           ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     filter_gnn       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     flat_mlp         whole    whole    whole    ok       whole    ok       ok       ok       ok       ok
@@ -100,6 +101,7 @@ EXPECTED_IN_MIXED_PRECISION = """
                      node     link     contrast reconstruct
     appnp            ok       ok       ok       ok
     dense            signals  signals  signals  signals
+    dmpnn            ok       ok       ok       ok
     filter           ok       ok       ok       ok
     filter_gnn       ok       ok       ok       ok
     flat_mlp         whole    whole    whole    whole

@@ -1,0 +1,1 @@
+"""The architectures that papers compare against, under the names that those use."""
