@@ -102,7 +102,7 @@ class SavedModel:
         shape = self.predictor.shape_of(data)
         trained_shape = self.trained.fitted.shape
         if trained_shape is not None:
-            shape = replace(shape, nodes=trained_shape.nodes)
+            shape = replace(shape, nodes=trained_shape.nodes, degree_histogram=trained_shape.degree_histogram)
         model = self.model_of(shape)
 
         graph = model.head.prepare(self.predictor.example(data))

@@ -38,6 +38,8 @@ class Capabilities:
 
     `trainer=sampled` draws neighbourhoods of this depth, and so refuses an encoder without a limit.
     """
+    why_no_reach: str = ""
+    """If `reach` is None, a sentence that says why, for that refusal."""
 
 
 class Encoder(nn.Module):
@@ -58,6 +60,9 @@ class Encoder(nn.Module):
         steps, channels   the shape of each node's window of time, or 0
         nodes             the number of nodes in the largest graph
         walks             whether the task trains on random walks
+        has_edge_weights  whether the edges have weights
+        has_mirrored_edges  whether the graph is known to be undirected
+        degree_histogram  how many nodes of the training graphs have in-degree 0, 1, 2...
 
     - Create all of its weights in the constructor. They are saved and loaded under the names of their attributes.
     - Implement `forward`, and leave the graph that it is given unchanged: the same one comes back every epoch.
@@ -91,6 +96,10 @@ class Encoder(nn.Module):
 
     def conflicts(self, graph: Graph) -> list[str]:
         """The reasons why it cannot run on this graph, each with the override that fixes it."""
+        return []
+
+    def notes(self, graph: Graph) -> list[str]:
+        """What the user should know about how it treats this graph, such as an input that it cannot take."""
         return []
 
     def penalty(self) -> Tensor | None:

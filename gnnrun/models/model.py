@@ -19,6 +19,9 @@ ENCODER_FACTS = (
     "channels",
     "nodes",
     "walks",
+    "has_edge_weights",
+    "has_mirrored_edges",
+    "degree_histogram",
 )
 """The fields of a `Shape` that an encoder's constructor is given, if it names them."""
 
@@ -40,6 +43,10 @@ class Shape:
     """Of the network, or of the largest sample."""
     walks: bool = False
     """Whether the task trains on random walks."""
+    has_edge_weights: bool = False
+    has_mirrored_edges: bool = False
+    degree_histogram: tuple[int, ...] = ()
+    """How many nodes of the training graphs have in-degree 0, 1, 2... It is counted only if the encoder names it."""
 
     identities: int = 0
     """How many sensors there are to tell apart."""
@@ -60,10 +67,12 @@ class Shape:
             steps=0 if sensors is None else sensors.steps,
             channels=0 if sensors is None else sensors.channels,
             nodes=graph.members.most_nodes or graph.num_nodes,
+            has_edge_weights=graph.edge_weight is not None,
+            has_mirrored_edges=graph.undirected,
             identities=0 if sensors is None else sensors.num_identities,
         )
 
-    def encoder_facts(self) -> dict[str, int]:
+    def encoder_facts(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ENCODER_FACTS}
 
 

@@ -85,6 +85,9 @@ class NodeTask(Task):
     def graph(self) -> Graph:
         return self.data.graph
 
+    def training_graphs(self) -> Iterable[Graph]:
+        return [self.views["train"].graph]
+
     def batches(self, generator: torch.Generator) -> Iterable[Batch]:
         return training_batches(len(self.parts.train), self.inputs.sampling, generator)
 

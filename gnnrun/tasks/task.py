@@ -107,6 +107,15 @@ class Task(nn.Module, ABC):
 
     # Training
 
+    def training_graphs(self) -> Iterable[Graph]:
+        """The graphs that the encoder reads in training, with nothing in them that is held out."""
+        return [self.graph]
+
+    def training_degrees(self) -> tuple[int, ...]:
+        """How many of their nodes have in-degree 0, 1, 2..."""
+        degrees = [torch.bincount(graph.edge_index[1], minlength=graph.num_nodes) for graph in self.training_graphs()]
+        return tuple(torch.bincount(torch.cat(degrees)).tolist())
+
     def batches(self, generator: torch.Generator) -> Iterable[Any]:
         """One epoch of whatever `loss` takes. Their order must come from `generator` alone."""
         return [None]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
-from gnnrun.graphs.batching.order import shuffled_batches
+from gnnrun.graphs.batching.order import in_batches, shuffled_batches
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.heads.embedding import EmbeddingHead
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes, of_samples
@@ -66,6 +66,11 @@ class UnlabelledTask(Task):
 
     @abstractmethod
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor: ...
+
+    def training_graphs(self) -> Iterable[Graph]:
+        if isinstance(self.data, EmbeddableGraphs):
+            return map(self.data.samples.batch, in_batches(np.arange(len(self.data.ids)), self.predictor.batch_size))
+        return [self.training_graph]
 
     def batches(self, generator: torch.Generator) -> Iterable[Any]:
         if isinstance(self.data, EmbeddableGraphs):

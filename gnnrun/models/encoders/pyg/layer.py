@@ -1,0 +1,93 @@
+"""One of PyG's convolutions as a layer that is called as `layer(x, graph)`."""
+
+import inspect
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.models.features import node_features
+from gnnrun.models.layers.edge_features import edge_channels, edge_features
+from gnnrun.models.sparse import NodeFeatures
+
+GRAPH_INPUTS = ("edge_index", "edge_weight", "edge_attr", "edge_type", "node_type", "pos", "batch")
+"""The arguments of a `forward` that a graph can fill, under PyG's usual names."""
+
+
+class PyGLayer(nn.Module):
+    """Calls `conv` with `x`, and with those of `GRAPH_INPUTS` that its `forward` names and the graph has.
+
+    `edge_attr` is `edge_features(graph)`, so build `conv` for an edge width of `edge_channels`. Any other argument
+    that names one of the graph's `node_attributes` gets that. `graph.message_scale` acts through PyG's own masks.
+
+        withheld    inputs that it is not to be given, though it names them
+        passed_on   inputs that it takes through `**kwargs`, as `GPSConv` does for the layer inside it
+    """
+
+    def __init__(self, conv: nn.Module, withheld: Collection[str] = (), passed_on: Collection[str] = ()) -> None:
+        super().__init__()
+        self.conv = conv
+        _x, *names = inspect.signature(conv.forward).parameters
+        self.inputs = [name for name in [*names, *passed_on] if name not in withheld]
+
+    def forward(self, x: NodeFeatures, graph: Graph, **given: Any) -> Tensor:
+        """`given` replaces what the graph would give, as in `layer(x, graph, edge_attr=embedded)`."""
+        arguments = self.arguments(graph) | given
+        if graph.message_scale is None:
+            return self.conv(dense(x, graph), **arguments)
+        return self._masked(dense(x, graph), graph, arguments)
+
+    def arguments(self, graph: Graph) -> dict[str, Tensor]:
+        values = {name: _input(graph, name) for name in self.inputs}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _masked(self, x: Tensor, graph: Graph, arguments: dict[str, Any]) -> Tensor:
+        assert graph.message_scale is not None
+        order = _loops_last(graph.edge_index)
+        edge_index = graph.edge_index[:, order]
+        for name in arguments.keys() & {"edge_weight", "edge_attr", "edge_type"}:
+            if arguments[name] is not None:
+                arguments[name] = arguments[name][order]
+        if "edge_index" in arguments:
+            arguments["edge_index"] = edge_index
+        with _masks(self.conv, graph.message_scale[order], edge_index):
+            return self.conv(x, **arguments)
+
+
+def dense(x: NodeFeatures, graph: Graph) -> Tensor:
+    """PyG's layers take no sparse features. Those that dropout has not touched need no new copy."""
+    if not isinstance(x, Tensor) and not graph.x.is_sparse and x is node_features(graph):
+        return graph.x
+    return x.to_dense()
+
+
+def _input(graph: Graph, name: str) -> Tensor | None:
+    if name == "edge_attr":
+        return edge_features(graph, self_loops=False) if edge_channels(graph) else None
+    if name in GRAPH_INPUTS:
+        return getattr(graph, name)
+    return graph.node_attributes.get(name)
+
+
+def _loops_last(edge_index: Tensor) -> Tensor:
+    """The order that layers give the edges when they add self-loops.
+
+    PyG notices that they have done so only by the number of edges. If every node had a loop already, it would put the
+    mask on the wrong edges.
+    """
+    source, target = edge_index
+    return torch.where(source == target, source, -1).argsort(stable=True)
+
+
+@contextmanager
+def _masks(conv: nn.Module, scales: Tensor, edge_index: Tensor) -> Iterator[None]:
+    from torch_geometric.explain.algorithm.utils import clear_masks, set_masks
+
+    set_masks(conv, scales, edge_index, apply_sigmoid=False)
+    try:
+        yield
+    finally:
+        clear_masks(conv)
