@@ -14,6 +14,7 @@ dataset:
   split: null # a column of train, val and test; null finds one, none ignores it
   atom_features: full # or basic: eleven elements and no stereochemistry
   row_order: content # or file, for rows that no id tells apart
+  invalid: refuse # or drop: rows whose SMILES cannot be read
   header: null # true or false, if it is not recognised
   encoding: null
   decimal: null # point or comma

@@ -11,7 +11,7 @@ task:
   clusters: 8 # of diff pooling
   head_dropout: 0.0
   drop_nodes: 0.0 # left out of each training graph
-  reference: none # forest or knn: also score a model that knows no graph
+  reference: none # forest, knn or, for molecules, morgan: also score a model that knows no graph
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training
 pooling: mean

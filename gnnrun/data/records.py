@@ -20,6 +20,7 @@ from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.fingerprint import NOT_CONTENT, fingerprint_of
+from gnnrun.data.molecules import Molecules
 
 PARTS = ("train", "val", "test")
 WITHOUT_REPEATS = "without_repeats"
@@ -327,6 +328,8 @@ class Collection(Record):
     """[num_graphs]: a split keeps graphs with the same code in one part."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
     """The graphs' numbers, in the order of the user's file. Predictions are listed in it."""
+    molecules: Molecules | None = field(default=None, metadata=NOT_CONTENT)
+    """If the graphs are molecules whose SMILES are known."""
 
     def __len__(self) -> int:
         return len(self.ids)

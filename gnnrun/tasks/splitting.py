@@ -19,7 +19,8 @@ def pair_keys(index: np.ndarray, num_nodes: int) -> np.ndarray:
 
 
 def split_nodes(network: Network, labels: Labels, split: Split) -> SplitResult:
-    return split(Items.labelled(labels, network.splits, repeats=repeated_nodes(network)))
+    items = Items.labelled(labels, network.splits, repeats=repeated_nodes(network))
+    return split(replace(items, ids=network.ids, file_order=network.file_order))
 
 
 def nodes_without(network: Network, *held_out: np.ndarray) -> np.ndarray:
@@ -63,7 +64,8 @@ def training_links(links: Links, parts: Parts) -> np.ndarray:
 
 def split_graphs(collection: Collection, labels: Labels, split: Split) -> SplitResult:
     split.refuse_inductive()
-    return split(Items.labelled(labels, collection.splits, collection.groups, repeated_graphs(collection)))
+    items = Items.labelled(labels, collection.splits, collection.groups, repeated_graphs(collection))
+    return split(replace(items, ids=collection.ids, file_order=collection.file_order, molecules=collection.molecules))
 
 
 def split_scans(scans: Scans, labels: Labels, split: Split) -> SplitResult:

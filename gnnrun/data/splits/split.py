@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import PARTS, Labels, Parts
 from gnnrun.data.repeats import joined
 from gnnrun.data.sensors import Timeline
@@ -37,6 +38,11 @@ class Items:
     usual_val: float = 0.2
     timeline: Timeline | None = None
     """The recording, if the items are its rows."""
+    ids: np.ndarray | None = None
+    """What the user calls each item, if the items are nodes, graphs or scans."""
+    file_order: np.ndarray | None = None
+    """Such items in the order of the user's file, if that is another."""
+    molecules: Molecules | None = None
 
     @classmethod
     def labelled(
@@ -54,6 +60,11 @@ class Items:
         return cls(
             pool=np.flatnonzero(known), classes=classes, given=among(given, known), groups=groups, repeats=repeats
         )
+
+    def in_file_order(self) -> np.ndarray:
+        """All the items, whether in the pool or not."""
+        assert self.ids is not None
+        return np.arange(len(self.ids)) if self.file_order is None else self.file_order
 
     def strata(self, items: np.ndarray) -> np.ndarray:
         return np.zeros(len(items), dtype=int) if self.classes is None else self.classes[items]
@@ -117,7 +128,7 @@ class Split(ABC):
         result = self._divide_groups(items, rng)
         self._require_every_part(result.parts, items)
         parts = Parts(*(np.sort(result.parts[part]) for part in PARTS))
-        result = replace(result, parts=parts, was_drawn=rng.bit_generator.state != untouched)
+        result = replace(result, parts=parts, was_drawn=result.was_drawn or rng.bit_generator.state != untouched)
 
         result = self._say_what_was_ignored(result, items)
         return result if items.repeats is None else _mark_repeats(result, items.repeats)

@@ -1,5 +1,6 @@
 """How a public data set gets its raw files into its folder of `data_dir`."""
 
+import gzip
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +23,7 @@ class Source:
     """Where some raw files of a data set are published."""
 
     url: str
-    """A single file, a folder ending in /, or an archive."""
+    """A single file, a folder ending in /, or an archive. A file that is named here without its .gz is unpacked."""
     names: Sequence[str]
     """The files that the data set needs. For an archive, these may be patterns such as `*/train/*.off`."""
     optional: Sequence[str] = ()
@@ -117,6 +118,11 @@ def _download_source(source: Source, staged: Path, scratch: Path) -> None:
         missing = source.missing_from(staged)
         if missing:
             raise ValueError(f"the archive has no {', '.join(missing)}")
+    elif source.file_name == f"{source.names[0]}.gz":
+        packed = scratch / source.file_name
+        download(source.url, packed)
+        with gzip.open(packed) as content, (staged / source.names[0]).open("wb") as file:
+            shutil.copyfileobj(content, file)
     elif source.file_name:
         download(source.url, staged / source.names[0])
     else:

@@ -1,13 +1,15 @@
 """`dataset=smiles`: the user's table of molecules, read through RDKit."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import Collection, Dataset
 from gnnrun.datasets.own.molecule_features import AtomFeatures, Molecule, molecule_graphs
-from gnnrun.errors import counted
+from gnnrun.errors import counted, listing
 from gnnrun.options import ClassOrder, RowOrder
 from gnnrun.system.extras import require_extra
 from gnnrun.tables import cells
@@ -26,6 +28,9 @@ from gnnrun.tables.spelling import (
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
 
+Invalid = Literal["refuse", "drop"]
+"""What becomes of a row whose SMILES RDKit cannot read."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MoleculeSpec:
@@ -39,6 +44,7 @@ class MoleculeSpec:
     split: Column | None = None
     atom_features: AtomFeatures = "full"
     row_order: RowOrder = "content"
+    invalid: Invalid = "refuse"
     predicting: bool = False
 
 
@@ -54,6 +60,7 @@ class Smiles(Dataset):
     split: ColumnOption | None = None
     atom_features: AtomFeatures = "full"
     row_order: RowOrder = "content"
+    invalid: Invalid = "refuse"
     header: bool | None = None
     encoding: str | None = None
     decimal: Decimal | None = None
@@ -91,6 +98,7 @@ class Smiles(Dataset):
             split=self.split,
             atom_features=self.atom_features,
             row_order=self.row_order,
+            invalid=self.invalid,
             predicting=self.predicting,
         )
 
@@ -101,13 +109,15 @@ def read_molecules(spec: MoleculeSpec) -> Collection:
     smiles_column = table.column(spec.smiles, "dataset.smiles")
     id_column = _id_column(table, spec, smiles_column)
     label_columns = find_label_columns(table, spec.labels)
+    # New data must get an answer for every row.
+    table, molecules = _parse(table, smiles_column, "refuse" if spec.predicting else spec.invalid)
     used = [smiles_column, id_column, *label_columns]
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, used)
 
     tie_breakers = [*split.columns, *label_columns] if spec.row_order == "content" else []
     order = _row_order(table, id_column, smiles_column, tie_breakers)
     table = table.take(order)
-    molecules = _parse(table, smiles_column)
+    molecules = [molecules[row] for row in order]
     labels = read_labels(table, label_columns, spec.labels)
     columns = found_columns(smiles=smiles_column, id=None if id_column == smiles_column else id_column)
     summary = f"{table.name}: {counted(len(table), 'molecule')}."
@@ -116,6 +126,7 @@ def read_molecules(spec: MoleculeSpec) -> Collection:
         groups=_same_molecules(molecules, spec.atom_features),
         splits=tuple(parts_of(codes[order]) for codes in split.codes),
         file_order=np.argsort(order),
+        molecules=Molecules(table[smiles_column].to_numpy(dtype=object)),
         labels=labels.labels,
         label_problem=labels.problem,
         inferred_options=labels.inferred_options | {"trained_columns": columns},
@@ -140,14 +151,21 @@ def _row_order(table: Table, id_column: str, smiles_column: str, tie_breakers: l
     return order[np.lexsort([smiles[order], ids[order]])]
 
 
-def _parse(table: Table, column: str) -> list[Molecule]:
+def _parse(table: Table, column: str, invalid: Invalid) -> tuple[Table, list[Molecule]]:
+    """The rows that hold a molecule, and their molecules."""
     from rdkit import Chem, rdBase
 
     with rdBase.BlockLogs():
         molecules = [Chem.MolFromSmiles(text) for text in table[column]]
-    is_invalid = [molecule is None or molecule.GetNumAtoms() == 0 for molecule in molecules]
-    table.refuse(is_invalid, column, "is not valid SMILES. Correct it, or delete the row.")
-    return molecules
+    is_invalid = np.array([molecule is None or molecule.GetNumAtoms() == 0 for molecule in molecules])
+    if invalid == "refuse" or is_invalid.all():
+        problem = "is not valid SMILES. Correct it, or delete the row. In training, dataset.invalid=drop leaves it out."
+        table.refuse(is_invalid, column, problem)
+    if is_invalid.any():
+        lines = listing(map(str, table.lines[is_invalid]))
+        note = f"Left out {counted(is_invalid.sum(), 'row')} without valid SMILES, at {table.unit} {lines}."
+        table = table.take(~is_invalid).with_note(note)
+    return table, [molecules[row] for row in np.flatnonzero(~is_invalid)]
 
 
 def _same_molecules(molecules: list[Molecule], atom_features: AtomFeatures) -> np.ndarray:

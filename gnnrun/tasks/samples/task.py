@@ -23,7 +23,7 @@ from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
 from gnnrun.tasks.samples.augmentation import Augmentation, with_own_edges
 from gnnrun.tasks.samples.preparation import SplitSamples
-from gnnrun.tasks.samples.references import Reference, reference_output
+from gnnrun.tasks.samples.references import Reference, reference_output, require_suitable
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
 MOST_KEPT_NODES = 500_000
@@ -52,6 +52,7 @@ class SampleTask(Task):
         self.head = predictor.make_head(self.shape)
         self.head.to(inputs.device).eval()  # In training mode, `graph` would draw a learned graph at random.
         self.augmentation = augmentation
+        require_suitable(reference, self.data)
         self.reference = reference
         self.objective = predictor.objective
         self.supervision = Supervision(self.objective, truth, self.parts, inputs.device)
