@@ -36,7 +36,9 @@ Names = Annotated[list[str], Text.NAMES]
 
 Normalization = Literal["none", "mean", "symmetric"]
 Aggregation = Literal["sum", "mean", "max", "min", "set", "janossy"]
-Skip = Literal["none", "residual", "initial", "concat"]
+FixedSkip = Literal["none", "residual", "initial", "concat"]
+"""The skip connections that have no weights of their own."""
+Skip = Literal[FixedSkip, "learned"]
 FeatureNorm = Literal["none", "batch", "layer", "pair"]
 Pooling = Literal["sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff"]
 

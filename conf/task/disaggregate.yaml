@@ -2,6 +2,8 @@
 # Each appliance's power, from a window of the main meter.
 task:
   _target_: gnnrun.tasks.sensors.disaggregate.DisaggregateTask
+  metric: auto # mae or rmse, or for one appliance mae/NAME, rmse/NAME or f1/NAME
+  loss: auto # mse, l1 or huber; auto: the error that is the metric
   on_above: null # in the data's units; null: from each appliance's training data
   meter: null # the main meter's column, or all; null finds it
   test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride

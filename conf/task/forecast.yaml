@@ -2,6 +2,8 @@
 # Every sensor, several steps ahead.
 task:
   _target_: gnnrun.tasks.sensors.forecast.ForecastTask
+  metric: auto # mae or rmse, or that of one step, as in mae/step_3
+  loss: auto # mse, l1 or huber; auto: the error that is the metric
   horizon: 12
   channel: 0
   scale: sensor # of each sensor's errors in training; or shared

@@ -2,6 +2,8 @@
 # Position, building and floor, from a WiFi scan.
 task:
   _target_: gnnrun.tasks.sensors.locate.LocateTask
+  metric: auto # position_error, median_error, floor_accuracy or building_accuracy
+  loss: auto # of the distance: mse, l1 or huber; auto: l1
   drop_nodes: 0.2
   batch_size: 128
   levels: 2 # of topk, sag and edge pooling

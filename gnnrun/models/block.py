@@ -15,7 +15,12 @@ from gnnrun.options import Skip
 
 
 class Block(nn.Module):
-    """X' = activation(norm(layer(dropout(X)))) + skip. A part that is None is left out.
+    """The steps below, of which each that is None is left out.
+
+        H  = dropout(X)
+        H  = layer(H) + learned_skip(H)
+        H  = output_dropout(activation(norm(H)))
+        X' = feed_forward(H + skip)
 
     The skip is X with `residual`, the input of the first block with `initial`, and otherwise nothing.
     """
@@ -25,16 +30,22 @@ class Block(nn.Module):
         layer: nn.Module,
         *,
         dropout: nn.Module | None = None,
+        learned_skip: nn.Module | None = None,
         norm: nn.Module | None = None,
         activation: Callable[[Tensor], Tensor] | None = None,
+        output_dropout: nn.Module | None = None,
         skip: Skip = "none",
+        feed_forward: nn.Module | None = None,
     ) -> None:
         super().__init__()
         self.dropout = dropout
         self.layer = layer
+        self.learned_skip = learned_skip
         self.norm = norm
         self.activation = activation
+        self.output_dropout = output_dropout
         self.skip = skip
+        self.feed_forward = feed_forward
 
     def forward(
         self, x: NodeFeatures, initial: NodeFeatures, graph: Graph, next_graph: Graph, num_chunks: int
@@ -46,15 +57,21 @@ class Block(nn.Module):
         """
         dropped = x if self.dropout is None else self.dropout(x)
         out = apply_in_chunks(self.layer, dropped, graph, num_chunks)
+        if self.learned_skip is not None:
+            out = out + self.learned_skip(dropped)
         out = keep_nodes_of(next_graph, out)
         if self.norm is not None:
             out = self.norm(out, next_graph)
         if self.activation is not None:
             out = self.activation(out)
+        if self.output_dropout is not None:
+            out = self.output_dropout(out)
         if self.skip == "residual":
             out = out + keep_nodes_of(next_graph, x.to_dense())
         elif self.skip == "initial":
             out = out + keep_nodes_of(next_graph, initial.to_dense())
+        if self.feed_forward is not None:
+            out = self.feed_forward(out, next_graph)
         return out
 
 
@@ -66,7 +83,7 @@ def fuse_relu_and_dropout(blocks: list[Block], dropout: Dropout) -> list[Block]:
     relu_dropout = partial(relu_and_dropout_, dropout)
     fused = []
     for block in blocks:
-        own_dropout = dropout if block is blocks[0] else None
+        own_dropout = block.dropout if block is blocks[0] else None
         activation = None if block is blocks[-1] else relu_dropout
         fused.append(Block(block.layer, dropout=own_dropout, norm=block.norm, activation=activation))
     return fused

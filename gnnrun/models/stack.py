@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, TypedDict
 
 import torch
 import torch.nn.functional as F
@@ -15,6 +15,7 @@ from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.layers.feed_forward import FeedForward
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear
@@ -30,6 +31,10 @@ ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "tanh": torch.tanh,
 }
 
+InputMap = Literal["auto", "linear"]
+DropoutAt = Literal["before", "after"]
+FeedForwardNorm = Literal["auto", "none", "batch", "layer"]
+
 MakeLayer = Callable[[int, int, bool], nn.Module]
 """Makes one layer from `in_channels`, `out_channels`, and whether that layer gives the encoder's output.
 
@@ -37,6 +42,17 @@ The layer is called as `layer(x, graph)`, and maps [num_nodes, in_channels] to [
 layer's `x` may be a `SparseMatrix`, which `sparse.Linear` accepts, and which `x.to_dense()` makes a tensor. So one of
 PyG's convolutions needs only a module around it that calls `conv(x.to_dense(), graph.edge_index)`.
 """
+
+
+class Wiring(TypedDict, total=False):
+    """The options of a `Stack` that no layer needs to know of, and that a model passes on as they are."""
+
+    input_map: InputMap
+    input_dropout: Rate | None
+    dropout_at: DropoutAt
+    feed_forward: bool
+    feed_forward_norm: FeedForwardNorm
+    linear_head: bool
 
 
 @dataclass(frozen=True)
@@ -76,6 +92,16 @@ class Stack(Encoder):
                    before the blocks, and `output_projection` after them.
         initial    The same, but each block adds the input of the first.
         concat     `output_projection` reads the embeddings of all blocks (jumping knowledge).
+        learned    A linear map of each layer's input is added to its output, before the norm. `output_projection`
+                   comes after the blocks.
+
+    The options of `Wiring` add the other parts of the tuned classic GNNs. `Block` has the order of all steps.
+
+        input_map=linear    Start with an `input_projection` whatever the skip, and without an activation.
+        input_dropout       The rate for the node features, in place of `dropout`.
+        dropout_at=after    Dropout follows each activation, and so spares the features and what a skip adds.
+        feed_forward        Each hidden block ends in a `FeedForward`. Its norm is `feature_norm` unless one is named.
+        linear_head         The user's way to ask for `linear_output`.
 
     A subclass passes `make_layer`, and says with the next three arguments what its layers need and allow. The
     keyword-only arguments are the user's options.
@@ -105,18 +131,30 @@ class Stack(Encoder):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        input_map: InputMap = "auto",
+        input_dropout: Rate | None = None,
+        dropout_at: DropoutAt = "before",
+        feed_forward: bool = False,
+        feed_forward_norm: FeedForwardNorm = "auto",
+        linear_head: bool = False,
     ) -> None:
         super().__init__()
         self.capabilities = Capabilities(reach=reach_with_norm(layers, feature_norm))
         self.needs_source_degrees = needs_source_degrees
         self.skip = skip
+        self.input_map = input_map
+        self.dropout_at = dropout_at
+        self.has_feed_forward = feed_forward
+        self.always_has_head = linear_output or skip != "none"
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)
+        shares_dropout = input_dropout is None and dropout_at == "before"
+        self.input_dropout = self.dropout if shares_dropout else Dropout(input_dropout or 0.0)
         in_place = activate_in_place and activation == "relu"
         self.activation = torch.relu_ if in_place else ACTIVATIONS[activation]
 
-        has_projection = skip in ("residual", "initial")
-        projects_output = linear_output or skip != "none"
+        has_projection = input_map == "linear" or skip in ("residual", "initial")
+        projects_output = linear_head or self.always_has_head
         self.widths = Widths(
             first_input=hidden if has_projection else in_channels,
             hidden=hidden,
@@ -124,8 +162,9 @@ class Stack(Encoder):
             num_layers=layers,
         )
         self.input_projection = Linear(in_channels, hidden) if has_projection else None
-        blocks = self._make_blocks(make_layer, feature_norm, projects_output)
-        if in_place and not projects_output:
+        inner_norm = feature_norm if feed_forward_norm == "auto" else feed_forward_norm
+        blocks = self._make_blocks(make_layer, feature_norm, inner_norm, projects_output)
+        if in_place and not projects_output and not feed_forward and dropout_at == "before":
             blocks = fuse_relu_and_dropout(blocks, self.dropout)
         self.blocks = nn.ModuleList(blocks)
         embedding_width = layers * hidden if skip == "concat" else hidden
@@ -146,29 +185,63 @@ class Stack(Encoder):
         return self.output_projection(pool(out, graph, "mean"))
 
     def unused_options(self) -> dict[str, str]:
+        unused = {}
+        if self.always_has_head:
+            unused["model.linear_head"] = "this model ends in a linear map either way"
+        if not self.has_feed_forward:
+            unused["model.feed_forward_norm"] = "it is for model.feed_forward=true"
+        if not self.dropout.rate:
+            unused["model.dropout_at"] = "dropout is 0"
         if self.output_projection is None and len(self.blocks) == 1:
-            options = ("hidden", "feature_norm", "model.activation")
-            return dict.fromkeys(options, "with layers=1 there is no hidden layer")
-        return {}
+            options = ["feature_norm", "model.activation", "model.feed_forward", "model.feed_forward_norm"]
+            if self.input_projection is None:
+                options.append("hidden")
+            if self.blocks[0].dropout is not self.dropout:
+                options.append("dropout")
+            unused |= dict.fromkeys(options, "with layers=1 there is no hidden layer")
+        return unused
 
-    def _make_blocks(self, make_layer: MakeLayer, feature_norm: FeatureNorm, projects_output: bool) -> list[Block]:
+    def _make_blocks(
+        self, make_layer: MakeLayer, feature_norm: FeatureNorm, inner_norm: FeatureNorm, projects_output: bool
+    ) -> list[Block]:
+        """`inner_norm` is that of the feed-forward blocks."""
         blocks = []
         for number, (in_channels, out_channels) in enumerate(self.widths.of_layers, 1):
             is_output = number == self.widths.num_layers and not projects_output
             layer = make_layer(in_channels, out_channels, is_output)
+            dropout = self._dropout_before(number)
             if is_output:
-                blocks.append(Block(layer, dropout=self.dropout))
-            else:
-                norm = None if feature_norm == "none" else make_norm(feature_norm, out_channels)
-                blocks.append(Block(layer, dropout=self.dropout, norm=norm, activation=self.activation, skip=self.skip))
+                blocks.append(Block(layer, dropout=dropout))
+                continue
+            feed_forward = None
+            if self.has_feed_forward:
+                feed_forward = FeedForward(out_channels, inner_norm, self.activation, self.dropout)
+            block = Block(
+                layer,
+                dropout=dropout,
+                learned_skip=Linear(in_channels, out_channels) if self.skip == "learned" else None,
+                norm=None if feature_norm == "none" else make_norm(feature_norm, out_channels),
+                activation=self.activation,
+                output_dropout=self.dropout if self.dropout_at == "after" else None,
+                skip=self.skip,
+                feed_forward=feed_forward,
+            )
+            blocks.append(block)
         return blocks
+
+    def _dropout_before(self, block_number: int) -> Dropout | None:
+        if block_number == 1 and self.input_projection is None:
+            return self.input_dropout
+        return self.dropout if self.dropout_at == "before" else None
 
     def _before_projection(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         """The input of the output projection (or the output, if there is none), and the embeddings after each block."""
         graph = self.drop_edge(graph)
         x = node_features(graph)
         if self.input_projection is not None:
-            x = self.activation(self.input_projection(self.dropout(x)))
+            x = self.input_projection(self.input_dropout(x))
+            if self.input_map == "auto":
+                x = self.activation(x)
 
         initial = x
         embeddings = []
@@ -182,6 +255,6 @@ class Stack(Encoder):
         out = embeddings[-1]
         if self.skip == "concat":
             out = torch.cat([keep_nodes_of(graph, embedding) for embedding in embeddings], 1)
-        if self.output_projection is not None:
+        if self.output_projection is not None and self.dropout_at == "before":
             out = self.dropout(out)
         return out, embeddings

@@ -9,7 +9,7 @@ import torch
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics
+from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better
 from gnnrun.tasks.task import Task, Validation
 from gnnrun.training.fit import Fit
 from gnnrun.training.trainer import Trainer
@@ -75,9 +75,8 @@ class Training(Fit):
         """Higher is better. The loss breaks ties in the score, and stands in where the score is undefined."""
         name = self.task.scoring.score if self.trainer.monitor == "score" else "loss"
         score = row[f"val/{name}"]
-        if math.isnan(score):
-            score = 0.0
-        return -score if name in LOWER_IS_BETTER else score, -row["val/loss"]
+        merit = -score if lower_is_better(name) else score
+        return -math.inf if math.isnan(merit) else merit, -row["val/loss"]
 
     def _is_out_of_patience(self) -> bool:
         patience = self.trainer.patience

@@ -7,6 +7,7 @@ from typing import Literal
 import torch
 from torch import nn
 
+from gnnrun.errors import InputError
 from gnnrun.options import Count, Natural, NonNegative, Positive
 from gnnrun.tasks.inputs import Sampling
 from gnnrun.training.adam import Adam, ParameterGroup
@@ -16,10 +17,13 @@ ONLY_FOR_TRAINING = (
     "lr",
     "weight_decay",
     "dropout",
+    "model.input_dropout",
+    "model.dropout_at",
     "drop_edge",
     "refit",
     "trainer.optimizer",
     "trainer.schedule",
+    "trainer.warmup",
     "trainer.patience",
     "trainer.monitor",
     "trainer.clip",
@@ -37,6 +41,8 @@ class Trainer:
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     schedule: Literal["constant", "cosine", "step"] = "constant"
     """`cosine` lowers the learning rate smoothly to zero, and `step` halves it after each quarter of the epochs."""
+    warmup: Natural = 0
+    """Over this many epochs the learning rate rises in equal steps to `lr`. The schedule has the epochs after them."""
     patience: Count | None = None
     """Training stops after this many epochs without a new best."""
     monitor: Literal["score", "loss"] = "score"
@@ -47,6 +53,13 @@ class Trainer:
     """`mixed` runs the forward pass of training in bfloat16, where torch finds that safe."""
     threads: Count | None = None
     """Without it, the size of the graph decides."""
+
+    def __post_init__(self) -> None:
+        if 0 < self.epochs < self.warmup:
+            raise InputError(
+                f"trainer.warmup={self.warmup} is more than epochs={self.epochs}, so the learning rate would never "
+                "reach lr. Lower trainer.warmup."
+            )
 
     @property
     def sampling(self) -> Sampling | None:
@@ -73,7 +86,9 @@ class Trainer:
 
     def rate(self, epochs_done: int) -> float:
         """The learning rate of the next epoch."""
-        progress = epochs_done / self.epochs
+        if epochs_done < self.warmup:
+            return self.lr * (epochs_done + 1) / self.warmup
+        progress = (epochs_done - self.warmup) / (self.epochs - self.warmup)
         match self.schedule:
             case "constant":
                 return self.lr

@@ -10,7 +10,7 @@ import torch
 from gnnrun.errors import TrainingError
 from gnnrun.runs.experiment import Experiment
 from gnnrun.system.interrupts import raise_if_interrupted
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER
+from gnnrun.tasks.objectives.metrics import lower_is_better
 from gnnrun.training.loop import Training
 
 CHECKS_PER_TRIAL = 20
@@ -24,7 +24,7 @@ class TrialScore(NamedTuple):
     @property
     def merit(self) -> float:
         """The value, turned so that higher is better."""
-        return -self.value if self.metric in LOWER_IS_BETTER else self.value
+        return -self.value if lower_is_better(self.metric) else self.value
 
 
 def train_and_score(

@@ -11,16 +11,19 @@ from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import PairHead
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, link_loss, on_device
-from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, of_ranks
+from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, of_ranks, rank_metrics
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.sampling import Batch, training_batches
 from gnnrun.tasks.task import Scoring, scored_parts
+
+HITS_AT = (10, 50)
 
 
 class PairScorer:
     """Training draws `negatives` new pairs for each link at each step. Those that score a part are drawn once."""
 
     scoring = Scoring(score="roc_auc", shown=("roc_auc", "average_precision"))
+    metrics = (*RANKING_METRICS, *rank_metrics(HITS_AT))
 
     def __init__(self, inputs: Inputs, data: LinkData, parts: Parts, head: PairHead, negatives: int) -> None:
         self.inputs = inputs
@@ -89,4 +92,4 @@ def ranking(positive: np.ndarray, negative: np.ndarray) -> Metrics:
 
     negative = np.sort(negative)
     num_beaten = (np.searchsorted(negative, positive, "left") + np.searchsorted(negative, positive, "right")) / 2
-    return areas | of_ranks(1 + len(negative) - num_beaten, (10, 50))
+    return areas | of_ranks(1 + len(negative) - num_beaten, HITS_AT)

@@ -23,6 +23,8 @@ class HeldOut(NamedTuple):
 
 class Scorer(Protocol):
     scoring: Scoring
+    metrics: tuple[str, ...]
+    """The names that `scores` gives, beside `loss`."""
 
     def batches(self, generator: torch.Generator) -> Iterable[Any]: ...
 

@@ -13,7 +13,7 @@ from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.links import TripleHead
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, on_device
-from gnnrun.tasks.objectives.metrics import Metrics, of_ranks
+from gnnrun.tasks.objectives.metrics import Metrics, of_ranks, rank_metrics
 from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, Answers, KnownTriples
 from gnnrun.tasks.task import Scoring
 
@@ -27,6 +27,7 @@ class TripleScorer:
     """A batch is some questions of the training part, in both directions."""
 
     scoring = Scoring(score="mrr", shown=("mrr", "hits_at_10"))
+    metrics = rank_metrics(HITS_AT)
 
     def __init__(self, inputs: Inputs, known: KnownTriples, parts: Parts, head: TripleHead) -> None:
         self.inputs = inputs

@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.tasks.objectives import numbers
-from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.objectives.losses import Loss, loss_for
+from gnnrun.tasks.objectives.metrics import Metrics, kind_of, led_by
 from gnnrun.tasks.objectives.objective import Objective, Outcome
 
 MOST_UNITS = 1e3
@@ -21,23 +22,29 @@ class ChangeState:
     unit: Tensor
     """[sensors]: the change that an output of 1 stands for."""
     horizon: int
+    score: str = "mae"
+    loss: Loss = "auto"
 
 
 class Changes(Objective):
     """Outputs and truth are [windows, sensors · horizon]. The trivial output, zero, repeats the last reading."""
 
     metrics = ("mae", "rmse")
-    score = "mae"
 
     def __init__(self, state: ChangeState) -> None:
         self.state = state
         self.horizon = state.horizon
         self.unit = state.unit.numpy().repeat(state.horizon)
         self.width = len(self.unit)
-        self.shown = ("mae",)
+        self.detail_metrics = tuple(
+            f"{metric}/step_{step}" for step in range(1, self.horizon + 1) for metric in self.metrics
+        )
+        self.score = state.score
+        self.shown = (self.score,)
         if self.horizon > 1:
+            kind = kind_of(self.score)
             steps = sorted({self.horizon // 4, self.horizon // 2, self.horizon} - {0})
-            self.shown += tuple(f"mae/step_{step}" for step in steps)
+            self.shown = led_by(self.score, (kind, *(f"{kind}/step_{step}" for step in steps)))
 
     def in_units(self, output: np.ndarray) -> np.ndarray:
         return output * self.unit
@@ -46,7 +53,7 @@ class Changes(Objective):
         return torch.from_numpy((truth / self.unit).clip(-MOST_UNITS, MOST_UNITS)).float()
 
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
-        return numbers.masked_error(output, targets, absolute=True)
+        return numbers.masked_error(output, targets, loss_for(self.state.loss, self.score))
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         """Every step counts the same, however many of its readings are blank."""

@@ -10,6 +10,7 @@ from gnnrun.errors import InputError
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
 from gnnrun.tasks.objectives.classes import SORTED_LAST, ContentKey, fit_classes
 from gnnrun.tasks.objectives.classification import Classification, ClassState
+from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.multilabel import Multilabel, MultilabelState
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, Objective, PositiveClass
 from gnnrun.tasks.objectives.position import Position, PositionState
@@ -29,7 +30,12 @@ def fit_labels(
     metric: Metric,
     class_weights: ClassWeights,
     positive: PositiveClass,
+    loss: Loss = "auto",
 ) -> ObjectiveState:
+    if loss != "auto" and (labels.classes is not None or labels.flags):
+        raise InputError(
+            f"task.loss={loss} needs a label that is a number. Classes train on cross-entropy. Leave it out."
+        )
     if labels.classes is not None:
         return fit_classes(labels, parts, metric, class_weights, positive, content_key)
     if positive not in (None, SORTED_LAST):
@@ -38,7 +44,7 @@ def fit_labels(
         return MultilabelState.fit(labels, parts, metric, class_weights)
     if class_weights != "none":
         raise InputError("task.class_weights needs classes, and the label is a number. Leave it out.")
-    return RegressionState.fit(labels, parts.train, metric)
+    return RegressionState.fit(labels, parts.train, metric, loss)
 
 
 def objective_for(state: ObjectiveState, device: torch.device) -> Objective:

@@ -1,10 +1,37 @@
 """Scores. They run every epoch, where scikit-learn's checks of its input would cost more than the training step."""
 
+from collections.abc import Sequence
+
 import numpy as np
+
+from gnnrun.errors import InputError, listing
 
 Metrics = dict[str, float]
 
-LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "conductance"})
+MOST_LISTED = 12
+LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "median_error", "conductance"})
+
+
+def kind_of(metric: str) -> str:
+    """`mae` of `mae/Kettle`, which is that metric for one target."""
+    return metric.partition("/")[0]
+
+
+def lower_is_better(metric: str) -> bool:
+    return kind_of(metric) in LOWER_IS_BETTER
+
+
+def require_reported(metric: str, reported: Sequence[str], subject: str = "these labels") -> None:
+    """Refuses a `task.metric` that is not among those that the task has for this data."""
+    if metric not in reported:
+        raise InputError(
+            f"task.metric={metric} does not suit {subject}. Choose from: {listing(reported, MOST_LISTED)}."
+        )
+
+
+def led_by(metric: str, shown: tuple[str, ...]) -> tuple[str, ...]:
+    """The metrics for a summary, with `metric` first."""
+    return tuple(dict.fromkeys((metric, *shown)))
 
 
 def prefixed(prefix: str, metrics: Metrics) -> Metrics:
@@ -52,10 +79,18 @@ def _by_threshold(is_positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarra
     return positives, np.bincount(level) - positives
 
 
+def rank_metrics(cut_offs: tuple[int, ...]) -> tuple[str, ...]:
+    """The names that `of_ranks` gives."""
+    return ("mrr", *(f"hits_at_{k}" for k in cut_offs))
+
+
 def of_ranks(ranks: np.ndarray, cut_offs: tuple[int, ...]) -> Metrics:
     """Ranks start at 1, and a tie counts as half a place."""
-    hits = {f"hits_at_{k}": float((ranks <= k).mean()) for k in cut_offs}
-    return {"mrr": float((1 / ranks).mean()), **hits}
+    means = [(1 / ranks).mean(), *((ranks <= k).mean() for k in cut_offs)]
+    return dict(zip(rank_metrics(cut_offs), map(float, means), strict=True))
+
+
+ERRORS = ("rmse", "mae")
 
 
 def error(metric: str, differences: np.ndarray) -> float:

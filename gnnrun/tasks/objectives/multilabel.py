@@ -28,11 +28,13 @@ class MultilabelState:
 
     @classmethod
     def fit(cls, labels: Labels, parts: Parts, metric: str, class_weights: ClassWeights) -> "MultilabelState":
-        score = "roc_auc" if metric == "auto" else metric
+        score = metric
+        if metric == "auto":
+            score = labels.metric if labels.metric in Multilabel.metrics else "roc_auc"
         train = numbers.training_values(labels, parts.train)
         val = labels.values[parts.val]
         has_both = (val == 0).any(0) & (val == 1).any(0)
-        if parts.holds_out and score != "accuracy" and not has_both.any():
+        if parts.holds_out and score in RANKING_METRICS and not has_both.any():
             raise InputError(
                 f"In the validation part no label has both a yes and a no, so its {score} is undefined and "
                 "cannot pick the best epoch. Put both in it, or add split=random."

@@ -11,7 +11,8 @@ from torch import Tensor
 from gnnrun.data.feature_states import UsersNames
 from gnnrun.data.records import Labels
 from gnnrun.errors import InputError, listing
-from gnnrun.tasks.objectives.metrics import Metrics, error
+from gnnrun.tasks.objectives.losses import NumberLoss, costs
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error
 from gnnrun.tasks.objectives.objective import Outcome
 
 MOST_DESCRIBED = 12
@@ -51,12 +52,18 @@ def training_values(labels: Labels, train: np.ndarray) -> np.ndarray:
     return values
 
 
-def masked_error(output: Tensor, targets: Tensor, absolute: bool) -> Tensor:
-    """The mean squared or absolute error, over the targets that are not NaN."""
+def masked_error(output: Tensor, targets: Tensor, loss: NumberLoss) -> Tensor:
+    """The mean cost of the errors, over the targets that are not NaN."""
     is_known = ~targets.isnan()
     difference = (output - targets.nan_to_num()) * is_known
-    errors = difference.abs() if absolute else difference.square()
-    return errors.sum() / is_known.sum()
+    return costs(loss, difference).sum() / is_known.sum()
+
+
+def metrics_by_target(names: list[str]) -> tuple[str, ...]:
+    """The names that `errors_by_target` gives."""
+    if len(names) == 1:
+        return ()
+    return tuple(f"{metric}/{name}" for name in names for metric in ERRORS)
 
 
 def errors_by_target(names: list[str], differences: np.ndarray) -> Metrics:
@@ -65,7 +72,7 @@ def errors_by_target(names: list[str], differences: np.ndarray) -> Metrics:
     return {
         f"{metric}/{name}": error(metric, differences[:, column])
         for column, name in enumerate(names)
-        for metric in ("rmse", "mae")
+        for metric in ERRORS
     }
 
 

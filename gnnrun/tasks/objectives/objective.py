@@ -12,7 +12,8 @@ from gnnrun.data.records import Labels, Parts
 from gnnrun.options import Text
 from gnnrun.tasks.objectives.metrics import Metrics
 
-Metric = Literal["auto", "accuracy", "macro_f1", "roc_auc", "average_precision", "mae", "rmse"]
+Metric = str
+"""`auto`, or any that the task reports. Which those are depends on the data."""
 ClassWeights = Literal["none", "balanced"]
 PositiveClass = Annotated[str | int | bool | None, Text.NAME]
 
@@ -39,6 +40,8 @@ class Objective(ABC):
     width: int
     metrics: tuple[str, ...]
     """The names that `measure` takes."""
+    detail_metrics: tuple[str, ...] = ()
+    """The names that `details` gives."""
     score: str
     """The metric that picks the best epoch."""
     shown: tuple[str, ...]
@@ -65,6 +68,12 @@ class Objective(ABC):
     def details(self, output: np.ndarray, truth: np.ndarray) -> Metrics:
         """Further scores for the end of a run, such as one for each target."""
         return {}
+
+    def value_of(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
+        """Any one of `metrics` and `detail_metrics`."""
+        if metric in self.metrics:
+            return self.measure(metric, output, truth)
+        return self.details(output, truth)[metric]
 
 
 class LabelObjective(Objective):

@@ -11,6 +11,8 @@ from torch import Tensor
 
 from gnnrun.data.records import Labels
 from gnnrun.tasks.objectives import numbers
+from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
+from gnnrun.tasks.objectives.metrics import led_by
 from gnnrun.tasks.objectives.objective import LabelObjective, Outcome, as_array
 
 PLACE_WEIGHT = 0.1
@@ -24,13 +26,19 @@ class PositionState:
     scale: numbers.Scale
     places: list[str]
     """`BUILDING/FLOOR`, the commonest first."""
+    score: str = "position_error"
+    loss: Loss = "auto"
 
     @classmethod
-    def fit(cls, labels: Labels, places: np.ndarray | None, train: np.ndarray) -> "PositionState":
+    def fit(
+        cls, labels: Labels, places: np.ndarray | None, train: np.ndarray, metric: str = "auto", loss: Loss = "auto"
+    ) -> "PositionState":
         scale = numbers.Scale.fit(labels, train)
         return cls(
             scale=replace(scale, unit=scale.unit.max().repeat(2)),  # One unit for both axes keeps distances true.
             places=[""] if places is None else pd.Series(places[train]).value_counts().index.tolist(),
+            score="position_error" if metric == "auto" else metric,
+            loss=loss,
         )
 
 
@@ -41,7 +49,6 @@ class Position(LabelObjective):
     """
 
     state: PositionState
-    score = "position_error"
 
     def __init__(self, state: PositionState) -> None:
         self.state = state
@@ -53,6 +60,8 @@ class Position(LabelObjective):
         if self.has_places:
             self.metrics += ("floor_accuracy", "building_accuracy")
             self.shown += ("floor_accuracy",)
+        self.score = state.score
+        self.shown = led_by(self.score, self.shown)
         self._building_of_place, self._buildings = pd.factorize(_buildings_of(self.places))
 
     def truth_with_places(self, labels: Labels, places: np.ndarray | None) -> np.ndarray:
@@ -68,8 +77,9 @@ class Position(LabelObjective):
 
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
         place_loss = F.cross_entropy(output[:, 2:], targets[:, PLACE].long(), ignore_index=-1, reduction="sum")
-        distance = (output[:, :2] - targets[:, :2]).norm(dim=1).mean()
-        return distance + PLACE_WEIGHT * (place_loss / len(output))
+        distances = (output[:, :2] - targets[:, :2]).norm(dim=1)
+        distance_loss = costs(loss_for(self.state.loss, self.score), distances).mean()
+        return distance_loss + PLACE_WEIGHT * (place_loss / len(output))
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         if metric == "floor_accuracy":

@@ -15,7 +15,8 @@ from torch import Tensor
 from gnnrun.data.records import Labels
 from gnnrun.errors import listing
 from gnnrun.tasks.objectives import numbers
-from gnnrun.tasks.objectives.metrics import Metrics, error
+from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error, led_by
 from gnnrun.tasks.objectives.objective import LabelObjective, Outcome, as_array
 
 ON_SHARE = 0.1
@@ -29,9 +30,13 @@ class PowerState:
     scale: numbers.Scale
     """Its centre is each appliance's standby power, and its unit the usual power when on."""
     on_above: Tensor
+    score: str = "mae"
+    loss: Loss = "auto"
 
     @classmethod
-    def fit(cls, labels: Labels, train: np.ndarray, on_above: float | None) -> "PowerState":
+    def fit(
+        cls, labels: Labels, train: np.ndarray, on_above: float | None, metric: str = "auto", loss: Loss = "auto"
+    ) -> "PowerState":
         power = numbers.training_values(labels, train)
         if on_above is None:
             thresholds = np.array([on_threshold(of_appliance) for of_appliance in power.T])
@@ -42,14 +47,14 @@ class PowerState:
         scale = numbers.Scale(
             names=list(labels.names), centre=torch.from_numpy(standby), unit=torch.from_numpy(running)
         )
-        return cls(scale=scale, on_above=torch.from_numpy(thresholds))
+        score = "mae" if metric == "auto" else metric
+        return cls(scale=scale, on_above=torch.from_numpy(thresholds), score=score, loss=loss)
 
 
 class Power(LabelObjective):
     """The outputs are a logit for each appliance's being on, and then each one's power when on."""
 
-    metrics = ("rmse", "mae")
-    score = "mae"
+    metrics = ERRORS
 
     def __init__(self, state: PowerState, device: torch.device) -> None:
         self.state = state
@@ -57,9 +62,12 @@ class Power(LabelObjective):
         self.names = state.scale.names
         self.width = 2 * len(self.names)
         self.on_above = state.on_above.numpy()
+        self.detail_metrics = (*numbers.metrics_by_target(self.names), *(f"f1/{name}" for name in self.names))
+        self.score = state.score
         self.shown = ("mae",)
         if len(self.names) > 1:
             self.shown += tuple(f"mae/{name}" for name in self.names[:MOST_SHOWN])
+        self.shown = led_by(self.score, self.shown)
         self._scaled_on_above = self.scale.scaled(self.on_above).to(device)
 
     def targets(self, truth: np.ndarray) -> Tensor:
@@ -70,7 +78,8 @@ class Power(LabelObjective):
         is_known = ~targets.isnan()
         is_on = targets > self._scaled_on_above
         switch_loss = F.binary_cross_entropy_with_logits(logit, is_on.to(logit.dtype), is_known.to(logit.dtype))
-        power_loss = ((power - targets.nan_to_num()).abs() * is_on).mean()
+        power_costs = costs(loss_for(self.state.loss, self.score), power - targets.nan_to_num())
+        power_loss = (power_costs * is_on).mean()
         return LOSS_WEIGHT * (switch_loss + power_loss)
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:

@@ -8,7 +8,8 @@ from torch import Tensor
 
 from gnnrun.data.records import Labels
 from gnnrun.tasks.objectives import numbers
-from gnnrun.tasks.objectives.metrics import Metrics, error
+from gnnrun.tasks.objectives.losses import Loss, loss_for
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error
 from gnnrun.tasks.objectives.objective import LabelObjective, Outcome, as_array
 
 
@@ -17,26 +18,28 @@ class RegressionState:
     kind: Literal["regression"] = "regression"
     scale: numbers.Scale
     score: str
+    loss: Loss = "auto"
 
     @classmethod
-    def fit(cls, labels: Labels, train: np.ndarray, metric: str) -> "RegressionState":
+    def fit(cls, labels: Labels, train: np.ndarray, metric: str, loss: Loss) -> "RegressionState":
         if metric == "auto":
             metric = "rmse" if labels.metric is None else labels.metric
-        return cls(scale=numbers.Scale.fit(labels, train), score=metric)
+        return cls(scale=numbers.Scale.fit(labels, train), score=metric, loss=loss)
 
 
 class Regression(LabelObjective):
-    """Trains on standardised targets, by the error that is its score, and reports in the data's units.
+    """Trains on standardised targets, by default on the error that is its score, and reports in the data's units.
 
     Blank targets are left out.
     """
 
-    metrics = ("rmse", "mae")
+    metrics = ERRORS
 
     def __init__(self, state: RegressionState) -> None:
         self.state = state
         self.scale = state.scale
         self.width = len(state.scale.names)
+        self.detail_metrics = numbers.metrics_by_target(state.scale.names)
         self.score = state.score
         self.shown = (state.score,)
 
@@ -44,7 +47,7 @@ class Regression(LabelObjective):
         return self.scale.scaled(truth)
 
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
-        return numbers.masked_error(output, targets, absolute=self.score == "mae")
+        return numbers.masked_error(output, targets, loss_for(self.state.loss, self.score))
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         return error(metric, self.scale.in_units(output) - truth)

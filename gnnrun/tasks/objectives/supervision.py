@@ -1,5 +1,6 @@
 """An objective together with a run's truth and split."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +9,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.records import Parts
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics, prefixed
+from gnnrun.errors import InputError
+from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better, prefixed, require_reported
 from gnnrun.tasks.objectives.objective import Objective, as_array
 
 
@@ -26,6 +28,18 @@ class Supervision:
     truth: Truth
     parts: Parts
     device: torch.device
+
+    def __post_init__(self) -> None:
+        objective = self.objective
+        require_reported(objective.score, (*objective.metrics, *objective.detail_metrics))
+        if objective.score in objective.detail_metrics and self.parts.holds_out:
+            with warnings.catch_warnings(action="ignore"):  # NumPy warns of the mean of nothing.
+                trivial = self._trivial_score(objective.score, "val")
+            if np.isnan(trivial):
+                raise InputError(
+                    f"The validation part has only blanks for task.metric={objective.score}, so that cannot pick the "
+                    "best epoch. Choose another metric, or change the split."
+                )
 
     def targets(self, items: np.ndarray) -> Tensor:
         return self.objective.targets(self.truth[items]).to(self.device)
@@ -54,12 +68,15 @@ class Supervision:
     def skill(self, part: str, score: float) -> float:
         """The first shown score, rescaled so that the trivial predictor has 0 and a perfect one 1."""
         metric = self.objective.shown[0]
-        trivial = self.objective.measure(metric, self._trivial_output(part), self.truth[self.parts[part]])
-        perfect = 0 if metric in LOWER_IS_BETTER else 1
+        trivial = self._trivial_score(metric, part)
+        perfect = 0 if lower_is_better(metric) else 1
         return np.nan if trivial == perfect else (score - trivial) / (perfect - trivial)
 
     def _measure(self, metrics: tuple[str, ...], output: np.ndarray, truth: np.ndarray) -> Metrics:
-        return {metric: self.objective.measure(metric, output, truth) for metric in metrics}
+        return {metric: self.objective.value_of(metric, output, truth) for metric in metrics}
+
+    def _trivial_score(self, metric: str, part: str) -> float:
+        return self.objective.value_of(metric, self._trivial_output(part), self.truth[self.parts[part]])
 
     def _trivial_output(self, part: str) -> np.ndarray:
         return np.broadcast_to(self.objective.trivial_output(), (len(self.parts[part]), self.objective.width))

@@ -10,6 +10,8 @@ from gnnrun.graphs.batching.windows import Cut
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.options import Count, Name, Natural, NonNegative, Pooling, Positive, Rate, Share
 from gnnrun.tasks.inputs import Inputs, require_labels
+from gnnrun.tasks.objectives.losses import Loss
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.power import Power, PowerState
 from gnnrun.tasks.predictors.samples.power import PowerPredictor
 from gnnrun.tasks.samples.augmentation import Augmentation
@@ -32,6 +34,8 @@ class DisaggregateTask(SampleTask):
         self,
         inputs: Inputs,
         *,
+        metric: Metric = "auto",
+        loss: Loss = "auto",
         on_above: Positive | None = None,
         meter: Name | list[str] | None = None,
         test_stride: Count | None = 1,
@@ -52,7 +56,7 @@ class DisaggregateTask(SampleTask):
         labels = require_labels(prepared.samples.labels, series)
         state = inputs.fitted.objective
         if state is None:
-            state = PowerState.fit(labels, prepared.split.parts.train, on_above)
+            state = PowerState.fit(labels, prepared.split.parts.train, on_above, metric, loss)
         predictor = self.predictor_class(
             preprocessor=as_form(prepared.preprocessor, SeriesPreprocessor),
             objective=Power(as_form(state, PowerState), inputs.device),

@@ -16,6 +16,8 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.options import Count, Natural, NonNegative
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
+from gnnrun.tasks.objectives.losses import Loss
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.samples.forecast import ForecastPredictor
 from gnnrun.tasks.predictors.samples.future import Future
 from gnnrun.tasks.samples.augmentation import Augmentation
@@ -28,7 +30,7 @@ STILL = 1e-6
 
 
 class ForecastTask(SampleTask):
-    """Forecasts one `channel`, counted from 0, and trains on the absolute error.
+    """Forecasts one `channel`, counted from 0, and by default trains on the absolute error.
 
     With `scale=sensor`, each sensor's error counts relative to its usual change; with `shared`, in the data's units.
     """
@@ -39,6 +41,8 @@ class ForecastTask(SampleTask):
         self,
         inputs: Inputs,
         *,
+        metric: Metric = "auto",
+        loss: Loss = "auto",
         horizon: Count = 12,
         channel: Natural = 0,
         scale: Literal["sensor", "shared"] = "sensor",
@@ -59,7 +63,8 @@ class ForecastTask(SampleTask):
                 unit = _usual_changes(future, prepared.split.parts.train)
             else:
                 unit = _shared_deviation(future.values[samples.windows.training_rows])
-            state = ChangeState(unit=torch.from_numpy(unit), horizon=horizon)
+            score = "mae" if metric == "auto" else metric
+            state = ChangeState(unit=torch.from_numpy(unit), horizon=horizon, score=score, loss=loss)
         predictor = self.predictor_class(
             preprocessor=as_form(prepared.preprocessor, SeriesPreprocessor),
             objective=Changes(as_form(state, ChangeState)),

@@ -5,6 +5,8 @@ from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.inputs import Inputs, require_labels
+from gnnrun.tasks.objectives.losses import Loss
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.position import Position, PositionState
 from gnnrun.tasks.predictors.samples.predictor import PositionPredictor
 from gnnrun.tasks.samples.augmentation import Augmentation
@@ -20,6 +22,8 @@ class LocateTask(SampleTask):
         self,
         inputs: Inputs,
         *,
+        metric: Metric = "auto",
+        loss: Loss = "auto",
         pooling: Pooling = "mean",
         levels: Count = 2,
         ratio: Share = 0.5,
@@ -38,7 +42,7 @@ class LocateTask(SampleTask):
         prepared = split_wifi_scans(inputs, scans)
         state = inputs.fitted.objective
         if state is None:
-            state = PositionState.fit(labels, scans.places, prepared.split.parts.train)
+            state = PositionState.fit(labels, scans.places, prepared.split.parts.train, metric, loss)
         objective = Position(as_form(state, PositionState))
         predictor = self.predictor_class(
             preprocessor=prepared.preprocessor,

@@ -4,7 +4,7 @@ import numpy as np
 
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.tasks.objectives.classification import Classification
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics
+from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better
 from gnnrun.tasks.objectives.objective import LabelObjective
 from gnnrun.tasks.objectives.supervision import Supervision
 
@@ -32,9 +32,9 @@ def fit_probe(embeddings: np.ndarray, supervision: Supervision) -> np.ndarray:
 
     val = supervision.parts.val
     scores = [
-        objective.measure(objective.score, _apply(probe, embeddings[val]), supervision.truth[val]) for probe in probes
+        objective.value_of(objective.score, _apply(probe, embeddings[val]), supervision.truth[val]) for probe in probes
     ]
-    best = min if objective.score in LOWER_IS_BETTER else max
+    best = min if lower_is_better(objective.score) else max
     return probes[best(range(len(probes)), key=scores.__getitem__)]
 
 

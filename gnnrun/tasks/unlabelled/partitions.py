@@ -11,6 +11,8 @@ from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.tasks.objectives.metrics import Metrics
 
 MOST_FOR_SILHOUETTE = 5000
+AGREEMENTS = ("nmi", "ari")
+"""The metrics that need classes."""
 
 
 def partition_quality(matrix: sparse.csr_array, clusters: np.ndarray) -> Metrics:

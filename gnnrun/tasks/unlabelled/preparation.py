@@ -16,7 +16,7 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
 from gnnrun.tasks import leaks
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
-from gnnrun.tasks.objectives.objective import LabelObjective, PositiveClass
+from gnnrun.tasks.objectives.objective import LabelObjective, Metric, PositiveClass
 from gnnrun.tasks.predictors.network import require_links
 from gnnrun.tasks.predictors.unlabelled.items import (
     Embeddable,
@@ -53,7 +53,9 @@ class Unlabelled:
         }
 
 
-def prepare_unlabelled(inputs: Inputs, batch_size: int, hold_out: HoldOut, positive: PositiveClass) -> Unlabelled:
+def prepare_unlabelled(
+    inputs: Inputs, batch_size: int, hold_out: HoldOut, positive: PositiveClass, metric: Metric = "auto"
+) -> Unlabelled:
     """With `hold_out=links` the split is of links, as `task=link` makes it, and the encoder sees its training part."""
     record = as_network_or_collection(inputs.record)
     if hold_out == "links":
@@ -65,7 +67,7 @@ def prepare_unlabelled(inputs: Inputs, batch_size: int, hold_out: HoldOut, posit
     if record.labels is None or prepared.split is None:
         return prepared
     objective = fit_objective(
-        inputs, record.labels, prepared.split.parts, prepared.items.content_key, positive=positive
+        inputs, record.labels, prepared.split.parts, prepared.items.content_key, metric, positive=positive
     )
     return replace(prepared, objective=objective)
 

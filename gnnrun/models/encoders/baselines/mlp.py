@@ -1,6 +1,7 @@
 """An MLP of each node's own features: the baseline that shows what the edges add."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from torch import Tensor, nn
 
@@ -8,7 +9,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.layers.norm import reach_with_norm
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 
@@ -39,6 +40,7 @@ class MLP(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         if drop_edge:
             raise InputError("drop_edge has no effect on model=mlp, which reads no edges. Leave it out.")
@@ -57,5 +59,6 @@ class MLP(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.capabilities = replace(self.capabilities, reads_edges=False, reach=reach_with_norm(0, feature_norm))

@@ -11,7 +11,7 @@ from gnnrun.models.encoder import Capabilities, Encoding
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.operator import propagation
-from gnnrun.options import FeatureNorm, Normalization, Skip
+from gnnrun.options import FeatureNorm, FixedSkip, Normalization
 
 
 class Diffusion(nn.Module):
@@ -31,7 +31,7 @@ class Diffusion(nn.Module):
         alpha: float,
         self_loops: bool,
         normalization: Normalization,
-        skip: Skip,
+        skip: FixedSkip,
         feature_norm: FeatureNorm,
         dropout: float = 0.0,
         updates: Sequence[nn.Module] = (),

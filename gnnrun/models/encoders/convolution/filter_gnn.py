@@ -1,7 +1,7 @@
 """A GNN of graph filters (Gama et al. 2020, "Stability Properties of Graph Neural Networks")."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import pandas as pd
 import torch
@@ -12,7 +12,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoding
 from gnnrun.models.layers.conv.filter_bank import FilterBank
 from gnnrun.models.layers.conv.shift import Shift, first_spectrum, spectral_norms
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, NonNegative, Normalization, Rate, Skip, Width
 
 Taps = Annotated[int, Field(ge=1, le=100)]
@@ -48,6 +48,7 @@ class FilterGNN(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         shift_operator = Shift(shift == "laplacian", self_loops, normalization, scaled)
 
@@ -66,6 +67,7 @@ class FilterGNN(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.taps = taps
         self.shift = shift_operator
@@ -100,12 +102,13 @@ class FilterGNN(Stack):
         return self.lipschitz * torch.stack(steepest).sum()
 
     def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options()
         if self.taps == 1:
             options = ("model.shift", "model.scaled", "model.lipschitz", "self_loops", "normalization", "drop_edge")
-            return dict.fromkeys(options, "one tap never shifts")
+            return unused | dict.fromkeys(options, "one tap never shifts")
         if self.shift.laplacian and self.shift.normalization == "none":
-            return {"self_loops": "a self-loop cancels in D − A"}
-        return {}
+            return unused | {"self_loops": "a self-loop cancels in D − A"}
+        return unused
 
     def tables(self, graph: Graph) -> dict[str, pd.DataFrame]:
         """The responses of each layer's strongest filters, and the spectrum if the graph is small enough."""

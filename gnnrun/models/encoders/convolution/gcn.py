@@ -1,9 +1,10 @@
 """GCN (Kipf and Welling 2017, "Semi-Supervised Classification with Graph Convolutional Networks")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from gnnrun.models.layers.conv.gcn_layer import GCNLayer
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -24,6 +25,7 @@ class GCN(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         def make_layer(in_channels: int, out_channels: int, is_output: bool) -> GCNLayer:
             return GCNLayer(in_channels, out_channels, self_loops, normalization)
@@ -40,5 +42,6 @@ class GCN(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none")

@@ -12,7 +12,7 @@ from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import Linear
-from gnnrun.options import Depth, FeatureNorm, NonNegative, Normalization, Positive, Rate, Skip, Unit, Width
+from gnnrun.options import Depth, FeatureNorm, FixedSkip, NonNegative, Normalization, Positive, Rate, Unit, Width
 
 
 class IdentityMapping(nn.Module):
@@ -47,7 +47,7 @@ class GCNII(Encoder):
         layers: Depth = 2,
         self_loops: bool = True,
         normalization: Normalization = "symmetric",
-        skip: Skip = "none",
+        skip: FixedSkip = "none",
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
     ) -> None:

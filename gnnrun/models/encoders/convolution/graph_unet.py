@@ -17,7 +17,7 @@ from gnnrun.models.layers.norm import make_norm
 from gnnrun.models.layers.top_k import top_nodes
 from gnnrun.models.layers.two_hops import expected_edges, two_hop_subgraph
 from gnnrun.models.numbering import membership
-from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Share, Skip, Width
+from gnnrun.options import Depth, FeatureNorm, FixedSkip, Normalization, Rate, Share, Width
 from gnnrun.system.memory import require_memory
 
 MOST_NODES = 20_000
@@ -62,7 +62,7 @@ class GraphUNet(Encoder):
         ratio: Share = 0.5,
         self_loops: bool = True,
         normalization: Normalization = "symmetric",
-        skip: Skip = "residual",
+        skip: FixedSkip = "residual",
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
     ) -> None:

@@ -12,7 +12,7 @@ from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import Linear
-from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip
+from gnnrun.options import Depth, FeatureNorm, FixedSkip, Normalization, Rate
 
 
 class SGC(Encoder):
@@ -27,7 +27,7 @@ class SGC(Encoder):
         layers: Depth = 2,
         self_loops: bool = True,
         normalization: Normalization = "symmetric",
-        skip: Skip = "none",
+        skip: FixedSkip = "none",
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
     ) -> None:

@@ -1,9 +1,10 @@
 """The basic GNN: a node's own embedding plus a fixed sum of its neighbours', each through its own weights."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from gnnrun.models.layers.conv.simple_layer import SimpleLayer
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -24,6 +25,7 @@ class Simple(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         def make_layer(in_channels: int, out_channels: int, is_output: bool) -> SimpleLayer:
             return SimpleLayer(in_channels, out_channels, self_loops, normalization)
@@ -40,5 +42,6 @@ class Simple(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none")

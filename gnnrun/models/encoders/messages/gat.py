@@ -1,10 +1,11 @@
 """GAT (Veličković et al. 2018, "Graph Attention Networks")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from gnnrun.models.layers.conv.attention import AttentionOptions
 from gnnrun.models.layers.conv.gat_layer import MESSAGE_COPIES, GATLayer
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 
@@ -28,6 +29,7 @@ class GAT(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         options = AttentionOptions(heads, output_heads, attention_dropout, self_loops)
 
@@ -45,6 +47,7 @@ class GAT(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.options = options
         width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)

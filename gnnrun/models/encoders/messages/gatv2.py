@@ -1,6 +1,7 @@
 """GATv2 (Brody et al. 2022, "How Attentive are Graph Attention Networks?")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
 from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.sparse import NodeFeatures, glorot_linear
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 MESSAGE_COPIES = 6
@@ -71,6 +72,7 @@ class GATv2(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         options = AttentionOptions(heads, output_heads, attention_dropout, self_loops)
 
@@ -88,6 +90,7 @@ class GATv2(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.options = options
         width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)

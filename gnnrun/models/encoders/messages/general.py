@@ -1,7 +1,7 @@
 """A layer whose message, aggregation and update are each chosen by an option, for comparing designs."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Unpack
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 Message = Literal["linear", "mlp"]
@@ -73,6 +73,7 @@ class General(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
 
@@ -91,6 +92,7 @@ class General(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.neighbourhood = neighbourhood
         self.has_mlp = message == "mlp" or update == "concat"

@@ -1,6 +1,7 @@
 """GIN (Xu et al. 2019, "How Powerful are Graph Neural Networks?")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import torch
 import torch.nn.functional as F
@@ -10,7 +11,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -85,6 +86,7 @@ class GIN(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
 
@@ -105,6 +107,7 @@ class GIN(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.neighbourhood = neighbourhood
         message_width = hidden

@@ -1,6 +1,7 @@
 """MPNN (Gilmer et al. 2017, "Neural Message Passing for Quantum Chemistry"), with MLPs for message and update."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -10,7 +11,7 @@ from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -65,6 +66,7 @@ class MPNN(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
 
@@ -83,6 +85,7 @@ class MPNN(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.neighbourhood = neighbourhood
         floats_in_message = 5 * hidden + neighbourhood.floats_per_own_message(hidden)

@@ -4,6 +4,7 @@ Qi et al. 2017, "PointNet++: Deep Hierarchical Feature Learning on Point Sets in
 """
 
 from dataclasses import replace
+from typing import Unpack
 
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -60,6 +61,7 @@ class PointNet(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         if not dimensions:
             raise InputError("model=pointnet needs node positions. Name their columns with dataset.coordinates=x,y,z.")
@@ -80,6 +82,7 @@ class PointNet(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.neighbourhood = neighbourhood
         floats_in_message = 3 * self.widths.typical + neighbourhood.floats_per_own_message(self.widths.typical)

@@ -1,6 +1,7 @@
 """GraphSAGE (Hamilton et al. 2017, "Inductive Representation Learning on Large Graphs")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from torch import Tensor, nn
 
@@ -8,7 +9,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.sparse import Linear, NodeFeatures
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
 
@@ -46,6 +47,7 @@ class SAGE(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
 
@@ -65,6 +67,7 @@ class SAGE(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.neighbourhood = neighbourhood
         message_width = self.widths.mean_output

@@ -1,6 +1,7 @@
 """R-GCN (Schlichtkrull et al. 2018, "Modeling Relational Data with Graph Convolutional Networks")."""
 
 from dataclasses import replace
+from typing import Unpack
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +11,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.operator import edge_weights
 from gnnrun.models.sparse import Linear, NodeFeatures, Pattern, SparseMatrix
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 
@@ -74,6 +75,7 @@ class RGCN(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         if not relations:
             raise InputError(f"model=rgcn {NEEDS_TYPES}")
@@ -92,6 +94,7 @@ class RGCN(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.capabilities = replace(
             self.capabilities, needs_degrees=True, floats_per_node=2 * relations * self.widths.typical

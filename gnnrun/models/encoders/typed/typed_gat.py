@@ -1,12 +1,13 @@
 """Graph attention that knows the types of edges and nodes."""
 
 from dataclasses import replace
+from typing import Unpack
 
 from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.layers.conv.attention import AttentionOptions
 from gnnrun.models.layers.conv.gat_layer import MESSAGE_COPIES, GATLayer
-from gnnrun.models.stack import Activation, Stack
+from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
 
@@ -35,6 +36,7 @@ class TypedGAT(Stack):
         feature_norm: FeatureNorm = "none",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
     ) -> None:
         if not relations and not node_types:
             raise InputError(f"model=typed_gat {NEEDS_TYPES}")
@@ -55,6 +57,7 @@ class TypedGAT(Stack):
             feature_norm=feature_norm,
             drop_edge=drop_edge,
             activation=activation,
+            **wiring,
         )
         self.options = options
         width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)
