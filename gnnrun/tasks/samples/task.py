@@ -72,6 +72,10 @@ class SampleTask(Task):
     def graph(self) -> Graph:
         return self.head.prepare(self._example)
 
+    def training_graphs(self) -> Iterable[Graph]:
+        for samples in in_batches(self.parts.train, self.predictor.batch_size):
+            yield self.head.prepare(self._batch(samples))
+
     def batches(self, generator: torch.Generator) -> Iterable[np.ndarray]:
         return shuffled_batches(self.parts.train, self.predictor.batch_size, generator)
 
