@@ -1,6 +1,7 @@
 """Putting the parts of a run together: read, split, fit, build the graphs, and make the model."""
 
 import json
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -122,10 +123,14 @@ def _encoder_for(task: Task, components: Components, config: Config) -> tuple[En
         raise InputError(not_taken("hidden", components))
     layers = 1 if config.layers is None else config.layers
     require_room_to_train(task, None, layers)  # Roughly, before the weights are allocated.
+    if "degree_histogram" in model.parameters:  # Counting them takes a pass over the training part.
+        task.shape = replace(task.shape, degree_histogram=task.training_degrees())
     encoder: Encoder = model.build(out_channels=task.predictor.out_channels, **task.shape.encoder_facts())
     need = require_room_to_train(task, encoder, layers)
 
     can_sample = task.capabilities.samples_neighbours and encoder.capabilities.reach is not None
+    if task.inputs.sampling is not None and encoder.capabilities.why_no_reach:
+        raise InputError(f"trainer=sampled cannot be used. {encoder.capabilities.why_no_reach} Use trainer=full.")
     if task.inputs.sampling is not None and not can_sample:
         raise InputError(
             "trainer=sampled is for node and link tasks, with a model whose reach is limited: no "
