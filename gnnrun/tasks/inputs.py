@@ -10,12 +10,13 @@ import torch
 from gnnrun.data.feature_states import as_form
 from gnnrun.data.records import Labels, Network, Parts, Record
 from gnnrun.data.splits.split import Split
-from gnnrun.errors import InputError, listing
+from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
 from gnnrun.tasks.objectives.classes import ContentKey
 from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for
+from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
 
 
@@ -82,17 +83,14 @@ def fit_objective(
     metric: Metric = "auto",
     class_weights: ClassWeights = "none",
     positive: PositiveClass = None,
+    loss: Loss = "auto",
 ) -> LabelObjective:
     """The objective that suits the labels, unless an earlier run has fitted one."""
     state = inputs.fitted.objective
     if state is None:
-        state = fit_labels(labels, parts, content_key, metric, class_weights, positive)
+        state = fit_labels(labels, parts, content_key, metric, class_weights, positive, loss)
     objective = objective_for(state, inputs.device)
     assert isinstance(objective, LabelObjective)
-    if objective.score not in objective.metrics:
-        raise InputError(
-            f"task.metric={objective.score} does not suit these labels. Choose from: {listing(objective.metrics)}."
-        )
     return objective
 
 
