@@ -31,6 +31,8 @@ class Capabilities:
     """How many numbers one layer keeps for each edge, for the estimate of memory."""
     floats_per_node: int = 0
     """How many numbers one layer keeps for each node, beyond the few embeddings that any layer keeps."""
+    floats_around_layer: int = 0
+    """How many more numbers a `Stack` keeps for each node around one layer, as in a feed-forward block."""
     transductive: str = ""
     """If it cannot embed nodes that it was not trained on, the message that says why."""
     reach: int | None = None

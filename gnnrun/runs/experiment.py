@@ -101,7 +101,7 @@ class Experiment:
         if task.split is None or not task.split.was_drawn:
             unused["split_seed"] = "the split is not drawn at random"
         if self.config.freeze:
-            unused |= dict.fromkeys(("dropout", "drop_edge"), "the encoder is frozen")
+            unused |= dict.fromkeys(("dropout", "model.input_dropout", "drop_edge"), "the encoder is frozen")
         if not task.graph.num_edges:
             need_edges = ("drop_edge", "aggregation", "normalization", "trainer.fanout")
             unused |= dict.fromkeys(need_edges, "the graph has no edges")

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import torch
@@ -16,7 +16,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Model
 from gnnrun.tasks.exposure import Exposure
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.objectives.metrics import LOWER_IS_BETTER, Metrics
+from gnnrun.tasks.objectives.metrics import Metrics, led_by, lower_is_better, require_reported
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor
 
 
@@ -35,7 +35,14 @@ class Scoring:
 
     @property
     def lower_is_better(self) -> bool:
-        return self.shown[0] in LOWER_IS_BETTER
+        return lower_is_better(self.shown[0])
+
+    def with_metric(self, metric: str, reported: Sequence[str], subject: str) -> "Scoring":
+        """Unless `metric` is `auto`, it picks the best epoch and comes first. It must be one of `reported`."""
+        if metric == "auto":
+            return self
+        require_reported(metric, reported, subject)
+        return replace(self, score=metric, shown=led_by(metric, self.shown))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,17 @@ from gnnrun.store.spelling import GROUPS
 
 
 def foreign_targets(config: Config) -> list[str]:
-    """The `_target_`s that name code from outside gnnrun."""
+    """The `_target_`s that name code from outside gnnrun, and `model.conv` if it does."""
     targets = [str(config.section(group).target) for group in GROUPS]
-    return [target for target in targets if not _is_gnnruns_own(target)]
+    foreign = [target for target in targets if not _is_gnnruns_own(target)]
+    conv = own_conv(config)
+    return foreign if conv is None else [*foreign, conv]
+
+
+def own_conv(config: Config) -> str | None:
+    """`model.conv` if it is MODULE.CLASS. Any other value is only ever looked up in the list of PyG's layers."""
+    conv = config.model.options.get("conv")
+    return conv if config.model.is_built_in and isinstance(conv, str) and "." in conv else None
 
 
 def require_trust(config: Config, trust: bool) -> None:

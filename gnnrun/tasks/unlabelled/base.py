@@ -3,6 +3,7 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHas
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.supervision import Supervision
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
@@ -33,14 +35,22 @@ class UnlabelledTask(Task):
     """Trains on every node of a network, or every graph of a collection. A subclass writes `loss_on`.
 
     The best epoch is the one with the lowest loss on one fixed draw of the task's randomness. Labels, if there are
-    any, only score a linear probe afterwards.
+    any, only score a linear probe afterwards. With a `metric`, the probe is fitted after every epoch, and that metric
+    on the validation part picks the best.
     """
 
     predictor: EmbeddingPredictor
     data: Embeddable
     head: EmbeddingHead
 
-    def __init__(self, inputs: Inputs, prepared: Unlabelled, predictor: EmbeddingPredictor, reads_edges: bool) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        prepared: Unlabelled,
+        predictor: EmbeddingPredictor,
+        reads_edges: bool,
+        metric: Metric = "auto",
+    ) -> None:
         items = prepared.items
         super().__init__(inputs, predictor, items, prepared.split, prepared.label_copies)
         self.head = predictor.make_head(self.shape)
@@ -58,6 +68,10 @@ class UnlabelledTask(Task):
         if objective is not None and items.labels is not None:
             self.supervision = Supervision(objective, objective.truth(items.labels), self.parts, inputs.device)
             self.scoring = Scoring(score="loss", shown=objective.shown, references=("raw", "untrained"))
+            if metric != "auto":  # The objective was fitted with it, and so shows it first.
+                self.scoring = replace(self.scoring, score=objective.score)
+        else:
+            self.scoring = self.scoring.with_metric(metric, ("loss",), "a run that scores no labels")
         self._untrained_scores: Metrics = {}
 
     @property
@@ -84,6 +98,10 @@ class UnlabelledTask(Task):
 
     def validate(self, encoder: Encoder) -> Validation:
         metrics = {"val/loss": self._fixed_loss(encoder, draw=0)}
+        if self.scoring.score != "loss":
+            self.after_training(encoder)
+            key = f"val/{self.scoring.score}"
+            metrics[key] = self.evaluate(encoder, ["val"])[key]
         return Validation(metrics, encoder(self.training_graph).layers[-1], self.training_graph)
 
     def embeddings(self, encoder: Encoder) -> Tensor:
@@ -122,11 +140,12 @@ class UnlabelledTask(Task):
         return self.predictor.predict(self.model_with(encoder), self.data, parts)
 
     def exposure(self) -> Exposure:
-        """Labels reach only the linear probe, and not the encoder."""
+        """Labels reach only the linear probe, and not the encoder, unless they pick its best epoch."""
         if isinstance(self.data, EmbeddableGraphs):
             if self.supervision is None:
                 return Exposure({}, {}, {})
-            return of_samples(self.data.samples, self.parts)._replace(seen={})
+            exposure = of_samples(self.data.samples, self.parts)
+            return exposure if self._labels_pick_the_epoch() else exposure._replace(seen={})
 
         assert isinstance(self.data, EmbeddableNodes)
         network = self.data.nodes.network
@@ -135,6 +154,8 @@ class UnlabelledTask(Task):
         if self.supervision is None:
             return Exposure(seen, seen, {})
         used = seen | hashes.of_labels(np.concatenate([self.parts.train, self.parts.val]), MOST_SEEN)
+        if self._labels_pick_the_epoch():
+            seen = used
         return Exposure(seen, used, hashes.of_labels(self.parts.test, MOST_HELD_OUT))
 
     def headline(self) -> str:
@@ -160,6 +181,9 @@ class UnlabelledTask(Task):
         if self.split is None:
             unused |= dict.fromkeys(SPLIT_OPTIONS, "there are no labels to split")
         return unused
+
+    def _labels_pick_the_epoch(self) -> bool:
+        return self.scoring.score != "loss"
 
     def _split_sizes(self) -> str:
         return "no labels" if self.split is None else split_sizes(self.parts)
