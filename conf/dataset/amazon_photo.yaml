@@ -7,3 +7,4 @@ dataset:
   _target_: gnnrun.datasets.public.networks.Amazon
   name: Photo
   scaling: none # none, rows or standard
+  split: null # or tunedgnn, with split=public: the split of Luo et al. 2024

@@ -1,5 +1,5 @@
 # @package _global_
-# Your own arrays, under PyG's names.
+# Your own arrays, under PyG's names or those of the heterophily benchmarks.
 dataset:
   _target_: gnnrun.datasets.own.arrays.UserArrays
   path: null

@@ -10,6 +10,7 @@ from gnnrun.inference.saved_model import SavedRun
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.fingerprints import fingerprint_now
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files, named_files
 from gnnrun.tasks.inputs import Fitted
@@ -101,7 +102,7 @@ def _reads_the_same(saved: SavedRun, config: Config, assembler: Assembler) -> bo
     """Files that no longer serve for training, say because their labels are gone, may still serve as new data."""
     load_components(config, assembler.code)  # Code that cannot be loaded is no sign that the data is gone.
     try:
-        return assembler.record(config).fingerprint == saved.result.data_fingerprint
+        return fingerprint_now(config, assembler) == saved.result.data_fingerprint
     except InputError as error:
         trained_on = saved.result.data_files
         changed = _changed_files(config, trained_on)

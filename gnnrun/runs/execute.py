@@ -14,6 +14,7 @@ from gnnrun.reports.plots.run import draw_run
 from gnnrun.runs.checkpoints import Checkpoints, discard_refit_checkpoint, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.fingerprints import fingerprint_in
 from gnnrun.runs.life_cycle import new_result, supervise
 from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL
 from gnnrun.runs.probing.by_name import run_probe
@@ -87,7 +88,7 @@ def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Score
 
 def _assemble(run: RunFolder, result: Result, context: RunContext) -> Experiment:
     experiment = context.assembler.take(result.config)
-    if experiment.record.fingerprint != result.data_fingerprint:
+    if fingerprint_in(experiment) != result.data_fingerprint:
         raise InputError("The data changed after the sweep began.")
     record_setup(experiment, result)
     if experiment.warnings:

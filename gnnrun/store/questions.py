@@ -7,6 +7,7 @@ importing their classes, which may be a stranger's.
 
 import contextlib
 import hashlib
+import json
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ WHICH_LINKS = ("source", "target", "bipartite", "source_type", "target_type", "e
 WHICH_TARGET = ("item", "horizon", "channel", "candidates", "test_stride")
 """Task options that pick the target."""
 GRAPH_FILES = ("edges", "distances", "positions")
+FINGERPRINTED_SPLITS = (".FromFile", ".ByScaffold")
+"""What these follow, a file or the order of the rows, is part of a run's fingerprint."""
 EDGE_TASKS = ("gnnrun.tasks.links.link.", "gnnrun.tasks.edge.")
 
 
@@ -33,6 +36,15 @@ def question(config: Config) -> dict[str, Any]:
     options.update(data_options(config))
     options.update(target_options(config))
     return options
+
+
+def data_source(config: Config) -> str:
+    """Equal for configs that must give the same fingerprint, for as long as no file changes."""
+    split = config.split
+    of_the_split = None
+    if split.target.endswith(FINGERPRINTED_SPLITS):
+        of_the_split = [split.target, *(split.options.get(key) for key in ("path", "id", "column"))]
+    return json.dumps([config.dataset.to_plain(), of_the_split], sort_keys=True)
 
 
 def named_files(config: Config) -> dict[str, Path]:

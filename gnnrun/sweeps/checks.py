@@ -9,6 +9,7 @@ from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.fingerprints import fingerprint_in
 from gnnrun.runs.memory import Budget, Need
 from gnnrun.runs.probing.by_name import check_probes
 from gnnrun.runs.refit import check_refit
@@ -35,7 +36,7 @@ class _Findings(NamedTuple):
 
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
-        return cls(experiment.num_folds, experiment.record.fingerprint, experiment.need, experiment.unused_options())
+        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, experiment.unused_options())
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
+from gnnrun.runs.fingerprints import fingerprint_now
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import Planned, RunFolder, SweepFolder
@@ -87,7 +88,7 @@ def read_plan(folder: RunFolder | SweepFolder) -> StoredPlan:
 
 def _on_the_same_data(planned: Planned, assembler: Assembler) -> Planned:
     """Refuses a run whose data has changed. One that has lost its fingerprint starts again on the data as it is."""
-    fingerprint = assembler.record(planned.job.config).fingerprint
+    fingerprint = fingerprint_now(planned.job.config, assembler)
     if not planned.fingerprint:
         (planned.run.path / "checkpoint.pt").unlink(missing_ok=True)  # It may be from other data.
     elif fingerprint != planned.fingerprint:

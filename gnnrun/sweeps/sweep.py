@@ -12,6 +12,7 @@ from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import RunFolder, SweepFolder
 from gnnrun.store.job import Job
+from gnnrun.store.questions import data_source
 from gnnrun.store.records import JobRecord
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import waves
@@ -69,7 +70,8 @@ def changes_since(repeated: JobRecord | None, checked: list[Checked], code: User
     """Why jobs that repeat a run may not give its result, though their options are the same."""
     if repeated is None:
         return []
-    fingerprints = {item.fingerprint for item in checked if item.job.config.dataset == repeated.config.dataset}
+    source = data_source(repeated.config)
+    fingerprints = {item.fingerprint for item in checked if data_source(item.job.config) == source}
     if repeated.data_fingerprint and fingerprints - {repeated.data_fingerprint}:
         return ["The data has changed since the run that this repeats, so its scores may differ.", *code.differences()]
     return code.differences()

@@ -32,11 +32,11 @@ ROOT_MARKS = {
 """The runner's own options, which are in no component's signature."""
 
 _BUILT_IN = {
-    PATH: {"dataset": "data_dir path nodes edges graphs positions distances"},
+    PATH: {"dataset": "data_dir path nodes edges graphs positions distances", "split": "path"},
     Mark(Text.NAME): {
         "dataset": "id split node_type source target weight source_type target_type edge_type edge_label edge_split "
         "graph_id time subject sensor value user item rating smiles head relation tail",
-        "split": "test_from",
+        "split": "test_from id column",
         "task": "positive item",
     },
     Mark(Text.NAME, takes_list=True): {"dataset": "label", "task": "meter"},

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import Parts
+from gnnrun.data.records import Collection, Parts, Record
 from gnnrun.data.splits.split import Items, Split, SplitResult
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Share
@@ -28,6 +28,9 @@ class ByScaffold(Split):
 
     def places_each_item(self, items: Items) -> bool:
         return True
+
+    def further_evidence(self, record: Record) -> object:
+        return record.file_order if isinstance(record, Collection) else None
 
     def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
         if items.molecules is None:

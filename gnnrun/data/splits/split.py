@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.molecules import Molecules
-from gnnrun.data.records import PARTS, Labels, Parts
+from gnnrun.data.records import PARTS, Labels, Parts, Record
 from gnnrun.data.repeats import joined
 from gnnrun.data.sensors import Timeline
 from gnnrun.errors import InputError, counted
@@ -116,6 +116,10 @@ class Split(ABC):
     def places_each_item(self, items: Items) -> bool:
         """Whether it decides each item's part by itself. If not, it is handed one item of each group."""
         return False
+
+    def further_evidence(self, record: Record) -> object:
+        """Whatever decides the parts besides the options and the record's content. It joins the run's fingerprint."""
+        return None
 
     def __call__(self, items: Items) -> SplitResult:
         if self.repeats == "apart":

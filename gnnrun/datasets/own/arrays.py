@@ -1,4 +1,4 @@
-"""`dataset=npz`: one graph as the user's own arrays, under PyG's names."""
+"""`dataset=npz`: one graph as the user's own arrays, under PyG's names or those of the heterophily benchmarks."""
 
 import zipfile
 from collections.abc import Mapping
@@ -20,6 +20,13 @@ Arrays = Mapping[str, Any]
 MASK_KEYS = ("train_mask", "val_mask", "test_mask")
 NODE_KEYS = ("x", "y", "ids", *MASK_KEYS)
 EDGE_KEYS = ("edge_index", "edge_weight")
+BENCHMARK_KEYS = {
+    "node_features": "x",
+    "node_labels": "y",
+    "edges": "edge_index",
+    **{f"{key}s": key for key in MASK_KEYS},
+}
+"""PyG's name for each array in the files of Platonov et al. (2023)."""
 COPIES_WHILE_READING = 4
 
 
@@ -62,7 +69,9 @@ class UserArrays(Dataset):
 
 
 def read_arrays(spec: ArraySpec) -> Network:
-    name, arrays = _load(spec.source)
+    name, arrays = load_arrays(spec.source)
+    has_pygs_names = "x" in arrays or "edge_index" in arrays
+    arrays = _upright_masks(arrays if has_pygs_names else _under_pygs_names(arrays))
     num_nodes = _count_nodes(arrays, name)
     network = Network(
         ids=_ids(arrays, num_nodes, name),
@@ -86,7 +95,7 @@ def read_arrays(spec: ArraySpec) -> Network:
     return replace(network, links=links, notes=tuple(notes))
 
 
-def _load(source: str | Path | Arrays) -> tuple[str, Arrays]:
+def load_arrays(source: str | Path | Arrays) -> tuple[str, Arrays]:
     """What messages call the source, and its arrays."""
     if not isinstance(source, str | Path):
         return "the mapping", {key: np.asarray(values) for key, values in source.items()}
@@ -98,6 +107,24 @@ def _load(source: str | Path | Arrays) -> tuple[str, Arrays]:
             return Path(source).name, dict(file)
     except (OSError, ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {source} ({error}). Save arrays of numbers or text with numpy.savez.") from error
+
+
+def with_a_row_each(mask: np.ndarray, count: int) -> np.ndarray:
+    """Masks for several splits are kept as [count, splits] by some, and as [splits, count] by others."""
+    return mask.T if mask.ndim == 2 and len(mask) != count and mask.shape[1] == count else mask
+
+
+def _under_pygs_names(arrays: Arrays) -> Arrays:
+    """An array keeps its name if the file also has one under PyG's."""
+    renamed = {key: name for key, name in BENCHMARK_KEYS.items() if name not in arrays}
+    return {renamed.get(key, key): values for key, values in arrays.items()}
+
+
+def _upright_masks(arrays: Arrays) -> Arrays:
+    counts = [len(arrays[key]) for key in ("x", "y", "ids") if key in arrays and arrays[key].ndim > 0]
+    if not counts:
+        return arrays
+    return {key: with_a_row_each(values, counts[0]) if key in MASK_KEYS else values for key, values in arrays.items()}
 
 
 def _count_nodes(arrays: Arrays, name: str) -> int:

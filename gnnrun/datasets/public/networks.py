@@ -5,22 +5,25 @@ PyG and scikit-learn take seconds to import, so each class imports them only whe
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
 from gnnrun.data.records import Dataset, Labels, Network, numbered
-from gnnrun.datasets.download.fetching import Source
+from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.pyg.graphs import network_from_pyg
 from gnnrun.datasets.pyg.loading import load_published
 from gnnrun.datasets.pyg.typed_graphs import network_from_typed
-from gnnrun.options import FilePath
+from gnnrun.datasets.split_files.lists import read_lists
+from gnnrun.options import FilePath, Text
 
 IMDB_FILES = ("adjM.npz", "features_0.npz", "features_1.npz", "features_2.npz", "labels.npy", "train_val_test_idx.npz")
 WEBKB_GRAPH_FILES = ("out1_node_feature_label.txt", "out1_graph_edges.txt")
 WEBKB_NUM_SPLITS = 10
+TUNEDGNN_URL = "https://raw.githubusercontent.com/LUOyk1999/tunedGNN/23f9604/medium_graph/data/"
+TUNEDGNN_FILES = {"Photo": "amazon-photo_split.npz", "Computers": "amazon-computer_split.npz"}
 DARKEST_PIXEL = 16
 
 
@@ -91,10 +94,14 @@ class Heterophilous(Dataset):
 
 @dataclass(frozen=True, kw_only=True)
 class Amazon(Dataset):
-    """Products that are often bought together, with the words of their reviews. It has no split of its own."""
+    """Products that are often bought together, with the words of their reviews. It has no split of its own.
+
+    `split=tunedgnn` gives it the one of Luo et al. (2024), with 60% of the nodes for training.
+    """
 
     name: Literal["Photo", "Computers"]
     scaling: Scaling = "none"
+    split: Annotated[Literal["tunedgnn"], Text.NAME] | None = None
     data_dir: FilePath
 
     def table_reader(self) -> Dataset:
@@ -106,7 +113,13 @@ class Amazon(Dataset):
         folder = Path(self.data_dir, "Amazon", self.name, "raw")
         source = Source(f"{datasets.Amazon.url.rstrip('/')}/", [f"amazon_electronics_{self.name.lower()}.npz"])
         (data,) = load_published(datasets.Amazon, folder, [source], name=self.name)
-        return network_from_pyg(data, self.scaling, "accuracy")
+        network = network_from_pyg(data, self.scaling, "accuracy")
+        if self.split is None:
+            return network
+        path = Path(self.data_dir, "tunedgnn-splits", TUNEDGNN_FILES[self.name])
+        fetch(path.parent, [Source(TUNEDGNN_URL, [path.name])])
+        splits, _ = read_lists(path, network.ids, np.arange(len(network)))
+        return replace(network, splits=splits)
 
 
 class Digits(Dataset):

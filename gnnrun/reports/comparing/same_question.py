@@ -4,13 +4,13 @@
 as it was read, and a hash of each file. Runs of format 1 have no hashes, and go by their paths and fingerprints.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.errors import listing
-from gnnrun.store.questions import data_options, named_files, question, question_files, target_options
+from gnnrun.store.questions import data_options, data_source, named_files, question, question_files, target_options
 from gnnrun.store.result import Result
 from gnnrun.store.spelling import spell
 
@@ -74,8 +74,7 @@ def _groups_whose_data_changed(results: list[Result], groups: list[Hashable]) ->
     """If the very same options gave different data, a file changed between the runs."""
     fingerprints = defaultdict(set)
     for group, result in zip(groups, results, strict=True):
-        options = json.dumps(result.config.dataset.to_plain(), sort_keys=True)
-        fingerprints[group, options].add(result.data_fingerprint)
+        fingerprints[group, data_source(result.config)].add(result.data_fingerprint)
     return {group for (group, _), found in fingerprints.items() if len(found) > 1}
 
 
@@ -115,6 +114,8 @@ def _changed_files(results: list[Result]) -> list[str]:
     """The names of the files that changed between runs with the same options, as far as their hashes tell."""
     config = results[0].config
     files = named_files(config)
+    if config.split.options.get("path"):
+        files["split.path"] = Path(config.split.options["path"])
     if not files:
         return [config.dataset.choice]
     changed = []

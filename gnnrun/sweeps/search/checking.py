@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gnnrun.errors import InputError, counted
 from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.fingerprints import fingerprint_in
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
@@ -41,7 +42,7 @@ def checked_record(request: SearchRequest, assembler: Assembler, workers: int, r
         has_other_folds |= experiment.num_folds > 1
         for single in each_fold(base, experiment.num_folds):
             bases.append(single)
-            fingerprints.append(experiment.record.fingerprint)
+            fingerprints.append(fingerprint_in(experiment))
     each = request.each
     if FOLD not in each and any(FOLD in base.swept for base in bases):
         each = (*each, FOLD)

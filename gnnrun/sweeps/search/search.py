@@ -11,6 +11,7 @@ from gnnrun.reports.plots.search import draw_search
 from gnnrun.reports.search import SearchSummary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
+from gnnrun.runs.fingerprints import fingerprint_now
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.files import write_csv
@@ -61,7 +62,7 @@ def reopen_search(folder: SearchFolder, trust: bool, workers: int) -> Search:
     configs = [job.config for job in bases + extremes]  # The space can name classes too.
     assembler = Assembler(code=UserCode.stored(folder.path, record.code, configs, trust))
     budget = Budget()
-    if [assembler.record(base.config).fingerprint for base in bases] != record.fingerprints:
+    if [fingerprint_now(base.config, assembler) for base in bases] != record.fingerprints:
         raise InputError("The data has changed since this search began. Restore it, or start a new search.")
     at_once = min(workers, record.trials * len(log.cells))
     require_room_for_workers(extremes * at_once, assembler, budget, at_once)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gnnrun.errors import TrainingError, counted
 from gnnrun.runs.context import RunContext
+from gnnrun.runs.fingerprints import fingerprint_now
 from gnnrun.store.folders import SweepFolder
 from gnnrun.store.job import Job
 from gnnrun.store.spelling import spell
@@ -26,7 +27,7 @@ def plan_winners(trials: Trials, context: RunContext) -> SweepFolder:
         context.reporter.note(f"Best of {num_trials}, with {best.metric} {best.score:.4f}: {spell(best.point)}")
 
     jobs = [job for of_one_cell in reruns for job in of_one_cell]
-    folder, plan = lay_out([(job, context.assembler.record(job.config).fingerprint) for job in jobs])
+    folder, plan = lay_out([(job, fingerprint_now(job.config, context.assembler)) for job in jobs])
     sweep = SweepFolder(folder.path)
     # The search names the sweep before it is written, so that a stop between the two leaves no stray sweep.
     log.folder.write_winner(sweep.path)

@@ -9,14 +9,16 @@ import sample_files
 import yaml
 from helpers import CONFIGS, assemble, edit, same
 
-from gnnrun.data.records import Parts
+from gnnrun.data.molecules import Molecules
+from gnnrun.data.records import Parts, numbered
 from gnnrun.data.splits.split import Items
 
 FOR_RECORDINGS = ("subject", "time")
+OPTIONS = {"file": {"path": "split.npz"}, "planetoid": {"val": 50, "test": 100}}
 
 
 def split_called(name):
-    options = yaml.safe_load(CONFIGS.choices("split")[name].read_text())
+    options = yaml.safe_load(CONFIGS.choices("split")[name].read_text()) | OPTIONS.get(name, {})
     return pkgutil.resolve_name(options.pop("_target_"))(seed=3, **options)
 
 
@@ -24,7 +26,9 @@ def labelled_items(count):
     """Their own split has no validation part, so that even `split=public` draws."""
     pool = np.arange(count)
     given = Parts(pool[:-30], pool[:0], pool[-30:])
-    return Items(pool=pool, classes=pool % 2, given=(given,))
+    np.savez("split.npz", train=np.arange(300), test=np.arange(300, 400))
+    rings = Molecules(np.array([f"C1C{'C' * (1 + item % 20)}1" for item in pool]))
+    return Items(pool=pool, classes=pool % 2, given=(given,), ids=numbered(count), molecules=rings)
 
 
 def rows_of_a_recording(count):

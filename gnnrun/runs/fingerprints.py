@@ -1,0 +1,26 @@
+"""The fingerprint that a run saves, by which it later knows whether its data and split are still the same."""
+
+from gnnrun.data.fingerprint import fingerprint_of
+from gnnrun.data.records import Record
+from gnnrun.data.splits.split import Split
+from gnnrun.runs.assembly import Assembler
+from gnnrun.runs.components import Component
+from gnnrun.runs.experiment import Experiment
+from gnnrun.store.config import Config
+from gnnrun.store.user_code.code import UserCode
+
+
+def fingerprint_now(config: Config, assembler: Assembler) -> str:
+    """Of the files that `config` names, as they are today."""
+    return _with_split(assembler.record(config), config, assembler.code)
+
+
+def fingerprint_in(experiment: Experiment) -> str:
+    return _with_split(experiment.record, experiment.config, experiment.code)
+
+
+def _with_split(record: Record, config: Config, code: UserCode) -> str:
+    """The record's own, unless more than its content decides the parts."""
+    split: Split = Component(config, "split", code).build(seed=config.seed)
+    evidence = split.further_evidence(record)
+    return record.fingerprint if evidence is None else fingerprint_of((record.fingerprint, evidence))
