@@ -4,6 +4,6 @@ model:
   _target_: gnnrun.models.encoders.named.dmpnn.DMPNN
   activation: relu
 layers: 3
-hidden: 300
-dropout: 0.0
+hidden: 64
+dropout: 0.5
 drop_edge: 0.0

@@ -30,17 +30,21 @@ EXPECTED = {
     filter_gnn       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     flat_mlp         whole    whole    whole    ok       whole    ok       ok       ok       ok       ok
     gat              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gated_gcn        ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gatv2            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gcn              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gcnii            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     general          ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gin              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gine             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gps              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     graph_conv_lstm  steps    steps    steps    steps    steps    ok       ok       steps    steps    steps
     graph_unet       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     linear           signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
     mlp              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     mpnn             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     node2vec         ok       walks    ok       walks    ok       network  walks    network  network  network
+    pna              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     pointnet         pos      pos      pos      ok       pos      pos      pos      pos      pos      pos
     rgcn             types    types    ok       types    ok       types    types    types    types    types
     sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -106,17 +110,21 @@ EXPECTED_IN_MIXED_PRECISION = """
     filter_gnn       ok       ok       ok       ok
     flat_mlp         whole    whole    whole    whole
     gat              ok       ok       ok       ok
+    gated_gcn        ok       ok       ok       ok
     gatv2            ok       ok       ok       ok
     gcn              ok       ok       ok       ok
     gcnii            ok       ok       ok       ok
     general          ok       ok       ok       ok
     gin              ok       ok       ok       ok
+    gine             ok       ok       ok       ok
+    gps              ok       ok       ok       ok
     graph_conv_lstm  steps    steps    steps    steps
     graph_unet       ok       ok       ok       ok
     linear           signals  signals  signals  signals
     mlp              ok       ok       ok       ok
     mpnn             ok       ok       ok       ok
     node2vec         walks    walks    walks    walks
+    pna              ok       ok       ok       ok
     pointnet         pos      pos      pos      pos
     rgcn             ok       ok       ok       ok
     sage             ok       ok       ok       ok

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
+from gnnrun.models.encoders.named.room import require_room
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
@@ -15,11 +16,9 @@ from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear, Pattern, SparseMatrix
 from gnnrun.models.stack import ACTIVATIONS, Activation
 from gnnrun.options import Depth, Rate, Width
-from gnnrun.system.memory import require_memory
 
 ROWS_AN_EDGE = 5
 """How many states' worth of numbers one round holds for each edge at its peak."""
-BYTES_A_FLOAT = 4
 
 
 class Flow(NamedTuple):
@@ -64,7 +63,7 @@ class DMPNN(Encoder):
         out_channels: int,
         edge_channels: int = 0,
         layers: Depth = 3,
-        hidden: Width = 300,
+        hidden: Width = 64,
         dropout: Rate = 0.0,
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
@@ -93,8 +92,8 @@ class DMPNN(Encoder):
 
     def conflicts(self, graph: Graph) -> list[str]:
         """A stack evaluates a large graph in chunks. Here all states are held at once, even with `trainer=sampled`."""
-        size = BYTES_A_FLOAT * graph.num_edges * self.capabilities.floats_per_edge
-        require_memory(size, "model=dmpnn, with a state for each edge,", "Lower hidden, or use model=gine.")
+        num_floats = graph.num_edges * self.capabilities.floats_per_edge
+        require_room(num_floats, graph, "model=dmpnn, with a state for each edge,", "Lower hidden, or use model=gine.")
         return []
 
     def _embeddings(self, graph: Graph) -> list[Tensor]:

@@ -1,0 +1,76 @@
+"""GINE (Hu et al. 2020, "Strategies for Pre-training Graph Neural Networks"): GIN that reads the edges' features."""
+
+from dataclasses import replace
+from typing import Unpack
+
+from torch import nn
+
+from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.layers.mlp import two_layers
+from gnnrun.models.stack import Activation, Stack, Wiring
+from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
+
+ROWS_AN_EDGE = 4
+"""The source's row, the edge's, their sum and the message."""
+
+
+def gine_conv(
+    in_channels: int, hidden: int, out_channels: int, edge_channels: int, learn_epsilon: bool = False
+) -> nn.Module:
+    """x'_i = MLP((1 + ε) x_i + Σ_j ReLU(x_j + W e_ji + b)): [num_nodes, in_channels] -> [num_nodes, out_channels].
+
+    Where the edges have no features, the message is x_j itself, which is plain GIN.
+    """
+    from torch_geometric.nn import GINConv, GINEConv  # PyG takes seconds to import.
+
+    mlp = two_layers(in_channels, hidden, out_channels)
+    if not edge_channels:
+        return GINConv(mlp, train_eps=learn_epsilon)
+    return GINEConv(mlp, train_eps=learn_epsilon, edge_dim=edge_channels)
+
+
+class GINE(Stack):
+    """A stack of `gine_conv`s, whose MLPs are `hidden` wide."""
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        edge_channels: int = 0,
+        learn_epsilon: bool = False,
+        layers: Depth = 3,
+        hidden: Width = 64,
+        dropout: Rate = 0.0,
+        skip: Skip = "residual",
+        feature_norm: FeatureNorm = "batch",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
+    ) -> None:
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PyGLayer:
+            return PyGLayer(gine_conv(in_channels, hidden, out_channels, edge_channels, learn_epsilon))
+
+        super().__init__(
+            make_layer,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+            **wiring,
+        )
+        self.capabilities = replace(
+            self.capabilities,
+            floats_per_edge=(ROWS_AN_EDGE if edge_channels else 1) * self.widths.mean_input,
+            floats_per_node=2 * self.widths.mean_input + hidden,
+        )
+
+    def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options()
+        unused.pop("hidden", None)  # Even a single layer has an MLP of that width.
+        return unused

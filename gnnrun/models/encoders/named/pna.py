@@ -1,0 +1,94 @@
+"""PNA (Corso et al. 2020, "Principal Neighbourhood Aggregation for Graph Nets")."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal, Unpack
+
+import torch
+from pydantic import Field
+
+from gnnrun.errors import InputError
+from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.stack import Activation, Stack, Wiring
+from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
+
+Aggregator = Literal["sum", "mean", "min", "max", "var", "std"]
+Scaler = Literal["identity", "amplification", "attenuation", "linear", "inverse_linear"]
+Aggregators = Annotated[Sequence[Aggregator], Field(min_length=1)]
+Scalers = Annotated[Sequence[Scaler], Field(min_length=1)]
+
+ROWS_AN_EDGE = 12
+"""Both ends' rows and the edge's, their concatenation, the message, and what the aggregators keep of it."""
+ALL_OF_DEGREE_ONE = (0, 1)
+"""The histogram that stands in where training has no edges, since the scalers divide by the mean degree."""
+
+
+class PNA(Stack):
+    """A stack of PyG's `PNAConv`, and then a linear map. A layer is [num_nodes, in_channels] -> [num_nodes, hidden]:
+
+        m_ji = M(x_i ‖ x_j ‖ E(e_ji))
+        x'_i = U(x_i ‖ s(d_i) · aggregate_j(m_ji), for each scaler s and each aggregator)
+
+    E, M and U are linear, and d is the in-degree. `amplification` is log(d + 1) / δ and `attenuation` its inverse, with
+    δ the mean of log(d + 1) in training. Each of the `towers` does all this for its own share of the channels.
+    """
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        degree_histogram: tuple[int, ...],
+        edge_channels: int = 0,
+        aggregators: Aggregators = ("mean", "min", "max", "std"),
+        scalers: Scalers = ("identity", "amplification", "attenuation"),
+        towers: Count = 1,
+        layers: Depth = 3,
+        hidden: Width = 64,
+        dropout: Rate = 0.0,
+        skip: Skip = "residual",
+        feature_norm: FeatureNorm = "batch",
+        drop_edge: Rate = 0.0,
+        activation: Activation = "relu",
+        **wiring: Unpack[Wiring],
+    ) -> None:
+        from torch_geometric.nn import PNAConv  # PyG takes seconds to import.
+
+        if hidden % towers:
+            raise InputError(f"hidden={hidden} is shared among model.towers={towers}. Make it a multiple of {towers}.")
+        has_edges = any(degree_histogram[1:])
+        degrees = torch.tensor(degree_histogram if has_edges else ALL_OF_DEGREE_ONE)
+
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PyGLayer:
+            conv = PNAConv(
+                in_channels,
+                out_channels,
+                aggregators=list(aggregators),
+                scalers=list(scalers),
+                deg=degrees,
+                edge_dim=edge_channels or None,
+                towers=towers,
+                divide_input=in_channels == hidden,  # Raw features go whole to each tower.
+            )
+            return PyGLayer(conv)
+
+        super().__init__(
+            make_layer,
+            linear_output=True,
+            in_channels=in_channels,
+            out_channels=out_channels,
+            layers=layers,
+            hidden=hidden,
+            dropout=dropout,
+            skip=skip,
+            feature_norm=feature_norm,
+            drop_edge=drop_edge,
+            activation=activation,
+            **wiring,
+        )
+        num_aggregates = len(aggregators) * len(scalers)
+        self.capabilities = replace(
+            self.capabilities,
+            floats_per_edge=ROWS_AN_EDGE * self.widths.mean_input,
+            floats_per_node=3 * num_aggregates * self.widths.mean_input,
+        )
