@@ -4,6 +4,7 @@ defaults:
   - trainer: full
   - model: gcn
   - graph: given
+  - transform: none
   - split: auto
   - task: node
   - dataset: digits

@@ -17,6 +17,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Network, numbered
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.collection import GraphSamples
+from gnnrun.graphs.transforms.pipeline import Transformed
 from gnnrun.runs.assembly import Assembler
 from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.predictors.state import PredictorState
@@ -131,7 +132,9 @@ def batch_of(union, sizes, members):
     """A batch of some of the graphs that lie end to end in `union`."""
     network = Network(ids=numbered(union.num_nodes))
     collection = Collection(ids=numbered(len(sizes)), network=network, sizes=np.array(sizes))
-    return GraphSamples(collection, union, feature_names=[], notes=[]).batch(np.array(members))
+    return GraphSamples(collection, Transformed.of(union, collection.sizes), feature_names=[], notes=[]).batch(
+        np.array(members)
+    )
 
 
 def same(first, second):

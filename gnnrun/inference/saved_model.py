@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.records import Record
 from gnnrun.errors import InputError
+from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.model import Model, Shape
 from gnnrun.runs.assembly import require_suitable
 from gnnrun.runs.components import load_components
@@ -94,7 +95,9 @@ class SavedModel:
         self._task_class: type[Task] = self._components["task"].source
         self._threads = self._components["trainer"].build().threads
         builder = self._components["graph"].build()
-        self.predictor = trained.fitted.restore(self._task_class.predictor_class, builder, choose_device(device))
+        pipeline = Pipeline(self._components["transform"].build())
+        predictor_class = self._task_class.predictor_class
+        self.predictor = trained.fitted.restore(predictor_class, builder, choose_device(device), pipeline)
         self._last_built: tuple[Shape, Model] | None = None
 
     def model_for(self, data: Any, record: Record) -> Model:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import torch
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.records import Network, Record
+from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.sensors import Series
 from gnnrun.data.splits.all_for_training import AllForTraining
 from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
+from gnnrun.graphs.transforms.outcomes import Outcomes
+from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.components import Component, Components, load_components, not_taken
 from gnnrun.runs.experiment import Experiment
@@ -29,11 +31,12 @@ DEFAULT_WIDTH = 64
 
 
 class Reading(NamedTuple):
-    """A record, the options that it was read with, and a hash of each file that they name."""
+    """A record, the options that it was read with, a hash of each file that they name, and what transforms made."""
 
     key: str
     record: Record
     data_files: dict[str, str]
+    outcomes: Outcomes
 
 
 class Assembler:
@@ -81,6 +84,7 @@ class Assembler:
         inputs = Inputs(
             record=reading.record,
             builder=builder,
+            pipeline=_pipeline_for(reading, components["transform"]),
             split=split,
             device=device,
             width=DEFAULT_WIDTH if config.hidden is None else config.hidden,
@@ -113,8 +117,19 @@ class Assembler:
         if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
             data_files = hash_files(dataset.config)
-            self.last = Reading(key, dataset.read(predicting=False), data_files)
+            self.last = Reading(key, dataset.read(predicting=False), data_files, Outcomes())
         return self.last
+
+
+def _pipeline_for(reading: Reading, transform: Component) -> Pipeline:
+    key = json.dumps(transform.config.transform.to_plain(), sort_keys=True)
+    pipeline = Pipeline(transform.build(), key, reading.outcomes)
+    if pipeline.has_steps and not isinstance(reading.record, Network | Collection):
+        raise InputError(
+            f"{transform.label} is for a network or a collection of graphs, and not for sensor data or ratings. "
+            "Use transform=none."
+        )
+    return pipeline
 
 
 def _encoder_for(task: Task, components: Components, config: Config) -> tuple[Encoder, Need]:

@@ -9,6 +9,7 @@ from gnnrun.data.splits.split import Split
 from gnnrun.datasets.own.pyg import PyGDataset
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.transforms.transform import Transform
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import ENCODER_FACTS
 from gnnrun.options import Seed, Width
@@ -25,6 +26,7 @@ from gnnrun.training.trainer import Trainer
 CONTRACTS: dict[str, type] = {
     "dataset": Dataset,
     "graph": Builder,
+    "transform": Transform,
     "split": Split,
     "task": Task,
     "model": Encoder,

@@ -8,12 +8,19 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
 
-from gnnrun.store.spelling import EXPONENT, GROUPS, escaped, flatten
+from gnnrun.store.spelling import EXPONENT, GROUPS, NO_TRANSFORM, escaped, flatten
 
 ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
 REGULARIZERS = ("dropout", "decay", "lipschitz")
 """A model's option whose name ends in one of these changes how weights are trained, and not what they mean."""
 MODEL_OPTION = re.compile(r"model(\.[A-Za-z]\w*)+")
+
+
+def _fields_of_section(plain: Mapping[str, Any]) -> dict[str, Any]:
+    options = dict(plain)
+    choice = options.pop("_choice_", None)
+    target = options.pop("_target_", None)
+    return {"choice": choice, "target": target, "options": options}
 
 
 class Section(BaseModel):
@@ -98,6 +105,7 @@ class Config(BaseModel):
     trainer: Section
     model: Section
     graph: Section
+    transform: Section = Section.from_plain(NO_TRANSFORM)
     split: Section
     task: Section
     dataset: Section
@@ -110,9 +118,9 @@ class Config(BaseModel):
     @classmethod
     def from_plain(cls, plain: Mapping[str, Any]) -> "Config":
         """A config with exactly the values of a nested mapping. None is refused or converted."""
-        values = dict(plain)
+        values = {"transform": NO_TRANSFORM, **plain}
         for group in GROUPS:
-            values[group] = Section.from_plain(plain[group])
+            values[group] = Section.from_plain(values[group])
         values["mlflow"] = MlflowOptions.model_construct(**plain.get("mlflow", {}))
         return cls.model_construct(**values)
 
@@ -177,10 +185,3 @@ _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", EXPONENT, None)
 
 def dump_yaml(content: Any) -> str:
     return yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-
-
-def _fields_of_section(plain: Mapping[str, Any]) -> dict[str, Any]:
-    options = dict(plain)
-    choice = options.pop("_choice_", None)
-    target = options.pop("_target_", None)
-    return {"choice": choice, "target": target, "options": options}

@@ -7,8 +7,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-GROUPS = ("dataset", "graph", "split", "task", "model", "trainer")
+GROUPS = ("dataset", "graph", "transform", "split", "task", "model", "trainer")
 """The parts of a run. Each is chosen by the name of a config file, as in `model=gcn`."""
+
+NO_TRANSFORM = {
+    "_choice_": "none",
+    "_target_": "gnnrun.graphs.transforms.transform.NoTransform",
+    "data_encodings": True,
+}
+"""The section `transform` of a config that was written before there was one."""
 
 IN_SWEEP = "variant:"
 """`init_from=variant:NAME` names the run of that variant, with the same seed and fold, in the same sweep."""

@@ -23,6 +23,7 @@ from gnnrun.tasks.objectives.supervision import Supervision
 from gnnrun.tasks.predictors.edge import EdgeData, EdgePredictor
 from gnnrun.tasks.predictors.network import as_network, require_links
 from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.signs import with_random_signs
 from gnnrun.tasks.splitting import split_edge_rows
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
@@ -72,7 +73,7 @@ class EdgeTask(Task):
         return self.data.nodes.graph
 
     def loss(self, encoder: Encoder, batch: None) -> Tensor:
-        output = self._output(encoder(self.graph).output, "train")
+        output = self._output(encoder(with_random_signs(self.graph, encoder)).output, "train")
         return self.supervision.loss(output, self.parts.train)
 
     def validate(self, encoder: Encoder) -> Validation:
@@ -135,4 +136,4 @@ def _fit_without_copies(
     if not first_fit_dropped_weights and not leaks.weight_is_copy(network, rows, labels, train):
         return preprocessor
     state = preprocessor.state
-    return NetworkPreprocessor(inputs.builder, replace(state, links=replace(state.links, drops_weights=True)))
+    return replace(preprocessor, state=replace(state, links=replace(state.links, drops_weights=True)))

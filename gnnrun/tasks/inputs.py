@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from gnnrun.data.feature_states import as_form
-from gnnrun.data.records import Labels, Network, Parts, Record
+from gnnrun.data.records import Collection, Labels, Network, Parts, Record
 from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
+from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 from gnnrun.tasks.objectives.classes import ContentKey
 from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for
 from gnnrun.tasks.objectives.losses import Loss
@@ -40,6 +41,7 @@ class Fitted(NamedTuple):
 class Inputs:
     record: Record
     builder: Builder
+    pipeline: Pipeline = NO_STEPS
     split: Split
     device: torch.device
     width: int
@@ -69,10 +71,25 @@ def fit_network(
 ) -> NetworkPreprocessor:
     """`NetworkPreprocessor.fit`, unless an earlier run has done it."""
     if inputs.fitted.preprocessor is not None:
-        return NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState))
+        return NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState), inputs.pipeline)
     return NetworkPreprocessor.fit(
-        network, inputs.builder, train, visible=visible, train_edge_rows=train_edge_rows, label_copies=label_copies
+        network,
+        inputs.builder,
+        train,
+        visible=visible,
+        train_edge_rows=train_edge_rows,
+        label_copies=label_copies,
+        pipeline=inputs.pipeline,
     )
+
+
+def fit_collection(
+    inputs: Inputs, collection: Collection, train: np.ndarray, label_copies: Sequence[str]
+) -> NetworkPreprocessor:
+    """`NetworkPreprocessor.fit_collection`, unless an earlier run has done it."""
+    if inputs.fitted.preprocessor is not None:
+        return NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState), inputs.pipeline)
+    return NetworkPreprocessor.fit_collection(collection, inputs.builder, train, label_copies, inputs.pipeline)
 
 
 def fit_objective(

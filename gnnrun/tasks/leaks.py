@@ -58,9 +58,12 @@ def _numbers(names: list[str], values: np.ndarray) -> RawColumns:
 
 
 def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray) -> list[str]:
-    """For each feature that the label all but determines on `rows`: a copy, a code for it, or an indicator."""
+    """For each feature that the label all but determines on `rows`: a copy, a code for it, or an indicator.
+
+    Any columns after those with `names` are encodings. They come from the edges, so they may well tell the label.
+    """
     rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, x.shape[1])))
-    values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense().cpu().double()
+    values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense()[:, : len(names)].cpu().double()
     # A rare word may match a rare class by chance.
     varies = (values != values.median(0).values).sum(0) >= min(5, len(rows) // 4)
     values = values - values.mean(0)

@@ -150,7 +150,7 @@ class NodeTask(Task):
     def describe(self) -> dict[str, str]:
         facts = describe_graph(self.graph) | {"split": split_sizes(self.parts)} | self.objective.describe(self.labels)
         if self.labels.classes:
-            facts |= describe_homophily(self.graph, self.labels.values)
+            facts |= describe_homophily(self.data.among_real_nodes, self.labels.values)
         return facts
 
     def notes(self) -> list[str]:
@@ -158,7 +158,7 @@ class NodeTask(Task):
 
     def warnings(self) -> list[str]:
         known = np.concatenate([self.parts.train, self.parts.val])
-        of_copies = leaks.warn_of_copies(self.graph.x, self.data.feature_names, self.labels, known)
+        of_copies = leaks.warn_of_copies(self.graph.x, self.data.own_feature_names, self.labels, known)
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
     def unused_options(self) -> dict[str, str]:

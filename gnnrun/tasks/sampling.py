@@ -9,6 +9,7 @@ from gnnrun.graphs.batching.neighbours import NeighbourSampler
 from gnnrun.graphs.batching.order import shuffled_batches
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks.inputs import Sampling
+from gnnrun.tasks.signs import with_random_signs
 
 Batch = np.ndarray | slice
 
@@ -23,9 +24,10 @@ def training_batches(num_items: int, sampling: Sampling | None, generator: torch
 def embeddings_at(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> Tensor:
     """The encoder's output at `nodes`, for a training step."""
     if sampling is None:
-        return encoder(graph).output.index_select(0, nodes)
+        return encoder(with_random_signs(graph, encoder)).output.index_select(0, nodes)
     reach = encoder.capabilities.reach
     assert reach is not None
     sampler = graph.from_edges(("sampler", sampling.fanout), lambda: NeighbourSampler(graph, sampling.fanout))
     seeds, seed_of_node = nodes.unique(return_inverse=True)
-    return encoder(sampler.sample(seeds.cpu(), reach)).output.index_select(0, seed_of_node)
+    sample = with_random_signs(sampler.sample(seeds.cpu(), reach), encoder)
+    return encoder(sample).output.index_select(0, seed_of_node)

@@ -14,7 +14,7 @@ from gnnrun.runs.reporter import Reporter
 if TYPE_CHECKING:
     from gnnrun.runs.experiment import Experiment
 
-DESCRIBED_GROUPS = ("dataset", "graph", "split", "task")
+DESCRIBED_GROUPS = ("dataset", "graph", "transform", "split", "task")
 
 
 def command(arguments: list[str]) -> int:

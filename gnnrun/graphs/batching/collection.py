@@ -11,28 +11,33 @@ from gnnrun.data.hashing import mixed, tensor_row_hashes, with_neighbours
 from gnnrun.data.records import PARTS, Collection, Links, Parts
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.samples import Samples
+from gnnrun.graphs.transforms.pipeline import Transformed, node_names
 
 
 class GraphSamples(Samples):
     """The graphs lie end to end in one `union`, so a batch is a few gathers, with no Python work for each graph."""
 
-    def __init__(self, collection: Collection, union: Graph, feature_names: list[str], notes: list[str]) -> None:
+    def __init__(self, collection: Collection, graphs: Transformed, feature_names: list[str], notes: list[str]) -> None:
+        union = graphs.graph
+        sizes = graphs.sizes
+        self._origin = graphs.origin
         self.collection = collection
         self.ids = collection.ids
         self.labels = collection.labels
         self.file_order = collection.file_order
         self.feature_names = feature_names
+        self.num_encodings = graphs.num_encodings
         self.notes = notes
 
         # Sorted by target, so that each graph's edges are one run and a batch's operator needs no sorting.
         self.union = replace(
             union.keep_edges(union.edge_index[1].argsort(stable=True)),
             undirected=union.undirected,
-            members=Members(most_nodes=int(collection.sizes.max())),
+            members=Members(most_nodes=int(sizes.max())),
         )
         self._edge_index = self.union.edge_index.numpy()
-        self._node_counts = collection.sizes
-        self._node_starts = collection.sizes.cumsum() - collection.sizes
+        self._node_counts = sizes
+        self._node_starts = sizes.cumsum() - sizes
         self._edge_starts = np.searchsorted(self._edge_index[1], self._node_starts)
         self._edge_counts = np.diff(self._edge_starts, append=union.num_edges)
 
@@ -53,7 +58,7 @@ class GraphSamples(Samples):
 
     def node_names(self, sample: int) -> list[str]:
         start = self._node_starts[sample]
-        return self.collection.network.ids[start : start + self._node_counts[sample]].tolist()
+        return node_names(self.collection.network.ids, self._origin[start : start + self._node_counts[sample]])
 
     def headline(self) -> str:
         sizes = self._node_counts

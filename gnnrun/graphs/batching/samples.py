@@ -31,9 +31,15 @@ class Samples(ABC):
     notes: list[str]
     file_order: np.ndarray | None = None
     """The samples as the user's file lists them."""
+    num_encodings = 0
+    """How many of the last features a transform has added."""
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def own_feature_names(self) -> list[str]:
+        return self.feature_names[: len(self.feature_names) - self.num_encodings]
 
     @abstractmethod
     def batch(self, samples: np.ndarray) -> Graph:

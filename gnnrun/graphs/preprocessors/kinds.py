@@ -11,16 +11,17 @@ from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.ratings import RatingPreprocessor, RatingState
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
+from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 
 PreprocessorState = Annotated[
     NetworkState | SeriesState | EventState | ScanState | RatingState, Field(discriminator="kind")
 ]
 
 
-def preprocessor_for(state: PreprocessorState, builder: Builder) -> Preprocessor:
+def preprocessor_for(state: PreprocessorState, builder: Builder, pipeline: Pipeline = NO_STEPS) -> Preprocessor:
     match state:
         case NetworkState():
-            return NetworkPreprocessor(builder, state)
+            return NetworkPreprocessor(builder, state, pipeline)
         case SeriesState():
             return SeriesPreprocessor(builder, state)
         case EventState():

@@ -20,6 +20,9 @@ from gnnrun.graphs.builders.nodes import Points
 from gnnrun.graphs.edges import graph_of
 from gnnrun.graphs.preprocessors.links import LinkState, edge_rows_of, fit_links, numbered_as_trained, transform_links
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
+from gnnrun.graphs.transforms.attributes import data_encodings, encoding_names, notes_on_attributes
+from gnnrun.graphs.transforms.joining import TransformState, fit_joining, joined
+from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline, Transformed, require_same_nodes
 from gnnrun.graphs.transforms.structural import structural_features
 from gnnrun.system.memory import require_memory
 
@@ -60,9 +63,25 @@ class NetworkState:
     links: LinkState
     label_copies: list[str]
     """The features that were left out."""
+    transformed: TransformState | None = None
+
+    @property
+    def feature_names(self) -> list[str]:
+        """Of all the columns that the model gets."""
+        return self.features.names if self.transformed is None else self.transformed.feature_names
+
+    @property
+    def own_feature_names(self) -> list[str]:
+        """Of the columns that come before the encodings."""
+        if self.transformed is None or self.transformed.scaling is None:
+            return self.feature_names
+        return self.feature_names[: -len(self.transformed.scaling.names)]
 
 
+@dataclass(frozen=True, eq=False)
 class NetworkPreprocessor(Preprocessor[NetworkState]):
+    pipeline: Pipeline = NO_STEPS
+
     node_kinds = (Points,)
     builder_choices = "That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none."
 
@@ -77,6 +96,7 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
         train_edge_rows: np.ndarray | None = None,
         label_copies: Sequence[str] = (),
         graph_sizes: np.ndarray | None = None,
+        pipeline: Pipeline = NO_STEPS,
     ) -> "NetworkPreprocessor":
         """On the nodes `train`, and on `train_edge_rows` or else the rows of all visible links."""
         cls.require_builder(builder)
@@ -86,9 +106,9 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
 
         features = None if network.features is None else network.features.without(list(label_copies)).fit(train)
         is_structural = features is None or not features.names
+        rows = train if visible.nodes is None else np.searchsorted(visible.nodes, train)
         if features is None or is_structural:
             built = _build_links(network, builder, links, visible, graph_sizes, x=None)
-            rows = train if visible.nodes is None else np.searchsorted(visible.nodes, train)
             features = structural_features(built, len(visible.of_nodes(network.ids))).fit(rows)
         state = NetworkState(
             features=features,
@@ -97,11 +117,26 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
             links=links,
             label_copies=list(label_copies),
         )
-        return cls(builder, state)
+        plain = cls(builder, state, pipeline)
+
+        # The data's own encodings were computed with whatever is held out here.
+        takes_encodings = pipeline.transform.data_encodings and visible is EVERYTHING
+        own_encodings = encoding_names(network) if takes_encodings else []
+        if not pipeline.has_steps and not own_encodings:
+            return plain
+        graphs = plain._transformed(network, visible, graph_sizes, own_encodings)
+        return cls(
+            builder, replace(state, transformed=fit_joining(graphs, rows, features.names, own_encodings)), pipeline
+        )
 
     @classmethod
     def fit_collection(
-        cls, collection: Collection, builder: Builder, train: np.ndarray, label_copies: Sequence[str]
+        cls,
+        collection: Collection,
+        builder: Builder,
+        train: np.ndarray,
+        label_copies: Sequence[str],
+        pipeline: Pipeline = NO_STEPS,
     ) -> "NetworkPreprocessor":
         """On the graphs `train`."""
         network = collection.network
@@ -113,32 +148,16 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
             train_edge_rows=edge_rows_of(network, np.flatnonzero(is_trained[network.link_index[0]])),
             label_copies=label_copies,
             graph_sizes=collection.sizes,
+            pipeline=pipeline,
         )
 
-    def transform(
-        self, network: Network, visible: Visible = EVERYTHING, graph_sizes: np.ndarray | None = None
-    ) -> Graph:
-        """The nodes are numbered in the order of `visible.nodes`."""
-        state = self.state
-        x = None if state.is_structural else self._own_features(network, visible)
-        links = _build_links(network, self.builder, state.links, visible, graph_sizes, x)
-        if x is None:
-            x = structural_features(links, len(visible.of_nodes(network.ids))).transform(state.features)
-
-        attributes = {name: torch.from_numpy(visible.of_nodes(values)) for name, values in network.attributes.items()}
-        graph = replace(graph_of(x, links), node_attributes=attributes)
-        if network.pos is not None:
-            origin = network.pos.mean(0).round(-3)  # Map coordinates are too large for float32.
-            graph = replace(graph, pos=torch.from_numpy(visible.of_nodes(network.pos) - origin).float())
-        if network.node_type is not None:
-            codes = visible.of_nodes(network.node_type)
-            codes = numbered_as_trained(codes, network.node_type_names, state.node_types, "node type")
-            graph = replace(graph, node_type=torch.from_numpy(codes), num_node_types=len(state.node_types))
-        return graph
+    def transform(self, network: Network, visible: Visible = EVERYTHING) -> Graph:
+        """The nodes are numbered in the order of `visible.nodes`. Any that the run's transform adds come after them."""
+        return self._finished(network, visible, graph_sizes=None).graph
 
     def transform_collection(self, collection: Collection) -> GraphSamples:
-        union = self.transform(collection.network, graph_sizes=collection.sizes)
-        return GraphSamples(collection, union, self.state.features.names, self.notes(collection.network))
+        graphs = self._finished(collection.network, EVERYTHING, collection.sizes)
+        return GraphSamples(collection, graphs, self.state.feature_names, self.notes(collection.network))
 
     def notes(self, network: Network) -> list[str]:
         """What `transform` does to this network that the user should know."""
@@ -155,13 +174,49 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
             notes += network.features.notes(state.features)
         if network.edge_features is not None and state.links.features is not None:
             notes += network.edge_features.notes(state.links.features)
-        return notes
+        if state.transformed is None:
+            return notes + notes_on_attributes(network, joined=[])
+        return notes + notes_on_attributes(network, state.transformed.data_encodings) + state.transformed.notes
 
     def unused_options(self, network: Network) -> dict[str, str]:
         """A new run is refused for these. A saved one that has them still opens and resumes, with a note."""
         if self._measures_between_ids(network):
             return {"graph": f"{ALL_EQUALLY_FAR}, so it cannot tell which of them to join"}
         return {}
+
+    def _finished(self, network: Network, visible: Visible, graph_sizes: np.ndarray | None) -> Transformed:
+        fitted = self.state.transformed
+        if fitted is None:
+            return Transformed.of(self._built(network, visible, graph_sizes), graph_sizes)
+        graphs = self._transformed(network, visible, graph_sizes, fitted.data_encodings)
+        return replace(graphs, graph=joined(graphs, fitted))
+
+    def _transformed(
+        self, network: Network, visible: Visible, graph_sizes: np.ndarray | None, own_encodings: list[str]
+    ) -> Transformed:
+        graph = self._built(network, visible, graph_sizes)
+        graphs = self.pipeline(Transformed.of(graph, graph_sizes, data_encodings(graph, own_encodings)))
+        if graph_sizes is None:
+            require_same_nodes(graphs, graph.num_nodes)
+        return graphs
+
+    def _built(self, network: Network, visible: Visible, graph_sizes: np.ndarray | None) -> Graph:
+        state = self.state
+        x = None if state.is_structural else self._own_features(network, visible)
+        links = _build_links(network, self.builder, state.links, visible, graph_sizes, x)
+        if x is None:
+            x = structural_features(links, len(visible.of_nodes(network.ids))).transform(state.features)
+
+        attributes = {name: torch.from_numpy(visible.of_nodes(values)) for name, values in network.attributes.items()}
+        graph = replace(graph_of(x, links), node_attributes=attributes)
+        if network.pos is not None:
+            origin = network.pos.mean(0).round(-3)  # Map coordinates are too large for float32.
+            graph = replace(graph, pos=torch.from_numpy(visible.of_nodes(network.pos) - origin).float())
+        if network.node_type is not None:
+            codes = visible.of_nodes(network.node_type)
+            codes = numbered_as_trained(codes, network.node_type_names, state.node_types, "node type")
+            graph = replace(graph, node_type=torch.from_numpy(codes), num_node_types=len(state.node_types))
+        return graph
 
     def _measures_between_ids(self, network: Network) -> bool:
         measures_features = isinstance(self.builder, Nearest | Radius) and network.pos is None

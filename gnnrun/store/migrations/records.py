@@ -7,7 +7,7 @@ from typing import Any
 
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.migrations.fingerprints import upgrade_fingerprints
-from gnnrun.store.spelling import GROUPS
+from gnnrun.store.spelling import GROUPS, NO_TRANSFORM
 
 FORMAT = 3
 
@@ -67,6 +67,7 @@ def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
         upgrade_fingerprints(record)
         _mark_winners(record)
         for config in _configs_in(record):
+            _add_no_transform(config)
             _follow_moved_classes(config)
     record["format"] = FORMAT
     return record
@@ -106,6 +107,12 @@ def _mark_winners(record: dict[str, Any]) -> None:
     """Only its command told that a sweep held a search's winner. Its seeds began with the one after the trials'."""
     if "jobs" in record and record["command"].startswith("gnnrun tune "):
         record["trial_seeds"] = [(record["jobs"][0]["config"]["seed"] - 1) % 2**32]
+
+
+def _add_no_transform(config: dict[str, Any]) -> None:
+    """Only a data set from outside gnnrun can hold encodings, and they did not reach the model."""
+    is_built_in = bool(_built_in_class(config["dataset"]))
+    config.setdefault("transform", NO_TRANSFORM | {"data_encodings": is_built_in})
 
 
 def _follow_moved_classes(config: dict[str, Any]) -> None:

@@ -98,7 +98,7 @@ class EdgePredictor(Predictor[EdgeData]):
                 **self.objective.columns(output.values, data.rows.labels),
             }
         )
-        return Predictions(table.iloc[data.file_order()], network.ids, output.embeddings)
+        return Predictions(table.iloc[data.file_order()], network.ids, data.nodes.of_real_nodes(output.embeddings))
 
     def notes(self, data: EdgeData) -> list[str]:
         notes = self.preprocessor.notes(data.nodes.network)

@@ -51,7 +51,7 @@ def target_around(
     focus = torch.searchsorted(kept, kept.new_tensor(nodes))
     target = ExplanationTarget(
         graph=subgraph,
-        node_names=data.network.ids[kept.cpu().numpy()].tolist(),
+        node_names=data.node_names[kept.cpu().numpy()].tolist(),
         feature_names=data.feature_names,
         output=lambda masked: output(masked, focus),
         outcome=outcome,

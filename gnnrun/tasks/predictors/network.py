@@ -9,6 +9,8 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network, Record
 from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.graphs.transforms.pipeline import node_names
+from gnnrun.graphs.transforms.transform import ADDED
 from gnnrun.tasks.advice import wrong_kind
 
 
@@ -20,6 +22,8 @@ class NetworkData:
     is_structural: bool
     """Whether the features only follow from the edges."""
     unused_options: dict[str, str]
+    own_feature_names: list[str]
+    """Any further columns are encodings."""
 
     @classmethod
     def of(
@@ -27,11 +31,43 @@ class NetworkData:
     ) -> "NetworkData":
         graph = preprocessor.transform(network, visible).to(device)
         state = preprocessor.state
-        return cls(network, graph, state.features.names, state.is_structural, preprocessor.unused_options(network))
+        return cls(
+            network,
+            graph,
+            state.feature_names,
+            state.is_structural,
+            preprocessor.unused_options(network),
+            state.own_feature_names,
+        )
 
     @property
     def own_features(self) -> torch.Tensor | None:
-        return None if self.is_structural else self.graph.x
+        """Without the nodes and columns that a transform added."""
+        if self.is_structural:
+            return None
+        x = self.graph.x
+        if x.shape == (len(self.network), len(self.own_feature_names)):
+            return x
+        rows = x.narrow_copy(0, 0, len(self.network))
+        return rows.narrow_copy(1, 0, len(self.own_feature_names))
+
+    @property
+    def node_names(self) -> np.ndarray:
+        """One for each node of `graph`."""
+        origin = np.arange(self.graph.num_nodes)
+        origin[len(self.network) :] = ADDED
+        return np.array(node_names(self.network.ids, origin), dtype=object)
+
+    @property
+    def among_real_nodes(self) -> Graph:
+        """`graph`, without any nodes that a transform added."""
+        if self.graph.num_nodes == len(self.network):
+            return self.graph
+        return self.graph.keep_nodes(torch.arange(len(self.network), device=self.graph.x.device))
+
+    def of_real_nodes(self, rows: torch.Tensor) -> torch.Tensor:
+        """`rows` has one for each node of `graph`. Those that a transform added are no items."""
+        return rows[: len(self.network)]
 
     def content_key(self, nodes: np.ndarray) -> float:
         """The mean of these nodes' features and degrees, which no name affects."""

@@ -50,10 +50,10 @@ class NodePredictor(Predictor[NetworkData]):
             {
                 **node_columns(network),
                 "split": split_column(parts, len(network)),
-                **self.objective.columns(output.values, network.labels),
+                **self.objective.columns(data.of_real_nodes(output.values), network.labels),
             }
         )
-        return Predictions(table, network.ids, output.embeddings).in_order(network.file_order)
+        return Predictions(table, network.ids, data.of_real_nodes(output.embeddings)).in_order(network.file_order)
 
     def notes(self, data: NetworkData) -> list[str]:
         return self.preprocessor.notes(data.network)

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, TypeAdapter, with_config
 
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState, preprocessor_for
+from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 from gnnrun.models.model import Shape
 from gnnrun.tasks.objectives.kinds import ObjectiveState, objective_for
 from gnnrun.tasks.predictors.predictor import Predictor
@@ -41,10 +42,12 @@ class PredictorState:
         """Raises pydantic's `ValidationError` if something is missing or of the wrong type."""
         return _adapter().validate_python(saved)
 
-    def restore(self, predictor_class: type[Predictor], builder: Builder, device: torch.device) -> Predictor:
+    def restore(
+        self, predictor_class: type[Predictor], builder: Builder, device: torch.device, pipeline: Pipeline = NO_STEPS
+    ) -> Predictor:
         options = {name: self.options[name] for name in predictor_class.option_names() if name in self.options}
         return predictor_class(
-            preprocessor=preprocessor_for(self.preprocessor, builder),
+            preprocessor=preprocessor_for(self.preprocessor, builder, pipeline),
             objective=None if self.objective is None else objective_for(self.objective, device),
             device=device,
             **options,

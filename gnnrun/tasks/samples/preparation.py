@@ -11,12 +11,11 @@ from gnnrun.data.splits.split import SplitResult
 from gnnrun.graphs.batching.samples import Samples
 from gnnrun.graphs.batching.windows import Cut, cut_parts
 from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
-from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
 from gnnrun.tasks import leaks
-from gnnrun.tasks.inputs import Inputs, require_labels
+from gnnrun.tasks.inputs import Inputs, fit_collection, require_labels
 from gnnrun.tasks.splitting import split_graphs, split_rows, split_scans
 
 
@@ -33,10 +32,7 @@ def split_collection(inputs: Inputs, collection: Collection) -> SplitSamples:
     labels = require_labels(collection.labels, collection)
     split = split_graphs(collection, labels, inputs.split)
     copies = inputs.copies_to_leave_out(leaks.graph_copies(collection, labels, split.parts.train))
-    if inputs.fitted.preprocessor is None:
-        preprocessor = NetworkPreprocessor.fit_collection(collection, inputs.builder, split.parts.train, copies)
-    else:
-        preprocessor = NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState))
+    preprocessor = fit_collection(inputs, collection, split.parts.train, copies)
     return SplitSamples(preprocessor, preprocessor.transform_collection(collection), split, copies)
 
 

@@ -24,6 +24,7 @@ from gnnrun.tasks.objectives.supervision import Supervision
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
 from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
+from gnnrun.tasks.signs import with_random_signs
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 from gnnrun.tasks.unlabelled.linear_probe import fit_probe, probe_scores
 from gnnrun.tasks.unlabelled.preparation import Unlabelled
@@ -92,9 +93,10 @@ class UnlabelledTask(Task):
         return [None]
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
+        graph = self.training_graph
         if isinstance(self.data, EmbeddableGraphs):
-            return self.loss_on(encoder, self.data.samples.batch(batch).to(self.inputs.device))
-        return self.loss_on(encoder, self.training_graph)
+            graph = self.data.samples.batch(batch).to(self.inputs.device)
+        return self.loss_on(encoder, with_random_signs(graph, encoder))
 
     def validate(self, encoder: Encoder) -> Validation:
         metrics = {"val/loss": self._fixed_loss(encoder, draw=0)}

@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gnnrun.data.feature_states import as_form
 from gnnrun.data.records import Collection, Network
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
+from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
 from gnnrun.tasks import leaks
-from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
+from gnnrun.tasks.inputs import Inputs, fit_collection, fit_network, fit_objective
 from gnnrun.tasks.objectives.objective import LabelObjective, Metric, PositiveClass
 from gnnrun.tasks.predictors.network import require_links
 from gnnrun.tasks.predictors.unlabelled.items import (
@@ -103,10 +102,6 @@ def _graphs(inputs: Inputs, collection: Collection, batch_size: int) -> Unlabell
     if collection.labels is not None:
         split = split_graphs(collection, collection.labels, inputs.split)
         copies = leaks.graph_copies(collection, collection.labels, split.parts.train)
-    if inputs.fitted.preprocessor is None:
-        everything = np.arange(len(collection))
-        preprocessor = NetworkPreprocessor.fit_collection(collection, inputs.builder, everything, copies)
-    else:
-        preprocessor = NetworkPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, NetworkState))
+    preprocessor = fit_collection(inputs, collection, np.arange(len(collection)), copies)
     items = EmbeddableGraphs(collection, preprocessor, batch_size, inputs.device)
     return Unlabelled(preprocessor=preprocessor, items=items, split=split, label_copies=copies)

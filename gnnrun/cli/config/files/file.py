@@ -41,4 +41,5 @@ class ConfigFile:
     def is_complete(self) -> bool:
         """Whether it gives each group's choice and class, as a run's config.yaml and `--cfg job` do."""
         keys = {setting.keys for setting in self.settings}
-        return all((group,) in keys and (group, "_target_") in keys for group in GROUPS)
+        groups = [group for group in GROUPS if group != "transform" or (group,) in keys]  # Older files have none.
+        return all((group,) in keys and (group, "_target_") in keys for group in groups)

@@ -19,7 +19,7 @@ from gnnrun.errors import InputError
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.migrations.records import upgrade_record
 from gnnrun.store.settings import CONFIG_SOURCES, training_options
-from gnnrun.store.spelling import GROUPS, escaped, flatten
+from gnnrun.store.spelling import GROUPS, NO_TRANSFORM, escaped, flatten
 
 if TYPE_CHECKING:
     from gnnrun.store.config import Config
@@ -180,10 +180,12 @@ def _plain(file: ConfigFile) -> dict[str, Any]:
 def _upgraded(file: ConfigFile) -> ConfigFile:
     """One of format 1 is known by the old names of its classes. Its `${` were not escaped."""
     plain = _plain(file)
-    if not any(str(plain[group]["_target_"]) in MOVED_CLASSES for group in GROUPS):
-        return file
-    upgrade_record({"format": 1, "config": plain})
-    return replace(file, settings=list(settings_of((), escaped(plain), file.path)))
+    if any(str(plain[group]["_target_"]) in MOVED_CLASSES for group in GROUPS if group in plain):
+        upgrade_record({"format": 1, "config": plain})
+        return replace(file, settings=list(settings_of((), escaped(plain), file.path)))
+    if "transform" not in plain:
+        return replace(file, settings=[*file.settings, *settings_of(("transform",), NO_TRANSFORM, file.path)])
+    return file
 
 
 def _require_only_values(file: ConfigFile) -> None:

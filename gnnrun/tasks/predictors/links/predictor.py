@@ -67,12 +67,12 @@ class LinkPredictor(Predictor[LinkData]):
         return Predictions(_best_links(model, z, data, USUAL_TOP), ids, z)
 
     def embed(self, model: Model, data: LinkData) -> tuple[np.ndarray, Tensor]:
-        return data.nodes.network.ids, model.encoder(data.nodes.graph).output
+        return data.nodes.network.ids, data.nodes.of_real_nodes(model.encoder(data.nodes.graph).output)
 
     def answer(self, model: Model, data: LinkData, query: Query) -> pd.DataFrame:
         """With every known link in the graph, those that training held out too."""
         network = data.nodes.network
-        z = model.encoder(self.preprocessor.transform(network).to(self.device)).output
+        z = data.nodes.of_real_nodes(model.encoder(self.preprocessor.transform(network).to(self.device)).output)
         if query.pairs is None:
             return _best_links(model, z, data, USUAL_TOP if query.top is None else query.top)
         links = read_pairs(query.pairs, network, data.links.type_names)

@@ -7,6 +7,7 @@ import torch
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Labels, Network, Record
+from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
 from gnnrun.graphs.statistics import describe_graph
@@ -50,6 +51,11 @@ class EmbeddableNodes(Embeddable):
         self, network: Network, preprocessor: NetworkPreprocessor, device: torch.device, visible: Visible = EVERYTHING
     ) -> None:
         self.nodes = NetworkData.of(network, preprocessor, device, visible)
+        if self.nodes.graph.num_nodes > len(network):
+            raise InputError(
+                "This transform adds nodes, and a task without labels learns from every node and edge of a network, "
+                "so it would learn from those too. Use another transform."
+            )
         self.ids = network.ids
         self.labels = network.labels
         self.file_order = network.file_order

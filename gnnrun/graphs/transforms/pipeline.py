@@ -1,0 +1,119 @@
+"""Applying a run's transform: its steps in turn, each to what the one before has made."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
+from gnnrun.graphs.transforms.outcomes import Outcomes
+from gnnrun.graphs.transforms.transform import ADDED, Encoding, NoTransform, Outcome, Step, Transform
+from gnnrun.system.memory import require_memory
+
+
+@dataclass(frozen=True, eq=False)
+class Transformed:
+    """Graphs that lie end to end in `graph`, and the encodings of their nodes."""
+
+    graph: Graph
+    sizes: np.ndarray
+    origin: np.ndarray
+    """[num_nodes]: the number that each node had before any step, or `ADDED`."""
+    encodings: tuple[Encoding, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, graph: Graph, sizes: np.ndarray | None, encodings: tuple[Encoding, ...] = ()) -> "Transformed":
+        """Before any step. Without `sizes` it is one graph."""
+        sizes = np.array([graph.num_nodes]) if sizes is None else sizes
+        return cls(graph, sizes, np.arange(graph.num_nodes), encodings)
+
+    @property
+    def num_encodings(self) -> int:
+        """In columns."""
+        return sum(encoding.values.shape[1] for encoding in self.encodings)
+
+    def after(self, outcome: Outcome, keeps_features: bool) -> "Transformed":
+        x = self.graph.x
+        origin = self.origin
+        encodings = self.encodings
+        if outcome.origin is not None:
+            origin = _rows_from(origin, outcome.origin, blank=ADDED)
+            encodings = tuple(old._replace(values=_rows_from(old.values, outcome.origin, np.nan)) for old in encodings)
+            x = _features_from(x, outcome.origin)
+        graph = self.graph
+        if outcome.graph is not None:
+            # A copy, so that what a run derives from its graph is not kept with the outcome.
+            graph = outcome.graph.with_edges(undirected=outcome.graph.undirected)
+            graph = graph.with_features(x if keeps_features else graph.x)
+        return Transformed(
+            graph=graph,
+            sizes=self.sizes if outcome.sizes is None else outcome.sizes,
+            origin=origin,
+            encodings=(*encodings, *outcome.encodings),
+            notes=(*self.notes, *outcome.notes),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline:
+    transform: Transform = field(default_factory=NoTransform)
+    key: str = ""
+    """Equal for the pipelines that do the same, among those that share `outcomes`."""
+    outcomes: Outcomes = field(default_factory=Outcomes)
+
+    @property
+    def has_steps(self) -> bool:
+        return bool(self.transform.steps())
+
+    def __call__(self, graphs: Transformed) -> Transformed:
+        for number, step in enumerate(self.transform.steps()):
+            shown = _as_shown_to(step, graphs.graph)
+            apply = partial(step.apply, shown, graphs.sizes)
+            outcome = self.outcomes.get(f"{number} of {self.key}", shown, graphs.sizes, apply)
+            graphs = graphs.after(outcome, keeps_features=not step.reads_features)
+        return graphs
+
+
+NO_STEPS = Pipeline()
+
+
+def require_same_nodes(graphs: Transformed, num_nodes: int) -> None:
+    """In one network each node is an item, so all `num_nodes` must stay in their places. Others may follow them."""
+    if not np.array_equal(graphs.origin[:num_nodes], np.arange(num_nodes)):
+        raise InputError(
+            "This transform removes or reorders nodes, and each node of a network needs its own prediction. Leave "
+            "those nodes out of the data, as a PyG data set's own `transform` can."
+        )
+
+
+def node_names(ids: np.ndarray, origin: np.ndarray) -> list[str]:
+    """The id of each node of one graph. Those that a transform added have none, and are numbered."""
+    names = ids[origin].astype(object)
+    added = np.flatnonzero(origin == ADDED)
+    names[added] = [f"(virtual node {number + 1})" for number in range(len(added))]
+    return names.tolist()
+
+
+def _as_shown_to(step: Step, graph: Graph) -> Graph:
+    if not step.reads_features:
+        return graph.with_features(torch.empty(graph.num_nodes, 0))
+    if graph.x.is_sparse:
+        require_memory(8 * graph.x.numel(), "Giving this transform dense features", "Use one that reads only edges.")
+    return graph.with_features(graph.x.to_dense())
+
+
+def _rows_from(values: np.ndarray, origin: np.ndarray, blank: float) -> np.ndarray:
+    rows = values[origin]
+    rows[origin == ADDED] = blank
+    return rows
+
+
+def _features_from(x: Tensor, origin: np.ndarray) -> Tensor:
+    """Those of an added node are zero. Sparse features stay sparse."""
+    with_a_blank_row = torch.cat([x, torch.zeros(1, x.shape[1], layout=x.layout)])
+    rows = with_a_blank_row.index_select(0, torch.from_numpy(np.where(origin == ADDED, len(x), origin)))
+    return rows.coalesce() if rows.is_sparse else rows
