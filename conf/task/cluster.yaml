@@ -2,6 +2,7 @@
 # Group nodes or graphs, by k-means on learned embeddings or by modularity.
 task:
   _target_: gnnrun.tasks.unlabelled.cluster.ClusterTask
+  metric: auto # the loss picks the best epoch; or nmi, ari, modularity, conductance or silhouette
   method: kmeans # kmeans or modularity
   clusters: null # as many as there are classes
   form: views # how k-means gets its embeddings: views or summary

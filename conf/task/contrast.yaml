@@ -2,6 +2,7 @@
 # Without labels: match two views of each node or graph, or nodes with their graph (DGI).
 task:
   _target_: gnnrun.tasks.unlabelled.contrast.ContrastTask
+  metric: auto # the loss picks the best epoch; or a metric of the linear probe, such as accuracy
   form: views # views or summary
   edge_rate: 0.3 # dropped from each view
   feature_rate: 0.3 # masked in each view

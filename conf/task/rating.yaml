@@ -2,6 +2,8 @@
 # A user's ratings, from their other ratings.
 task:
   _target_: gnnrun.tasks.rating.RatingTask
+  metric: auto # rmse or mae
+  loss: auto # mse, l1 or huber; auto: the error that is the metric
   item: null # one item to predict; null for all
   centre: true # learn what the mean, item bias and user bias leave
   hide: 0.2 # share of ratings that each step predicts

@@ -2,6 +2,7 @@
 # Without labels: hide edges, features or both, and predict them.
 task:
   _target_: gnnrun.tasks.unlabelled.reconstruct.ReconstructTask
+  metric: auto # the loss picks the best epoch; or a metric of the linear probe, such as accuracy
   hide: both # edges, features or both
   edge_rate: 0.7
   node_rate: 0.5

@@ -2,6 +2,7 @@
 # Without labels: node2vec's random walks.
 task:
   _target_: gnnrun.tasks.unlabelled.walks.WalkTask
+  metric: auto # the loss picks the best epoch; or a metric of the linear probe, such as accuracy
   length: 40
   context: 10
   p: 1.0

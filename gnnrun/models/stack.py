@@ -15,7 +15,7 @@ from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
-from gnnrun.models.layers.feed_forward import FeedForward
+from gnnrun.models.layers.feed_forward import ROWS_KEPT, FeedForward
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear
@@ -139,13 +139,15 @@ class Stack(Encoder):
         linear_head: bool = False,
     ) -> None:
         super().__init__()
-        self.capabilities = Capabilities(reach=reach_with_norm(layers, feature_norm))
+        self.capabilities = Capabilities(
+            reach=reach_with_norm(layers, feature_norm), floats_around_layer=ROWS_KEPT * hidden if feed_forward else 0
+        )
         self.needs_source_degrees = needs_source_degrees
         self.skip = skip
         self.input_map = input_map
         self.dropout_at = dropout_at
         self.has_feed_forward = feed_forward
-        self.always_has_head = linear_output or skip != "none"
+        self.head_was_asked_for = linear_head
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)
         shares_dropout = input_dropout is None and dropout_at == "before"
@@ -154,7 +156,7 @@ class Stack(Encoder):
         self.activation = torch.relu_ if in_place else ACTIVATIONS[activation]
 
         has_projection = input_map == "linear" or skip in ("residual", "initial")
-        projects_output = linear_head or self.always_has_head
+        projects_output = linear_head or linear_output or skip != "none"
         self.widths = Widths(
             first_input=hidden if has_projection else in_channels,
             hidden=hidden,
@@ -186,7 +188,7 @@ class Stack(Encoder):
 
     def unused_options(self) -> dict[str, str]:
         unused = {}
-        if self.always_has_head:
+        if self.output_projection is not None and not self.head_was_asked_for:
             unused["model.linear_head"] = "this model ends in a linear map either way"
         if not self.has_feed_forward:
             unused["model.feed_forward_norm"] = "it is for model.feed_forward=true"

@@ -37,7 +37,7 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
     width = task.inputs.width
     capabilities = Capabilities() if encoder is None else encoder.capabilities
     if task.inputs.sampling is None:
-        per_node = ROWS_A_LAYER * width + capabilities.floats_per_node
+        per_node = ROWS_A_LAYER * width + capabilities.floats_per_node + capabilities.floats_around_layer
         floats = int(layers * (graph.num_nodes * per_node + graph.num_edges * capabilities.floats_per_edge))
     else:  # The steps are small, and the peak comes when the whole graph is evaluated.
         floats = _floats_to_evaluate(graph, capabilities, layers, width)
@@ -69,7 +69,7 @@ def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: 
 
 def _floats_to_evaluate(graph: Graph, capabilities: Capabilities, layers: int, width: int) -> int:
     """Each layer's embeddings and a few working copies, and nothing for a backward pass."""
-    return graph.num_nodes * ((layers + 4) * width + capabilities.floats_per_node)
+    return graph.num_nodes * ((layers + 4) * width + capabilities.floats_per_node + capabilities.floats_around_layer)
 
 
 def _need(floats: int, graph: Graph) -> Need:

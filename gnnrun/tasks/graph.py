@@ -9,6 +9,7 @@ from gnnrun.graphs.batching.windows import Cut
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.leaks import warn_of_copies
+from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
 from gnnrun.tasks.predictors.samples.new_data import not_samples
 from gnnrun.tasks.predictors.samples.predictor import PooledPredictor
@@ -29,6 +30,7 @@ class GraphTask(SampleTask):
         inputs: Inputs,
         *,
         metric: Metric = "auto",
+        loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
         pooling: Pooling = "mean",
@@ -46,7 +48,7 @@ class GraphTask(SampleTask):
         samples = prepared.samples
         labels = require_labels(samples.labels, inputs.record)
         parts = prepared.split.parts
-        objective = fit_objective(inputs, labels, parts, samples.content_key, metric, class_weights, positive)
+        objective = fit_objective(inputs, labels, parts, samples.content_key, metric, class_weights, positive, loss)
         predictor = self.predictor_class(
             preprocessor=prepared.preprocessor,
             objective=objective,

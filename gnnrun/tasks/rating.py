@@ -24,10 +24,14 @@ from gnnrun.options import Count, Share, Text
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, sketch
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import find_item, split_sizes
-from gnnrun.tasks.objectives.metrics import Metrics, error
+from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.rating import RatingData, RatingPredictor, as_ratings, rating_table
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation
+
+SCORING = Scoring(score="rmse", shown=("rmse",), references=("biases",))
 
 
 class RatingSplit(NamedTuple):
@@ -50,7 +54,6 @@ class RatingTask(Task):
 
     predictor_class = RatingPredictor
     capabilities = TaskCapabilities()
-    scoring = Scoring(score="rmse", shown=("rmse",), references=("biases",))
     predictor: RatingPredictor
     data: RatingData
 
@@ -58,6 +61,8 @@ class RatingTask(Task):
         self,
         inputs: Inputs,
         *,
+        metric: Metric = "auto",
+        loss: Loss = "auto",
         item: Annotated[str | int | None, Text.NAME] = None,
         centre: bool = True,
         hide: Share = 0.2,
@@ -78,6 +83,8 @@ class RatingTask(Task):
         super().__init__(inputs, predictor, data, split.result)
 
         self.head = predictor.make_head(self.shape)
+        self.scoring = SCORING.with_metric(metric, ERRORS, "ratings")
+        self.loss_name = loss_for(loss, self.scoring.score)
         self.ratings = ratings
         self.signals = data.signals
         self.hide = hide
@@ -111,11 +118,15 @@ class RatingTask(Task):
         asked = self.predictor.ask(self.signals, users, member, self.signals.item[hidden])
         estimates = self.head(encoder(users.graph).output, asked)
         truth = torch.from_numpy(self.ratings.values[hidden]).float().to(device)
-        return (estimates - truth).square().mean()
+        return costs(self.loss_name, estimates - truth).mean()
 
     def validate(self, encoder: Encoder) -> Validation:
-        rmse = self.evaluate(encoder, ["val"])["val/rmse"]
-        return Validation({"val/loss": rmse**2, "val/rmse": rmse}, encoder(self.graph).layers[-1], self.graph)
+        differences = self._estimates(self.model_with(encoder), "val") - self.ratings.values[self.parts.val]
+        metrics = {
+            "val/loss": costs(self.loss_name, torch.from_numpy(differences)).mean().item(),
+            f"val/{self.scoring.score}": error(self.scoring.score, differences),
+        }
+        return Validation(metrics, encoder(self.graph).layers[-1], self.graph)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         model = self.model_with(encoder)
@@ -187,7 +198,7 @@ class RatingTask(Task):
 
     def _errors(self, prefix: str, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.ratings.values[self.parts[part]]
-        return {f"{prefix}/{metric}": error(metric, differences) for metric in ("rmse", "mae")}
+        return {f"{prefix}/{metric}": error(metric, differences) for metric in ERRORS}
 
 
 def _split_ratings(ratings: Ratings, split: Split) -> RatingSplit:

@@ -79,5 +79,7 @@ class Training(Fit):
         return -math.inf if math.isnan(merit) else merit, -row["val/loss"]
 
     def _is_out_of_patience(self) -> bool:
+        """The epochs of the warm-up do not count, since its low rates may change little."""
         patience = self.trainer.patience
-        return patience is not None and len(self.history) - self.best_epoch >= patience
+        waiting_since = max(self.best_epoch, self.trainer.warmup)
+        return patience is not None and len(self.history) - waiting_since >= patience

@@ -1,5 +1,7 @@
 import pytest
 import torch
+from helpers import TINY, refusal
+from torch.optim import lr_scheduler
 
 from gnnrun.training.trainer import Trainer
 
@@ -11,6 +13,32 @@ from gnnrun.training.trainer import Trainer
 def test_the_schedules(schedule, expected):
     trainer = Trainer(epochs=4, lr=2, schedule=schedule)
     assert [trainer.rate(epochs_done) for epochs_done in range(4)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("schedule", ["constant", "cosine"])
+def test_the_warm_up_and_the_schedule_after_it_equal_torchs(schedule):
+    optimizer = torch.optim.SGD([torch.nn.Parameter(torch.zeros(1))], lr=2)
+    rise = lr_scheduler.LinearLR(optimizer, start_factor=1 / 4, total_iters=3)
+    if schedule == "cosine":
+        rest = lr_scheduler.CosineAnnealingLR(optimizer, T_max=6)
+    else:
+        rest = lr_scheduler.ConstantLR(optimizer, factor=1)
+    torchs = lr_scheduler.SequentialLR(optimizer, [rise, rest], milestones=[4])
+    trainer = Trainer(epochs=10, lr=2, schedule=schedule, warmup=4)
+    for epochs_done in range(10):
+        assert trainer.rate(epochs_done) == pytest.approx(torchs.get_last_lr()[0])
+        optimizer.step()
+        torchs.step()
+
+
+def test_a_warm_up_that_outlasts_training_is_refused():
+    assert "trainer.warmup=9 is more than epochs=8" in refusal(f"{TINY} epochs=8 trainer.warmup=9")
+
+
+def test_patience_starts_after_the_warm_up(gnnrun):
+    # At this rate no weight changes, so the first epoch stays the best.
+    metrics = gnnrun(f"{TINY} epochs=20 lr=1e-30 trainer.warmup=6 trainer.patience=2").metrics
+    assert (metrics["best_epoch"], metrics["epochs_run"]) == (1, 8)
 
 
 def test_parameters_are_grouped_by_their_decay_and_frozen_ones_are_left_out():

@@ -14,6 +14,8 @@ from gnnrun.options import FeatureNorm
 
 EXPANSION = 2
 """How many times wider its inner layer is."""
+ROWS_KEPT = 3 * EXPANSION + 3
+"""For the backward pass, in rows as wide as its input: the inner layer around dropout, its mask, and three others."""
 
 
 class FeedForward(nn.Module):

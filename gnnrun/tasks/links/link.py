@@ -23,6 +23,7 @@ from gnnrun.tasks.links.pair_scorer import PairScorer
 from gnnrun.tasks.links.scorer import Scorer
 from gnnrun.tasks.links.triple_scorer import TripleScorer
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.links.candidates import CandidateName
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_chances, link_table
@@ -45,6 +46,7 @@ class LinkTask(Task):
         self,
         inputs: Inputs,
         *,
+        metric: Metric = "auto",
         decoder: DecoderName = "auto",
         negatives: Count = 1,
         candidates: CandidateName = "matching",
@@ -70,7 +72,7 @@ class LinkTask(Task):
         else:
             assert isinstance(self.head, PairHead)
             self.scorer = PairScorer(inputs, self.data, split.parts, self.head, negatives)
-        self.scoring = self.scorer.scoring
+        self.scoring = self.scorer.scoring.with_metric(metric, self.scorer.metrics, "these links")
 
     @property
     def graph(self) -> Graph:

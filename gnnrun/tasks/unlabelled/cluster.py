@@ -19,6 +19,7 @@ from gnnrun.options import Count, Positive, Rate
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.classification import Classification
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
+from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.unlabelled.items import EmbeddableNodes
 from gnnrun.tasks.predictors.unlabelled.predictor import ClusterPredictor
 from gnnrun.tasks.task import Scoring, scored_parts
@@ -51,6 +52,7 @@ class ClusterTask(UnlabelledTask):
         pooling: FlatPooling | None = None,
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
+        metric: Metric = "auto",
     ) -> None:
         prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive=None)
         items = prepared.items
@@ -75,8 +77,12 @@ class ClusterTask(UnlabelledTask):
         """Of each item, if the clusters can be compared with any."""
         if isinstance(prepared.objective, Classification) and items.labels is not None:
             self.classes = items.labels.values
-        shown = ("modularity", "conductance") if has_edges else ("silhouette",)
-        self.scoring = Scoring(score="loss", shown=shown if self.classes is None else ("nmi", *shown))
+        shown: tuple[str, ...] = ("modularity", "conductance") if has_edges else ("silhouette",)
+        reported = shown
+        if self.classes is not None:
+            reported = (*partitions.AGREEMENTS, *shown)
+            shown = ("nmi", *shown)
+        self.scoring = Scoring(score="loss", shown=shown).with_metric(metric, reported, "these clusters")
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
         if self.predictor.method == "kmeans":
@@ -123,6 +129,9 @@ class ClusterTask(UnlabelledTask):
         if self.predictor.method == "modularity":
             unused |= dict.fromkeys(("task.form", *VIEW_OPTIONS), "task.method=modularity does not contrast")
         return unused
+
+    def _labels_pick_the_epoch(self) -> bool:
+        return self.scoring.score in partitions.AGREEMENTS
 
     def _kmeans(self, points: np.ndarray, starts: int) -> Any:
         from sklearn.cluster import KMeans  # Slow to import, and most runs need none of scikit-learn.

@@ -6,7 +6,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Positive, Rate
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.objectives.objective import PositiveClass
+from gnnrun.tasks.objectives.objective import Metric, PositiveClass
 from gnnrun.tasks.predictors.unlabelled.predictor import ContrastPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.contrastive import Form, Views, make_contrast
@@ -29,10 +29,11 @@ class ContrastTask(UnlabelledTask):
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
         positive: PositiveClass = None,
+        metric: Metric = "auto",
     ) -> None:
-        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive)
+        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive, metric)
         predictor = self.predictor_class(form=form, **prepared.predictor_fields(inputs, pooling, batch_size))
-        super().__init__(inputs, prepared, predictor, reads_edges=False)
+        super().__init__(inputs, prepared, predictor, reads_edges=False, metric=metric)
         views = Views(edge_rate=edge_rate, feature_rate=feature_rate, temperature=temperature, negatives=negatives)
         self.contrast = make_contrast(form, inputs.width, views)
 

@@ -16,7 +16,7 @@ from gnnrun.models.operator import propagation
 from gnnrun.options import Count, Share
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import link_loss
-from gnnrun.tasks.objectives.objective import PositiveClass
+from gnnrun.tasks.objectives.objective import Metric, PositiveClass
 from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
@@ -40,10 +40,11 @@ class ReconstructTask(UnlabelledTask):
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
         positive: PositiveClass = None,
+        metric: Metric = "auto",
     ) -> None:
-        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive)
+        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive, metric)
         predictor = self.predictor_class(**prepared.predictor_fields(inputs, pooling, batch_size))
-        super().__init__(inputs, prepared, predictor, reads_edges=True)
+        super().__init__(inputs, prepared, predictor, reads_edges=True, metric=metric)
         if not self.graph.num_edges:
             raise InputError(
                 "task=reconstruct needs edges, to hide them or to predict across them. Use another graph=."

@@ -17,7 +17,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count
 from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.objectives.objective import PositiveClass
+from gnnrun.tasks.objectives.objective import Metric, PositiveClass
 from gnnrun.tasks.predictors.unlabelled.predictor import WalkPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
@@ -44,14 +44,15 @@ class WalkTask(UnlabelledTask):
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
         positive: PositiveClass = None,
+        metric: Metric = "auto",
     ) -> None:
         if not isinstance(inputs.record, Network):
             # The model may have chosen this task, so the user is told of both.
             need = "Random walks (task=walks, model=node2vec) need one network"
             raise wrong_kind(need, inputs.record, ", with a model that passes messages")
-        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive)
+        prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive, metric)
         predictor = self.predictor_class(**prepared.predictor_fields(inputs, pooling, batch_size))
-        super().__init__(inputs, prepared, predictor, reads_edges=True)
+        super().__init__(inputs, prepared, predictor, reads_edges=True, metric=metric)
         if not self.training_graph.num_edges:
             raise InputError("Random walks need edges, and this graph has none. Use another graph=.")
         self.length = length
