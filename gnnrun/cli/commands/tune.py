@@ -66,9 +66,12 @@ def finish_and_show(search: "Search", launcher: "Launcher", reporter: "ConsoleRe
 
 def _own_folders(search: "Search") -> list[str]:
     """The user's config folders, if the recipe may name a file or a class in them."""
+    from gnnrun.store.user_code.trust import own_conv
+
     built_in = {group: Configs([]).choices(group) for group in GROUPS}
     configs = [base.config for base in search.log.record.bases]
     sections = [(group, config.section(group)) for config in configs for group in GROUPS]
     is_self_contained = all(section.is_built_in and section.choice in built_in[group] for group, section in sections)
-    searches_classes = any(key.endswith("._target_") for key in search.log.record.space)
-    return [] if is_self_contained and not searches_classes else configs[0].config_dirs
+    searches_classes = any(key.endswith(("._target_", "model.conv")) for key in search.log.record.space)
+    has_own_conv = any(own_conv(config) for config in configs)
+    return [] if is_self_contained and not searches_classes and not has_own_conv else configs[0].config_dirs

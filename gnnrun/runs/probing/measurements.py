@@ -96,5 +96,5 @@ def _settings(experiment: Experiment) -> Settings:
         normalization=of_model.get("normalization"),
         skip=of_model.get("skip"),
         feature_norm=of_model.get("feature_norm"),
-        dropout=of_model.get("dropout"),
+        dropout=None if "dropout" in experiment.unused_options() else of_model.get("dropout"),
     )

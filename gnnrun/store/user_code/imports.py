@@ -18,9 +18,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from gnnrun.store.user_code.sources import Source, is_users_file
-
-PYG_GENERATED_ENDINGS = ("_propagate", "_edge_updater")
-"""PyG generates modules for each MessagePassing class, named after the class's module, and reuses them by name."""
+from gnnrun.system.pyg_files import PYG_GENERATED_ENDINGS
 
 
 class Importer(MetaPathFinder):

@@ -165,5 +165,5 @@ def _lines_of(job: Job) -> Lines:
 
 
 def _names_a_class(key: str) -> bool:
-    """As `model._target_` and `model._choice_` do."""
-    return "._" in key
+    """As `model._target_`, `model._choice_` and `model.conv` do."""
+    return "._" in key or key == "model.conv"

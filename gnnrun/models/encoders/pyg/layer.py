@@ -12,6 +12,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.edge_features import edge_channels, edge_features
 from gnnrun.models.sparse import NodeFeatures
+from gnnrun.system.pyg_files import remove_generated_files
 
 GRAPH_INPUTS = ("edge_index", "edge_weight", "edge_attr", "edge_type", "node_type", "pos", "batch")
 """The arguments of a `forward` that a graph can fill, under PyG's usual names."""
@@ -32,6 +33,7 @@ class PyGLayer(nn.Module):
         self.conv = conv
         _x, *names = inspect.signature(conv.forward).parameters
         self.inputs = [name for name in [*names, *passed_on] if name not in withheld]
+        remove_generated_files()
 
     def forward(self, x: NodeFeatures, graph: Graph, **given: Any) -> Tensor:
         """`given` replaces what the graph would give, as in `layer(x, graph, edge_attr=embedded)`."""
@@ -44,6 +46,10 @@ class PyGLayer(nn.Module):
         values = {name: _input(graph, name) for name in self.inputs}
         return {name: value for name, value in values.items() if value is not None}
 
+    def attributes_of(self, graph: Graph) -> list[str]:
+        """The names of the `node_attributes` that it reads."""
+        return [name for name in self.inputs if name in graph.node_attributes]
+
     def _masked(self, x: Tensor, graph: Graph, arguments: dict[str, Any]) -> Tensor:
         assert graph.message_scale is not None
         order = _loops_last(graph.edge_index)
@@ -55,6 +61,18 @@ class PyGLayer(nn.Module):
             arguments["edge_index"] = edge_index
         with _masks(self.conv, graph.message_scale[order], edge_index):
             return self.conv(x, **arguments)
+
+
+def notes_on_inputs(name: str, inputs: Collection[str], graph: Graph) -> list[str]:
+    """Says what the graph has that the layer called `name` is not given. Weights also come as an edge feature."""
+    is_left_out = {
+        "edge weights": graph.edge_weight is not None and "edge_weight" not in inputs and "edge_attr" not in inputs,
+        "edge features": graph.edge_attr is not None and "edge_attr" not in inputs,
+        "edge types": graph.edge_type is not None and "edge_type" not in inputs,
+        "node types": graph.node_type is not None and "node_type" not in inputs,
+    }
+    left_out = [words for words, applies in is_left_out.items() if applies]
+    return [f"{name} cannot take the data's {' or '.join(left_out)}."] if left_out else []
 
 
 def dense(x: NodeFeatures, graph: Graph) -> Tensor:

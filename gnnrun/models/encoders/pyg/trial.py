@@ -1,0 +1,177 @@
+"""Finding out how a layer behaves, by trying it on a small graph.
+
+A layer's reach follows from its arguments in many ways, and a user's class declares nothing at all. So nothing is
+looked up: each shortcut that gnnrun takes is tried, and is allowed only if the output stays the same.
+"""
+
+import copy
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from gnnrun.data.graph import Graph, SampledFrom
+from gnnrun.models.encoders.pyg.arguments import Facts
+from gnnrun.models.encoders.pyg.fitted import Behaviour, on_sparse_path, with_full_degrees
+from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.operator import edge_weights
+
+PATH_LENGTH = 36
+"""A layer that reaches nearly this far is taken to have no limit."""
+NO_WAY = 10 * PATH_LENGTH
+"""The distance to a node that no path leads to."""
+INITIAL = "x_0"
+"""PyG's name for the input of the first layer, which some later layers read."""
+
+
+def trial_graph(width: int, facts: Facts) -> Graph:
+    """A path towards node 0, with side nodes that vary the degrees. It has the kinds of input that the data has."""
+    generator = torch.Generator().manual_seed(0)
+    path = torch.arange(PATH_LENGTH)
+    side = path + PATH_LENGTH
+    edges = [(path[1:], path[:-1]), (side, path), (side[1::2], path[::2]), (path[::3], side[2::3])]
+    edge_index = torch.cat([torch.stack(ends) for ends in edges], 1)
+    copies = 2 if facts.has_mirrored_edges else 1
+    num_nodes = 2 * PATH_LENGTH + 1  # The last has no edges.
+
+    def of_edges(*shape: int) -> Tensor:
+        return torch.cat([torch.rand(edge_index.shape[1], *shape, generator=generator)] * copies)
+
+    x = torch.randn(num_nodes, width, generator=generator)
+    num_edge_features = facts.edge_channels - facts.has_edge_weights
+    return Graph(
+        x=x,
+        edge_index=torch.cat([edge_index, edge_index.flip(0)][:copies], 1),
+        edge_weight=of_edges() + 0.5 if facts.has_edge_weights else None,
+        edge_attr=of_edges(num_edge_features) if num_edge_features else None,
+        edge_type=(of_edges() * facts.relations).long() if facts.relations else None,
+        node_type=torch.arange(num_nodes) % facts.node_types if facts.node_types else None,
+        pos=torch.randn(num_nodes, facts.dimensions, generator=generator) if facts.dimensions else None,
+        num_relations=facts.relations,
+        num_node_types=facts.node_types,
+        node_attributes={INITIAL: x},
+    )
+
+
+@torch.no_grad()
+def behaviour_of(layer: PyGLayer, graph: Graph) -> Behaviour:
+    """Works on a copy, whose weights are shaken, since zeros would hide what it does."""
+    layer = copy.deepcopy(layer).eval()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        for weights in layer.parameters():
+            weights.add_(torch.randn_like(weights) / max(4, weights.numel()) ** 0.5)
+        return _try_shortcuts(layer, graph)
+
+
+def _try_shortcuts(layer: PyGLayer, graph: Graph) -> Behaviour:
+    x = graph.x
+    is_random = not torch.equal(layer(x, graph), layer(x, graph))
+    expected = _seeded(lambda: layer(x, graph))
+    ones = torch.ones(graph.num_edges)
+    takes_masks = _gives(expected, lambda: layer(x, graph.with_edges(message_scale=ones)))
+
+    doubled = graph.keep_edges(torch.arange(graph.num_edges).repeat(2))
+    with_double_masks = graph.with_edges(message_scale=2 * ones)
+    sums = takes_masks and _agree(lambda: layer(x, with_double_masks), lambda: layer(x, doubled))
+    hops, needs_degrees = _reach(layer, graph, expected)
+    return Behaviour(
+        hops=hops,
+        needs_degrees=needs_degrees,
+        sums=sums,
+        takes_masks=takes_masks,
+        takes_negative_weights=_takes_negative_weights(layer, graph),
+        takes_sparse=_has_same_sparse_path(layer, graph),
+        is_random=is_random,
+    )
+
+
+def _reach(layer: PyGLayer, graph: Graph, expected: Tensor) -> tuple[int | None, bool]:
+    """`hops` and `needs_degrees`. The layer must give node 0 the same output from that node's neighbourhood alone."""
+    hops = _furthest_effect(layer, graph)
+    if hops is None:
+        return None, False
+    target = graph.edge_index[1]
+    degrees = torch.zeros(graph.num_nodes).index_add(0, target, edge_weights(graph))
+    in_reach = _distances(graph.edge_index.flip(0), start=0)[target] < hops
+    sample = replace(graph, sampled=SampledFrom(torch.stack([degrees, degrees + 1], 1))).keep_edges(in_reach)
+
+    is_enough = _gives(expected[0], lambda: layer(graph.x, sample)[0])
+    if is_enough and hops == 1:
+        return hops, False
+    # After many hops the degrees at the rim hardly show, so they are restored wherever that does no harm.
+    if "edge_weight" in layer.inputs and _gives(expected[0], lambda: with_full_degrees(layer, graph.x, sample)[0]):
+        return hops, True
+    return (hops if is_enough else None), False
+
+
+def _furthest_effect(layer: PyGLayer, graph: Graph) -> int | None:
+    """How many hops a change in one node's features travels. A NaN gets through however small the weights are."""
+    start = PATH_LENGTH - 2
+    try:
+        before = _seeded(lambda: layer(graph.x, graph))
+        changed = [graph.x.index_fill(0, torch.tensor(start), value) for value in (torch.nan, 10.0)]
+        after = torch.stack([_seeded(lambda x=x: layer(x, graph)) for x in changed])  # type: ignore[misc]
+    except Exception:  # A layer may refuse a NaN in any way.
+        return None
+    is_affected = ~torch.isclose(after, before, atol=1e-5).all(2).all(0)
+    furthest = int((_distances(graph.edge_index, start) * is_affected).max())
+    return None if furthest >= start else max(1, furthest)
+
+
+def _distances(edge_index: Tensor, start: int) -> Tensor:
+    """[num_nodes]: how many edges lead from `start` to each node."""
+    source, target = edge_index
+    distances = torch.full((2 * PATH_LENGTH + 1,), NO_WAY)
+    distances[start] = 0
+    for _ in range(PATH_LENGTH):
+        distances = distances.scatter_reduce(0, target, distances[source] + 1, "amin")
+    return distances
+
+
+def _takes_negative_weights(layer: PyGLayer, graph: Graph) -> bool:
+    """The root of a negative degree is NaN, which does not even agree with itself."""
+    if graph.edge_weight is None:
+        return True
+    negative = graph.with_edges(edge_weight=-graph.edge_weight)
+    return _agree(lambda: layer(graph.x, negative), lambda: layer(graph.x, negative))
+
+
+def _has_same_sparse_path(layer: PyGLayer, graph: Graph) -> bool:
+    """Edge features and types have no place in a matrix. Only a `fuse`d layer is quicker with one."""
+    reads_only_weights = layer.arguments(graph).keys() <= {"edge_index", "edge_weight", INITIAL}
+    if not reads_only_weights or not getattr(layer.conv, "fuse", False):
+        return False
+
+    @torch.enable_grad()
+    def with_gradients(convolve: Callable[[Tensor], Tensor]) -> Tensor:
+        x = graph.x.clone().requires_grad_()
+        out = convolve(x)
+        weights = [one for one in layer.parameters() if one.requires_grad]
+        gradients = torch.autograd.grad(out, [x, *weights], torch.randn_like(out), materialize_grads=True)
+        return torch.cat([values.flatten() for values in (out.detach(), *gradients)])
+
+    return _agree(
+        lambda: with_gradients(lambda x: layer(x, graph)),
+        lambda: with_gradients(lambda x: on_sparse_path(layer, x, graph)),
+    )
+
+
+def _gives(expected: Tensor, compute: Callable[[], Tensor]) -> bool:
+    return _agree(lambda: expected, compute)
+
+
+def _agree(first: Callable[[], Tensor], second: Callable[[], Tensor]) -> bool:
+    try:
+        expected, found = _seeded(first), _seeded(second)
+        return bool((found - expected).norm() <= 1e-5 * expected.norm())
+    except Exception:  # A layer may fail in any way at what it was not written for.
+        return False
+
+
+def _seeded(compute: Callable[[], Tensor]) -> Tensor:
+    with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
+        torch.default_generator.manual_seed(0)
+        return compute()

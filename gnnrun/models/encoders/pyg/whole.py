@@ -1,0 +1,103 @@
+"""One of PyG's whole models, such as `torch_geometric.nn.GraphSAGE`, as an encoder."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from torch import Tensor, nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
+from gnnrun.models.encoder import Capabilities, Encoder, Encoding
+from gnnrun.models.encoders.pyg.arguments import Facts, constructor_parameters
+from gnnrun.models.encoders.pyg.fitted import FittedLayer
+from gnnrun.models.encoders.pyg.layer import PyGLayer, notes_on_inputs
+from gnnrun.models.encoders.pyg.making import refusing_failures, require_inputs, try_once
+from gnnrun.models.encoders.pyg.trial import behaviour_of, trial_graph
+
+ROOT_OPTIONS = {"hidden_channels": "hidden", "num_layers": "layers", "dropout": "dropout"}
+"""PyG's names for root options."""
+FILLED_IN = ("in_channels", "out_channels", "edge_dim", "deg")
+LAYER_INSIDE = {
+    "GCN": "GCNConv",
+    "GraphSAGE": "SAGEConv",
+    "GIN": "GINConv",
+    "GAT": "GATConv",
+    "PNA": "PNAConv",
+    "EdgeCNN": "EdgeConv",
+}
+"""These models pass `**kwargs` on to their layers."""
+
+
+class WholeModel(Encoder):
+    """`arguments` are for the constructor of `source`, under its own names. Those of `FILLED_IN` are added."""
+
+    def __init__(
+        self, source: type[nn.Module], arguments: dict[str, Any], in_channels: int, out_channels: int, facts: Facts
+    ) -> None:
+        super().__init__()
+        self.name = source.__name__
+        require_inputs(source, (), facts, self.name)
+        graph = trial_graph(in_channels, facts)
+        with refusing_failures(f"{self.name} does not work with these options"):
+            model = source(**arguments, **_filled_in(source, in_channels, out_channels, facts))
+            tried = try_once(PyGLayer(model, _unsupported_inputs(model)), graph, self.name)
+        if tried.width != out_channels:
+            raise InputError(f"{self.name} cannot be given the width of its output. Use model=pyg with its layer.")
+        self.model = FittedLayer(tried.layer)
+        self.model.behaviour = behaviour = behaviour_of(tried.layer, graph)
+        self.capabilities = Capabilities(
+            reads_edges="edge_index" in tried.layer.inputs,
+            needs_degrees=not behaviour.takes_negative_weights,
+            floats_per_edge=tried.floats_per_edge // arguments.get("num_layers", 1),
+            reach=behaviour.hops,
+            why_no_reach=f"{self.name} reads more than a sampled neighbourhood holds."
+            if behaviour.hops is None
+            else "",
+        )
+
+    def forward(self, graph: Graph) -> Encoding:
+        """The layers' embeddings are the outputs of the model's `convs`, before their norms and activations."""
+        embeddings: list[Tensor] = []
+
+        def keep(module: nn.Module, inputs: Any, out: Any) -> None:
+            if isinstance(out, Tensor) and len(out) == graph.num_nodes:
+                embeddings.append(out)
+
+        with ExitStack() as hooks:
+            for conv in getattr(self.model.layer.conv, "convs", ()):
+                hooks.enter_context(conv.register_forward_hook(keep))
+            output = self.model(graph.x, graph)
+        return Encoding(output, embeddings or [output])
+
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_inputs(self.name, self.model.layer.inputs, graph)
+
+
+def model_parameters(source: type) -> dict[str, Any]:
+    """The constructor's parameters, with the optional ones of the layer that it hands `**kwargs` to."""
+    import torch_geometric.nn
+
+    parameters = constructor_parameters(source)
+    inside = next((LAYER_INSIDE[base.__name__] for base in source.__mro__ if base.__name__ in LAYER_INSIDE), None)
+    if inside is None:
+        return parameters
+    of_layer = constructor_parameters(getattr(torch_geometric.nn, inside))
+    of_layer.pop("nn", None)  # The model makes it.
+    if inside == "GATConv":
+        of_layer["v2"] = of_layer["concat"].replace(name="v2", default=False)
+    return of_layer | parameters
+
+
+def _filled_in(source: type, in_channels: int, out_channels: int, facts: Facts) -> dict[str, Any]:
+    values = {
+        "in_channels": in_channels,
+        "out_channels": out_channels,
+        "edge_dim": facts.edge_channels or None,
+        "deg": facts.degrees,
+    }
+    return {name: values[name] for name in FILLED_IN if name in model_parameters(source)}
+
+
+def _unsupported_inputs(model: nn.Module) -> list[str]:
+    """Some models accept these and say in a flag that they drop them."""
+    return [name for name in ("edge_weight", "edge_attr") if not getattr(model, f"supports_{name}", True)]
