@@ -11,14 +11,17 @@ from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.transforms.transform import Transform
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.encoders.pyg.stack import PyGStack
 from gnnrun.models.model import ENCODER_FACTS
 from gnnrun.options import Seed, Width
+from gnnrun.runs import pyg_classes
 from gnnrun.runs.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
 from gnnrun.runs.signatures import check_value, parameters_of
 from gnnrun.store.config import Config
 from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.store.user_code.trust import own_conv
 from gnnrun.tasks.predictors.unlabelled.predictor import WalkPredictor
 from gnnrun.tasks.task import Task
 from gnnrun.training.trainer import Trainer
@@ -62,14 +65,16 @@ class Component:
         self.own_options = section.options
         self.source = _locate(section.target, self.label, config.config_dirs, code)
         self.is_pyg_dataset = group == "dataset" and _is_pyg_dataset(self.source)
+        self.is_pyg_model = group == "model" and pyg_classes.is_pyg_model(self.source)
         contract = CONTRACTS[group]
-        if not self.is_pyg_dataset and not issubclass(self.source, contract):
+        if not self.is_pyg_dataset and not self.is_pyg_model and not issubclass(self.source, contract):
             raise InputError(f"{self.label}: _target_ must be a subclass of {contract.__module__}.{contract.__name__}.")
         if issubclass(self.source, Task):
             require_head_from_predictor(self.source)
-        self.parameters = parameters_of(self.source)
+        self.parameters = (pyg_classes.options_of_whole_model if self.is_pyg_model else parameters_of)(self.source)
         self._is_users = not section.is_built_in and not self.is_pyg_dataset
         self._root = config.root_options
+        self._code = code
         self._supplied = SUPPLIED.get(group, set())
 
     @property
@@ -80,7 +85,12 @@ class Component:
         return {key: value for key, value in self._root.items() if key in self.parameters and value is not None}
 
     def problems(self) -> list[str]:
-        problems = [problem for key in self.own_options for problem in self._problems_with_key(key)]
+        if self.is_pyg_model:
+            problems = pyg_classes.problems_with_whole_model(self.source, self.own_options, self.label)
+        else:
+            problems = [problem for key in self.own_options for problem in self._problems_with_key(key)]
+        if self.source is PyGStack:
+            problems += pyg_classes.problems_with_conv(self._with_own_conv().get("conv"), self.own_options.get("args"))
         if self.is_pyg_dataset:  # PyG's annotations are not meant for checking values.
             return problems
         given = self.root_options | self.own_options
@@ -98,9 +108,11 @@ class Component:
         """It is given those of `supplied` that it names."""
         if self.is_pyg_dataset:
             return PyGDataset(self.source, self.own_options, self.config.data_dir)
+        if self.is_pyg_model:
+            return pyg_classes.build_whole_model(self.source, self.own_options, self.root_options, supplied)
         wanted = {key: value for key, value in supplied.items() if key in self.parameters}
         try:
-            built = self.source(**(self.root_options | self.own_options | wanted))
+            built = self.source(**(self.root_options | self._with_own_conv() | wanted))
         except AttributeError as error:
             if error.name == "idle":
                 raise InputError(f"{self.label}: {IDLE_IS_NOT_READ}") from error
@@ -113,6 +125,13 @@ class Component:
         """What a data set holds. When `predicting`, it need have no labels."""
         record = self.build(predicting=predicting).read()
         return checked(record, self.label) if self._is_users else record
+
+    def _with_own_conv(self) -> dict[str, Any]:
+        """Its own options, with the class in place of the name if `model.conv` is a user's."""
+        name = own_conv(self.config) if self.source is PyGStack else None
+        if name is None:
+            return self.own_options
+        return self.own_options | {"conv": _locate(name, "model.conv", self.config.config_dirs, self._code)}
 
     def _problems_with_key(self, key: str) -> list[str]:
         if key in self._supplied and not self.is_pyg_dataset:

@@ -192,7 +192,8 @@ def _require_only_values(file: ConfigFile) -> None:
     """A run's folder must not decide where anything is sent, nor name a class that the check for trust cannot see."""
     refused = [] if file.defaults is None else [file.defaults]
     for setting in file.settings:
-        hides_a_class = setting.keys[0] == "variants" or (setting.keys[-1] == "_target_" and "${" in str(setting.value))
+        names_a_class = setting.keys[-1] == "_target_" or setting.key == "model.conv"
+        hides_a_class = setting.keys[0] == "variants" or (names_a_class and "${" in str(setting.value))
         if hides_a_class or is_for_session(setting.key):
             refused.append(setting)
     for setting in refused:

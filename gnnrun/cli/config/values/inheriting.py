@@ -23,7 +23,12 @@ def encoder_options(arguments: dict[str, Argument], composition: Composition, co
     first = [read_axis(KnownMarks().quote(argument, []))[0] for argument in given]
     path = source_of(Values(composition, first, Place(), configs), configs)
     source = _config_of(path) if isinstance(path, str) else None
-    return {} if source is None else escaped(source.architecture())
+    if source is None:
+        return {}
+    options = source.architecture()
+    if "." in str(options.get("model.conv", "")):  # The run may be a stranger's, so only the user can name a class.
+        del options["model.conv"]
+    return escaped(options)
 
 
 def source_of(values: Values, configs: Configs) -> Any:
