@@ -10,6 +10,9 @@ Nodes:
   cora_gcnii: {published: "0.855 at 64 layers", protocol: "public split, 3 seeds", overrides: ["layers=16,64"]}
   cora_graph_unet: {published: "0.844", protocol: "public split, 5 seeds"}
   minesweeper_sage: {published: "0.935", protocol: "10 fixed splits"}
+  cora_tuned: {published: "0.851", protocol: "tunedGNN's split, 3 seeds"}
+  photo_tuned: {published: "0.968", protocol: "tunedGNN's split, 3 seeds"}
+  minesweeper_tuned: {published: "0.979", protocol: "the first 3 fixed splits"}
   texas: {published: "MLP 0.808, GCN 0.551, SAGE 0.824", protocol: "10 fixed splits, undirected", shows: [test/accuracy]}
 Depth:
   oversmoothing: {protocol: "public split, raw features, 5 seeds", shows: [test/accuracy, mad]}

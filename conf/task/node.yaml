@@ -1,5 +1,6 @@
 # A class or a number for each node.
 _target_: gnnrun.tasks.node.NodeTask
 metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
+loss: auto # for numbers: mse, l1 or huber; auto: the error that is the metric
 class_weights: none # none or balanced
 positive: null # of two classes; null: 1, true or yes, else the rarer

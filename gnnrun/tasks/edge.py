@@ -17,6 +17,7 @@ from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
 from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
 from gnnrun.tasks.objectives.supervision import Supervision
@@ -41,6 +42,7 @@ class EdgeTask(Task):
         inputs: Inputs,
         *,
         metric: Metric = "auto",
+        loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
     ) -> None:
@@ -56,7 +58,7 @@ class EdgeTask(Task):
 
         preprocessor = _fit_without_copies(inputs, network, rows, labels, split.parts.train)
         data = EdgeData.of(network, preprocessor, inputs.device)
-        objective = fit_objective(inputs, labels, split.parts, data.content_key, metric, class_weights, positive)
+        objective = fit_objective(inputs, labels, split.parts, data.content_key, metric, class_weights, positive, loss)
         predictor = self.predictor_class(
             preprocessor=preprocessor, objective=objective, device=inputs.device, width=inputs.width
         )

@@ -75,7 +75,7 @@ class GraphTask(SampleTask):
         graph = self.data.batch(samples)
         assert graph.batch is not None
         node_labels = self.labels.take(samples[graph.batch.numpy()])
-        of_copies = warn_of_copies(graph.x, self.data.feature_names, node_labels, np.arange(graph.num_nodes))
+        of_copies = warn_of_copies(graph.x, self.data.own_feature_names, node_labels, np.arange(graph.num_nodes))
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
 

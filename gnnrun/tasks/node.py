@@ -16,6 +16,7 @@ from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
 from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
 from gnnrun.tasks.objectives.supervision import Supervision
@@ -48,6 +49,7 @@ class NodeTask(Task):
         inputs: Inputs,
         *,
         metric: Metric = "auto",
+        loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
     ) -> None:
@@ -63,7 +65,7 @@ class NodeTask(Task):
         copies = inputs.copies_to_leave_out(leaks.node_copies(network, labels, parts.train))
         preprocessor = fit_network(inputs, network, parts.train, visible=visible["train"], label_copies=copies)
         data = NetworkData.of(network, preprocessor, inputs.device)
-        objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive)
+        objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive, loss)
         predictor = self.predictor_class(
             preprocessor=preprocessor,
             objective=objective,

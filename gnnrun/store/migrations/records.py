@@ -56,6 +56,24 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
 }
 """For each of gnnrun's classes, the options that give the behaviour of 0.1.0. CHANGELOG.md explains them."""
 
+_WIRING = {
+    "input_map": "auto",
+    "input_dropout": None,
+    "dropout_at": "before",
+    "feed_forward": False,
+    "feed_forward_norm": "auto",
+}
+_STACKS = ("GCN", "Simple", "MLP", "SAGE", "GIN", "General", "MPNN", "PointNet", "GAT", "GATv2", "TypedGAT", "RGCN")
+OPTIONS_SINCE_FORMAT_3: dict[tuple[str, ...], dict[str, Any]] = {
+    _STACKS: {**_WIRING, "linear_head": False},
+    ("FilterGNN",): _WIRING,
+    ("Trainer", "SampledTrainer"): {"warmup": 0},
+    ("NodeTask", "EdgeTask", "GraphTask"): {"loss": "auto"},
+    ("RatingTask", "ForecastTask", "DisaggregateTask", "LocateTask"): {"metric": "auto", "loss": "auto"},
+    ("LinkTask", "ContrastTask", "ReconstructTask", "WalkTask", "ClusterTask"): {"metric": "auto"},
+}
+"""These defaults change nothing. With them, an earlier run counts as the same setting as one that is made today."""
+
 
 def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
     """Changes the content of a result.json, job.json, sweep.json, search.json or winner.json, and returns it."""
@@ -68,6 +86,7 @@ def upgrade_record(record: dict[str, Any]) -> dict[str, Any]:
         _mark_winners(record)
         for config in _configs_in(record):
             _add_no_transform(config)
+            _add_new_options(config)
             _follow_moved_classes(config)
     record["format"] = FORMAT
     return record
@@ -113,6 +132,13 @@ def _add_no_transform(config: dict[str, Any]) -> None:
     """Only a data set from outside gnnrun can hold encodings, and they did not reach the model."""
     is_built_in = bool(_built_in_class(config["dataset"]))
     config.setdefault("transform", NO_TRANSFORM | {"data_encodings": is_built_in})
+
+
+def _add_new_options(config: dict[str, Any]) -> None:
+    for group in ("model", "task", "trainer"):
+        for classes, defaults in OPTIONS_SINCE_FORMAT_3.items():
+            if _built_in_class(config[group]) in classes:
+                config[group] = defaults | config[group]
 
 
 def _follow_moved_classes(config: dict[str, Any]) -> None:

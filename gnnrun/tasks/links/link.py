@@ -89,12 +89,12 @@ class LinkTask(Task):
 
     def validate(self, encoder: Encoder) -> Validation:
         z, layers = encoder(self.graph)
-        scores = self.scorer.scores("val", z)
+        scores = self.scorer.scores("val", self.data.nodes.of_real_nodes(z))
         metrics = {f"val/{name}": scores[name] for name in ("loss", self.scoring.score)}
         return Validation(metrics, layers[-1], self.graph)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
-        z = encoder(self.graph).output
+        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
         metrics: Metrics = {}
         for part in scored_parts(self.parts, parts):
             scores = self.scorer.scores(part, z)
@@ -109,7 +109,7 @@ class LinkTask(Task):
         """The held-out links, and the pairs that they were ranked against. A refit has none, and proposes new links."""
         if not self.parts.holds_out:
             return self.predictor.predict(self.model_with(encoder), self.data)
-        z = encoder(self.graph).output
+        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
         tables = [
             link_table(self.data, links, link_chances(self.head, z, links), split=part, label=label)
             for links, part, label in self.scorer.held_out()

@@ -19,6 +19,7 @@ from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.objective import Metric, PositiveClass
 from gnnrun.tasks.predictors.unlabelled.predictor import WalkPredictor
+from gnnrun.tasks.signs import with_random_signs
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
 
@@ -70,7 +71,7 @@ class WalkTask(UnlabelledTask):
         return torch.randperm(num_nodes, generator=generator).tensor_split(num_steps)
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
-        z = encoder(self.training_graph).output
+        z = encoder(with_random_signs(self.training_graph, encoder)).output
         walks = self.walker.walks(batch, self.length, self.p, self.q)
         strangers = torch.randint(len(z), (len(batch), self.negatives))
         nodes = torch.cat([walks, strangers], 1).to(z.device)
