@@ -63,7 +63,7 @@ class Experiment:
 
     @property
     def notes(self) -> list[str]:
-        notes = [*self.record.notes, *self.task.notes(), *self.encoder.notes(self.task.graph)]
+        notes = [*self.record.notes, *self.task.notes(), *self.trainer.notes(), *self.encoder.notes(self.task.graph)]
         if self.start is not None:
             notes.append(self.start.note)
         if self.task.split is not None:

@@ -7,7 +7,6 @@ from typing import Literal
 import torch
 from torch import nn
 
-from gnnrun.errors import InputError
 from gnnrun.options import Count, Natural, NonNegative, Positive
 from gnnrun.tasks.inputs import Sampling
 from gnnrun.training.adam import Adam, ParameterGroup
@@ -54,17 +53,15 @@ class Trainer:
     threads: Count | None = None
     """Without it, the size of the graph decides."""
 
-    def __post_init__(self) -> None:
-        if 0 < self.epochs < self.warmup:
-            raise InputError(
-                f"trainer.warmup={self.warmup} is more than epochs={self.epochs}, so the learning rate would never "
-                "reach lr. Lower trainer.warmup."
-            )
-
     @property
     def sampling(self) -> Sampling | None:
         """How to sample neighbourhoods, or None for not at all."""
         return None
+
+    def notes(self) -> list[str]:
+        if 0 < self.epochs < self.warmup:
+            return [f"Training ends within trainer.warmup={self.warmup}, so the learning rate never reaches lr."]
+        return []
 
     def unused_options(self) -> dict[str, str]:
         """The options that have no effect, each with the reason."""

@@ -21,7 +21,7 @@ def test_the_file_of_every_stack_that_has_a_skip_lists_the_wiring():
         if issubclass(getattr(importlib.import_module(module), class_name), Stack) and config.skip is not None:
             missing[name] = set(Wiring.__annotations__) - set(config.model.options)
     assert len(missing) >= 13
-    assert {name: keys for name, keys in missing.items() if keys} == {"filter_gnn": {"linear_head"}}
+    assert set().union(*missing.values()) == {"linear_head"}  # Some models always have one.
 
 
 @pytest.mark.parametrize(

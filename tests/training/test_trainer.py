@@ -1,6 +1,6 @@
 import pytest
 import torch
-from helpers import TINY, refusal
+from helpers import TINY, assemble
 from torch.optim import lr_scheduler
 
 from gnnrun.training.trainer import Trainer
@@ -31,8 +31,9 @@ def test_the_warm_up_and_the_schedule_after_it_equal_torchs(schedule):
         torchs.step()
 
 
-def test_a_warm_up_that_outlasts_training_is_refused():
-    assert "trainer.warmup=9 is more than epochs=8" in refusal(f"{TINY} epochs=8 trainer.warmup=9")
+def test_a_warm_up_that_outlasts_training_is_pointed_out():
+    assert "never reaches lr" in " ".join(assemble(f"{TINY} epochs=8 trainer.warmup=9").notes)
+    assert "never reaches lr" not in " ".join(assemble(f"{TINY} epochs=9 trainer.warmup=9").notes)
 
 
 def test_patience_starts_after_the_warm_up(gnnrun):
