@@ -24,6 +24,7 @@ from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
 from gnnrun.tasks.samples.augmentation import Augmentation, with_own_edges
 from gnnrun.tasks.samples.preparation import SplitSamples
 from gnnrun.tasks.samples.references import Reference, reference_output, require_suitable
+from gnnrun.tasks.signs import with_random_signs
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
 MOST_KEPT_NODES = 500_000
@@ -82,7 +83,7 @@ class SampleTask(Task):
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
         graph = self.head.prepare(self._batch(batch))
         if self.training:
-            graph = self.augmentation(graph, num_measured=len(self.data.feature_names))
+            graph = self.augmentation(with_random_signs(graph, encoder), num_measured=len(self.data.feature_names))
         output = self.head.read_out(encoder, graph)
         return self.supervision.loss(output.values, batch) + output.penalty
 
