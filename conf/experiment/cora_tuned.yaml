@@ -1,5 +1,6 @@
 # @package _global_
 # A wide GCN with a linear head on Cora, with the settings and the split of tunedGNN (Luo et al.).
+# It stops early, where they train for all the epochs.
 defaults:
   - override /dataset: cora
   - override /model: gcn

@@ -1,5 +1,6 @@
 # @package _global_
 # A GraphSAGE with learned residuals on Amazon Photo, with the settings and the split of tunedGNN (Luo et al.).
+# It stops early, where they train for all the epochs.
 defaults:
   - override /dataset: amazon_photo
   - override /model: sage
@@ -21,6 +22,8 @@ feature_norm: layer
 lr: 0.001
 weight_decay: 5e-5
 epochs: 1000
+trainer:
+  patience: 100
 
 hydra:
   sweeper:
