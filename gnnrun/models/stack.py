@@ -1,8 +1,6 @@
 """An encoder made of one kind of message-passing layer, with the remedies for depth that suit any layer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import pairwise
 from typing import Literal, TypedDict
 
 import torch
@@ -21,6 +19,7 @@ from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear
 from gnnrun.models.speedups.chunks import count_chunks
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
+from gnnrun.models.widths import Widths
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
 Activation = Literal["relu", "elu", "gelu", "tanh"]
@@ -53,35 +52,6 @@ class Wiring(TypedDict, total=False):
     feed_forward: bool
     feed_forward_norm: FeedForwardNorm
     linear_head: bool
-
-
-@dataclass(frozen=True)
-class Widths:
-    """How wide a stack's layers are. The means are for estimates of memory."""
-
-    first_input: int
-    hidden: int
-    last_output: int
-    num_layers: int
-
-    @property
-    def of_layers(self) -> list[tuple[int, int]]:
-        """The `in_channels` and `out_channels` of each layer."""
-        between_layers = [self.hidden] * (self.num_layers - 1)
-        return list(pairwise([self.first_input, *between_layers, self.last_output]))
-
-    @property
-    def mean_input(self) -> int:
-        return sum(in_channels for in_channels, _ in self.of_layers) // self.num_layers
-
-    @property
-    def mean_output(self) -> int:
-        return sum(out_channels for _, out_channels in self.of_layers) // self.num_layers
-
-    @property
-    def typical(self) -> int:
-        """The hidden width, unless a wide output layer outweighs the hidden ones."""
-        return max(self.hidden, self.mean_output)
 
 
 class Stack(Encoder):
