@@ -13,5 +13,5 @@ layers: 3
 hidden: 64
 dropout: 0.5
 skip: residual
-feature_norm: batch
+feature_norm: layer
 drop_edge: 0.0

@@ -39,7 +39,7 @@ class GatedGCN(Stack):
         hidden: Width = 64,
         dropout: Rate = 0.0,
         skip: Skip = "residual",
-        feature_norm: FeatureNorm = "batch",
+        feature_norm: FeatureNorm = "layer",
         drop_edge: Rate = 0.0,
         activation: Activation = "relu",
         **wiring: Unpack[Wiring],
