@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gnnrun.errors import InputError
 from gnnrun.system.extras import require_extra
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Molecules:
     """What is worked out from them is kept, since every run of a sweep asks again."""
 
     smiles: np.ndarray
-    """[num_graphs]: a valid SMILES for each graph."""
+    """[num_graphs]: the SMILES for each graph."""
 
     @cached_property
     def scaffolds(self) -> np.ndarray:
@@ -41,4 +42,8 @@ class Molecules:
         from rdkit import Chem, rdBase
 
         with rdBase.BlockLogs():
-            yield from map(Chem.MolFromSmiles, self.smiles)
+            for text in self.smiles:
+                molecule = Chem.MolFromSmiles(text)
+                if molecule is None:
+                    raise InputError(f"This version of RDKit cannot read the data's SMILES {text!r}.")
+                yield molecule

@@ -14,7 +14,7 @@ from typing import Any
 from gnnrun.store.config import Config
 
 WHICH_DATA = (
-    *("name", "home", "house", "houses", "graph_id", "user", "item", "rating", "head", "relation", "tail"),
+    *("name", "args", "home", "house", "houses", "graph_id", "user", "item", "rating", "head", "relation", "tail"),
     *("label", "edge_label", "label_type", "missing", "missing_labels", "split", "edge_split"),
 )
 """Data set options that pick the data or the target."""

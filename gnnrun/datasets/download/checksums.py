@@ -26,6 +26,14 @@ def verify(downloaded: Path, destination: Path) -> None:
         raise ValueError(f"{destination.name} has the SHA-256 checksum {checksum}, and should have {expected}")
 
 
+def verify_known(staged: Path, folder: Path) -> None:
+    """Verifies those of the files in `staged` whose checksum is known. They are meant for `folder`."""
+    for path in staged.rglob("*"):
+        destination = folder / path.relative_to(staged)
+        if known_checksum(destination) is not None:
+            verify(path, destination)
+
+
 def known_checksum(destination: Path) -> str | None:
     """The SHA-256 checksum that checksums.txt lists for a path in `data_dir`, if it lists one."""
     for relative_path, checksum in _checksums_by_path().items():

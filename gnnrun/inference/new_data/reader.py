@@ -163,7 +163,7 @@ def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | Non
     # A user's subclass may do more to the data than its base class's reader of tables would.
     if not config.dataset.is_built_in or not issubclass(own.component.source, HasTableReader):
         return None
-    dataset = own.component.build().table_reader()
+    dataset = Component(_with_dataset(config, own.options), "dataset", trained.code).build().table_reader()
     shape = trained.fitted.shape
     if isinstance(dataset, ArrayTables) and shape is not None and shape.edge_channels and has_given_edges(config):
         dataset = dataset.with_edge_channels(shape.edge_channels)

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import datetime
+import gzip
 import http.server
 import io
 import ipaddress
@@ -28,6 +29,7 @@ from torch_geometric.io import read_planetoid_data
 from gnnrun.datasets.download.checksums import known_checksum
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.public.knowledge_graphs import UMLS
+from gnnrun.datasets.public.molecules import MoleculeNet
 from gnnrun.datasets.public.planetoid import Planetoid
 from gnnrun.datasets.pyg.graphs import network_from_pyg
 
@@ -42,6 +44,7 @@ ADDRESSES = {
     datasets.GeometricShapes: "/raw.zip",
     datasets.IMDB: "/IMDB_processed.zip?dl=1",
     UMLS: "/umls.tar.gz",
+    MoleculeNet: "/",
 }
 PUBLISHED = ["cora", "texas", "minesweeper", "amazon_photo", "mutag", "shapes", "imdb", "umls"]
 
@@ -357,3 +360,32 @@ def test_the_real_files_download_and_pass_their_checksums(gnnrun, serve, real_da
 def test_data_that_cannot_be_fetched_says_where_to_get_it(gnnrun, name):
     message = gnnrun(f"dataset={name} data_dir=data", status=2).err
     assert "Get it from https://" in message and str(Path("data").resolve()) in message
+
+
+def test_a_gzipped_table_is_kept_unpacked(gnnrun, serve):
+    serve()
+    rows = [f"{end}C1C{'C' * size}1,{size % 2},{int(end == 'O')}\n" for size in range(1, 21) for end in "ON"]
+    table = "smiles,FDA_APPROVED,CT_TOX\n" + "".join(rows)
+    Path("served/clintox.csv.gz").write_bytes(gzip.compress(table.encode()))
+    gnnrun("check dataset=clintox data_dir=data")
+    assert Path("data/MoleculeNet/clintox/raw/clintox.csv").read_text() == table
+
+
+@pytest.mark.parametrize(
+    "options", ["Planetoid +dataset.args.name=PubMed", "HeterophilousGraphDataset +dataset.args.name=Questions"]
+)
+def test_any_pyg_data_set_downloads_with_verified_certificates(gnnrun, serve, monkeypatch, options):
+    """PyG downloads the first with `fs.cp`, and the second with `download_url`."""
+    serve(tls=True)
+    write_planetoid("served")
+    part = np.arange(60)[None] // 20
+    masks = {f"{name}_masks": part == code for code, name in enumerate(("train", "val", "test"))}
+    x = np.random.default_rng(0).random((60, 3), dtype=np.float32)
+    np.savez("served/questions.npz", node_features=x, node_labels=np.arange(60) % 2, edges=[[0, 1], [1, 2]], **masks)
+
+    line = f"check data_dir=data dataset=pyg dataset.name={options}"
+    assert "could not be verified" in " ".join(gnnrun(line, status=2).err.split())
+    assert not Path("data").exists()
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "certificate.pem")
+    assert "Downloading https://127.0.0.1" in gnnrun(line).err
+    assert "Downloading" not in gnnrun(line).err
