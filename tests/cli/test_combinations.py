@@ -46,6 +46,7 @@ EXPECTED = {
     node2vec         ok       walks    ok       walks    ok       network  walks    network  network  network
     pna              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     pointnet         pos      pos      pos      ok       pos      pos      pos      pos      pos      pos
+    pyg              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     rgcn             types    types    ok       types    ok       types    types    types    types    types
     sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     sgc              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -82,6 +83,13 @@ EXPECTED = {
     radius           ok       ok       ok       ok       ids      kind     kind     kind     kind     kind
     similarity       kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
     spatiotemporal   kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
+    """,
+    "transform": """
+                     sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    laplacian        ok       ok       ok       ok       ok       built    built    built    built    built
+    none             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    random_walk      ok       ok       ok       ok       ok       built    built    built    built    built
+    virtual_node     ok       ok       ok       ok       ok       built    built    built    built    built
     """,
     "split": """
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
@@ -126,6 +134,7 @@ EXPECTED_IN_MIXED_PRECISION = """
     node2vec         walks    walks    walks    walks
     pna              ok       ok       ok       ok
     pointnet         pos      pos      pos      pos
+    pyg              ok       ok       ok       ok
     rgcn             ok       ok       ok       ok
     sage             ok       ok       ok       ok
     sgc              ok       ok       ok       ok
@@ -159,6 +168,8 @@ REASONS = {
     "parts": ["which is not a sensor"],
     "places": ["needs dataset.positions"],
     "several": ["needs two or more sensors"],
+    # Of transforms
+    "built": ["is for a network or a collection of graphs"],
     # Of splits
     "classes": ["it needs classes"],
     "leak": ["this split would leak"],
