@@ -14,6 +14,7 @@ import torch
 from helpers import CONFIGS, TINY, edit
 
 from gnnrun.cli.config.planning import plan_jobs
+from gnnrun.data.records import PARTS
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.reporter import Reporter
@@ -94,10 +95,13 @@ EXPECTED = {
     "split": """
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
     auto             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    file             ok       file     ok       ok       file     file     file     file     file     file
     kfold            ok       ok       ok       ok       ok       ok       leak     leak     ok       ok
     per_class        ok       ok       ok       ok       classes  classes  leak     leak     classes  classes
+    planetoid        ok       ok       ok       ok       classes  classes  leak     leak     classes  classes
     public           no_split no_split no_split no_split ok       no_split no_split no_split no_split no_split
     random           ok       ok       ok       ok       ok       ok       leak     leak     ok       ok
+    scaffold         smiles   smiles   smiles   smiles   smiles   smiles   smiles   smiles   smiles   smiles
     subject          untimed  untimed  untimed  untimed  untimed  ok       subjects subjects untimed  untimed
     time             untimed  untimed  untimed  untimed  untimed  ok       ok       ok       untimed  untimed
     """,
@@ -172,8 +176,10 @@ REASONS = {
     "built": ["is for a network or a collection of graphs"],
     # Of splits
     "classes": ["it needs classes"],
+    "file": ["divides nodes or whole graphs"],
     "leak": ["this split would leak"],
     "no_split": ["comes with no split"],
+    "smiles": ["needs molecules"],
     "subjects": ["needs a recording of three or more subjects"],
     "untimed": ["is for recordings"],
     # Of trainers
@@ -186,6 +192,8 @@ FURTHER_OPTIONS = {
     "model=gcnii": "layers=2",
     "task=cluster": "task.clusters=2",
     "graph=body": "graph.pairs=[[arm,hip],[hip,leg]]",
+    "split=file": "split.path=split.npz",
+    "split=planetoid": "split.train=5 split.val=5 split.test=5",
     "split=kfold": "split.folds=3",
     "split=per_class": "split.train=5 split.val=5",
 }
@@ -315,7 +323,14 @@ def test_each_choice_has_a_row_and_works_on_some_data(group):
     assert set(table) == set(CONFIGS.choices(group))
     for choice, cells in table.items():
         assert list(cells) == list(DATA)
-        assert "ok" in cells.values(), f"No data here tries out {group}={choice}."
+        is_tried_below = f"{group}={choice}" == "split=scaffold"
+        assert "ok" in cells.values() or is_tried_below, f"No data here tries out {group}={choice}."
+
+
+def test_the_scaffold_split_on_molecules():
+    line = sample_files.molecules()
+    edit("molecules.csv", lambda table: table.assign(SMILES=[f"C1C{'C' * (1 + row)}1" for row in table.index]))
+    assert verdict(f"{line} epochs=1", "split=scaffold") == "ok"
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -323,6 +338,7 @@ def test_each_choice_has_a_row_and_works_on_some_data(group):
 @pytest.mark.parametrize("data", DATA)
 def test_each_choice_on_each_kind_of_data(data, group, device):
     line = f"{DATA[data]()} epochs=1 device={device}"
+    np.savez("split.npz", **{part: np.arange(start, 30, 3) for start, part in enumerate(PARTS)})
     assert verdicts(line, group, data) == column_of(EXPECTED[group], data)
 
 

@@ -9,6 +9,7 @@ import pkgutil
 import tempfile
 from contextlib import chdir
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from helpers import CONFIGS, assemble
 from gnnrun.errors import InputError
 
 FILE_OPTIONS = {"path", "nodes", "edges"}
+OGB_FILE = "ogb/raw/data.npz"
 
 
 @dataclass
@@ -39,7 +41,9 @@ class Example:
 
     def write(self):
         for name, table in self.tables.items():
-            if name.endswith(".npz"):
+            if name == OGB_FILE:
+                write_ogb(table)
+            elif name.endswith(".npz"):
                 x = table[sorted(table.filter(like="x"))].to_numpy()
                 masks = {f"{p}_mask": table["split"] == p for p in ("train", "val", "test") if "split" in table}
                 np.savez(name, x=x, y=table["y"].to_numpy(dtype=str), **masks)
@@ -53,6 +57,19 @@ class Example:
         item = np.arange(len(table)) if self.split_by is None else pd.factorize(table[self.split_by])[0]
         table["split"] = np.array(["train", "val", "test"])[np.digitize(item / (item.max() + 1), [0.6, 0.75])]
         return self
+
+
+def write_ogb(table):
+    """A ring, in OGB's binary layout."""
+    nodes = np.arange(len(table))
+    Path(OGB_FILE).parent.mkdir(parents=True, exist_ok=True)
+    counts = {"num_nodes_list": [len(nodes)], "num_edges_list": [len(nodes)]}
+    np.savez(OGB_FILE, edge_index=[nodes, np.roll(nodes, 1)], node_feat=table.filter(like="x"), **counts)
+    np.savez("ogb/raw/node-label.npz", node_label=pd.factorize(table["y"])[0])
+    if "split" in table:
+        Path("ogb/split/given").mkdir(parents=True, exist_ok=True)
+        for part, file in (("train", "train"), ("val", "valid"), ("test", "test")):
+            np.savetxt(f"ogb/split/given/{file}.csv.gz", nodes[table["split"] == part], fmt="%d")
 
 
 def classes(rng, count, shares=(0.5, 0.5)):
@@ -172,6 +189,16 @@ def arrays(rng, size):
     )
 
 
+def ogb_folder(rng, size):
+    return Example(
+        "dataset=ogb dataset.path=ogb",
+        {OGB_FILE: pd.DataFrame({**measures(rng, size), "y": classes(rng, size)})},
+        label=(OGB_FILE, "y"),
+        split=OGB_FILE,
+        tasks=("node",),
+    )
+
+
 def molecules(rng, size):
     """Each beside its mirror image, with the same label."""
     chains = list(dict.fromkeys("".join(rng.choice(list("CNOS"), 6)) for _ in range(size // 2)))
@@ -261,7 +288,7 @@ def scans(rng, size):
 
 MAKERS = (
     *(network, rare_class, quantities, repeated_rows, directed_links, two_types, labelled_edges, collection, arrays),
-    *(molecules, mirror_relations, ratings, series, meters, events, scans),
+    *(molecules, mirror_relations, ratings, series, meters, events, scans, ogb_folder),
 )
 
 

@@ -57,7 +57,7 @@ class OGB(LibraryDataset):
             notes.append(f"{folder.name} is no name of OGB's, so its metric is not known. task.metric sets one.")
         record = replace(
             record,
-            labels=None if y is None else self._labels(y, metric),
+            labels=None if y is None else replace(self._labels(y, metric), class_order="training"),
             splits=() if self.predicting else self._splits(folder / "split", record.ids),
             notes=tuple(notes),
         )
