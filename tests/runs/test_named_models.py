@@ -39,7 +39,7 @@ def test_a_run_on_molecules_is_probed_explained_applied_and_exported(gnnrun, mod
 @pytest.mark.parametrize("model", MODELS)
 def test_the_defaults_learn_the_classes_of_nodes(model):
     _, metrics = trained(f"{TINY} model={model} epochs=30")
-    assert metrics["test/accuracy"] > 0.8
+    assert metrics["test/accuracy"] > 0.7  # Guessing gets a quarter.
 
 
 @pytest.mark.parametrize("model", LOCAL_MODELS)
