@@ -219,7 +219,7 @@ def _graph_without_attributes(data: "Data", facts: GraphFacts) -> Graph:
         sampled=None if facts.sampled_hops is None else SampledFrom(values["full_degrees"], facts.sampled_hops),
     )
     # A transform may have changed the edges since the facts were noted, and a false claim gives wrong gradients.
-    return replace(graph, undirected=facts.undirected and _every_edge_has_a_mirror(graph))
+    return replace(graph, undirected=facts.undirected and every_edge_has_a_mirror(graph))
 
 
 def _num_graphs(data: "Data") -> int:
@@ -236,7 +236,7 @@ def _num_codes(codes: Tensor | None) -> int:
     return int(codes.max()) + 1
 
 
-def _every_edge_has_a_mirror(graph: Graph) -> bool:
+def every_edge_has_a_mirror(graph: Graph) -> bool:
     source, target = graph.edge_index.cpu().numpy()
     factors = [values for values in (graph.edge_weight, graph.message_scale) if values is not None]
     columns = [values.detach().cpu().double().numpy() for values in factors]

@@ -103,6 +103,7 @@ class Assembler:
             encoder=encoder.to(device),
             trainer=trainer,
             model_options=components["model"].root_options,
+            reads_features="in_channels" in components["model"].parameters or components["model"].is_pyg_model,
             start=start,
             code=self.code,
             need=need,

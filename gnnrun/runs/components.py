@@ -1,6 +1,6 @@
 """From a section of the config to an object, refusing every option that it does not take."""
 
-import pkgutil
+from collections.abc import Callable
 from typing import Any
 
 from gnnrun.data.records import Dataset, Record
@@ -15,10 +15,11 @@ from gnnrun.models.encoders.pyg.stack import PyGStack
 from gnnrun.models.model import ENCODER_FACTS
 from gnnrun.options import Seed, Width
 from gnnrun.runs import pyg_classes
+from gnnrun.runs.locating import locate
 from gnnrun.runs.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
 from gnnrun.runs.signatures import check_value, parameters_of
+from gnnrun.runs.transforms import Spec, TransformMaker, require_transform_class
 from gnnrun.store.config import Config
-from gnnrun.store.migrations.classes import MOVED_CLASSES
 from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.store.user_code.trust import own_conv
@@ -63,11 +64,13 @@ class Component:
         self.group = group
         self.label = f"{group}={section.choice}"
         self.own_options = section.options
-        self.source = _locate(section.target, self.label, config.config_dirs, code)
+        self.source = locate(section.target, self.label, config.config_dirs, code)
         self.is_pyg_dataset = group == "dataset" and _is_pyg_dataset(self.source)
         self.is_pyg_model = group == "model" and pyg_classes.is_pyg_model(self.source)
         contract = CONTRACTS[group]
-        if not self.is_pyg_dataset and not self.is_pyg_model and not issubclass(self.source, contract):
+        if group == "transform":
+            require_transform_class(self.source, section.target, self.label)
+        elif not self.is_pyg_dataset and not self.is_pyg_model and not issubclass(self.source, contract):
             raise InputError(f"{self.label}: _target_ must be a subclass of {contract.__module__}.{contract.__name__}.")
         if issubclass(self.source, Task):
             require_head_from_predictor(self.source)
@@ -75,22 +78,27 @@ class Component:
         self._is_users = not section.is_built_in and not self.is_pyg_dataset
         self._root = config.root_options
         self._code = code
+        self._transforms = TransformMaker(config.config_dirs, code)
         self._supplied = SUPPLIED.get(group, set())
 
     @property
     def root_options(self) -> dict[str, Any]:
         """The root options that are set, and that it takes."""
-        if self.is_pyg_dataset:
+        if self.is_pyg_dataset or self.group == "transform":
             return {}
         return {key: value for key, value in self._root.items() if key in self.parameters and value is not None}
 
     def problems(self) -> list[str]:
+        if self.group == "transform":  # Making one checks it, and all that it lists.
+            return _problems_in(self.build)
         if self.is_pyg_model:
             problems = pyg_classes.problems_with_whole_model(self.source, self.own_options, self.label)
         else:
             problems = [problem for key in self.own_options for problem in self._problems_with_key(key)]
         if self.source is PyGStack:
             problems += pyg_classes.problems_with_conv(self._with_own_conv().get("conv"), self.own_options.get("args"))
+        if self.group == "dataset":
+            problems += _problems_in(self._made_options)
         if self.is_pyg_dataset:  # PyG's annotations are not meant for checking values.
             return problems
         given = self.root_options | self.own_options
@@ -106,13 +114,15 @@ class Component:
 
     def build(self, **supplied: Any) -> Any:
         """It is given those of `supplied` that it names."""
+        if self.group == "transform":
+            return self._transforms.for_run(Spec(self.source, self.own_options, self.group))
         if self.is_pyg_dataset:
-            return PyGDataset(self.source, self.own_options, self.config.data_dir)
+            return PyGDataset(self.source, self._made_options(), self.config.data_dir)
         if self.is_pyg_model:
             return pyg_classes.build_whole_model(self.source, self.own_options, self.root_options, supplied)
         wanted = {key: value for key, value in supplied.items() if key in self.parameters}
         try:
-            built = self.source(**(self.root_options | self._with_own_conv() | wanted))
+            built = self.source(**(self.root_options | self._made_options() | wanted))
         except AttributeError as error:
             if error.name == "idle":
                 raise InputError(f"{self.label}: {IDLE_IS_NOT_READ}") from error
@@ -126,12 +136,18 @@ class Component:
         record = self.build(predicting=predicting).read()
         return checked(record, self.label) if self._is_users else record
 
+    def _made_options(self) -> dict[str, Any]:
+        """Its own options, with what they name in place of the names. A user's `Dataset` gets its own as they are."""
+        if self.group == "dataset" and not self._is_users:
+            return self._transforms.in_dataset_options(self.own_options)
+        return self._with_own_conv()
+
     def _with_own_conv(self) -> dict[str, Any]:
         """Its own options, with the class in place of the name if `model.conv` is a user's."""
         name = own_conv(self.config) if self.source is PyGStack else None
         if name is None:
             return self.own_options
-        return self.own_options | {"conv": _locate(name, "model.conv", self.config.config_dirs, self._code)}
+        return self.own_options | {"conv": locate(name, "model.conv", self.config.config_dirs, self._code)}
 
     def _problems_with_key(self, key: str) -> list[str]:
         if key in self._supplied and not self.is_pyg_dataset:
@@ -176,6 +192,14 @@ def not_taken(key: str, components: Components) -> str:
     )
 
 
+def _problems_in(make: Callable[[], object]) -> list[str]:
+    try:
+        make()
+    except InputError as error:
+        return list(error.args)
+    return []
+
+
 def _lacks_walks(components: Components) -> bool:
     """Whether the model asks for the `walks` of a `Shape`, and the task has none."""
     predictor_class = getattr(components["task"].source, "predictor_class", object)
@@ -203,24 +227,6 @@ def _problems_at_the_root(config: Config) -> list[str]:
     if config.freeze and config.init_from is None:
         problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")
     return problems
-
-
-def _locate(target: object, label: str, folders: list[str], code: UserCode) -> type:
-    if not isinstance(target, str):
-        raise InputError(f"{label} has no _target_. Its config file must name a class.")
-    if target in MOVED_CLASSES:
-        raise InputError(f"{label}: {target} has moved. In its config file, write _target_: {MOVED_CLASSES[target]}")
-    module, _, name = target.rpartition(".")
-    try:
-        is_built_in = target.startswith("gnnrun.")
-        found = pkgutil.resolve_name(f"{module}:{name}") if is_built_in else code.load(module, name, folders)
-    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
-        raise InputError(
-            f"{label}: cannot load {target} ({error}). Your own modules go in the --config-dir folder."
-        ) from error
-    if not isinstance(found, type):
-        raise InputError(f"{label}: _target_ must be a class, and {target} is not.")
-    return found
 
 
 def _is_pyg_dataset(source: type) -> bool:

@@ -10,6 +10,7 @@ from torch import nn
 
 from gnnrun.data.records import Record
 from gnnrun.graphs.batching.samples import Drawing
+from gnnrun.graphs.preprocessors.network import NetworkState
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.memory import Need
 from gnnrun.runs.pretrained import Start
@@ -36,6 +37,8 @@ class Experiment:
     trainer: Trainer
     model_options: dict[str, Any]
     """The root options that the encoder takes."""
+    reads_features: bool
+    """Whether the encoder is told how wide the features are, without which it cannot read them."""
     start: Start | None
     """What came from the run in `init_from`."""
     code: UserCode
@@ -107,6 +110,7 @@ class Experiment:
             unused |= dict.fromkeys(need_edges, "the graph has no edges")
         if not self.encoder.capabilities.reads_edges and not task.capabilities.reads_edges:
             unused |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
+        unused |= self._unused_transform()
 
         if not self.config.refit:  # refit=false is true of any run.
             unused.pop("refit", None)
@@ -116,6 +120,23 @@ class Experiment:
             if self.config.dataset.options.get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
                 unused.pop(f"dataset.{option}", None)
         return unused
+
+    def _unused_transform(self) -> dict[str, str]:
+        task = self.task
+        state = task.predictor.preprocessor.state
+        if not task.inputs.pipeline.has_steps or not isinstance(state, NetworkState) or state.transformed is None:
+            return {}
+        changes = state.transformed.changes
+        reads_edges = self.encoder.capabilities.reads_edges or task.capabilities.reads_edges
+        if not changes:
+            reason = "it leaves this data as it is"
+        elif changes == ["edges"] and not reads_edges:
+            reason = "it changes only the edges, and this model reads none"
+        elif changes == ["features"] and not self.reads_features:
+            reason = "it changes only the features, and this model reads none"
+        else:
+            return {}
+        return dict.fromkeys(("transform", "transform.name"), reason)
 
     def use_threads(self) -> None:
         use_threads(self.task.graph, self.task.inputs.width, self.trainer.threads)

@@ -162,6 +162,10 @@ def require_same_encoder(source: Config, config: Config) -> None:
     different = {key: value for key, value in source.architecture().items() if ours.get(key) != value}
     if different:
         raise InputError(f"init_from needs the same encoder as the run that it names. Use {spell(different)}.")
+    if (source.transform.target, source.transform.options) != (config.transform.target, config.transform.options):
+        raise InputError(
+            "init_from needs the same transform as the run that it names. Copy `transform` from its config.yaml."
+        )
 
 
 def is_ready(config: Config) -> bool:

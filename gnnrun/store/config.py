@@ -8,12 +8,22 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
 
-from gnnrun.store.spelling import EXPONENT, GROUPS, NO_TRANSFORM, escaped, flatten
+from gnnrun.store.spelling import EXPONENT, GROUPS, NO_TRANSFORM, escaped, flatten, targets_in
 
-ARCHITECTURE = ("model", "layers", "hidden", "self_loops", "normalization", "aggregation", "skip", "feature_norm")
+ARCHITECTURE = (
+    "model",
+    "transform",
+    "layers",
+    "hidden",
+    "self_loops",
+    "normalization",
+    "aggregation",
+    "skip",
+    "feature_norm",
+)
 REGULARIZERS = ("dropout", "decay", "lipschitz")
 """A model's option whose name ends in one of these changes how weights are trained, and not what they mean."""
-MODEL_OPTION = re.compile(r"model(\.[A-Za-z]\w*)+")
+ENCODER_OPTION = re.compile(r"(model|transform)(\.[A-Za-z]\w*)+")
 
 
 def _fields_of_section(plain: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,6 +63,11 @@ class Section(BaseModel):
     def is_built_in(self) -> bool:
         """Whether the class is one of gnnrun's, and not a user's."""
         return self.target.startswith("gnnrun.")
+
+    @property
+    def inner_targets(self) -> list[str]:
+        """The `_target_`s inside its options, such as those of a list of transforms."""
+        return list(targets_in(self.options))
 
 
 class MlflowOptions(BaseModel):
@@ -171,7 +186,7 @@ class Config(BaseModel):
         architecture = {key: flat[key] for key in ARCHITECTURE}
         for key, value in flat.items():
             # These keys become overrides under `init_from`, so those of a stranger's run must be plain names.
-            if MODEL_OPTION.fullmatch(key) and not key.endswith(REGULARIZERS):
+            if ENCODER_OPTION.fullmatch(key) and not key.endswith(REGULARIZERS):
                 architecture[key] = value
         return architecture
 

@@ -4,7 +4,7 @@ A mistyped option is refused with nothing more than this module, so it imports n
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 GROUPS = ("dataset", "graph", "transform", "split", "task", "model", "trainer")
@@ -69,6 +69,15 @@ def escaped(value: Any) -> Any:
 def spell(values: Mapping[str, object]) -> str:
     """Options as they would be typed: `model=gcn layers=2`."""
     return " ".join(f"{key}={as_typed(value)}" for key, value in values.items())
+
+
+def targets_in(value: object) -> Iterator[str]:
+    """Each `_target_` at any depth of some lists and mappings."""
+    if isinstance(value, dict) and "_target_" in value:
+        yield str(value["_target_"])
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from targets_in(inner)
 
 
 def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gnnrun.data.records import Dataset, Record
+from gnnrun.data.records import Dataset, Network, Record
 from gnnrun.datasets.pyg.graphs import collection_from_pyg, network_from_pyg
 from gnnrun.datasets.pyg.loading import load_any
 from gnnrun.datasets.pyg.typed_graphs import network_from_typed
@@ -15,6 +15,11 @@ from gnnrun.options import FilePath
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data, HeteroData
+
+BEFORE_THE_SPLIT = (
+    "The data set's own transform saw the whole graph, before any split. Where links or nodes are held out, choose "
+    "one that reads edges with transform= instead."
+)
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,20 @@ class PyGDataset(Dataset):
     data_dir: FilePath
 
     def read(self) -> Record:
+        record = record_from_pyg(self._graphs())
+        is_transformed = any(self.arguments.get(key) is not None for key in ("transform", "pre_transform"))
+        if is_transformed and isinstance(record, Network):
+            return replace(record, notes=(*record.notes, BEFORE_THE_SPLIT))
+        return record
+
+    def _graphs(self) -> list["Data"]:
+        arguments = dict(self.arguments)
         takes_root = "root" in inspect.signature(self.source).parameters
-        if takes_root and "root" not in self.arguments:
-            graphs = load_any(self.source, Path(self.data_dir, self.source.__name__), self.arguments)
-        else:
-            graphs = list(self.source(**self.arguments))
-        return record_from_pyg(graphs)
+        # In a root of the user's own, PyG would reuse what it processed there before, and skip the `pre_transform`.
+        if takes_root and ("root" not in arguments or arguments.get("pre_transform") is not None):
+            root = Path(arguments.pop("root", None) or Path(self.data_dir, self.source.__name__))
+            return load_any(self.source, root.expanduser(), arguments)
+        return list(self.source(**arguments))
 
 
 def record_from_pyg(graphs: Sequence["Data | HeteroData"]) -> Record:

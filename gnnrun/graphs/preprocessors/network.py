@@ -124,10 +124,9 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
         own_encodings = encoding_names(network) if takes_encodings else []
         if not pipeline.has_steps and not own_encodings:
             return plain
-        graphs = plain._transformed(network, visible, graph_sizes, own_encodings)
-        return cls(
-            builder, replace(state, transformed=fit_joining(graphs, rows, features.names, own_encodings)), pipeline
-        )
+        before = plain._untransformed(network, visible, graph_sizes, own_encodings)
+        transformed = fit_joining(before, pipeline(before), rows, features.names)
+        return cls(builder, replace(state, transformed=transformed), pipeline)
 
     @classmethod
     def fit_collection(
@@ -187,18 +186,18 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
     def _finished(self, network: Network, visible: Visible, graph_sizes: np.ndarray | None) -> Transformed:
         fitted = self.state.transformed
         if fitted is None:
-            return Transformed.of(self._built(network, visible, graph_sizes), graph_sizes)
-        graphs = self._transformed(network, visible, graph_sizes, fitted.data_encodings)
+            return self._untransformed(network, visible, graph_sizes, own_encodings=[])
+        before = self._untransformed(network, visible, graph_sizes, fitted.data_encodings)
+        graphs = self.pipeline(before)
+        if graph_sizes is None:
+            require_same_nodes(graphs, before.graph.num_nodes)
         return replace(graphs, graph=joined(graphs, fitted))
 
-    def _transformed(
+    def _untransformed(
         self, network: Network, visible: Visible, graph_sizes: np.ndarray | None, own_encodings: list[str]
     ) -> Transformed:
         graph = self._built(network, visible, graph_sizes)
-        graphs = self.pipeline(Transformed.of(graph, graph_sizes, data_encodings(graph, own_encodings)))
-        if graph_sizes is None:
-            require_same_nodes(graphs, graph.num_nodes)
-        return graphs
+        return Transformed.of(graph, graph_sizes, data_encodings(graph, own_encodings))
 
     def _built(self, network: Network, visible: Visible, graph_sizes: np.ndarray | None) -> Graph:
         state = self.state

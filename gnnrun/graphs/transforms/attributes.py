@@ -48,6 +48,6 @@ def notes_on_attributes(network: Network, joined: list[str]) -> list[str]:
     if unread:
         notes.append(
             f"No built-in model reads these attributes of the data: {listing(unread, len(unread))}. Your own finds "
-            "them in graph.node_attributes and graph.edge_attributes."
+            "them in graph.node_attributes and graph.edge_attributes. A name that ends in _pe makes one a feature."
         )
     return notes

@@ -9,6 +9,7 @@ from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.feature_states import ArrayState, UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.graphs.transforms.changes import Change, changes_between
 from gnnrun.graphs.transforms.pipeline import Transformed
 
 SIGNED_COLUMNS = "signed_columns"
@@ -26,19 +27,21 @@ class TransformState:
     scaling: ArrayState | None
     """Of the encodings, if there are any."""
     notes: list[str]
+    changes: list[Change]
 
 
-def fit_joining(graphs: Transformed, train: np.ndarray, names: list[str], data_encodings: list[str]) -> TransformState:
-    """`train` are nodes as they were numbered before the transform, and `names` are those of the features then."""
+def fit_joining(before: Transformed, graphs: Transformed, train: np.ndarray, names: list[str]) -> TransformState:
+    """`graphs` is what became of `before`. `train` are nodes of that, and `names` are those of its features."""
     width = graphs.graph.x.shape[1]
     if width != len(names):
         names = [f"transformed feature {column + 1}" for column in range(width)]
     scaling = _fit_scaling(graphs, train) if graphs.encodings else None
     return TransformState(
-        data_encodings=data_encodings,
+        data_encodings=[encoding.name for encoding in before.encodings],
         feature_names=names if scaling is None else [*names, *scaling.names],
         scaling=scaling,
         notes=list(dict.fromkeys(graphs.notes)),
+        changes=changes_between(before, graphs),
     )
 
 

@@ -40,7 +40,7 @@ class Transformed:
         x = self.graph.x
         origin = self.origin
         encodings = self.encodings
-        if outcome.origin is not None:
+        if outcome.origin is not None and not np.array_equal(outcome.origin, np.arange(len(origin))):
             origin = _rows_from(origin, outcome.origin, blank=ADDED)
             encodings = tuple(old._replace(values=_rows_from(old.values, outcome.origin, np.nan)) for old in encodings)
             x = _features_from(x, outcome.origin)

@@ -1,5 +1,7 @@
 """Opening somebody else's folder runs none of their code, unless the user says that they trust it."""
 
+import re
+
 from gnnrun.errors import InputError, listing
 from gnnrun.store.config import Config
 from gnnrun.store.spelling import GROUPS
@@ -8,9 +10,15 @@ from gnnrun.store.spelling import GROUPS
 def foreign_targets(config: Config) -> list[str]:
     """The `_target_`s that name code from outside gnnrun, and `model.conv` if it does."""
     targets = [str(config.section(group).target) for group in GROUPS]
-    foreign = [target for target in targets if not _is_gnnruns_own(target)]
+    targets += [target for group in GROUPS for target in config.section(group).inner_targets]
+    foreign = [target for target in targets if not _is_gnnruns_own(target) and not is_pyg_transform(target)]
     conv = own_conv(config)
     return foreign if conv is None else [*foreign, conv]
+
+
+def is_pyg_transform(target: str) -> bool:
+    """PyG's transforms only compute, so they are as safe as gnnrun's own classes."""
+    return re.fullmatch(r"torch_geometric\.transforms\.[A-Z][A-Za-z]*", target) is not None
 
 
 def own_conv(config: Config) -> str | None:

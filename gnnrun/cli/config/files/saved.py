@@ -188,13 +188,20 @@ def _upgraded(file: ConfigFile) -> ConfigFile:
     return file
 
 
+def _may_hide_transforms(setting: Setting) -> bool:
+    """An interpolation or a sweep could stand for a list of them, which is only text until it is resolved."""
+    holds_transforms = {"transform", "pre_transform", "args"}.intersection(map(str, setting.keys))
+    is_indirect = "${" in str(setting.value) or (is_sweep(setting) and "{" in str(setting.value))
+    return bool(holds_transforms and is_indirect)
+
+
 def _require_only_values(file: ConfigFile) -> None:
     """A run's folder must not decide where anything is sent, nor name a class that the check for trust cannot see."""
     refused = [] if file.defaults is None else [file.defaults]
     for setting in file.settings:
         names_a_class = setting.keys[-1] == "_target_" or setting.key == "model.conv"
         hides_a_class = setting.keys[0] == "variants" or (names_a_class and "${" in str(setting.value))
-        if hides_a_class or is_for_session(setting.key):
+        if hides_a_class or _may_hide_transforms(setting) or is_for_session(setting.key):
             refused.append(setting)
     for setting in refused:
         if setting.value is not None:

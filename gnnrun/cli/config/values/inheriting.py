@@ -28,6 +28,8 @@ def encoder_options(arguments: dict[str, Argument], composition: Composition, co
     options = source.architecture()
     if "." in str(options.get("model.conv", "")):  # The run may be a stranger's, so only the user can name a class.
         del options["model.conv"]
+    if source.transform.inner_targets or not source.transform.is_built_in:  # The same holds for a list of transforms.
+        options = {key: value for key, value in options.items() if key.partition(".")[0] != "transform"}
     return escaped(options)
 
 
