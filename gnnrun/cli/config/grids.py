@@ -105,4 +105,11 @@ def _inherited(typed: Grid, composition: Composition, configs: Configs) -> list[
     from gnnrun.cli.config.values.inheriting import encoder_options  # Brings in pydantic.
 
     options = encoder_options(composition.axes | typed, composition, configs)
-    return [f"{key}={as_override(value)}" for key, value in options.items() if not composition.is_set_by_primary(key)]
+    if "transform" in {*typed, *in_files}:  # Its options would not suit the user's choice.
+        options = {key: value for key, value in options.items() if key.partition(".")[0] != "transform"}
+    lines = []
+    for key, value in options.items():
+        if not composition.is_set_by_primary(key):
+            plus = "++" if ".args." in key else ""  # No config file lists those.
+            lines.append(f"{plus}{key}={as_override(value)}")
+    return lines

@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gnnrun.datasets.download.checksums import verify_known
 from gnnrun.datasets.download.fetching import Source, fetch_and_read, unreadable
 from gnnrun.datasets.download.staging import move_missing, scratch_folder_for
 from gnnrun.errors import InputError
@@ -77,6 +78,7 @@ def _download_and_process(dataset_class: type, arguments: Mapping[str, Any], mis
     mirror's error page downloads without fault."""
     with scratch_folder_for(missing.raw_dir, str(missing.source)) as scratch:
         graphs, staged = _process(dataset_class, scratch, arguments)
+        verify_known(staged, missing.raw_dir)
         move_missing([path.relative_to(staged) for path in staged.iterdir()], staged, missing.raw_dir)
     return graphs
 

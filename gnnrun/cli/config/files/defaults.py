@@ -56,7 +56,10 @@ class _Preparer:
                 self._take_entry(entry, file.defaults)
         is_global = self.prepared.package == GLOBAL or (file.package is None and not self._folder)
         for setting in file.settings:
-            if is_global and _is_a_choice(setting):
+            if is_global and _lists_transforms(setting):  # Short for `transform: compose`, with that list.
+                self._choose(replace(setting, value="compose", text="compose"))
+                self.prepared.settings.append(replace(setting, keys=("transform", "transforms")))
+            elif is_global and _is_a_choice(setting):
                 self._take_plain_choice(setting)
             else:
                 self.prepared.settings.append(setting)
@@ -134,6 +137,11 @@ class _Preparer:
             self.prepared.overrides[f"override /{setting.key}"] = setting.text
         else:
             self.prepared.plugins.append(setting)
+
+
+def _lists_transforms(setting: Setting) -> bool:
+    is_a_list = setting.key == "transform" and isinstance(setting.value, list)
+    return is_a_list and any(isinstance(entry, dict) for entry in setting.value)
 
 
 def _is_a_choice(setting: Setting) -> bool:

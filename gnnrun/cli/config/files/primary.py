@@ -62,7 +62,8 @@ class Primary:
     def prepare(self, catalogue: Catalogue) -> Prepared:
         prepared = prepare(self.file, self.name, catalogue, is_primary=True)
         prepared.settings = [setting for setting in prepared.settings if setting.key != SEARCH_PATH]
-        if self._comes_first() and set(prepared.choices) >= set(default_choices()):
+        chosen = {*prepared.choices, "transform"}  # A copy of an older conf/config.yaml has no such group.
+        if self._comes_first() and chosen >= set(default_choices()):
             _keep_only_changes(prepared)
         return prepared
 

@@ -86,9 +86,6 @@ class _Document:
         if len(keys) > 1 and keys[-1] == "_choice_":
             keys = keys[:-1]
         value = self._loader.construct_object(node, deep=True)
-        if keys == ("transform",) and _is_list_of_mappings(value):  # Short for `compose`, with that list.
-            yield Setting(keys, "compose", "compose", self._path, line)
-            keys = ("transform", "transforms")
         yield Setting(keys, value, _as_written(node, value), self._path, line)
 
     def _entries(self, mapping: yaml.MappingNode) -> list[tuple[Any, int, yaml.Node]]:
@@ -109,10 +106,6 @@ class _Document:
         """A whole number is a number, and anything else is text, even `on` or `no`."""
         name = self._loader.construct_object(key)
         return name if type(name) is int else key.value
-
-
-def _is_list_of_mappings(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def _as_written(node: yaml.Node, value: Any) -> Any:

@@ -1,14 +1,13 @@
-"""Calling a transform in PyG's form: with random numbers of its own, and with a short message if it fails."""
+"""Calling a transform in PyG's form, with a short message if it fails."""
 
-import contextlib
-import random
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-import torch
-
 from gnnrun.errors import InputError
+
+TORCHS_NOTICES = "Sparse (invariant checks|CS[RC] tensor support)"
+"""Warnings that PyG's use of sparse tensors sets off, and that the user can do nothing about."""
 
 
 def call(name: str, transform: Callable[[Any], Any], data: Any, advice: str = "") -> Any:
@@ -17,7 +16,9 @@ def call(name: str, transform: Callable[[Any], Any], data: Any, advice: str = ""
 
     keys = sorted(data.keys())
     try:
-        result = transform(data)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", TORCHS_NOTICES)
+            result = transform(data)
     except InputError:
         raise
     except ImportError as error:
@@ -29,28 +30,3 @@ def call(name: str, transform: Callable[[Any], Any], data: Any, advice: str = ""
     if not isinstance(result, Data | HeteroData):
         raise InputError(f"{name} returned a {type(result).__name__}. A transform must return one graph.")
     return result
-
-
-def seed_all(seed: int) -> None:
-    """The three global generators that a transform may draw from."""
-    torch.default_generator.manual_seed(seed)
-    np.random.seed(seed)
-    random.seed(seed)
-
-
-def next_draws() -> tuple[float, ...]:
-    """Equal after the same seed, unless something has drawn in between."""
-    return torch.rand(()).item(), np.random.random(), random.random()
-
-
-@contextlib.contextmanager
-def random_state_restored() -> Iterator[None]:
-    """A run's weights must not depend on whether its transform was computed or had been kept."""
-    of_numpy = np.random.get_state()
-    of_python = random.getstate()
-    try:
-        with torch.random.fork_rng(devices=[]):
-            yield
-    finally:
-        np.random.set_state(of_numpy)
-        random.setstate(of_python)

@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+from gnnrun.data.draws import own_draws
 from gnnrun.errors import InputError
-from gnnrun.graphs.transforms.pyg.calling import call, random_state_restored, seed_all
+from gnnrun.graphs.transforms.pyg.calling import call
 
 
 class DatasetTransform:
@@ -20,11 +21,13 @@ class DatasetTransform:
         self._seeds = itertools.count()
 
     def __call__(self, data: Any) -> Any:
-        with random_state_restored():
-            seed_all(next(self._seeds))
+        with own_draws(next(self._seeds)):
             for transform in self._transforms:
                 data = self._apply(transform, data)
         return data
+
+    def __repr__(self) -> str:
+        return repr(self._transforms)
 
     def _apply(self, transform: Callable[[Any], Any], data: Any) -> Any:
         class_name = type(transform).__name__

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from gnnrun.data.conversion import to_pyg
+from gnnrun.data.draws import next_draws, own_draws, seed_all
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.transforms.pyg.calling import call, next_draws, random_state_restored, seed_all
+from gnnrun.graphs.transforms.pyg.calling import call
 from gnnrun.graphs.transforms.pyg.member import ORIGIN, Member
 from gnnrun.graphs.transforms.pyg.union import outcome_of
 from gnnrun.graphs.transforms.transform import Outcome, Step
@@ -34,7 +35,7 @@ class PyGStep(Step):
         graphs = list(_each_graph(graph, sizes))
         if self.require is not None:
             self.require(graphs[sizes.argmax()])
-        with random_state_restored():
+        with own_draws():
             members = [self._transformed(one) for one in graphs]
             is_random = self._has_drawn_for(graphs[-1])
         outcome = outcome_of(members, graph, sizes, self.name)
@@ -44,7 +45,9 @@ class PyGStep(Step):
         return outcome
 
     def _transformed(self, graph: Graph) -> Member:
-        data = to_pyg(replace(graph, **dict.fromkeys(self.hidden)))
+        data = to_pyg(graph)
+        for key in self.hidden:
+            data.pop(key, None)
         data[ORIGIN] = torch.arange(1, graph.num_nodes + 1)
         given = data.to_dict()
         seed_all(_seed_of(graph))
