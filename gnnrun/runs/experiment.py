@@ -136,7 +136,7 @@ class Experiment:
             reason = "it changes only the features, and this model reads none"
         else:
             return {}
-        return dict.fromkeys(("transform", "transform.name"), reason)
+        return {"transform.name" if "name" in self.config.transform.options else "transform": reason}
 
     def use_threads(self) -> None:
         use_threads(self.task.graph, self.task.inputs.width, self.trainer.threads)
