@@ -31,11 +31,7 @@ class PyGDataset(Dataset):
     data_dir: FilePath
 
     def read(self) -> Record:
-        record = record_from_pyg(self._graphs())
-        is_transformed = any(self.arguments.get(key) is not None for key in ("transform", "pre_transform"))
-        if is_transformed and isinstance(record, Network):
-            return replace(record, notes=(*record.notes, BEFORE_THE_SPLIT))
-        return record
+        return with_note_on_transforms(record_from_pyg(self._graphs()), self.arguments)
 
     def _graphs(self) -> list["Data"]:
         arguments = dict(self.arguments)
@@ -45,6 +41,14 @@ class PyGDataset(Dataset):
             root = Path(arguments.pop("root", None) or Path(self.data_dir, self.source.__name__))
             return load_any(self.source, root.expanduser(), arguments)
         return list(self.source(**arguments))
+
+
+def with_note_on_transforms(record: Record, arguments: Mapping[str, Any]) -> Record:
+    """`arguments` are those of the PyG data set that gave the record."""
+    is_transformed = any(arguments.get(key) is not None for key in ("transform", "pre_transform"))
+    if is_transformed and isinstance(record, Network):
+        return replace(record, notes=(*record.notes, BEFORE_THE_SPLIT))
+    return record
 
 
 def record_from_pyg(graphs: Sequence["Data | HeteroData"]) -> Record:
