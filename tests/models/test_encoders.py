@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import replace
+from typing import Unpack
 
 import pytest
 import torch
@@ -27,6 +28,7 @@ from gnnrun.models.encoders.messages.pointnet import PointNet
 from gnnrun.models.encoders.messages.sage import SAGE
 from gnnrun.models.encoders.typed.rgcn import RGCN
 from gnnrun.models.encoders.typed.typed_gat import TypedGAT
+from gnnrun.models.stack import Wiring
 
 ENCODERS = [
     *((model, {}) for model in (GCN, Simple, MLP, GAT, GATv2, GIN, MPNN, SGC, APPNP, GCNII)),
@@ -85,7 +87,9 @@ def test_a_row_depends_on_what_is_in_reach_and_nothing_beyond(model, options):
 
 @each_encoder
 def test_an_encoder_names_all_of_its_options(model, options):
-    kinds = {parameter.kind for parameter in inspect.signature(model).parameters.values()}
+    """A stack may take some through `Wiring`, which names them and their types."""
+    parameters = inspect.signature(model).parameters.values()
+    kinds = {parameter.kind for parameter in parameters if parameter.annotation != Unpack[Wiring]}
     assert kinds == {inspect.Parameter.KEYWORD_ONLY}
 
 
@@ -119,4 +123,5 @@ def test_capabilities_follow_the_options(model, options, expected):
     ],
 )
 def test_unused_options_follow_the_options(model, options, expected):
-    assert build(model, options).unused_options().keys() == expected
+    of_wiring = {f"model.{name}" for name in Wiring.__annotations__}  # tests/cli/test_wiring_options.py has these.
+    assert build(model, options).unused_options().keys() - of_wiring == expected
