@@ -126,7 +126,13 @@ def _codes_of_names(table: Table, column: str, option: str) -> np.ndarray:
     text = table[column]
     codes = text.map({name: _part_of(name) for name in text.unique()}).to_numpy(dtype=int)
     is_in_none = cells.blank(table, column) | text.str.lower().isin(NO_PART_NAMES).to_numpy()
-    problem = f"is not train, val or test. Correct it, leave it blank, or add {option}={NO_COLUMN}."
+    can_be_ignored = option.startswith("dataset.")  # A split's own file is of no use without it.
+    fix = (
+        f"Correct it, leave it blank, or add {option}={NO_COLUMN}"
+        if can_be_ignored
+        else "Correct it, or leave it blank"
+    )
+    problem = f"is not train, val or test. {fix}."
     table.refuse((codes == NO_PART) & ~is_in_none, column, problem)
     return codes
 

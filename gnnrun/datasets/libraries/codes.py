@@ -6,7 +6,7 @@ for each code is the same lookup, and works with every model.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -23,12 +23,20 @@ MOST_CODES = 1000
 BYTES_PER_CELL = 8
 """Of the record, and of the graph that is made from it."""
 
-R = TypeVar("R", Network, Collection)
+Graphs = Network | Collection
 
 
-def expand_codes(record: R, of_nodes: bool, of_edges: bool, trained: Mapping[str, Codes]) -> R:
+def network_of(record: Graphs) -> Network:
+    return record.network if isinstance(record, Collection) else record
+
+
+def with_network(record: Graphs, network: Network) -> Graphs:
+    return replace(record, network=network) if isinstance(record, Collection) else network
+
+
+def expand_codes(record: Graphs, of_nodes: bool, of_edges: bool, trained: Mapping[str, Codes]) -> Graphs:
     """With a column of 0 and 1 for each code. New data gets those of training, which `trained` has by kind."""
-    network = record.network if isinstance(record, Collection) else record
+    network = network_of(record)
     used: dict[str, Codes] = {}
     if of_nodes and isinstance(network.features, ArrayFeatures):
         values = network.features.values
@@ -47,9 +55,8 @@ def expand_codes(record: R, of_nodes: bool, of_edges: bool, trained: Mapping[str
         f"The {' and '.join(used)} features are whole numbers, so they are taken for codes, and each code has a "
         "column. If they are quantities, add dataset.integers=numbers."
     )
-    expanded = replace(record, network=network) if isinstance(record, Collection) else network
     inferred_options = record.inferred_options | {"trained_codes": used}
-    return replace(expanded, notes=(*record.notes, note), inferred_options=inferred_options)  # type: ignore[return-value]
+    return replace(with_network(record, network), notes=(*record.notes, note), inferred_options=inferred_options)
 
 
 def _codes_in(values: np.ndarray) -> Codes:

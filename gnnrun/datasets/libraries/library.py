@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gnnrun.data.arrays import Scaling
 from gnnrun.data.records import Collection, Dataset, Network
-from gnnrun.datasets.libraries.codes import Codes, Integers, expand_codes
+from gnnrun.datasets.libraries.codes import Codes, Integers, expand_codes, network_of
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError
 
@@ -34,7 +34,7 @@ class LibraryDataset(Dataset):
 
     def read(self) -> Network | Collection:
         record, has_node_integers, has_edge_integers = self.read_as_stored()
-        links = (record.network if isinstance(record, Collection) else record).links
+        links = network_of(record).links
         found = {
             "trained_on_many": isinstance(record, Collection),
             "trained_directed": links is not None and links.directed,

@@ -46,9 +46,9 @@ class OGB(LibraryDataset):
         _require_nodes_or_graphs(folder)
         arrays, unused = read_raw(folder / "raw")
         sizes = _checked_sizes(arrays, folder / "raw")
-        record: Network | Collection = self._network(arrays, sizes, folder / "raw")
-        if len(sizes) > 1 or "graph_label" in arrays or self.trained_on_many:
-            record = _collection(record, sizes, folder)
+        network = self._network(arrays, sizes, folder / "raw")
+        has_many = len(sizes) > 1 or "graph_label" in arrays or self.trained_on_many
+        record: Network | Collection = _collection(network, sizes, folder) if has_many else network
 
         y = arrays.get("graph_label" if isinstance(record, Collection) else "node_label")
         metric = METRICS.get(PREFIX.sub("", folder.name.lower()).removesuffix("-bin"))

@@ -3,7 +3,7 @@
 import pickle
 import zipfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,7 +103,7 @@ def _read_numbers(path: Path, has_blanks: bool = False) -> np.ndarray:
 def _read_split_dict(path: Path) -> list[np.ndarray]:
     """torch's reader of weights builds arrays and tensors, and calls nothing else that the file names."""
     rebuild_array = np.empty(0).__reduce__()[0]
-    of_arrays = [rebuild_array, (rebuild_array, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype]
+    of_arrays: list[Any] = [rebuild_array, (rebuild_array, "numpy.core.multiarray._reconstruct"), np.ndarray, np.dtype]
     try:
         with torch.serialization.safe_globals([*of_arrays, np.dtypes.Int32DType, np.dtypes.Int64DType]):
             parts = torch.load(path, weights_only=True)

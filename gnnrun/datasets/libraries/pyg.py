@@ -14,6 +14,7 @@ import torch
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Collection, Network, Parts
 from gnnrun.datasets.download.for_pyg import checked_downloads
+from gnnrun.datasets.libraries.codes import network_of, with_network
 from gnnrun.datasets.libraries.library import AsStored, LibraryDataset
 from gnnrun.datasets.libraries.pickles import only_data_pickles
 from gnnrun.datasets.libraries.pyg_catalogue import checked_arguments, find_class
@@ -74,11 +75,11 @@ class AnyPyG(LibraryDataset):
     def _scaled(self, record: Network | Collection) -> Network | Collection:
         if self.scaling == "none":
             return record
-        network = record.network if isinstance(record, Collection) else record
+        network = network_of(record)
         if not isinstance(network.features, ArrayFeatures):
             raise InputError(f"dataset.scaling has no effect: {self.name} has no single array of features.")
         network = replace(network, features=replace(network.features, scaling=self.scaling))
-        return replace(record, network=network) if isinstance(record, Collection) else network
+        return with_network(record, network)
 
 
 def _arguments_of_parts(source: type, arguments: dict[str, Any]) -> list[dict[str, Any] | None]:

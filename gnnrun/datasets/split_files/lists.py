@@ -87,7 +87,7 @@ def _row_numbers(key: str, values: np.ndarray, count: int, where: str) -> list[n
     """Those of each fold."""
     if not values.size:
         return [np.empty(0, dtype=int)]
-    if values.ndim not in (1, 2) or values.dtype.kind not in "biuf" or (values % 1).any():
+    if values.ndim not in (1, 2) or values.dtype.kind not in "biuf" or (values != values.astype(float).round()).any():
         raise InputError(f"{where} must be a mask or whole numbers, with a row for each fold if there are several.")
 
     is_yes_or_no = bool(np.isin(values, (0, 1)).all())

@@ -40,7 +40,7 @@ def read_parts_table(
 
 def _find_parts(table: Table, named: Column | None, id_column: str | None) -> SplitColumns:
     folds = table.find("fold") if named is None else table.column(named, "split.column")
-    has_folds = folds is not None and bool(table[folds].str.fullmatch(r"\d*").all())
+    has_folds = folds is not None and bool(table[folds].str.fullmatch(r"(\d+(\.0+)?)?").all())
     if named is None or not has_folds:
         found = find_split(table, named, [id_column], "split.column")
         if found.codes:
