@@ -1,9 +1,6 @@
 """`dataset=pyg`: any of PyG's data sets, by the name of its class."""
 
-import contextlib
 import inspect
-import random
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,13 +9,15 @@ import numpy as np
 import torch
 
 from gnnrun.data.arrays import ArrayFeatures
+from gnnrun.data.draws import own_draws
+from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import Collection, Network, Parts
 from gnnrun.datasets.download.for_pyg import checked_downloads
 from gnnrun.datasets.libraries.codes import network_of, with_network
 from gnnrun.datasets.libraries.library import AsStored, LibraryDataset
 from gnnrun.datasets.libraries.pickles import only_data_pickles
 from gnnrun.datasets.libraries.pyg_catalogue import checked_arguments, find_class
-from gnnrun.datasets.own.pyg import record_from_pyg
+from gnnrun.datasets.own.pyg import record_from_pyg, with_note_on_transforms
 from gnnrun.datasets.pyg.loading import load_any
 from gnnrun.errors import InputError
 from gnnrun.options import FilePath
@@ -46,18 +45,20 @@ class AnyPyG(LibraryDataset):
             for of_part in _arguments_of_parts(source, arguments)
         ]
         graphs = [graph for part in parts for graph in part]
-        record = record_from_pyg(graphs)
+        record = with_note_on_transforms(record_from_pyg(graphs), arguments)
         assert isinstance(record, Network | Collection)
         if isinstance(record, Collection) and len(parts) > 1:
             train, val, _ = map(len, parts)
             record = replace(record, splits=(Parts(*np.split(np.arange(len(graphs)), [train, train + val])),))
+        if isinstance(record, Collection) and all("smiles" in graph for graph in graphs):
+            record = replace(record, molecules=Molecules(np.array([graph.smiles for graph in graphs], dtype=object)))
         if record.labels is not None and self.name in METRICS:
             record = replace(record, labels=replace(record.labels, metric=METRICS[self.name]))
         return AsStored(self._scaled(record), _has_integers(graphs[0], "x"), _has_integers(graphs[0], "edge_attr"))
 
     def _load(self, source: type, arguments: dict[str, Any]) -> list["Data"]:
         try:
-            with checked_downloads(), only_data_pickles(), _same_draws():
+            with checked_downloads(), only_data_pickles(), own_draws():  # Some classes draw their graphs or splits.
                 if "root" in inspect.signature(source).parameters:
                     return load_any(source, Path(self.data_dir, self.name), arguments)
                 return list(source(**arguments))
@@ -98,19 +99,3 @@ def _arguments_of_parts(source: type, arguments: dict[str, Any]) -> list[dict[st
 def _has_integers(graph: "Data", key: str) -> bool:
     values = getattr(graph, key, None)
     return isinstance(values, torch.Tensor) and not values.is_floating_point() and values.dtype != torch.bool
-
-
-@contextlib.contextmanager
-def _same_draws() -> Iterator[None]:
-    """Some classes draw their graphs or splits from the global generators. A data set must be the same every time."""
-    of_python = random.getstate()
-    of_numpy = np.random.get_state()
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        random.seed(0)
-        np.random.seed(0)
-        try:
-            yield
-        finally:
-            random.setstate(of_python)
-            np.random.set_state(of_numpy)

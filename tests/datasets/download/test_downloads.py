@@ -389,3 +389,11 @@ def test_any_pyg_data_set_downloads_with_verified_certificates(gnnrun, serve, mo
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", "certificate.pem")
     assert "Downloading https://127.0.0.1" in gnnrun(line).err
     assert "Downloading" not in gnnrun(line).err
+
+
+def test_a_known_checksum_is_checked_when_a_class_of_pyg_downloads(gnnrun, serve):
+    serve()
+    write_planetoid("served", "cora")
+    line = "check data_dir=data dataset=pyg dataset.name=Planetoid +dataset.args.name=Cora"
+    assert "SHA-256" in gnnrun(line, status=2).err
+    assert not Path("data").exists()

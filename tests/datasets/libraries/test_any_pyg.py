@@ -94,3 +94,16 @@ def test_a_saved_run_predicts_for_tables(gnnrun, without_plots):
     Path("nodes.csv").write_text("graph,id,x0=0,x0=4,x0=20\nm,a,1,0,0\nm,b,0,0,1\n")
     Path("edges.csv").write_text("graph,source,target,e0,e1\nm,a,b,1,0\n")
     assert "1 row" in gnnrun(f"predict {run} dataset.nodes=nodes.csv dataset.edges=edges.csv --out new.csv").out
+
+
+def test_molecules_with_smiles_can_be_split_by_scaffold():
+    Path("data/MoleculeNet/lipo/raw").mkdir(parents=True)
+    rows = [f"m{size},{size / 7},OC1C{'C' * size}1\n" for size in range(1, 21)]
+    Path("data/MoleculeNet/lipo/raw/Lipophilicity.csv").write_text("id,exp,smiles\n" + "".join(rows))
+    line = f"{PYG}MoleculeNet +dataset.args.name=Lipo task=graph data_dir=data split=scaffold"
+    assert assemble(line).task.parts.test.tolist() == [0, 1]
+
+
+def test_a_transform_among_the_arguments_is_applied():
+    transform = "+dataset.args.transform._target_=torch_geometric.transforms.Constant"
+    assert assemble(f"{PYG}KarateClub {transform}").task.graph.x.shape == (34, 35)
