@@ -87,8 +87,10 @@ EXPECTED = {
     """,
     "transform": """
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
+    compose          ok       ok       ok       ok       ok       built    built    built    built    built
     laplacian        ok       ok       ok       ok       ok       built    built    built    built    built
     none             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    pyg              ok       ok       ok       ok       ok       built    built    built    built    built
     random_walk      ok       ok       ok       ok       ok       built    built    built    built    built
     virtual_node     ok       ok       ok       ok       ok       built    built    built    built    built
     """,
@@ -192,6 +194,8 @@ FURTHER_OPTIONS = {
     "model=gcnii": "layers=2",
     "task=cluster": "task.clusters=2",
     "graph=body": "graph.pairs=[[arm,hip],[hip,leg]]",
+    "transform=compose": "transform.transforms=[{_target_:torch_geometric.transforms.LocalDegreeProfile}]",
+    "transform=pyg": "transform.name=LocalDegreeProfile",
     "split=file": "split.path=split.npz",
     "split=planetoid": "split.train=5 split.val=5 split.test=5",
     "split=kfold": "split.folds=3",
