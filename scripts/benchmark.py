@@ -150,12 +150,30 @@ def graphs() -> None:
     show(f"The same with the defaults: PyG on {most}, gnnrun on 1", 1000 * theirs[most], 1000 * mine[1], "ms")
 
 
+def save_tensors(line: str, path: str) -> None:
+    """The graph of a run, for the usual script to read."""
+    task = assemble(line).task
+    parts = task.parts.names(task.graph.num_nodes)
+    masks = {f"{part}_mask": torch.from_numpy(parts == part) for part in ("train", "val")}
+    tensors = {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.labels.values)}
+    torch.save(tensors | masks, path)
+
+
+def bridge() -> None:
+    """The same layer of PyG on both sides, on one thread. gnnrun's epoch also measures MAD."""
+    convs = ("GCNConv", "SAGEConv", "GATConv", "TransformerConv")
+    for name, data in (("Cora", "dataset=cora"), ("5,000 nodes", "dataset=sbm dataset.size=5000 dataset.degree=20")):
+        save_tensors(data, "graph.pt")
+        _, runs = ours(f"{data} model=pyg model.conv={','.join(convs)} epochs=20 trainer.threads=1")
+        for conv, run in zip(convs, runs, strict=True):
+            (theirs,) = usual(f"tensors graph.pt --conv {conv} --hidden 64 --epochs 20 --threads 1").numbers
+            mine = run["train_seconds"] / run["epochs_run"]
+            show(f"`model.conv={conv}` epoch, {name}", 1000 * theirs, 1000 * mine, "ms")
+
+
 def full_batch() -> None:
     line = "dataset=sbm dataset.size=100000 dataset.degree=20 hidden=64 epochs=20"
-    task = assemble(line).task
-    masks = {f"{part}_mask": torch.from_numpy(task.parts.names(100_000) == part) for part in ("train", "val")}
-    tensors = {"x": task.graph.x, "edge_index": task.graph.edge_index, "y": torch.from_numpy(task.labels.values)}
-    torch.save(tensors | masks, "sbm.pt")
+    save_tensors(line, "sbm.pt")
     theirs = usual("tensors sbm.pt --hidden 64 --epochs 5")
     mine, (run,) = ours(line)
     show("GCN epoch, 100,000 nodes and 1M edges", 1000 * theirs.numbers[0], 1000 * run["train_seconds"] / 20, "ms")
@@ -234,7 +252,7 @@ def time_of_a_call(model: LoadedModel, tables: dict) -> str:
     return f"{1000 * np.median(seconds):,.0f} ms"
 
 
-PARTS = {part.__name__: part for part in (epoch, command, graphs, full_batch, sampled, loading, predicting)}
+PARTS = {part.__name__: part for part in (epoch, command, graphs, bridge, full_batch, sampled, loading, predicting)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

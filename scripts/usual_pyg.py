@@ -3,10 +3,12 @@
 import argparse
 import statistics
 import time
+from functools import partial
 from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
+import torch_geometric.nn
 from torch import nn
 from torch_geometric import datasets
 from torch_geometric.data import Data
@@ -22,10 +24,14 @@ def drop(x, training):
     return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), 0.5, training), x.shape)
 
 
-def gcn(data, layers, hidden, tuned):
-    """As in PyG's own example or, if `tuned`, with a cached CSR adjacency and sparse features."""
+def gcn(data, layers, hidden, tuned, conv=None):
+    """As in PyG's own example or, if `tuned`, with a cached CSR adjacency and sparse features.
+
+    `conv` names another layer, in place of GCNConv.
+    """
     widths = [data.num_features, *[hidden] * (layers - 1), int(data.y.max()) + 1]
-    convs = nn.ModuleList(GCNConv(a, b, cached=tuned) for a, b in pairwise(widths))
+    make_conv = partial(GCNConv, cached=tuned) if conv is None else getattr(torch_geometric.nn, conv)
+    convs = nn.ModuleList(make_conv(a, b) for a, b in pairwise(widths))
     optimizer = torch.optim.Adam(convs.parameters(), lr=0.01, weight_decay=5e-4)
     features, edges = data.x, data.edge_index
     if tuned:
@@ -85,6 +91,7 @@ if __name__ == "__main__":
     parser.add_argument("path")
     parser.add_argument("--layers", type=int, nargs="+", default=[2])
     parser.add_argument("--tuned", action="store_true")
+    parser.add_argument("--conv", help="a layer of PyG that takes two widths")
     for name, default in (("hidden", 16), ("epochs", 200), ("seeds", 1), ("threads", torch.get_num_threads())):
         parser.add_argument(f"--{name}", type=int, default=default)
     given = parser.parse_args()
@@ -102,7 +109,7 @@ if __name__ == "__main__":
             epoch = (
                 gin(data, layers, given.hidden)
                 if given.data == "nci1"
-                else gcn(data, layers, given.hidden, given.tuned)
+                else gcn(data, layers, given.hidden, given.tuned, given.conv)
             )
             for _ in range(given.epochs):
                 started = time.perf_counter()

@@ -12,7 +12,7 @@ from gnnrun.models.encoders.pyg.layer import PyGLayer
 from gnnrun.models.operator import edge_weights, propagation
 from gnnrun.models.sparse import NodeFeatures
 
-SPARSE_FROM_EDGES = 2_000
+SPARSE_FROM_EDGES = 5_000
 """Below this, PyG's sparse path saves less than it costs."""
 
 

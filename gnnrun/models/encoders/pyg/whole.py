@@ -60,7 +60,7 @@ class WholeModel(Encoder):
         embeddings: list[Tensor] = []
 
         def keep(module: nn.Module, inputs: Any, out: Any) -> None:
-            if isinstance(out, Tensor) and len(out) == graph.num_nodes:
+            if isinstance(out, Tensor) and len(out) >= graph.num_nodes:  # A sample may have been given extra nodes.
                 embeddings.append(out)
 
         with ExitStack() as hooks:
