@@ -39,6 +39,7 @@ class VirtualNode(Step):
             sizes=sizes + 1,
             origin=origin,
             encodings=[Encoding("is virtual", is_virtual[:, None].astype(np.float32))],
+            notes=["Each graph has gained a virtual node, which the counts of nodes and edges include."],
         )
 
 
