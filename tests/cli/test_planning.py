@@ -28,7 +28,7 @@ def test_the_command_line_wins_over_an_experiment():
 
 def test_a_glob_sweeps_over_config_files():
     jobs = plan_jobs(["model=glob(gat*)"], CONFIGS)
-    assert [job.config.model.choice for job in jobs] == ["gat", "gatv2"]
+    assert [job.config.model.choice for job in jobs] == ["gat", "gated_gcn", "gatv2"]
 
 
 def test_a_config_folder_may_have_any_name():
