@@ -110,9 +110,9 @@ class TransformMaker:
 
 
 def require_transform_class(source: type, target: str, label: str) -> None:
-    """A name inside gnnrun needs no trust, so it must not reach just any class whose objects can be called."""
-    is_callable = any("__call__" in vars(base) for base in source.__mro__)
-    if not issubclass(source, Transform) and (target.startswith("gnnrun.") or not is_callable):
+    """A config may be a stranger's, so it must not reach just any installed class whose objects can be called."""
+    is_in_pygs_form = any(base.__module__ == "torch_geometric.transforms.base_transform" for base in source.__mro__)
+    if not issubclass(source, Transform) and not is_in_pygs_form:
         raise InputError(f"{label}: {target} is no transform. Subclass torch_geometric.transforms.BaseTransform.")
     if inspect.isabstract(source):
         raise InputError(f"{label}: {target} is abstract. Name a subclass that has its `forward`.")

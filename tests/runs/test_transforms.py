@@ -26,15 +26,16 @@ OWN_TRANSFORM = """
 from pathlib import Path
 
 import torch
+from torch_geometric.transforms import BaseTransform
 
 Path("imported").touch()
 
 
-class Degree:
+class Degree(BaseTransform):
     def __init__(self, scale: float):
         self.scale = scale
 
-    def __call__(self, data):
+    def forward(self, data):
         data.degree = self.scale * torch.bincount(data.edge_index[0], minlength=data.num_nodes)
         return data
 """
@@ -240,6 +241,7 @@ def test_init_from_takes_over_the_transform(gnnrun):
         (f"{BY_NAME}LargestConnectedComponents dataset.degree=1", "removes or reorders nodes"),
         ("transform=compose", "transform.transforms needs a list"),
         ("transform=compose transform.transforms=[TwoHop]", "transform.transforms[0] must name a class"),
+        ("transform=compose transform.transforms=[{_target_:functools.partial}]", "is no transform"),
         ("transform=laplacian transform.k=0", "transform.k=0 must be"),
         ("transform=virtual_node task=cluster", "adds nodes"),
     ],
