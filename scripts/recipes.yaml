@@ -26,6 +26,8 @@ Graphs, links and types:
   pooling: {published: "SAGPool 0.719, DiffPool 0.737", protocol: "PROTEINS, 5 folds"}
   esol_mpnn: {published: "0.719", protocol: "5 random folds"}
   csl: {protocol: "5 folds, 3 seeds"}
+  zinc: {published: "PNA 0.142, GPS 0.070", protocol: "nearly the benchmark's split, 1 seed"}
+  molecules: {published: "Chemprop 0.809, 0.710, none, 2.08", protocol: "scaffold split, 3 seeds"}
   cora_link: {published: "0.910", protocol: "85/5/10, 10 seeds", shows: [test/roc_auc, baseline/roc_auc]}
   aifb_rgcn: {published: "0.958", protocol: "a fifth of training validates, 5 seeds"}
   imdb_hetero: {published: "HAN 0.56 to 0.58", protocol: "400/400/3,478 films, 5 seeds"}
