@@ -21,7 +21,7 @@ ARCHITECTURE = (
     "skip",
     "feature_norm",
 )
-REGULARIZERS = ("dropout", "decay", "lipschitz")
+REGULARIZERS = ("dropout", "dropout_at", "decay", "lipschitz")
 """A model's option whose name ends in one of these changes how weights are trained, and not what they mean."""
 ENCODER_OPTION = re.compile(r"(model|transform)(\.[A-Za-z]\w*)+")
 

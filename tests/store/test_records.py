@@ -49,7 +49,9 @@ def test_flat_keys_are_those_of_the_command_line(config):
 def test_the_architecture_has_no_regularizer_and_no_odd_key(config):
     values = {"model.heads": 4, "model.attention_dropout": 0.5, "model.a=b": 1}
     architecture = config.with_values(values).architecture()
-    assert [key for key in architecture if key.startswith("model")] == ["model", "model.activation", "model.heads"]
+    of_the_stack = {"activation", "input_map", "linear_head", "feed_forward", "feed_forward_norm"}
+    expected = {"model", "model.heads", *(f"model.{name}" for name in of_the_stack)}
+    assert {key for key in architecture if key.startswith("model")} == expected
     assert "dropout" not in architecture
 
 
