@@ -292,6 +292,8 @@ class Network(Record):
     """Where ids repeat between types, `ids` are such as `user:1`, and these are as the file has them."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
     """The nodes' numbers, in the order of the user's file. Predictions are listed in it."""
+    leaky_transforms: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
+    """The data set's own transforms that changed its features or links, with the whole graph in view."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -69,6 +69,31 @@ def test_it_is_left_out_with_a_note_where_it_would_leak_or_is_unwanted(options):
     assert "not used: pe." in " ".join(experiment.notes)
 
 
+@pytest.mark.parametrize("options", ["task=link", "split.inductive=true"])
+@pytest.mark.parametrize(
+    "transform",
+    [of_pyg("TwoHop"), of_pyg("LocalDegreeProfile"), of_pyg("AddRandomWalkPE", walk_length=3, attr_name=None)],
+)
+def test_one_that_changes_edges_or_features_is_refused_where_it_would_leak(options, transform):
+    with pytest.raises(InputError, match=r"dataset\.transform: .* could leak into training"):
+        assembled(options, _target_=KARATE, transform=transform)
+
+
+def test_it_is_refused_as_a_pre_transform_and_for_a_data_set_that_is_chosen_by_name():
+    with pytest.raises(InputError, match=r"dataset\.pre_transform: AddMetaPaths"):
+        paths = of_pyg("AddMetaPaths", metapaths=[[["author", "paper"], ["paper", "author"]]])
+        steps = [of_pyg("ToUndirected"), paths]
+        assembled("split.inductive=true", _target_="library.Library", root="library", pre_transform=steps)
+    listed = "[{_target_:torch_geometric.transforms.TwoHop}]"
+    with pytest.raises(InputError, match="TwoHop changes the graph before the split"):
+        assemble(f"dataset=pyg dataset.name=KarateClub task=link split=random +dataset.args.transform={listed}")
+
+
+def test_one_that_cannot_leak_is_accepted_where_links_are_held_out():
+    experiment = assembled("task=link", _target_=KARATE, transform=[of_pyg("Constant"), of_pyg("NormalizeFeatures")])
+    assert experiment.task.graph.x.shape[1] == 35
+
+
 def test_a_data_set_that_is_chosen_by_name_takes_one_too():
     listed = "[{_target_:torch_geometric.transforms.AddRandomWalkPE,walk_length:3}]"
     experiment = assemble(f"dataset=pyg dataset.name=KarateClub split=random +dataset.args.transform={listed}")

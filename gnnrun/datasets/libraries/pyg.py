@@ -17,7 +17,7 @@ from gnnrun.datasets.libraries.codes import network_of, with_network
 from gnnrun.datasets.libraries.library import AsStored, LibraryDataset
 from gnnrun.datasets.libraries.pickles import only_data_pickles
 from gnnrun.datasets.libraries.pyg_catalogue import checked_arguments, find_class
-from gnnrun.datasets.own.pyg import record_from_pyg, with_note_on_transforms
+from gnnrun.datasets.own.pyg import record_from_pyg, with_leaky_transforms
 from gnnrun.datasets.pyg.loading import load_any
 from gnnrun.errors import InputError
 from gnnrun.options import FilePath
@@ -45,7 +45,7 @@ class AnyPyG(LibraryDataset):
             for of_part in _arguments_of_parts(source, arguments)
         ]
         graphs = [graph for part in parts for graph in part]
-        record = with_note_on_transforms(record_from_pyg(graphs), arguments)
+        record = with_leaky_transforms(record_from_pyg(graphs), arguments)
         assert isinstance(record, Network | Collection)
         if isinstance(record, Collection) and len(parts) > 1:
             train, val, _ = map(len, parts)

@@ -16,11 +16,6 @@ from gnnrun.options import FilePath
 if TYPE_CHECKING:
     from torch_geometric.data import Data, HeteroData
 
-BEFORE_THE_SPLIT = (
-    "The data set's own transform saw the whole graph, before any split. Where links or nodes are held out, choose "
-    "one that reads edges with transform= instead."
-)
-
 
 @dataclass(frozen=True)
 class PyGDataset(Dataset):
@@ -31,7 +26,7 @@ class PyGDataset(Dataset):
     data_dir: FilePath
 
     def read(self) -> Record:
-        return with_note_on_transforms(record_from_pyg(self._graphs()), self.arguments)
+        return with_leaky_transforms(record_from_pyg(self._graphs()), self.arguments)
 
     def _graphs(self) -> list["Data"]:
         arguments = dict(self.arguments)
@@ -43,12 +38,13 @@ class PyGDataset(Dataset):
         return list(self.source(**arguments))
 
 
-def with_note_on_transforms(record: Record, arguments: Mapping[str, Any]) -> Record:
-    """`arguments` are those of the PyG data set that gave the record."""
-    is_transformed = any(arguments.get(key) is not None for key in ("transform", "pre_transform"))
-    if is_transformed and isinstance(record, Network):
-        return replace(record, notes=(*record.notes, BEFORE_THE_SPLIT))
-    return record
+def with_leaky_transforms(record: Record, arguments: Mapping[str, Any]) -> Record:
+    """`arguments` are those of the PyG data set that gave the record. Its `DatasetTransform`s know what they did."""
+    if not isinstance(record, Network):
+        return record  # A collection is split into whole graphs, and each was transformed alone.
+    transforms = [arguments.get("pre_transform"), arguments.get("transform")]
+    names = [name for transform in transforms for name in getattr(transform, "could_leak", ())]
+    return replace(record, leaky_transforms=tuple(names))
 
 
 def record_from_pyg(graphs: Sequence["Data | HeteroData"]) -> Record:

@@ -100,6 +100,11 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
     ) -> "NetworkPreprocessor":
         """On the nodes `train`, and on `train_edge_rows` or else the rows of all visible links."""
         cls.require_builder(builder)
+        if network.leaky_transforms and visible is not EVERYTHING:
+            raise InputError(
+                f"{network.leaky_transforms[0]} changes the graph before the split, so the links or nodes that this "
+                "run holds out could leak into training. Make it the run's own, with transform=."
+            )
         if train_edge_rows is None:
             train_edge_rows = _visible_edge_rows(network, visible)
         links = fit_links(network, train_edge_rows)
