@@ -10,7 +10,7 @@ from torch import nn
 
 from gnnrun.data.records import Record
 from gnnrun.graphs.batching.samples import Drawing
-from gnnrun.graphs.preprocessors.network import NetworkState
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.memory import Need
 from gnnrun.runs.pretrained import Start

@@ -11,7 +11,7 @@ import torch
 
 from gnnrun.errors import InputError, listing
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
-from gnnrun.graphs.preprocessors.network import NetworkState
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checkpoints import REFIT_PROGRESS, Checkpoints, restore
 from gnnrun.runs.context import RunContext

@@ -10,7 +10,8 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.label_copies import refuse_types_that_copy
 from gnnrun.data.records import PARTS, Labels, Links, Network
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks import leaks

@@ -13,7 +13,9 @@ from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, NetworkState, Visible
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.network_state import NetworkState
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 from gnnrun.tasks.objectives.classes import ContentKey
 from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
-from gnnrun.graphs.preprocessors.network import EVERYTHING, Visible
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.statistics import describe_graph, describe_homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.tasks import leaks

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gnnrun.data.records import Links
-from gnnrun.graphs.preprocessors.network import graph_of
+from gnnrun.graphs.edges import graph_of
 from gnnrun.models.operator import propagation
 from gnnrun.probes.mad import mad
 

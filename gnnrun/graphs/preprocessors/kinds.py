@@ -6,7 +6,8 @@ from pydantic import Field
 
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
-from gnnrun.graphs.preprocessors.network import NetworkPreprocessor, NetworkState
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.ratings import RatingPreprocessor, RatingState
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState

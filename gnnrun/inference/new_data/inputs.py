@@ -12,7 +12,7 @@ from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.datasets.own.tables import UserTables
 from gnnrun.datasets.public.recordings import Refit
 from gnnrun.graphs.preprocessors.events import EventState
-from gnnrun.graphs.preprocessors.network import NetworkState
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState
 from gnnrun.graphs.preprocessors.scans import ScanState
 from gnnrun.graphs.preprocessors.series import SeriesState

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gnnrun.data.feature_states import FeatureState, TableState, TypedState
 from gnnrun.graphs.preprocessors.events import EventState
-from gnnrun.graphs.preprocessors.network import NetworkState
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState
 from gnnrun.graphs.preprocessors.scans import ScanState
 from gnnrun.graphs.preprocessors.series import SeriesState

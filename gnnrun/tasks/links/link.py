@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
-from gnnrun.graphs.preprocessors.network import Visible
+from gnnrun.graphs.preprocessors.visible import Visible
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.heads.links import PairHead, TripleHead

@@ -8,7 +8,8 @@ import torch
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network, Record
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.transforms.pipeline import node_names
 from gnnrun.graphs.transforms.transform import ADDED
 from gnnrun.tasks.advice import wrong_kind

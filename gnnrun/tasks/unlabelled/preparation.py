@@ -12,7 +12,8 @@ import numpy as np
 from gnnrun.data.records import Collection, Network
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.errors import InputError
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.tasks import leaks
 from gnnrun.tasks.inputs import Inputs, fit_collection, fit_network, fit_objective
 from gnnrun.tasks.objectives.objective import LabelObjective, Metric, PositiveClass

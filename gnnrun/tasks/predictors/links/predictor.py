@@ -16,7 +16,8 @@ from gnnrun.data.records import Record
 from gnnrun.datasets.own.edges.pairs import read_pairs
 from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.links import transform_links
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.models.heads.links import LinkHead, PairHead, TripleHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.models.readout.decoders import DecoderName

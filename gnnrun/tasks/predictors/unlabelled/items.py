@@ -9,7 +9,8 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import Collection, Labels, Network, Record
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import spread_sample
-from gnnrun.graphs.preprocessors.network import EVERYTHING, NetworkPreprocessor, Visible
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.model import Model, Output
 from gnnrun.tasks.advice import wrong_kind
