@@ -4,7 +4,6 @@ The published files are pickles, and a pickle can run code. A run folder from so
 at files of its own. PyG's reader unpickles without a guard, so these files are read here, to the same graph as PyG's.
 """
 
-import pickle
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -15,6 +14,7 @@ from scipy import sparse
 from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
 from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
 from gnnrun.datasets.download.fetching import Source, fetch_and_read
+from gnnrun.datasets.libraries.pickles import load_pickled_arrays
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.options import FilePath
 
@@ -47,7 +47,7 @@ class Planetoid(Dataset):
         return f"ind.{self.name.lower()}.{part}"
 
     def _read_folder(self, folder: Path) -> Network:
-        parts = {part: _load_data_pickle(folder / self._file_name(part)) for part in PICKLES}
+        parts = {part: load_pickled_arrays(folder / self._file_name(part)) for part in PICKLES}
         test_nodes = np.loadtxt(folder / self._file_name(TEST_INDEX), dtype=np.int64, ndmin=1)
         x = _in_node_order(parts["allx"], parts["tx"], test_nodes)
         y = _in_node_order(parts["ally"], parts["ty"], test_nodes).argmax(axis=1)
@@ -89,38 +89,3 @@ def _public_split(num_train: int, test_nodes: np.ndarray, num_nodes: int) -> tup
     train_mask = nodes < num_train
     val_mask = ~train_mask & (nodes < num_train + NUM_VAL)
     return parts_from_masks(train_mask, val_mask, np.isin(nodes, test_nodes))
-
-
-def _load_data_pickle(path: Path) -> Any:
-    with path.open("rb") as file:
-        return _DataUnpickler(file, encoding="latin1").load()  # The files were written by Python 2.
-
-
-class _DataUnpickler(pickle.Unpickler):
-    """Refuses a pickle that names anything but arrays, sparse matrices, lists and dictionaries.
-
-    The names are those that pickles hold, as written by old and new versions of Python, NumPy and SciPy.
-    """
-
-    ALLOWED = frozenset(
-        {
-            "__builtin__.list",
-            "builtins.list",
-            "collections.defaultdict",
-            "numpy.dtype",
-            "numpy.ndarray",
-            "numpy.core.multiarray._reconstruct",
-            "numpy._core.multiarray._reconstruct",
-            "numpy.core.numeric._frombuffer",
-            "numpy._core.numeric._frombuffer",
-        }
-    )
-    SPARSE_MATRIX = frozenset({"scipy.sparse.csr.csr_matrix", "scipy.sparse._csr.csr_matrix"})
-
-    def find_class(self, module: str, name: str) -> Any:
-        full_name = f"{module}.{name}"
-        if full_name in self.SPARSE_MATRIX:
-            return sparse.csr_matrix  # SciPy is retiring the module that the published files name.
-        if full_name not in self.ALLOWED:
-            raise pickle.UnpicklingError(f"it names {full_name}, which is not data")
-        return super().find_class(module, name)

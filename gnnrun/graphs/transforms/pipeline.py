@@ -5,12 +5,11 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.outcomes import Outcomes
-from gnnrun.graphs.transforms.transform import ADDED, Encoding, NoTransform, Outcome, Step, Transform
+from gnnrun.graphs.transforms.transform import ADDED, Encoding, NoTransform, Outcome, Step, Transform, rows_from
 from gnnrun.system.memory import require_memory
 
 
@@ -41,9 +40,9 @@ class Transformed:
         origin = self.origin
         encodings = self.encodings
         if outcome.origin is not None and not np.array_equal(outcome.origin, np.arange(len(origin))):
-            origin = _rows_from(origin, outcome.origin, blank=ADDED)
-            encodings = tuple(old._replace(values=_rows_from(old.values, outcome.origin, np.nan)) for old in encodings)
-            x = _features_from(x, outcome.origin)
+            origin = rows_from(torch.from_numpy(origin), outcome.origin, blank=ADDED).numpy()
+            encodings = tuple(_encoding_from(old, outcome.origin) for old in encodings)
+            x = rows_from(x, outcome.origin)
         graph = self.graph
         if outcome.graph is not None:
             # A copy, so that what a run derives from its graph is not kept with the outcome.
@@ -106,14 +105,5 @@ def _as_shown_to(step: Step, graph: Graph) -> Graph:
     return graph.with_features(graph.x.to_dense())
 
 
-def _rows_from(values: np.ndarray, origin: np.ndarray, blank: float) -> np.ndarray:
-    rows = values[origin]
-    rows[origin == ADDED] = blank
-    return rows
-
-
-def _features_from(x: Tensor, origin: np.ndarray) -> Tensor:
-    """Those of an added node are zero. Sparse features stay sparse."""
-    with_a_blank_row = torch.cat([x, torch.zeros(1, x.shape[1], layout=x.layout)])
-    rows = with_a_blank_row.index_select(0, torch.from_numpy(np.where(origin == ADDED, len(x), origin)))
-    return rows.coalesce() if rows.is_sparse else rows
+def _encoding_from(encoding: Encoding, origin: np.ndarray) -> Encoding:
+    return encoding._replace(values=rows_from(torch.from_numpy(encoding.values), origin, blank=np.nan).numpy())

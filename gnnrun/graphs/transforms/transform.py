@@ -6,11 +6,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from gnnrun.data.graph import Graph
 
 ADDED = -1
 """The origin of a node that a transform has added."""
+
+
+def rows_from(values: Tensor, origin: np.ndarray, blank: float = 0) -> Tensor:
+    """The row that each `origin` numbers, and a row of `blank` for `ADDED`. Sparse values stay sparse."""
+    blank_row = torch.full((1, *values.shape[1:]), blank, dtype=values.dtype)
+    with_a_blank_row = torch.cat([values, blank_row.to_sparse() if values.is_sparse else blank_row])
+    rows = with_a_blank_row.index_select(0, torch.from_numpy(np.where(origin == ADDED, len(values), origin)))
+    return rows.coalesce() if rows.is_sparse else rows
 
 
 class Encoding(NamedTuple):

@@ -297,6 +297,12 @@ def test_a_pickle_may_not_name_a_class_of_data_through_another_module(gnnrun):
     assert "numpy.matlib.ndarray, which is not data" in gnnrun(PUBMED, status=2).err
 
 
+def test_planetoid_allows_fewer_names_than_pygs_data_sets(gnnrun):
+    write_planetoid("data/Planetoid/PubMed/raw")
+    Path("data/Planetoid/PubMed/raw/ind.pubmed.graph").write_bytes(b"ccollections\nOrderedDict\n.")
+    assert "collections.OrderedDict, which is not data" in gnnrun(PUBMED, status=2).err
+
+
 def test_a_downloaded_pickle_is_guarded_before_it_is_kept(gnnrun, serve):
     serve()
     write_planetoid("served")

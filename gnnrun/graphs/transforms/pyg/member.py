@@ -14,7 +14,7 @@ from torch import Tensor
 from gnnrun.data.conversion import FACTS_KEY
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.graphs.transforms.transform import ADDED
+from gnnrun.graphs.transforms.transform import ADDED, rows_from
 
 ORIGIN = "gnnrun_node"
 """The attribute that numbers the nodes from 1. PyG carries it into subgraphs, and gives a new node 0."""
@@ -51,7 +51,7 @@ class Member:
                 of_nodes[key] = values[key]
         for key, rows in of_nodes.items():
             if len(rows) != len(origin) and key in given:
-                of_nodes[key] = _rows_from(given[key], origin, blank=0)
+                of_nodes[key] = rows_from(given[key], origin)
 
         old_edges = {key: getattr(before, key) for key in EDGE_KEYS if getattr(before, key) is not None}
         old_edges |= {keys["edge", attribute]: rows for attribute, rows in before.edge_attributes.items()}
@@ -60,7 +60,7 @@ class Member:
         if untouched:
             edge_origin = _edge_origin(before, origin, edge_index)
             blanks = {"edge_weight": 1, "edge_type": before.num_relations}
-            of_edges |= {key: _rows_from(old_edges[key], edge_origin, blanks.get(key, 0)) for key in untouched}
+            of_edges |= {key: rows_from(old_edges[key], edge_origin, blanks.get(key, 0)) for key in untouched}
 
         for level, count, tensors in (("node", len(origin), of_nodes), ("edge", edge_index.shape[1], of_edges)):
             for key, rows in tensors.items():
@@ -108,8 +108,3 @@ def _edge_origin(before: Graph, origin: np.ndarray, edge_index: Tensor) -> np.nd
     edge_origin = np.full(len(pairs), ADDED)
     edge_origin[order[is_old]] = old_order[place[is_old]]
     return edge_origin
-
-
-def _rows_from(values: Tensor, origin: np.ndarray, blank: int) -> Tensor:
-    with_a_blank_row = torch.cat([values, values.new_full((1, *values.shape[1:]), blank)])
-    return with_a_blank_row[torch.from_numpy(origin)]  # `ADDED` is −1, the last row.
