@@ -10,18 +10,23 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 from scipy import sparse
-from scipy.sparse.linalg import ArpackNoConvergence, eigsh
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.graphs.transforms.eigenvectors import (
+    NotConverged,
+    after_the_first_of_dense,
+    after_the_first_of_sparse,
+    basis_size,
+)
 from gnnrun.graphs.transforms.pieces import Pieces, symmetrically_normalized, weight_matrix
 from gnnrun.graphs.transforms.transform import Encoding, Outcome, Step
 from gnnrun.system.memory import require_memory
 
 MOST_DENSE_NODES = 600
-MOST_RESTARTS = 1000
-TOLERANCE = 1e-7
 NEARLY_ZERO = 1e-4
+BYTES_PER_BASIS_ENTRY = 32
+"""The basis, the solver's copy of it, and the vectors that were found before."""
 
 
 @dataclass(frozen=True)
@@ -37,27 +42,22 @@ class Laplacian(Step):
         pieces = Pieces(symmetrically_normalized(weights + weights.T), MOST_DENSE_NODES)
         columns = np.zeros((graph.num_nodes, self.k), dtype=np.float32)
         for nodes, stack in pieces.small():
-            vectors = np.linalg.eigh(stack).eigenvectors[:, :, ::-1][:, :, 1 : self.k + 1]
+            vectors = after_the_first_of_dense(stack, self.k)
             columns[nodes, : vectors.shape[2]] = _standard_form(vectors)
         for nodes, matrix in pieces.large():
             columns[nodes] = _standard_form(self._of_large(matrix)[None])[0]
         return Outcome(encodings=[Encoding("Laplacian", columns, is_signed=True)])
 
     def _of_large(self, matrix: sparse.csr_array) -> np.ndarray:
-        num_nodes = matrix.shape[0]
-        basis_size = max(2 * self.k + 3, 40)
-        require_memory(16 * basis_size * num_nodes, "Finding the Laplacian's eigenvectors", "Lower transform.k.")
-        start = np.random.default_rng(0).normal(size=num_nodes)
+        num_bytes = BYTES_PER_BASIS_ENTRY * basis_size(self.k + 1) * matrix.shape[0]
+        require_memory(num_bytes, "Finding the Laplacian's eigenvectors", "Lower transform.k.")
         try:
-            values, vectors = eigsh(
-                matrix, self.k + 1, which="LA", v0=start, ncv=basis_size, maxiter=MOST_RESTARTS, tol=TOLERANCE
-            )
-        except ArpackNoConvergence as error:
+            return after_the_first_of_sparse(matrix, self.k)
+        except NotConverged as error:
             raise InputError(
                 "The Laplacian's eigenvalues are too close together to find its eigenvectors, as happens on a very "
                 "long and thin graph. Use transform=random_walk."
             ) from error
-        return vectors[:, values.argsort()[::-1][1:]]
 
 
 def _standard_form(vectors: np.ndarray) -> np.ndarray:

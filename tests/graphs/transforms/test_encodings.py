@@ -1,5 +1,6 @@
 """Random walks, eigenvectors and the virtual node, against PyG's and against dense linear algebra."""
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -110,3 +111,34 @@ def test_a_virtual_node_follows_each_graph_and_blanks_earlier_encodings():
     walks, is_virtual = after.encodings
     np.testing.assert_array_equal(walks.values[:, 1], [1, 1, np.nan, 0, np.nan])
     assert is_virtual.values.ravel().tolist() == [0, 0, 1, 0, 1]
+
+
+WITH_REPEATED_EIGENVALUES = {
+    "ring": nx.cycle_graph(800),
+    "grid": nx.grid_2d_graph(30, 30),
+    "star": nx.star_graph(700),
+    "tree": nx.balanced_tree(3, 6),
+}
+
+
+def from_networkx(of):
+    return graph(np.zeros(len(of)), list(nx.convert_node_labels_to_integers(of).edges))
+
+
+@pytest.mark.parametrize("name", WITH_REPEATED_EIGENVALUES)
+def test_a_large_piece_gets_every_repeat_of_an_eigenvalue_and_the_same_vectors_each_time(name):
+    of = WITH_REPEATED_EIGENVALUES[name]
+    matrix = nx.normalized_laplacian_matrix(of).toarray()
+    vectors = encoded(Laplacian(7), from_networkx(of))
+    np.testing.assert_allclose(matrix @ vectors, vectors * np.linalg.eigvalsh(matrix)[1:8], atol=1e-5)
+    np.testing.assert_allclose(vectors.T @ vectors / len(of), np.eye(7), atol=1e-5)
+    np.testing.assert_array_equal(encoded(Laplacian(7), from_networkx(of)), vectors)
+
+
+@pytest.mark.parametrize("name", WITH_REPEATED_EIGENVALUES)
+def test_the_basis_of_a_repeated_eigenvalue_does_not_depend_on_the_solver(monkeypatch, name):
+    """So it does not depend on how a machine rounds, either."""
+    of = from_networkx(WITH_REPEATED_EIGENVALUES[name])
+    iterated = encoded(Laplacian(7), of)
+    monkeypatch.setattr(laplacian, "MOST_DENSE_NODES", of.num_nodes)
+    np.testing.assert_allclose(encoded(Laplacian(7), of), iterated, atol=1e-4)
