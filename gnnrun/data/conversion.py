@@ -236,6 +236,11 @@ def _num_codes(codes: Tensor | None) -> int:
     return int(codes.max()) + 1
 
 
+def lies_in_columns(name: str, shape: tuple[int, ...]) -> bool:
+    """Whether an attribute has a column, and not a row, for each item, as PyG's `face` and `edge_label_index` have."""
+    return len(shape) > 1 and (name == "face" or ("index" in name and shape[0] == 2))
+
+
 def every_edge_has_a_mirror(graph: Graph) -> bool:
     source, target = graph.edge_index.cpu().numpy()
     factors = [values for values in (graph.edge_weight, graph.message_scale) if values is not None]

@@ -264,3 +264,25 @@ def test_sensor_data_takes_no_transform():
 )
 def test_a_transform_without_effect_is_refused(gnnrun, options, reason):
     assert reason in gnnrun(f"{SMALL} {options}", status=2).err
+
+
+OF_EDGES = """
+from torch_geometric.transforms import BaseTransform
+
+
+class Span(BaseTransform):
+    def forward(self, data):
+        data.span = (data.edge_index[0] - data.edge_index[1]).abs()
+        return data
+"""
+
+
+def test_a_saved_run_knows_an_edge_attribute_in_a_graph_with_as_many_nodes(gnnrun):
+    Path("spans.py").write_text(OF_EDGES)
+    Path("spans.yaml").write_text("transform:\n  - _target_: spans.Span\n")
+    run = gnnrun(f"spans.yaml {SMALL} model=gine epochs=1").run
+    model = package.load(run, trust=True)
+    nodes = pd.DataFrame(np.eye(3, 16), columns=[f"x{column}" for column in range(16)]).assign(id=list("abc"))
+    edges = pd.DataFrame({"source": ["a"], "target": ["b"]})
+    with_a_lone_node = model.predict(nodes=nodes, edges=edges)
+    pd.testing.assert_frame_equal(model.predict(nodes=nodes[:2], edges=edges), with_a_lone_node[:2], atol=1e-5)

@@ -9,6 +9,7 @@ from gnnrun.cli.config.files.file import ALL_GROUPS
 from gnnrun.cli.config.files.reading import read_text
 from gnnrun.cli.console import print_pairs, say
 from gnnrun.errors import InputError, suggest
+from gnnrun.graphs.transforms.pyg import names as pyg_transforms
 from gnnrun.models.encoders.pyg.catalogue import CONVOLUTIONS, NEEDS, REFUSED, Entry
 from gnnrun.store.spelling import spell
 
@@ -30,7 +31,18 @@ def command(arguments: list[str]) -> int:
     for group in groups:
         say(f"{group}=", "bold cyan")
         print_pairs({name: _description(path) for name, path in configs.choices(group).items()})
+    if given.group == "transform":
+        _list_pygs_transforms()
     return exit_status.DONE
+
+
+def _list_pygs_transforms() -> None:
+    say("transform=pyg transform.name=", "bold cyan")
+    print_pairs(pyg_transforms.OF_ANY_GRAPH)
+    say("These need the nodes' positions:", "bold cyan")
+    print_pairs(pyg_transforms.OF_POSITIONS)
+    say("These cannot be used:", "bold cyan")
+    print_pairs(dict(sorted(pyg_transforms.REFUSED.items())))
 
 
 def _list_convolutions() -> None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from gnnrun.data.conversion import lies_in_columns
 from gnnrun.errors import listing
 
 NOT_A_ROW_EACH = "they are not numbers with a row for each node or edge"
@@ -143,9 +144,7 @@ def _as_rows(name: str, value: object) -> np.ndarray | None:
         values = np.array(value)
     else:
         return None
-    # By PyG's convention these names have a column, and not a row, for each item.
-    lies_in_columns = values.ndim > 1 and ("index" in name or name == "face")
-    if values.ndim == 0 or values.dtype.kind not in "biuf" or lies_in_columns:
+    if values.ndim == 0 or values.dtype.kind not in "biuf" or lies_in_columns(name, values.shape):
         return None
     return values
 

@@ -121,7 +121,7 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
         if fitted is None:
             return self._untransformed(network, visible, graph_sizes, own_encodings=[])
         before = self._untransformed(network, visible, graph_sizes, fitted.data_encodings)
-        graphs = self.pipeline(before)
+        graphs = self.pipeline(before, fitted.levels)
         if graph_sizes is None:
             require_same_nodes(graphs, before.graph.num_nodes)
         return replace(graphs, graph=joined(graphs, fitted))

@@ -1,6 +1,6 @@
 """Joining encodings to the nodes' features, on the scale of the training part."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.changes import Change, changes_between
 from gnnrun.graphs.transforms.pipeline import Transformed
+from gnnrun.graphs.transforms.transform import Levels
 
 SIGNED_COLUMNS = "signed_columns"
 """The graph attribute that lists the columns of `x` whose sign is arbitrary."""
@@ -28,6 +29,8 @@ class TransformState:
     """Of the encodings, if there are any."""
     notes: list[str]
     changes: list[Change]
+    levels: list[Levels | None] = field(default_factory=list)
+    """Of each step. New data cannot tell them: a graph may have as many edges as nodes."""
 
 
 def fit_joining(before: Transformed, graphs: Transformed, train: np.ndarray, names: list[str]) -> TransformState:
@@ -42,6 +45,7 @@ def fit_joining(before: Transformed, graphs: Transformed, train: np.ndarray, nam
         scaling=scaling,
         notes=list(dict.fromkeys(graphs.notes)),
         changes=changes_between(before, graphs),
+        levels=list(graphs.levels),
     )
 
 

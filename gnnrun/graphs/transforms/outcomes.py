@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from gnnrun.data.graph import EDGE_FIELDS, NODE_FIELDS, Graph
-from gnnrun.graphs.transforms.transform import Outcome
+from gnnrun.graphs.transforms.transform import Levels, Outcome
 
 MOST_BYTES = 500_000_000
 ALWAYS_KEPT = 3
@@ -21,8 +21,13 @@ class Outcomes:
         self._kept: dict[bytes, Outcome] = {}
         """The one that was used last comes last."""
 
-    def get(self, step: str, graph: Graph, sizes: np.ndarray, make: Callable[[], Outcome]) -> Outcome:
+    def get(
+        self, step: str, graph: Graph, sizes: np.ndarray, make: Callable[[], Outcome], levels: Levels | None
+    ) -> Outcome:
+        """If `make` keeps to some `levels`, an outcome that found the same ones by itself serves too."""
         key = _key(step, graph, sizes)
+        if levels is not None and (key not in self._kept or self._kept[key].levels != levels):
+            key += repr(levels).encode()
         self._kept[key] = self._kept.pop(key) if key in self._kept else make()
         while len(self._kept) > ALWAYS_KEPT and sum(map(_num_bytes, self._kept.values())) > MOST_BYTES:
             del self._kept[next(iter(self._kept))]

@@ -1,5 +1,6 @@
 """Applying a run's transform: its steps in turn, each to what the one before has made."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,7 +10,7 @@ import torch
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.outcomes import Outcomes
-from gnnrun.graphs.transforms.transform import ADDED, Encoding, NoTransform, Outcome, Step, Transform, rows_from
+from gnnrun.graphs.transforms.transform import ADDED, Encoding, Levels, NoTransform, Outcome, Step, Transform, rows_from
 from gnnrun.system.memory import require_memory
 
 
@@ -23,6 +24,8 @@ class Transformed:
     """[num_nodes]: the number that each node had before any step, or `ADDED`."""
     encodings: tuple[Encoding, ...] = ()
     notes: tuple[str, ...] = ()
+    levels: tuple[Levels | None, ...] = ()
+    """Of each step so far."""
 
     @classmethod
     def of(cls, graph: Graph, sizes: np.ndarray | None, encodings: tuple[Encoding, ...] = ()) -> "Transformed":
@@ -54,6 +57,7 @@ class Transformed:
             origin=origin,
             encodings=(*encodings, *outcome.encodings),
             notes=(*self.notes, *outcome.notes),
+            levels=(*self.levels, outcome.levels),
         )
 
 
@@ -68,11 +72,14 @@ class Pipeline:
     def has_steps(self) -> bool:
         return bool(self.transform.steps())
 
-    def __call__(self, graphs: Transformed) -> Transformed:
+    def __call__(self, graphs: Transformed, trained_levels: Sequence[Levels | None] = ()) -> Transformed:
+        """`trained_levels` has those of each step, once the run has been fitted."""
         for number, step in enumerate(self.transform.steps()):
+            levels = trained_levels[number] if trained_levels else None
             shown = _as_shown_to(step, graphs.graph)
-            apply = partial(step.apply, shown, graphs.sizes)
-            outcome = self.outcomes.get(f"{number} of {self.key}", shown, graphs.sizes, apply)
+            as_trained = step if levels is None else step.with_levels(levels)
+            apply = partial(as_trained.apply, shown, graphs.sizes)
+            outcome = self.outcomes.get(f"{number} of {self.key}", shown, graphs.sizes, apply, levels)
             graphs = graphs.after(outcome, keeps_features=not step.reads_features)
         return graphs
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +13,8 @@ from gnnrun.data.graph import Graph
 
 ADDED = -1
 """The origin of a node that a transform has added."""
+Levels = dict[str, Literal["node", "edge", "none"]]
+"""For each attribute that a step has made, whose features it is joined to."""
 
 
 def rows_from(values: Tensor, origin: np.ndarray, blank: float = 0) -> Tensor:
@@ -49,6 +51,8 @@ class Outcome:
     """[num_nodes]: the number that each node had before, or `ADDED`."""
     encodings: Sequence[Encoding] = ()
     notes: Sequence[str] = ()
+    levels: Levels | None = None
+    """From a step that had to tell them from the data."""
 
 
 class Transform(ABC):
@@ -69,6 +73,10 @@ class Step(Transform):
 
     def steps(self) -> list["Step"]:
         return [self]
+
+    def with_levels(self, levels: Levels) -> "Step":
+        """The step that keeps to the `levels` of its outcome in training, whatever new data suggests."""
+        return self
 
     @abstractmethod
     def apply(self, graph: Graph, sizes: np.ndarray) -> Outcome:

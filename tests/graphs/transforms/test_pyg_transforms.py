@@ -12,7 +12,8 @@ from torch_geometric.data import Data
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.pipeline import Pipeline, Transformed
-from gnnrun.graphs.transforms.pyg.catalogue import REFUSED, Named
+from gnnrun.graphs.transforms.pyg.catalogue import Named
+from gnnrun.graphs.transforms.pyg.names import OF_ANY_GRAPH, OF_POSITIONS, REFUSED
 from gnnrun.graphs.transforms.pyg.step import PyGStep
 
 ARGUMENTS = {
@@ -146,3 +147,55 @@ def test_a_random_transform_draws_the_same_each_time_and_leaves_the_generator_al
 def test_a_transform_that_breaks_the_graph_is_refused(transform, message):
     with pytest.raises(InputError, match=message):
         applied(PyGStep("Mine", transform), graph(np.ones(3), [(0, 1), (1, 2)]))
+
+
+def test_list_shows_each_of_pygs_transforms_as_usable_or_not(gnnrun):
+    assert sorted([*OF_ANY_GRAPH, *OF_POSITIONS, *REFUSED]) == sorted(transforms.__all__)
+    usable, refused = gnnrun("list transform").out.split("These cannot be used:")
+    assert "  TwoHop " in usable
+    assert "  RandomLinkSplit " in refused
+
+
+def test_too_small_a_max_degree_names_the_largest_of_any_graph():
+    a_path_and_a_smaller_star = graph(np.ones(9), [(0, 1), (1, 2), (2, 3), (3, 4), (5, 6), (5, 7), (5, 8)])
+    with pytest.raises(InputError, match="max_degree=1, and a node has the degree 3") as caught:
+        applied(Named("OneHotDegree", {"max_degree": 1}), a_path_and_a_smaller_star, [5, 4])
+    assert "labels" not in str(caught.value)
+    assert applied(Named("OneHotDegree", {"max_degree": 3}), a_path_and_a_smaller_star, [5, 4]).num_encodings == 4
+
+
+def test_a_name_with_index_in_it_is_left_out_only_if_it_holds_pairs():
+    def add(data):
+        return data.update({"hub_index": torch.ones(2), "far_index": pairs})
+
+    pairs = torch.tensor([[0, 1, 1], [1, 0, 1]])
+    after = applied(PyGStep("Mine", add), graph(np.ones(2), []))
+    assert [encoding.name for encoding in after.encodings] == ["hub_index"]
+    assert after.notes[-1].endswith(": far_index.")
+
+
+def test_attributes_keep_the_levels_of_training_where_their_shapes_fit_others():
+    def add(data):
+        return data.update(
+            {"length": torch.ones(data.num_edges), "edge_count": torch.ones(data.num_nodes), "size": torch.ones(1)}
+        )
+
+    pipeline = Pipeline(PyGStep("Mine", add))
+    trained = pipeline(Transformed.of(graph(np.ones(3), [(0, 1), (1, 2)]), None))
+    assert trained.levels == ({"length": "edge", "edge_count": "node", "size": "none"},)
+
+    a_loop = Transformed.of(graph(np.ones(1), [(0, 0)]), None)
+    assert pipeline(a_loop).levels != trained.levels  # What is kept of this must not be used below.
+    after = pipeline(a_loop, trained.levels)
+    assert [encoding.name for encoding in after.encodings] == ["edge_count"]
+    assert list(after.graph.edge_attributes) == ["length"]
+    with pytest.raises(InputError, match="must give size a row for each edge, as it did in training"):
+        pipeline(Transformed.of(graph(np.ones(2), [(0, 1)]), None), [{"size": "edge"}])
+
+
+def test_a_graph_of_training_is_not_transformed_again_for_its_levels():
+    calls = []
+    pipeline = Pipeline(PyGStep("Mine", lambda data: calls.append(1) or data.update({"depth": torch.ones(3)})))
+    path = Transformed.of(graph(np.ones(3), [(0, 1), (1, 2)]), None)
+    pipeline(path, pipeline(path).levels)
+    assert len(calls) == 1

@@ -1,4 +1,4 @@
-"""What gnnrun knows of PyG's own transforms: which cannot be a step of a run, and what the others need."""
+"""Making a step of one of PyG's own transforms, with what gnnrun knows of its needs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,47 +11,16 @@ import torch
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError, suggest
 from gnnrun.graphs.transforms.laplacian import Laplacian
+from gnnrun.graphs.transforms.pyg.names import OF_POSITIONS, REFUSED
 from gnnrun.graphs.transforms.pyg.step import PyGStep
 from gnnrun.graphs.transforms.random_walk import RandomWalk
 from gnnrun.graphs.transforms.transform import Outcome, Step, Transform
 from gnnrun.graphs.transforms.virtual_node import VirtualNode
 from gnnrun.system.memory import require_memory
 
-AS_THE_DATA_SETS = "Give it to a PyG data set, as its own `transform`."
-_REFUSED = {
-    "splits the data, which is the job of split= and task=link. Use those.": (
-        "RandomNodeSplit RandomLinkSplit NodePropertySplit"
-    ),
-    f"reads labels or masks, which a run's transform never gets. {AS_THE_DATA_SETS}": (
-        "RemoveTrainingClasses IndexToMask MaskToIndex"
-    ),
-    "needs PyG's compiled extras. Use graph=knn or graph=radius.": "KNNGraph RadiusGraph",
-    "needs PyG's compiled extras, which gnnrun does without. Use another transform.": "GridSampling RootedRWSubgraph",
-    "changes how a graph is stored, which gnnrun decides for itself. Leave it out.": (
-        "ToDevice ToSparseTensor ToDense Pad"
-    ),
-    f"takes a HeteroData. {AS_THE_DATA_SETS}": "AddMetaPaths AddRandomMetaPaths",
-    f"works on meshes, points or images, which are not yet graphs. {AS_THE_DATA_SETS}": (
-        "FaceToEdge SamplePoints GenerateMeshNormals Delaunay ToSLIC PointPairFeatures FixedPoints"
-    ),
-    f"makes other things the nodes, so ids would not name them. {AS_THE_DATA_SETS}": "LineGraph",
-    f"fits a basis to each graph, so its columns would mean something else on new data. {AS_THE_DATA_SETS}": (
-        "SVDFeatureReduction"
-    ),
-    "takes a mask of the missing features, and gnnrun has filled those by then. Leave it out.": "FeaturePropagation",
-    "makes subgraphs that no model here reads. Use another transform.": "RootedEgoNets",
-    "needs a pre-trained model, which a config cannot give. Call it from a class of your own.": "AddGPSE",
-    "gives one number for the whole graph, which no model here reads. Leave it out.": "LaplacianLambdaMax",
-    "is no transform of a graph. For several in turn, use transform=compose.": "BaseTransform Compose ComposeFilters",
-}
-REFUSED = {name: reason for reason, names in _REFUSED.items() for name in names.split()}
 READ_FEATURES = ("NormalizeFeatures", "SIGN", "HalfHop")
 """So do those whose `cat` is false, which replace the features."""
 APPEND_FEATURES = ("Constant", "OneHotDegree")
-NEED_POSITIONS = (
-    *("Distance", "Cartesian", "LocalCartesian", "Polar", "Spherical", "Center", "NormalizeRotation", "NormalizeScale"),
-    *("RandomJitter", "RandomFlip", "LinearTransformation", "RandomScale", "RandomRotate", "RandomShear"),
-)
 BYTES_PER_PAIR_OF_NODES = 32
 """Exact diffusion holds the dense matrix, its inverse, and the indices that sort it."""
 BYTES_PER_TWO_HOPS = 64
@@ -113,6 +82,7 @@ def step_of(source: type, arguments: dict[str, Any]) -> Step:
         reads_features=name in READ_FEATURES or (name in APPEND_FEATURES and not transform.cat),
         hidden=("edge_type", "edge_attr") if name in ("GDC", "HalfHop") else ("edge_type",),
         require=_requirement(name, transform),
+        advice="Check its arguments.",  # Those that read labels have been refused.
     )
 
 
@@ -143,20 +113,33 @@ def _diffused(diffusion: Any, data: Any) -> Any:
     return data
 
 
-def _requirement(name: str, transform: Any) -> Callable[[Graph], None] | None:
-    if name in NEED_POSITIONS:
+def _requirement(name: str, transform: Any) -> Callable[[list[Graph]], None] | None:
+    if name in OF_POSITIONS:
         return partial(_require_positions, name)
+    if name == "OneHotDegree":
+        return partial(_require_a_column_for_each_degree, transform)
     if name == "GDC" and transform.exact:
         return _require_room_for_diffusion
     return _require_room_for_two_hops if name == "TwoHop" else None
 
 
-def _require_positions(name: str, graph: Graph) -> None:
-    if graph.pos is None:
+def _require_positions(name: str, graphs: list[Graph]) -> None:
+    if graphs[0].pos is None:
         raise InputError(f"{name} needs the nodes' positions. For your own files, give dataset.coordinates=COLUMNS.")
 
 
-def _require_room_for_diffusion(graph: Graph) -> None:
+def _require_a_column_for_each_degree(one_hot: Any, graphs: list[Graph]) -> None:
+    end = 1 if one_hot.in_degree else 0
+    largest = max(np.bincount(graph.edge_index[end].numpy()).max(initial=0) for graph in graphs)
+    if largest > one_hot.max_degree:
+        raise InputError(
+            f"OneHotDegree has max_degree={one_hot.max_degree}, and a node has the degree {largest}. Train with "
+            f"max_degree={largest} or more, or with LocalDegreeProfile, which takes any degree."
+        )
+
+
+def _require_room_for_diffusion(graphs: list[Graph]) -> None:
+    graph = _largest(graphs)
     require_memory(
         BYTES_PER_PAIR_OF_NODES * graph.num_nodes**2,
         f"Exact diffusion between all pairs of {graph.num_nodes:,} nodes",
@@ -164,7 +147,12 @@ def _require_room_for_diffusion(graph: Graph) -> None:
     )
 
 
-def _require_room_for_two_hops(graph: Graph) -> None:
+def _require_room_for_two_hops(graphs: list[Graph]) -> None:
+    graph = _largest(graphs)
     leaving, arriving = (torch.bincount(ends, minlength=graph.num_nodes) for ends in graph.edge_index)
     num_pairs = min(int(leaving @ arriving), graph.num_nodes**2)
     require_memory(BYTES_PER_TWO_HOPS * num_pairs, "Joining all nodes that are two hops apart", "Add a layer instead.")
+
+
+def _largest(graphs: list[Graph]) -> Graph:
+    return max(graphs, key=lambda graph: graph.num_nodes)

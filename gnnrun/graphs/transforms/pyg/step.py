@@ -14,7 +14,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.graphs.transforms.pyg.calling import call
 from gnnrun.graphs.transforms.pyg.member import ORIGIN, Member
 from gnnrun.graphs.transforms.pyg.union import outcome_of
-from gnnrun.graphs.transforms.transform import Outcome, Step
+from gnnrun.graphs.transforms.transform import Levels, Outcome, Step
 
 NO_LABELS = "A run's transform gets no labels or masks."
 
@@ -28,17 +28,23 @@ class PyGStep(Step):
     reads_features: bool = True
     hidden: tuple[str, ...] = ()
     """Fields of the edges that it would spoil. It does not get them, and the edges that remain have them again."""
-    require: Callable[[Graph], None] | None = None
-    """Raises `InputError` for a graph that it cannot take. It is asked about the one with the most nodes."""
+    require: Callable[[list[Graph]], None] | None = None
+    """Raises `InputError` for graphs that it cannot take."""
+    advice: str = NO_LABELS
+    """For the user, should the transform raise."""
+    levels: Levels | None = None
+
+    def with_levels(self, levels: Levels) -> "PyGStep":
+        return replace(self, levels=levels)
 
     def apply(self, graph: Graph, sizes: np.ndarray) -> Outcome:
         graphs = list(_each_graph(graph, sizes))
         if self.require is not None:
-            self.require(graphs[sizes.argmax()])
+            self.require(graphs)
         with own_draws():
             members = [self._transformed(one) for one in graphs]
             is_random = self._has_drawn_for(graphs[-1])
-        outcome = outcome_of(members, graph, sizes, self.name)
+        outcome = outcome_of(members, graph, sizes, self.name, self.levels)
         if is_random:
             note = f"{self.name} is random. It is drawn once for each graph, and is the same in every epoch and run."
             return replace(outcome, notes=[*outcome.notes, note])
@@ -51,7 +57,7 @@ class PyGStep(Step):
         data[ORIGIN] = torch.arange(1, graph.num_nodes + 1)
         given = data.to_dict()
         seed_all(_seed_of(graph))
-        result = call(self.name, self.transform, data.clone(), NO_LABELS)  # It may write into its tensors.
+        result = call(self.name, self.transform, data.clone(), self.advice)  # It may write into its tensors.
         return Member.of(graph, given, result, self.name)
 
     def _has_drawn_for(self, last_graph: Graph) -> bool:

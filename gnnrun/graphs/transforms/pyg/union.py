@@ -1,7 +1,6 @@
 """Joining the transformed graphs again, and giving each attribute that they gained its place."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,12 +10,18 @@ from gnnrun.data.conversion import every_edge_has_a_mirror
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError, listing
 from gnnrun.graphs.transforms.attributes import as_encoding
+from gnnrun.graphs.transforms.pyg.levels import APPENDED, added_at, as_columns, levels_of_added, levels_of_rewritten
 from gnnrun.graphs.transforms.pyg.member import Member
-from gnnrun.graphs.transforms.transform import ADDED, Encoding, Outcome
+from gnnrun.graphs.transforms.transform import ADDED, Encoding, Levels, Outcome
 
 
-def outcome_of(members: list[Member], before: Graph, sizes_before: np.ndarray, name: str) -> Outcome:
-    """A new attribute of the nodes becomes an encoding, and one of the edges is joined to their features."""
+def outcome_of(
+    members: list[Member], before: Graph, sizes_before: np.ndarray, name: str, levels: Levels | None
+) -> Outcome:
+    """A new attribute of the nodes becomes an encoding, and one of the edges is joined to their features.
+
+    `levels` are those of training. Without them, the data tells which attribute is which.
+    """
     sizes = np.array([len(member.origin) for member in members])
     if not sizes.all():
         raise InputError(f"{name} leaves a graph without any node. Leave that graph out, or use another transform.")
@@ -27,10 +32,16 @@ def outcome_of(members: list[Member], before: Graph, sizes_before: np.ndarray, n
 
     of_nodes = _joined([member.of_nodes for member in members], name)
     of_edges = _joined([member.of_edges for member in members], name)
-    new_of_nodes, new_of_edges, others = _added_by_level(members, name)
-    x, encodings = _features(of_nodes.pop("x", None), before.x, origin, name)
+    if levels is None:
+        levels = levels_of_rewritten(of_nodes, before, origin) | levels_of_added(members)
+    x, encodings = _features(of_nodes.pop("x", None), before.x, len(origin), levels, name)
+    rewritten = {key: values for key, values in of_nodes.items() if key in levels}
+    added = {key: level for key, level in levels.items() if key not in (APPENDED, *rewritten)}
+    new_of_nodes = _joined(added_at("node", added, members, name), name)
+    new_of_edges = _joined(added_at("edge", added, members, name), name)
+    left_out = [key for key, level in added.items() if level == "none"]
     edge_features = [of_edges.pop("edge_attr", None), *new_of_edges.values()]
-    edge_columns = [_as_columns(values) for values in edge_features if values is not None]
+    edge_columns = [as_columns(values) for values in edge_features if values is not None]
     edge_weight = of_edges.pop("edge_weight", None)
     graph = Graph(
         x=x,
@@ -45,14 +56,14 @@ def outcome_of(members: list[Member], before: Graph, sizes_before: np.ndarray, n
     )
     _require_finite(graph, name)
 
-    rewritten = {key: values for key, values in of_nodes.items() if not _is_kept(values, before, key, origin)}
     encodings += [as_encoding(key, values.numpy()) for key, values in (rewritten | new_of_nodes).items()]
     return Outcome(
         graph=_with_counts(graph, before),
         sizes=sizes,
         origin=origin,
         encodings=encodings,
-        notes=_notes(name, [*rewritten, *new_of_nodes], list(new_of_edges), others),
+        notes=_notes(name, [*rewritten, *new_of_nodes], list(new_of_edges), left_out),
+        levels=levels,
     )
 
 
@@ -66,56 +77,19 @@ def _joined(attributes: list[dict[str, Tensor]], name: str) -> dict[str, Tensor]
     return joined
 
 
-def _added_by_level(members: list[Member], name: str) -> tuple[dict[str, Tensor], dict[str, Tensor], list[str]]:
-    """Those of the nodes, those of the edges, and the names of the rest. As in PyG, `edge` in a name breaks a tie."""
-    of_nodes: dict[str, Tensor] = {}
-    of_edges: dict[str, Tensor] = {}
-    others = []
-    for key in dict.fromkeys(key for member in members for key in member.added):
-        pieces = [{key: _as_tensor(member.added.get(key))} for member in members]
-        rows = [piece[key].shape[:1] for piece in pieces]
-        fits_nodes = rows == [(len(member.origin),) for member in members]
-        fits_edges = rows == [member.edge_index.shape[1:] for member in members]
-        if "index" in key or key == "face" or not (fits_nodes or fits_edges):  # Those have a column for each item.
-            others.append(key)
-        elif fits_edges and ("edge" in key or not fits_nodes):
-            of_edges |= _joined(pieces, name)
-        else:
-            of_nodes |= _joined(pieces, name)
-    return of_nodes, of_edges, others
-
-
-def _as_tensor(value: Any) -> Tensor:
-    """What is no dense array of numbers becomes a tensor without rows."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return torch.tensor(value)
-    return value if isinstance(value, Tensor) and value.layout == torch.strided else torch.zeros(())
-
-
-def _features(x: Tensor | None, before: Tensor, origin: np.ndarray, name: str) -> tuple[Tensor, list[Encoding]]:
+def _features(
+    x: Tensor | None, before: Tensor, num_nodes: int, levels: Levels, name: str
+) -> tuple[Tensor, list[Encoding]]:
     """Columns that were appended to the features are an encoding too."""
     if x is None:
         if before.shape[1]:
             raise InputError(f"{name} removed x, and a model needs features. Keep it, or set it to a constant.")
-        return torch.empty(len(origin), 0), []
-    x = _as_columns(x)
+        return torch.empty(num_nodes, 0), []
+    x = as_columns(x)
     width = before.shape[1]
-    if x.shape[1] > width and _same_rows(x[:, :width], before, origin):
+    if APPENDED in levels:
         return x[:, :width], [Encoding(name, x[:, width:].numpy())]
     return x, []
-
-
-def _is_kept(values: Tensor, before: Graph, key: str, origin: np.ndarray) -> bool:
-    return key not in before.node_attributes or _same_rows(values, before.node_attributes[key], origin)
-
-
-def _same_rows(values: Tensor, before: Tensor, origin: np.ndarray) -> bool:
-    is_old = origin != ADDED
-    return np.array_equal(values.numpy()[is_old], before.numpy()[origin[is_old]], equal_nan=True)
-
-
-def _as_columns(values: Tensor) -> Tensor:
-    return values.reshape(len(values), values.shape[1:].numel()).float()
 
 
 def _require_finite(graph: Graph, name: str) -> None:
