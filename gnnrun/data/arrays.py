@@ -67,7 +67,7 @@ class ArrayFeatures(Features):
             values = values - state.centre.numpy()
             values /= state.scale.numpy()
         elif self.scaling == "rows":
-            values = values / np.abs(values).sum(1, keepdims=True).clip(1e-12)
+            values = divided_by_row_sums(values)
         return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
 
     def notes(self, state: FeatureState) -> list[str]:
@@ -95,6 +95,10 @@ class ArrayFeatures(Features):
                 f"The model was trained on {counted(trained_width, 'feature')}, and this data has {width}."
             )
         return self.values if state.kept is None else self.values[:, state.kept.numpy()]
+
+
+def divided_by_row_sums(values: np.ndarray) -> np.ndarray:
+    return values / np.abs(values).sum(1, keepdims=True).clip(1e-12)
 
 
 def merge_links(links: Links, num_nodes: int) -> tuple[Links, np.ndarray, np.ndarray]:

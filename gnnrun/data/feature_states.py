@@ -39,6 +39,14 @@ class TableState:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class CodeState:
+    kind: Literal["codes"] = "codes"
+    names: list[str]
+    codes: dict[str, list[int]]
+    """For each column of the data, the codes that get a column of their own."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class IdentityState:
     """`names` are the ids of the nodes that training had."""
 
@@ -53,7 +61,7 @@ class TypedState:
     types: "dict[str, FeatureState]"
 
 
-FeatureState = Annotated[ArrayState | TableState | IdentityState | TypedState, Field(discriminator="kind")]
+FeatureState = Annotated[ArrayState | TableState | CodeState | IdentityState | TypedState, Field(discriminator="kind")]
 
 State = TypeVar("State")
 
@@ -62,7 +70,7 @@ def as_form(state: object, form: type[State]) -> State:
     """`state`, if it was fitted on data of this form."""
     if not isinstance(state, form):
         raise InputError(
-            "The model was trained on features of another form (a table, arrays, typed nodes, or none). Give the "
-            "data in the form that it was trained on."
+            "The model was trained on features of another form (a table, arrays, codes, typed nodes, or none). Give "
+            "the data in the form that it was trained on."
         )
     return state

@@ -277,6 +277,7 @@ class Span(BaseTransform):
 """
 
 
+@pytest.mark.filterwarnings("error:Training read the edges")
 def test_a_saved_run_knows_an_edge_attribute_in_a_graph_with_as_many_nodes(gnnrun):
     Path("spans.py").write_text(OF_EDGES)
     Path("spans.yaml").write_text("transform:\n  - _target_: spans.Span\n")

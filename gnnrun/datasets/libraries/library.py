@@ -1,12 +1,12 @@
 """What the readers of PyG's and OGB's data sets share."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from gnnrun.data.arrays import Scaling
 from gnnrun.data.records import Collection, Dataset, Network
-from gnnrun.datasets.libraries.codes import Codes, Integers, expand_codes, network_of
+from gnnrun.datasets.libraries.codes import Integers, network_of, with_codes
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError
 
@@ -25,7 +25,6 @@ class LibraryDataset(Dataset):
 
     scaling: Scaling = "none"
     integers: Integers = "codes"
-    trained_codes: dict[str, Codes] = field(default_factory=dict)
     trained_on_many: bool = False
     trained_directed: bool = False
 
@@ -41,7 +40,7 @@ class LibraryDataset(Dataset):
         }
         record = replace(record, inferred_options=found)
         if self.integers == "codes":
-            return expand_codes(record, has_node_integers, has_edge_integers, self.trained_codes)
+            return with_codes(record, has_node_integers, has_edge_integers)
         if not has_node_integers and not has_edge_integers:
             raise InputError("dataset.integers has no effect: no feature is stored as a whole number. Leave it out.")
         return record

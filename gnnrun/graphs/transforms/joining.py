@@ -12,6 +12,7 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.changes import Change, changes_between
 from gnnrun.graphs.transforms.pipeline import Transformed
 from gnnrun.graphs.transforms.transform import Levels
+from gnnrun.models.layers.edge_features import edge_channels
 
 SIGNED_COLUMNS = "signed_columns"
 """The graph attribute that lists the columns of `x` whose sign is arbitrary."""
@@ -29,6 +30,8 @@ class TransformState:
     """Of the encodings, if there are any."""
     notes: list[str]
     changes: list[Change]
+    edge_channels_before: int = 0
+    """How many numbers each edge had before the transform."""
     levels: list[Levels | None] = field(default_factory=list)
     """Of each step. New data cannot tell them: a graph may have as many edges as nodes."""
 
@@ -45,6 +48,7 @@ def fit_joining(before: Transformed, graphs: Transformed, train: np.ndarray, nam
         scaling=scaling,
         notes=list(dict.fromkeys(graphs.notes)),
         changes=changes_between(before, graphs),
+        edge_channels_before=edge_channels(before.graph),
         levels=list(graphs.levels),
     )
 

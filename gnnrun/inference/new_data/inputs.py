@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from gnnrun.data.feature_states import ArrayState, FeatureState, IdentityState, TableState, TypedState
+from gnnrun.data.feature_states import ArrayState, CodeState, FeatureState, IdentityState, TableState, TypedState
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
 from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.datasets.own.tables import UserTables
@@ -218,6 +218,8 @@ def _features(state: FeatureState) -> list[Column]:
             return numeric + categories
         case ArrayState():
             return [Column(str(name), "feature", "number") for name in state.names]
+        case CodeState():
+            return [Column(name, "feature", "number") for name in state.codes]
         case TypedState():
             return [column for of_type in state.types.values() for column in _features(of_type)]
     return []

@@ -9,9 +9,11 @@ from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
+from gnnrun.data.feature_states import CodeState
 from gnnrun.data.records import Record
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError, listing, suggest
+from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.inference.saved_model import Trained
 from gnnrun.options import Text
 from gnnrun.runs.components import Component
@@ -164,9 +166,8 @@ def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | Non
     if not config.dataset.is_built_in or not issubclass(own.component.source, HasTableReader):
         return None
     dataset = Component(_with_dataset(config, own.options), "dataset", trained.code).build().table_reader()
-    shape = trained.fitted.shape
-    if isinstance(dataset, ArrayTables) and shape is not None and shape.edge_channels and has_given_edges(config):
-        dataset = dataset.with_edge_channels(shape.edge_channels)
+    if isinstance(dataset, ArrayTables) and has_given_edges(config):
+        dataset = _with_edges_as_trained(dataset, trained)
     if isinstance(dataset, ArrayTables) and getattr(trained.fitted.preprocessor, "is_structural", False):
         dataset = replace(dataset, featureless="structural")
     values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
@@ -175,6 +176,18 @@ def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | Non
     return Reader(
         trained, _with_dataset(config, options, target), {"trained_columns": values.get("trained_columns", {})}
     )
+
+
+def _with_edges_as_trained(tables: ArrayTables, trained: Trained) -> ArrayTables:
+    """The edges need the numbers that came with the data, and not those that codes or a transform made of them."""
+    state = trained.fitted.preprocessor
+    shape = trained.fitted.shape
+    if not isinstance(state, NetworkState) or shape is None:
+        return tables
+    if isinstance(state.links.features, CodeState):
+        return tables.with_edge_columns(len(state.links.features.codes))
+    count = shape.edge_channels if state.transformed is None else state.transformed.edge_channels_before
+    return tables.with_edge_channels(count) if count else tables
 
 
 def has_given_edges(config: Config) -> bool:

@@ -91,8 +91,8 @@ def test_generated_data_is_the_same_for_every_seed():
 def test_a_saved_run_predicts_for_tables(gnnrun, without_plots):
     write_zinc({"train": 12, "val": 4, "test": 5})
     run = gnnrun(f"{ZINC} model=mpnn epochs=1").run
-    Path("nodes.csv").write_text("graph,id,x0=0,x0=4,x0=20\nm,a,1,0,0\nm,b,0,0,1\n")
-    Path("edges.csv").write_text("graph,source,target,e0,e1\nm,a,b,1,0\n")
+    Path("nodes.csv").write_text("graph,id,x0\nm,a,0\nm,b,20\n")
+    Path("edges.csv").write_text("graph,source,target,e0\nm,a,b,3\n")
     assert "1 row" in gnnrun(f"predict {run} dataset.nodes=nodes.csv dataset.edges=edges.csv --out new.csv").out
 
 

@@ -9,6 +9,8 @@ import pytest
 import torch
 from helpers import assemble, pairs, refusal, text_table
 
+import gnnrun as package
+
 NUM_GRAPHS = 30
 SPLIT = {"train": np.arange(10, 30), "valid": np.arange(6), "test": np.arange(6, 10)}
 
@@ -124,3 +126,27 @@ def test_another_folder_is_read_with_the_codes_of_training(gnnrun, without_plots
     assert after[probability][:-1].astype(float).tolist() == pytest.approx(
         before[probability][:-1].astype(float), abs=1e-5
     )
+
+
+def test_codes_are_fitted_on_the_training_part():
+    tables = molecules()
+    tables["node-feat"] = np.pad(tables["node-feat"], ((0, 0), (0, 1)))
+    tables["node-feat"][0] = [35, 0, 1]  # Of the first graph, which is for validation.
+    tables["edge-feat"][0] = 2
+    task = assemble(write_folder("ogbg_molhiv", tables) + " task=graph").task
+    assert task.data.feature_names == ["x0=5", "x0=7", "x0=16", "x1=1"]
+    first = task.data.batch(np.array([0]))
+    assert first.x[0].tolist() == [0, 0, 0, 0]
+    assert first.edge_attr.shape == (10, 2)
+    assert first.edge_attr.sum() == 8
+    assert "get no column: x0=35, x2=1." in " ".join(task.data.notes)
+    assert "get no column: e0=2." in " ".join(task.data.notes)
+
+
+def test_tables_hold_the_codes_themselves(gnnrun, without_plots):
+    tables = molecules()
+    run = gnnrun(write_folder("ogbg_molhiv", tables) + " task=graph model=gine epochs=1").run
+    nodes = pd.DataFrame(tables["node-feat"][:6], columns=["x0", "x1"]).assign(id=range(6), graph="m")
+    edges = pd.DataFrame(tables["edge"][:5], columns=["source", "target"]).assign(e0=tables["edge-feat"][:5], graph="m")
+    predicted = package.load(run).predict(nodes=nodes, edges=edges)
+    assert predicted["p_1"][0] == pytest.approx(pd.read_csv(run / "predictions.csv")["p_1"][0], abs=1e-5)
