@@ -7,3 +7,4 @@ dataset:
   scaling: standard # none, rows or standard
   label_copies: drop # or keep: features that copy the label
   class_order: training # or sorted
+  split_keys: any # or pyg: only train_mask, val_mask and test_mask are a split

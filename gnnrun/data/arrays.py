@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.feature_states import ArrayState, FeatureState, as_form
-from gnnrun.data.records import Features, Links, Parts, RawColumns
+from gnnrun.data.records import PARTS, Features, Links, Parts, RawColumns
 from gnnrun.errors import InputError, counted
 
 Scaling = Literal["none", "rows", "standard"]
@@ -146,8 +146,14 @@ def parts_from_masks(train: np.ndarray, val: np.ndarray | None, test: np.ndarray
         val = np.zeros_like(train)
     columns = [mask.reshape(len(mask), -1).astype(bool) for mask in (train, val, test)]
     masks = np.stack(np.broadcast_arrays(*columns))  # [3, num_items, num_splits]
-    if (masks.sum(0) > 1).any():
-        raise InputError("The train, validation and test masks overlap. Put each item in at most one of them.")
+    overlaps = np.argwhere(masks.sum(0) > 1)
+    if len(overlaps):
+        item, split = overlaps[0]
+        first, second = (PARTS[part] for part in np.flatnonzero(masks[:, item, split])[:2])
+        of_split = f" in split {split}" if masks.shape[2] > 1 else ""
+        raise InputError(
+            f"The masks overlap: row {item} is in both {first} and {second}{of_split}. Keep each item in one part."
+        )
     return tuple(Parts(*map(np.flatnonzero, masks[:, :, split])) for split in range(masks.shape[2]))
 
 

@@ -26,6 +26,16 @@ def fingerprint_of(value: object) -> str:
     return digest.hexdigest()[:32]
 
 
+def with_evidence(fingerprint: str, evidence: object) -> str:
+    """A record's fingerprint, and a hash of what else decides its split. They stay apart, to tell which has changed."""
+    return f"{fingerprint}+{fingerprint_of(evidence)}"
+
+
+def of_the_data(fingerprint: str) -> str:
+    """Without any such evidence."""
+    return fingerprint.partition("+")[0]
+
+
 def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
     parts = _parts_of(value)
     if parts is not None:

@@ -10,12 +10,12 @@ from gnnrun.inference.saved_model import SavedRun
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.fingerprints import fingerprint_now
+from gnnrun.runs.fingerprints import fingerprint_now, what_changed
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files, named_files
 from gnnrun.tasks.inputs import Fitted
 
-CHANGED = "The data has changed since this run was trained."
+SINCE_TRAINING = "has changed since this run was trained."
 REFITTED = (
     "This model was refitted on all the labels of the run's data, so its predictions of those are no test of it. The "
     "held-out ones are in the run's predictions.csv."
@@ -39,14 +39,14 @@ def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn, tell: Warn |
     assembler = Assembler(code=saved.code)
     if dataset_changes:
         applied = Applier(saved.trained, config).apply(dataset_changes, warn)
-    elif _reads_the_same(saved, config, assembler):
+    elif (changed := _changed_since_training(saved, config, assembler)) is None:
         applied = _on_own_data(saved, config, assembler)
     else:
         try:
             applied = Applier(saved.trained, config).apply({}, warn)
         except InputError as error:
-            raise InputError(f"{CHANGED} It cannot be used as it is now:", *error.args) from error
-        tell(f"{CHANGED} It is read as it is now, as new data, with the saved preprocessing.")
+            raise InputError(f"{changed} {SINCE_TRAINING} It cannot be used as it is now:", *error.args) from error
+        tell(f"{changed} {SINCE_TRAINING} The data is read as it is now, as new data, with the saved preprocessing.")
     if saved.is_refitted:
         tell(REFITTED)
     for difference in saved.code.differences():
@@ -58,8 +58,11 @@ def reassemble(saved: SavedRun, changes: dict[str, Any], warn: Warn) -> Experime
     """The run as it was before training, on its own data and split, for a probe."""
     config = _with_changes(saved.result.config, changes)
     assembler = Assembler(code=saved.code)
-    if not _reads_the_same(saved, config, assembler):
-        raise InputError(f"{CHANGED} A probe needs the run's own split: restore the files, or train a new run.")
+    changed = _changed_since_training(saved, config, assembler)
+    if changed is not None:
+        raise InputError(
+            f"{changed} {SINCE_TRAINING} A probe needs the run's own split: restore the files, or train a new run."
+        )
     experiment = _experiment(saved, config, assembler)
     for difference in saved.code.differences():
         warn(difference)
@@ -98,11 +101,14 @@ def _with_changes(stored: Config, changes: dict[str, Any]) -> Config:
     return stored.with_values({"device": "auto"} | {key: changes[key] for key in of_the_machine if key in changes})
 
 
-def _reads_the_same(saved: SavedRun, config: Config, assembler: Assembler) -> bool:
-    """Files that no longer serve for training, say because their labels are gone, may still serve as new data."""
+def _changed_since_training(saved: SavedRun, config: Config, assembler: Assembler) -> str | None:
+    """What has, if anything, as the subject of a sentence.
+
+    Files that no longer serve for training, say because their labels are gone, may still serve as new data.
+    """
     load_components(config, assembler.code)  # Code that cannot be loaded is no sign that the data is gone.
     try:
-        return fingerprint_now(config, assembler) == saved.result.data_fingerprint
+        fingerprint = fingerprint_now(config, assembler)
     except InputError as error:
         trained_on = saved.result.data_files
         changed = _changed_files(config, trained_on)
@@ -113,8 +119,10 @@ def _reads_the_same(saved: SavedRun, config: Config, assembler: Assembler) -> bo
             raise DataGone(*error.args) from error
         cannot_tell = bool(named_files(config)) and not trained_on  # 0.1.0 kept no hashes of files.
         if changed or cannot_tell:
-            return False
+            return "The data"
         raise
+    earlier = saved.result.data_fingerprint
+    return None if fingerprint == earlier else what_changed(earlier, fingerprint, config)
 
 
 def _changed_files(config: Config, trained_on: dict[str, str]) -> list[str]:

@@ -14,7 +14,7 @@ from gnnrun.reports.plots.run import draw_run
 from gnnrun.runs.checkpoints import Checkpoints, discard_refit_checkpoint, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.fingerprints import fingerprint_in
+from gnnrun.runs.fingerprints import fingerprint_in, what_changed
 from gnnrun.runs.life_cycle import new_result, supervise
 from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL
 from gnnrun.runs.probing.by_name import run_probe
@@ -88,8 +88,10 @@ def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Score
 
 def _assemble(run: RunFolder, result: Result, context: RunContext) -> Experiment:
     experiment = context.assembler.take(result.config)
-    if fingerprint_in(experiment) != result.data_fingerprint:
-        raise InputError("The data changed after the sweep began.")
+    fingerprint = fingerprint_in(experiment)
+    if fingerprint != result.data_fingerprint:
+        changed = what_changed(result.data_fingerprint, fingerprint, result.config)
+        raise InputError(f"{changed} changed after the sweep began.")
     record_setup(experiment, result)
     if experiment.warnings:
         run.write_result(result)  # So that a run that is killed has them too.

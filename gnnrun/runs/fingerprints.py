@@ -1,6 +1,8 @@
 """The fingerprint that a run saves, by which it later knows whether its data and split are still the same."""
 
-from gnnrun.data.fingerprint import fingerprint_of
+from pathlib import Path
+
+from gnnrun.data.fingerprint import of_the_data, with_evidence
 from gnnrun.data.records import Record
 from gnnrun.data.splits.split import Split
 from gnnrun.runs.assembly import Assembler
@@ -19,8 +21,16 @@ def fingerprint_in(experiment: Experiment) -> str:
     return _with_split(experiment.record, experiment.config, experiment.code)
 
 
+def what_changed(earlier: str, now: str, config: Config) -> str:
+    """The subject of a sentence about two fingerprints that differ. `config` is that of `now`."""
+    path = config.split.options.get("path")
+    if isinstance(path, str) and of_the_data(earlier) == of_the_data(now):
+        return f"The split in {Path(path).name}"
+    return "The data"
+
+
 def _with_split(record: Record, config: Config, code: UserCode) -> str:
     """The record's own, unless more than its content decides the parts."""
     split: Split = Component(config, "split", code).build(seed=config.seed)
     evidence = split.further_evidence(record)
-    return record.fingerprint if evidence is None else fingerprint_of((record.fingerprint, evidence))
+    return record.fingerprint if evidence is None else with_evidence(record.fingerprint, evidence)

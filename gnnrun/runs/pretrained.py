@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
+from gnnrun.data.fingerprint import of_the_data
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.preprocessing import Preprocessing
@@ -74,7 +75,7 @@ class Pretrained:
 
     def _ids_mean_the_same(self, task: Task, exposure: Exposure) -> bool:
         """Node 7 of one file is not node 7 of another, unless the data is the same or most edges are."""
-        if self.result.data_fingerprint == task.inputs.record.fingerprint:
+        if of_the_data(self.result.data_fingerprint) == task.inputs.record.fingerprint:
             return True
         if not any(map(_is_by_content, self.saved.seen)):  # Ids are all that the run has kept.
             return self.result.config.dataset.choice == self.config.dataset.choice

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
-from gnnrun.runs.fingerprints import fingerprint_now
+from gnnrun.runs.fingerprints import fingerprint_now, what_changed
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import Planned, RunFolder, SweepFolder
@@ -92,5 +92,6 @@ def _on_the_same_data(planned: Planned, assembler: Assembler) -> Planned:
     if not planned.fingerprint:
         (planned.run.path / "checkpoint.pt").unlink(missing_ok=True)  # It may be from other data.
     elif fingerprint != planned.fingerprint:
-        raise InputError(f"The data has changed since `{planned.job.name}` began. Restore it, or start a new run.")
+        changed = what_changed(planned.fingerprint, fingerprint, planned.job.config)
+        raise InputError(f"{changed} has changed since `{planned.job.name}` began. Restore it, or start a new run.")
     return replace(planned, fingerprint=fingerprint)

@@ -8,6 +8,7 @@ from gnnrun.reports.report import write_report
 from gnnrun.reports.summary import Summary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
+from gnnrun.runs.fingerprints import what_changed
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import RunFolder, SweepFolder
@@ -72,8 +73,13 @@ def changes_since(repeated: JobRecord | None, checked: list[Checked], code: User
         return []
     source = data_source(repeated.config)
     fingerprints = {item.fingerprint for item in checked if data_source(item.job.config) == source}
-    if repeated.data_fingerprint and fingerprints - {repeated.data_fingerprint}:
-        return ["The data has changed since the run that this repeats, so its scores may differ.", *code.differences()]
+    others = fingerprints - {repeated.data_fingerprint}
+    if repeated.data_fingerprint and others:
+        changed = what_changed(repeated.data_fingerprint, min(others), repeated.config)
+        return [
+            f"{changed} has changed since the run that this repeats, so its scores may differ.",
+            *code.differences(),
+        ]
     return code.differences()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gnnrun.datasets.own.arrays import load_arrays
+from gnnrun.datasets.npz import load_arrays
 from gnnrun.errors import InputError, listing
 from gnnrun.system.memory import require_memory
 from gnnrun.tables.formats.content import reading

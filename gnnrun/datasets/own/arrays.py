@@ -1,21 +1,22 @@
 """`dataset=npz`: one graph as the user's own arrays, under PyG's names or those of the heterophily benchmarks."""
 
-import zipfile
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links, parts_from_masks
-from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
+from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
+from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
+from gnnrun.datasets.npz import Arrays, load_arrays, with_a_row_each
 from gnnrun.datasets.own.array_tables import ArrayTables
+from gnnrun.datasets.split_files.lists import part_named_by, splits_in
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, FilePath, LabelCopies
-from gnnrun.system.memory import require_memory
+from gnnrun.tables.splits import TEST, TRAIN
 
-Arrays = Mapping[str, Any]
+SplitKeys = Literal["any", "pyg"]
+"""Whether a split may be under any of the names that `split=file` knows, or only under `MASK_KEYS`."""
 
 MASK_KEYS = ("train_mask", "val_mask", "test_mask")
 NODE_KEYS = ("x", "y", "ids", *MASK_KEYS)
@@ -27,7 +28,6 @@ BENCHMARK_KEYS = {
     **{f"{key}s": key for key in MASK_KEYS},
 }
 """PyG's name for each array in the files of Platonov et al. (2023)."""
-COPIES_WHILE_READING = 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,17 +39,19 @@ class ArraySpec:
     scaling: Scaling = "standard"
     label_copies: LabelCopies = "drop"
     class_order: ClassOrder = "training"
+    split_keys: SplitKeys = "any"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UserArrays(Dataset):
-    """An .npz file with `x`, or with `edge_index` and `y`. It may also have `edge_weight`, `ids` and masks."""
+    """An .npz file with `x`, or with `edge_index` and `y`. It may also have `edge_weight`, `ids` and a split."""
 
     path: FilePath | Arrays
     directed: bool = False
     scaling: Scaling = "standard"
     label_copies: LabelCopies = "drop"
     class_order: ClassOrder = "training"
+    split_keys: SplitKeys = "any"
 
     def read(self) -> Network:
         return read_arrays(self.spec(self.path))
@@ -65,6 +67,7 @@ class UserArrays(Dataset):
             scaling=self.scaling,
             label_copies=self.label_copies,
             class_order=self.class_order,
+            split_keys=self.split_keys,
         )
 
 
@@ -73,16 +76,18 @@ def read_arrays(spec: ArraySpec) -> Network:
     has_pygs_names = "x" in arrays or "edge_index" in arrays
     arrays = _upright_masks(arrays if has_pygs_names else _under_pygs_names(arrays))
     num_nodes = _count_nodes(arrays, name)
+    ids = _ids(arrays, num_nodes, name)
+    split_keys = _split_keys(arrays, spec.split_keys, name)
     network = Network(
-        ids=_ids(arrays, num_nodes, name),
+        ids=ids,
         labels=_labels(arrays["y"], spec.class_order, name) if "y" in arrays else None,
         features=_features(arrays["x"], spec.scaling, name) if "x" in arrays else None,
-        splits=_splits(arrays, name),
+        splits=splits_in(arrays, split_keys, name, ids, rows=np.arange(num_nodes)) if split_keys else (),
         drops_label_copies=spec.label_copies == "drop",
     )
 
     notes = []
-    unused = [key for key in arrays if key not in (*NODE_KEYS, *EDGE_KEYS)]
+    unused = [key for key in arrays if key not in (*NODE_KEYS, *EDGE_KEYS, *split_keys.values())]
     if unused:
         notes.append(f"Not used from {name}: {listing(unused)}.")
     links = None
@@ -93,25 +98,6 @@ def read_arrays(spec: ArraySpec) -> Network:
         if num_repeats:
             notes.append(f"Merged {counted(num_repeats, 'repeated edge')}.")
     return replace(network, links=links, notes=tuple(notes))
-
-
-def load_arrays(source: str | Path | Arrays) -> tuple[str, Arrays]:
-    """What messages call the source, and its arrays."""
-    if not isinstance(source, str | Path):
-        return "the mapping", {key: np.asarray(values) for key, values in source.items()}
-    try:
-        with zipfile.ZipFile(source) as archive:
-            unpacked_bytes = sum(member.file_size for member in archive.infolist())
-        require_memory(COPIES_WHILE_READING * unpacked_bytes, f"Reading {source}", "Use fewer rows.")
-        with np.load(source) as file:
-            return Path(source).name, dict(file)
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {source} ({error}). Save arrays of numbers or text with numpy.savez.") from error
-
-
-def with_a_row_each(mask: np.ndarray, count: int) -> np.ndarray:
-    """Masks for several splits are kept as [count, splits] by some, and as [splits, count] by others."""
-    return mask.T if mask.ndim == 2 and len(mask) != count and mask.shape[1] == count else mask
 
 
 def _under_pygs_names(arrays: Arrays) -> Arrays:
@@ -170,13 +156,19 @@ def _features(x: np.ndarray, scaling: Scaling, name: str) -> ArrayFeatures:
     return ArrayFeatures(x.reshape(len(x), -1).astype(dtype), scaling)
 
 
-def _splits(arrays: Arrays, name: str) -> tuple[Parts, ...]:
+def _split_keys(arrays: Arrays, allowed: SplitKeys, name: str) -> dict[int, str]:
+    """The array of each part, or none if there is no split. PyG's masks win over other arrays for the same part."""
     masks = [key for key in arrays if key in MASK_KEYS]
-    if not masks:
-        return ()
-    if "train_mask" not in masks or "test_mask" not in masks:
+    keys: dict[int, str] = {}
+    for key in masks if allowed == "pyg" else [*masks, *arrays]:
+        part = part_named_by(key)
+        if part is not None:
+            keys.setdefault(part, key)
+    if TRAIN in keys and TEST in keys:
+        return keys
+    if masks:
         raise InputError(f"{name} has {listing(masks)}. A split needs train_mask and test_mask.")
-    return parts_from_masks(arrays["train_mask"], arrays.get("val_mask"), arrays["test_mask"])
+    return {}
 
 
 def _edges(arrays: Arrays, num_nodes: int, directed: bool, name: str) -> Links:

@@ -29,7 +29,7 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
         "source_type": None,
         "target_type": None,
     },
-    "UserArrays": {"label_copies": "keep", "class_order": "sorted"},
+    "UserArrays": {"label_copies": "keep", "class_order": "sorted", "split_keys": "pyg"},
     "SeriesTable": {**_RECORDING, "layout": "plain", "label_copies": "keep"},
     "EventTable": _RECORDING,
     "ScanTable": {"split": "none", "label_copies": "keep", "row_order": "file"},

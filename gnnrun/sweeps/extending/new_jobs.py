@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.fingerprints import fingerprint_now
+from gnnrun.runs.fingerprints import fingerprint_now, what_changed
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import Planned, RunFolder
 from gnnrun.store.job import Job
@@ -160,10 +160,12 @@ class NewJobs:
         for job, planned in zip(self._old, self._plan, strict=True):
             if planned.fingerprint and planned.fingerprint not in checked and _source_of(job) in sources:
                 checked.add(planned.fingerprint)
-                if fingerprint_now(job.config, self._assembler) != planned.fingerprint:
+                fingerprint = fingerprint_now(job.config, self._assembler)
+                if fingerprint != planned.fingerprint:
+                    changed = what_changed(planned.fingerprint, fingerprint, job.config)
                     raise InputError(
-                        f"The data has changed since `{planned.job.name}` began, so new runs could not be compared "
-                        "with it. Restore the data, or start a new sweep."
+                        f"{changed} has changed since `{planned.job.name}` began, so new runs could not be compared "
+                        "with it. Restore it, or start a new sweep."
                     )
 
 

@@ -11,7 +11,7 @@ from gnnrun.reports.plots.search import draw_search
 from gnnrun.reports.search import SearchSummary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
-from gnnrun.runs.fingerprints import fingerprint_now
+from gnnrun.runs.fingerprints import fingerprint_now, what_changed
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.files import write_csv
@@ -62,8 +62,11 @@ def reopen_search(folder: SearchFolder, trust: bool, workers: int) -> Search:
     configs = [job.config for job in bases + extremes]  # The space can name classes too.
     assembler = Assembler(code=UserCode.stored(folder.path, record.code, configs, trust))
     budget = Budget()
-    if [fingerprint_now(base.config, assembler) for base in bases] != record.fingerprints:
-        raise InputError("The data has changed since this search began. Restore it, or start a new search.")
+    for base, earlier in zip(bases, record.fingerprints, strict=True):
+        fingerprint = fingerprint_now(base.config, assembler)
+        if fingerprint != earlier:
+            changed = what_changed(earlier, fingerprint, base.config)
+            raise InputError(f"{changed} has changed since this search began. Restore it, or start a new search.")
     at_once = min(workers, record.trials * len(log.cells))
     require_room_for_workers(extremes * at_once, assembler, budget, at_once)
     return Search(log, assembler, trust)
