@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from gnnrun.data.records import Parts
 from gnnrun.datasets.split_files.placing import KnownIds, in_data_order, place
@@ -58,13 +59,29 @@ def _lists_each_fold(table: Table, folds: str | None, id_column: str | None) -> 
 
 def _by_fold(table: Table, folds: str, found: SplitColumns) -> list[tuple[str, np.ndarray]]:
     """What messages call each fold, and the parts that its rows name. A row without a fold counts in all."""
-    is_in_all = cells.blank(table, folds)
-    names = sorted(table[folds][~is_in_all].unique(), key=_by_number)
+    labels = table[folds].mask(cells.blank(table, folds))
+    if _holds_numbers(table, folds):
+        labels = pd.Series(_fold_numbers(table, folds)).map("{:.0f}".format, na_action="ignore")
     return [
-        (f"Fold {name} of {table.name}", np.where(is_in_all | (table[folds] == name), codes, NO_PART))
+        (f"Fold {name} of {table.name}", np.where(labels.isna() | (labels == name), codes, NO_PART))
         for codes in found.codes
-        for name in names
+        for name in sorted(labels.dropna().unique(), key=_by_number)
     ]
+
+
+def _holds_numbers(table: Table, column: str) -> bool:
+    """Whether most cells that are not blank do."""
+    num_numbers = np.isfinite(cells.try_numbers(table, column)[0]).sum()
+    return bool(2 * num_numbers >= (~cells.blank(table, column)).sum())
+
+
+def _fold_numbers(table: Table, column: str) -> np.ndarray:
+    """NaN for a blank."""
+    numbers, _ = cells.try_numbers(table, column)
+    is_a_fold = np.isfinite(numbers) & (numbers >= NEVER_TESTED) & (numbers == numbers.round())
+    problem = f"is no fold number. Give a whole number from 0, or {NEVER_TESTED} for an item that is never tested."
+    table.refuse(~is_a_fold & ~cells.blank(table, column), column, problem)
+    return numbers
 
 
 def _by_number(name: str) -> tuple[list[int], str]:
@@ -74,7 +91,7 @@ def _by_number(name: str) -> tuple[list[int], str]:
 
 def _find_parts(table: Table, named: Column | None, id_column: str | None) -> SplitColumns:
     folds = table.find(*USUAL_FOLDS) if named is None else table.column(named, "split.column")
-    has_folds = folds is not None and bool(table[folds].str.fullmatch(r"((\d+|-1)(\.0+)?)?").all())
+    has_folds = folds is not None and _holds_numbers(table, folds)
     if named is None or not has_folds:
         found = find_split(table, named, [id_column], "split.column")
         if found.codes:
@@ -82,14 +99,14 @@ def _find_parts(table: Table, named: Column | None, id_column: str | None) -> Sp
     if folds is not None and has_folds:
         return _cross_validation(table, folds)
     raise InputError(
-        f"{table.name} has no column of train, val and test, and none called fold. Name it with split.column. Its "
-        f"columns are: {listing(table.columns)}."
+        f"{table.name} has no column of train, val and test, and no numbers in one called fold. Name it with "
+        f"split.column. Its columns are: {listing(table.columns)}."
     )
 
 
 def _cross_validation(table: Table, column: str) -> SplitColumns:
     """The rows with each number are tested on once, while the others train."""
-    folds, _ = cells.try_numbers(table, column)
+    folds = _fold_numbers(table, column)
     is_in_none = np.isnan(folds)
     numbers = np.unique(folds[~is_in_none])
     if len(numbers) < 2:
