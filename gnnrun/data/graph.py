@@ -39,7 +39,7 @@ class SampledFrom(NamedTuple):
     """What a sampled neighbourhood remembers of the whole graph."""
 
     full_degrees: Tensor
-    """[num_nodes, 2]: each node's weighted in-degree there, without and with an added self-loop."""
+    """[num_nodes, 3]: each node's in-degree there. It is weighted, weighted with an added self-loop, and counted."""
     hops: tuple[tuple[int, int], ...] = ()
     """How many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
 

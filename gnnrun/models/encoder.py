@@ -42,6 +42,8 @@ class Capabilities:
     """
     why_no_reach: str = ""
     """If `reach` is None, a sentence that says why, for that refusal."""
+    note_on_sampling: str = ""
+    """What a user of `trainer=sampled` should know, if anything."""
 
 
 class Encoder(nn.Module):

@@ -64,6 +64,37 @@ def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
     return weight.new_zeros(pattern.shape[0]).index_add(0, pattern.row, weight.abs())
 
 
+def degrees_for_samples(graph: Graph) -> Tensor:
+    """Of a whole graph, as `SampledFrom.full_degrees` holds them."""
+    target = graph.edge_index[1]
+    count = torch.bincount(target, minlength=graph.num_nodes).float()
+    weighted = count
+    if graph.edge_weight is not None:
+        weighted = torch.zeros_like(count).index_add(0, target, graph.edge_weight.abs())
+    loops = added_loops(graph)
+    with_loop = weighted.index_add(0, loops, count.new_ones(len(loops)))
+    return torch.stack([weighted, with_loop, count], dim=1)
+
+
+def edge_counts(sample: Graph) -> tuple[Tensor, Tensor]:
+    """How many edges into each node of a sampled neighbourhood were drawn, and for how many they stand.
+
+    Where none was drawn, both are 1, so that their ratio changes nothing.
+    """
+    assert sample.sampled is not None
+    drawn = torch.bincount(sample.edge_index[1], minlength=sample.num_nodes)
+    return drawn.clamp(min=1), torch.where(drawn > 0, sample.sampled.full_degrees[:, 2].long(), 1)
+
+
+def growth_by_weight(sample: Graph) -> Tensor:
+    """[num_nodes]: the factor that gives the drawn edges into a node the weight of all its edges together."""
+    _, target = sample.edge_index
+    weight = edge_weights(sample)
+    drawn_degree = weight.new_zeros(sample.num_nodes).index_add(0, target, weight.abs())
+    full_degree = _full_degree(sample, self_loops=False)
+    return torch.where(drawn_degree > 0, full_degree / drawn_degree.clamp(min=1e-30), 1)
+
+
 def _build(graph: Graph, self_loops: bool, normalization: Normalization, compensate: bool) -> SparseMatrix:
     source, target = graph.edge_index
     weight = _compensated_weights(graph) if compensate else edge_weights(graph)
@@ -94,11 +125,7 @@ def _normalize(pattern: Pattern, weight: Tensor, degree: Tensor, normalization: 
 
 def _compensated_weights(graph: Graph) -> Tensor:
     """A sampled neighbourhood's weights, grown until each node has the in-degree that it has in the whole graph."""
-    _, target = graph.edge_index
-    weight = edge_weights(graph)
-    drawn_degree = weight.new_zeros(graph.num_nodes).index_add(0, target, weight.abs())
-    growth = _full_degree(graph, self_loops=False) / drawn_degree.clamp(min=1e-30)
-    return weight * growth.index_select(0, target)
+    return edge_weights(graph) * growth_by_weight(graph).index_select(0, graph.edge_index[1])
 
 
 def _full_degree(graph: Graph, self_loops: bool) -> Tensor:

@@ -75,14 +75,14 @@ def dense_attention(attention, x, heads):
 def test_a_layer_follows_its_formula(model, formula, edge_channels):
     g = example(edge_channels)
     encoder = build(model, edge_channels=edge_channels, **ONE_PLAIN_LAYER)
-    torch.testing.assert_close(encoder(g).output, formula(encoder.blocks[0].layer.conv, g, g.x))
+    torch.testing.assert_close(encoder(g).output, formula(encoder.blocks[0].layer.layer.conv, g, g.x))
 
 
 @with_and_without_edge_features
 def test_pna_follows_its_formula(edge_channels):
     g = example(edge_channels)
     encoder = build(PNA, edge_channels=edge_channels, **ONE_PLAIN_LAYER)
-    conv = encoder.blocks[0].layer.conv
+    conv = encoder.blocks[0].layer.layer.conv
     is_edge, x_i, x_j, e = all_pairs(g, g.x)
     messages = conv.pre_nns[0](torch.cat([x_i, x_j, conv.edge_encoder(e) if edge_channels else e], 2))
     mean_log_degree = torch.tensor([0.0, 2, 2, 3]).log1p().mean()  # Of the four nodes that `DEGREES` counts.

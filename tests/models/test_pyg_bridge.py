@@ -204,6 +204,15 @@ def test_message_scales_are_pygs_masks_and_do_not_outlast_the_call():
     assert_close(found, layer.layer.conv(graph.x, graph.edge_index, graph.edge_weight))
 
 
+def test_masks_reach_a_subclass_whose_parent_was_made_first():
+    class Mine(pyg.GraphConv):
+        pass
+
+    graph = rich_graph()
+    stack("GraphConv", graph)
+    assert why_no_messages(graph, stack(Mine, graph), needs_gradient=True) is None
+
+
 def test_masks_meet_their_own_edges_when_every_node_has_a_loop():
     graph = Graph(x=torch.randn(2, W), edge_index=torch.tensor([[0, 1, 0], [0, 1, 1]]))
     layer = stack("GCNConv", graph).blocks[0].layer

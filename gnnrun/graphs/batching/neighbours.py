@@ -10,7 +10,7 @@ from torch import Tensor
 
 from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph, SampledFrom
-from gnnrun.models.operator import added_loops
+from gnnrun.models.operator import degrees_for_samples
 
 NOT_IN_SAMPLE = -1
 LARGE_NUMBER = 2**31
@@ -27,7 +27,7 @@ class NeighbourSampler:
         self.fanout = fanout
         self.device = graph.x.device
         graph = graph.to(torch.device("cpu"))
-        self.graph = replace(graph, sampled=SampledFrom(_full_degrees(graph)))
+        self.graph = replace(graph, sampled=SampledFrom(degrees_for_samples(graph)))
 
         # The edges into a node lie together in `_edges_by_target`, from its `_first_edge` on.
         target = graph.edge_index[1]
@@ -101,15 +101,3 @@ class NeighbourSampler:
         new_nodes = sources[self._position[sources] == places]
         self._position[new_nodes] = first_number + torch.arange(len(new_nodes))
         return new_nodes
-
-
-def _full_degrees(graph: Graph) -> Tensor:
-    """[num_nodes, 2]: each node's weighted in-degree, without and with the self-loop that a layer may add."""
-    target = graph.edge_index[1]
-    if graph.edge_weight is None:
-        degree = torch.bincount(target, minlength=graph.num_nodes).float()
-    else:
-        degree = torch.zeros(graph.num_nodes).index_add(0, target, graph.edge_weight.abs())
-    loops = added_loops(graph)
-    with_loop = degree.index_add(0, loops, torch.ones(len(loops)))
-    return torch.stack([degree, with_loop], dim=1)

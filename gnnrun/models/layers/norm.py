@@ -1,5 +1,6 @@
 """The choices of `feature_norm`. Each is called as `norm(x, graph)`, and keeps the shape [num_nodes, channels]."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -18,8 +19,10 @@ class BatchNorm(nn.BatchNorm1d):
     """Standardises each channel over the nodes. Unlike torch's own, it can train on a single row."""
 
     def forward(self, x: Tensor, graph: Graph | None = None) -> Tensor:
-        if len(x) > 1:
+        if x.numel() > self.num_features:
             return super().forward(x)
+        if not self.track_running_stats:  # One row is its own mean, as it is of two copies.
+            return super().forward(torch.cat([x, x]))[: len(x)]
         # One row has no variance, so the running statistics stand in.
         return F.batch_norm(x, self.running_mean, self.running_var, self.weight, self.bias, eps=self.eps)
 

@@ -7,11 +7,13 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
-from gnnrun.models.encoders.named.room import require_room
+from gnnrun.models.encoders.named.layer import notes_on_types
+from gnnrun.models.encoders.pyg.room import require_room
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.operator import edge_counts
 from gnnrun.models.readout.pooling import pool
 from gnnrun.models.sparse import Linear, Pattern, SparseMatrix
 from gnnrun.models.stack import ACTIVATIONS, Activation
@@ -96,6 +98,9 @@ class DMPNN(Encoder):
         require_room(num_floats, graph, "model=dmpnn, with a state for each edge,", "Lower hidden, or use model=gine.")
         return []
 
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_types("D-MPNN", graph)
+
     def _embeddings(self, graph: Graph) -> list[Tensor]:
         graph = self.drop_edge(graph)
         x = node_features(graph)
@@ -121,7 +126,10 @@ class DMPNN(Encoder):
 
 
 def _scaled(states: Tensor, graph: Graph) -> Tensor:
-    """An edge's state is its message, which probes and explanations scale."""
+    """An edge's state is its message, which probes and explanations scale. In a sample it stands for undrawn ones."""
+    if graph.sampled is not None:
+        drawn, full = edge_counts(graph)
+        states = states * (full / drawn).index_select(0, graph.edge_index[1])[:, None]
     if graph.message_scale is None:
         return states
     return states * graph.message_scale[:, None]

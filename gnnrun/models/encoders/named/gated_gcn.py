@@ -5,7 +5,8 @@ from typing import Unpack
 
 from torch import nn
 
-from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
@@ -44,8 +45,8 @@ class GatedGCN(Stack):
         activation: Activation = "relu",
         **wiring: Unpack[Wiring],
     ) -> None:
-        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PyGLayer:
-            return PyGLayer(gated_conv(in_channels, out_channels, edge_channels))
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> nn.Module:
+            return counting_layer(gated_conv(in_channels, out_channels, edge_channels))
 
         super().__init__(
             make_layer,
@@ -66,3 +67,6 @@ class GatedGCN(Stack):
         self.capabilities = replace(
             self.capabilities, floats_per_edge=floats_per_edge, floats_per_node=4 * self.widths.mean_output
         )
+
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_types("GatedGCN", graph)

@@ -5,7 +5,8 @@ from typing import Unpack
 
 from torch import nn
 
-from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.data.graph import Graph
+from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
@@ -48,8 +49,8 @@ class GINE(Stack):
         activation: Activation = "relu",
         **wiring: Unpack[Wiring],
     ) -> None:
-        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PyGLayer:
-            return PyGLayer(gine_conv(in_channels, hidden, out_channels, edge_channels, learn_epsilon))
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> nn.Module:
+            return counting_layer(gine_conv(in_channels, hidden, out_channels, edge_channels, learn_epsilon))
 
         super().__init__(
             make_layer,
@@ -74,3 +75,6 @@ class GINE(Stack):
         unused = super().unused_options()
         unused.pop("hidden", None)  # Even a single layer has an MLP of that width.
         return unused
+
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_types("GINE", graph)

@@ -8,8 +8,9 @@ from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.encoders.named import gated_gcn, gine
-from gnnrun.models.encoders.named.room import require_room
+from gnnrun.models.encoders.named.layer import notes_on_types
 from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, require_room_for_attention
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
@@ -30,10 +31,6 @@ ROWS_AN_EDGE: dict[Local, int] = {
     "gated_gcn": gated_gcn.ROWS_AN_EDGE + gated_gcn.INPUT_ROWS_AN_EDGE,
     "none": 0,
 }
-ROWS_A_NODE = 16
-"""Queries, keys and values, the two branches with their norms, and the MLP of double width."""
-COPIES_OF_SCORES = 3
-"""The scores of all pairs of nodes are held as they are, after the softmax, and after a mask or dropout."""
 
 
 class GPS(Encoder):
@@ -71,13 +68,10 @@ class GPS(Encoder):
         self.capabilities = Capabilities(
             reads_edges=local != "none",
             floats_per_edge=ROWS_AN_EDGE[local] * hidden,
-            floats_per_node=ROWS_A_NODE * hidden,
+            floats_per_node=GPS_ROWS_A_NODE * hidden,
             why_no_reach="In model=gps every node attends to every other.",
         )
         self.most_nodes = most_nodes
-        # Without dropout, training never holds the scores, and evaluation holds one layer's at a time.
-        layers_with_scores = layers if attention_dropout else 1
-        self.floats_per_pair = COPIES_OF_SCORES * heads * layers_with_scores
 
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)
@@ -93,6 +87,7 @@ class GPS(Encoder):
                 attn_kwargs={"dropout": attention_dropout},
                 **NORM_ARGUMENTS[feature_norm],
             )
+            # It needs no `FittedLayer`, since it is never sampled and has no sparse path.
             self.layers.append(PyGLayer(conv, passed_on=["edge_attr"]))
         self.output_projection = Linear(hidden, out_channels)
 
@@ -113,12 +108,11 @@ class GPS(Encoder):
                 f"model=gps compares all pairs of nodes, which is too slow for a graph of {largest:,}. "
                 f"Use model=gine, or train with model.most_nodes above its {self.most_nodes:,}."
             ]
-        num_pairs = graph.num_graphs * largest**2  # Each graph of a batch is padded to the size of the largest.
-        fix = (
-            "Lower task.batch_size or model.heads." if graph.num_graphs > 1 else "Lower model.heads, or use model=gine."
-        )
-        require_room(num_pairs * self.floats_per_pair, graph, "The attention of model=gps", fix)
+        require_room_for_attention(self, graph, "model=gps", "model.heads")
         return []
+
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_types("GPS", graph)
 
     def unused_options(self) -> dict[str, str]:
         if self.capabilities.reads_edges:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal, Unpack
 
-import torch
 from pydantic import Field
+from torch import nn
 
+from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
+from gnnrun.models.encoders.pyg.arguments import pna_degrees
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -19,8 +21,6 @@ Scalers = Annotated[Sequence[Scaler], Field(min_length=1)]
 
 ROWS_AN_EDGE = 12
 """Both ends' rows and the edge's, their concatenation, the message, and what the aggregators keep of it."""
-ALL_OF_DEGREE_ONE = (0, 1)
-"""The histogram that stands in where training has no edges, since the scalers divide by the mean degree."""
 
 
 class PNA(Stack):
@@ -56,21 +56,19 @@ class PNA(Stack):
 
         if hidden % towers:
             raise InputError(f"hidden={hidden} is shared among model.towers={towers}. Make it a multiple of {towers}.")
-        has_edges = any(degree_histogram[1:])
-        degrees = torch.tensor(degree_histogram if has_edges else ALL_OF_DEGREE_ONE)
 
-        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> PyGLayer:
+        def make_layer(in_channels: int, out_channels: int, is_output: bool) -> nn.Module:
             conv = PNAConv(
                 in_channels,
                 out_channels,
                 aggregators=list(aggregators),
                 scalers=list(scalers),
-                deg=degrees,
+                deg=pna_degrees(degree_histogram),
                 edge_dim=edge_channels or None,
                 towers=towers,
                 divide_input=in_channels == hidden,  # Raw features go whole to each tower.
             )
-            return PyGLayer(conv)
+            return counting_layer(conv)
 
         super().__init__(
             make_layer,
@@ -92,3 +90,6 @@ class PNA(Stack):
             floats_per_edge=ROWS_AN_EDGE * self.widths.mean_input,
             floats_per_node=3 * num_aggregates * self.widths.mean_input,
         )
+
+    def notes(self, graph: Graph) -> list[str]:
+        return notes_on_types("PNA", graph)

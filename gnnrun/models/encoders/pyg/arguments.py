@@ -15,6 +15,7 @@ OUTPUT_WIDTHS = ("out_channels", "out_features", "out_dim", "output_dim")
 ONE_WIDTH = ("channels", "emb_dim")
 NOT_FOR_USERS = {
     "cached": "a layer would keep the first graph that it met, and use it for every other",
+    "channel_list": "the widths follow from the data, hidden and layers",
     "is_sorted": "the edges are not sorted by type",
     "node_dim": "nodes are always the rows",
     "decomposed_layers": "PyG's masks do not work with it",
@@ -31,11 +32,6 @@ class Facts(NamedTuple):
     has_edge_weights: bool = False
     has_mirrored_edges: bool = False
     degree_histogram: tuple[int, ...] = ()
-
-    @property
-    def degrees(self) -> torch.Tensor:
-        """PNA divides by the mean degree, so a graph without edges counts as one whose nodes have one each."""
-        return torch.tensor(self.degree_histogram if len(self.degree_histogram) > 1 else (0, 1))
 
 
 class Sizes(NamedTuple):
@@ -85,6 +81,12 @@ def constructor_parameters(source: type) -> dict[str, inspect.Parameter]:
     return found
 
 
+def default_arguments(source: type) -> dict[str, Any]:
+    """gnnrun's values for what PyG requires. A user's subclass may no longer take them."""
+    parameters = constructor_parameters(source)
+    return {name: value for name, value in entry_of(source).defaults.items() if name in parameters}
+
+
 def fillers_of(source: type) -> dict[str, Filler]:
     """How to work out each argument of `source` that is not the user's to give."""
     fillers = BY_ARGUMENT | BY_CLASS.get(_listed_ancestor(source), {})
@@ -109,12 +111,18 @@ def construct(source: type[nn.Module], sizes: Sizes, args: dict[str, Any]) -> nn
     from torch_geometric.nn.resolver import activation_resolver
 
     parameters = constructor_parameters(source)
-    arguments = {name: value for name, value in entry_of(source).defaults.items() if name in parameters} | args
+    arguments = default_arguments(source) | args
     if "act" in args and isinstance(parameters["act"].default, nn.Module):  # A config cannot hold a module.
         arguments["act"] = None if args["act"] is None else activation_resolver(args["act"])
     if "cached" in parameters:
         arguments["cached"] = False
     return source(**arguments, **{name: filler(sizes) for name, filler in fillers_of(source).items()})
+
+
+def pna_degrees(histogram: tuple[int, ...]) -> torch.Tensor:
+    """PNA's `deg`. It divides by the mean degree, so a graph without edges counts as one whose nodes have one each."""
+    has_edges = any(histogram[1:])
+    return torch.tensor(histogram if has_edges else (0, 1))
 
 
 def _listed_ancestor(source: type) -> str:
@@ -142,7 +150,7 @@ BY_ARGUMENT: dict[str, Filler] = {
     **dict.fromkeys(("edge_dim", "in_edge_channels"), lambda sizes: sizes.facts.edge_channels or None),
     **dict.fromkeys(("num_relations", "num_edge_types"), lambda sizes: max(1, sizes.facts.relations)),
     "num_node_types": lambda sizes: max(1, sizes.facts.node_types),
-    "deg": lambda sizes: sizes.facts.degrees,
+    "deg": lambda sizes: pna_degrees(sizes.facts.degree_histogram),
     "nn": lambda sizes: sizes.mlp(sizes.inputs),
 }
 BY_CLASS: dict[str, dict[str, Filler]] = {

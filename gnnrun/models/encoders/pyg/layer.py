@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from types import MethodType
 from typing import Any
 
 import torch
@@ -23,6 +24,7 @@ class PyGLayer(nn.Module):
 
     `edge_attr` is `edge_features(graph)`, so build `conv` for an edge width of `edge_channels`. Any other argument
     that names one of the graph's `node_attributes` gets that. `graph.message_scale` acts through PyG's own masks.
+    It takes a sampled neighbourhood for a whole graph, so a model that can be sampled puts it in a `FittedLayer`.
 
         withheld    inputs that it is not to be given, though it names them
         passed_on   inputs that it takes through `**kwargs`, as `GPSConv` does for the layer inside it
@@ -31,7 +33,9 @@ class PyGLayer(nn.Module):
     def __init__(self, conv: nn.Module, withheld: Collection[str] = (), passed_on: Collection[str] = ()) -> None:
         super().__init__()
         self.conv = conv
-        _x, *names = inspect.signature(conv.forward).parameters
+        parameters = inspect.signature(conv.forward).parameters
+        _x, *names = parameters
+        self.requires_batch = "batch" in parameters and parameters["batch"].default is inspect.Parameter.empty
         self.inputs = [name for name in [*names, *passed_on] if name not in withheld]
         remove_generated_files()
 
@@ -44,6 +48,8 @@ class PyGLayer(nn.Module):
 
     def arguments(self, graph: Graph) -> dict[str, Tensor]:
         values = {name: _input(graph, name) for name in self.inputs}
+        if self.requires_batch and graph.batch is None:  # One network is a batch of one graph.
+            values["batch"] = graph.edge_index.new_zeros(graph.num_nodes)
         return {name: value for name, value in values.items() if value is not None}
 
     def attributes_of(self, graph: Graph) -> list[str]:
@@ -103,8 +109,14 @@ def _loops_last(edge_index: Tensor) -> Tensor:
 @contextmanager
 def _masks(conv: nn.Module, scales: Tensor, edge_index: Tensor) -> Iterator[None]:
     from torch_geometric.explain.algorithm.utils import clear_masks, set_masks
+    from torch_geometric.nn import MessagePassing
 
     set_masks(conv, scales, edge_index, apply_sigmoid=False)
+    for module in conv.modules():
+        # Masks need the plain `propagate`. If a layer of the parent class was made first, PyG falls back to the one
+        # that it generated for that, which skips them.
+        if isinstance(module, MessagePassing) and module.propagate.__module__.endswith("_propagate"):
+            module.propagate = MethodType(MessagePassing.propagate, module)
     try:
         yield
     finally:

@@ -53,6 +53,11 @@ class LayerMaker:
         self.behaviour = behaviour_of(example, trial_graph(hidden, facts))
         self.inputs = example.inputs
 
+    @property
+    def has_one_head(self) -> bool:
+        heads = constructor_parameters(self.source).get("heads")
+        return heads is not None and self.args.get("heads", heads.default) == 1
+
     def make(self, in_channels: int, out_channels: int, is_output: bool) -> FittedLayer:
         """Heads and the like share `out_channels`. Where that cannot be, a linear map makes the width right."""
         before = None
@@ -69,11 +74,8 @@ class LayerMaker:
             tried = self._tried(in_channels, math.ceil(out_channels / num_parts), args)
         self.floats_per_edge.append(tried.floats_per_edge)
 
-        fitted = FittedLayer(tried.layer, before)
-        fitted.behaviour = self.behaviour
-        if tried.width != out_channels:
-            fitted.after = Linear(tried.width, out_channels)
-        return fitted
+        after = None if tried.width == out_channels else Linear(tried.width, out_channels)
+        return FittedLayer(tried.layer, self.behaviour, before, after)
 
     def _tried(self, in_channels: int, out_channels: int, args: dict[str, Any]) -> Tried:
         with refusing_failures(f"{self.label} does not work with these model.args and hidden={self.hidden}"):
@@ -131,6 +133,11 @@ def try_once(layer: PyGLayer, graph: Graph, label: str) -> Tried:
             elif not any(module.children()):
                 hooks.enter_context(module.register_forward_hook(count_if_for_edges))
         out = layer.eval()(graph.x, graph)
+    if isinstance(out, Tensor) and out.ndim == 2 and len(out) == graph.num_graphs:
+        raise InputError(
+            f"{label} returns a row for each graph, and gnnrun needs one for each node, which it pools by itself. "
+            "Use a model without a readout, and choose that with pooling=."
+        )
     if not isinstance(out, Tensor) or out.ndim != 2 or len(out) != graph.num_nodes:
         raise InputError(f"{label} must return one tensor with a row for each node, and it does not.")
     return Tried(layer.train(), out.shape[1], sum(sizes) // graph.num_edges)

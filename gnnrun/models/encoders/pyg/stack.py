@@ -8,6 +8,9 @@ from gnnrun.models.encoder import Encoding
 from gnnrun.models.encoders.pyg.arguments import Facts, conv_class, has_inner_module
 from gnnrun.models.encoders.pyg.layer import notes_on_inputs
 from gnnrun.models.encoders.pyg.making import LayerMaker
+from gnnrun.models.encoders.pyg.norms import conflicts_of_norms
+from gnnrun.models.encoders.pyg.on_samples import with_full_degrees
+from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, gps_layers, require_room_for_attention
 from gnnrun.models.encoders.pyg.trial import INITIAL
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.norm import reach_with_norm
@@ -19,7 +22,7 @@ from gnnrun.options import FeatureNorm, Width
 class PyGStack(Stack):
     """`conv` is a name from `gnnrun list conv`, or a class. `args` go to its constructor.
 
-    A layer that reads the first layer's input `x_0` needs that at the hidden width, so an `entry` makes it first.
+    A layer that reads the first layer's input `x_0` needs that at the hidden width, so `initial_projection` makes it.
     """
 
     def __init__(
@@ -48,32 +51,35 @@ class PyGStack(Stack):
         super().__init__(
             maker.make,
             linear_output=maker.entry.linear_output or not maker.changes_width or reads_initial,
-            needs_source_degrees=behaviour.hops != 1 or behaviour.needs_degrees,
+            needs_source_degrees=behaviour.hops != 1 or behaviour.on_sample is with_full_degrees,
             in_channels=hidden if reads_initial else in_channels,
             hidden=hidden,
             feature_norm=feature_norm,
             **stack,
         )
-        self.entry = Linear(in_channels, hidden) if reads_initial else None
+        self.initial_projection = Linear(in_channels, hidden) if reads_initial else None
         self.name = maker.source.__name__
         self.inputs = maker.inputs
         self.behaviour = behaviour
         self.has_inner_mlp = has_inner_module(maker.source)
+        self.has_one_head = maker.has_one_head
 
         num_layers = len(self.blocks)
+        rows_a_node = 1 if maker.changes_width else 0  # Sparse features are made dense.
+        if gps_layers(self):
+            rows_a_node = GPS_ROWS_A_NODE
         self.capabilities = replace(
             self.capabilities,
             floats_per_edge=sum(maker.floats_per_edge) // num_layers,
-            floats_per_node=self.widths.mean_input if maker.changes_width else 0,  # Sparse features are made dense.
+            floats_per_node=rows_a_node * self.widths.mean_input,
             reach=None if behaviour.hops is None else reach_with_norm(behaviour.hops * num_layers, feature_norm),
-            why_no_reach=f"{self.name} reads more than a sampled neighbourhood holds."
-            if behaviour.hops is None
-            else "",
+            why_no_reach=behaviour.why_no_reach(self.name),
+            note_on_sampling=behaviour.note_on_sampling(self.name),
         )
 
     def forward(self, graph: Graph) -> Encoding:
-        if self.entry is not None:
-            initial = self.activation(self.entry(self.input_dropout(node_features(graph))))
+        if self.initial_projection is not None:
+            initial = self.activation(self.initial_projection(self.input_dropout(node_features(graph))))
             graph = replace(graph.with_features(initial), node_attributes={**graph.node_attributes, INITIAL: initial})
         return super().forward(graph)
 
@@ -81,16 +87,21 @@ class PyGStack(Stack):
         unused = super().unused_options()
         if self.has_inner_mlp:
             unused.pop("hidden", None)
+        if self.output_projection is None and len(self.blocks) == 1:
+            unused["model.args.concat"] = "with layers=1 the only layer gives the output, and so averages its heads"
+        elif self.has_one_head:
+            unused["model.args.concat"] = "the layer has one head"
         return unused
 
     def conflicts(self, graph: Graph) -> list[str]:
+        require_room_for_attention(self, graph, f"model.conv={self.name}", "model.args.heads")
         has_negative_weight = graph.edge_weight is not None and bool((graph.edge_weight < 0).any())
         if has_negative_weight and not self.behaviour.takes_negative_weights:
             return [
                 f"An edge has a negative weight, and {self.name} takes roots of sums of weights. Make the weights "
                 "positive, or use model.conv=GraphConv."
             ]
-        return []
+        return conflicts_of_norms(self, self.name, graph)
 
     def notes(self, graph: Graph) -> list[str]:
         return notes_on_inputs(self.name, self.inputs, graph)

@@ -7,21 +7,31 @@ looked up: each shortcut that gnnrun takes is tried, and is allowed only if the 
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 
 import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph, SampledFrom
 from gnnrun.models.encoders.pyg.arguments import Facts
-from gnnrun.models.encoders.pyg.fitted import Behaviour, on_sparse_path, with_full_degrees
+from gnnrun.models.encoders.pyg.fitted import Behaviour, on_sparse_path
 from gnnrun.models.encoders.pyg.layer import PyGLayer
-from gnnrun.models.operator import edge_weights
+from gnnrun.models.encoders.pyg.on_samples import (
+    OnSample,
+    as_drawn,
+    with_full_degrees,
+    with_repeated_edges,
+    with_true_counts,
+    with_true_weights,
+)
+from gnnrun.models.operator import degrees_for_samples, edge_weights
 
 PATH_LENGTH = 36
 """A layer that reaches nearly this far is taken to have no limit."""
 NO_WAY = 10 * PATH_LENGTH
 """The distance to a node that no path leads to."""
+TOLERANCE = 1e-5
+REORDERED_TOLERANCE = 1e-4
+"""For outputs whose sums have other terms. A standard deviation magnifies their rounding."""
 INITIAL = "x_0"
 """PyG's name for the input of the first layer, which some later layers read."""
 
@@ -73,14 +83,11 @@ def _try_shortcuts(layer: PyGLayer, graph: Graph) -> Behaviour:
     ones = torch.ones(graph.num_edges)
     takes_masks = _gives(expected, lambda: layer(x, graph.with_edges(message_scale=ones)))
 
-    doubled = graph.keep_edges(torch.arange(graph.num_edges).repeat(2))
-    with_double_masks = graph.with_edges(message_scale=2 * ones)
-    sums = takes_masks and _agree(lambda: layer(x, with_double_masks), lambda: layer(x, doubled))
-    hops, needs_degrees = _reach(layer, graph, expected)
+    hops = _furthest_effect(layer, graph)
+    on_sample = None if hops is None else _way_on_samples(layer, graph, hops)
     return Behaviour(
-        hops=hops,
-        needs_degrees=needs_degrees,
-        sums=sums,
+        hops=None if on_sample is None else hops,
+        on_sample=on_sample or as_drawn,
         takes_masks=takes_masks,
         takes_negative_weights=_takes_negative_weights(layer, graph),
         takes_sparse=_has_same_sparse_path(layer, graph),
@@ -88,23 +95,34 @@ def _try_shortcuts(layer: PyGLayer, graph: Graph) -> Behaviour:
     )
 
 
-def _reach(layer: PyGLayer, graph: Graph, expected: Tensor) -> tuple[int | None, bool]:
-    """`hops` and `needs_degrees`. The layer must give node 0 the same output from that node's neighbourhood alone."""
-    hops = _furthest_effect(layer, graph)
-    if hops is None:
-        return None, False
-    target = graph.edge_index[1]
-    degrees = torch.zeros(graph.num_nodes).index_add(0, target, edge_weights(graph))
-    in_reach = _distances(graph.edge_index.flip(0), start=0)[target] < hops
-    sample = replace(graph, sampled=SampledFrom(torch.stack([degrees, degrees + 1], 1))).keep_edges(in_reach)
+def _way_on_samples(layer: PyGLayer, graph: Graph, hops: int) -> OnSample | None:
+    """The cheapest way that gives the output of the whole graph from two kinds of sample, or None if none does.
 
-    is_enough = _gives(expected[0], lambda: layer(graph.x, sample)[0])
-    if is_enough and hops == 1:
-        return hops, False
-    # After many hops the degrees at the rim hardly show, so they are restored wherever that does no harm.
-    if "edge_weight" in layer.inputs and _gives(expected[0], lambda: with_full_degrees(layer, graph.x, sample)[0]):
-        return hops, True
-    return (hops if is_enough else None), False
+    One is the neighbourhood of node 0 alone. The other has one of each pair of edges in a graph that has all twice.
+    """
+    x = graph.x
+    in_reach = _distances(graph.edge_index.flip(0), start=0)[graph.edge_index[1]] < hops
+    neighbourhood = _as_sample_of(graph, graph.keep_edges(in_reach))
+    doubled = graph.keep_edges(torch.arange(graph.num_edges).repeat(2))
+    half = _as_sample_of(doubled, graph)
+
+    def is_right(way: OnSample) -> bool:
+        if not agree(lambda: layer(x, graph)[0], lambda: way(layer, x, neighbourhood)[0]):
+            return False
+        return agree(lambda: layer(x, doubled), lambda: way(layer, x, half), REORDERED_TOLERANCE)
+
+    heavier = graph.with_edges(edge_weight=2 * edge_weights(graph))
+    reads_weights = "edge_weight" in layer.inputs
+    is_proportional = reads_weights and agree(lambda: layer(x, doubled), lambda: layer(x, heavier))
+    ways: list[OnSample] = [as_drawn, with_true_weights if is_proportional else with_true_counts]
+    if reads_weights:
+        # After many hops the degrees at the rim hardly show, so they are restored wherever that does no harm.
+        ways.insert(0 if hops > 1 else len(ways), with_full_degrees)
+    return next(filter(is_right, [*ways, with_repeated_edges]), None)
+
+
+def _as_sample_of(whole: Graph, part: Graph) -> Graph:
+    return part.with_edges(sampled=SampledFrom(degrees_for_samples(whole)))
 
 
 def _furthest_effect(layer: PyGLayer, graph: Graph) -> int | None:
@@ -136,7 +154,7 @@ def _takes_negative_weights(layer: PyGLayer, graph: Graph) -> bool:
     if graph.edge_weight is None:
         return True
     negative = graph.with_edges(edge_weight=-graph.edge_weight)
-    return _agree(lambda: layer(graph.x, negative), lambda: layer(graph.x, negative))
+    return agree(lambda: layer(graph.x, negative), lambda: layer(graph.x, negative))
 
 
 def _has_same_sparse_path(layer: PyGLayer, graph: Graph) -> bool:
@@ -153,20 +171,21 @@ def _has_same_sparse_path(layer: PyGLayer, graph: Graph) -> bool:
         gradients = torch.autograd.grad(out, [x, *weights], torch.randn_like(out), materialize_grads=True)
         return torch.cat([values.flatten() for values in (out.detach(), *gradients)])
 
-    return _agree(
+    return agree(
         lambda: with_gradients(lambda x: layer(x, graph)),
         lambda: with_gradients(lambda x: on_sparse_path(layer, x, graph)),
     )
 
 
 def _gives(expected: Tensor, compute: Callable[[], Tensor]) -> bool:
-    return _agree(lambda: expected, compute)
+    return agree(lambda: expected, compute)
 
 
-def _agree(first: Callable[[], Tensor], second: Callable[[], Tensor]) -> bool:
+def agree(first: Callable[[], Tensor], second: Callable[[], Tensor], tolerance: float = TOLERANCE) -> bool:
+    """Whether both work and give the same, from the same random numbers."""
     try:
         expected, found = _seeded(first), _seeded(second)
-        return bool((found - expected).norm() <= 1e-5 * expected.norm())
+        return bool((found - expected).norm() <= tolerance * expected.norm())
     except Exception:  # A layer may fail in any way at what it was not written for.
         return False
 

@@ -1,6 +1,7 @@
 """One of PyG's whole models, such as `torch_geometric.nn.GraphSAGE`, as an encoder."""
 
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from torch import Tensor, nn
@@ -8,11 +9,12 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
-from gnnrun.models.encoders.pyg.arguments import Facts, constructor_parameters
+from gnnrun.models.encoders.pyg.arguments import Facts, constructor_parameters, pna_degrees
 from gnnrun.models.encoders.pyg.fitted import FittedLayer
 from gnnrun.models.encoders.pyg.layer import PyGLayer, notes_on_inputs
 from gnnrun.models.encoders.pyg.making import refusing_failures, require_inputs, try_once
-from gnnrun.models.encoders.pyg.trial import behaviour_of, trial_graph
+from gnnrun.models.encoders.pyg.norms import conflicts_of_norms
+from gnnrun.models.encoders.pyg.trial import agree, behaviour_of, trial_graph
 
 ROOT_OPTIONS = {"hidden_channels": "hidden", "num_layers": "layers", "dropout": "dropout"}
 """PyG's names for root options."""
@@ -26,6 +28,15 @@ LAYER_INSIDE = {
     "EdgeCNN": "EdgeConv",
 }
 """These models pass `**kwargs` on to their layers."""
+OF_HIDDEN_LAYERS: dict[str, tuple[Any, Any]] = {
+    "dropout": (0.0, 0.5),
+    "act": ("relu", "tanh"),
+    "act_first": (False, True),
+    "norm": (None, "layer_norm"),
+    "concat": (False, True),
+}
+"""Arguments that a model of one layer may have no place for, each with two values to tell that by."""
+FEW_CHANNELS = 8
 
 
 class WholeModel(Encoder):
@@ -39,20 +50,19 @@ class WholeModel(Encoder):
         require_inputs(source, (), facts, self.name)
         graph = trial_graph(in_channels, facts)
         with refusing_failures(f"{self.name} does not work with these options"):
-            model = source(**arguments, **_filled_in(source, in_channels, out_channels, facts))
-            tried = try_once(PyGLayer(model, _unsupported_inputs(model)), graph, self.name)
+            tried = try_once(_made(source, arguments, in_channels, out_channels, facts), graph, self.name)
         if tried.width != out_channels:
             raise InputError(f"{self.name} cannot be given the width of its output. Use model=pyg with its layer.")
-        self.model = FittedLayer(tried.layer)
-        self.model.behaviour = behaviour = behaviour_of(tried.layer, graph)
+        behaviour = behaviour_of(tried.layer, graph)
+        self.model = FittedLayer(tried.layer, behaviour)
+        self.unused = _unused_with_one_layer(source, arguments, facts) if arguments.get("num_layers") == 1 else {}
         self.capabilities = Capabilities(
             reads_edges="edge_index" in tried.layer.inputs,
             needs_degrees=not behaviour.takes_negative_weights,
             floats_per_edge=tried.floats_per_edge // arguments.get("num_layers", 1),
             reach=behaviour.hops,
-            why_no_reach=f"{self.name} reads more than a sampled neighbourhood holds."
-            if behaviour.hops is None
-            else "",
+            why_no_reach=behaviour.why_no_reach(self.name),
+            note_on_sampling=behaviour.note_on_sampling(self.name),
         )
 
     def forward(self, graph: Graph) -> Encoding:
@@ -68,6 +78,12 @@ class WholeModel(Encoder):
                 hooks.enter_context(conv.register_forward_hook(keep))
             output = self.model(graph.x, graph)
         return Encoding(output, embeddings or [output])
+
+    def unused_options(self) -> dict[str, str]:
+        return dict(self.unused)
+
+    def conflicts(self, graph: Graph) -> list[str]:
+        return conflicts_of_norms(self, self.name, graph)
 
     def notes(self, graph: Graph) -> list[str]:
         return notes_on_inputs(self.name, self.model.layer.inputs, graph)
@@ -88,12 +104,34 @@ def model_parameters(source: type) -> dict[str, Any]:
     return of_layer | parameters
 
 
+def _made(source: type, arguments: dict[str, Any], in_channels: int, out_channels: int, facts: Facts) -> PyGLayer:
+    model = source(**arguments, **_filled_in(source, in_channels, out_channels, facts))
+    return PyGLayer(model, _unsupported_inputs(model))
+
+
+def _unused_with_one_layer(source: type, arguments: dict[str, Any], facts: Facts) -> dict[str, str]:
+    """It is found by trial, as the models differ: `GAT` has dropout in its attention, and `GIN` a norm in its MLP."""
+    graph = trial_graph(FEW_CHANNELS, facts)
+
+    def in_training(name: str, value: Any) -> Tensor:
+        return _made(source, arguments | {name: value}, FEW_CHANNELS, FEW_CHANNELS, facts)(graph.x, graph)
+
+    pairs = dict(OF_HIDDEN_LAYERS)
+    if "hidden_channels" in arguments:
+        pairs["hidden_channels"] = (arguments["hidden_channels"], 2 * arguments["hidden_channels"])
+    unused = {}
+    for name, (one, other) in pairs.items():
+        if name in arguments and agree(partial(in_training, name, one), partial(in_training, name, other)):
+            unused[ROOT_OPTIONS.get(name, f"model.{name}")] = "with layers=1 there is no hidden layer"
+    return unused
+
+
 def _filled_in(source: type, in_channels: int, out_channels: int, facts: Facts) -> dict[str, Any]:
     values = {
         "in_channels": in_channels,
         "out_channels": out_channels,
         "edge_dim": facts.edge_channels or None,
-        "deg": facts.degrees,
+        "deg": pna_degrees(facts.degree_histogram),
     }
     return {name: values[name] for name in FILLED_IN if name in model_parameters(source)}
 
