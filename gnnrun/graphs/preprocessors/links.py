@@ -14,6 +14,8 @@ from gnnrun.errors import InputError
 class LinkState:
     features: FeatureState | None
     relations: list[str]
+    has_weights: bool = False
+    """Whether training's links had weights. New links without any then get the weight 1."""
     drops_weights: bool = False
     """Whether the weights are left out, because they copy the edges' label."""
 
@@ -23,7 +25,9 @@ def fit_links(network: Network, edge_rows: np.ndarray) -> LinkState:
     if network.links is None:
         return LinkState(features=None, relations=[])
     features = None if network.edge_features is None else network.edge_features.fit(edge_rows)
-    return LinkState(features=features, relations=list(network.links.type_names))
+    return LinkState(
+        features=features, relations=list(network.links.type_names), has_weights=network.links.weight is not None
+    )
 
 
 def edge_rows_of(network: Network, links: np.ndarray) -> np.ndarray:
@@ -73,6 +77,8 @@ def _as_fitted(links: Links, attr: np.ndarray | None, state: LinkState) -> Links
         links = replace(links, attr=attr)
     if state.drops_weights:
         links = replace(links, weight=None)
+    elif state.has_weights and links.weight is None:
+        links = replace(links, weight=np.ones(len(links)))
     if links.type is not None:
         codes = numbered_as_trained(links.type, links.type_names, state.relations, "edge type")
         links = replace(links, type=codes, type_names=tuple(state.relations))

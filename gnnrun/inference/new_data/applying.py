@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from gnnrun.data.records import Record
+from gnnrun.data.records import Network, Record
 from gnnrun.inference.new_data.reader import Options, Reader, Readers, Warn
 from gnnrun.inference.saved_model import SavedModel, Trained
 from gnnrun.models.model import Model
@@ -76,6 +76,8 @@ class Applier:
 
         links = getattr(self.saved_model.trained.fitted.preprocessor, "links", None)
         if "source" not in trained or "source" not in found or links is None or links.drops_weights:
+            return
+        if isinstance(record, Network) and not record.link_index.size:
             return
         if "weight" in trained and "weight" not in found:
             warn(
