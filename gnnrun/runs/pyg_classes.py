@@ -6,19 +6,19 @@ from typing import Any
 
 from torch import nn
 
-from gnnrun.errors import InputError, suggest
+from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.encoders.pyg.arguments import (
     NOT_FOR_USERS,
     Facts,
     constructor_parameters,
     conv_class,
-    entry_of,
+    default_arguments,
     fillers_of,
 )
 from gnnrun.models.encoders.pyg.whole import FILLED_IN, ROOT_OPTIONS, WholeModel, model_parameters
 from gnnrun.options import Depth, Rate, Width
-from gnnrun.runs.signatures import Parameter, check_value
+from gnnrun.runs.signatures import Parameter, problems_with_arguments
 
 Parameters = dict[str, inspect.Parameter]
 ROOT_PARAMETERS = {
@@ -26,8 +26,6 @@ ROOT_PARAMETERS = {
     "layers": Parameter(Depth, True),
     "dropout": Parameter(Rate, False),
 }
-PLAIN_TYPES = (int, float, bool, str, int | None, float | None, bool | None, str | None)
-"""The annotations that values are checked against. Any other is left to the class, which is tried out before a run."""
 
 
 def problems_with_conv(conv: object, args: object) -> list[str]:
@@ -40,13 +38,9 @@ def problems_with_conv(conv: object, args: object) -> list[str]:
         source = conv_class(conv)
     except InputError as error:
         return list(error.args)
-    args = {} if args is None else args
+    values = default_arguments(source) | ({} if args is None else args)
     label = f"model.conv={source.__name__}"
-    parameters = constructor_parameters(source)
-    filled = fillers_of(source)
-    problems = _problems_with_values(label, "model.args", args, parameters, filled)
-    given = {*args, *filled, *entry_of(source).defaults}
-    return problems + [f"{label} needs +model.args.{name}=..." for name in _required(parameters) if name not in given]
+    return _problems_with_values(label, "model.args", values, constructor_parameters(source), fillers_of(source))
 
 
 def is_pyg_model(source: type) -> bool:
@@ -68,13 +62,13 @@ def problems_with_whole_model(source: type, options: dict[str, Any], label: str)
     at_the_root = [key for key in options if key in ROOT_OPTIONS]
     problems = [f"model.{key} is set at the root: {ROOT_OPTIONS[key]}=..." for key in at_the_root]
     own = {key: value for key, value in options.items() if key not in at_the_root}
-    problems += _problems_with_values(label, "model", own, parameters, (*FILLED_IN, *ROOT_OPTIONS))
-    given = {*options, *FILLED_IN, *ROOT_OPTIONS}
-    return problems + [f"{label} needs +model.{name}=..." for name in _required(parameters) if name not in given]
+    return problems + _problems_with_values(label, "model", own, parameters, (*FILLED_IN, *ROOT_OPTIONS))
 
 
 def build_whole_model(source: type, options: dict[str, Any], root: dict[str, Any], facts: dict[str, Any]) -> Encoder:
     arguments = options | {name: root[option] for name, option in ROOT_OPTIONS.items() if option in root}
+    if "dropout" in arguments:  # PyG's `MLP` takes anything but a float, such as 0, for a list.
+        arguments["dropout"] = float(arguments["dropout"])
     of_data = Facts(**{name: facts[name] for name in Facts._fields})
     return WholeModel(source, arguments, facts["in_channels"], facts["out_channels"], of_data)
 
@@ -82,20 +76,14 @@ def build_whole_model(source: type, options: dict[str, Any], root: dict[str, Any
 def _problems_with_values(
     label: str, prefix: str, values: dict[str, Any], parameters: Parameters, filled: Collection[str]
 ) -> list[str]:
-    options = [name for name in parameters if name not in filled and name not in NOT_FOR_USERS]
-    problems = []
-    for name, value in values.items():
-        key = f"{prefix}.{name}"
-        if name not in parameters:
-            problems.append(f"{label} has no option {key}. {suggest(str(name), options)}")
-        elif name in filled:
-            problems.append(f"{key} is filled in from the data and hidden. Leave it out.")
-        elif name in NOT_FOR_USERS:
-            problems.append(f"{key} cannot be set, since {NOT_FOR_USERS[name]}. Leave it out.")
-        elif parameters[name].annotation in PLAIN_TYPES:
-            problems += check_value(key, value, parameters[name].annotation)
-    return problems
-
-
-def _required(parameters: Parameters) -> list[str]:
-    return [name for name, parameter in parameters.items() if parameter.default is parameter.empty]
+    reserved = {name: f"cannot be set, since {reason}" for name, reason in NOT_FOR_USERS.items()}
+    reserved |= dict.fromkeys(filled, "is filled in from the data and hidden")
+    refused = [name for name in values if name in reserved and name in parameters]
+    options = {
+        name: Parameter(parameter.annotation, is_required=parameter.default is parameter.empty)
+        for name, parameter in parameters.items()
+        if name not in reserved
+    }
+    others = {name: value for name, value in values.items() if name not in refused}
+    problems = [f"{prefix}.{name} {reserved[name]}. Leave it out." for name in refused]
+    return problems + problems_with_arguments(label, prefix, others, options)

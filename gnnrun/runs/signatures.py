@@ -3,12 +3,16 @@
 import functools
 import inspect
 import typing
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from gnnrun.errors import suggest
 from gnnrun.store.spelling import as_typed
+
+PLAIN_TYPES = (int, float, bool, str, int | None, float | None, bool | None, str | None)
+"""The annotations of PyG's that values are checked against. Others are too narrow, as `Tuple` is for a list."""
 
 
 class Parameter(NamedTuple):
@@ -32,6 +36,27 @@ def parameters_of(source: type) -> dict[str, Parameter]:
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             break
     return found
+
+
+def problems_with_arguments(
+    label: str, key: str, values: Mapping[str, Any], parameters: Mapping[str, Parameter], *, only_plain: bool = True
+) -> list[str]:
+    """What is unknown, of the wrong type or missing among the `values` that a config has under `key`.
+
+    With `only_plain`, which is for classes in PyG's form, only `PLAIN_TYPES` are checked. A null is left to the
+    class too, since PyG does not always annotate that it takes one.
+    """
+    problems = []
+    for name, value in values.items():
+        if name not in parameters:
+            problems.append(f"{label} has no option {key}.{name}. {suggest(str(name), list(parameters))}")
+        elif value is None and parameters[name].is_required:
+            problems.append(f"{label} needs {key}.{name}=...")
+        elif not only_plain or (value is not None and parameters[name].annotation in PLAIN_TYPES):
+            problems += check_value(f"{key}.{name}", value, parameters[name].annotation)
+    plus = "" if "[" in key else "+"  # What is in a list can only be added in its file.
+    missing = [name for name, parameter in parameters.items() if parameter.is_required and name not in values]
+    return problems + [f"{label} needs {plus}{key}.{name}=..." for name in missing]
 
 
 def check_value(name: str, value: Any, annotation: Any) -> list[str]:

@@ -3,17 +3,15 @@
 import inspect
 from typing import Any, NamedTuple
 
-from gnnrun.errors import InputError, suggest
+from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.pyg.catalogue import Named, construct, find_class, is_pygs_own, require_usable, step_of
 from gnnrun.graphs.transforms.pyg.of_dataset import DatasetTransform
 from gnnrun.graphs.transforms.transform import Compose, Transform
 from gnnrun.runs.locating import locate
-from gnnrun.runs.signatures import check_value, parameters_of
+from gnnrun.runs.signatures import parameters_of, problems_with_arguments
 from gnnrun.store.user_code.code import UserCode
 
 DATASET_KEYS = ("transform", "pre_transform")
-PLAIN_TYPES = (int, float, bool, str)
-"""PyG's other annotations are too narrow to check against, as `Tuple` is for a list."""
 
 
 class Spec(NamedTuple):
@@ -124,18 +122,10 @@ def _is_compose(source: type) -> bool:
 
 def _require_fitting(spec: Spec) -> None:
     """Against the signature of its class."""
-    name = spec.source.__name__
-    parameters = parameters_of(spec.source)
-    problems = []
-    for option, value in spec.options.items():
-        key = f"{spec.key}.{option}"
-        if option not in parameters:
-            problems.append(f"{name} has no argument {key}. {suggest(str(option), list(parameters))}")
-        elif issubclass(spec.source, Transform) or (value is not None and parameters[option].annotation in PLAIN_TYPES):
-            problems += check_value(key, value, parameters[option].annotation)
-    for option, parameter in parameters.items():
-        if parameter.is_required and spec.options.get(option) is None:
-            plus = "" if option in spec.options or "[" in spec.key else "+"
-            problems.append(f"{name} needs {plus}{spec.key}.{option}=...")
+    source = spec.source
+    is_in_pygs_form = not issubclass(source, Transform)
+    problems = problems_with_arguments(
+        source.__name__, spec.key, spec.options, parameters_of(source), only_plain=is_in_pygs_form
+    )
     if problems:
         raise InputError(*problems)

@@ -136,7 +136,7 @@ def test_a_random_transform_gives_the_same_data_each_time():
     ("transform", "message"),
     [
         ("TwoHop", "dataset.transform must name a class"),
-        (of_pyg("TwoHop", hops=2), "TwoHop has no argument dataset.transform.hops"),
+        (of_pyg("TwoHop", hops=2), "TwoHop has no option dataset.transform.hops"),
         (of_pyg("RandomLinkSplit"), "returned a tuple"),
         (of_pyg("VirtualNode"), "would be labelled and scored"),
     ],

@@ -231,7 +231,7 @@ def test_init_from_takes_over_the_transform(gnnrun):
     [
         ("transform=pyg", "transform.name=GDC"),
         (f"{BY_NAME}GCD", "Did you mean GDC?"),
-        (f"{BY_NAME}GDC +transform.args.exakt=false", "no argument transform.args.exakt. Did you mean exact?"),
+        (f"{BY_NAME}GDC +transform.args.exakt=false", "no option transform.args.exakt. Did you mean exact?"),
         (f"{BY_NAME}OneHotDegree", "needs +transform.args.max_degree=..."),
         (f"{BY_NAME}SIGN +transform.args.K=two", "transform.args.K=two must be a valid integer"),
         (f"{BY_NAME}RandomLinkSplit", "splits the data"),
