@@ -120,6 +120,7 @@ class Stack(Encoder):
         self.head_was_asked_for = linear_head
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)
+        self.has_own_input_rate = input_dropout is not None
         shares_dropout = input_dropout is None and dropout_at == "before"
         self.input_dropout = self.dropout if shares_dropout else Dropout(input_dropout or 0.0)
         in_place = activate_in_place and activation == "relu"
@@ -164,6 +165,8 @@ class Stack(Encoder):
             unused["model.feed_forward_norm"] = "it is for model.feed_forward=true"
         if not self.dropout.rate:
             unused["model.dropout_at"] = "dropout is 0"
+        elif self._drops_alike_either_way():
+            unused["model.dropout_at"] = "with model.input_dropout set, both choices drop between the same steps here"
         if self.output_projection is None and len(self.blocks) == 1:
             options = ["feature_norm", "model.activation", "model.feed_forward", "model.feed_forward_norm"]
             if self.input_projection is None:
@@ -172,6 +175,11 @@ class Stack(Encoder):
                 options.append("dropout")
             unused |= dict.fromkeys(options, "with layers=1 there is no hidden layer")
         return unused
+
+    def _drops_alike_either_way(self) -> bool:
+        """Whether "after one activation" is just "before the next layer", and the features have their own rate."""
+        is_a_plain_chain = self.skip in ("none", "learned") and self.input_projection is None
+        return self.has_own_input_rate and is_a_plain_chain and not self.has_feed_forward
 
     def _make_blocks(
         self, make_layer: MakeLayer, feature_norm: FeatureNorm, inner_norm: FeatureNorm, projects_output: bool

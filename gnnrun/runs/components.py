@@ -209,6 +209,8 @@ def _lacks_walks(components: Components) -> bool:
 def _taken_by_nothing(config: Config, components: Components) -> list[str]:
     # Whether the task takes `hidden` depends on the labels, so that is checked with the data.
     taken = {"hidden", *RUNNER_OPTIONS}
+    if not config.model.is_built_in:  # Most tasks' files set it, so it is refused only if it was typed.
+        taken.add("dropout")
     for component in components.values():
         taken.update(component.root_options)
     return [key for key, value in config.root_options.items() if key not in taken and value is not None]

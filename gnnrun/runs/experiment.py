@@ -67,6 +67,10 @@ class Experiment:
     @property
     def notes(self) -> list[str]:
         notes = [*self.record.notes, *self.task.notes(), *self.trainer.notes(), *self.encoder.notes(self.task.graph)]
+        if self.trainer.sampling is not None and self.encoder.capabilities.note_on_sampling:
+            notes.append(self.encoder.capabilities.note_on_sampling)
+        if self.config.dropout and self._lacks_dropout:
+            notes.append(f"This model takes no dropout, so it trains without the {self.config.dropout} in the config.")
         if self.start is not None:
             notes.append(self.start.note)
         if self.task.split is not None:
@@ -103,6 +107,8 @@ class Experiment:
             unused |= task.split.unused_options
         if task.split is None or not task.split.was_drawn:
             unused["split_seed"] = "the split is not drawn at random"
+        if self._lacks_dropout:
+            unused["dropout"] = "this model takes none"
         if self.config.freeze:
             unused |= dict.fromkeys(("dropout", "model.input_dropout", "drop_edge"), "the encoder is frozen")
         if not task.graph.num_edges:
@@ -120,6 +126,10 @@ class Experiment:
             if self.config.dataset.options.get(option) == NO_COLUMN:  # Leaving the data without a split is its effect.
                 unused.pop(f"dataset.{option}", None)
         return unused
+
+    @property
+    def _lacks_dropout(self) -> bool:
+        return self.config.dropout is not None and "dropout" not in self.model_options
 
     def _unused_transform(self) -> dict[str, str]:
         task = self.task

@@ -36,7 +36,8 @@ class _Findings(NamedTuple):
 
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
-        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, experiment.unused_options())
+        unused = experiment.trainer.idle_values() | experiment.unused_options()
+        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, unused)
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:

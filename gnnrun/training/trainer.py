@@ -69,6 +69,12 @@ class Trainer:
             return dict.fromkeys(ONLY_FOR_TRAINING, "epochs=0 trains nothing")
         return {}
 
+    def idle_values(self) -> dict[str, str]:
+        """The options whose present value does nothing. Another would, so a search must not take them for unused."""
+        if self.warmup == 1 and self.schedule == "constant":
+            return {"trainer.warmup": "a warm-up of one epoch starts at lr, and the schedule is constant"}
+        return {}
+
     def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> Adam | torch.optim.SGD:
         """An optimiser of the parameters that are not frozen. Those in `own_decay` do not take `weight_decay`."""
         by_decay: dict[float, list[nn.Parameter]] = {}
