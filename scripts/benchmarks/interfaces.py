@@ -1,0 +1,59 @@
+"""`gnnrun.run` and `gnnrun.load`."""
+
+import statistics
+import time
+import timeit
+from collections.abc import Iterable
+from functools import partial
+
+import gnnrun
+from benchmarks.cases import Case, Figures, Settings
+from benchmarks.commands import LARGE, SMALL, both_programs
+from benchmarks.processes import AGAINST_RELEASE, Program
+from benchmarks.racing import in_fork
+from benchmarks.random_tables import as_options, random_tables, saved_as_csv
+
+# The first call pays for the imports and for the empty store.
+SECOND_CALL = """
+import sys, tempfile, time, gnnrun
+with tempfile.TemporaryDirectory() as outputs:
+    gnnrun.run("epochs=1", f"output_dir={outputs}", quiet=True)
+    started = time.perf_counter()
+    gnnrun.run(*sys.argv[1:], f"output_dir={outputs}", quiet=True)
+    print(time.perf_counter() - started)
+"""
+
+
+def cases(settings: Settings) -> list[Case]:
+    predict = "`model.predict`"
+    return [
+        Case("A second `gnnrun.run`, Cora", partial(_run, settings, SMALL)),
+        Case("A second `gnnrun.run`, 20 epochs on 50,000 nodes", partial(_run, settings, f"{LARGE} epochs=20")),
+        Case(f"{predict}, 1,000 nodes, 16 features", partial(_predict, settings, 1000, 16)),
+        Case(f"{predict}, 1,000 nodes, 500 features", partial(_predict, settings, 1000, 500)),
+        Case(f"{predict}, 1,000 nodes, 10 links for each", partial(_predict, settings, 1000, 16, task="link")),
+        Case(f"{predict}, 1,000 nodes, with text", partial(_predict, settings, 1000, 16, with_text=True)),
+        Case(f"{predict}, 100,000 nodes, with text", partial(_predict, settings, 100_000, 16, with_text=True)),
+    ]
+
+
+def _run(settings: Settings, line: str) -> list[Figures]:
+    printed = [program.python("-c", SECOND_CALL, *line.split()).printed for program in both_programs(settings)]
+    return [Figures(*map(float, printed), AGAINST_RELEASE)]
+
+
+def _predict(
+    settings: Settings, num_nodes: int, num_features: int, with_text: bool = False, task: str = "node"
+) -> Iterable[Figures]:
+    frames = random_tables(num_nodes, num_features, with_text)
+    paths = saved_as_csv(frames)
+    program = Program(settings)
+    program.train(" ".join(["dataset=csv", *as_options(paths), f"task={task}", "epochs=2"]))
+    clock = time.process_time if settings.is_busy else time.perf_counter
+
+    def milliseconds(tables: dict) -> float:
+        model = gnnrun.load(program.runs()[0])
+        return 1000 * statistics.median(timeit.repeat(lambda: model.predict(**tables), timer=clock, number=1))
+
+    for source, tables in (("DataFrames", frames), ("CSV", paths)):
+        yield Figures(in_fork(partial(milliseconds, tables)), unit="ms", detail=f"from {source}")
