@@ -23,11 +23,17 @@ def training_batches(num_items: int, sampling: Sampling | None, generator: torch
 
 def embeddings_at(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> Tensor:
     """The encoder's output at `nodes`, for a training step."""
+    z, rows = embeddings_with(encoder, graph, nodes, sampling)
+    return z.index_select(0, rows)
+
+
+def embeddings_with(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> tuple[Tensor, Tensor]:
+    """An output that covers `nodes`, and the row of each in it. Nodes that are asked for many times are not copied."""
     if sampling is None:
-        return encoder(with_random_signs(graph, encoder)).output.index_select(0, nodes)
+        return encoder(with_random_signs(graph, encoder)).output, nodes
     reach = encoder.capabilities.reach
     assert reach is not None
     sampler = graph.from_edges(("sampler", sampling.fanout), lambda: NeighbourSampler(graph, sampling.fanout))
     seeds, seed_of_node = nodes.unique(return_inverse=True)
     sample = with_random_signs(sampler.sample(seeds.cpu(), reach), encoder)
-    return encoder(sample).output.index_select(0, seed_of_node)
+    return encoder(sample).output, seed_of_node

@@ -1,77 +1,95 @@
 """From the embeddings s and t of two nodes to a score for the link between them.
 
-Each decoder scores given pairs with `forward`, and some sources against all candidate targets with `against_all`:
+Each decoder scores in three ways:
 
-    forward       [num_pairs, width] twice                     -> [num_pairs]
-    against_all   [num_sources, width], [num_targets, width]   -> [num_sources, num_targets]
+    forward       some pairs, from their embeddings      [num_pairs, width] twice                     -> [num_pairs]
+    among         many pairs, from those of all nodes    [num_nodes, width] and a pattern             -> [num_pairs]
+    against_all   some sources with every target         [num_sources, width], [num_targets, width]   -> [both]
 """
 
+from abc import ABC, abstractmethod
 from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from gnnrun.models.layers.mlp import two_layers
+from gnnrun.models.sparse import Pattern
+from gnnrun.models.speedups.pair_dots import pair_dots
 
 DecoderName = Literal["auto", "dot", "distance", "roles", "mlp", "distmult", "complex", "symmetric"]
 """`symmetric` is `dot`, or `distmult` for typed links."""
 
 
-class Dot(nn.Module):
-    """The inner product of the two embeddings. It cannot tell the two directions of a link apart."""
+class Factored(nn.Module, ABC):
+    """A score that is the dot product of a vector of the source and one of the target, each made once for a node."""
+
+    @abstractmethod
+    def factors(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """A vector for each row of either."""
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """s · t"""
-        return (source * target).sum(-1)
+        left, right = self.factors(source, target)
+        return (left * right).sum(-1)
+
+    def among(self, z: Tensor, pairs: Pattern) -> Tensor:
+        return pair_dots(pairs, *self.factors(z, z))
 
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
-        return source @ targets.T
+        left, right = self.factors(source, targets)
+        return left @ right.T
 
 
-class Distance(nn.Module):
-    """Nodes are linked if their embeddings lie within a learned radius of each other."""
+class Dot(Factored):
+    """s · t, which cannot tell the two directions of a link apart."""
+
+    def factors(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        return source, target
+
+
+class Distance(Factored):
+    """radius − ‖s − t‖²: nodes are linked if their embeddings lie within a learned radius of each other."""
 
     def __init__(self) -> None:
         super().__init__()
         self.radius = nn.Parameter(torch.tensor(2.0))
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """radius − ‖s − t‖²"""
-        return self.radius - (source - target).square().sum(-1)
+    def factors(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        """The score is 2 s · t + (radius − ‖s‖²) − ‖t‖². Those terms cancel, so they are kept small and precise."""
+        centre = target.detach().mean(0, dtype=self.radius.dtype)
+        source = source - centre
+        target = target - centre
+        source_bias = self.radius - source.square().sum(1, keepdim=True)
+        target_bias = -target.square().sum(1, keepdim=True)
+        return _with_biases([2 * source], source_bias, [target], target_bias)
 
-    def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
-        return self.radius - torch.cdist(source, targets).square()
 
+class Roles(Factored):
+    """(s · t + f(s) · g(t)) / √width + a(s) + b(t), for directed links.
 
-class Roles(nn.Module):
-    """For directed links: one MLP gives a node's vector f and bias a as a source, and another its g and b as a target.
-
-    Unlike `PairMLP`, it scores all pairs in one matrix product.
+    One MLP gives a node's vector f and bias a as a source, and another its g and b as a target.
     """
 
     def __init__(self, width: int) -> None:
         super().__init__()
         self.as_source = two_layers(width, width, width + 1)
         self.as_target = two_layers(width, width, width + 1)
-        self.scale = width**-0.25
+        self.scale = width**-0.5
 
-    def forward(self, source: Tensor, target: Tensor) -> Tensor:
-        """(s · t + f(s) · g(t)) / √width + a(s) + b(t)"""
-        source, source_bias = self._in_role(source, self.as_source)
-        target, target_bias = self._in_role(target, self.as_target)
-        return (source * target).sum(-1) + source_bias + target_bias
+    def factors(self, source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
+        source_bias, source_vector = self.as_source(source).split([1, source.shape[1]], 1)
+        target_bias, target_vector = self.as_target(target).split([1, target.shape[1]], 1)
+        of_source = [source * self.scale, source_vector * self.scale]
+        return _with_biases(of_source, source_bias, [target, target_vector], target_bias)
 
-    def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
-        source, source_bias = self._in_role(source, self.as_source)
-        targets, target_bias = self._in_role(targets, self.as_target)
-        return source @ targets.T + source_bias[:, None] + target_bias
 
-    def _in_role(self, x: Tensor, role: nn.Module) -> tuple[Tensor, Tensor]:
-        """The embeddings beside their vectors in this role, [rows, 2 × width], and their biases, [rows]."""
-        out = role(x)
-        bias = out[:, 0]
-        vector = out[:, 1:]
-        return torch.cat([x, vector], 1) * self.scale, bias
+def _with_biases(
+    of_source: list[Tensor], source_bias: Tensor, of_target: list[Tensor], target_bias: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Each side's columns joined, with two more that add both biases to the dot product."""
+    left = torch.cat([*of_source, source_bias, torch.ones_like(source_bias)], 1)
+    right = torch.cat([*of_target, torch.ones_like(target_bias), target_bias], 1)
+    return left, right
 
 
 class PairMLP(nn.Module):
@@ -96,11 +114,14 @@ class PairMLP(nn.Module):
             difference = difference.abs()
         return self.mlp(torch.cat([source * target, source + target, difference, *extra], -1))
 
+    def among(self, z: Tensor, pairs: Pattern) -> Tensor:
+        return self(z.index_select(0, pairs.row), z.index_select(0, pairs.column))
+
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
         return torch.stack([self(one_source.expand_as(targets), targets) for one_source in source])
 
 
-def make_decoder(name: DecoderName, width: int, directed: bool) -> Dot | Distance | Roles | PairMLP:
+def make_decoder(name: DecoderName, width: int, directed: bool) -> Factored | PairMLP:
     """The decoder for links without types. `auto` is `roles` for directed links, and otherwise `dot`."""
     if name == "mlp":
         return PairMLP(width, directed)

@@ -29,7 +29,7 @@ from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_chances, link_table
 from gnnrun.tasks.predictors.network import as_network, require_links
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.sampling import embeddings_at
+from gnnrun.tasks.sampling import embeddings_with
 from gnnrun.tasks.splitting import pair_keys, split_links, training_links
 from gnnrun.tasks.task import Task, TaskCapabilities, Validation, scored_parts
 
@@ -82,14 +82,14 @@ class LinkTask(Task):
         return self.scorer.batches(generator)
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
-        def embed(nodes: Tensor) -> Tensor:
-            return embeddings_at(encoder, self.graph, nodes, self.inputs.sampling)
+        def embed(nodes: Tensor) -> tuple[Tensor, Tensor]:
+            return embeddings_with(encoder, self.graph, nodes, self.inputs.sampling)
 
         return self.scorer.loss(embed, batch)
 
     def validate(self, encoder: Encoder) -> Validation:
         z, layers = encoder(self.graph)
-        scores = self.scorer.scores("val", self.data.nodes.of_real_nodes(z))
+        scores = self.scorer.validation_scores(self.scoring.score, self.data.nodes.of_real_nodes(z))
         metrics = {f"val/{name}": scores[name] for name in ("loss", self.scoring.score)}
         return Validation(metrics, layers[-1], self.graph)
 

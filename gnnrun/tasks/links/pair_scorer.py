@@ -1,6 +1,7 @@
 """Links without types, told from pairs that are not linked."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -9,10 +10,12 @@ from torch import Tensor
 from gnnrun.data.records import WITHOUT_REPEATS, Parts
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import PairHead
+from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, link_loss, on_device
-from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, of_ranks, rank_metrics
+from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, average_precision, of_ranks, rank_metrics
 from gnnrun.tasks.predictors.links.data import LinkData
+from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.sampling import Batch, training_batches
 from gnnrun.tasks.task import Scoring, scored_parts
 
@@ -34,7 +37,7 @@ class PairScorer:
         self.negative = self._negatives_to_score(parts) if parts.holds_out else {}
 
         self._train = on_device(self.positive["train"], inputs.device)
-        self._train_keys = data.candidates.keys(self._train).unique()
+        self._train_keys = KeySet(data.candidates.keys(self._train))
 
     def batches(self, generator: torch.Generator) -> Iterable[Batch]:
         return training_batches(self._train.shape[1], self.inputs.sampling, generator)
@@ -42,15 +45,18 @@ class PairScorer:
     def loss(self, embed: Embed, batch: Batch) -> Tensor:
         positive = self._train[:, batch]
         negative = self.data.candidates.for_training(positive, self.negatives_per_link, self._train_keys)
-        source, target = embed(torch.cat([positive, negative], 1).flatten()).chunk(2)
-        logits = self.head.decoder(source, target)
-        num_positive = positive.shape[1]
-        return link_loss(logits[:num_positive], logits[num_positive:])
+        z, (source, target) = embed(torch.cat([positive, negative], 1))
+        pairs = Pattern(source, target, (len(z), len(z)))
+        return link_loss(*self._logits(z, pairs, positive.shape[1]))
 
     def scores(self, part: str, z: Tensor) -> Metrics:
-        positive = self.head(z, on_device(self.positive[part], z.device)).float()
-        negative = self.head(z, on_device(self.negative[part], z.device)).float()
+        positive, negative = self._logits(z, self._pairs_of(part), self.positive[part].shape[1])
         return {"loss": link_loss(positive, negative).item(), **ranking(positive.cpu().numpy(), negative.cpu().numpy())}
+
+    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
+        positive, negative = self._logits(z, self._validation_pairs, self.positive["val"].shape[1])
+        score = ranking_metric(metric, positive.cpu().numpy(), negative.cpu().numpy())
+        return {"loss": link_loss(positive, negative).item(), metric: score}
 
     def baseline(self) -> Metrics:
         """The number of common neighbours among the training links."""
@@ -67,6 +73,22 @@ class PairScorer:
             for part in ("val", "test")
             for pairs, label in ((self.positive, 1), (self.negative, 0))
         ]
+
+    @cached_property
+    def _validation_pairs(self) -> Pattern:
+        """They are kept, and so sorted only once."""
+        return self._pairs_of("val")
+
+    def _pairs_of(self, part: str) -> Pattern:
+        source, target = on_device(np.hstack([self.positive[part], self.negative[part]]), self.inputs.device)
+        num_nodes = len(self.data.nodes.network)
+        return Pattern(source, target, (num_nodes, num_nodes))
+
+    def _logits(self, z: Tensor, pairs: Pattern, num_links: int) -> tuple[Tensor, Tensor]:
+        """Of the links, which come first, and of the other pairs."""
+        logits = self.head.decoder.among(z, pairs).float()
+        positive, negative = logits.split([num_links, len(logits) - num_links])
+        return positive, negative
 
     def _negatives_to_score(self, parts: Parts) -> dict[str, np.ndarray]:
         rng = np.random.default_rng(self.inputs.split.seed)
@@ -85,11 +107,18 @@ class PairScorer:
 
 
 def ranking(positive: np.ndarray, negative: np.ndarray) -> Metrics:
-    """From the scores of links and of other pairs. Each link is ranked against all of those."""
-    scores = np.append(positive, negative)
-    is_link = np.arange(len(scores)) < len(positive)
-    areas = {name: measure(is_link, scores) for name, measure in RANKING_METRICS.items()}
+    return {metric: ranking_metric(metric, positive, negative) for metric in PairScorer.metrics}
 
+
+def ranking_metric(metric: str, positive: np.ndarray, negative: np.ndarray) -> float:
+    """From the scores of links and of other pairs. Each link is ranked against all of those."""
+    if metric == "average_precision":
+        scores = np.append(positive, negative)
+        return average_precision(np.arange(len(scores)) < len(positive), scores)
+
+    positive = np.sort(positive)  # Searching for them in order is several times as fast.
     negative = np.sort(negative)
     num_beaten = (np.searchsorted(negative, positive, "left") + np.searchsorted(negative, positive, "right")) / 2
-    return areas | of_ranks(1 + len(negative) - num_beaten, HITS_AT)
+    if metric == "roc_auc":
+        return float(num_beaten.mean() / len(negative))
+    return of_ranks(1 + len(negative) - num_beaten, HITS_AT)[metric]

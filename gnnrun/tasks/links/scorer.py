@@ -11,8 +11,9 @@ from torch import Tensor
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Scoring
 
-Embed = Callable[[Tensor], Tensor]
-"""From nodes to their embeddings. Call it once a step, with every node that the loss needs: it may sample."""
+Embed = Callable[[Tensor], tuple[Tensor, Tensor]]
+"""From nodes to some embeddings, and each node's row among them. Call it once a step, with every node that the loss
+needs: it may sample."""
 
 
 class HeldOut(NamedTuple):
@@ -32,6 +33,9 @@ class Scorer(Protocol):
 
     def scores(self, part: str, z: Tensor) -> Metrics:
         """With `loss` among them, and without the part's name."""
+
+    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
+        """At least `loss` and `metric`, on the validation part."""
 
     def baseline(self) -> Metrics: ...
 

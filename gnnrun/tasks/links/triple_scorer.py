@@ -52,7 +52,8 @@ class TripleScorer:
         relation = self.taught.relations[batch]
         candidates = self._candidates(tails)
         # The questions' heads come first, and then the candidates.
-        z = embed(on_device(np.concatenate([self.taught.heads[batch], candidates]), device))
+        z, rows = embed(on_device(np.concatenate([self.taught.heads[batch], candidates]), device))
+        z = z.index_select(0, rows)
         heads = torch.arange(len(batch), device=device)
         logits = self.head.against(z, heads, on_device(relation, device), z[len(batch) :])
         is_answer = tails[:, candidates].toarray()
@@ -76,6 +77,9 @@ class TripleScorer:
 
         loss = F.softplus(-self.head(z, on_device(asked, z.device))).mean().item()
         return {"loss": loss, **of_ranks(self._ranks(asked, against_all), HITS_AT)}
+
+    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
+        return self.scores("val", z)
 
     def baseline(self) -> Metrics:
         """Candidates ranked by how often they answer the relation in training."""

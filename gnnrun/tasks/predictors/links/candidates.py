@@ -13,6 +13,7 @@ from gnnrun.data.records import Links, Network
 from gnnrun.data.sides import STRAY_SHARE, sides_by_colour, sides_by_role
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
+from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.splitting import pair_keys
 
 CandidateName = Literal["matching", "any"]
@@ -35,16 +36,16 @@ class Candidates(ABC):
         """For the links [2, count] of each part, about as many pairs that are linked neither way. None is in both."""
 
     @abstractmethod
-    def for_training(self, positive: Tensor, per_link: int, known: Tensor) -> Tensor:
-        """About `per_link` pairs for each link, none of them among the sorted `known` keys.
+    def for_training(self, positive: Tensor, per_link: int, known: KeySet) -> Tensor:
+        """About `per_link` pairs for each link, none of them among the `known` keys.
 
         Held-out links may be drawn: avoiding them would tell training where they are.
         """
 
     def keys(self, pairs: Tensor) -> Tensor:
         """Equal for pairs that are one link."""
-        low, high = pairs.aminmax(dim=0)
-        return low * self.num_nodes + high
+        source, target = pairs
+        return torch.maximum(source, target).add_(torch.minimum(source, target), alpha=self.num_nodes)
 
     def taken(self) -> sparse.csr_array:
         """[nodes, nodes]: the pairs that are no news."""
@@ -54,10 +55,11 @@ class Candidates(ABC):
         """Which of these pairs could be links, or None if all could. The two are broadcast together."""
         return None
 
-    def _without_known(self, pairs: Tensor, known: Tensor) -> Tensor:
-        keys = self.keys(pairs)
-        is_linked = known[torch.searchsorted(known, keys).clamp(max=len(known) - 1)] == keys
-        return pairs[:, (pairs[0] != pairs[1]) & ~is_linked]
+    def _without_known(self, pairs: Tensor, known: KeySet) -> Tensor:
+        source, target = pairs
+        is_new = (source != target) & ~known.has(self.keys(pairs))
+        kept = is_new.nonzero().squeeze(1)
+        return torch.stack([source.index_select(0, kept), target.index_select(0, kept)])
 
 
 class Matching(Candidates):
@@ -90,11 +92,9 @@ class Matching(Candidates):
             raise InputError(COMPLETE)
         return [for_val, for_test]
 
-    def for_training(self, positive: Tensor, per_link: int, known: Tensor) -> Tensor:
-        self._lookup = self._lookup.to(positive.device)
-        by_kind, starts, sizes = self._lookup
+    def for_training(self, positive: Tensor, per_link: int, known: KeySet) -> Tensor:
         like = positive.repeat(1, per_link)
-        pairs = by_kind[starts[like] + torch.randint_like(like, 2**31) % sizes[like]]
+        pairs = self._of_the_same_kinds(like)
         if self.links.directed:  # Random pairs are seldom near one another, and would teach nothing about direction.
             is_reversed = torch.rand(like.shape[1], device=like.device) < REVERSED
             pairs = torch.where(is_reversed, like.flip(0), pairs)
@@ -114,6 +114,15 @@ class Matching(Candidates):
         if self._are_joined.all():
             return None
         return self._are_joined[self._kind[sources], self._kind[targets]]
+
+    def _of_the_same_kinds(self, nodes: Tensor) -> Tensor:
+        """A random node in place of each."""
+        draws = torch.randint_like(nodes, 2**31)
+        if self.kinds is None:
+            return draws.remainder_(self.num_nodes)
+        self._lookup = self._lookup.to(nodes.device)
+        by_kind, starts, sizes = self._lookup
+        return by_kind[draws.remainder_(sizes[nodes]).add_(starts[nodes])]
 
     def _joined_kinds(self, network: Network) -> np.ndarray:
         """[kinds, kinds]"""
@@ -173,8 +182,8 @@ class AnyPair(Candidates):
         num_val = round(len(keys) * val.shape[1] / num_wanted)
         return np.split(pairs, [min(max(1, num_val), len(keys) - 1)], axis=1)
 
-    def for_training(self, positive: Tensor, per_link: int, known: Tensor) -> Tensor:
-        pairs = torch.randint(self.num_nodes, (2, per_link * positive.shape[1]), device=known.device)
+    def for_training(self, positive: Tensor, per_link: int, known: KeySet) -> Tensor:
+        pairs = torch.randint(self.num_nodes, (2, per_link * positive.shape[1]), device=positive.device)
         return self._without_known(pairs, known)
 
     def _free_keys(self, num_wanted: int, rng: np.random.Generator) -> np.ndarray:
