@@ -43,6 +43,11 @@ def say(content: object, style: str = "") -> None:
     console().print(as_text(content, style), soft_wrap=keep_whole)
 
 
+def aside(content: str) -> None:
+    """For what is neither a result nor a warning."""
+    console(stderr=True).print(as_text(content, "dim"))
+
+
 def warn(content: str) -> None:
     console(stderr=True).print(as_text("warning: ", "bold yellow") + as_text(content), soft_wrap=True)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.reporter import Reporter
-from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.feeding.feed import Feed
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class RunContext:
 
     assembler: Assembler
     """Keeps the data, so that it is read once for all the runs that share it."""
-    tracker: Tracker
-    """Copies run folders into MLflow."""
+    tracker: Feed
+    """Has run folders copied into MLflow."""
     reporter: Reporter
     """Tells the user what is going on."""

@@ -3,6 +3,7 @@
 Everything goes to the run's folder first, and MLflow follows the folder.
 """
 
+import functools
 from typing import NamedTuple
 
 import torch
@@ -10,7 +11,6 @@ import torch
 from gnnrun.errors import InputError
 from gnnrun.probes.depth.layers import Layer
 from gnnrun.probes.mad import MadCurve
-from gnnrun.reports.plots.run import draw_run
 from gnnrun.runs.checkpoints import Checkpoints, discard_refit_checkpoint, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
@@ -47,28 +47,39 @@ class Scored(NamedTuple):
     """What it fitted, if a refit is to follow."""
 
 
-def execute(planned: Planned, sweep: str, setting: int, attempt: int, context: RunContext, resuming: bool) -> None:
+def execute(
+    planned: Planned, sweep: str, setting: int, attempt: int, context: RunContext, *, resuming: bool, draws: bool
+) -> None:
     """Starts or continues a run. A failure is recorded; an interruption is recorded and raised.
 
-    `sweep`, `setting` and `attempt` are the fields of a `Result`.
+    `sweep`, `setting` and `attempt` are the fields of a `Result`. Unless it `draws`, its plots are left to
+    `gnnrun report`.
     """
     started = new_result(planned, sweep, setting, attempt)
-    supervise(_pipeline, planned.run, started, context, resuming)
+    supervise(functools.partial(_pipeline, draws=draws), planned.run, started, context, resuming)
 
 
-def _pipeline(run: RunFolder, result: Result, context: RunContext) -> Result:
+def _pipeline(run: RunFolder, result: Result, context: RunContext, draws: bool) -> Result:
     finished, to_refit = _fit_and_score(run, result, context)
     if to_refit is not None:
         refit(to_refit, finished, run, context)
     finished.code = context.assembler.code.save(run.path, [finished.config])  # Training may have imported more.
     finished.files = seal(run.path)
-    draw_run(run, finished)
+    if draws or any(run.path.glob("*.png")):  # Those of a run that is trained again would be out of date.
+        draw_run(run, finished)
     return finished
+
+
+def draw_run(run: RunFolder, result: Result) -> None:
+    from gnnrun.reports.plots import run as plots  # matplotlib is slow to import, and many a worker draws nothing.
+
+    plots.draw_run(run, result)
 
 
 def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Scored:
     experiment = _assemble(run, result, context)
     experiment, training, untrained_layers = _restore(experiment, run, result.name, context)
+    result.threads = torch.get_num_threads()
     refits = experiment.refits
     _train(training, run, result.name, context, refits)
     scores = _evaluate(experiment)

@@ -35,7 +35,7 @@ def new_result(planned: Planned, sweep: str, setting: int, attempt: int) -> Resu
         overrides=planned.job.overrides,
         command=planned.job.command,
         origin=_first_origin(planned.run) or origin_now(planned.job.config, attempt),
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        started=_now(),
         config=planned.job.config,
         metrics={},
         versions=_versions(),
@@ -56,6 +56,7 @@ def supervise(pipeline: Pipeline, run: RunFolder, result: Result, context: RunCo
                 _record_start(run, result, context, is_new)
                 with recording_system_metrics(run):
                     finished = pipeline(run, result, context)
+                finished.ended = _now()
                 run.write_result(finished)
                 result = finished
                 discard_checkpoint(run)
@@ -88,6 +89,7 @@ def _record_start(run: RunFolder, result: Result, context: RunContext, is_new: b
 
 def _record_end(run: RunFolder, result: Result, context: RunContext) -> None:
     if result.status != "finished":
+        result.ended = _now()
         with contextlib.suppress(OSError):  # With a full disk it stays "running", which reads as killed.
             run.write_result(result)
     if run.exists:  # With a full disk it may never have had a result.json.
@@ -107,6 +109,10 @@ def _describe_failure(error: Exception, run: RunFolder) -> str:
     with contextlib.suppress(OSError):
         write_bytes(path, traceback.format_exc().encode())
     return f"{type(error).__name__}: {str(error)[:LONGEST_ERROR]} (traceback in {path})"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 @functools.cache

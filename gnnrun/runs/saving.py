@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from gnnrun.data.records import WITHOUT_REPEATS
 from gnnrun.graphs.batching.samples import Drawing
 from gnnrun.reports.intervals import describe_split
-from gnnrun.reports.plots.graphs import draw_graph
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.preprocessing import SAVED_MODEL, ModelFiles, Preprocessing
+from gnnrun.store.built_graph import BuiltGraph
 from gnnrun.store.config import Config
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
@@ -48,24 +49,28 @@ def save_outputs(experiment: Experiment, run: RunFolder) -> None:
         write_csv(run.path / f"{name}.csv", table)
     drawing = experiment.drawing()
     if drawing is not None:
-        save_drawing(drawing, experiment.config, run.path)
+        _built_graph(drawing).save(run.path)
     predictions = experiment.task.predict(experiment.encoder)
     save_predictions(run, predictions.table)
     save_embeddings(run, predictions.ids, predictions.embeddings.float().cpu().numpy())
 
 
 def save_drawing(drawing: Drawing, config: Config, folder: Path) -> None:
-    """Writes graph.csv and graph.png, for a drawing that a task has made."""
+    """Writes the graph's files and graph.png, for a drawing that a task has made outside any run."""
+    from gnnrun.reports.plots.run import draw_built_graph  # matplotlib is slow to import.
+
+    _built_graph(drawing).save(folder)
+    draw_built_graph(folder, config)
+
+
+def _built_graph(drawing: Drawing) -> BuiltGraph:
     graph = drawing.graph
     assert graph is not None
-    draw_graph(
-        folder,
-        title=f"graph={config.graph.choice}",
-        edge_index=graph.edge_index.cpu().numpy(),
-        edge_weight=None if graph.edge_weight is None else graph.edge_weight.detach().cpu().numpy(),
-        names=drawing.names,
-        positions=drawing.positions,
+    edge_index = graph.edge_index.cpu().numpy()
+    edge_weight = (
+        np.ones(edge_index.shape[1]) if graph.edge_weight is None else graph.edge_weight.detach().cpu().numpy()
     )
+    return BuiltGraph(edge_index, edge_weight, drawing.names, drawing.positions)
 
 
 def _score_of(task: Task) -> Score:

@@ -113,6 +113,8 @@ class Result(StoredFile):
 
     # Known once the data has been read.
     device: str | None = None
+    threads: int | None = None
+    """How many torch trained with. Another number may round differently. None in format 1."""
     data_files: dict[str, str] = Field(default_factory=dict)
     """A hash of each file that the data set's options name. Empty in format 1."""
     score: Score | None = None
@@ -124,6 +126,8 @@ class Result(StoredFile):
     """None for a task without labels, and in format 1."""
 
     # Known when the run ends.
+    ended: str | None = None
+    """None for a run that was killed, and in format 1."""
     diagnosis: Diagnosis | None = None
     refit: Refit | None = None
     """None unless weights.pt has been trained on all labels."""

@@ -20,7 +20,7 @@ from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.runs import Runs
 from gnnrun.sweeps.sweep import work_through
-from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.feeding.feed import Feed
 
 
 class StoredPlan(NamedTuple):
@@ -62,14 +62,14 @@ def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, re
 
     if finished:
         reporter.note(f"{len(finished)} of {len(plan)} finished before; {len(left)} to go.")
-    context = RunContext(assembler, Tracker(folder.output_dir, reporter.warn), reporter)
+    context = RunContext(assembler, Feed(folder.output_dir, reporter.warn), reporter)
     runs = Runs(plan, sweep, resuming=True)
     for index in finished:
         _catch_up(runs, plan[index], context.tracker)
     return work_through(folder, runs, left, launcher, context)
 
 
-def _catch_up(runs: Runs, planned: Planned, tracker: Tracker) -> None:
+def _catch_up(runs: Runs, planned: Planned, tracker: Feed) -> None:
     """A run that finished before its sweep grew has another place in it now."""
     result = planned.run.result()
     if (result.sweep, result.swept) == (runs.sweep, planned.job.swept):

@@ -35,11 +35,21 @@ class Runs:
         settings = dict.fromkeys(spell(planned.job.setting) for planned in self.plan)
         return {setting: number for number, setting in enumerate(settings)}
 
+    @functools.cached_property
+    def drawn(self) -> set[int]:
+        """The first run of each setting. Drawing takes longer than a small run trains, and the others look alike."""
+        firsts: dict[str, int] = {}
+        for index, planned in enumerate(self.plan):
+            firsts.setdefault(spell(planned.job.setting), index)
+        return set(firsts.values())
+
     def do(self, index: int, context: RunContext) -> None:
         planned = self.plan[index]
         setting = self.setting_numbers[spell(planned.job.setting)]
         with self.hooks.around_run(self.plan, index, context.reporter):
-            execute(planned, self.sweep, setting, self.attempt, context, self.resuming)
+            execute(
+                planned, self.sweep, setting, self.attempt, context, resuming=self.resuming, draws=index in self.drawn
+            )
 
     def size(self, index: int) -> float:
         config = self.plan[index].job.config

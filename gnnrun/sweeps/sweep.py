@@ -4,7 +4,6 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from gnnrun.reports.report import write_report
 from gnnrun.reports.summary import Summary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
@@ -25,8 +24,8 @@ from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.runs import Runs
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import forget_interrupts, interrupts_first, raise_if_interrupted
+from gnnrun.tracking.feeding.feed import Feed
 from gnnrun.tracking.filing import file_jobs
-from gnnrun.tracking.mirror import Tracker
 
 
 def start_sweep(
@@ -61,7 +60,7 @@ def start_sweep(
                 claims.enter_context(folder.claim())
         except OSError as error:
             raise cannot_write(output_dir, error) from error
-        context = RunContext(assembler, Tracker(output_dir, reporter.warn), reporter)
+        context = RunContext(assembler, Feed(output_dir, reporter.warn), reporter)
         everything = list(range(len(plan)))
         with hooks.around_sweep(folder.path, plan, reporter):
             return work_through(folder, Runs(plan, folder.path.name, hooks=hooks), everything, launcher, context)
@@ -99,6 +98,8 @@ def work_through(
         forget_interrupts()  # It has had its effect, and the report is still to be written.
     summary = Summary([(planned.job, planned.run) for planned in runs.plan])
     if isinstance(folder, SweepFolder):
+        from gnnrun.reports.report import write_report  # matplotlib is slow to import.
+
         try:
             write_report(summary, folder.path, folder.command())
         except OSError as error:

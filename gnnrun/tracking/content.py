@@ -4,6 +4,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,6 +63,9 @@ class RunContent:
     experiment: str
     name: str
     status: str
+    start_time: int | None
+    end_time: int | None
+    """Both are in milliseconds. MLflow hears of a run late, so its own clock stands in only for one that is None."""
     identity_tags: dict[str, str]
     """Set once, when the MLflow run is made."""
     params: dict[str, str]
@@ -87,6 +91,8 @@ def read_content(run: RunFolder) -> RunContent:
         experiment=experiment_of(result.config),
         name=name,
         status=STATUSES[result.status],
+        start_time=_milliseconds(result.started) if result.ended or result.status == "running" else None,
+        end_time=_milliseconds(result.ended),
         identity_tags=tags | {RUN_TAG: result.id},
         params=params_of(result.config) | {"setting": setting_of(result.job)[:LONGEST_PARAM]},
         data=data_input(result.config, result.data_fingerprint),
@@ -140,6 +146,10 @@ def curve_key(column: str) -> str:
 
 def as_metrics(values: dict[str, float]) -> dict[str, float]:
     return {as_key(name): value for name, value in values.items() if math.isfinite(value)}
+
+
+def _milliseconds(moment: str | None) -> int | None:
+    return None if moment is None else round(1000 * datetime.fromisoformat(moment).timestamp())
 
 
 def _origin_tags(origin: Origin | None, command: str) -> dict[str, str]:

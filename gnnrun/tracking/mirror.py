@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.store.folders import RunFolder
-from gnnrun.store.job import Job
 from gnnrun.store.result import Result
 from gnnrun.tracking.artifacts import lacks_the_folder
-from gnnrun.tracking.content import STATUSES, RunContent, as_metrics, experiment_of, labels_of, read_content
+from gnnrun.tracking.content import STATUSES, RunContent, as_metrics, experiment_of, read_content
 from gnnrun.tracking.destination import OPTION
 from gnnrun.tracking.mlflow_run import MlflowRun
 from gnnrun.tracking.stores.connection import DEFAULT_EXPERIMENT, Connection
@@ -75,7 +74,7 @@ class Tracker:
         with self.warning_on_failure(run.path):
             self._mention_other_store(run.result())
             content = read_content(run)
-            # A worker's calls are made late, so the one for a short run's start may have sent all of it.
+            # Calls are made late, so the one for a short run's start may have sent all of it.
             if content.has_ended and run.path in self._ended:
                 return
             self._send(content, is_new)
@@ -104,10 +103,6 @@ class Tracker:
             else:
                 mlflow_run = MlflowRun(connection, known)
             mlflow_run.set_tags(labels or {})
-
-    def relabel(self, run: RunFolder, job: Job, sweep: str, setting: int) -> None:
-        """Shows an ended run as the `job` that it has become in a sweep that grew. Its own folder is left as it was."""
-        self.catch_up(run, labels_of(job, sweep, setting))
 
     def add(self, run: RunFolder, metrics: dict[str, float]) -> None:
         """Adds what a later command, such as `explain`, found out about a finished run: its metrics and its files."""

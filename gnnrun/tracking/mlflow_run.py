@@ -36,7 +36,7 @@ class MlflowRun:
         """The MLflow run that the folder had before, or else a new one. `is_new` saves looking for it."""
         run = None if is_new else connection.find_run(content.id)
         if run is None:
-            run = connection.create_run(content.name, content.identity_tags)
+            run = connection.create_run(content.name, content.identity_tags, content.start_time)
         return cls(connection, run)
 
     def update(self, content: RunContent) -> None:
@@ -50,7 +50,7 @@ class MlflowRun:
         if content.has_ended:
             self.log_metrics(content.metrics)
             self.log_artifacts(content.folder)
-            end_time = self._end_time if self._status == content.status else None
+            end_time = self._end_time if self._status == content.status else content.end_time
             self._client.set_terminated(self._id, content.status, end_time)
         self._status = content.status
 

@@ -8,20 +8,23 @@ import pytest
 from helpers import TINY
 
 from gnnrun.reports.plots.graphs import draw_graph
+from gnnrun.store.built_graph import BuiltGraph
 
 
 @pytest.mark.parametrize("positions", [None, np.array([[0.0], [1.0], [3.0]])], ids=["laid out", "on a line"])
 def test_a_graph_is_saved_by_the_names_of_its_nodes(positions):
     edge_index = np.array([[0, 2], [1, 1]])
     edge_weight = np.array([0.5, -2.0])
-    draw_graph(Path(), "", edge_index=edge_index, edge_weight=edge_weight, names=["a", "b", "c"], positions=positions)
+    BuiltGraph(edge_index, edge_weight, ["a", "b", "c"], positions).save(Path())
+    draw_graph(Path("graph.png"), "", BuiltGraph.load(Path()))
     assert pd.read_csv("graph.csv").to_numpy().tolist() == [["a", "b", 0.5], ["c", "b", -2.0]]
     assert Path("graph.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_graph_without_edges_is_drawn():
     no_edges = np.empty((2, 0), dtype=int)
-    draw_graph(Path(), "", edge_index=no_edges, edge_weight=None, names=["a", "b"], positions=None)
+    BuiltGraph(no_edges, np.ones(0), ["a", "b"]).save(Path())
+    draw_graph(Path("graph.png"), "", BuiltGraph.load(Path()))
     assert pd.read_csv("graph.csv").empty
     assert Path("graph.png").exists()
 

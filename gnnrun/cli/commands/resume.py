@@ -9,9 +9,10 @@ from gnnrun.cli.arguments import Parser, split_output_dir
 from gnnrun.cli.config.files.primary import SUFFIXES
 from gnnrun.cli.config.launch import LaunchOptions, split_launch_options
 from gnnrun.cli.config.session.typed import shown
-from gnnrun.cli.console import say, short
+from gnnrun.cli.console import aside, say, short
 from gnnrun.errors import InputError
 from gnnrun.tracking.destination import logging_to, split_tracking_uri
+from gnnrun.tracking.feeding.process import mirror_process
 
 if TYPE_CHECKING:
     from gnnrun.store.finding import Folder
@@ -41,7 +42,7 @@ def command(arguments: list[str]) -> int:
         raise InputError("Config files have no effect here, since a run keeps its options. Leave them out.")
 
     folder = _find(name, output_dir, to_extend=bool(lines))
-    with logging_to(tracking_uri):
+    with logging_to(tracking_uri), mirror_process(note=aside):
         if not lines:
             return _finish(folder, given.trust, launch)
         from gnnrun.cli.extension import TypedFiles

@@ -7,8 +7,10 @@ from gnnrun.cli.command_line import ONLY_WITH_CFG, CommandLine, read_command_lin
 from gnnrun.cli.config.files.primary import SUFFIXES
 from gnnrun.cli.config.inspection import ask_hydra, is_for_hydra
 from gnnrun.cli.config.planning import plan_jobs
+from gnnrun.cli.console import aside
 from gnnrun.cli.startup import one_command
 from gnnrun.errors import InputError
+from gnnrun.tracking.feeding.process import mirror_process
 
 if TYPE_CHECKING:
     from gnnrun.runs.reporter import Reporter
@@ -48,7 +50,7 @@ def train_from_python(arguments: list[str], quiet: bool) -> "Results":
 def _train(line: CommandLine, quiet: bool) -> "Results":
     if line.flags.cfg or line.flags.package or line.flags.resolve:
         raise InputError(ONLY_WITH_CFG)
-    with line.applied():
+    with line.applied(), mirror_process(note=None if quiet else aside):
         jobs = plan_jobs(line.overrides, line.configs)
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.cli.results import show_results

@@ -7,8 +7,9 @@ from gnnrun.cli import exit_status
 from gnnrun.cli.command_line import read_command_line
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.search.space import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
-from gnnrun.cli.console import fail, say, short
+from gnnrun.cli.console import aside, fail, say, short
 from gnnrun.store.spelling import GROUPS
+from gnnrun.tracking.feeding.process import mirror_process
 
 if TYPE_CHECKING:
     from gnnrun.cli.progress import ConsoleReporter
@@ -27,7 +28,7 @@ def command(arguments: list[str]) -> int:
     if preview is not None:
         print(preview, end="")
         return exit_status.DONE
-    with line.applied():
+    with line.applied(), mirror_process(note=aside):
         request = plan_search(line.overrides, line.configs, line.text)
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.sweeps.search.search import begin_search

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gnnrun.reports.plots.figures import figure
-from gnnrun.store.files import write_csv
+from gnnrun.store.built_graph import BuiltGraph
 
 MOST_LAID_OUT = 150
 """Laying out a graph takes time cubic in its nodes."""
@@ -18,25 +18,9 @@ STRONGEST_NODES = 5
 STRONGEST_FEATURES = 12
 
 
-def draw_graph(
-    folder: Path,
-    title: str,
-    *,
-    edge_index: np.ndarray,
-    edge_weight: np.ndarray | None,
-    names: list[str],
-    positions: np.ndarray | None,
-) -> None:
-    """Writes graph.csv and graph.png.
-
-    `edge_index` is [2, num_edges] and `edge_weight` [num_edges]. Each node has a name, and may have a place in
-    `positions`, which is [num_nodes, dimensions].
-    """
-    if edge_weight is None:
-        edge_weight = np.ones(edge_index.shape[1])
-    source, target = np.array(names)[edge_index]
-    write_csv(folder / "graph.csv", pd.DataFrame({"source": source, "target": target, "weight": edge_weight}))
-
+def draw_graph(path: Path, title: str, graph: BuiltGraph) -> None:
+    """Nodes without positions are laid out by their edges."""
+    edge_index, edge_weight, names, positions = graph
     if positions is None:
         if len(names) > MOST_LAID_OUT:
             is_kept = (edge_index < MOST_LAID_OUT).all(axis=0)
@@ -50,7 +34,7 @@ def draw_graph(
     if strength.any():
         strength = strength / strength.max()
     in_the_plane = np.pad(positions, ((0, 0), (0, 1)))[:, :2]  # Places on a line get y = 0.
-    with figure(folder / "graph.png", title, panel_size=(7.0, 6.4)) as (axes,):
+    with figure(path, title, panel_size=(7.0, 6.4)) as (axes,):
         _draw_edges(axes, in_the_plane, edge_index, strength)
         _draw_nodes(axes, in_the_plane, names, shades=np.full(len(names), 0.6), is_focus=np.zeros(len(names), bool))
 

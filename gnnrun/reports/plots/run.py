@@ -1,11 +1,15 @@
 """The plots of one run, drawn from the files in its folder."""
 
 import contextlib
+from pathlib import Path
 
 from gnnrun.reports.plots.embeddings import draw_embeddings
+from gnnrun.reports.plots.graphs import draw_graph
 from gnnrun.reports.plots.probes import PROBE_PLOTS, draw_response
 from gnnrun.reports.plots.tasks import TASK_PLOTS
 from gnnrun.reports.plots.training import draw_curves, draw_depth
+from gnnrun.store.built_graph import BuiltGraph
+from gnnrun.store.config import Config
 from gnnrun.store.files import Damaged
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.integrity import damaged_files
@@ -30,6 +34,13 @@ def draw_run(run: RunFolder, result: Result) -> None:
         with contextlib.suppress(Damaged):
             _draw_predictions(run, result)
     _draw_probes(run, result)
+    draw_built_graph(run.path, result.config)
+
+
+def draw_built_graph(folder: Path, config: Config) -> None:
+    graph = BuiltGraph.load(folder)
+    if graph is not None:
+        draw_graph(folder / "graph.png", f"graph={config.graph.choice}", graph)
 
 
 def _draw_embeddings(run: RunFolder, result: Result) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.errors import InputError, counted
-from gnnrun.reports.plots.search import draw_search
 from gnnrun.reports.search import SearchSummary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
@@ -30,8 +29,7 @@ from gnnrun.sweeps.search.trials import Trials
 from gnnrun.sweeps.search.winner import plan_winners
 from gnnrun.system.failures import explaining_full_disk
 from gnnrun.system.interrupts import interrupts_first, raise_if_interrupted
-from gnnrun.tracking.mirror import Tracker
-from gnnrun.tracking.trials import TrialMirror
+from gnnrun.tracking.feeding.feed import Feed
 
 
 @dataclass(frozen=True)
@@ -75,9 +73,8 @@ def reopen_search(folder: SearchFolder, trust: bool, workers: int) -> Search:
 def finish_search(search: Search, launcher: Launcher, reporter: Reporter) -> Results:
     """Run the trials that are left, then the winners on fresh seeds."""
     folder = search.log.folder
-    tracker = Tracker(folder.output_dir, reporter.warn)
-    mirror = TrialMirror(tracker, TrialLog(folder, search.log.record))
-    mirroring: Any = _Mirroring(reporter, mirror)
+    tracker = Feed(folder.output_dir, reporter.warn)
+    mirroring: Any = _Mirroring(reporter, tracker, folder)
     context = RunContext(search.assembler, tracker, mirroring)
     with explaining_full_disk(folder.path), interrupts_first(), folder.claim():
         try:
@@ -86,7 +83,7 @@ def finish_search(search: Search, launcher: Launcher, reporter: Reporter) -> Res
                 _run_trials(Trials(search.log), launcher, context)
                 sweep = plan_winners(Trials(search.log), context)
         finally:
-            mirror.close()
+            tracker.close_trials(folder)
     search.assembler.last = None  # Frees the data, which the sweep reads for itself.
     return resume(sweep, search.trust, launcher, reporter)
 
@@ -94,16 +91,17 @@ def finish_search(search: Search, launcher: Launcher, reporter: Reporter) -> Res
 class _Mirroring:
     """A reporter that also sends ended trials to MLflow.
 
-    Under every launcher the end of a trial is reported in the command's own process, so only that one writes there.
+    Under every launcher the end of a trial is reported in the command's own process, so only that one feeds MLflow.
     """
 
-    def __init__(self, reporter: Reporter, mirror: TrialMirror) -> None:
+    def __init__(self, reporter: Reporter, tracker: Feed, folder: SearchFolder) -> None:
         self._reporter = reporter
-        self._mirror = mirror
+        self._tracker = tracker
+        self._folder = folder
 
     def trial_ended(self, name: str, outcome: str) -> None:
         self._reporter.trial_ended(name, outcome)
-        self._mirror.catch_up()
+        self._tracker.sync_trials(self._folder)
 
     def __getattr__(self, method: str) -> Any:
         return getattr(self._reporter, method)
@@ -140,6 +138,8 @@ def _run_trials(trials: Trials, launcher: Launcher, context: RunContext) -> None
         raise
     write_csv(table, log.table())
     raise_if_interrupted()
+    from gnnrun.reports.plots.search import draw_search  # matplotlib is slow to import.
+
     draw_search(SearchSummary(log.folder), log.folder.path)
     num_ended = len(log.all_ended())
     if num_ended < trials.budget * len(log.cells) and not trials.left():

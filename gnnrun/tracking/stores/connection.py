@@ -50,9 +50,9 @@ class Connection:
             client.restore_experiment(experiment.experiment_id)
         return cls(store, client, experiment.experiment_id, experiment.artifact_location)
 
-    def create_run(self, name: str, tags: dict[str, str]) -> "Run":
+    def create_run(self, name: str, tags: dict[str, str], start_time: int | None = None) -> "Run":
         """In a database that several people share, each one's artifacts go to their own outputs folder."""
-        run = self.client.create_run(self.experiment_id, tags=tags | {NAME_TAG: name}, run_name=name)
+        run = self.client.create_run(self.experiment_id, start_time, tags=tags | {NAME_TAG: name}, run_name=name)
         root = self.store.artifacts_uri
         is_elsewhere = self.store.is_database and self.artifact_location != root
         if is_elsewhere and NOT_FOR_EVERYBODY.fullmatch(self.artifact_location):

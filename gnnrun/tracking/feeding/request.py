@@ -1,0 +1,22 @@
+"""All that passes between a command and its mirror process, as lines of JSON."""
+
+from typing import Literal, NamedTuple
+
+ANSWER = "gnnrun-mirror "
+"""Starts each line that comes back, to tell it from whatever else a process may print."""
+THE_END = "null"
+"""The line after the last request."""
+
+Action = Literal["sync", "catch_up", "sync_trials", "close_trials"]
+
+
+class Request(NamedTuple):
+    """To bring MLflow up to date with a folder. It holds nothing that the folder does, and no secret."""
+
+    action: Action
+    output_dir: str
+    folder: str
+    is_new: bool = False
+    """As for `Tracker.sync`."""
+    labels: dict[str, str] | None = None
+    """As for `Tracker.catch_up`."""
