@@ -11,6 +11,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.operator import edge_weights
 from gnnrun.models.sparse import Linear, NodeFeatures, Pattern, SparseMatrix
+from gnnrun.models.speedups.relation_messages import Messages, messages_of
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -32,30 +33,23 @@ class RGCNLayer(nn.Module):
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        weights = self.weights if self.mix is None else self.mix @ self.weights
-        # W_r x_j for every node j and relation r, in one product: [num_nodes × relations, out_channels].
-        messages = (x @ weights.flatten(1)).reshape(-1, self.own.out_features)
-        operator = graph.from_edges("relational", lambda: _relational_operator(graph))
-        return self.own(x) + operator @ messages
+        messages = graph.from_edges("relation messages", lambda: messages_of(graph))
+        operator = graph.from_edges("relational", lambda: _relational_operator(graph, messages))
+        return self.own(x) + operator @ messages(x, self.weights, self.mix)
 
 
-def _relational_operator(graph: Graph) -> SparseMatrix:
-    """[num_nodes, num_nodes × relations]: adds up the weighted means over each relation's neighbours.
-
-    Its columns are ordered by node, and then by relation.
-    """
+def _relational_operator(graph: Graph, messages: Messages) -> SparseMatrix:
+    """[num_nodes, messages.num_rows]: adds up the weighted means over each relation's neighbours."""
     assert graph.edge_type is not None
-    source, target = graph.edge_index
-    num_pairs = graph.num_nodes * graph.num_relations
-    source_and_relation = source * graph.num_relations + graph.edge_type
-    target_and_relation = target * graph.num_relations + graph.edge_type
+    target = graph.edge_index[1]
+    _, mean_of_edge = (target * graph.num_relations + graph.edge_type).unique(return_inverse=True)
 
     weight = edge_weights(graph)
-    degree = weight.new_zeros(num_pairs).index_add(0, target_and_relation, weight)
-    weight = weight / degree[target_and_relation].clamp(min=1e-30)
+    degree = torch.zeros_like(weight).index_add(0, mean_of_edge, weight)
+    weight = weight / degree.index_select(0, mean_of_edge).clamp(min=1e-30)
     if graph.message_scale is not None:
         weight = weight * graph.message_scale
-    return SparseMatrix(Pattern(target, source_and_relation, (graph.num_nodes, num_pairs)), weight)
+    return SparseMatrix(Pattern(target, messages.row_of_edge, (graph.num_nodes, messages.num_rows)), weight)
 
 
 class RGCN(Stack):
