@@ -39,9 +39,12 @@ class SampledFrom(NamedTuple):
     """What a sampled neighbourhood remembers of the whole graph."""
 
     full_degrees: Tensor
-    """[num_nodes, 3]: each node's in-degree there. It is weighted, weighted with an added self-loop, and counted."""
+    """[num_nodes, 4]: each node's in-degree there: weighted, weighted with an added self-loop, and counted. Last comes
+    the number of loops that are added."""
     hops: tuple[tuple[int, int], ...] = ()
     """How many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
+    num_targets: int | None = None
+    """Hop trimming sets this for a layer: how many of the first nodes need its output. All edges lead to those."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +97,13 @@ class Graph:
     def num_edges(self) -> int:
         return self.edge_index.shape[1]
 
+    @property
+    def num_targets(self) -> int:
+        """A layer needs to embed only so many of the first nodes. That is all of them, but for hop trimming."""
+        if self.sampled is None or self.sampled.num_targets is None:
+            return self.num_nodes
+        return self.sampled.num_targets
+
     def from_edges(self, key: Hashable, make: Callable[[], T]) -> T:
         """Something that depends on the edges alone, made once."""
         if key not in self._of_edges:
@@ -127,13 +137,20 @@ class Graph:
     def select(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> "Graph":
         """Some nodes and edges, with `edge_index` for the edges' ends in the new numbering."""
         at_nodes = _rows_at(nodes)
-        return self._derived(at_nodes(self.x), edge_index, at_nodes, _rows_at(edges))
+        part = self._derived(at_nodes(self.x), edge_index, at_nodes, _rows_at(edges))
+        return part.with_targets(None)
+
+    def with_targets(self, num_targets: int | None) -> "Graph":
+        """The same sampled neighbourhood, of which a layer is to embed only the first nodes, or all for None."""
+        if self.sampled is None or self.sampled.num_targets == num_targets:
+            return self
+        return replace(self, sampled=self.sampled._replace(num_targets=num_targets))
 
     def within(self, hops: int) -> "Graph":
         """The part of a sampled neighbourhood within `hops` of its seeds, without features."""
         assert self.sampled is not None
         num_nodes, num_edges = self.sampled.hops[hops]
-        return self._derived(
+        return self.with_targets(None)._derived(
             x=torch.empty(num_nodes, 0, device=self.x.device),
             edge_index=self.edge_index[:, :num_edges],
             of_nodes=lambda values: values[:num_nodes],

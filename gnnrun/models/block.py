@@ -56,10 +56,9 @@ class Block(nn.Module):
         exceptions, see `speedups/hop_trimming.py` and `speedups/chunks.py`.
         """
         dropped = x if self.dropout is None else self.dropout(x)
-        out = apply_in_chunks(self.layer, dropped, graph, num_chunks)
+        out = keep_nodes_of(next_graph, apply_in_chunks(self.layer, dropped, graph, num_chunks))
         if self.learned_skip is not None:
-            out = out + self.learned_skip(dropped)
-        out = keep_nodes_of(next_graph, out)
+            out = out + self.learned_skip(keep_nodes_of(next_graph, dropped))
         if self.norm is not None:
             out = self.norm(out, next_graph)
         if self.activation is not None:

@@ -1,7 +1,9 @@
 """The contract that every encoder keeps."""
 
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from torch import Tensor, nn
@@ -44,6 +46,13 @@ class Capabilities:
     """If `reach` is None, a sentence that says why, for that refusal."""
     note_on_sampling: str = ""
     """What a user of `trainer=sampled` should know, if anything."""
+    allows_shortcuts: bool = False
+    """Whether the runner may leave out work that cannot change a result. That takes three promises:
+
+    - A neighbourhood with all edges within `reach` gives its seeds the output that the whole graph gives them.
+    - Its layers can work with the operator of `propagation` having rows only for the graph's `num_targets`.
+    - Training differs from evaluation only in modules that `shortcuts.py` knows, such as `Dropout`.
+    """
 
 
 class Encoder(nn.Module):
@@ -79,6 +88,21 @@ class Encoder(nn.Module):
     """
 
     capabilities = Capabilities()
+    _go_between: Callable[..., Encoding] | None = None
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if self._go_between is None or options:
+            return super().__call__(*arguments, **options)
+        return self._go_between(super().__call__, *arguments)
+
+    @contextlib.contextmanager
+    def called_through(self, go_between: Callable[..., Encoding]) -> Iterator[None]:
+        """Meanwhile `encoder(graph)` is `go_between(forward, graph)`. It is for `training/shared_pass.py`."""
+        self._go_between = go_between
+        try:
+            yield
+        finally:
+            self._go_between = None
 
     def forward(self, graph: Graph) -> Encoding:
         """Embeds every node of `graph`, which may be a batch of graphs or a sampled neighbourhood.

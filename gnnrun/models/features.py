@@ -8,27 +8,46 @@ from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix
 
 SPARSE_FROM_WIDTH = 128
 SPARSE_UP_TO_DENSITY = 0.1
+LASTING_UP_TO_DENSITY = 0.4
+"""Fuller features still multiply faster on the CPU, if sorting their entries once serves many epochs."""
+MOST_LASTING_ENTRIES = 10**7
+"""They take more memory than the dense ones, at about 40 bytes an entry."""
 CACHE_KEY = "node features"
 
 
 def node_features(graph: Graph) -> NodeFeatures:
     """`graph.x`, as a sparse matrix where it is wide and mostly zero, like a bag of words. Chosen once a graph."""
-    return graph.from_features(CACHE_KEY, lambda: _quickest_form(graph.x))
+    return graph.from_features(CACHE_KEY, lambda: _quickest_form(graph))
+
+
+def features_at(graph: Graph, nodes: Tensor) -> Tensor:
+    """Some rows of `x`, to be kept. They are sparse if `node_features` is, which spares a copy of all their zeros."""
+    x = node_features(graph)
+    if isinstance(x, Tensor):
+        return x.index_select(0, nodes)
+    row_starts = x.pattern.csr().row_starts.long()
+    starts = row_starts[nodes]
+    counts = row_starts[nodes + 1] - starts
+    row = torch.repeat_interleave(counts)
+    entries = torch.arange(len(row), device=row.device) + (starts - counts.cumsum(0) + counts)[row]
+    pattern = Pattern(row, x.pattern.column[entries], (len(nodes), x.shape[1]))
+    return _as_tensor(SparseMatrix(pattern, x.values[entries]))
 
 
 def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | None = None) -> Graph:
     """The graph with each row and each column of `x` multiplied by a factor. Sparse features stay sparse."""
     x = node_features(graph)
-    if isinstance(x, SparseMatrix):
-        return _with_sparse_features(graph, _scale_entries(x, rows, columns))
-    if rows is not None:
-        x = x * rows[:, None]
-    if columns is not None:
-        x = x * columns
-    return graph.with_features(x)
+    if isinstance(x, Tensor):
+        return graph.with_features(_scale_dense(x, rows, columns))
+    # `x` keeps its layout, for encoders that read it directly.
+    matrix = _scale_entries(x, rows, columns)
+    scaled = graph.with_features(_as_tensor(matrix) if graph.x.is_sparse else _scale_dense(graph.x, rows, columns))
+    scaled.from_features(CACHE_KEY, lambda: matrix)
+    return scaled
 
 
-def _quickest_form(x: Tensor) -> NodeFeatures:
+def _quickest_form(graph: Graph) -> NodeFeatures:
+    x = graph.x
     num_nodes, width = x.shape
     if x.is_sparse:
         x = x.coalesce()
@@ -36,10 +55,24 @@ def _quickest_form(x: Tensor) -> NodeFeatures:
         return SparseMatrix(Pattern(row, column, (num_nodes, width)), x.values())
     if x.requires_grad:  # Its zeros have gradients too.
         return x
-    if width < SPARSE_FROM_WIDTH or x.count_nonzero() > SPARSE_UP_TO_DENSITY * x.numel():
+    if width < SPARSE_FROM_WIDTH or x.count_nonzero() > _most_sparse_entries(graph):
         return x
     row, column = x.nonzero().t().contiguous()
     return SparseMatrix(Pattern(row, column, (num_nodes, width)), x[row, column])
+
+
+def _most_sparse_entries(graph: Graph) -> float:
+    size = graph.x.numel()
+    is_for_one_step = graph.batch is not None or graph.sampled is not None
+    if is_for_one_step or not graph.x.is_cpu:
+        return SPARSE_UP_TO_DENSITY * size
+    return max(SPARSE_UP_TO_DENSITY * size, min(LASTING_UP_TO_DENSITY * size, MOST_LASTING_ENTRIES))
+
+
+def _scale_dense(x: Tensor, rows: Tensor | None, columns: Tensor | None) -> Tensor:
+    if rows is not None:
+        x = x * rows[:, None]
+    return x if columns is None else x * columns
 
 
 def _scale_entries(x: SparseMatrix, rows: Tensor | None, columns: Tensor | None) -> SparseMatrix:
@@ -51,13 +84,6 @@ def _scale_entries(x: SparseMatrix, rows: Tensor | None, columns: Tensor | None)
     return SparseMatrix(x.pattern, values)
 
 
-def _with_sparse_features(graph: Graph, matrix: SparseMatrix) -> Graph:
-    """`x` keeps its layout, for encoders that read it directly, and `node_features` gives `matrix` itself."""
-    if graph.x.is_sparse:
-        indices = torch.stack([matrix.pattern.row, matrix.pattern.column])
-        x = torch.sparse_coo_tensor(indices, matrix.values, matrix.shape, is_coalesced=True, check_invariants=False)
-    else:
-        x = matrix.to_dense()
-    changed = graph.with_features(x)
-    changed.from_features(CACHE_KEY, lambda: matrix)
-    return changed
+def _as_tensor(matrix: SparseMatrix) -> Tensor:
+    indices = torch.stack([matrix.pattern.row, matrix.pattern.column])
+    return torch.sparse_coo_tensor(indices, matrix.values, matrix.shape, is_coalesced=True, check_invariants=False)

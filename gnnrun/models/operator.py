@@ -8,12 +8,14 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.sparse import Pattern, SparseMatrix
+from gnnrun.models.sparse import Pattern, Rows, SparseMatrix, first_rows
 from gnnrun.options import Normalization
 
 
 def propagation(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True) -> SparseMatrix:
-    """S [num_nodes, num_nodes], with S[i, j] the weight of the message from j to i. It is built once for each graph.
+    """S [num_targets, num_nodes], with S[i, j] the weight of the message from j to i. It is built once for each graph.
+
+    It is square unless the encoder `allows_shortcuts`: see `speedups/hop_trimming.py`.
 
     With A the weighted adjacency and D the row sums of |A| (in-degrees), `normalization` makes S one of:
 
@@ -28,19 +30,24 @@ def propagation(graph: Graph, self_loops: bool, normalization: Normalization, su
     right only if the messages will be `summed`, so pass False for a max or the like.
     """
     compensate = summed and graph.sampled is not None
-    key = ("propagation", self_loops, normalization, compensate)
+    key = ("propagation", self_loops, normalization, compensate, graph.num_targets)
     return graph.from_edges(key, lambda: _build(graph, self_loops, normalization, compensate))
 
 
+def at_targets(x: Rows, graph: Graph) -> Rows:
+    """The rows of `x` that the operator has rows for: [num_nodes, channels] -> [num_targets, channels]."""
+    return first_rows(x, graph.num_targets)
+
+
 def added_loops(graph: Graph) -> Tensor:
-    """The nodes that have no edge to themselves, and so get one from `self_loops`."""
+    """The targets that have no edge to themselves, and so get one from `self_loops`."""
     if graph.sampled is None:
         source, target = graph.edge_index
         lacks_loop = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
         lacks_loop[source[source == target]] = False
     else:  # A loop that was not drawn is not missing, so ask the whole graph.
-        lacks_loop = _full_degree(graph, self_loops=True) > _full_degree(graph, self_loops=False)
-    return lacks_loop.nonzero().squeeze(1)
+        lacks_loop = graph.sampled.full_degrees[:, 3] > 0
+    return lacks_loop[: graph.num_targets].nonzero().squeeze(1)
 
 
 def message_scales(graph: Graph, self_loops: bool) -> Tensor | None:
@@ -60,20 +67,19 @@ def edge_weights(graph: Graph) -> Tensor:
 
 
 def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
-    """[num_nodes]: the sum of the absolute weights of the entries in each row."""
-    return weight.new_zeros(pattern.shape[0]).index_add(0, pattern.row, weight.abs())
+    """[num_nodes]: the sum of the absolute weights of the entries in each row, and 0 for a node that has no row."""
+    return weight.new_zeros(pattern.shape[1]).index_add(0, pattern.row, weight.abs())
 
 
 def degrees_for_samples(graph: Graph) -> Tensor:
     """Of a whole graph, as `SampledFrom.full_degrees` holds them."""
     target = graph.edge_index[1]
-    count = torch.bincount(target, minlength=graph.num_nodes).float()
+    count = torch.bincount(target, minlength=graph.num_nodes).to(edge_weights(graph).dtype)
     weighted = count
     if graph.edge_weight is not None:
         weighted = torch.zeros_like(count).index_add(0, target, graph.edge_weight.abs())
-    loops = added_loops(graph)
-    with_loop = weighted.index_add(0, loops, count.new_ones(len(loops)))
-    return torch.stack([weighted, with_loop, count], dim=1)
+    loops = torch.zeros_like(count).index_fill_(0, added_loops(graph), 1)
+    return torch.stack([weighted, weighted + loops, count, loops], dim=1)
 
 
 def edge_counts(sample: Graph) -> tuple[Tensor, Tensor]:
@@ -103,7 +109,7 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization, compens
         source = torch.cat([source, loops])
         target = torch.cat([target, loops])
         weight = torch.cat([weight, weight.new_ones(len(loops))])
-    pattern = Pattern(target, source, (graph.num_nodes, graph.num_nodes))
+    pattern = Pattern(target, source, (graph.num_targets, graph.num_nodes))
 
     if normalization != "none":
         degree = _full_degree(graph, self_loops) if compensate else in_degree(pattern, weight)
@@ -112,7 +118,8 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization, compens
     scales = message_scales(graph, self_loops)
     if scales is not None:
         weight = weight * scales
-    return SparseMatrix(pattern, weight, symmetric=graph.undirected and normalization != "mean")
+    is_square = graph.num_targets == graph.num_nodes
+    return SparseMatrix(pattern, weight, symmetric=graph.undirected and is_square and normalization != "mean")
 
 
 def _normalize(pattern: Pattern, weight: Tensor, degree: Tensor, normalization: Normalization) -> Tensor:

@@ -5,7 +5,7 @@ here is several times faster than torch's own, because it sorts the entries once
 weighted sum of looked-up rows is the same arithmetic.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -31,6 +31,7 @@ class Pattern:
         self.column = column
         self.shape = shape
         self._csr: dict[bool, CSR] = {}
+        self._first_rows: dict[int, Pattern] = {}
 
     def csr(self, transposed: bool = False) -> CSR:
         """Of the matrix or of its transpose. Each is sorted when first needed, the transpose only for a gradient."""
@@ -40,6 +41,15 @@ class Pattern:
             else:
                 self._csr[transposed] = _sort_by_row(self.row, self.column, self.shape[0])
         return self._csr[transposed]
+
+    def first_rows(self, num_rows: int) -> "Pattern":
+        """Of a pattern whose entries are in the order of their rows. It is kept, with its sorted forms."""
+        if num_rows not in self._first_rows:
+            csr = self.csr()
+            assert csr.order is None
+            end = int(csr.row_starts[num_rows])
+            self._first_rows[num_rows] = Pattern(self.row[:end], self.column[:end], (num_rows, self.shape[1]))
+        return self._first_rows[num_rows]
 
     def largest(self, dense: Tensor) -> Tensor:
         """out[i] = max_j dense[j] over the entries (i, j), or zero for a row without entries.
@@ -96,6 +106,11 @@ class SparseMatrix:
         )
         return out
 
+    def first_rows(self, num_rows: int) -> "SparseMatrix":
+        """Of a matrix whose entries are in the order of their rows, as those of sparse features are."""
+        pattern = self.pattern.first_rows(num_rows)
+        return SparseMatrix(pattern, self.values[: len(pattern.row)])
+
     def to_dense(self) -> Tensor:
         positions = (self.pattern.row, self.pattern.column)
         return self.values.new_zeros(self.shape).index_put_(positions, self.values, accumulate=True)
@@ -103,6 +118,13 @@ class SparseMatrix:
 
 NodeFeatures = Tensor | SparseMatrix
 """[num_nodes, channels]. Only the input of a first layer can be sparse, and `to_dense()` works on both."""
+Rows = TypeVar("Rows", bound=NodeFeatures)
+
+
+def first_rows(x: Rows, num_rows: int) -> Rows:
+    if x.shape[0] == num_rows:  # Even a slice of all rows would cost a copy in the backward pass.
+        return x
+    return x[:num_rows] if isinstance(x, Tensor) else x.first_rows(num_rows)  # type: ignore[return-value]
 
 
 class Linear(nn.Linear):
@@ -148,7 +170,7 @@ class _Product(torch.autograd.Function):
 
 def _sort_by_row(row: Tensor, column: Tensor, num_rows: int) -> CSR:
     is_sorted = bool((row[1:] >= row[:-1]).all())
-    order = None if is_sorted else row.argsort(stable=True).int()
+    order = None if is_sorted else row.int().argsort(stable=True).int()  # 32 bits sort several times faster.
     row_ends = torch.bincount(row, minlength=num_rows).cumsum(0)
     row_starts = F.pad(row_ends, (1, 0))
     return CSR(order, _reordered(column.int(), order), row_starts.int())

@@ -225,16 +225,15 @@ class Stack(Encoder):
 
         initial = x
         embeddings = []
-        next_graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks))
-        for block, next_graph in zip(self.blocks, next_graphs, strict=True):
+        graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks), self.capabilities.allows_shortcuts)
+        for block, (graph, next_graph) in zip(self.blocks, graphs, strict=True):
             num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
             x = block(x, initial, graph, next_graph, num_chunks)
             embeddings.append(x)
-            graph = next_graph
 
         out = embeddings[-1]
         if self.skip == "concat":
-            out = torch.cat([keep_nodes_of(graph, embedding) for embedding in embeddings], 1)
+            out = torch.cat([keep_nodes_of(next_graph, embedding) for embedding in embeddings], 1)
         if self.output_projection is not None and self.dropout_at == "before":
             out = self.dropout(out)
         return out, embeddings

@@ -1,6 +1,7 @@
 """`task=node`: a class or a number for each node of one network."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
 from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.needed_rows import NeededRows
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
@@ -25,7 +27,7 @@ from gnnrun.tasks.predictors.node import NodePredictor
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.sampling import Batch, embeddings_at, training_batches
 from gnnrun.tasks.splitting import nodes_without, split_nodes
-from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
+from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, nodes_for_curve, scored_parts
 
 
 class View(NamedTuple):
@@ -82,6 +84,7 @@ class NodeTask(Task):
         self.scoring = Scoring(score=objective.score, shown=objective.shown)
         self.visible = visible
         self.views = {part: self._view(part) for part in visible}
+        self._needed_rows: NeededRows | None = None
 
     @property
     def graph(self) -> Graph:
@@ -100,21 +103,33 @@ class NodeTask(Task):
 
     def rows_at(self, encoder: Encoder, graph: Graph, nodes: Tensor) -> Tensor:
         """The encoder's output at `nodes`, from the whole graph or, under `trainer=sampled`, a sample around them."""
+        if self.inputs.sampling is None:
+            graph, nodes = self._needed(encoder).to_train.around(graph, nodes)
         return embeddings_at(encoder, graph, nodes, self.inputs.sampling)
 
     def validate(self, encoder: Encoder) -> Validation:
         train = self.views["train"]
         val = self.views["val"]
-        encoding = encoder(val.graph)
-        train_encoding = encoding if train.graph is val.graph else encoder(train.graph)
-        val_output = self.head(encoding.output.index_select(0, val.nodes))
-        train_output = self.head(train_encoding.output.index_select(0, train.nodes))
+        needed = self._needed(encoder)
+        shares_graph = train.graph is val.graph
+        asked = [val.nodes, self._curve_nodes, train.nodes if shares_graph else train.nodes[:0]]
+        graph, rows = needed.to_validate.around(val.graph, torch.cat(asked))
+        val_rows, curve_rows, train_rows = rows.split([len(nodes) for nodes in asked])
+        encoding = train_encoding = encoder(graph)
+        if not shares_graph:
+            train_graph, train_rows = needed.to_train.around(train.graph, train.nodes)
+            train_encoding = encoder(train_graph)
+        val_output = self.head(encoding.output.index_select(0, val_rows))
+        train_output = self.head(train_encoding.output.index_select(0, train_rows))
         metrics = {
             "val/loss": self.objective.loss(val_output, val.targets).item(),
             **self.supervision.epoch_scores("train", train_output),
             **self.supervision.epoch_scores("val", val_output),
         }
-        return Validation(metrics, encoding.layers[-1], val.graph)
+        embeddings = encoding.layers[-1]
+        if graph is not val.graph:
+            embeddings = embeddings.index_select(0, curve_rows)
+        return Validation(metrics, embeddings, val.graph)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         outputs: dict[Graph, Tensor] = {}  # Parts may share a graph.
@@ -165,6 +180,18 @@ class NodeTask(Task):
 
     def unused_options(self) -> dict[str, str]:
         return self.data.unused_options | {"dataset.edge_split": "task=node splits nodes"}
+
+    @cached_property
+    def _curve_nodes(self) -> Tensor:
+        return nodes_for_curve(self.views["val"].graph.num_nodes).to(self.inputs.device)
+
+    def _needed(self, encoder: Encoder) -> NeededRows:
+        if self._needed_rows is None or self._needed_rows.encoder is not encoder:
+            train = self.views["train"]
+            val = self.views["val"]
+            watched = torch.cat([val.nodes, self._curve_nodes])
+            self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched))
+        return self._needed_rows
 
     def _view(self, part: str) -> View:
         nodes = self.parts[part]

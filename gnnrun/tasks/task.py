@@ -55,8 +55,19 @@ class TaskCapabilities:
     """Whether its head, loss or scores use the edges, even if the encoder does not."""
 
 
+CURVE_NODES = 64
+
+
+def nodes_for_curve(num_nodes: int) -> Tensor:
+    """The nodes of a single graph on which the MAD curve is measured. They are the same in every run."""
+    return torch.randperm(num_nodes, generator=torch.Generator().manual_seed(0))[:CURVE_NODES]
+
+
 class Validation(NamedTuple):
-    """`embeddings` are those of the last message-passing layer on `graph`, for the MAD curve."""
+    """`embeddings` are those of the last message-passing layer on `graph`, for the MAD curve.
+
+    Unless the graph is a batch, the rows of `nodes_for_curve` are enough.
+    """
 
     metrics: Metrics
     embeddings: Tensor

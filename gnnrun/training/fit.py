@@ -61,7 +61,7 @@ class Fit:
         return torch.stack(losses).mean().item()  # The only wait for the device in an epoch's steps.
 
     def _step(self, batch: Any) -> Tensor:
-        with self._precision():
+        with self._around_loss():
             loss = self.task.loss(self.encoder, batch).float()
         penalty = self.encoder.penalty()
         self.optimizer.zero_grad()
@@ -71,7 +71,7 @@ class Fit:
         self.optimizer.step()
         return loss.detach()
 
-    def _precision(self) -> contextlib.AbstractContextManager[Any]:
+    def _around_loss(self) -> contextlib.AbstractContextManager[Any]:
         if self.trainer.precision == "mixed":
             return torch.autocast(self.task.inputs.device.type, torch.bfloat16)
         return contextlib.nullcontext()

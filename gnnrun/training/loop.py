@@ -1,5 +1,6 @@
 """The training loop, which validates after each epoch and keeps the best."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -9,9 +10,11 @@ import torch
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.shortcuts import takes_shortcuts, trains_as_it_evaluates
 from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better
 from gnnrun.tasks.task import Task, Validation
 from gnnrun.training.fit import Fit
+from gnnrun.training.shared_pass import SharedPass
 from gnnrun.training.trainer import Trainer
 
 
@@ -20,6 +23,7 @@ class Training(Fit):
         super().__init__(trainer, task, encoder)
         self.best_epoch = 0
         self.best_weights = {name: weights.clone() for name, weights in self._weights.items()}
+        self._shared_pass = SharedPass(encoder) if self._can_share_pass() else None
 
     @property
     def is_over(self) -> bool:
@@ -35,6 +39,7 @@ class Training(Fit):
             self._keep_if_best(row)
             self.seconds += time.perf_counter() - started
             yield row
+        self._shared_pass = None  # It holds a pass that no step will use.
         self.modules.load_state_dict(self.best_weights)
         self.modules.eval()
 
@@ -52,10 +57,19 @@ class Training(Fit):
             self.best_weights[name].copy_(weights)
         self.best_epoch = state["best_epoch"]
 
+    def _can_share_pass(self) -> bool:
+        if self.trainer.precision == "mixed" or not takes_shortcuts(self.encoder):  # Validation is in full precision.
+            return False
+        return self.is_frozen or trains_as_it_evaluates(self.encoder)
+
+    def _around_loss(self) -> contextlib.AbstractContextManager[Any]:
+        return super()._around_loss() if self._shared_pass is None else self._shared_pass.step()
+
     @torch.no_grad()
     def _validated(self, row: Metrics, measure: Callable[[Validation], Metrics]) -> Metrics:
         self.modules.eval()
-        validation = self.task.validate(self.encoder)
+        with contextlib.nullcontext() if self._shared_pass is None else self._shared_pass.validation():
+            validation = self.task.validate(self.encoder)
         row = row | validation.metrics
         for key in ("train/loss", "val/loss"):
             if not math.isfinite(row[key]):

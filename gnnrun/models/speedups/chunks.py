@@ -29,10 +29,10 @@ def apply_in_chunks(layer: nn.Module, x: NodeFeatures, graph: Graph, num_chunks:
     if num_chunks == 1:
         return layer(x, graph)
     x = x.to_dense()
-    chunk_size = math.ceil(graph.num_nodes / num_chunks)
+    chunk_size = math.ceil(graph.num_targets / num_chunks)
     outputs = []
-    for start in range(0, graph.num_nodes, chunk_size):
-        stop = min(start + chunk_size, graph.num_nodes)
+    for start in range(0, graph.num_targets, chunk_size):
+        stop = min(start + chunk_size, graph.num_targets)
         nodes, subgraph = _incoming_subgraph(graph, start, stop)
         # A view would keep the neighbours' rows in memory too.
         outputs.append(layer(x.index_select(0, nodes), subgraph)[: stop - start].clone())

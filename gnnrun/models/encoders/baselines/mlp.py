@@ -61,4 +61,6 @@ class MLP(Stack):
             activation=activation,
             **wiring,
         )
-        self.capabilities = replace(self.capabilities, reads_edges=False, reach=reach_with_norm(0, feature_norm))
+        self.capabilities = replace(
+            self.capabilities, reads_edges=False, reach=reach_with_norm(0, feature_norm), allows_shortcuts=True
+        )

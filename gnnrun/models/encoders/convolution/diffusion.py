@@ -11,6 +11,7 @@ from gnnrun.models.encoder import Capabilities, Encoding
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.operator import propagation
+from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
 from gnnrun.options import FeatureNorm, FixedSkip, Normalization
 
 
@@ -45,7 +46,7 @@ class Diffusion(nn.Module):
         self.skip = skip
         self.out_channels = layers * channels if skip == "concat" else channels
         self.capabilities = Capabilities(
-            needs_degrees=normalization != "none", reach=reach_with_norm(layers, feature_norm)
+            needs_degrees=normalization != "none", reach=reach_with_norm(layers, feature_norm), allows_shortcuts=True
         )
         self.dropout = Dropout(dropout)
         self.norms = nn.ModuleList(make_norm(feature_norm, channels) for _ in range(layers))
@@ -53,22 +54,24 @@ class Diffusion(nn.Module):
 
     def forward(self, initial: Tensor, graph: Graph) -> Encoding:
         """[num_nodes, channels] -> [num_nodes, out_channels], and the result of each round."""
-        operator = propagation(graph, self.self_loops, self.normalization)
         updates = iter(self.updates)
         x = initial
         embeddings = []
-        for norm in self.norms:
-            out = operator @ self.dropout(x)
+        graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.norms), rectangular=True)
+        for norm, (graph, next_graph) in zip(self.norms, graphs, strict=True):
+            initial = keep_nodes_of(next_graph, initial)
+            out = propagation(graph, self.self_loops, self.normalization) @ self.dropout(x)
             if self.alpha:
                 out = torch.lerp(out, initial.to(out.dtype), self.alpha)
-            out = norm(out, graph)
+            out = norm(out, next_graph)
             if self.updates:
                 out = next(updates)(out)
             if self.skip == "residual":
-                out = (out + x) / 2
+                out = (out + keep_nodes_of(next_graph, x)) / 2
             elif self.skip == "initial":
                 out = (out + initial) / 2
             embeddings.append(out)
             x = out
-        output = torch.cat(embeddings, 1) if self.skip == "concat" else x
-        return Encoding(output, embeddings)
+        if self.skip == "concat":
+            x = torch.cat([keep_nodes_of(next_graph, embedding) for embedding in embeddings], 1)
+        return Encoding(x, embeddings)

@@ -44,4 +44,4 @@ class GCN(Stack):
             activation=activation,
             **wiring,
         )
-        self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none")
+        self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none", allows_shortcuts=True)

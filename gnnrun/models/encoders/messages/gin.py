@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
+from gnnrun.models.layers.conv.propagate import sum_comes_first
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
@@ -42,16 +44,21 @@ class GINLayer(nn.Module):
         self.aggregate = Aggregate(neighbourhood, hidden)
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        first_widens = self.first.in_features <= self.first.out_features
-        if isinstance(x, Tensor) and first_widens and self.neighbourhood.reduction == "sum":
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
+        if isinstance(x, Tensor) and self._sum_comes_first(x, graph):
             out = self._sum_then_map(x, graph)
         else:
             out = self._map_then_sum(x, graph)
         return self.second(out.relu_())
 
+    def _sum_comes_first(self, x: Tensor, graph: Graph) -> bool:
+        if self.neighbourhood.reduction != "sum":
+            return False
+        widens = self.first.in_features <= self.first.out_features
+        return widens or sum_comes_first(x, self.neighbourhood.operator(graph), self.first)
+
     def _sum_then_map(self, x: Tensor, graph: Graph) -> Tensor:
-        total = self.aggregate(x, graph).add_(self._weigh_own(x))
+        total = self.aggregate(x, graph).add_(self._weigh_own(x, graph))
         return F.linear(total, self.first.weight, self.bias)
 
     def _map_then_sum(self, x: NodeFeatures, graph: Graph) -> Tensor:
@@ -60,10 +67,11 @@ class GINLayer(nn.Module):
             neighbours = self.aggregate.with_linear(x, self.first, graph)
         else:
             neighbours = self.aggregate(mapped, graph)
-        return (self._weigh_own(mapped) + neighbours).add_(self.bias)
+        return (self._weigh_own(mapped, graph) + neighbours).add_(self.bias)
 
-    def _weigh_own(self, x: Tensor) -> Tensor:
-        return x if self.epsilon is None else x * (1 + self.epsilon)
+    def _weigh_own(self, x: Tensor, graph: Graph) -> Tensor:
+        own = at_targets(x, graph)
+        return own if self.epsilon is None else own * (1 + self.epsilon)
 
 
 class GIN(Stack):
@@ -118,6 +126,7 @@ class GIN(Stack):
             needs_degrees=neighbourhood.needs_degrees,
             floats_per_edge=neighbourhood.floats_per_edge(message_width),
             floats_per_node=neighbourhood.floats_per_node(message_width),
+            allows_shortcuts=neighbourhood.reduction != "janossy",  # That draws its order in training.
         )
 
     def unused_options(self) -> dict[str, str]:

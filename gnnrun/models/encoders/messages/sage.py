@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
@@ -23,8 +24,8 @@ class SAGELayer(nn.Module):
         self.aggregate = Aggregate(neighbourhood, out_channels)
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        out = self.own(x)
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
+        out = self.own(at_targets(x, graph))
         return out.add_(self.aggregate.with_linear(x, self.neighbours, graph))
 
 
@@ -78,6 +79,7 @@ class SAGE(Stack):
             needs_degrees=neighbourhood.needs_degrees,
             floats_per_edge=neighbourhood.floats_per_edge(message_width),
             floats_per_node=neighbourhood.floats_per_node(message_width),
+            allows_shortcuts=neighbourhood.reduction != "janossy",  # That draws its order in training.
         )
 
     def unused_options(self) -> dict[str, str]:

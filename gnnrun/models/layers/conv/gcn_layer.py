@@ -20,6 +20,6 @@ class GCNLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_channels))
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
         out = propagate(x, self.linear, graph, self.self_loops, self.normalization)
         return out.add_(self.bias)

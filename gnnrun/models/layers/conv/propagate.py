@@ -4,18 +4,30 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.operator import propagation
-from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.sparse import Linear, NodeFeatures, SparseMatrix
 from gnnrun.options import Normalization
+
+COST_OF_AN_ENTRY = 3
+"""A multiply-add in a sparse product takes about as long as so many in a dense one."""
 
 
 def propagate(x: NodeFeatures, linear: Linear, graph: Graph, self_loops: bool, normalization: Normalization) -> Tensor:
-    """S X W, for a `linear` map without bias: [num_nodes, in_channels] -> [num_nodes, out_channels].
-
-    S is applied on the narrower side of the map.
-    """
+    """S X W, for a `linear` map without bias: [num_nodes, in_channels] -> [num_targets, out_channels]."""
     operator = propagation(graph, self_loops, normalization)
-    if not isinstance(x, Tensor) or linear.in_features >= linear.out_features:
+    if not isinstance(x, Tensor) or not sum_comes_first(x, operator, linear):
         return operator @ linear(x)
     if x is graph.x and not x.requires_grad:  # Without dropout, the first S X is the same every epoch.
         return linear(operator.fixed_product(x))
     return linear(operator @ x)
+
+
+def sum_comes_first(x: Tensor, operator: SparseMatrix, linear: Linear) -> bool:
+    """Whether (S X) W is cheaper than S (X W). The map may change the width, and the sum the number of rows."""
+    num_targets, num_nodes = operator.shape
+    sum_per_channel = COST_OF_AN_ENTRY * len(operator.values)
+    map_per_row = linear.in_features * linear.out_features
+    sum_first = sum_per_channel * linear.in_features + num_targets * map_per_row
+    map_first = num_nodes * map_per_row + sum_per_channel * linear.out_features
+    if sum_first == map_first:  # The backward pass then needs either no sum at all, or S X kept for it.
+        return not x.requires_grad
+    return sum_first < map_first

@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.propagate import propagate
+from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.options import Normalization
 
@@ -19,6 +20,6 @@ class SimpleLayer(nn.Module):
         self.neighbours = Linear(in_channels, out_channels, bias=False)
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        out = self.own(x)
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
+        out = self.own(at_targets(x, graph))
         return out.add_(propagate(x, self.neighbours, graph, self.self_loops, self.normalization))
