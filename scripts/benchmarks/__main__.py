@@ -20,7 +20,9 @@ from benchmarks.processes import REPOSITORY  # noqa: E402
 
 PARTS = {
     "layers": epochs.layers,
+    "encoders": epochs.encoders,
     "tasks": epochs.tasks,
+    "shape": epochs.another_shape,
     "bridge": epochs.bridge,
     "memory": epochs.memory,
     "usual": commands.against_usual_script,

@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ class Settings(NamedTuple):
     """Whether to count processor time on one thread, and not the time on the clock."""
     environment: dict[str, str]
     """As the user's shell has it, before gnnrun has set anything."""
+
+    def clock(self) -> float:
+        return time.process_time() if self.is_busy else time.perf_counter()
 
 
 class Figures(NamedTuple):
@@ -45,6 +49,8 @@ class Row(NamedTuple):
 class Case(NamedTuple):
     name: str
     measure: Callable[[], Iterable[Figures]]
+    is_target: bool = False
+    """Whether gnnrun has a stated goal for it."""
 
     def rows(self) -> Iterable[Row]:
         for found in self.measure():

@@ -1,99 +1,68 @@
-"""An epoch of each encoder and task, beside PyG's, on the same graph with the same sizes."""
+"""An epoch of each encoder and task beside its rival's, on the same data with the same sizes."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from torch import nn
-
-from benchmarks import pyg_tasks
+from benchmarks import works
 from benchmarks.cases import Case, Figures, Settings
-from benchmarks.pyg_models import RIVALS, Inputs
-from benchmarks.racing import Epoch, added_megabytes, assemble, fastest_side, in_fork, our_side, race
-from gnnrun.runs.experiment import Experiment
+from benchmarks.racing import added_megabytes, assemble, in_fork, our_side, race, their_side
+from benchmarks.rivals.choice import rival_of
+from benchmarks.works import Work
 
 warnings.filterwarnings("ignore", message="Sparse")
 
-GRAPHS = {
-    "Cora": "dataset=cora",
-    "Photo": "dataset=amazon_photo",
-    "50,000 nodes": "dataset=sbm dataset.size=50000 dataset.dimensions=64",
-}
-"""A small, a dense and a large one."""
-AGAINST = "PyG at its best"
-
-
-class Work(NamedTuple):
-    model: str
-    options: str = ""
-    task: Callable[[Experiment, nn.Module], Epoch] = pyg_tasks.node
-    against: str = AGAINST
-
-    @property
-    def line(self) -> str:
-        return f"model={self.model} {self.options}".strip()
-
-    def rivals(self, experiment: Experiment) -> list[Epoch]:
-        return [self.task(experiment, form(Inputs(experiment))) for form in RIVALS[self.model]]
-
-
-LAYERS = [
-    *map(Work, ("gcn", "sage", "gin", "appnp", "gat", "gatv2", "mpnn")),
-    Work("gcnii", "layers=8"),
-    Work("gcn", "drop_edge=0.3"),
-]
-LINKS = Work("gcn", "task=link split=auto", pyg_tasks.link)
-RELATIONS = Work("rgcn", "model.bases=30", against="FastRGCNConv")
-
 
 def layers(settings: Settings) -> list[Case]:
-    return [
-        *_cases(_time, LAYERS, GRAPHS, settings),
-        *_cases(_time, [Work("gcn", "layers=16")], {"Cora": GRAPHS["Cora"]}, settings),
-        *_cases(_time, [RELATIONS], {"AIFB": "dataset=aifb"}, settings),
-    ]
+    targets = [work for work in works.LAYERS if work.options != "layers=16"]
+    return _cases(_time, works.LAYERS, settings, targets)
+
+
+def encoders(settings: Settings) -> list[Case]:
+    return _cases(_time, works.ENCODERS, settings)
 
 
 def tasks(settings: Settings) -> list[Case]:
-    return _cases(_time, [LINKS], GRAPHS, settings)
+    return _cases(_time, works.TASKS, settings, [works.LINKS])
+
+
+def another_shape(settings: Settings) -> list[Case]:
+    return _cases(_time, works.ANOTHER_SHAPE, settings)
 
 
 def bridge(settings: Settings) -> list[Case]:
-    convs = ("GCNConv", "SAGEConv", "GATConv", "TransformerConv")
-    works = [Work("pyg", f"model.conv={conv}", against="a plain PyG script") for conv in convs]
-    graphs = {"Cora": GRAPHS["Cora"], "5,000 nodes": "dataset=sbm dataset.size=5000 dataset.degree=20"}
-    return _cases(_time, works, graphs, settings)
+    return _cases(_time, works.BRIDGE, settings)
 
 
 def memory(settings: Settings) -> list[Case]:
-    larger = {name: line for name, line in GRAPHS.items() if name != "Cora"}
-    return _cases(_memory, map(Work, ("gcn", "gat", "gatv2", "mpnn")), larger, settings)
+    return _cases(_memory, works.MEMORY, settings, [work for work in works.MEMORY if work.model != "gcn"])
 
 
-def _cases(measure: Callable, works: Iterable[Work], graphs: dict[str, str], settings: Settings) -> list[Case]:
-    """Graph by graph, so that each is read once."""
-    works = list(works)
+def _cases(measure: Callable, chosen: list[Work], settings: Settings, targets: Sequence[Work] = ()) -> list[Case]:
+    """Input by input, so that each is read once."""
+    names = dict.fromkeys(name for work in chosen for name in work.inputs)
     return [
-        Case(f"`{work.line}`, {name}", partial(measure, work, data, settings))
-        for name, data in graphs.items()
-        for work in works
+        Case(f"`{work.line}`, {name}", partial(measure, work, name, settings), is_target=work in targets)
+        for name in names
+        for work in chosen
+        if name in work.inputs
     ]
 
 
-def _time(work: Work, data: str, settings: Settings) -> list[Figures]:
-    experiment = assemble(f"{data} {work.line}")
+def _time(work: Work, name: str, settings: Settings) -> list[Figures]:
+    experiment = assemble(f"{work.inputs[name]()} {work.line}")
 
     def side_by_side() -> tuple[float, float]:
-        theirs = fastest_side(work.rivals(experiment), settings)
-        return race(our_side(experiment, settings), theirs, settings)
+        ours = our_side(experiment, settings)
+        theirs = their_side(rival_of(experiment, work.model, work.task).epoch, settings)
+        return race(ours, theirs, settings)
 
     ours, theirs = in_fork(side_by_side)
     return [Figures(1000 * ours, 1000 * theirs, work.against, "ms")]
 
 
-def _memory(work: Work, data: str, settings: Settings) -> list[Figures]:
-    experiment = assemble(f"{data} {work.line}")
+def _memory(work: Work, name: str, settings: Settings) -> list[Figures]:
+    experiment = assemble(f"{work.inputs[name]()} {work.line}")
     ours = added_megabytes(lambda: our_side(experiment, settings).epoch)
-    theirs = added_megabytes(lambda: work.rivals(experiment)[0])
+    theirs = added_megabytes(lambda: rival_of(experiment, work.model, work.task).epoch)
     return [Figures(ours, theirs, work.against, "MB", "memory")]

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from functools import partial
 
 import gnnrun
+from benchmarks import generated
 from benchmarks.cases import Case, Figures, Settings
 from benchmarks.commands import LARGE, SMALL, both_programs
 from benchmarks.processes import AGAINST_RELEASE, Program
 from benchmarks.racing import in_fork
-from benchmarks.random_tables import as_options, random_tables, saved_as_csv
 
 # The first call pays for the imports and for the empty store.
 SECOND_CALL = """
@@ -45,10 +45,10 @@ def _run(settings: Settings, line: str) -> list[Figures]:
 def _predict(
     settings: Settings, num_nodes: int, num_features: int, with_text: bool = False, task: str = "node"
 ) -> Iterable[Figures]:
-    frames = random_tables(num_nodes, num_features, with_text)
-    paths = saved_as_csv(frames)
+    frames = generated.network(num_nodes, features=num_features, with_text=with_text)
+    paths = generated.saved(frames, "csv")
     program = Program(settings)
-    program.train(" ".join(["dataset=csv", *as_options(paths), f"task={task}", "epochs=2"]))
+    program.train(f"{generated.as_options('csv', paths)} task={task} epochs=2")
     clock = time.process_time if settings.is_busy else time.perf_counter
 
     def milliseconds(tables: dict) -> float:

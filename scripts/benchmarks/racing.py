@@ -5,8 +5,8 @@ import multiprocessing
 import resource
 import statistics
 import sys
-import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, TypeVar
 
@@ -21,10 +21,11 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.experiment import Experiment
 from gnnrun.training.loop import Training
 
-ALL_THREADS = torch.get_num_threads()  # Read now, since assembling a run changes it.
-SECONDS_OF_A_RACE = 1.0
-LEAST_ROUNDS = 3
-SLOW_EPOCH = 0.2
+ALL_THREADS = torch.get_num_threads()
+SECONDS_OF_A_TURN = 0.08
+SECONDS_OF_A_RACE = 2.0
+"""After so many, there is no third round."""
+SLOW_EPOCH = 0.1
 """Seconds above which all threads are surely faster than one."""
 Found = TypeVar("Found")
 Epoch = Callable[[], object]
@@ -41,44 +42,38 @@ def _assembler() -> Assembler:
 
 
 def assemble(line: str) -> Experiment:
-    endless = ["epochs=100000", "trainer.patience=null"]
-    return _assembler().assemble(plan_jobs([*line.split(), *endless], Configs([]))[0].config)
+    """On one thread, since a fork would wait for ever for the others that OpenMP had started."""
+    torch.set_num_threads(1)
+    fixed = ["epochs=100000", "trainer.patience=null", "trainer.threads=1"]
+    return _assembler().assemble(plan_jobs([*line.split(), *fixed], Configs([]))[0].config)
 
 
 def our_side(experiment: Experiment, settings: Settings) -> Side:
     """The training loop with its MAD curve, on the threads that gnnrun chooses."""
-    experiment.use_threads()
-    if settings.is_busy:
-        torch.set_num_threads(1)
     experiment.before_training()
+    if not settings.is_busy:
+        replace(experiment, trainer=replace(experiment.trainer, threads=None)).use_threads()
     rows = Training(experiment.trainer, experiment.task, experiment.encoder).epochs(MadCurve())
     return Side(lambda: next(rows), torch.get_num_threads())
 
 
-def fastest_side(epochs: list[Epoch], settings: Settings) -> Side:
-    """The quickest of PyG's forms, on the number of threads that suits it."""
-    seconds = {}
-    for epoch in epochs:
-        side = Side(epoch, 1 if settings.is_busy else ALL_THREADS)
-        first = _seconds_of(side, settings)  # It fills the caches.
-        if len(epochs) == 1 and first > 10 * SLOW_EPOCH:
-            return side
-        seconds[side] = _seconds_of(side, settings)
-        if seconds[side] < SLOW_EPOCH:
-            for threads in {1, side.threads}:
-                tried = Side(epoch, threads)
-                seconds[tried] = min(_seconds_of(tried, settings) for _ in range(2))
-    return min(seconds, key=seconds.__getitem__)
+def their_side(epoch: Epoch, settings: Settings) -> Side:
+    """On the number of threads that suits it."""
+    on_all = Side(epoch, 1 if settings.is_busy else ALL_THREADS)
+    first = _seconds_of(on_all, settings)  # It fills the caches.
+    if on_all.threads == 1 or first > 10 * SLOW_EPOCH or _seconds_of(on_all, settings) > SLOW_EPOCH:
+        return on_all
+    return min(on_all, Side(epoch, 1), key=lambda side: _turn(side, settings))
 
 
 def race(ours: Side, theirs: Side, settings: Settings) -> tuple[float, float]:
     """The median seconds of each. They take turns, so that a change in the machine's speed hits both."""
     _seconds_of(ours, settings)
-    rounds = []
-    while len(rounds) < LEAST_ROUNDS or sum(map(sum, rounds)) < SECONDS_OF_A_RACE:
+    rounds = [(_turn(ours, settings), _turn(theirs, settings)) for _ in range(2)]
+    if sum(map(sum, rounds)) < SECONDS_OF_A_RACE:
         rounds.append((_turn(ours, settings), _turn(theirs, settings)))
     of_ours, of_theirs = zip(*rounds, strict=True)
-    return statistics.median(of_ours), statistics.median(of_theirs)
+    return statistics.median_low(of_ours), statistics.median_low(of_theirs)
 
 
 def added_megabytes(make_epoch: Callable[[], Epoch]) -> float:
@@ -109,14 +104,15 @@ def in_fork(work: Callable[[], Found]) -> Found:
 
 
 def _turn(side: Side, settings: Settings) -> float:
-    """A quick epoch is timed again, since its first time finds the processor's caches full of the other side's data."""
-    seconds = _seconds_of(side, settings)
-    return seconds if seconds > SLOW_EPOCH else _seconds_of(side, settings)
+    """A quick epoch is repeated, since its first time finds the processor's caches full of the other side's data."""
+    seconds = [_seconds_of(side, settings)]
+    while sum(seconds) < SECONDS_OF_A_TURN:
+        seconds.append(_seconds_of(side, settings))
+    return statistics.median_low(seconds)
 
 
 def _seconds_of(side: Side, settings: Settings) -> float:
     torch.set_num_threads(side.threads)
-    clock = time.process_time if settings.is_busy else time.perf_counter
-    started = clock()
+    started = settings.clock()
     side.epoch()
-    return clock() - started
+    return settings.clock() - started

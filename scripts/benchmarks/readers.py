@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+from benchmarks import generated
 from benchmarks.cases import Case, Figures, Settings
 from benchmarks.commands import both_programs
 from benchmarks.processes import AGAINST_RELEASE
-from benchmarks.random_tables import as_options, random_tables, saved_as_csv
 
 Writer = Callable[[int], list[str]]
 """Writes files with that many rows, and returns the options that read them."""
 
 
 def csv(num_rows: int) -> list[str]:
-    return ["dataset=csv", *as_options(saved_as_csv(random_tables(num_rows, 32)))]
+    return [generated.as_options("csv", generated.saved(generated.network(num_rows), "csv"))]
 
 
 WRITERS: list[Writer] = [csv]
