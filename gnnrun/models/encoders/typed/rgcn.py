@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
-from gnnrun.models.operator import edge_weights
+from gnnrun.models.operator import at_targets, edge_weights
 from gnnrun.models.sparse import Linear, NodeFeatures, Pattern, SparseMatrix
 from gnnrun.models.speedups.relation_messages import Messages, messages_of
 from gnnrun.models.stack import Activation, Stack, Wiring
@@ -32,14 +32,14 @@ class RGCNLayer(nn.Module):
         self.mix = None if bases is None else nn.Parameter(nn.init.xavier_uniform_(torch.empty(relations, bases)))
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
         messages = graph.from_edges("relation messages", lambda: messages_of(graph))
-        operator = graph.from_edges("relational", lambda: _relational_operator(graph, messages))
-        return self.own(x) + operator @ messages(x, self.weights, self.mix)
+        operator = graph.from_edges(("relational", graph.num_targets), lambda: _relational_operator(graph, messages))
+        return self.own(at_targets(x, graph)) + operator @ messages(x, self.weights, self.mix)
 
 
 def _relational_operator(graph: Graph, messages: Messages) -> SparseMatrix:
-    """[num_nodes, messages.num_rows]: adds up the weighted means over each relation's neighbours."""
+    """[num_targets, messages.num_rows]: adds up the weighted means over each relation's neighbours."""
     assert graph.edge_type is not None
     target = graph.edge_index[1]
     _, mean_of_edge = (target * graph.num_relations + graph.edge_type).unique(return_inverse=True)
@@ -49,7 +49,7 @@ def _relational_operator(graph: Graph, messages: Messages) -> SparseMatrix:
     weight = weight / degree.index_select(0, mean_of_edge).clamp(min=1e-30)
     if graph.message_scale is not None:
         weight = weight * graph.message_scale
-    return SparseMatrix(Pattern(target, messages.row_of_edge, (graph.num_nodes, messages.num_rows)), weight)
+    return SparseMatrix(Pattern(target, messages.row_of_edge, (graph.num_targets, messages.num_rows)), weight)
 
 
 class RGCN(Stack):
@@ -91,5 +91,8 @@ class RGCN(Stack):
             **wiring,
         )
         self.capabilities = replace(
-            self.capabilities, needs_degrees=True, floats_per_node=2 * relations * self.widths.typical
+            self.capabilities,
+            needs_degrees=True,
+            floats_per_node=2 * relations * self.widths.typical,
+            allows_shortcuts=True,
         )
