@@ -9,6 +9,9 @@ from torch.testing import assert_close
 
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
+from gnnrun.models.encoders.messages.gat import GAT
+from gnnrun.models.encoders.messages.gatv2 import GATv2
+from gnnrun.models.encoders.messages.mpnn import MPNN
 from gnnrun.models.encoders.named.dmpnn import DMPNN
 from gnnrun.models.encoders.named.gated_gcn import GatedGCN
 from gnnrun.models.encoders.named.gine import GINE
@@ -72,6 +75,11 @@ def test_a_layer_of_pyg(conv, args):
 def test_a_named_model(model):
     options = ALL_OF_PNA | {"degree_histogram": HISTOGRAM} if model is PNA else {}
     assert_a_sample_is_enough(model(**SIZES, edge_channels=2, layers=2, **options))
+
+
+@pytest.mark.parametrize("model", [GAT, GATv2, MPNN])
+def test_a_self_loop_has_the_share_that_it_has_in_the_whole_graph(model):
+    assert_a_sample_is_enough(model(**SIZES, edge_channels=2, self_loops=True))
 
 
 @pytest.mark.parametrize("name", ["GCN", "GraphSAGE", "GIN", "GAT", "PNA", "EdgeCNN"])

@@ -1,5 +1,9 @@
 """Combining the messages that reach a node."""
 
+from collections.abc import Callable, Iterable
+
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
@@ -7,7 +11,10 @@ from gnnrun.models.layers.conv.propagate import propagate
 from gnnrun.models.layers.janossy import janossy_pool
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
-from gnnrun.models.sparse import Linear, NodeFeatures, SparseMatrix
+from gnnrun.models.per_edge.chunk import Chunk, weighted
+from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
+from gnnrun.models.per_edge.sorted_edges import sorted_edges
+from gnnrun.models.sparse import Linear, NodeFeatures
 
 
 class Aggregate(nn.Module):
@@ -31,32 +38,22 @@ class Aggregate(nn.Module):
         self.lstm = nn.LSTM(width, width) if neighbourhood.reduction == "janossy" else None
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
-        """For m_ij = x_j, the same along all edges out of j: [num_nodes, width] -> [num_nodes, width].
-
-        A sum, and a max or min without weights, then need no copy of the message for each edge.
-        """
-        operator = self.neighbourhood.operator(graph)
+        """For m_ij = x_j, the same along all edges out of j: [num_nodes, width] -> [num_nodes, width]."""
         if self.neighbourhood.sums:
-            return self.after_sum(operator @ self.before_sum(x))
-        is_unweighted = graph.edge_weight is None and graph.message_scale is None
-        if is_unweighted and self.neighbourhood.reduction == "max":
-            return operator.pattern.largest(x)
-        if is_unweighted and self.neighbourhood.reduction == "min":
-            return -operator.pattern.largest(-x)
-        return self.over_edges(x.index_select(0, operator.pattern.column), operator)
+            return self.after_sum(self.neighbourhood.operator(graph) @ self.before_sum(x))
+        return self._over_edges(lambda z: z, EdgeInputs(x), graph)
 
-    def over_edges(self, messages: Tensor, operator: SparseMatrix) -> Tensor:
-        """For a message on each entry of the operator: [num_entries, width] -> [num_nodes, width]."""
-        num_nodes = operator.shape[0]
-        target = operator.pattern.row
-        weighted = self.before_sum(messages) * operator.values[:, None]
-        if self.lstm is not None and len(target):
-            return janossy_pool(self.lstm, weighted, target, num_nodes)
-        zeros = weighted.new_zeros(num_nodes, weighted.shape[1])
-        if self.neighbourhood.takes_extreme:
-            reduce = "amax" if self.neighbourhood.reduction == "max" else "amin"
-            return zeros.scatter_reduce(0, target[:, None].expand_as(weighted), weighted, reduce, include_self=False)
-        return self.after_sum(zeros.index_add(0, target, weighted))
+    def of_mlp(self, inputs: EdgeInputs, linear: Linear, graph: Graph) -> Tensor:
+        """For m_ij = linear(ReLU(z_ij)), with z from the `inputs`: [num_nodes, width].
+
+        The linear map of a sum is the sum of the maps, so there it is applied once for each node.
+        """
+        if self.neighbourhood.reduction != "sum":
+            return self._over_edges(lambda z: linear(z.relu()), inputs, graph, reads=linear.parameters())
+        operator = self.neighbourhood.operator(graph)
+        sums = self._over_edges(torch.relu, inputs, graph)
+        total_weights = operator @ sums.new_ones(operator.shape[1], 1)
+        return F.linear(sums, linear.weight).addcmul_(total_weights, linear.bias)
 
     def with_linear(self, x: NodeFeatures, linear: Linear, graph: Graph) -> Tensor:
         """The aggregate and a `linear` map without bias: [num_nodes, in_channels] -> [num_nodes, out_channels].
@@ -70,3 +67,24 @@ class Aggregate(nn.Module):
         if neighbourhood.takes_extreme:
             return linear(self(x.to_dense(), graph))
         return self(linear(x), graph)
+
+    def _over_edges(
+        self, message: Callable[[Tensor], Tensor], inputs: EdgeInputs, graph: Graph, reads: Iterable[Tensor] = ()
+    ) -> Tensor:
+        """For m_ij = message(z_ij), where `message` uses the parameters in `reads`."""
+        neighbourhood = self.neighbourhood
+        operator = neighbourhood.operator(graph)
+        weights = None if neighbourhood.has_unit_weights(graph) else operator.values
+        if self.lstm is not None:  # Its order is random, so it cannot be computed a second time.
+            messages = weighted(message(inputs.all_at_once(operator.pattern)), weights)
+            if not len(messages):
+                return messages.sum(0).repeat(operator.shape[0], 1)
+            return janossy_pool(self.lstm, messages, operator.pattern.row, operator.shape[0])
+
+        def reduce(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+            if neighbourhood.sums:
+                return chunk.sum(self.before_sum(message(z)), weights)
+            return chunk.extreme(weighted(message(z), weights), "amax" if neighbourhood.reduction == "max" else "amin")
+
+        edges = sorted_edges(graph, neighbourhood.self_loops, operator.pattern)
+        return self.after_sum(map_edges(reduce, edges, inputs, weights, [*reads, *self.before_sum.parameters()]))

@@ -12,6 +12,8 @@ Reduction = Literal["sum", "max", "min", "set", "janossy"]
 
 NARROWEST_SET_MLP = 32
 """The least hidden width of the MLPs of `aggregation=set`. An output layer can be so narrow that all its ReLUs die."""
+FLOATS_TO_SORT = 8
+"""What the sorted edges and their chunks take for each edge, counted in floats."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Neighbourhood:
     def operator(self, graph: Graph) -> SparseMatrix:
         return propagation(graph, self.self_loops, self.operator_normalization, summed=self.sums)
 
+    def has_unit_weights(self, graph: Graph) -> bool:
+        """Whether every entry of the operator is 1, so that no message needs to be multiplied."""
+        is_grown = self.sums and graph.sampled is not None
+        return graph.edge_weight is None and graph.message_scale is None and not self.needs_degrees and not is_grown
+
     def unused_options(self) -> dict[str, str]:
         if self.normalization is None:
             return {}
@@ -66,7 +73,7 @@ class Neighbourhood:
         """What aggregating messages of this width keeps for each edge, by measurement."""
         if self.reduction == "janossy":
             return 16 * width + 60  # The LSTM's kernel pads narrow rows.
-        return 3 * width if self.takes_extreme else 0
+        return FLOATS_TO_SORT if self.takes_extreme else 0
 
     def floats_per_node(self, width: int) -> int:
         """What aggregating messages of this width keeps for each node, by measurement."""
@@ -75,5 +82,5 @@ class Neighbourhood:
         return 12 * width if self.reduction == "janossy" else 0
 
     def floats_per_own_message(self, width: int) -> int:
-        """What it keeps for each edge beyond `floats_per_edge`, where each edge has a message of its own."""
-        return 2 * max(width, NARROWEST_SET_MLP) if self.reduction == "set" else 0
+        """`floats_per_edge`, where each edge has a message of its own."""
+        return max(self.floats_per_edge(width), FLOATS_TO_SORT)

@@ -1,10 +1,9 @@
 """GAT (Veličković et al. 2018, "Graph Attention Networks")."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from gnnrun.models.layers.conv.attention import AttentionOptions
-from gnnrun.models.layers.conv.gat_layer import MESSAGE_COPIES, GATLayer
+from gnnrun.models.layers.conv.gat_layer import GATLayer
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -50,12 +49,7 @@ class GAT(Stack):
             **wiring,
         )
         self.options = options
-        width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)
-        self.capabilities = replace(
-            self.capabilities,
-            floats_per_edge=MESSAGE_COPIES * width,
-            floats_per_node=MESSAGE_COPIES * width if self_loops else 0,  # Each node gains an edge.
-        )
+        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

@@ -1,6 +1,5 @@
 """GATv2 (Brody et al. 2022, "How Attentive are Graph Attention Networks?")."""
 
-from dataclasses import replace
 from typing import Unpack
 
 import torch
@@ -10,12 +9,11 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.per_edge.chunk import Chunk
+from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
 from gnnrun.models.sparse import NodeFeatures, glorot_linear
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
-
-MESSAGE_COPIES = 6
-"""How many vectors as wide as its message the layer keeps for each edge."""
 
 
 class GATv2Layer(nn.Module):
@@ -38,18 +36,20 @@ class GATv2Layer(nn.Module):
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        values = self.attention.split_heads(self.sender(x))
+        values = self.sender(x)
         return self.attention(self._scores(x, values, graph), values, graph) + self.bias
 
     def _scores(self, x: NodeFeatures, values: Tensor, graph: Graph) -> Tensor:
-        """[num_edges, heads]"""
-        edges = self.attention.edges(graph)
-        as_target = self.attention.split_heads(self.receiver(x))
-        on_edges = values.index_select(0, edges.column) + as_target.index_select(0, edges.row)
+        """[heads, num_edges]"""
+        inputs = EdgeInputs(values, self.receiver(x))
         if self.edge is not None:
-            edge_attr = edge_features(graph, self.attention.self_loops)
-            on_edges = on_edges + self.attention.split_heads(self.edge(edge_attr))
-        return (F.leaky_relu(on_edges, NEGATIVE_SLOPE) * self.attend).sum(2)
+            inputs = inputs.with_features(edge_features(graph, self.attention.self_loops), self.edge.weight)
+        (attend,) = self.attention.as_matrices(self.attend)
+
+        def score(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+            return attend @ F.leaky_relu(z, NEGATIVE_SLOPE).T
+
+        return map_edges(score, self.attention.edges(graph), inputs, reads=[attend], dim=1)
 
 
 class GATv2(Stack):
@@ -93,12 +93,7 @@ class GATv2(Stack):
             **wiring,
         )
         self.options = options
-        width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)
-        self.capabilities = replace(
-            self.capabilities,
-            floats_per_edge=MESSAGE_COPIES * width,
-            floats_per_node=MESSAGE_COPIES * width if self_loops else 0,  # Each node gains an edge.
-        )
+        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

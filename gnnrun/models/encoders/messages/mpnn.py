@@ -10,6 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.per_edge.recompute import EdgeInputs
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
@@ -36,14 +37,11 @@ class MPNNLayer(nn.Module):
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        operator = self.neighbourhood.operator(graph)
-        edges = operator.pattern
         as_target, as_source, own = self.ends(x).chunk(3, dim=1)
-        on_edges = as_target.index_select(0, edges.row) + as_source.index_select(0, edges.column)
+        inputs = EdgeInputs(as_source, as_target)
         if self.edge is not None:
-            on_edges = on_edges + self.edge(edge_features(graph, self.neighbourhood.self_loops))
-        messages = self.message(F.relu(on_edges))
-        aggregated = self.aggregate.over_edges(messages, operator)
+            inputs = inputs.with_features(edge_features(graph, self.neighbourhood.self_loops), self.edge.weight)
+        aggregated = self.aggregate.of_mlp(inputs, self.message, graph)
         return self.update(F.relu(own + self.received(aggregated)))
 
 
@@ -88,11 +86,10 @@ class MPNN(Stack):
             **wiring,
         )
         self.neighbourhood = neighbourhood
-        floats_in_message = 5 * hidden + neighbourhood.floats_per_own_message(hidden)
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
-            floats_per_edge=neighbourhood.floats_per_edge(hidden) + floats_in_message,
+            floats_per_edge=neighbourhood.floats_per_own_message(hidden),
             floats_per_node=neighbourhood.floats_per_node(hidden) + 6 * hidden,
         )
 

@@ -6,13 +6,13 @@ Qi et al. 2017, "PointNet++: Deep Hierarchical Feature Learning on Point Sets in
 from dataclasses import replace
 from typing import Unpack
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.per_edge.recompute import EdgeInputs
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
@@ -34,12 +34,10 @@ class PointNetLayer(nn.Module):
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         assert graph.pos is not None
-        operator = self.neighbourhood.operator(graph)
-        source = operator.pattern.column
-        target = operator.pattern.row
-        on_edges = self.sender(x).index_select(0, source) + self.offset(graph.pos[source] - graph.pos[target])
-        messages = self.message(F.relu(on_edges))
-        return self.aggregate.over_edges(messages, operator)
+        edges = self.neighbourhood.operator(graph).pattern
+        offsets = graph.pos.index_select(0, edges.column) - graph.pos.index_select(0, edges.row)
+        inputs = EdgeInputs(self.sender(x)).with_features(offsets, self.offset.weight)
+        return self.aggregate.of_mlp(inputs, self.message, graph)
 
 
 class PointNet(Stack):
@@ -85,11 +83,11 @@ class PointNet(Stack):
             **wiring,
         )
         self.neighbourhood = neighbourhood
-        floats_in_message = 3 * self.widths.typical + neighbourhood.floats_per_own_message(self.widths.typical)
+        floats_in_offsets = 3 * dimensions
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
-            floats_per_edge=neighbourhood.floats_per_edge(self.widths.mean_output) + floats_in_message,
+            floats_per_edge=neighbourhood.floats_per_own_message(self.widths.mean_output) + floats_in_offsets,
             floats_per_node=neighbourhood.floats_per_node(self.widths.mean_output),
         )
 

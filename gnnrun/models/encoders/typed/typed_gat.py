@@ -1,12 +1,11 @@
 """Graph attention that knows the types of edges and nodes."""
 
-from dataclasses import replace
 from typing import Unpack
 
 from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.layers.conv.attention import AttentionOptions
-from gnnrun.models.layers.conv.gat_layer import MESSAGE_COPIES, GATLayer
+from gnnrun.models.layers.conv.gat_layer import GATLayer
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -60,12 +59,7 @@ class TypedGAT(Stack):
             **wiring,
         )
         self.options = options
-        width = options.mean_message_width(hidden, out_channels, layers, self.output_projection is not None)
-        self.capabilities = replace(
-            self.capabilities,
-            floats_per_edge=MESSAGE_COPIES * width,
-            floats_per_node=MESSAGE_COPIES * width if self_loops else 0,  # Each node gains an edge.
-        )
+        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

@@ -1,21 +1,30 @@
 """What the attention layers share: their heads, and the step from scores to new embeddings.
 
-They are written out because PyG's take neither sparse features nor a scale for each message.
+They are written out because PyG's keep several vectors for each edge, and take neither sparse features nor a scale for
+each message.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
-from torch_geometric.utils import softmax
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
+from gnnrun.models.encoder import Capabilities
 from gnnrun.models.layers.dropout import Dropout
-from gnnrun.models.operator import message_scales, propagation
-from gnnrun.models.sparse import Pattern
+from gnnrun.models.operator import message_scales
+from gnnrun.models.per_edge.softmax_sum import softmax_denominators, softmax_numerators, weighted_sums
+from gnnrun.models.per_edge.sorted_edges import SortedEdges, growth_by_count, sorted_edges
 
 NEGATIVE_SLOPE = 0.2
+FLOATS_A_SCORE = 6
+"""How many numbers a layer holds for each edge and head at its peak, by measurement."""
+ROWS_A_NODE = 3
+"""The values, and their sums before and after the division."""
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,13 @@ class AttentionOptions:
     dropout: float
     self_loops: bool
 
-    def mean_message_width(self, hidden: int, out_channels: int, layers: int, projects_output: bool) -> int:
-        """The width of all heads together, for estimates of memory. A wide output layer can outweigh the others."""
-        if projects_output:
-            return hidden
-        mean = (hidden * (layers - 1) + self.output_heads * out_channels) // layers
-        return max(hidden, mean)
+    def with_memory(self, capabilities: Capabilities, layers: list["MultiHeadAttention"]) -> Capabilities:
+        """The `capabilities` of a stack, with what its `layers` keep on average."""
+        floats_per_edge = math.ceil(FLOATS_A_SCORE * fmean(layer.heads for layer in layers))
+        floats_per_node = math.ceil(ROWS_A_NODE * fmean(layer.total_width for layer in layers))
+        if self.self_loops:  # Each node gains an edge.
+            floats_per_node += floats_per_edge
+        return replace(capabilities, floats_per_edge=floats_per_edge, floats_per_node=floats_per_node)
 
     def unused_options(self, layers: int, projects_output: bool) -> dict[str, str]:
         if projects_output:
@@ -47,6 +57,9 @@ class MultiHeadAttention(nn.Module):
 
     A hidden layer shares its `out_channels` among its heads, and concatenates them. The output layer averages its
     heads, so each is `out_channels` wide.
+
+    In a sampled neighbourhood, each drawn edge counts in the softmax for all that it stands for. An added self-loop,
+    which is always there, then gets the share that it has in the whole graph.
     """
 
     def __init__(self, out_channels: int, is_output: bool, options: AttentionOptions) -> None:
@@ -64,23 +77,34 @@ class MultiHeadAttention(nn.Module):
         self.dropout = Dropout(options.dropout)
 
     def forward(self, scores: Tensor, values: Tensor, graph: Graph) -> Tensor:
-        """`scores` [num_edges, heads] and `values` [num_nodes, heads, head_width] -> [num_nodes, out_channels]"""
+        """`scores` [heads, num_edges] and `values` [num_nodes, total_width] -> [num_nodes, out_channels]"""
         edges = self.edges(graph)
-        alpha = self.dropout(softmax(scores, edges.row, num_nodes=graph.num_nodes))
+        weights = softmax_numerators(scores, edges)
+        growth = growth_by_count(graph)
+        if growth is not None:
+            num_added_loops = len(edges) - graph.num_edges
+            weights = weights * edges.sort(F.pad(growth, (0, num_added_loops), value=1))
+        totals = softmax_denominators(weights, edges)
+
+        weights = self.dropout(weights)
         scales = message_scales(graph, self.self_loops)
         if scales is not None:
-            alpha = alpha * scales[:, None]
-        messages = values.index_select(0, edges.column) * alpha[:, :, None]
-        out = messages.new_zeros(values.shape).index_add(0, edges.row, messages)
+            weights = weights * edges.sort(scales)
+        sums = weighted_sums(weights, values.unflatten(1, (self.heads, self.head_width)), edges)
+        out = sums / totals.T[:, :, None]  # There are fewer nodes to divide than edges.
         return out.mean(1) if self.averages_heads else out.flatten(1)
 
-    def edges(self, graph: Graph) -> Pattern:
-        """The edges to score, with any added self-loops. Each goes from its `column` to its `row`."""
-        return propagation(graph, self.self_loops, "none").pattern
+    def edges(self, graph: Graph) -> SortedEdges:
+        """The edges to score, with any added self-loops."""
+        return sorted_edges(graph, self.self_loops)
 
-    def split_heads(self, x: Tensor) -> Tensor:
-        """[rows, total_width] -> [rows, heads, head_width]"""
-        return x.view(len(x), self.heads, self.head_width)
+    def as_matrices(self, vectors: Tensor) -> Tensor:
+        """[count, heads, head_width] -> [count, heads, total_width], with each head's vector in that head's columns.
+
+        One matrix product then takes the dot products of all heads, much faster than many short sums would.
+        """
+        is_own_head = torch.eye(self.heads, dtype=vectors.dtype, device=vectors.device)
+        return (is_own_head[:, :, None] * vectors[:, None]).flatten(2)
 
     def new_vectors(self, count: int) -> nn.Parameter:
         """`count` attention vectors for each head, with Glorot's initial values: [count, heads, head_width]."""

@@ -7,10 +7,8 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.per_edge.softmax_sum import on_edges
 from gnnrun.models.sparse import NodeFeatures, glorot_linear
-
-MESSAGE_COPIES = 4
-"""How many vectors as wide as its message the layer keeps for each edge."""
 
 SOURCE, TARGET, EDGE = range(3)
 """The parts of the attention vector."""
@@ -42,17 +40,17 @@ class GATLayer(nn.Module):
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        values = self.attention.split_heads(self.sender(x))
+        values = self.sender(x)
         return self.attention(self._scores(values, graph), values, graph) + self.bias
 
     def _scores(self, values: Tensor, graph: Graph) -> Tensor:
-        """[num_edges, heads]. The dot product splits into parts, of which two are computed once for each node."""
+        """[heads, num_edges]. The dot product splits into parts, of which two are computed once for each node."""
         edges = self.attention.edges(graph)
-        as_source = (values * self.attend[SOURCE]).sum(2)
-        as_target = (values * self.attend[TARGET]).sum(2)
-        scores = as_source.index_select(0, edges.column) + as_target.index_select(0, edges.row)
+        attend = self.attention.as_matrices(self.attend)
+        of_nodes = (attend[:EDGE].flatten(0, 1) @ values.T).to(attend.dtype)  # Mixed precision ends here.
+        as_source, as_target = of_nodes.chunk(2)
+        scores = on_edges(as_source, edges.sources).add_(on_edges(as_target, edges.targets))
         if self.edge is not None:
             edge_attr = edge_features(graph, self.attention.self_loops, self.with_types)
-            edge_values = self.attention.split_heads(self.edge(edge_attr))
-            scores = scores + (edge_values * self.attend[EDGE]).sum(2)
-        return F.leaky_relu(scores, NEGATIVE_SLOPE)
+            scores.add_(edges.sort((attend[EDGE] @ self.edge.weight) @ edge_attr.T, dim=1))
+        return F.leaky_relu_(scores, NEGATIVE_SLOPE)

@@ -1,0 +1,155 @@
+"""A function of a vector on each edge, computed a chunk of edges at a time, and again in the backward pass.
+
+A tensor with a vector for every edge is far larger than the processor's cache, and autograd would keep several. Making
+one chunk's vectors twice takes less time than writing them all to memory once, and nothing is kept for an edge.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gnnrun.models.per_edge.chunk import Chunk
+from gnnrun.models.per_edge.sorted_edges import SortedEdges
+from gnnrun.models.sparse import Pattern
+
+FLOATS_PER_CHUNK = 2**19
+"""Few enough to stay in the processor's cache, and enough for Python's share of the time to be small."""
+FLOATS_PER_GPU_CHUNK = 2**26
+
+Step = Callable[[Tensor, Chunk, Tensor | None], Tensor]
+"""Takes z [num_edges, width] and the weights [num_edges] of one chunk. It draws no random numbers."""
+
+
+class EdgeInputs(NamedTuple):
+    """The terms of z_ij = a_j + b_i + W e_ij, for the edge from j to i.
+
+    Any linear map of x_j ‖ x_i ‖ e_ij has this form, in which the wide products are taken once for each node.
+    """
+
+    of_sources: Tensor
+    """a: [num_nodes, width]"""
+    of_targets: Tensor | None = None
+    """b: [num_targets, width]"""
+    features: Tensor | None = None
+    """e: [num_edges, edge_channels], in the order of the operator's entries."""
+    feature_map: Tensor | None = None
+    """W: [width, edge_channels]"""
+
+    def with_features(self, features: Tensor, feature_map: Tensor) -> "EdgeInputs":
+        return self._replace(features=features, feature_map=feature_map)
+
+    def all_at_once(self, edges: Pattern) -> Tensor:
+        """z [num_edges, width], for a use that cannot go by chunks."""
+        z = self.of_sources.index_select(0, edges.column)
+        if self.of_targets is not None:
+            z = z + self.of_targets.index_select(0, edges.row)
+        if self.features is not None and self.feature_map is not None:
+            z = z + F.linear(self.features, self.feature_map)
+        return z
+
+
+def map_edges(
+    step: Step,
+    edges: SortedEdges,
+    inputs: EdgeInputs,
+    weights: Tensor | None = None,
+    reads: Iterable[Tensor] = (),
+    dim: int = 0,
+) -> Tensor:
+    """What `step` gives for each chunk of the edges, joined along `dim`. It is computed in at least single precision.
+
+    `weights` are in the order of the operator's entries. `reads` must list any other tensors that the step uses and
+    that need gradients, such as a module's parameters.
+    """
+    dtype = torch.promote_types(inputs.of_sources.dtype, torch.float32)
+    has_targets = inputs.of_targets is not None
+    table = inputs.of_sources if inputs.of_targets is None else torch.cat([inputs.of_sources, inputs.of_targets])
+    features = None if inputs.features is None else edges.sort(inputs.features).to(dtype)
+    feature_map = None if inputs.feature_map is None else inputs.feature_map.to(dtype)
+    weights = None if weights is None else edges.sort(weights).to(dtype)
+
+    floats = FLOATS_PER_CHUNK if table.is_cpu else FLOATS_PER_GPU_CHUNK
+    chunks = edges.chunks(max(1, floats // table.shape[1]))
+    plan = _Plan(step, edges, chunks, has_targets, [tensor for tensor in reads if tensor.requires_grad], dim)
+    return _MapEdges.apply(plan, table.to(dtype).contiguous(), features, feature_map, weights, *plan.reads)
+
+
+class _Plan(NamedTuple):
+    step: Step
+    edges: SortedEdges
+    chunks: list[Chunk]
+    has_targets: bool
+    reads: list[Tensor]
+    dim: int
+
+    def vectors(self, chunk: Chunk, table: Tensor, features: Tensor | None, feature_map: Tensor | None) -> Tensor:
+        """The chunk's z. A bag of two rows looks up and adds a_j and b_i in one pass."""
+        if self.has_targets:
+            z = F.embedding_bag(self.edges.ends[chunk.edges], table.detach(), mode="sum")
+        else:
+            z = table.index_select(0, self.edges.sources[chunk.edges])
+        if features is not None and feature_map is not None:
+            z.addmm_(features[chunk.edges], feature_map.T)
+        return z
+
+    def apply_step(self, z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+        with torch.autocast(z.device.type, enabled=False):  # The backward pass must find the same values.
+            return self.step(z, chunk, weights)
+
+
+class _MapEdges(torch.autograd.Function):
+    """Autograd differentiates the step. The linear part is done here, so that all chunks add to one gradient."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        plan: _Plan,
+        table: Tensor,
+        features: Tensor | None,
+        feature_map: Tensor | None,
+        weights: Tensor | None,
+        *reads: Tensor,
+    ) -> Tensor:
+        parts = []
+        for chunk in plan.chunks:
+            z = plan.vectors(chunk, table, features, feature_map)
+            parts.append(plan.apply_step(z, chunk, None if weights is None else weights[chunk.edges]))
+        ctx.plan = plan
+        ctx.sizes = [part.shape[plan.dim] for part in parts]
+        ctx.save_for_backward(table, features, feature_map, weights, *reads)
+        return torch.cat(parts, plan.dim)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
+        plan = ctx.plan
+        table, features, feature_map, weights, *_ = ctx.saved_tensors
+        grad_table, grad_features, grad_map, grad_weights, *grad_reads = (
+            torch.zeros_like(tensor) if is_needed else None
+            for tensor, is_needed in zip(ctx.saved_tensors, ctx.needs_input_grad[1:], strict=True)
+        )
+
+        for chunk, grad_part in zip(plan.chunks, grad_out.split(ctx.sizes, plan.dim), strict=True):
+            z = plan.vectors(chunk, table, features, feature_map).requires_grad_()
+            chunk_weights = None if weights is None else weights[chunk.edges].detach()
+            others = list(zip(plan.reads, grad_reads, strict=True))
+            if chunk_weights is not None and grad_weights is not None:
+                others.append((chunk_weights.requires_grad_(), grad_weights[chunk.edges]))
+            with torch.enable_grad():
+                part = plan.apply_step(z, chunk, chunk_weights)
+            grad_z, *grad_others = torch.autograd.grad(part, [z, *(tensor for tensor, _ in others)], grad_part)
+
+            for (_, total), gradient in zip(others, grad_others, strict=True):
+                total.add_(gradient)
+            if grad_table is not None:
+                grad_table.index_add_(0, plan.edges.sources[chunk.edges], grad_z)
+                if plan.has_targets:
+                    grad_table[plan.edges.num_sources :][chunk.nodes] = chunk.sum(grad_z)
+            if grad_features is not None:
+                grad_features[chunk.edges] = grad_z @ feature_map
+            if grad_map is not None:
+                grad_map.addmm_(grad_z.T, features[chunk.edges])
+        return None, grad_table, grad_features, grad_map, grad_weights, *grad_reads
