@@ -13,15 +13,18 @@ from torch_geometric import nn as pyg
 from torch_geometric.explain.algorithm.utils import set_masks
 
 from gnnrun.data.graph import Graph
+from gnnrun.graphs.batching.within_reach import WithinReach
 from gnnrun.models.encoders.messages.gat import GAT
 from gnnrun.models.encoders.messages.gatv2 import GATv2, GATv2Layer
+from gnnrun.models.encoders.messages.general import General
 from gnnrun.models.encoders.messages.mpnn import MPNN, MPNNLayer
-from gnnrun.models.encoders.messages.pointnet import PointNetLayer
+from gnnrun.models.encoders.messages.pointnet import PointNet, PointNetLayer
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.conv.attention import AttentionOptions
 from gnnrun.models.layers.conv.gat_layer import GATLayer
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.per_edge import recompute
+from gnnrun.models.shortcuts import takes_shortcuts
 
 TWO_HEADS = AttentionOptions(heads=2, output_heads=2, dropout=0.0, self_loops=False)
 
@@ -130,6 +133,34 @@ def test_pointnet(g, floats):
     theirs = masked(pyg.PointNetConv(mlp, add_self_loops=False), g)
     with chunks_of(floats):
         agree(ours(g.x, g), theirs(g.x, g.pos, g.edge_index), g, ours)
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (GAT, {"edge_channels": 2}),
+        (GATv2, {"edge_channels": 2, "skip": "residual"}),
+        (MPNN, {"edge_channels": 2, "self_loops": True}),
+        (MPNN, {"normalization": "symmetric"}),
+        (PointNet, {"dimensions": 3, "aggregation": "max", "self_loops": True}),
+        (General, {}),
+    ],
+)
+@on_awkward_graphs
+def test_the_neighbourhood_of_a_node_is_enough_for_it(model, options, g, floats):
+    g = Graph(g.x.detach(), g.edge_index, edge_attr=g.edge_attr.detach(), pos=g.pos.detach())
+    encoder = model(in_channels=4, out_channels=2, hidden=8, **options).double()
+    assert takes_shortcuts(encoder)
+    last = g.num_nodes - 1
+    part, number = WithinReach.of(g, torch.tensor([last]), encoder.capabilities.reach).cut_from(g)
+
+    def output_and_gradients(graph, row):
+        output = encoder(graph).output[row]
+        return output, torch.autograd.grad(output.sin().sum(), list(encoder.parameters()), materialize_grads=True)
+
+    with chunks_of(floats):
+        # The operator's weights have single precision.
+        assert_close(output_and_gradients(part, number[last]), output_and_gradients(g, last), rtol=1e-5, atol=1e-6)
 
 
 def test_neighbours_that_tie_for_the_max_share_its_gradient():

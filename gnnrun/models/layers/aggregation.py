@@ -38,13 +38,13 @@ class Aggregate(nn.Module):
         self.lstm = nn.LSTM(width, width) if neighbourhood.reduction == "janossy" else None
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
-        """For m_ij = x_j, the same along all edges out of j: [num_nodes, width] -> [num_nodes, width]."""
+        """For m_ij = x_j, the same along all edges out of j: [num_nodes, width] -> [num_targets, width]."""
         if self.neighbourhood.sums:
             return self.after_sum(self.neighbourhood.operator(graph) @ self.before_sum(x))
         return self._over_edges(lambda z: z, EdgeInputs(x), graph)
 
     def of_mlp(self, inputs: EdgeInputs, linear: Linear, graph: Graph) -> Tensor:
-        """For m_ij = linear(ReLU(z_ij)), with z from the `inputs`: [num_nodes, width].
+        """For m_ij = linear(ReLU(z_ij)), with z from the `inputs`: [num_targets, width].
 
         The linear map of a sum is the sum of the maps, so there it is applied once for each node.
         """
@@ -56,7 +56,7 @@ class Aggregate(nn.Module):
         return F.linear(sums, linear.weight).addcmul_(total_weights, linear.bias)
 
     def with_linear(self, x: NodeFeatures, linear: Linear, graph: Graph) -> Tensor:
-        """The aggregate and a `linear` map without bias: [num_nodes, in_channels] -> [num_nodes, out_channels].
+        """The aggregate and a `linear` map without bias: [num_nodes, in_channels] -> [num_targets, out_channels].
 
         For a sum their order makes no difference. The map comes after a max or min, as in PyG's `SAGEConv`, and before
         a learned aggregation, which so works on narrow rows.

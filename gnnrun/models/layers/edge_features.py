@@ -22,7 +22,7 @@ def edge_features(graph: Graph, self_loops: bool, with_types: bool = False) -> T
     `with_types` puts between those the type of the edge and the types of its two ends, one-hot. The rows of added
     self-loops are zero.
     """
-    key = ("edge features", self_loops, with_types)
+    key = ("edge features", self_loops, with_types, graph.num_targets)
     return graph.from_edges(key, lambda: _gather(graph, self_loops, with_types))
 
 

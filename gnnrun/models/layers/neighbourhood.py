@@ -49,6 +49,10 @@ class Neighbourhood:
         return self.reduction in ("max", "min")
 
     @property
+    def is_random(self) -> bool:
+        return self.reduction == "janossy"
+
+    @property
     def needs_degrees(self) -> bool:
         return self.operator_normalization != "none"
 

@@ -71,12 +71,14 @@ def sorted_edges(graph: Graph, self_loops: bool, pattern: Pattern | None = None)
     def sort() -> SortedEdges:
         return SortedEdges(pattern or propagation(graph, self_loops, "none").pattern)
 
-    return graph.from_edges(("sorted edges", self_loops), sort)
+    return graph.from_edges(("sorted edges", self_loops, graph.num_targets), sort)
 
 
 def growth_by_count(graph: Graph) -> Tensor | None:
-    """[num_edges]: for how many edges of the whole graph each edge of a sample stands. None if it is no sample."""
-    if graph.sampled is None:
-        return None
-    drawn, full = edge_counts(graph)
-    return (full / drawn).index_select(0, graph.edge_index[1])
+    """[num_edges]: for how many edges of the whole graph each edge of a sample stands. None if each for itself."""
+
+    def count() -> Tensor | None:
+        drawn, full = edge_counts(graph)
+        return None if torch.equal(drawn, full) else (full / drawn).index_select(0, graph.edge_index[1])
+
+    return None if graph.sampled is None else graph.from_edges("growth by count", count)

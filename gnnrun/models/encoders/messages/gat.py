@@ -1,5 +1,6 @@
 """GAT (Veličković et al. 2018, "Graph Attention Networks")."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from gnnrun.models.layers.conv.attention import AttentionOptions
@@ -49,7 +50,10 @@ class GAT(Stack):
             **wiring,
         )
         self.options = options
-        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
+        per_edge, per_node = options.floats_kept([block.layer.attention for block in self.blocks])
+        self.capabilities = replace(
+            self.capabilities, floats_per_edge=per_edge, floats_per_node=per_node, allows_shortcuts=True
+        )
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

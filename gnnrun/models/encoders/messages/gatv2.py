@@ -1,5 +1,6 @@
 """GATv2 (Brody et al. 2022, "How Attentive are Graph Attention Networks?")."""
 
+from dataclasses import replace
 from typing import Unpack
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.chunk import Chunk
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
 from gnnrun.models.sparse import NodeFeatures, glorot_linear
@@ -35,13 +37,13 @@ class GATv2Layer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_channels))
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
         values = self.sender(x)
         return self.attention(self._scores(x, values, graph), values, graph) + self.bias
 
     def _scores(self, x: NodeFeatures, values: Tensor, graph: Graph) -> Tensor:
         """[heads, num_edges]"""
-        inputs = EdgeInputs(values, self.receiver(x))
+        inputs = EdgeInputs(values, self.receiver(at_targets(x, graph)))
         if self.edge is not None:
             inputs = inputs.with_features(edge_features(graph, self.attention.self_loops), self.edge.weight)
         (attend,) = self.attention.as_matrices(self.attend)
@@ -93,7 +95,10 @@ class GATv2(Stack):
             **wiring,
         )
         self.options = options
-        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
+        per_edge, per_node = options.floats_kept([block.layer.attention for block in self.blocks])
+        self.capabilities = replace(
+            self.capabilities, floats_per_edge=per_edge, floats_per_node=per_node, allows_shortcuts=True
+        )
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

@@ -10,6 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
@@ -45,9 +46,10 @@ class GeneralLayer(nn.Module):
         self.update = two_layers(2 * width, hidden, out_channels) if update == "concat" else None
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        own = self.message(x)
-        neighbours = self.aggregate(own, graph)
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
+        messages = self.message(x)
+        neighbours = self.aggregate(messages, graph)
+        own = at_targets(messages, graph)
         if self.update is not None:
             return self.update(torch.cat([neighbours, own], 1))
         return neighbours + own if self.adds_own else neighbours
@@ -101,6 +103,7 @@ class General(Stack):
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
+            allows_shortcuts=not neighbourhood.is_random,
             floats_per_edge=neighbourhood.floats_per_edge(message_width),
             floats_per_node=neighbourhood.floats_per_node(message_width) + floats_in_mlps,
         )

@@ -10,6 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.recompute import EdgeInputs
 from gnnrun.models.sparse import Linear, NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
@@ -36,13 +37,16 @@ class MPNNLayer(nn.Module):
         self.update = Linear(hidden, out_channels)
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        as_target, as_source, own = self.ends(x).chunk(3, dim=1)
-        inputs = EdgeInputs(as_source, as_target)
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
+        as_target, as_source, as_own = self.ends.weight.chunk(3)
+        target_bias, source_bias, own_bias = self.ends.bias.chunk(3)
+        targets = at_targets(x, graph)
+        inputs = EdgeInputs(x @ as_source.T, (targets @ as_target.T).add_(target_bias + source_bias))
         if self.edge is not None:
             inputs = inputs.with_features(edge_features(graph, self.neighbourhood.self_loops), self.edge.weight)
         aggregated = self.aggregate.of_mlp(inputs, self.message, graph)
-        return self.update(F.relu(own + self.received(aggregated)))
+        hidden = F.linear(aggregated, self.received.weight, own_bias).add_(targets @ as_own.T)
+        return self.update(hidden.relu_())
 
 
 class MPNN(Stack):
@@ -89,6 +93,7 @@ class MPNN(Stack):
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
+            allows_shortcuts=not neighbourhood.is_random,
             floats_per_edge=neighbourhood.floats_per_own_message(hidden),
             floats_per_node=neighbourhood.floats_per_node(hidden) + 6 * hidden,
         )

@@ -32,7 +32,7 @@ class PointNetLayer(nn.Module):
         self.aggregate = Aggregate(neighbourhood, out_channels)
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
         assert graph.pos is not None
         edges = self.neighbourhood.operator(graph).pattern
         offsets = graph.pos.index_select(0, edges.column) - graph.pos.index_select(0, edges.row)
@@ -87,6 +87,7 @@ class PointNet(Stack):
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
+            allows_shortcuts=not neighbourhood.is_random,
             floats_per_edge=neighbourhood.floats_per_own_message(self.widths.mean_output) + floats_in_offsets,
             floats_per_node=neighbourhood.floats_per_node(self.widths.mean_output),
         )

@@ -1,5 +1,6 @@
 """Graph attention that knows the types of edges and nodes."""
 
+from dataclasses import replace
 from typing import Unpack
 
 from gnnrun.errors import InputError
@@ -59,7 +60,10 @@ class TypedGAT(Stack):
             **wiring,
         )
         self.options = options
-        self.capabilities = options.with_memory(self.capabilities, [block.layer.attention for block in self.blocks])
+        per_edge, per_node = options.floats_kept([block.layer.attention for block in self.blocks])
+        self.capabilities = replace(
+            self.capabilities, floats_per_edge=per_edge, floats_per_node=per_node, allows_shortcuts=True
+        )
 
     def unused_options(self) -> dict[str, str]:
         unused_heads = self.options.unused_options(len(self.blocks), self.output_projection is not None)

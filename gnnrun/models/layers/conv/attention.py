@@ -5,7 +5,7 @@ each message.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 import torch
@@ -14,7 +14,6 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.encoder import Capabilities
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.operator import message_scales
 from gnnrun.models.per_edge.softmax_sum import softmax_denominators, softmax_numerators, weighted_sums
@@ -36,13 +35,13 @@ class AttentionOptions:
     dropout: float
     self_loops: bool
 
-    def with_memory(self, capabilities: Capabilities, layers: list["MultiHeadAttention"]) -> Capabilities:
-        """The `capabilities` of a stack, with what its `layers` keep on average."""
+    def floats_kept(self, layers: list["MultiHeadAttention"]) -> tuple[int, int]:
+        """How many numbers one of these `layers` keeps on average, for each edge and for each node."""
         floats_per_edge = math.ceil(FLOATS_A_SCORE * fmean(layer.heads for layer in layers))
         floats_per_node = math.ceil(ROWS_A_NODE * fmean(layer.total_width for layer in layers))
         if self.self_loops:  # Each node gains an edge.
             floats_per_node += floats_per_edge
-        return replace(capabilities, floats_per_edge=floats_per_edge, floats_per_node=floats_per_node)
+        return floats_per_edge, floats_per_node
 
     def unused_options(self, layers: int, projects_output: bool) -> dict[str, str]:
         if projects_output:
@@ -77,7 +76,7 @@ class MultiHeadAttention(nn.Module):
         self.dropout = Dropout(options.dropout)
 
     def forward(self, scores: Tensor, values: Tensor, graph: Graph) -> Tensor:
-        """`scores` [heads, num_edges] and `values` [num_nodes, total_width] -> [num_nodes, out_channels]"""
+        """`scores` [heads, num_edges] and `values` [num_nodes, total_width] -> [num_targets, out_channels]"""
         edges = self.edges(graph)
         weights = softmax_numerators(scores, edges)
         growth = growth_by_count(graph)

@@ -39,7 +39,7 @@ class GATLayer(nn.Module):
         self.bias = nn.Parameter(torch.zeros(out_channels))
 
     def forward(self, x: NodeFeatures, graph: Graph) -> Tensor:
-        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        """[num_nodes, in_channels] -> [num_targets, out_channels]"""
         values = self.sender(x)
         return self.attention(self._scores(values, graph), values, graph) + self.bias
 
