@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from torch import Tensor
 
 from gnnrun.tasks.objectives.metrics import Metrics
-from gnnrun.tasks.task import Validation
+from gnnrun.tasks.task import CURVE_NODES, Validation, nodes_for_curve
 
 EXACT_UP_TO = 10_000
 """With more nodes than this, MAD is estimated from `SAMPLED_PAIRS` pairs."""
@@ -22,7 +22,6 @@ SAMPLED_PAIRS = 200_000
 PAIRS_AT_A_TIME = 1024
 NODES_IN_A_TILE = 96
 
-CURVE_NODES = 64
 CURVE_PAIRS = 2048
 SHORTEST_LENGTH = 1e-300
 """Only keeps 0 / 0 away. The usual epsilon is too large: a deep model's embeddings may be tiny and still distinct."""
@@ -137,10 +136,9 @@ def _from_sampled_pairs(z: Tensor) -> Estimate:
 
 
 def _sample_for_curve(num_nodes: int, batch: Tensor | None) -> Tensor:
-    generator = torch.Generator().manual_seed(0)
     if batch is None:
-        return torch.randperm(num_nodes, generator=generator)[:CURVE_NODES]
-    return _pairs_within_graphs(batch.cpu(), generator)
+        return nodes_for_curve(num_nodes)
+    return _pairs_within_graphs(batch.cpu(), torch.Generator().manual_seed(0))
 
 
 def _pairs_within_graphs(batch: Tensor, generator: torch.Generator) -> Tensor:

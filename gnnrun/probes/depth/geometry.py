@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
@@ -20,6 +19,7 @@ from gnnrun.probes.mad import mad, normalized
 NODES_AT_A_TIME = 10_000
 CHANNELS_AT_A_TIME = 16
 MOST_NODES_FOR_RANK = 10_000
+MOST_EDGES_KEPT = 2_000_000
 
 NEAR_HOPS = 3
 REMOTE_HOPS = 8
@@ -53,6 +53,13 @@ class Geometry:
         matrix = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes)
         self._dirichlet_energy = DirichletEnergy(matrix)
         self._madgap = MadGap(matrix)
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Geometry":
+        """It stays with a small graph. For a large one it is made anew each time, so that training has the memory."""
+        if graph.num_edges > MOST_EDGES_KEPT:
+            return cls(graph)
+        return graph.from_edges(cls, lambda: cls(graph))
 
     def measure(self, z: Tensor, rough: bool = False) -> EmbeddingMeasures:
         """`z` is [num_nodes, channels]. `rough` is as for `mad`."""
@@ -133,8 +140,8 @@ class DirichletEnergy:
 class MadGap:
     """The mean of 1 − cos(z_i, z_j) over remote pairs, less that over near pairs. NaN if there is no pair of one kind.
 
-    Pairs are remote from `REMOTE_HOPS` hops on, and near up to `NEAR_HOPS`. They run from a few sampled sources, each
-    of which costs a search of the graph, to a sample of targets.
+    Pairs are remote from `REMOTE_HOPS` hops on, and near up to `NEAR_HOPS`. They run from a few sampled sources to a
+    sample of targets.
     """
 
     def __init__(self, matrix: sparse.csr_array) -> None:
@@ -143,9 +150,9 @@ class MadGap:
         rng = np.random.default_rng(0)
         self._sources = rng.permutation(num_nodes)[:num_sources]
         self._targets = rng.permutation(num_nodes)[:MOST_TARGETS]
-        hops = dijkstra(matrix, indices=self._sources, unweighted=True, limit=REMOTE_HOPS - 1)[:, self._targets]
-        is_remote = hops >= REMOTE_HOPS
-        is_near = (hops > 0) & (hops <= NEAR_HOPS)
+        within = reached_by_hops(matrix, self._sources, self._targets, REMOTE_HOPS - 1)
+        is_remote = ~within[-1]
+        is_near = within[NEAR_HOPS] & ~within[0]
         self._weights = _averaging_weights(is_remote) - _averaging_weights(is_near)
 
     def __call__(self, z: Tensor) -> float:
@@ -153,6 +160,23 @@ class MadGap:
         sources = normalized(z[self._sources])
         targets = normalized(z[self._targets])
         return -(sources * (self._weights @ targets)).sum().item()
+
+
+def reached_by_hops(matrix: sparse.csr_array, sources: np.ndarray, targets: np.ndarray, hops: int) -> np.ndarray:
+    """[hops + 1, num_sources, num_targets]: whether a target is at most so many hops from a source, of up to 64.
+
+    All sources search at once. A node has a bit for each, and in a hop it takes on the bits of its neighbours.
+    """
+    dtype = np.min_scalar_type(2 ** len(sources) - 1)
+    bits = (2 ** np.arange(len(sources), dtype=np.uint64)).astype(dtype)
+    reached = np.zeros(matrix.shape[0], dtype)
+    reached[sources] = bits
+    connected = np.flatnonzero(np.diff(matrix.indptr))  # `reduceat` has no result for an empty row.
+    at_targets = [reached[targets]]
+    for _ in range(hops):
+        reached[connected] |= np.bitwise_or.reduceat(reached[matrix.indices], matrix.indptr[connected])
+        at_targets.append(reached[targets])
+    return (np.stack(at_targets)[:, None] & bits[:, None]) != 0
 
 
 def _averaging_weights(is_pair: np.ndarray) -> Tensor:

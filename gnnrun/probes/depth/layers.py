@@ -54,7 +54,7 @@ def measure_layers(task: Task, encoder: Encoder, stage: Stage) -> list[Layer]:
         with torch.no_grad():
             embeddings = encoder(task.graph).layers
 
-    geometry = Geometry(task.graph)  # Made anew at each stage, so that training has the memory.
+    geometry = Geometry.of(task.graph)
     layers = []
     for number, (z, gradient_norm) in enumerate(zip(embeddings, gradient_norms, strict=True), start=1):
         is_last = number == len(embeddings)
