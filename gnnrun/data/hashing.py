@@ -112,6 +112,8 @@ def _sum_by_group(hashes: np.ndarray, groups: np.ndarray, num_groups: int) -> np
 def _bits_of(numbers: np.ndarray) -> np.ndarray:
     """The same 64 bits for equal numbers."""
     doubles = numbers + np.float64(0)  # Adding 0 also makes −0 plain 0.
-    bits = np.nan_to_num(doubles, nan=BLANK).view(np.uint64)
+    if not np.isfinite(numbers).all():  # Looking is several times quicker than replacing nothing.
+        doubles = np.nan_to_num(doubles, nan=BLANK)
+    bits = doubles.view(np.uint64)
     # A float's low bits are often all zero, and a product only carries upwards. So the high half is folded down.
     return bits ^ (bits >> np.uint64(32))

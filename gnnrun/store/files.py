@@ -4,6 +4,7 @@ import errno
 import json
 import math
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,8 @@ Stored = TypeVar("Stored", bound=StoredFile)
 
 FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
 """The start of a cell that a spreadsheet would run. `-5` and `@name` are harmless, and do not match."""
+NUMBER_KINDS = "biufcm"
+"""NumPy's letters for truth values, numbers and durations."""
 
 
 class Damaged(InputError):
@@ -91,14 +94,15 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Puts an apostrophe before each cell and heading that a spreadsheet would run as a formula."""
-    text_columns = table.select_dtypes(exclude=["number", "bool"])
+    text_columns = [name for name, dtype in table.dtypes.items() if dtype.kind not in NUMBER_KINDS]
     guarded = table.assign(**{name: _guarded(table[name]) for name in text_columns})
-    return guarded.set_axis(_guarded(table.columns.to_series()), axis=1)
+    return guarded.set_axis([f"'{name}" if re.match(FORMULA, str(name)) else name for name in table], axis=1)
 
 
 def _guarded(values: pd.Series) -> pd.Series:
     text = values.astype("str")
-    return values.mask(text.str.match(FORMULA, na=False), "'" + text)
+    is_formula = text.str.match(FORMULA, na=False)
+    return values.mask(is_formula, "'" + text) if is_formula.any() else values
 
 
 def finite(metrics: dict[str, float]) -> dict[str, float]:

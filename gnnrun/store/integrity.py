@@ -7,6 +7,7 @@ own structure.
 import os
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -33,14 +34,11 @@ BLOCK_BYTES = 1 << 20
 
 def seal(folder: Path) -> dict[str, FileSignature]:
     """Waits until the run's files are on the disk, and returns the size and checksum of each, for result.json."""
-    signatures = {}
-    for name in (*RECORD, *OF_A_REFIT):
-        path = folder / name
-        if path.exists():
-            sync(path)
-            signatures[name] = FileSignature(size=path.stat().st_size, crc32=_checksum(path))
-    sync(folder)
-    return signatures
+    files = [folder / name for name in (*RECORD, *OF_A_REFIT) if (folder / name).exists()]
+    # A disk that is asked for all of them at once takes hardly longer than for one.
+    with ThreadPoolExecutor(max_workers=len(files) + 1) as threads:
+        list(threads.map(sync, [*files, folder]))
+    return {path.name: FileSignature(size=path.stat().st_size, crc32=_checksum(path)) for path in files}
 
 
 def damaged_files(folder: Path, result: Result, thorough: bool = False) -> list[str]:
