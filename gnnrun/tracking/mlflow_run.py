@@ -36,48 +36,56 @@ class MlflowRun:
         """The MLflow run that the folder had before, or else a new one. `is_new` saves looking for it."""
         run = None if is_new else connection.find_run(content.id)
         if run is None:
-            run = connection.create_run(content.name, content.identity_tags, content.start_time)
+            run = connection.create_run(
+                content.name, content.identity_tags | _outcome_tags(content), content.start_time
+            )
         return cls(connection, run)
 
     def update(self, content: RunContent) -> None:
         """The status goes last, so that a run which MLflow shows as ended is complete there."""
         if not content.has_ended and self._status != content.status:
             self._client.update_run(self._id, content.status)
-        self._log_params(content.params)
         self._log_data(content.data)
-        self._log_curves(content.curves)
-        self._log_outcome(content)
+        tags = _outcome_tags(content)
+        if DESCRIPTION_TAG in self._tags:  # It is written once, since the user may edit it.
+            tags.pop(DESCRIPTION_TAG, None)
+        self._log(params=content.params, curves=content.curves, metrics=content.metrics, tags=tags)
         if content.has_ended:
-            self.log_metrics(content.metrics)
             self.log_artifacts(content.folder)
             end_time = self._end_time if self._status == content.status else content.end_time
             self._client.set_terminated(self._id, content.status, end_time)
         self._status = content.status
 
     def log_metrics(self, metrics: dict[str, float]) -> None:
-        changed = {key: value for key, value in metrics.items() if self._metrics.get(key) != value}
-        self._log_points([Point(key, value, step=0) for key, value in changed.items()])
-        self._metrics.update(changed)
+        self._log(params={}, curves=[], metrics=metrics, tags={})
 
     def set_tags(self, tags: dict[str, str]) -> None:
-        from mlflow.entities import RunTag
-
-        changed = [RunTag(key, text) for key, text in tags.items() if self._tags.get(key) != text]
-        if changed:
-            self._client.log_batch(self._id, tags=changed, synchronous=True)
-            self._tags.update(tags)
+        self._log(params={}, curves=[], metrics={}, tags=tags)
 
     def log_artifacts(self, folder: Path, but_for: Collection[str] = ()) -> None:
         send_artifacts(self._connection, self._id, self._artifact_uri, folder, but_for)
 
-    def _log_params(self, params: dict[str, str]) -> None:
-        """MLflow refuses to change a param, so one that it has is left as it is."""
-        from mlflow.entities import Param
+    def _log(
+        self, params: dict[str, str], curves: list[Point], metrics: dict[str, float], tags: dict[str, str]
+    ) -> None:
+        """All that MLflow lacks of these goes in one call, since each waits for a disk or a server.
 
-        missing = [Param(key, value) for key, value in params.items() if key not in self._param_keys]
-        if missing:
-            self._client.log_batch(self._id, params=missing, synchronous=True)
-            self._param_keys.update(params)
+        MLflow refuses to change a param, so one that it has is left as it is.
+        """
+        from mlflow.entities import Metric, Param, RunTag
+
+        now = int(time.time() * 1000)
+        new_points = self._missing(curves)
+        finals = [Point(key, value, step=0) for key, value in metrics.items() if self._metrics.get(key) != value]
+        new_metrics = [Metric(key, value, measured or now, step) for key, value, step, measured in new_points + finals]
+        new_params = [Param(key, value) for key, value in params.items() if key not in self._param_keys]
+        new_tags = [RunTag(key, text) for key, text in tags.items() if self._tags.get(key) != text]
+        if new_metrics or new_params or new_tags:
+            self._client.log_batch(self._id, new_metrics, new_params, new_tags, synchronous=True)
+        self._last_steps.update((point.key, point.step) for point in new_points)
+        self._metrics.update(metrics)
+        self._param_keys.update(params)
+        self._tags.update(tags)
 
     def _log_data(self, data: DataInput | None) -> None:
         from mlflow.entities import Dataset, DatasetInput, InputTag
@@ -87,28 +95,18 @@ class MlflowRun:
             self._client.log_inputs(self._id, [DatasetInput(Dataset(*data), [used_for])])
             self._has_data = True
 
-    def _log_curves(self, curves: list[Point]) -> None:
+    def _missing(self, curves: list[Point]) -> list[Point]:
         for key in {point.key for point in curves} - self._last_steps.keys():
             self._last_steps[key] = self._fetch_last_step(key) if key in self._metrics else -1
-        missing = [point for point in curves if point.step > self._last_steps[point.key]]
-        self._log_points(missing)
-        for point in missing:
-            self._last_steps[point.key] = point.step
-
-    def _log_points(self, points: list[Point]) -> None:
-        from mlflow.entities import Metric
-
-        now = int(time.time() * 1000)
-        metrics = [Metric(point.key, point.value, point.milliseconds or now, point.step) for point in points]
-        if metrics:
-            self._client.log_batch(self._id, metrics=metrics, synchronous=True)
-
-    def _log_outcome(self, content: RunContent) -> None:
-        tags = dict(content.outcome_tags)
-        # The description is written once, at the end, since the user may edit it.
-        if content.has_ended and content.description and DESCRIPTION_TAG not in self._tags:
-            tags[DESCRIPTION_TAG] = content.description
-        self.set_tags(tags)
+        return [point for point in curves if point.step > self._last_steps[point.key]]
 
     def _fetch_last_step(self, key: str) -> int:
         return max(point.step for point in self._client.get_metric_history(self._id, key))
+
+
+def _outcome_tags(content: RunContent) -> dict[str, str]:
+    """The description waits until the run has ended."""
+    tags = dict(content.outcome_tags)
+    if content.has_ended and content.description:
+        tags[DESCRIPTION_TAG] = content.description
+    return tags

@@ -20,7 +20,8 @@ Say = Callable[[str], None]
 
 SECONDS_IN_SILENCE = 5
 """How long a command waits for MLflow before it says so."""
-WAITING = "Waiting for MLflow to take the rest of the results. Ctrl-C leaves that to `gnnrun resume FOLDER`."
+WAITING = "Waiting for MLflow to take the rest of the results."
+CUT_SHORT = "MLflow lacks some results. They are safe in the run folders, and `gnnrun resume FOLDER` logs them."
 
 _current: ContextVar["MirrorProcess | None"] = ContextVar("mirror_process", default=None)
 
@@ -34,16 +35,17 @@ def mirror_process(note: Say | None) -> Iterator[None]:
     The process saves importing MLflow here, which would be paid only once. So there is none if MLflow has been
     imported, and none for the second `gnnrun.run` of a script, which may well be followed by a hundred more.
     """
-    if "mlflow" in sys.modules or MirrorProcess.was_ever_started:
-        yield
-        return
-    process = MirrorProcess()
+    process = None
+    if "mlflow" not in sys.modules and not MirrorProcess.was_ever_started:
+        with contextlib.suppress(OSError):  # A limit on processes must not cost a run.
+            process = MirrorProcess()
     token = _current.set(process)
     try:
         yield
     finally:
         _current.reset(token)
-        process.finish(note)
+        if process is not None:
+            process.finish(note or (lambda text: None))
 
 
 def current_mirror_process() -> "MirrorProcess | None":
@@ -68,7 +70,7 @@ class MirrorProcess:
             [sys.executable, "-P", "-W", "ignore", "-m", __package__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is for the command, which still has its interrupted runs to record.
         )
         self._listener = threading.Thread(target=self._listen, daemon=True)
@@ -80,24 +82,31 @@ class MirrorProcess:
         if self._listener.is_alive():
             self._write(json.dumps([number, request]))
         else:
+            self._stop()
             self._take_over()
 
-    def finish(self, note: Say | None) -> None:
+    def finish(self, note: Say) -> None:
         """Waits for all that was sent, unless Ctrl-C is pressed. Either way the process is gone afterwards."""
         try:
             if self._unanswered:
                 self._write(THE_END)
                 self._listener.join(SECONDS_IN_SILENCE)
-                if self._listener.is_alive() and note is not None:
+                if self._listener.is_alive():
                     note(WAITING)
                 self._listener.join()
+        except KeyboardInterrupt:
+            note(CUT_SHORT)
+            raise
         finally:
-            self._process.kill()
-            self._listener.join()
-            with contextlib.suppress(OSError), self._process:  # Closes the pipes, and waits.
-                pass
+            self._stop()
         if self._unanswered:
             self._take_over()
+
+    def _stop(self) -> None:
+        self._process.kill()
+        self._listener.join()
+        with contextlib.suppress(OSError), self._process:  # Closes the pipes, and waits.
+            pass
 
     def _write(self, line: str) -> None:
         assert self._process.stdin is not None

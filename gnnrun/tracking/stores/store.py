@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from gnnrun.errors import InputError
+from gnnrun.store.files import sync
 from gnnrun.tracking.stores.artifact_paths import follow_move, place_experiments, transaction
 from gnnrun.tracking.stores.failures import describe_failure
 from gnnrun.tracking.stores.settings import using_mlflow
@@ -17,6 +19,8 @@ from gnnrun.tracking.stores.uri import VARIABLE, TrackingUri, sqlite_uri
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+IS_FILE = "SELECT 1 FROM pragma_database_list WHERE file GLOB ?"
 
 
 class Store:
@@ -114,7 +118,29 @@ class Store:
         for stale in database.parent.glob(".mlflow-*.db*"):
             stale.unlink()
         scratch = database.with_name(f".mlflow-{secrets.token_hex(4)}.db")
-        MlflowClient(sqlite_uri(scratch)).search_experiments()
-        if self.is_own:
-            place_experiments(sqlite_uri(scratch), self.artifacts_uri)
+        with _without_waiting_for_the_disk(scratch):
+            MlflowClient(sqlite_uri(scratch)).search_experiments()
+            if self.is_own:
+                place_experiments(sqlite_uri(scratch), self.artifacts_uri)
+        sync(scratch)
         scratch.replace(database)
+
+
+@contextlib.contextmanager
+def _without_waiting_for_the_disk(database: Path) -> Iterator[None]:
+    """For a database that is thrown away unless it gets finished. Other connections of this process stay as they are.
+
+    MLflow makes its tables in hundreds of steps, and SQLite would wait for the disk after each: seconds in all.
+    """
+    from sqlalchemy import Pool, event
+
+    def on_connect(connection: object, record: object) -> None:
+        if isinstance(connection, sqlite3.Connection) and connection.execute(IS_FILE, [f"*{database.name}"]).fetchone():
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.execute("PRAGMA journal_mode = MEMORY")
+
+    event.listen(Pool, "connect", on_connect)
+    try:
+        yield
+    finally:
+        event.remove(Pool, "connect", on_connect)
