@@ -16,6 +16,15 @@ settings.load_profile("quick")
 REAL_DATA = os.environ.get("GNNRUN_DATA")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache_and_one_core(tmp_path_factory):
+    """No test writes in the user's cache. `jobs=auto` starts no workers, which would miss what a test has patched."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GNNRUN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
+        yield
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test works in an empty folder, with an empty data folder and no tracking server."""

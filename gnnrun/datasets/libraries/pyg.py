@@ -12,6 +12,7 @@ from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.draws import own_draws
 from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import Collection, Network, Parts
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.for_pyg import checked_downloads
 from gnnrun.datasets.libraries.codes import network_of, with_network
 from gnnrun.datasets.libraries.library import AsStored, LibraryDataset
@@ -36,6 +37,15 @@ class AnyPyG(LibraryDataset):
     name: str
     args: dict[str, Any] = field(default_factory=dict)
     data_dir: FilePath
+
+    @property
+    def folder(self) -> Path | None:
+        """A name such as `..` is no class of PyG's, and reading refuses it."""
+        return Path(self.data_dir, self.name) if self.name.isidentifier() else None
+
+    @cached
+    def read(self) -> Network | Collection:
+        return super().read()
 
     def read_as_stored(self) -> AsStored:
         source = find_class(self.name)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from gnnrun.data.records import Collection, Dataset
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.molecule_features import AtomFeatures
 from gnnrun.datasets.own.smiles import Smiles
@@ -25,15 +26,19 @@ class ESOL(Dataset):
     predicting: bool = False
     url: ClassVar[str] = f"https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/{FILE_NAME}"
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "MoleculeNet", "esol", "raw")
+
     def table_reader(self) -> Dataset:
         return self._molecules("", id_column=None)
 
+    @cached
     def read(self) -> Collection:
         if self.path is not None:
             return self._molecules(self.path, id_column=None).read()
-        folder = Path(self.data_dir, "MoleculeNet", "esol", "raw")
-        fetch(folder, [Source(self.url, [FILE_NAME])])
-        return self._molecules(str(folder / FILE_NAME), ID_COLUMN).read()
+        fetch(self.folder, [Source(self.url, [FILE_NAME])])
+        return self._molecules(str(self.folder / FILE_NAME), ID_COLUMN).read()
 
     def _molecules(self, path: str, id_column: str | None) -> Smiles:
         return Smiles(

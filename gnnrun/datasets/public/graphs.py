@@ -13,6 +13,7 @@ from pydantic import Field
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.records import Collection, Dataset, Labels, Network, numbered
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.pyg.graphs import collection_from_pyg
@@ -39,20 +40,24 @@ class TU(Dataset):
     attributes: bool = False
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "TUDataset", self.name, "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(scaling="standard", graph_id="graph")
 
+    @cached
     def read(self) -> Collection:
         from torch_geometric.datasets import TUDataset
 
-        folder = Path(self.data_dir, "TUDataset", self.name, "raw")
         source = Source(
             f"{TUDataset.url}/{self.name}.zip",
             names=[self._file_name(part) for part in TU_STRUCTURE],
             optional=[self._file_name(part) for part in TU_VALUES],
         )
-        graphs = load_published(TUDataset, folder, [source], name=self.name, use_node_attr=self.attributes)
-        if self.attributes and not (folder / self._file_name("node_attributes")).exists():
+        graphs = load_published(TUDataset, self.folder, [source], name=self.name, use_node_attr=self.attributes)
+        if self.attributes and not (self.folder / self._file_name("node_attributes")).exists():
             raise InputError(f"dataset.attributes has no effect: {self.name} has no node attributes. Leave it out.")
         return collection_from_pyg(graphs, "standard")
 
@@ -71,22 +76,26 @@ class Shapes(Dataset):
     clouds: Annotated[Count, Field(le=1000)] = 10
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "GeometricShapes", "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(graph_id="graph", coordinates=["x", "y", "z"])
 
+    @cached
     def read(self) -> Collection:
         from torch_geometric.datasets import GeometricShapes
 
-        folder = Path(self.data_dir, "GeometricShapes", "raw")
         source = Source(GeometricShapes.url, ["*/train/*.off", "*/test/*.off"])
-        clouds = self._draw_clouds(load_published(GeometricShapes, folder, [source]))
+        clouds = self._draw_clouds(load_published(GeometricShapes, self.folder, [source]))
         pos = torch.cat([cloud.pos for cloud in clouds]).numpy()
         points = Network(
             ids=np.tile(numbered(self.points), len(clouds)),
             features=ArrayFeatures(pos, "none", ("x", "y", "z")),
             pos=pos,
         )
-        shape_names = tuple(sorted(path.name for path in folder.iterdir() if path.is_dir()))
+        shape_names = tuple(sorted(path.name for path in self.folder.iterdir() if path.is_dir()))
         return Collection(
             ids=numbered(len(clouds)),
             network=points,

@@ -15,6 +15,7 @@ import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels
 from gnnrun.data.sensors import Events
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import require_files
 from gnnrun.datasets.own.events import EventTable, events_of
 from gnnrun.errors import InputError, counted
@@ -46,9 +47,14 @@ class CASAS(Dataset):
     gap: Positive | None = None
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, f"casas-{self.home}")
+
     def table_reader(self) -> Dataset:
         return EventTable(path="", window=self.window, stride=self.stride, gap=self.gap)
 
+    @cached
     def read(self) -> Events:
         table = _read_casas_log(self._log_path())
         activities = cells.categories(table, "label")
@@ -59,7 +65,7 @@ class CASAS(Dataset):
     def _log_path(self) -> Path:
         if self.path:
             return Path(self.path)
-        return require_files(Path(self.data_dir, f"casas-{self.home}"), "data*", CASAS_PUBLISHER)[0]
+        return require_files(self.folder, "data*", CASAS_PUBLISHER)[0]
 
 
 @dataclass(frozen=True, kw_only=True)

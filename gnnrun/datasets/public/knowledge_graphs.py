@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels, Network, Parts
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.triple_columns import ROLES
 from gnnrun.datasets.own.triples import Triples, knowledge_graph
@@ -47,16 +48,20 @@ class AIFB(Dataset):
     data_dir: FilePath
     url: ClassVar[str] = "https://data.dgl.ai/dataset/aifb.tgz"
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "Entities", "aifb", "raw")
+
     def table_reader(self) -> Dataset:
         return Triples(path="")
 
+    @cached
     def read(self) -> Network:
         require_extra("rdflib", "rdf")  # Before a download that would be of no use.
-        folder = Path(self.data_dir, "Entities", "aifb", "raw")
-        fetch(folder, [Source(self.url, [AIFB_GRAPH_FILE, AIFB_TRAIN_FILE, AIFB_TEST_FILE])])
-        network = knowledge_graph(_read_rdf(folder / AIFB_GRAPH_FILE), splits=[])
-        train = pd.read_csv(folder / AIFB_TRAIN_FILE, sep="\t")
-        test = pd.read_csv(folder / AIFB_TEST_FILE, sep="\t")
+        fetch(self.folder, [Source(self.url, [AIFB_GRAPH_FILE, AIFB_TRAIN_FILE, AIFB_TEST_FILE])])
+        network = knowledge_graph(_read_rdf(self.folder / AIFB_GRAPH_FILE), splits=[])
+        train = pd.read_csv(self.folder / AIFB_TRAIN_FILE, sep="\t")
+        test = pd.read_csv(self.folder / AIFB_TEST_FILE, sep="\t")
         return _with_affiliations(network, train, test)
 
 

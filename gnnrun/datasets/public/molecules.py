@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
 
 from gnnrun.data.records import Collection, Dataset
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.molecule_features import AtomFeatures
 from gnnrun.datasets.own.smiles import Smiles
@@ -47,6 +48,10 @@ class MoleculeNet(Dataset):
     data_dir: FilePath
     url: ClassVar[str] = "https://deepchemdata.s3-us-west-1.amazonaws.com/datasets/"
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "MoleculeNet", self.name, "raw")
+
     def table_reader(self) -> Smiles:
         table = TABLES[self.name]
         return Smiles(
@@ -57,10 +62,11 @@ class MoleculeNet(Dataset):
             row_order="file",
         )
 
+    @cached
     def read(self) -> Collection:
         table = TABLES[self.name]
-        path = Path(self.data_dir, "MoleculeNet", self.name, "raw", table.file_name.removesuffix(".gz"))
-        fetch(path.parent, [Source(self.url + table.file_name, [path.name])])
+        path = self.folder / table.file_name.removesuffix(".gz")
+        fetch(self.folder, [Source(self.url + table.file_name, [path.name])])
         reader = replace(
             self.table_reader(), path=str(path), smiles=table.smiles, id=table.id, split=NO_COLUMN, invalid="drop"
         )
@@ -74,11 +80,16 @@ class ZINC(Dataset):
     atom_features: AtomFeatures = "full"
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "zinc-12k")
+
     def table_reader(self) -> Smiles:
         return Smiles(path="", label="y", label_type="number", atom_features=self.atom_features, row_order="file")
 
+    @cached
     def read(self) -> Collection:
-        path = Path(self.data_dir, "zinc-12k", "zinc12k.csv")
+        path = self.folder / "zinc12k.csv"
         if not path.exists():
             raise InputError(
                 f"There is no {path}, and this table is not published anywhere. Put one with the columns smiles, y "

@@ -11,6 +11,7 @@ import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
 from gnnrun.data.records import Dataset, Labels, Network, numbered
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.pyg.graphs import network_from_pyg
@@ -33,11 +34,15 @@ class IMDB(Dataset):
 
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "IMDB", "raw")
+
+    @cached
     def read(self) -> Network:
         from torch_geometric import datasets
 
-        folder = Path(self.data_dir, "IMDB", "raw")
-        (data,) = load_published(datasets.IMDB, folder, [Source(datasets.IMDB.url, IMDB_FILES)])
+        (data,) = load_published(datasets.IMDB, self.folder, [Source(datasets.IMDB.url, IMDB_FILES)])
         network = network_from_typed(data)
         assert network.labels is not None
         return replace(network, labels=replace(network.labels, metric="macro_f1"))
@@ -52,9 +57,14 @@ class WebKB(Dataset):
     directed: bool = True
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "WebKB", self.name.lower(), "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(scaling=self.scaling, directed=self.directed)
 
+    @cached
     def read(self) -> Network:
         from torch_geometric import datasets
 
@@ -64,7 +74,7 @@ class WebKB(Dataset):
             Source(f"{datasets.WebKB.url}/new_data/{name}/", WEBKB_GRAPH_FILES),
             Source(f"{datasets.WebKB.url}/splits/", split_files),
         ]
-        (data,) = load_published(datasets.WebKB, Path(self.data_dir, "WebKB", name, "raw"), sources, name=name)
+        (data,) = load_published(datasets.WebKB, self.folder, sources, name=name)
         network = network_from_pyg(data, self.scaling, "accuracy")
         assert network.links is not None
         links, _, _ = merge_links(replace(network.links, directed=self.directed), len(network))
@@ -79,16 +89,20 @@ class Heterophilous(Dataset):
     scaling: Scaling = "none"
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "HeterophilousGraphDataset", self.name.lower(), "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(scaling=self.scaling)
 
+    @cached
     def read(self) -> Network:
         from torch_geometric.datasets import HeterophilousGraphDataset
 
         name = self.name.lower()
-        folder = Path(self.data_dir, "HeterophilousGraphDataset", name, "raw")
         source = Source(f"{HeterophilousGraphDataset.url}/", [f"{name}.npz"])
-        (data,) = load_published(HeterophilousGraphDataset, folder, [source], name=name)
+        (data,) = load_published(HeterophilousGraphDataset, self.folder, [source], name=name)
         return network_from_pyg(data, self.scaling, "roc_auc")
 
 
@@ -104,16 +118,23 @@ class Amazon(Dataset):
     split: Annotated[Literal["tunedgnn"], Text.NAME] | None = None
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "Amazon", self.name, "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(scaling=self.scaling)
 
-    def read(self) -> Network:
+    @cached
+    def _read_graph(self) -> Network:
         from torch_geometric import datasets
 
-        folder = Path(self.data_dir, "Amazon", self.name, "raw")
         source = Source(f"{datasets.Amazon.url.rstrip('/')}/", [f"amazon_electronics_{self.name.lower()}.npz"])
-        (data,) = load_published(datasets.Amazon, folder, [source], name=self.name)
-        network = network_from_pyg(data, self.scaling, "accuracy")
+        (data,) = load_published(datasets.Amazon, self.folder, [source], name=self.name)
+        return network_from_pyg(data, self.scaling, "accuracy")
+
+    def read(self) -> Network:
+        network = self._read_graph()
         if self.split is None:
             return network
         path = Path(self.data_dir, "tunedgnn-splits", TUNEDGNN_FILES[self.name])
@@ -125,9 +146,12 @@ class Amazon(Dataset):
 class Digits(Dataset):
     """scikit-learn's 8×8 handwritten digits, with pixels between 0 and 1. They have no edges, and need no download."""
 
+    folder = None
+
     def table_reader(self) -> Dataset:
         return ArrayTables()
 
+    @cached
     def read(self) -> Network:
         from sklearn.datasets import load_digits
 

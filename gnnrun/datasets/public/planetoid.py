@@ -13,6 +13,7 @@ from scipy import sparse
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, links_from_edges, parts_from_masks
 from gnnrun.data.records import Dataset, Labels, Links, Network, Parts, numbered
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch_and_read
 from gnnrun.datasets.libraries.pickles import load_pickled_arrays
 from gnnrun.datasets.own.array_tables import ArrayTables
@@ -35,13 +36,17 @@ class Planetoid(Dataset):
     data_dir: FilePath
     url: ClassVar[str] = "https://github.com/kimiyoung/planetoid/raw/master/data"
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "Planetoid", self.name, "raw")
+
     def table_reader(self) -> Dataset:
         return ArrayTables(scaling=self.scaling)
 
+    @cached
     def read(self) -> Network:
-        folder = Path(self.data_dir, "Planetoid", self.name, "raw")
         source = Source(f"{self.url}/", [self._file_name(part) for part in (*PICKLES, TEST_INDEX)])
-        return fetch_and_read(folder, [source], self._read_folder, "Planetoid")
+        return fetch_and_read(self.folder, [source], self._read_folder, "Planetoid")
 
     def _file_name(self, part: str) -> str:
         return f"ind.{self.name.lower()}.{part}"

@@ -15,6 +15,7 @@ import pandas as pd
 
 from gnnrun.data.records import Dataset, Labels, Links
 from gnnrun.data.sensors import Series, stretches
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch, require_files
 from gnnrun.datasets.own.series import GAP_IN_PERIODS
 from gnnrun.errors import InputError, counted
@@ -70,8 +71,13 @@ class DSADS(Dataset):
     stride: Count = 25
     data_dir: FilePath
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "dsads")
+
+    @cached
     def read(self) -> Series:
-        source = Path(self.path) if self.path else Path(self.data_dir, "dsads")
+        source = Path(self.path) if self.path else self.folder
         values, segments, sizes = _read_segments(source)
         subject, activity, number = np.repeat(segments, sizes, axis=0).T
         segment_of_row = np.repeat(np.arange(len(segments)), sizes)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gnnrun.data.records import Dataset, Parts
 from gnnrun.data.sensors import Scans
+from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import require_files
 from gnnrun.datasets.own.scans import ScanTable
 from gnnrun.options import FilePath
@@ -22,9 +23,14 @@ class UJI(Dataset):
     data_dir: FilePath
     predicting: bool = False
 
+    @property
+    def folder(self) -> Path:
+        return Path(self.data_dir, "ujiindoorloc")
+
     def table_reader(self) -> Dataset:
         return ScanTable(path="", row_order="file")
 
+    @cached
     def read(self) -> Scans:
         if self.path is not None:
             return ScanTable(path=self.path, row_order="file", predicting=self.predicting).read()
@@ -33,7 +39,7 @@ class UJI(Dataset):
         return _joined(train, test)
 
     def _read_published(self, pattern: str) -> Scans:
-        paths = require_files(Path(self.data_dir, "ujiindoorloc"), pattern, PUBLISHER)
+        paths = require_files(self.folder, pattern, PUBLISHER)
         return ScanTable(path=str(paths[0]), row_order="file").read()
 
 

@@ -18,7 +18,8 @@ from gnnrun.errors import InputError
 from gnnrun.store.spelling import GROUPS, escaped
 
 if TYPE_CHECKING:
-    from gnnrun.store.config import Config
+    from gnnrun.system.folders import user_cache
+from gnnrun.store.config import Config
 
 
 class Values:
@@ -145,8 +146,4 @@ class Values:
 
 
 def _default_data_dir() -> str:
-    named = os.environ.get("GNNRUN_DATA")
-    if named:
-        return named
-    cache = os.environ.get("XDG_CACHE_HOME")
-    return str(Path(cache, "gnnrun") if cache else Path.home() / ".cache" / "gnnrun")
+    return os.environ.get("GNNRUN_DATA") or str(user_cache())
