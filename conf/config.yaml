@@ -33,7 +33,7 @@ lr: 0.01
 weight_decay: 5e-4
 seed: 0
 split_seed: null # draws the split; by default the same as seed
-jobs: 1 # local workers for a sweep
+jobs: auto # how many runs of a sweep go on at a time; auto takes the cores that are worth it
 device: auto
 data_dir: null # GNNRUN_DATA, else the user's cache folder
 output_dir: outputs

@@ -1,5 +1,6 @@
 """How much memory runs will take, alone and side by side."""
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ ROWS_OF_OUTPUT = 10
 """The outputs, the loss and its gradient, and the table of predictions."""
 WORKER_BYTES = 300e6
 """What a worker holds before it has any data: Python, torch, pandas and matplotlib."""
+SHARE_TAKEN_UNASKED = 0.7
+"""Of the free memory, for workers that the user did not ask for. Needs are estimates, and others need some too."""
 
 
 class Need(NamedTuple):
@@ -79,6 +82,15 @@ def _need(floats: int, graph: Graph) -> Need:
 def _require(need: Need, what: str, fix: str) -> None:
     free = torch.cuda.mem_get_info(need.device)[0] if need.device.type == "cuda" else None
     memory.require_memory(need.size, what, fix, free)
+
+
+def most_side_by_side(needs: list[Need]) -> int:
+    """How many of these runs fit at once, if this process does one and each worker grows as large as this one is."""
+    room = SHARE_TAKEN_UNASKED * memory.shared_free_memory()
+    process = max(WORKER_BYTES, psutil.Process().memory_info().rss)
+    largest_first = sorted((need.size for need in needs), reverse=True)
+    taken = itertools.accumulate((process + size for size in largest_first[1:]), initial=largest_first[0])
+    return max(1, sum(total <= room for total in taken))
 
 
 class Budget:

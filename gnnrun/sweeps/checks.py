@@ -10,20 +10,23 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_in
-from gnnrun.runs.memory import Budget, Need
+from gnnrun.runs.memory import Budget, Need, most_side_by_side
 from gnnrun.runs.probing.by_name import check_probes
 from gnnrun.runs.refit import check_refit
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
 from gnnrun.store.spelling import as_typed
+from gnnrun.system.cores import usable_cores
+from gnnrun.training.threads import threads_for
 
 
 class Checked(NamedTuple):
-    """A job that can run, with the fingerprint of its data and the memory that it needs."""
+    """A job that can run, with the fingerprint of its data, and the memory and the threads that it takes."""
 
     job: Job
     fingerprint: str
     need: Need
+    threads: int
 
 
 class _Findings(NamedTuple):
@@ -32,12 +35,14 @@ class _Findings(NamedTuple):
     num_folds: int
     fingerprint: str
     need: Need
+    threads: int
     unused_options: dict[str, str]
 
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
         unused = experiment.trainer.idle_values() | experiment.unused_options()
-        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, unused)
+        threads = threads_for(experiment.task.graph, experiment.task.inputs.width, experiment.trainer.threads)
+        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, threads, unused)
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:
@@ -50,7 +55,7 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> lis
     checked = []
     for job, found in zip(jobs, findings, strict=True):
         for single in each_fold(job, found.num_folds):
-            checked.append(Checked(single, found.fingerprint, found.need))
+            checked.append(Checked(single, found.fingerprint, found.need, found.threads))
     return checked
 
 
@@ -58,10 +63,36 @@ def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budg
     """Check the memory for stored jobs, which may have been planned for fewer workers or on another machine."""
     if min(workers, len(jobs)) < 2:
         return
+    budget.require_side_by_side([item.need for item in _check_stored(jobs, assembler)], workers)
+
+
+def count_places(checked: list[Checked]) -> int:
+    """How many of these jobs can run at once, each on the threads that it would have alone, and so to the same result.
+
+    Runs on a GPU get one place: they would compete for it, and any other GPU may be somebody else's.
+    """
+    if any(item.need.device.type != "cpu" for item in checked):
+        return 1
+    if any(item.threads > 1 and item.job.config.trainer.options.get("threads") is None for item in checked):
+        return 1  # A large run takes all the threads that it finds, and would find fewer in a worker.
+    by_cores = max(1, usable_cores() // max(item.threads for item in checked))
+    return most_side_by_side(sorted((item.need for item in checked), key=lambda need: need.size)[-by_cores:])
+
+
+def count_places_for_stored(jobs: list[Job], assembler: Assembler, repeats: int = 1) -> int:
+    """As `count_places`, for jobs that this command has not checked, and that may each run `repeats` times."""
+    if usable_cores() == 1:
+        return 1
+    try:
+        return count_places(_check_stored(jobs, assembler) * repeats)
+    except InputError:  # The job that is at fault will say so when it runs.
+        return 1
+
+
+def _check_stored(jobs: list[Job], assembler: Assembler) -> list[Checked]:
     # The run that a job starts from may not be there yet, and does not change its size.
     from_scratch = [Job(job.config.with_values({"init_from": None, "freeze": False})) for job in jobs]
-    checked = check_jobs(from_scratch, assembler, Reporter())
-    budget.require_side_by_side([item.need for item in checked], workers)
+    return check_jobs(from_scratch, assembler, Reporter())
 
 
 def _require_valid_options(jobs: list[Job], assembler: Assembler) -> None:

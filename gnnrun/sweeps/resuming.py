@@ -1,6 +1,7 @@
 """Finishing a run or a sweep that an earlier command began."""
 
 import contextlib
+import functools
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from gnnrun.store.records import Code
 from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import following_moves
-from gnnrun.sweeps.checks import require_room_for_workers
+from gnnrun.sweeps.checks import count_places_for_stored, require_room_for_workers
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.runs import Runs
@@ -59,6 +60,7 @@ def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, re
     for index in left:
         plan[index] = _on_the_same_data(plan[index], assembler)
     require_room_for_workers(jobs_left, assembler, budget, launcher.workers)
+    launcher.limit_to(functools.cache(lambda: count_places_for_stored(jobs_left, assembler)))
 
     if finished:
         reporter.note(f"{len(finished)} of {len(plan)} finished before; {len(left)} to go.")

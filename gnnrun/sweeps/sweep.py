@@ -16,7 +16,7 @@ from gnnrun.store.questions import data_source
 from gnnrun.store.records import JobRecord
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import waves
-from gnnrun.sweeps.checks import Checked, check_jobs
+from gnnrun.sweeps.checks import Checked, check_jobs, count_places
 from gnnrun.sweeps.launchers.hooks import Hooks
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.layout import cannot_write, lay_out
@@ -52,6 +52,7 @@ def start_sweep(
         for warning in changes_since(repeated, checked, code):
             reporter.warn(warning)
         budget.require_side_by_side([item.need for item in checked], launcher.workers)
+        launcher.limit_to(lambda: count_places(checked))
         folder, plan = lay_out([(item.job, item.fingerprint) for item in checked])
         try:
             (output_dir / "runs").mkdir(parents=True, exist_ok=True)

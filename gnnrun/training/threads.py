@@ -3,15 +3,20 @@
 import torch
 
 from gnnrun.data.graph import Graph
+from gnnrun.system.cores import usable_cores
 
 SHARED_ABOVE = 5e7
 """Multiply-adds in a layer above which a run takes all threads. Below it they gain little, and change the rounding."""
 ALL_THREADS = torch.get_num_threads()
+"""What torch would take. It heeds OMP_NUM_THREADS, but not the quota of a container."""
+
+
+def threads_for(graph: Graph, width: int, asked: int | None) -> int:
+    if asked is not None:
+        return asked
+    work = (graph.num_edges + graph.num_nodes * width) * width
+    return min(ALL_THREADS, usable_cores()) if work > SHARED_ABOVE else 1
 
 
 def use_threads(graph: Graph, width: int, asked: int | None) -> None:
-    if asked is not None:
-        torch.set_num_threads(asked)
-        return
-    work = (graph.num_edges + graph.num_nodes * width) * width
-    torch.set_num_threads(ALL_THREADS if work > SHARED_ABOVE else 1)
+    torch.set_num_threads(threads_for(graph, width, asked))

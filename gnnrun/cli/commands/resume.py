@@ -106,7 +106,7 @@ def _finish(folder: "Folder", trust: bool, launch: LaunchOptions) -> int:
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.sweeps.search.search import reopen_search
 
-    launcher = launch.make_launcher()
+    launcher = launch.for_search().make_launcher()
     return finish_and_show(reopen_search(folder, trust, launcher.workers), launcher, ConsoleReporter())
 
 

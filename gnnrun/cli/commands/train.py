@@ -32,7 +32,7 @@ def command(arguments: list[str]) -> int:
     if preview is not None:
         print(preview, end="")
         return exit_status.DONE
-    results = _train(line, quiet=False)
+    results = _train(line, quiet=False, from_python=False)
     from gnnrun.cli.results import status_of
 
     return status_of(results)
@@ -41,13 +41,13 @@ def command(arguments: list[str]) -> int:
 def train_from_python(arguments: list[str], quiet: bool) -> "Results":
     """What `gnnrun.run` does. Where the command would set an exit status, it raises."""
     with one_command():
-        results = _train(read_command_line("", DESCRIPTION, arguments), quiet)
+        results = _train(read_command_line("", DESCRIPTION, arguments), quiet, from_python=True)
     if results.interrupted:
         raise KeyboardInterrupt
     return results
 
 
-def _train(line: CommandLine, quiet: bool) -> "Results":
+def _train(line: CommandLine, quiet: bool, from_python: bool) -> "Results":
     if line.flags.cfg or line.flags.package or line.flags.resolve:
         raise InputError(ONLY_WITH_CFG)
     with line.applied(), mirror_process(note=None if quiet else aside):
@@ -57,15 +57,19 @@ def _train(line: CommandLine, quiet: bool) -> "Results":
         from gnnrun.runs.reporter import Reporter
 
         if quiet:
-            return _start(jobs, line, Reporter())
+            return _start(jobs, line, Reporter(), from_python)
         with ConsoleReporter() as reporter:
-            results = _start(jobs, line, reporter)
+            results = _start(jobs, line, reporter, from_python)
         show_results(results, reporter.warnings_in_view())
         return results
 
 
-def _start(jobs: list["Job"], line: CommandLine, reporter: "Reporter") -> "Results":
+def _start(jobs: list["Job"], line: CommandLine, reporter: "Reporter", from_python: bool) -> "Results":
+    from gnnrun.store.user_code.trust import foreign_targets
     from gnnrun.sweeps.sweep import start_sweep
 
-    launcher = line.launch.make_launcher()
-    return start_sweep(jobs, line.text, line.configs.code, launcher, reporter, line.make_hooks(), line.repeated)
+    hooks = line.make_hooks()
+    # A callback may gather what it sees of each run, and a class may exist or have its data only in the caller.
+    stays_here = hooks is not None or (from_python and any(foreign_targets(job.config) for job in jobs))
+    launcher = (line.launch.without_auto() if stays_here else line.launch).make_launcher()
+    return start_sweep(jobs, line.text, line.configs.code, launcher, reporter, hooks, line.repeated)

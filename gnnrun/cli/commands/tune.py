@@ -33,7 +33,7 @@ def command(arguments: list[str]) -> int:
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.sweeps.search.search import begin_search
 
-        launcher = line.launch.make_launcher()
+        launcher = line.launch.for_search().make_launcher()
         reporter = ConsoleReporter()
         search = begin_search(request, line.configs.code, launcher.workers, reporter)
         return finish_and_show(search, launcher, reporter)

@@ -50,7 +50,7 @@ def describe(
     if part != "job":
         shown["hydra"] = _hydras_part(session, jobs[0])
     if part != "hydra":
-        shown |= _jobs_part(session, jobs[0])
+        shown |= _jobs_part(session, jobs[0], is_a_search)
     header = "".join(f"# {CONTROL_CHARACTER.sub(' ', line)}\n" for line in comments)
     if package not in (None, "_global_"):
         keys = tuple(str(package).split("."))
@@ -62,10 +62,10 @@ def describe(
     return header + dump_yaml(escaped(shown)).removesuffix("...\n")
 
 
-def _jobs_part(session: Session, job: Job) -> dict[str, Any]:
+def _jobs_part(session: Session, job: Job, is_a_search: bool) -> dict[str, Any]:
     plain = job.config.to_plain()
     plain["mlflow"]["tracking_uri"] = None if session.tracking_uri is None else TrackingUri(session.tracking_uri).shown
-    plain["jobs"] = session.launch.workers
+    plain["jobs"] = (session.launch.for_search() if is_a_search else session.launch).jobs
     return plain
 
 
@@ -82,7 +82,7 @@ def _hydras_part(session: Session, job: Job) -> dict[str, Any]:
 def _launcher(launch: LaunchOptions) -> dict[str, Any]:
     if launch.slurm is not None:
         return {"_choice_": "submitit_slurm", **launch.slurm.model_dump()}
-    return {"_choice_": "basic"} if launch.is_serial else {"_choice_": "joblib", "n_jobs": launch.workers}
+    return {"_choice_": "joblib", "n_jobs": launch.workers} if launch.needs_workers else {"_choice_": "basic"}
 
 
 def _list_of_jobs(jobs: list[Job]) -> list[str]:

@@ -1,9 +1,8 @@
-"""The options that say where jobs run: `jobs=N`, `hydra/launcher=NAME` and `hydra.launcher.KEY=VALUE`.
+"""The options that say where jobs run: `jobs=N` or `auto`, `hydra/launcher=NAME` and `hydra.launcher.KEY=VALUE`.
 
 They are spelled as Hydra's users know them. They change no result, so they are no part of a run's config.
 """
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -14,6 +13,7 @@ from gnnrun.cli.config.resolving import Resolver
 from gnnrun.cli.config.setting import Setting, put, settings_of
 from gnnrun.errors import InputError, suggest
 from gnnrun.store.spelling import as_typed
+from gnnrun.system.cores import usable_cores
 from gnnrun.system.extras import require_extra
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
 
 MOST_WORKERS = 256
+AUTO = "auto"
 SETTING = "hydra.launcher."
 PLUGINS = {"SlurmLauncher": "submitit_slurm", "JoblibLauncher": "joblib", "BasicLauncher": "basic"}
 """The launcher that each of Hydra's classes stands for, where a file names one in `_target_`."""
@@ -34,10 +35,27 @@ class LaunchOptions:
     workers: int = 1
     """How many jobs run on this machine at a time."""
     slurm: "SlurmOptions | None" = None
+    is_auto: bool = False
+    """Whether workers may join the command's own process, as far as they fit and repay their start."""
+    is_default: bool = False
+    """Whether the user has said nothing about launching."""
 
     @property
-    def is_serial(self) -> bool:
-        return self.workers == 1 and self.slurm is None
+    def jobs(self) -> int | str:
+        """As the option is spelled."""
+        return AUTO if self.is_auto else self.workers
+
+    @property
+    def needs_workers(self) -> bool:
+        return self.workers > 1 or self.slurm is not None
+
+    def without_auto(self) -> "LaunchOptions":
+        """For work that may go another way in another process. Only a number or a launcher sends it there."""
+        return replace(self, is_auto=False)
+
+    def for_search(self) -> "LaunchOptions":
+        """Trials that run side by side make a search depend on their timing, so the user must ask for that."""
+        return self.without_auto() if self.is_default else self
 
     def make_launcher(self) -> "Launcher":
         """Launchers import torch, so this waits until the rest of the command line has been checked."""
@@ -50,6 +68,10 @@ class LaunchOptions:
             from gnnrun.sweeps.launchers.local import LocalWorkers
 
             return LocalWorkers(self.workers)
+        if self.is_auto:
+            from gnnrun.sweeps.launchers.auto import Auto
+
+            return Auto()
         from gnnrun.sweeps.launchers.launcher import Serial
 
         return Serial()
@@ -76,17 +98,23 @@ def split_launch_options(arguments: list[str]) -> tuple[list[str], LaunchOptions
 def launch_options(session: Mapping[str, Setting]) -> LaunchOptions:
     """From settings whose values are final."""
     settings = {key.removeprefix(SETTING): setting for key, setting in session.items() if key.startswith(SETTING)}
+    names_a_launcher = LAUNCHER in session or "_target_" in settings
     name = _launcher_name(session.get(LAUNCHER), settings.pop("_target_", None))
-    jobs = _number_of_jobs(session["jobs"]) if "jobs" in session else None
+    asked = session.get("jobs")
+    asks_for_auto = asked is not None and asked.value == AUTO
+    jobs = None if asked is None or asks_for_auto else _number_of_jobs(asked)
     if name == "submitit_slurm":
         return LaunchOptions(slurm=_slurm_options(settings, jobs, session.get("hydra.job.name")))
     if name == "joblib":
         n_jobs = settings.pop("n_jobs", None)
         all_cores = n_jobs is None or n_jobs.value == -1
-        jobs = jobs or (os.cpu_count() if n_jobs is None or all_cores else _number_of_jobs(n_jobs))
+        jobs = jobs or (usable_cores() if n_jobs is None or all_cores else _number_of_jobs(n_jobs))
     for setting in settings.values():
         raise setting.refusal(f"{setting.key} has no effect with {LAUNCHER}={name}. {CHOICES}")
-    return LaunchOptions(workers=jobs or 1)
+    if jobs is not None:
+        return LaunchOptions(workers=jobs)
+    is_default = asked is None and not names_a_launcher
+    return LaunchOptions(is_auto=asks_for_auto or is_default, is_default=is_default)
 
 
 def _launcher_name(chosen: Setting | None, target: Setting | None) -> str:
@@ -103,7 +131,8 @@ def _launcher_name(chosen: Setting | None, target: Setting | None) -> str:
 def _number_of_jobs(setting: Setting) -> int:
     text = as_typed(setting.value)  # A variable gives text.
     if not (text.isdecimal() and 1 <= int(text) <= MOST_WORKERS):
-        raise setting.refusal(f"{setting.key}={text} must be a whole number from 1 to {MOST_WORKERS}.")
+        other = f", or {AUTO}" if setting.key == "jobs" else ""
+        raise setting.refusal(f"{setting.key}={text} must be a whole number from 1 to {MOST_WORKERS}{other}.")
     return int(text)
 
 

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gnnrun.sweeps.launchers.relay import StandIn
+from gnnrun.sweeps.launchers.relay import ReporterStandIn, StandIn
 from gnnrun.system.allocation import tune_memory
 from gnnrun.system.streams import survive_closed_output
 
@@ -44,9 +44,11 @@ def warm_up() -> None:
     importlib.import_module("gnnrun.runs.execute")
 
 
-def do_piece(handover: Path, slot: int, index: int) -> None:
+def do_piece(handover: Path, slot: int, index: int | None) -> None:
+    """Without an index, it only gets ready for the first piece."""
     work, context = _take_over(handover, slot)
-    work.do(index, context)
+    if index is not None:
+        work.do(index, context)
 
 
 @functools.cache
@@ -56,7 +58,7 @@ def _take_over(handover: Path, slot: int) -> tuple["Work", "RunContext"]:
 
     work, assembler = read_handover(handover, slot)
     tracker: Any = StandIn("tracker", _to_parent)
-    reporter: Any = StandIn("reporter", _to_parent)
+    reporter: Any = ReporterStandIn(_to_parent)
     return work, RunContext(assembler, tracker, reporter)
 
 

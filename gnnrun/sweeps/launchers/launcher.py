@@ -1,6 +1,7 @@
 """The two contracts of launching, `Work` and `Launcher`, and the simplest launcher."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Protocol
 
 from gnnrun.runs.context import RunContext
@@ -38,7 +39,10 @@ class Launcher(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many pieces share this machine's memory at a time."""
+        """How many pieces must be able to share this machine's memory at a time."""
+
+    def limit_to(self, count_places: Callable[[], int]) -> None:
+        """Say how to count the pieces that fit here side by side. Only a launcher that chooses the number asks."""
 
     def standing_by(self, num_pieces: int) -> contextlib.AbstractContextManager[None]:
         """Get ready for about so many pieces while the caller checks them. Leaving must release what was started."""
@@ -51,6 +55,9 @@ class Serial:
     """Does the pieces in this process, one after another."""
 
     workers = 1
+
+    def limit_to(self, count_places: Callable[[], int]) -> None:
+        pass
 
     def standing_by(self, num_pieces: int) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()

@@ -3,7 +3,7 @@
 import contextlib
 import tempfile
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,9 @@ class LocalWorkers:
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._pool: list[Worker] = []
+
+    def limit_to(self, count_places: Callable[[], int]) -> None:
+        pass
 
     @contextlib.contextmanager
     def standing_by(self, num_pieces: int) -> Iterator[None]:

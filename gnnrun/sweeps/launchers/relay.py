@@ -7,9 +7,13 @@ import contextlib
 import functools
 import queue
 import threading
+import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
+
+SECONDS_BETWEEN_EPOCHS_SENT = 0.05
 
 
 class Call(NamedTuple):
@@ -33,6 +37,35 @@ class StandIn:
             self._pipe.send(Call(self._target, method, arguments, keywords))
 
         return send
+
+
+class ReporterStandIn(StandIn):
+    """Sends no more epochs than a bar can show. The parent may be training, and each message takes time from that."""
+
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__("reporter", pipe)
+        self._next_epoch_due = 0.0
+
+    def epoch(self, name: str, row: dict[str, float]) -> None:
+        now = time.monotonic()
+        if now >= self._next_epoch_due:
+            self._next_epoch_due = now + SECONDS_BETWEEN_EPOCHS_SENT
+            self._pipe.send(Call(self._target, "epoch", (name, row), {}))
+
+
+class Guarded:
+    """The parent's reporter or tracker, for use by several threads. It makes each call while it holds the lock."""
+
+    def __init__(self, target: object, lock: AbstractContextManager[Any]) -> None:
+        self._target = target
+        self._lock = lock
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **keywords: Any) -> Any:
+            with self._lock:
+                return getattr(self._target, method)(*arguments, **keywords)
+
+        return call
 
 
 class Relay:

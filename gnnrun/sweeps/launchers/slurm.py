@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from gnnrun.sweeps.launchers.handover import read_handover, write_handover
 from gnnrun.sweeps.launchers.launcher import Work
 from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
 from gnnrun.system.interrupts import interrupt
-from gnnrun.tracking.mirror import Tracker
+from gnnrun.tracking.feeding.feed import Feed
 
 POLL_SECONDS = 2.0
 
@@ -41,6 +42,9 @@ class Slurm:
         prefix = f"{options.name}-" if options.name else ""
         self.name = f"{prefix}gnnrun-{secrets.token_hex(4)}"
         """What finds this command's jobs in the queue."""
+
+    def limit_to(self, count_places: Callable[[], int]) -> None:
+        pass
 
     def standing_by(self, num_pieces: int) -> contextlib.AbstractContextManager[None]:
         return contextlib.nullcontext()
@@ -113,7 +117,7 @@ class JobOnNode:
         signal.signal(signal.SIGTERM, interrupt)  # submitit ignores the signal that scancel sends.
         with contextlib.suppress(KeyboardInterrupt):
             work, assembler = read_handover(self.handover)
-            work.do(index, RunContext(assembler, Tracker(self.tracked_from, print), Reporter()))
+            work.do(index, RunContext(assembler, Feed(self.tracked_from, print), Reporter()))
 
     def checkpoint(self, index: int) -> submitit.helpers.DelayedSubmission:
         """What submitit puts back in the queue after a timeout. A run goes on from its own checkpoint."""

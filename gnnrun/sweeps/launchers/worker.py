@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from pathlib import Path
 
-import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
 from gnnrun.runs.context import RunContext
 from gnnrun.sweeps.launchers import in_worker
 from gnnrun.sweeps.launchers.relay import Relay
+from gnnrun.system.cores import usable_cores
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -60,8 +60,11 @@ class Worker:
         targets: dict[str, object] = {"reporter": context.reporter, "tracker": context.tracker}
         self._listener = relay.listen(self._receiving_end, targets)
 
-    def submit(self, handover: Path, index: int) -> Future[None]:
-        """Start on a piece. The future fails with `BrokenProcessPool` if the process dies, or is dead already."""
+    def submit(self, handover: Path, index: int | None) -> Future[None]:
+        """Start on a piece or, without one, only read the handover.
+
+        The future fails with `BrokenProcessPool` if the process dies, or is dead already.
+        """
         try:
             return self._executor.submit(in_worker.do_piece, handover, self.slot, index)
         except BrokenProcessPool as error:
@@ -80,7 +83,7 @@ class Worker:
 
 def _share_of_threads(num_workers: int) -> dict[str, str]:
     """The variables that give a worker its share of the cores. Those that the user has set stay as they are."""
-    share = max(1, joblib.cpu_count() // num_workers)
+    share = max(1, usable_cores() // num_workers)
     return {name: os.environ.get(name, str(share)) for name in THREAD_LIMITS}
 
 
@@ -100,11 +103,12 @@ def _allow_open_files(number: int) -> None:
 @contextlib.contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
     """A process started meanwhile ignores Ctrl-C from its first line, and leaves it to its parent."""
-    if threading.current_thread() is not threading.main_thread():  # Only that thread may set handlers.
+    if sys.platform == "win32":
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Any thread may block a signal, and a child inherits that. One that comes meanwhile still reaches this process.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

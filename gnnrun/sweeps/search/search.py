@@ -18,7 +18,7 @@ from gnnrun.store.folders import SearchFolder, new_stamp, slug
 from gnnrun.store.records import SearchRecord
 from gnnrun.store.trials.log import TrialLog
 from gnnrun.store.user_code.code import UserCode
-from gnnrun.sweeps.checks import require_room_for_workers
+from gnnrun.sweeps.checks import count_places_for_stored, require_room_for_workers
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.layout import cannot_write
 from gnnrun.sweeps.results import Results
@@ -129,6 +129,8 @@ def _run_trials(trials: Trials, launcher: Launcher, context: RunContext) -> None
     trials.close_abandoned()
     left = trials.left()
     context.reporter.sweep_started(len(left), "trial")
+    extremes = extreme_jobs([base.job for base in log.record.bases], log.record.space)
+    launcher.limit_to(lambda: count_places_for_stored(extremes, context.assembler, repeats=len(left)))
     try:
         launcher.run(trials, left, context)
     except BaseException:

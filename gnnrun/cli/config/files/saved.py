@@ -150,8 +150,8 @@ class Saved(Primary):
 
 
 def _says_nothing(setting: Setting) -> bool:
-    """`--cfg job` prints `jobs: 1`, which should not hold Slurm to one job at a time."""
-    return setting.key in CONFIG_SOURCES or (setting.key == "jobs" and setting.value == 1)
+    """`--cfg job` prints `jobs: auto`, which is the default, and so does not ask a search to use workers."""
+    return setting.key in CONFIG_SOURCES or (setting.key == "jobs" and setting.value == "auto")
 
 
 def _built_in_options(choice: Setting) -> dict[str, Any]:

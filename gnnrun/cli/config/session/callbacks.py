@@ -32,7 +32,7 @@ class Callbacks(Hooks):
         self._settings.get("job", {}).pop("env_set", None)  # It may hold a secret, and a callback may save its config.
         self._callbacks = [_make(name, options, configs) for name, options in self._settings["callbacks"].items()]
         self._sweep_folder = Path()
-        if not session.launch.is_serial:
+        if session.launch.needs_workers:
             _require_picklable(self._callbacks)
 
     @contextlib.contextmanager
