@@ -59,7 +59,7 @@ class Geometry:
         """It stays with a small graph. For a large one it is made anew each time, so that training has the memory."""
         if graph.num_edges > MOST_EDGES_KEPT:
             return cls(graph)
-        return graph.from_edges(cls, lambda: cls(graph))
+        return graph.from_edges("geometry", lambda: cls(graph))
 
     def measure(self, z: Tensor, rough: bool = False) -> EmbeddingMeasures:
         """`z` is [num_nodes, channels]. `rough` is as for `mad`."""
