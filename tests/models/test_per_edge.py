@@ -1,6 +1,8 @@
 """The layers that compute on each edge equal those of PyG, on awkward graphs and in chunks of any size."""
 
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import get_args
 from unittest import mock
 
 import pytest
@@ -19,6 +21,10 @@ from gnnrun.models.encoders.messages.gatv2 import GATv2, GATv2Layer
 from gnnrun.models.encoders.messages.general import General
 from gnnrun.models.encoders.messages.mpnn import MPNN, MPNNLayer
 from gnnrun.models.encoders.messages.pointnet import PointNet, PointNetLayer
+from gnnrun.models.encoders.named.gated_gcn import GatedGCN
+from gnnrun.models.encoders.named.gine import GINE
+from gnnrun.models.encoders.named.gps import GPS
+from gnnrun.models.encoders.named.pna import PNA, Aggregator, Scaler
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.conv.attention import AttentionOptions
 from gnnrun.models.layers.conv.gat_layer import GATLayer
@@ -27,6 +33,7 @@ from gnnrun.models.per_edge import recompute
 from gnnrun.models.shortcuts import takes_shortcuts
 
 TWO_HEADS = AttentionOptions(heads=2, output_heads=2, dropout=0.0, self_loops=False)
+ALL_OF_PNA = {"degree_histogram": (1, 4, 2), "aggregators": get_args(Aggregator), "scalers": get_args(Scaler)}
 
 
 @st.composite
@@ -71,9 +78,8 @@ def masked(conv, g):
 def agree(ours, theirs, g, layer):
     """So do the gradients of the weights and of all that the graph holds."""
     assert_close(ours, theirs)
-    inputs = [g.x, g.pos, g.edge_attr, *layer.parameters()]
-    if g.message_scale is not None:
-        inputs.append(g.message_scale)
+    of_graph = [tensor for tensor in (g.x, g.pos, g.edge_attr, g.message_scale) if tensor is not None]
+    inputs = [*of_graph, *layer.parameters()]
     direction = torch.randn_like(ours)
     assert_close(*(torch.autograd.grad(out, inputs, direction, materialize_grads=True) for out in (ours, theirs)))
 
@@ -135,6 +141,36 @@ def test_pointnet(g, floats):
         agree(ours(g.x, g), theirs(g.x, g.pos, g.edge_index), g, ours)
 
 
+@pytest.mark.parametrize("edge_channels", [0, 2])
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (GINE, {"learn_epsilon": True}),
+        (GatedGCN, {}),
+        (PNA, ALL_OF_PNA | {"hidden": 4, "towers": 2}),  # The towers share the channels.
+        (PNA, ALL_OF_PNA | {"hidden": 6, "towers": 2}),  # Each tower reads them all.
+    ],
+)
+@on_awkward_graphs
+def test_a_named_layer(model, options, edge_channels, g, floats):
+    g = g if edge_channels else replace(g, edge_attr=None)
+    encoder = model(in_channels=4, out_channels=3, edge_channels=edge_channels, layers=1, skip="none", **options)
+    ours = encoder.blocks[0].layer.layer.double()
+    edges = (g.edge_index, g.edge_attr) if edge_channels else (g.edge_index,)
+    with chunks_of(floats):
+        agree(ours(g.x, g), masked(ours.conv, g)(g.x, *edges), g, ours)
+
+
+@pytest.mark.parametrize("local", ["gine", "gated_gcn", "none"])
+@on_awkward_graphs
+def test_gps(local, g, floats):
+    g = replace(g, message_scale=None, batch=torch.arange(g.num_nodes) // 3)
+    encoder = GPS(in_channels=4, out_channels=3, edge_channels=2, hidden=4, heads=2, local=local)
+    ours = encoder.layers[0].double()
+    with chunks_of(floats):
+        agree(ours(g.x, g), ours.conv(g.x, g.edge_index, g.batch, edge_attr=g.edge_attr), g, ours)
+
+
 @pytest.mark.parametrize(
     ("model", "options"),
     [
@@ -144,6 +180,9 @@ def test_pointnet(g, floats):
         (MPNN, {"normalization": "symmetric"}),
         (PointNet, {"dimensions": 3, "aggregation": "max", "self_loops": True}),
         (General, {}),
+        (GINE, {"edge_channels": 2, "layers": 2}),
+        (GatedGCN, {"edge_channels": 2, "layers": 2}),
+        (PNA, {"edge_channels": 2, "layers": 2, **ALL_OF_PNA}),
     ],
 )
 @on_awkward_graphs
@@ -179,7 +218,19 @@ def test_attention_survives_scores_that_are_far_apart(model):
     assert_close(out, encoder.double()(g.with_features(large.double())).output.float(), rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize(("model", "options"), [(GAT, {}), (GATv2, {}), (MPNN, {}), (MPNN, {"aggregation": "max"})])
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (GAT, {}),
+        (GATv2, {}),
+        (MPNN, {}),
+        (MPNN, {"aggregation": "max"}),
+        (GINE, {}),
+        (GatedGCN, {}),
+        (PNA, ALL_OF_PNA),
+        (GPS, {}),
+    ],
+)
 def test_mixed_precision_gives_nearly_the_same_gradients(model, options):
     torch.manual_seed(0)
     g = random_graph(0, nodes=40, weighted=True)

@@ -19,7 +19,6 @@ from gnnrun.models.encoders.named.pna import PNA
 from gnnrun.models.encoders.pyg.arguments import Facts
 from gnnrun.models.encoders.pyg.catalogue import CONVOLUTIONS
 from gnnrun.models.encoders.pyg.stack import PyGStack
-from gnnrun.models.encoders.pyg.trial import behaviour_of, trial_graph
 from gnnrun.models.encoders.pyg.whole import WholeModel
 
 W = 8
@@ -86,13 +85,6 @@ def test_a_self_loop_has_the_share_that_it_has_in_the_whole_graph(model):
 def test_a_whole_model(name):
     arguments = {"hidden_channels": W, "num_layers": 2} | (ALL_OF_PNA if name == "PNA" else {})
     assert_a_sample_is_enough(WholeModel(getattr(pyg, name), arguments, W, 3, FACTS))
-
-
-@pytest.mark.parametrize("model", [GINE, GatedGCN, PNA])
-def test_a_named_model_states_the_behaviour_that_a_trial_finds(model):
-    options = {"degree_histogram": HISTOGRAM} if model is PNA else {}
-    fitted = model(**SIZES, edge_channels=2, **options).blocks[0].layer
-    assert behaviour_of(fitted.layer, trial_graph(W, FACTS)) == fitted.behaviour
 
 
 def test_dmpnn_leaves_out_the_way_back_on_average():

@@ -135,7 +135,7 @@ class _MapEdges(torch.autograd.Function):
         for chunk, grad_part in zip(plan.chunks, grad_out.split(ctx.sizes, plan.dim), strict=True):
             z = plan.vectors(chunk, table, features, feature_map).requires_grad_()
             chunk_weights = None if weights is None else weights[chunk.edges].detach()
-            others = list(zip(plan.reads, grad_reads, strict=True))
+            others: list[tuple[Tensor, Any]] = list(zip(plan.reads, grad_reads, strict=True))
             if chunk_weights is not None and grad_weights is not None:
                 others.append((chunk_weights.requires_grad_(), grad_weights[chunk.edges]))
             with torch.enable_grad():

@@ -95,7 +95,7 @@ class GATv2(Stack):
             **wiring,
         )
         self.options = options
-        per_edge, per_node = options.floats_kept([block.layer.attention for block in self.blocks])
+        per_edge, per_node = options.floats_kept(self)
         self.capabilities = replace(
             self.capabilities, floats_per_edge=per_edge, floats_per_node=per_node, allows_shortcuts=True
         )

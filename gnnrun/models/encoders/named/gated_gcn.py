@@ -1,19 +1,26 @@
 """GatedGCN (Bresson and Laurent 2017, "Residual Gated Graph ConvNets")."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from torch import nn
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
+from gnnrun.models.encoders.named.layer import notes_on_types, rewritten, weights_in_sum
+from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
+from gnnrun.models.operator import at_targets
+from gnnrun.models.per_edge.chunk import Chunk
+from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
+from gnnrun.models.per_edge.sorted_edges import sorted_edges
+from gnnrun.models.sparse import NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
-ROWS_AN_EDGE = 6
-"""Key, query, value, the gate before and after its sigmoid, and the message."""
-INPUT_ROWS_AN_EDGE = 6
-"""With features of edges, key, query and value are each made from a node's row, and a copy with the edge's after it."""
+ROWS_A_NODE = 6
+"""The values, queries and keys, and the table of twice their width in which the edges look them up."""
 
 
 def gated_conv(in_channels: int, out_channels: int, edge_channels: int) -> nn.Module:
@@ -25,6 +32,32 @@ def gated_conv(in_channels: int, out_channels: int, edge_channels: int) -> nn.Mo
     from torch_geometric.nn import ResGatedGraphConv  # PyG takes seconds to import.
 
     return ResGatedGraphConv(in_channels, out_channels, edge_dim=edge_channels or None)
+
+
+def convolve(conv: Any, x: NodeFeatures, graph: Graph) -> Tensor:
+    """Applies a `gated_conv`: [num_nodes, in_channels] -> [num_targets, out_channels].
+
+    Each edge's vector is its value followed by its gate, which is the input that `glu` takes.
+    """
+    key, query, value = conv.lin_key, conv.lin_query, conv.lin_value
+    of_node = slice(None, conv.in_channels)
+    of_edge = slice(conv.in_channels, None)
+    targets = at_targets(x, graph)
+
+    of_sources = x @ torch.cat([value.weight, query.weight])[:, of_node].T
+    of_sources.add_(torch.cat([value.bias, query.bias + key.bias]))
+    of_targets = F.pad(targets @ key.weight[:, of_node].T, (conv.out_channels, 0))
+    inputs = EdgeInputs(of_sources, of_targets)
+    if conv.edge_dim:
+        edge_map = torch.cat([value.weight, query.weight + key.weight])[:, of_edge]
+        inputs = inputs.with_features(edge_features(graph, self_loops=False), edge_map)
+
+    received = map_edges(_sum_of_gated, sorted_edges(graph, self_loops=False), inputs, weights_in_sum(graph))
+    return received.add_(targets @ conv.lin_skip.weight.T).add_(conv.bias)
+
+
+def _sum_of_gated(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+    return chunk.sum(F.glu(z), weights)
 
 
 class GatedGCN(Stack):
@@ -46,7 +79,7 @@ class GatedGCN(Stack):
         **wiring: Unpack[Wiring],
     ) -> None:
         def make_layer(in_channels: int, out_channels: int, is_output: bool) -> nn.Module:
-            return counting_layer(gated_conv(in_channels, out_channels, edge_channels))
+            return rewritten(gated_conv(in_channels, out_channels, edge_channels), convolve)
 
         super().__init__(
             make_layer,
@@ -61,11 +94,11 @@ class GatedGCN(Stack):
             activation=activation,
             **wiring,
         )
-        floats_per_edge = ROWS_AN_EDGE * self.widths.mean_output
-        if edge_channels:
-            floats_per_edge += INPUT_ROWS_AN_EDGE * self.widths.mean_input
         self.capabilities = replace(
-            self.capabilities, floats_per_edge=floats_per_edge, floats_per_node=4 * self.widths.mean_output
+            self.capabilities,
+            floats_per_edge=FLOATS_TO_SORT + edge_channels,
+            floats_per_node=ROWS_A_NODE * self.widths.mean_output,
+            allows_shortcuts=True,
         )
 
     def notes(self, graph: Graph) -> list[str]:

@@ -1,18 +1,23 @@
 """GINE (Hu et al. 2020, "Strategies for Pre-training Graph Neural Networks"): GIN that reads the edges' features."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any, Unpack
 
-from torch import nn
+from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
+from gnnrun.models.encoders.named.layer import notes_on_types, rewritten, weights_in_sum
+from gnnrun.models.encoders.pyg.layer import dense
+from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.layers.mlp import two_layers
+from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
+from gnnrun.models.operator import at_targets, propagation
+from gnnrun.models.per_edge.chunk import Chunk
+from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
+from gnnrun.models.per_edge.sorted_edges import sorted_edges
+from gnnrun.models.sparse import NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
-
-ROWS_AN_EDGE = 4
-"""The source's row, the edge's, their sum and the message."""
 
 
 def gine_conv(
@@ -28,6 +33,22 @@ def gine_conv(
     if not edge_channels:
         return GINConv(mlp, train_eps=learn_epsilon)
     return GINEConv(mlp, train_eps=learn_epsilon, edge_dim=edge_channels)
+
+
+def convolve(conv: Any, x: NodeFeatures, graph: Graph) -> Tensor:
+    """Applies a `gine_conv`: [num_nodes, in_channels] -> [num_targets, out_channels]."""
+    x = dense(x, graph)
+    edge_map = getattr(conv, "lin", None)
+    if edge_map is None:
+        received = propagation(graph, self_loops=False, normalization="none") @ x
+    else:
+        inputs = EdgeInputs(x + edge_map.bias).with_features(edge_features(graph, self_loops=False), edge_map.weight)
+        received = map_edges(_sum_of_relus, sorted_edges(graph, self_loops=False), inputs, weights_in_sum(graph))
+    return conv.nn(received.addcmul_(at_targets(x, graph), 1 + conv.eps))
+
+
+def _sum_of_relus(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+    return chunk.sum(z.relu(), weights)
 
 
 class GINE(Stack):
@@ -50,7 +71,7 @@ class GINE(Stack):
         **wiring: Unpack[Wiring],
     ) -> None:
         def make_layer(in_channels: int, out_channels: int, is_output: bool) -> nn.Module:
-            return counting_layer(gine_conv(in_channels, hidden, out_channels, edge_channels, learn_epsilon))
+            return rewritten(gine_conv(in_channels, hidden, out_channels, edge_channels, learn_epsilon), convolve)
 
         super().__init__(
             make_layer,
@@ -67,8 +88,9 @@ class GINE(Stack):
         )
         self.capabilities = replace(
             self.capabilities,
-            floats_per_edge=(ROWS_AN_EDGE if edge_channels else 1) * self.widths.mean_input,
+            floats_per_edge=FLOATS_TO_SORT + edge_channels if edge_channels else 0,
             floats_per_node=2 * self.widths.mean_input + hidden,
+            allows_shortcuts=True,
         )
 
     def unused_options(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """GraphGPS (Rampášek et al. 2022, "Recipe for a General, Powerful, Scalable Graph Transformer")."""
 
+from functools import partial
 from typing import Any, Literal
 
 from torch import nn
@@ -7,13 +8,13 @@ from torch import nn
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
-from gnnrun.models.encoders.named import gated_gcn, gine
-from gnnrun.models.encoders.named.layer import notes_on_types
-from gnnrun.models.encoders.pyg.layer import PyGLayer
+from gnnrun.models.encoders.named import gated_gcn, gine, gps_layer
+from gnnrun.models.encoders.named.layer import Convolve, RewrittenLayer, notes_on_types
 from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, require_room_for_attention
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
 from gnnrun.models.sparse import Linear
 from gnnrun.models.stack import Activation
 from gnnrun.options import Count, Depth, Rate, Width
@@ -26,11 +27,7 @@ NORM_ARGUMENTS: dict[Norm, dict[str, Any]] = {
     "batch": {"norm": "batch_norm", "norm_kwargs": {"allow_single_element": True}},
     "layer": {"norm": "layer_norm", "norm_kwargs": {"mode": "node"}},
 }
-ROWS_AN_EDGE: dict[Local, int] = {
-    "gine": gine.ROWS_AN_EDGE,
-    "gated_gcn": gated_gcn.ROWS_AN_EDGE + gated_gcn.INPUT_ROWS_AN_EDGE,
-    "none": 0,
-}
+LOCAL_LAYERS: dict[Local, Convolve | None] = {"gine": gine.convolve, "gated_gcn": gated_gcn.convolve, "none": None}
 
 
 class GPS(Encoder):
@@ -67,7 +64,7 @@ class GPS(Encoder):
             raise InputError(f"hidden={hidden} is shared among model.heads={heads}. Make it a multiple of {heads}.")
         self.capabilities = Capabilities(
             reads_edges=local != "none",
-            floats_per_edge=ROWS_AN_EDGE[local] * hidden,
+            floats_per_edge=0 if local == "none" else FLOATS_TO_SORT + edge_channels,
             floats_per_node=GPS_ROWS_A_NODE * hidden,
             why_no_reach="In model=gps every node attends to every other.",
         )
@@ -77,6 +74,7 @@ class GPS(Encoder):
         self.dropout = Dropout(dropout)
         self.input_projection = Linear(in_channels, hidden)
         self.layers = nn.ModuleList()
+        convolve = partial(gps_layer.convolve, local=LOCAL_LAYERS[local], dropout=self.dropout)
         for _ in range(layers):
             conv = GPSConv(
                 hidden,
@@ -87,8 +85,7 @@ class GPS(Encoder):
                 attn_kwargs={"dropout": attention_dropout},
                 **NORM_ARGUMENTS[feature_norm],
             )
-            # It needs no `FittedLayer`, since it is never sampled and has no sparse path.
-            self.layers.append(PyGLayer(conv, passed_on=["edge_attr"]))
+            self.layers.append(RewrittenLayer(conv, convolve))
         self.output_projection = Linear(hidden, out_channels)
 
     def forward(self, graph: Graph) -> Encoding:

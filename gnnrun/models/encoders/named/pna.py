@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal, Unpack
 
 from pydantic import Field
@@ -9,8 +10,10 @@ from torch import nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
-from gnnrun.models.encoders.named.layer import counting_layer, notes_on_types
+from gnnrun.models.encoders.named.layer import notes_on_types, rewritten
+from gnnrun.models.encoders.named.pna_layer import convolve
 from gnnrun.models.encoders.pyg.arguments import pna_degrees
+from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -18,9 +21,6 @@ Aggregator = Literal["sum", "mean", "min", "max", "var", "std"]
 Scaler = Literal["identity", "amplification", "attenuation", "linear", "inverse_linear"]
 Aggregators = Annotated[Sequence[Aggregator], Field(min_length=1)]
 Scalers = Annotated[Sequence[Scaler], Field(min_length=1)]
-
-ROWS_AN_EDGE = 12
-"""Both ends' rows and the edge's, their concatenation, the message, and what the aggregators keep of it."""
 
 
 class PNA(Stack):
@@ -68,7 +68,7 @@ class PNA(Stack):
                 towers=towers,
                 divide_input=in_channels == hidden,  # Raw features go whole to each tower.
             )
-            return counting_layer(conv)
+            return rewritten(conv, partial(convolve, aggregators=aggregators, scalers=scalers))
 
         super().__init__(
             make_layer,
@@ -84,11 +84,12 @@ class PNA(Stack):
             activation=activation,
             **wiring,
         )
-        num_aggregates = len(aggregators) * len(scalers)
+        rows_a_node = 2 * len(aggregators) + len(scalers) + 3
         self.capabilities = replace(
             self.capabilities,
-            floats_per_edge=ROWS_AN_EDGE * self.widths.mean_input,
-            floats_per_node=3 * num_aggregates * self.widths.mean_input,
+            floats_per_edge=FLOATS_TO_SORT + edge_channels,
+            floats_per_node=rows_a_node * self.widths.mean_input,
+            allows_shortcuts=True,
         )
 
     def notes(self, graph: Graph) -> list[str]:

@@ -35,8 +35,9 @@ class AttentionOptions:
     dropout: float
     self_loops: bool
 
-    def floats_kept(self, layers: list["MultiHeadAttention"]) -> tuple[int, int]:
-        """How many numbers one of these `layers` keeps on average, for each edge and for each node."""
+    def floats_kept(self, encoder: nn.Module) -> tuple[int, int]:
+        """How many numbers one of its layers keeps on average, for each edge and for each node."""
+        layers = [module for module in encoder.modules() if isinstance(module, MultiHeadAttention)]
         floats_per_edge = math.ceil(FLOATS_A_SCORE * fmean(layer.heads for layer in layers))
         floats_per_node = math.ceil(ROWS_A_NODE * fmean(layer.total_width for layer in layers))
         if self.self_loops:  # Each node gains an edge.
