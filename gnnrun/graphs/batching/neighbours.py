@@ -1,10 +1,11 @@
 """GraphSAGE-style neighbour sampling, for training on a part of a large graph at a time.
 
-It is plain torch, since PyG's samplers need compiled extras.
+PyG's samplers need compiled extras. This one is NumPy, whose indexing is several times faster than torch's.
 """
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -29,15 +30,18 @@ class NeighbourSampler:
         graph = graph.to(torch.device("cpu"))
         self.graph = replace(graph, sampled=SampledFrom(degrees_for_samples(graph)))
 
-        # The edges into a node lie together in `_edges_by_target`, from its `_first_edge` on.
-        target = graph.edge_index[1]
-        self._edges_by_target = target.int().argsort(stable=True).int()
-        self._in_degree = torch.bincount(target, minlength=graph.num_nodes)
-        self._first_edge = self._in_degree.cumsum(0) - self._in_degree
+        # The edges into a node lie together in `_edges_by_target`, from its `_first_edge` on. So do their sources,
+        # which spares each draw a jump to another part of memory.
+        source, target = graph.edge_index
+        by_target = target.int().argsort(stable=True)
+        self._edges_by_target = by_target.int().numpy()
+        self._sources_by_target = source.int().index_select(0, by_target).numpy()
+        self._in_degree = np.bincount(target.numpy(), minlength=graph.num_nodes)
+        self._first_edge = self._in_degree.cumsum() - self._in_degree
 
         # Each node's number in the sample that is being drawn. It is kept and wiped after each sample, because filling
         # a new one would take time in proportion to the whole graph.
-        self._position = torch.full((graph.num_nodes,), NOT_IN_SAMPLE)
+        self._position = np.full(graph.num_nodes, NOT_IN_SAMPLE, dtype=np.int32)
 
     def sample(self, seeds: Tensor, hops: int, generator: torch.Generator | None = None) -> Graph:
         """A neighbourhood of `hops` hops. The `seeds` must be distinct, and are its first nodes.
@@ -47,57 +51,64 @@ class NeighbourSampler:
         """
         num_nodes = len(seeds)
         num_edges = 0
-        self._position[seeds] = torch.arange(num_nodes)
-        nodes_by_hop = [seeds]
-        edges_by_hop = [seeds.new_empty(0)]
+        new_nodes = seeds.numpy()
+        self._position[new_nodes] = np.arange(num_nodes)
+        nodes_by_hop = [new_nodes]
+        edges_by_hop = [np.empty(0, dtype=np.int32)]
+        ends_by_hop = [np.empty((2, 0), dtype=np.int64)]
         sizes_by_hop = [(num_nodes, num_edges)]
         for _ in range(hops):
-            new_edges = self.incoming(nodes_by_hop[-1], generator)
-            new_nodes = self._number_new_sources(new_edges, first_number=num_nodes)
+            places, num_draws = self._draw(new_nodes, generator)
+            targets = np.arange(num_nodes - len(new_nodes), num_nodes).repeat(num_draws)
+            sources = self._sources_by_target.take(places)
+            new_nodes = self._number_new_nodes(sources, first_number=num_nodes)
             num_nodes += len(new_nodes)
-            num_edges += len(new_edges)
+            num_edges += len(places)
             nodes_by_hop.append(new_nodes)
-            edges_by_hop.append(new_edges)
+            edges_by_hop.append(self._edges_by_target.take(places))
+            ends_by_hop.append(np.stack([self._position.take(sources), targets]))
             sizes_by_hop.append((num_nodes, num_edges))
 
-        nodes = torch.cat(nodes_by_hop)
-        edges = torch.cat(edges_by_hop)
-        edge_index = self._position[self.graph.edge_index[:, edges]]
+        nodes, edges, edge_index = (np.concatenate(by_hop, -1) for by_hop in (nodes_by_hop, edges_by_hop, ends_by_hop))
         self._position[nodes] = NOT_IN_SAMPLE
 
-        sample = self.graph.select(nodes, edges, edge_index)
+        sample = self.graph.select(torch.from_numpy(nodes), torch.from_numpy(edges), torch.from_numpy(edge_index))
         assert sample.sampled is not None
         sampled = SampledFrom(sample.sampled.full_degrees, tuple(sizes_by_hop))
         return replace(sample, sampled=sampled).to(self.device)
 
     def incoming(self, nodes: Tensor, generator: torch.Generator | None = None) -> Tensor:
-        """Up to `fanout` edges into each of `nodes`, drawn without replacement, as columns of the graph's `edge_index`.
+        """Up to `fanout` edges into each of `nodes`, drawn without replacement, as columns of `edge_index`."""
+        places, _ = self._draw(nodes.numpy(), generator)
+        return torch.from_numpy(self._edges_by_target.take(places)).long()
+
+    def _draw(self, nodes: np.ndarray, generator: torch.Generator | None) -> tuple[np.ndarray, np.ndarray]:
+        """The places in `_edges_by_target` of the edges drawn for `nodes`, and how many each node has got.
 
         This needs no sorting. A node's edges are put in a circle, and from a random start it is cut into `fanout` runs
         of nearly equal length. One edge is drawn from each run, so every edge has the same chance.
         """
-        in_degree = self._in_degree[nodes]
-        num_draws = in_degree.clamp(max=self.fanout)
+        in_degree = self._in_degree.take(nodes)
+        num_draws = np.minimum(in_degree, self.fanout)
+        run = ranges(0, num_draws)
+        draw_in_run = torch.randint(LARGE_NUMBER, run.shape, generator=generator).numpy()
+        circle_start = torch.randint(LARGE_NUMBER, nodes.shape, generator=generator).numpy() % np.maximum(in_degree, 1)
 
-        # From here on, there is an entry for each draw.
-        owner = torch.repeat_interleave(num_draws)
-        run = torch.from_numpy(ranges(0, num_draws.numpy()))
-        num_runs = num_draws[owner]
-        circle_size = in_degree[owner]
-        run_start = run * circle_size // num_runs
-        run_end = (run + 1) * circle_size // num_runs
-        place_in_run = torch.randint(LARGE_NUMBER, run.shape, generator=generator) % (run_end - run_start)
-        circle_start = torch.randint(LARGE_NUMBER, nodes.shape, generator=generator)[owner]
-        place = (circle_start + run_start + place_in_run) % circle_size
-        return self._edges_by_target[self._first_edge[nodes][owner] + place].long()
+        # From here on, there is an entry for each draw. A node with fewer edges than `fanout` has a run for each.
+        circle_size = in_degree.repeat(num_draws)
+        span = np.maximum(circle_size, self.fanout)
+        run_start = run * span // self.fanout
+        run_end = (run + 1) * span // self.fanout
+        place = circle_start.repeat(num_draws) + run_start + draw_in_run % (run_end - run_start)
+        place -= circle_size * (place >= circle_size)  # It has gone round once at most, and `%` is slow.
+        return self._first_edge.take(nodes).repeat(num_draws) + place, num_draws
 
-    def _number_new_sources(self, edges: Tensor, first_number: int) -> Tensor:
-        """Adds the sources of `edges` that the sample lacks to it, and returns them, each once."""
-        sources = self.graph.edge_index[0].index_select(0, edges)
-        sources = sources[self._position[sources] == NOT_IN_SAMPLE]
+    def _number_new_nodes(self, nodes: np.ndarray, first_number: int) -> np.ndarray:
+        """Adds those of `nodes` that the sample lacks to it, and returns them, each once."""
+        nodes = nodes.compress(self._position.take(nodes) == NOT_IN_SAMPLE).astype(np.int64)
         # `unique` would sort. Here each node notes its last place in the list, and is kept only at that place.
-        places = torch.arange(len(sources))
-        self._position.scatter_reduce_(0, sources, places, "amax")
-        new_nodes = sources[self._position[sources] == places]
-        self._position[new_nodes] = first_number + torch.arange(len(new_nodes))
+        places = np.arange(len(nodes), dtype=np.int32)
+        np.maximum.at(self._position, nodes, places)
+        new_nodes = nodes.compress(self._position.take(nodes) == places)
+        self._position[new_nodes] = np.arange(first_number, first_number + len(new_nodes))
         return new_nodes
