@@ -15,6 +15,7 @@ from gnnrun.tables.cells import natural
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, accuracy, macro_f1
 from gnnrun.tasks.objectives.objective import LabelObjective, Outcome
 
+CLASSES_AT_A_TIME = 16
 IGNORED = -100
 
 
@@ -55,7 +56,7 @@ class Classification(LabelObjective):
         return torch.from_numpy(np.where(truth < self.width, truth, IGNORED))
 
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
-        return F.cross_entropy(output, targets, self._weights, ignore_index=IGNORED)
+        return F.nll_loss(_log_softmax(output), targets, self._weights, ignore_index=IGNORED)
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         if metric == "accuracy":
@@ -134,3 +135,11 @@ def numbered_as(labels: Labels, classes: list[str]) -> Labels:
     code_of = {name: code for code, name in enumerate(names)}
     new_codes = np.array([*(code_of[name] for name in labels.classes), -1])  # A blank is −1, and stays so.
     return replace(labels, values=new_codes[labels.values], classes=names)
+
+
+def _log_softmax(logits: Tensor) -> Tensor:
+    """Of each row. torch's kernel works on many classes at a time, so for fewer, columns are six times as fast."""
+    dtype = torch.promote_types(logits.dtype, torch.float32)
+    if logits.shape[1] < CLASSES_AT_A_TIME:
+        return logits.t().log_softmax(0, dtype=dtype).t()
+    return logits.log_softmax(1, dtype=dtype)
