@@ -10,7 +10,7 @@ SPARSE_FROM_WIDTH = 128
 SPARSE_UP_TO_DENSITY = 0.1
 LASTING_UP_TO_DENSITY = 0.4
 """Fuller features still multiply faster on the CPU, if sorting their entries once serves many epochs."""
-MOST_LASTING_ENTRIES = 10**7
+MOST_LASTING_ENTRIES = 4 * 10**6
 """They take more memory than the dense ones, at about 40 bytes an entry."""
 CACHE_KEY = "node features"
 
@@ -25,13 +25,14 @@ def features_at(graph: Graph, nodes: Tensor) -> Tensor:
     x = node_features(graph)
     if isinstance(x, Tensor):
         return x.index_select(0, nodes)
-    row_starts = x.pattern.csr().row_starts.long()
+    row_starts = x.pattern.csr().row_starts
     starts = row_starts[nodes]
     counts = row_starts[nodes + 1] - starts
     row = torch.repeat_interleave(counts)
-    entries = torch.arange(len(row), device=row.device) + (starts - counts.cumsum(0) + counts)[row]
-    pattern = Pattern(row, x.pattern.column[entries], (len(nodes), x.shape[1]))
-    return _as_tensor(SparseMatrix(pattern, x.values[entries]))
+    shifts = (starts - counts.cumsum(0) + counts).int()
+    entries = torch.arange(len(row), dtype=torch.int32, device=row.device).add_(shifts.index_select(0, row))
+    pattern = Pattern(row, x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]))
+    return _as_tensor(SparseMatrix(pattern, x.values.index_select(0, entries)))
 
 
 def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | None = None) -> Graph:
@@ -57,7 +58,7 @@ def _quickest_form(graph: Graph) -> NodeFeatures:
         return x
     if width < SPARSE_FROM_WIDTH or x.count_nonzero() > _most_sparse_entries(graph):
         return x
-    row, column = x.nonzero().t().contiguous()
+    row, column = (index.int() for index in x.nonzero(as_tuple=True))
     return SparseMatrix(Pattern(row, column, (num_nodes, width)), x[row, column])
 
 
@@ -85,5 +86,5 @@ def _scale_entries(x: SparseMatrix, rows: Tensor | None, columns: Tensor | None)
 
 
 def _as_tensor(matrix: SparseMatrix) -> Tensor:
-    indices = torch.stack([matrix.pattern.row, matrix.pattern.column])
+    indices = torch.stack([matrix.pattern.row, matrix.pattern.column]).long()
     return torch.sparse_coo_tensor(indices, matrix.values, matrix.shape, is_coalesced=True, check_invariants=False)

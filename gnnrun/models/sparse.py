@@ -11,6 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gnnrun.models.dense import linear
+
 
 class CSR(NamedTuple):
     """The positions of a matrix's entries, sorted by row."""
@@ -73,6 +75,7 @@ class SparseMatrix:
         self.shape = pattern.shape
         self.symmetric = symmetric
         self._sorted_values: dict[bool, Tensor] = {}
+        self._scaled: dict[float, SparseMatrix] = {}
         self._fixed_input: Tensor | None = None
         self._fixed_output: Tensor | None = None
 
@@ -81,6 +84,14 @@ class SparseMatrix:
         if self.values.requires_grad or (dense.requires_grad and torch.is_grad_enabled()):
             return _Product.apply(self, self.values, dense)
         return self.product(dense)
+
+    def scaled(self, factor: float) -> "SparseMatrix":
+        """`factor` times the matrix, which is cheaper than `factor` times its product. It is made once."""
+        if factor == 1:
+            return self
+        if factor not in self._scaled:
+            self._scaled[factor] = SparseMatrix(self.pattern, factor * self.values, self.symmetric)
+        return self._scaled[factor]
 
     def fixed_product(self, constant: Tensor) -> Tensor:
         """`self @ constant`, remembered for as long as the same tensor is given. It must need no gradient."""
@@ -133,16 +144,16 @@ class Linear(nn.Linear):
     def forward(self, x: NodeFeatures) -> Tensor:
         """X W + b: [num_nodes, in_channels] -> [num_nodes, out_channels]."""
         if isinstance(x, Tensor):
-            return F.linear(x, self.weight, self.bias)
+            return linear(x, self.weight, self.bias)
         out = x @ self.weight.t()
         return out if self.bias is None else out.add_(self.bias)
 
 
 def glorot_linear(in_channels: int, out_channels: int) -> Linear:
     """A `Linear` without a bias and with Glorot's initial weights, as in PyG's `GCNConv` and `GATConv`."""
-    linear = Linear(in_channels, out_channels, bias=False)
-    nn.init.xavier_uniform_(linear.weight)
-    return linear
+    layer = Linear(in_channels, out_channels, bias=False)
+    nn.init.xavier_uniform_(layer.weight)
+    return layer
 
 
 class _Product(torch.autograd.Function):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.dense import linear
 from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.encoders.convolution.diffusion import Diffusion
 from gnnrun.models.features import node_features
@@ -16,7 +17,7 @@ from gnnrun.options import Depth, FeatureNorm, FixedSkip, NonNegative, Normaliza
 
 
 class IdentityMapping(nn.Module):
-    """X' = ReLU(X ((1 − β) I + β W)), with β = ln(θ / l + 1) in layer l. The deeper it is, the less it changes X."""
+    """X' = X ((1 − β) I + β W), with β = ln(θ / l + 1) in layer l. The deeper it is, the less it changes X."""
 
     def __init__(self, channels: int, theta: float, layer_number: int) -> None:
         super().__init__()
@@ -25,13 +26,15 @@ class IdentityMapping(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """[num_nodes, channels] -> [num_nodes, channels]"""
-        return torch.addmm(x, x, self.weight, beta=1 - self.beta, alpha=self.beta).relu_()
+        identity = torch.eye(len(self.weight), dtype=self.weight.dtype, device=self.weight.device)
+        return linear(x, torch.lerp(identity, self.weight.t(), self.beta))
 
 
 class GCNII(Encoder):
-    """A GCN that can be deep. Each layer is (1 − α) S X + α X₀ and then an `IdentityMapping`, as in PyG's `GCN2Conv`.
+    """A GCN that can be deep. Each layer is (1 − α) S X + α X₀, an `IdentityMapping` and a ReLU.
 
-    X₀ is a projection of the features. The layers' weights take `layer_weight_decay` in place of `weight_decay`.
+    That is PyG's `GCN2Conv`. X₀ is a projection of the features.
+    The layers' weights take `layer_weight_decay` in place of `weight_decay`.
     """
 
     def __init__(

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Unpack
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.dense import linear
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.conv.propagate import sum_comes_first
 from gnnrun.models.layers.neighbourhood import Neighbourhood
@@ -59,7 +59,7 @@ class GINLayer(nn.Module):
 
     def _sum_then_map(self, x: Tensor, graph: Graph) -> Tensor:
         total = self.aggregate(x, graph).add_(self._weigh_own(x, graph))
-        return F.linear(total, self.first.weight, self.bias)
+        return linear(total, self.first.weight, self.bias)
 
     def _map_then_sum(self, x: NodeFeatures, graph: Graph) -> Tensor:
         mapped = self.first(x)

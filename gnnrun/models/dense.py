@@ -1,0 +1,72 @@
+"""X Wᵀ + b for many rows, computed as a 1 × 1 convolution where that is faster.
+
+torch gives matrix products to MKL, which uses only half the width of AVX-512 on AMD's processors. It gives convolutions
+to oneDNN, which uses all of it on any. A matrix is an image one pixel high, with its channels last, so nothing is
+copied, and the product takes 0.4 of the time.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.nn.grad import conv2d_weight
+
+HAS_WIDE_CONVOLUTIONS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+FEWEST_MULTIPLY_ADDS = 5e7
+"""oneDNN compiles a kernel for each new shape, in half a millisecond. A product of this size repays that at once."""
+FEWEST_CHANNELS = 16
+NUM_IMAGES = 16
+"""Into how many the rows are cut for the weights' gradient, whose kernel is slow on a single one."""
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`: [rows, in_channels] -> [rows, out_channels]."""
+    if x.numel() * len(weight) >= FEWEST_MULTIPLY_ADDS and _suits_convolution(x, weight):
+        return _Convolution.apply(x.contiguous(), weight, bias)
+    return F.linear(x, weight, bias)
+
+
+def _suits_convolution(x: Tensor, weight: Tensor) -> bool:
+    is_plain = x.is_cpu and x.layout is torch.strided and x.dtype == torch.float32 and x.dim() == 2
+    is_wide = min(weight.shape) >= FEWEST_CHANNELS and len(x) >= NUM_IMAGES
+    return HAS_WIDE_CONVOLUTIONS and is_plain and is_wide and not torch.is_autocast_enabled("cpu")
+
+
+class _Convolution(torch.autograd.Function):
+    """torch's own backward pass of this convolution gains far less."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _product(x, weight, bias).detach()  # As a view, it could not be overwritten by an activation.
+
+    @staticmethod
+    def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, Tensor | None, Tensor | None]:
+        x, weight = ctx.saved_tensors
+        x_needs_grad, weight_needs_grad, bias_needs_grad = ctx.needs_input_grad
+        grad_out = grad_out.contiguous()
+        return (
+            _product(grad_out, weight.t().contiguous(), None) if x_needs_grad else None,
+            _weight_gradient(x, grad_out) if weight_needs_grad else None,
+            grad_out.sum(0) if bias_needs_grad else None,
+        )
+
+
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    # A stride down an image of one row changes nothing, but without it torch would turn this into a matrix product.
+    out = F.conv2d(_as_images(x, 1), weight[:, :, None, None], bias, stride=(2, 1))
+    return out.permute(0, 2, 3, 1).reshape(len(x), -1)
+
+
+def _weight_gradient(x: Tensor, grad_out: Tensor) -> Tensor:
+    """grad_outᵀ X. The rows that do not fill an image are multiplied as ever."""
+    end = len(x) - len(x) % NUM_IMAGES
+    shape = (grad_out.shape[1], x.shape[1])
+    of_images = conv2d_weight(_as_images(x[:end], NUM_IMAGES), (*shape, 1, 1), _as_images(grad_out[:end], NUM_IMAGES))
+    return torch.addmm(of_images.reshape(shape), grad_out[end:].t(), x[end:])
+
+
+def _as_images(x: Tensor, num_images: int) -> Tensor:
+    """[rows, channels] -> [num_images, channels, 1, rows / num_images], as a view."""
+    return x.view(num_images, 1, -1, x.shape[1]).permute(0, 3, 1, 2)
