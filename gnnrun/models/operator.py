@@ -11,6 +11,8 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.sparse import Pattern, Rows, SparseMatrix, first_rows
 from gnnrun.options import Normalization
 
+PATTERNS = "patterns"
+
 
 def propagation(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True) -> SparseMatrix:
     """S [num_targets, num_nodes], with S[i, j] the weight of the message from j to i. It is built once for each graph.
@@ -66,6 +68,13 @@ def edge_weights(graph: Graph) -> Tensor:
     return graph.edge_weight
 
 
+def reweighted(graph: Graph, weight: Tensor) -> Graph:
+    """The graph with other weights, equal for an edge and its mirror. Its operators need not sort the edges again."""
+    changed = graph.with_edges(undirected=graph.undirected, edge_weight=weight)
+    changed.from_edges(PATTERNS, lambda: graph.from_edges(PATTERNS, dict))
+    return changed
+
+
 def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
     """[num_nodes]: the sum of the absolute weights of the entries in each row, and 0 for a node that has no row."""
     return weight.new_zeros(pattern.shape[1]).index_add(0, pattern.row, weight.abs())
@@ -102,14 +111,10 @@ def growth_by_weight(sample: Graph) -> Tensor:
 
 
 def _build(graph: Graph, self_loops: bool, normalization: Normalization, compensate: bool) -> SparseMatrix:
-    source, target = graph.edge_index
+    pattern = _pattern(graph, self_loops)
     weight = _compensated_weights(graph) if compensate else edge_weights(graph)
     if self_loops:
-        loops = added_loops(graph)
-        source = torch.cat([source, loops])
-        target = torch.cat([target, loops])
-        weight = torch.cat([weight, weight.new_ones(len(loops))])
-    pattern = Pattern(target, source, (graph.num_targets, graph.num_nodes))
+        weight = torch.cat([weight, weight.new_ones(len(pattern.row) - graph.num_edges)])
 
     if normalization != "none":
         degree = _full_degree(graph, self_loops) if compensate else in_degree(pattern, weight)
@@ -120,6 +125,20 @@ def _build(graph: Graph, self_loops: bool, normalization: Normalization, compens
         weight = weight * scales
     is_square = graph.num_targets == graph.num_nodes
     return SparseMatrix(pattern, weight, symmetric=graph.undirected and is_square and normalization != "mean")
+
+
+def _pattern(graph: Graph, self_loops: bool) -> Pattern:
+    """All operators on the same edges share it, whatever their weights."""
+    patterns: dict[tuple[bool, int], Pattern] = graph.from_edges(PATTERNS, dict)
+    key = (self_loops, graph.num_targets)
+    if key not in patterns:
+        source, target = graph.edge_index
+        if self_loops:
+            loops = added_loops(graph)
+            source = torch.cat([source, loops])
+            target = torch.cat([target, loops])
+        patterns[key] = Pattern(target, source, (graph.num_targets, graph.num_nodes))
+    return patterns[key]
 
 
 def _normalize(pattern: Pattern, weight: Tensor, degree: Tensor, normalization: Normalization) -> Tensor:

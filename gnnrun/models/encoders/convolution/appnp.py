@@ -33,7 +33,7 @@ class APPNP(Encoder):
         drop_edge: Rate = 0.0,
     ) -> None:
         super().__init__()
-        self.drop_edge = DropEdge(drop_edge)
+        self.drop_edge = DropEdge(drop_edge, summed_channels=layers * out_channels)
         self.mlp = nn.Sequential(
             Dropout(dropout),
             Linear(in_channels, hidden),

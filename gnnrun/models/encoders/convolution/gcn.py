@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from gnnrun.models.layers.conv.gcn_layer import GCNLayer
+from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Normalization, Rate, Skip, Width
 
@@ -44,4 +45,5 @@ class GCN(Stack):
             activation=activation,
             **wiring,
         )
+        self.drop_edge = DropEdge(drop_edge, summed_channels=layers * hidden)
         self.capabilities = replace(self.capabilities, needs_degrees=normalization != "none", allows_shortcuts=True)

@@ -56,7 +56,7 @@ class GCNII(Encoder):
     ) -> None:
         super().__init__()
         self.layer_weight_decay = layer_weight_decay
-        self.drop_edge = DropEdge(drop_edge)
+        self.drop_edge = DropEdge(drop_edge, summed_channels=layers * hidden)
         self.input_projection = nn.Sequential(Dropout(dropout), Linear(in_channels, hidden), nn.ReLU())
         if skip == "concat":  # These weights go unused. Drawing them keeps the results that each seed gave in 0.1.0.
             Linear(layers * hidden, out_channels)

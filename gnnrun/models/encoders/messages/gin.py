@@ -10,6 +10,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.dense import linear
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.conv.propagate import sum_comes_first
+from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
@@ -121,6 +122,8 @@ class GIN(Stack):
         message_width = hidden
         if edge_channels and neighbourhood.takes_extreme:  # Weights make it copy the layer's input for each edge.
             message_width = max(message_width, self.widths.mean_input)
+        if neighbourhood.reduction == "sum":
+            self.drop_edge = DropEdge(drop_edge, summed_channels=layers * hidden)
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,

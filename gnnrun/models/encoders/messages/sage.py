@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
+from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.operator import at_targets
 from gnnrun.models.sparse import Linear, NodeFeatures
@@ -74,6 +75,8 @@ class SAGE(Stack):
         message_width = self.widths.mean_output
         if edge_channels and neighbourhood.takes_extreme:  # Weights make it copy the layer's input for each edge.
             message_width = max(message_width, self.widths.mean_input)
+        if neighbourhood.reduction == "sum":
+            self.drop_edge = DropEdge(drop_edge, summed_channels=layers * hidden)
         self.capabilities = replace(
             self.capabilities,
             needs_degrees=neighbourhood.needs_degrees,
