@@ -1,7 +1,6 @@
 """`gnnrun.run` and `gnnrun.load`."""
 
 import statistics
-import time
 import timeit
 from collections.abc import Iterable
 from functools import partial
@@ -9,8 +8,8 @@ from functools import partial
 import gnnrun
 from benchmarks import generated
 from benchmarks.cases import Case, Figures, Settings
-from benchmarks.commands import LARGE, SMALL, both_programs
-from benchmarks.processes import AGAINST_RELEASE, Program
+from benchmarks.commands import LARGE, SMALL
+from benchmarks.processes import AGAINST_RELEASE, Program, both_programs
 from benchmarks.racing import in_fork
 
 # The first call pays for the imports and for the empty store.
@@ -33,6 +32,7 @@ def cases(settings: Settings) -> list[Case]:
         Case(f"{predict}, 1,000 nodes, 500 features", partial(_predict, settings, 1000, 500)),
         Case(f"{predict}, 1,000 nodes, 10 links for each", partial(_predict, settings, 1000, 16, task="link")),
         Case(f"{predict}, 1,000 nodes, with text", partial(_predict, settings, 1000, 16, with_text=True)),
+        Case(f"{predict}, 10,000 nodes, with text", partial(_predict, settings, 10_000, 16, with_text=True)),
         Case(f"{predict}, 100,000 nodes, with text", partial(_predict, settings, 100_000, 16, with_text=True)),
     ]
 
@@ -47,13 +47,12 @@ def _predict(
 ) -> Iterable[Figures]:
     frames = generated.network(num_nodes, features=num_features, with_text=with_text)
     paths = generated.saved(frames, "csv")
-    program = Program(settings)
-    program.train(f"{generated.as_options('csv', paths)} task={task} epochs=2")
-    clock = time.process_time if settings.is_busy else time.perf_counter
+    run = Program(settings).saved_run(f"{generated.as_options('csv', paths)} task={task} epochs=2")
 
     def milliseconds(tables: dict) -> float:
-        model = gnnrun.load(program.runs()[0])
-        return 1000 * statistics.median(timeit.repeat(lambda: model.predict(**tables), timer=clock, number=1))
+        model = gnnrun.load(run)
+        seconds = timeit.repeat(lambda: model.predict(**tables), timer=settings.clock, number=1, repeat=5)
+        return 1000 * statistics.median(seconds)
 
     for source, tables in (("DataFrames", frames), ("CSV", paths)):
         yield Figures(in_fork(partial(milliseconds, tables)), unit="ms", detail=f"from {source}")

@@ -1,16 +1,19 @@
-"""Commands in fresh processes: today's gnnrun, its first release, and the usual PyG script."""
+"""Commands in fresh processes, of today's gnnrun and of its first release."""
 
 import compileall
 import io
 import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
 import tarfile
+import zlib
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from subprocess import PIPE
+from typing import Any, NamedTuple
 
 from benchmarks.cases import Settings
 
@@ -28,6 +31,18 @@ on_clock = time.perf_counter() - started
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(status, on_clock, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+# Runs each line that it is sent, and answers with its status and its seconds. It ends with its input.
+WARM = """
+import os, sys, time
+answers = os.fdopen(os.dup(1), "w")
+os.dup2(2, 1)
+from gnnrun.cli.main import main
+for line in sys.stdin:
+    on_clock, of_processor = time.perf_counter(), time.process_time()
+    status = main(line.split())
+    print(status, time.perf_counter() - on_clock, time.process_time() - of_processor, file=answers, flush=True)
+"""
+_warm_processes: dict[Path, subprocess.Popen] = {}
 
 
 class Measured(NamedTuple):
@@ -55,32 +70,55 @@ class Program(NamedTuple):
         shutil.rmtree(self.outputs, ignore_errors=True)
         return self.command(f"{line} output_dir={self.outputs}")
 
-    def runs(self) -> list[Path]:
-        """Those of the last training."""
-        return sorted(self.outputs.glob("runs/*"))
+    def saved_run(self, line: str) -> Path:
+        """The folder of a run, which is trained only the first time."""
+        outputs = Path(f"{self.outputs}_{zlib.crc32(line.encode())}")
+        if not outputs.exists():
+            self.command(f"{line} output_dir={outputs}")
+        (run,) = outputs.glob("runs/*")
+        return run
 
     def seconds_per_epoch(self, line: str) -> float:
+        """As the run records it, which is on the clock even on a busy machine."""
         self.train(line)
-        (run,) = self.runs()
-        metrics = json.loads((run / "result.json").read_text())["metrics"]
+        (result,) = self.outputs.glob("runs/*/result.json")
+        metrics = json.loads(result.read_text())["metrics"]
         return metrics["train_seconds"] / metrics["epochs_run"]
 
+    def seconds_when_warm(self, line: str) -> float:
+        """Of a command in a process that stays, and so has its imports behind it."""
+        log = Path(f"{self.outputs}.log")
+        if log not in _warm_processes:
+            with log.open("w") as file:
+                _warm_processes[log] = self.start("-c", WARM, stdin=PIPE, stdout=PIPE, stderr=file)
+        process = _warm_processes[log]
+        print(line, file=process.stdin, flush=True)
+        answer = process.stdout.readline().split()
+        if answer[:1] != ["0"]:
+            raise RuntimeError(f"`{line}` failed:\n{log.read_text()[-500:]}")
+        return float(answer[2 if self.settings.is_busy else 1])
+
     def python(self, *arguments: object, expected_status: int = 0) -> Measured:
-        environment = self.settings.environment | {"PYTHONPATH": str(_release() if self.is_release else REPOSITORY)}
-        if self.settings.is_busy:
-            environment["OMP_NUM_THREADS"] = "1"
-        command = [sys.executable, "-c", GO_BETWEEN, sys.executable, *map(str, arguments)]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-        printed, _, last_line = done.stdout.rstrip().rpartition("\n")
+        process = self.start("-c", GO_BETWEEN, sys.executable, *arguments, stdout=PIPE, stderr=PIPE)
+        output, errors = process.communicate()
+        printed, _, last_line = output.rstrip().rpartition("\n")
         status, on_clock, of_processor, peak = map(float, last_line.split())
         if status != expected_status:
-            sys.exit(f"{arguments} failed:\n{done.stderr[-2000:]}")
+            raise RuntimeError(f"{arguments} failed:\n{errors[-2000:]}")
         seconds = of_processor if self.settings.is_busy else on_clock
         return Measured(seconds, peak * BYTES_PER_UNIT_OF_PEAK / 1e9, printed)
 
+    def start(self, *arguments: object, **streams: Any) -> subprocess.Popen:
+        """A Python that imports this gnnrun."""
+        environment = self.settings.environment | {"PYTHONPATH": str(_release() if self.is_release else REPOSITORY)}
+        environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"  # For `uvicorn`.
+        if self.settings.is_busy:
+            environment["OMP_NUM_THREADS"] = "1"
+        return subprocess.Popen([sys.executable, *map(str, arguments)], env=environment, text=True, **streams)
 
-def usual_script(settings: Settings, line: str) -> Measured:
-    return Program(settings).python(HERE / "usual_script.py", *shlex.split(line))
+
+def both_programs(settings: Settings) -> tuple[Program, Program]:
+    return Program(settings), Program(settings, is_release=True)
 
 
 @cache

@@ -5,9 +5,9 @@ import multiprocessing
 import resource
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import torch
@@ -19,6 +19,7 @@ from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.probes.mad import MadCurve
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.experiment import Experiment
+from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.training.loop import Training
 
 ALL_THREADS = torch.get_num_threads()
@@ -48,13 +49,16 @@ def assemble(line: str) -> Experiment:
     return _assembler().assemble(plan_jobs([*line.split(), *fixed], Configs([]))[0].config)
 
 
+def our_epochs(experiment: Experiment) -> Iterator[Metrics]:
+    """The training loop, with its MAD curve."""
+    return Training(experiment.trainer, experiment.task, experiment.encoder).epochs(MadCurve())
+
+
 def our_side(experiment: Experiment, settings: Settings) -> Side:
-    """The training loop with its MAD curve, on the threads that gnnrun chooses."""
-    experiment.before_training()
+    """On the threads that gnnrun chooses."""
     if not settings.is_busy:
         replace(experiment, trainer=replace(experiment.trainer, threads=None)).use_threads()
-    rows = Training(experiment.trainer, experiment.task, experiment.encoder).epochs(MadCurve())
-    return Side(lambda: next(rows), torch.get_num_threads())
+    return Side(partial(next, our_epochs(experiment)), torch.get_num_threads())
 
 
 def their_side(epoch: Epoch, settings: Settings) -> Side:

@@ -1,47 +1,29 @@
-"""The scripts that people write with PyG, for scripts/benchmark to time. Prints the seconds that an epoch takes."""
+"""The scripts that people write with PyG, for scripts/benchmark to time. Prints the seconds of each epoch."""
 
 import argparse
-import statistics
 import time
-from functools import partial
 from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
-import torch_geometric.nn
 from torch import nn
 from torch_geometric import datasets
-from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
 from torch_geometric.nn import GCNConv, GINConv, global_mean_pool
 from torch_geometric.transforms import NormalizeFeatures
-from torch_geometric.utils import to_torch_csr_tensor
 
 
-def drop(x, training):
-    if x.layout is torch.strided:
-        return F.dropout(x, 0.5, training)
-    return torch.sparse_csr_tensor(x.crow_indices(), x.col_indices(), F.dropout(x.values(), 0.5, training), x.shape)
-
-
-def gcn(data, layers, hidden, tuned, conv=None):
-    """As in PyG's own example or, if `tuned`, with a cached CSR adjacency and sparse features.
-
-    `conv` names another layer, in place of GCNConv.
-    """
+def gcn(data, layers, hidden):
+    """As in PyG's own example."""
     widths = [data.num_features, *[hidden] * (layers - 1), int(data.y.max()) + 1]
-    make_conv = partial(GCNConv, cached=tuned) if conv is None else getattr(torch_geometric.nn, conv)
-    convs = nn.ModuleList(make_conv(a, b) for a, b in pairwise(widths))
+    convs = nn.ModuleList(GCNConv(a, b) for a, b in pairwise(widths))
     optimizer = torch.optim.Adam(convs.parameters(), lr=0.01, weight_decay=5e-4)
-    features, edges = data.x, data.edge_index
-    if tuned:
-        features, edges = features.to_sparse_csr(), to_torch_csr_tensor(edges.flip(0), size=(data.num_nodes,) * 2)
 
     def forward(training):
-        x = features
+        x = data.x
         for conv in convs[:-1]:
-            x = conv(drop(x, training), edges).relu()
-        return convs[-1](drop(x, training), edges)
+            x = conv(F.dropout(x, 0.5, training), data.edge_index).relu()
+        return convs[-1](F.dropout(x, 0.5, training), data.edge_index)
 
     def epoch():
         optimizer.zero_grad()
@@ -87,32 +69,22 @@ def gin(graphs, layers, hidden):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", choices=["cora", "nci1", "tensors"])
+    parser.add_argument("data", choices=["cora", "nci1"])
     parser.add_argument("path")
     parser.add_argument("--layers", type=int, nargs="+", default=[2])
-    parser.add_argument("--tuned", action="store_true")
-    parser.add_argument("--conv", help="a layer of PyG that takes two widths")
-    for name, default in (("hidden", 16), ("epochs", 200), ("seeds", 1), ("threads", torch.get_num_threads())):
-        parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--hidden", type=int, default=16)
+    parser.add_argument("--epochs", type=int, default=200)
+    parser.add_argument("--clock", choices=["perf_counter", "process_time"], default="perf_counter")
     given = parser.parse_args()
-    torch.set_num_threads(given.threads)
+    clock = getattr(time, given.clock)
     if given.data == "nci1":
-        data = datasets.TUDataset(given.path, "NCI1")
-    elif given.data == "cora":
-        data = datasets.Planetoid(given.path, "Cora", transform=NormalizeFeatures())[0]
+        data, make_epoch = datasets.TUDataset(given.path, "NCI1"), gin
     else:
-        data = Data(**torch.load(given.path))
+        data, make_epoch = datasets.Planetoid(given.path, "Cora", transform=NormalizeFeatures())[0], gcn
     for layers in given.layers:
-        times = []
-        for seed in range(given.seeds):
-            torch.manual_seed(seed)
-            epoch = (
-                gin(data, layers, given.hidden)
-                if given.data == "nci1"
-                else gcn(data, layers, given.hidden, given.tuned, given.conv)
-            )
-            for _ in range(given.epochs):
-                started = time.perf_counter()
-                epoch()
-                times.append(time.perf_counter() - started)
-        print(statistics.median(times))
+        torch.manual_seed(0)
+        epoch = make_epoch(data, layers, given.hidden)
+        for _ in range(given.epochs):
+            started = clock()
+            epoch()
+            print(clock() - started)

@@ -92,11 +92,9 @@ ACTIVITIES: Inputs = {
     "10,000 steps of 5 sensors": partial(_activities, size=10_000, sensors=5),
 }
 TRAFFIC: Inputs = {
-    "2,000 steps of 10 sensors": partial(_traffic, "dataset.window=12", size=2000, sensors=10),
-    "2,000 steps of 100 sensors of degree 30": partial(
-        _traffic, "dataset.window=12 graph.k=30", size=2000, sensors=100
-    ),
-    "4,000 steps of 200 sensors": partial(_traffic, "dataset.window=12", size=4000, sensors=200),
+    "2,000 steps of 10 sensors": partial(_traffic, "graph.k=4", size=2000, sensors=10),
+    "2,000 steps of 100 sensors of degree 30": partial(_traffic, "graph.k=30", size=2000, sensors=100),
+    "4,000 steps of 200 sensors": partial(_traffic, "graph.k=4", size=4000, sensors=200),
 }
 METER = "dataset.label=[kettle,fridge] dataset.label_type=number dataset.window=61 graph=markov"
 METERS: Inputs = {

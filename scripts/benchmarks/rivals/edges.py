@@ -16,6 +16,8 @@ SPARSE_BELOW = 0.1
 """The share of features that are not zero. At Amazon Photo's third, sparse features are slower than dense ones."""
 MATRIX_FROM_EDGES = 20_000
 """Fewer edges do not repay making a sparse matrix for one step."""
+MATRIX_FROM_NUMBERS = 300_000
+"""With fewer numbers in all messages, as on Cora at width 16, a list of edges is quicker even than a kept matrix."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,16 +54,16 @@ class Edges:
             return self.edge_index
         return self._matrix(self.edge_index, self.edge_weight)
 
-    @cached_property
-    def normalised(self) -> tuple[Tensor, Tensor | None]:
-        """As GCN has it. All layers share it, where `cached=True` would make it once for each."""
-        return self._quickest(*gcn_norm(self.edge_index, self.edge_weight, self.num_nodes))
+    def normalised(self, width: int) -> tuple[Tensor, Tensor | None]:
+        """As GCN has it, for messages of that width. All layers share it, which `cached=True` would not give."""
+        is_little = width * self.edge_index.shape[1] < MATRIX_FROM_NUMBERS
+        return self._normalised_list if is_little or self._suits_a_list else (self._normalised_matrix, None)
 
     @cached_property
-    def scaled(self) -> tuple[Tensor, Tensor | None]:
+    def scaled(self) -> Tensor:
         """Divided by the largest degree, so that its powers stay small."""
         weight = torch.ones(self.edge_index.shape[1]) if self.edge_weight is None else self.edge_weight
-        return self._quickest(self.edge_index, weight / utils.scatter(weight.abs(), self.edge_index[1]).max())
+        return self._matrix(self.edge_index, weight / utils.scatter(weight.abs(), self.edge_index[1]).max())
 
     @cached_property
     def sorted_index(self) -> EdgeIndex:
@@ -103,8 +105,13 @@ class Edges:
     def _suits_a_list(self) -> bool:
         return not self.is_reused and self.edge_index.shape[1] < MATRIX_FROM_EDGES
 
-    def _quickest(self, edge_index: Tensor, weight: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        return (edge_index, weight) if self._suits_a_list else (self._matrix(edge_index, weight), None)
+    @cached_property
+    def _normalised_list(self) -> tuple[Tensor, Tensor]:
+        return gcn_norm(self.edge_index, self.edge_weight, self.num_nodes)
+
+    @cached_property
+    def _normalised_matrix(self) -> Tensor:
+        return self._matrix(*self._normalised_list)
 
     def _matrix(self, edge_index: Tensor, weight: Tensor | None) -> Tensor:
         return utils.to_torch_csr_tensor(edge_index.flip(0), weight, size=self.num_nodes)

@@ -35,8 +35,17 @@ class Network(nn.Module):
         self.last = nn.Identity() if last is None else last
 
     def features(self, x: Tensor) -> Tensor | None:
-        """Those of a whole network, in the form that suits the first layer."""
-        return sparse_if_quicker(x) if self.takes_sparse else x.to_dense()
+        """Those of a whole network, in the form that `dropped_features` takes."""
+        if not self.takes_sparse:
+            self.dense_features = x.to_dense()
+        return sparse_if_quicker(x)
+
+    def dropped_features(self, x: Tensor | None, rate: float) -> Tensor | None:
+        """Even for a layer that needs them dense, dropout draws only for the features that are not zero."""
+        dropped = dropout(x, rate, self.training)
+        if self.takes_sparse or x.layout is torch.strided:
+            return dropped
+        return self.dense_features if dropped is x else dropped.to_dense()
 
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
         raise NotImplementedError
@@ -77,13 +86,15 @@ class Layers(Network):
 
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
         read = self.reads(edges.dropped(self.drop_edge) if self.drop_edge and self.training else edges)
+        dropped = self.dropped_features(x, self.rate)
         if self.first is not None:
-            x = self.activation(self.first(dropout(x, self.rate, self.training)))
+            x = self.activation(self.first(dropped))
+            dropped = dropout(x, self.rate, self.training)
         for conv, norm in zip(self.convs, self.norms, strict=True):
-            out = self.activation(norm(conv(dropout(x, self.rate, self.training), *read)))
+            out = self.activation(norm(conv(dropped, *read)))
             x = out if self.first is None else x + out
-        x = dropout(x, self.rate, self.training)
-        return x if self.output_conv is None else self.output_conv(x, *read)
+            dropped = dropout(x, self.rate, self.training)
+        return dropped if self.output_conv is None else self.output_conv(dropped, *read)
 
 
 class Rival(NamedTuple):

@@ -70,7 +70,7 @@ def mlp(sizes: Sizes) -> Network:
 
 
 def gcn(sizes: Sizes) -> Network:
-    return Layers(sizes, partial(gnn.GCNConv, normalize=False), lambda edges: edges.normalised)
+    return Layers(sizes, partial(gnn.GCNConv, normalize=False), lambda edges: edges.normalised(sizes.hidden))
 
 
 def simple(sizes: Sizes) -> Network:
@@ -96,7 +96,7 @@ def filters(sizes: Sizes) -> Network:
     conv = partial(gnn.TAGConv, K=sizes.options["taps"] - 1, normalize=False)
     activation = F.relu if "activation" in sizes.options else nn.Identity()
     return Layers(
-        sizes, conv, lambda edges: edges.scaled, takes_sparse=False, linear_output=True, activation=activation
+        sizes, conv, lambda edges: (edges.scaled,), takes_sparse=False, linear_output=True, activation=activation
     )
 
 

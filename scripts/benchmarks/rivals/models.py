@@ -20,7 +20,7 @@ class SGC(Network):
         self.conv = gnn.SGConv(sizes.in_channels, sizes.out_channels, sizes.config.layers, cached=True)
 
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
-        return self.conv(x, edges.adjacency)
+        return self.conv(self.dropped_features(x, 0.0), edges.adjacency)
 
 
 class APPNP(Network):
@@ -31,7 +31,8 @@ class APPNP(Network):
         self.spread = gnn.APPNP(sizes.config.layers, alpha=0.1, normalize=False)
 
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
-        return self.spread(self.mlp(dropout(x, self.rate, self.training)), *edges.normalised)
+        x = self.mlp(dropout(x, self.rate, self.training))
+        return self.spread(x, *edges.normalised(x.shape[1]))
 
 
 class GCNII(Network):
@@ -45,11 +46,13 @@ class GCNII(Network):
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
         x = initial = self.first(dropout(x, self.rate, self.training)).relu()
         for conv in self.convs:
-            x = conv(dropout(x, self.rate, self.training), initial, *edges.normalised).relu()
+            x = conv(dropout(x, self.rate, self.training), initial, *edges.normalised(x.shape[1])).relu()
         return dropout(x, self.rate, self.training)
 
 
 class GraphUNet(Network):
+    takes_sparse = False
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.unet = gnn.GraphUNet(sizes.in_channels, sizes.hidden, sizes.out_channels, sizes.config.layers // 2)
@@ -58,7 +61,7 @@ class GraphUNet(Network):
 
     def embed(self, x: Tensor, edges: Edges) -> Tensor:
         edges = edges.dropped(self.drop_edge) if self.training else edges
-        return self.unet(dropout(x, self.rate, self.training), edges.edge_index)
+        return self.unet(self.dropped_features(x, self.rate), edges.edge_index)
 
 
 class GPS(Network):

@@ -75,7 +75,7 @@ def reconstruct(experiment: Experiment, model: Network) -> Rival:
         of_edges = link_loss(*(edge_decoder(at_source * z.index_select(0, other)) for other in others))
 
         hidden = (is_shown == 0).nonzero().squeeze(1)
-        guess = feature_decoder(spread(z * is_shown[:, None], *edges.normalised).index_select(0, hidden))
+        guess = feature_decoder(spread(z * is_shown[:, None], *edges.normalised(width)).index_select(0, hidden))
         return of_edges + (1 - (F.normalize(guess) * truth.index_select(0, hidden)).sum(1)).pow(3).mean()
 
     return rival(experiment, [model, edge_decoder, feature_decoder], loss, loss)

@@ -1,0 +1,139 @@
+"""`gnnrun ui` until it answers, and a call to an exported model, in Python and over HTTP."""
+
+import contextlib
+import json
+import socket
+import subprocess
+import time
+import timeit
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import psutil
+import requests
+
+import gnnrun
+from benchmarks import generated
+from benchmarks.cases import Case, Figures, Settings
+from benchmarks.commands import SAVED
+from benchmarks.processes import AGAINST_RELEASE, Program, both_programs
+from benchmarks.racing import in_fork
+
+HOST = "127.0.0.1"
+CALLS_BY_SIZE = {1000: 10, 100_000: 1}
+NUM_FEATURES = 8
+
+
+class Server(NamedTuple):
+    address: str
+    seconds_to_start: float
+    clock: Callable[[], float]
+    """The time on the clock or, on a busy machine, the processor time that the server has used."""
+
+
+def cases(settings: Settings) -> list[Case]:
+    return [
+        Case("`gnnrun ui`, until it answers", partial(_ui, settings)),
+        Case("An exported model", partial(_exported, settings)),
+    ]
+
+
+def _ui(settings: Settings) -> list[Figures]:
+    seconds = []
+    for program in both_programs(settings):
+        with _serving(program, f"gnnrun ui {program.saved_run(SAVED['Cora'])}") as server:
+            seconds.append(server.seconds_to_start)
+    return [Figures(*seconds, AGAINST_RELEASE)]
+
+
+def _exported(settings: Settings) -> Iterable[Figures]:
+    program = Program(settings)
+    paths = generated.saved(_network(1000), "csv")
+    run = program.saved_run(f"{generated.as_options('csv', paths)} epochs=2")
+    folder = generated.new_folder() / "model"
+    program.command(f"export {run} --out {folder}")
+    inputs = {size: _network(size) for size in CALLS_BY_SIZE}
+
+    def in_python() -> list[Figures]:
+        import mlflow.pyfunc  # It takes seconds, and no other part needs it.
+
+        loaded, exported = gnnrun.load(run), mlflow.pyfunc.load_model(folder)
+        found = []
+        for size, tables in inputs.items():
+            calls = partial(exported.predict, tables), partial(loaded.predict, **tables)
+            both = (_milliseconds(call, CALLS_BY_SIZE[size], settings.clock) for call in calls)
+            found.append(Figures(*both, "`gnnrun.load`", "ms", f"{size:,} nodes, `mlflow.pyfunc.load_model`"))
+        return found
+
+    yield from in_fork(in_python)
+    with _serving(program, f"mlflow models serve -m {folder} --env-manager local --host {HOST}") as server:
+        yield Figures(server.seconds_to_start, detail="until its server answers")
+        for size, tables in inputs.items():
+            for name, body in _bodies_of(tables).items():
+                call = partial(_post, server.address, json.dumps(body))
+                found = _milliseconds(call, CALLS_BY_SIZE[size], server.clock)
+                yield Figures(found, unit="ms", detail=f"{size:,} nodes, HTTP with {name}")
+
+
+def _network(size: int) -> generated.Tables:
+    """With ids that are text, as a service's mostly are."""
+    nodes, edges = generated.network(size, features=NUM_FEATURES).values()
+    return {"nodes": nodes.assign(id="n" + nodes["id"].astype(str)), "edges": "n" + edges.astype(str)}
+
+
+def _bodies_of(tables: generated.Tables) -> dict[str, dict]:
+    columns = {name: table.to_dict("list") for name, table in tables.items()}
+    return {
+        "rows": {"inputs": {name: table.to_dict("records") for name, table in tables.items()}},
+        "CSV text": {"inputs": {name: table.to_csv(index=False) for name, table in tables.items()}},
+        "columns": {"dataframe_records": [columns]},
+        "columns and one node in `only_ids`": {"dataframe_records": [{**columns, "only_ids": ["n1"]}]},
+    }
+
+
+@contextlib.contextmanager
+def _serving(program: Program, line: str) -> Iterator[Server]:
+    """Runs `python -m` with that line and a free port, waits until it answers, and ends it afterwards."""
+    with socket.create_server((HOST, 0)) as free:
+        port = free.getsockname()[1]
+    address = f"http://{HOST}:{port}"
+    started = time.perf_counter()
+    child = program.start("-m", *line.split(), "--port", port, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Process(child.pid)
+
+    def family() -> list[psutil.Process]:
+        return [process, *process.children(recursive=True)]
+
+    def clock() -> float:
+        if program.settings.is_busy:
+            return sum(sum(member.cpu_times()[:4]) for member in family())
+        return time.perf_counter() - started
+
+    try:
+        while not _is_up(address):
+            if child.poll() is not None:
+                raise RuntimeError(f"`{line}` ended before it answered.")
+            time.sleep(0.05)
+        yield Server(address, clock(), clock)
+    finally:
+        members = family() if child.poll() is None else []
+        for member in members:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                member.kill()
+        child.wait()
+
+
+def _is_up(address: str) -> bool:
+    with contextlib.suppress(requests.ConnectionError):
+        return requests.get(f"{address}/health").ok
+    return False
+
+
+def _post(address: str, body: str) -> None:
+    requests.post(f"{address}/invocations", body, headers={"Content-Type": "application/json"}).raise_for_status()
+
+
+def _milliseconds(call: Callable[[], object], num_calls: int, clock: Callable[[], float]) -> float:
+    """The better of two means. A server's processor time is counted too coarsely to time one quick call."""
+    return 1000 * min(timeit.repeat(call, timer=clock, number=num_calls, repeat=2)) / num_calls
