@@ -28,6 +28,7 @@ from gnnrun.store.result import Result
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.predictors.state import PredictorState
+from gnnrun.tracking.feeding.feed import draw_beside
 from gnnrun.training.loop import Training
 
 
@@ -65,7 +66,8 @@ def _pipeline(run: RunFolder, result: Result, context: RunContext, draws: bool) 
         refit(to_refit, finished, run, context)
     finished.code = context.assembler.code.save(run.path, [finished.config])  # Training may have imported more.
     finished.files = seal(run.path)
-    if draws or any(run.path.glob("*.png")):  # Those of a run that is trained again would be out of date.
+    has_old_plots = any(run.path.glob("*.png"))  # Those of a run that is trained again.
+    if (draws or has_old_plots) and not draw_beside(run, finished, context.reporter.warn):
         draw_run(run, finished)
     return finished
 

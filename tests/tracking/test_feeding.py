@@ -14,6 +14,7 @@ import pytest
 from helpers import TINY, mlflow_runs, result_of, wait_for
 
 from gnnrun.store.folders import RunFolder
+from gnnrun.tracking.feeding import feed
 from gnnrun.tracking.feeding import process as feeding
 from gnnrun.tracking.feeding.process import MirrorProcess
 from gnnrun.tracking.feeding.request import Request
@@ -124,6 +125,22 @@ def test_curves_arrive_during_a_run_and_a_killed_mirror_loses_none(unlogged_run,
     mirror.finish(print)
     assert [logged.info.status for logged in mlflow_runs("other")[1]] == ["FINISHED"]
     assert logged_epochs() == [1, 2, 3, 4]
+
+
+def test_an_idle_mirror_draws_a_run_and_a_busy_one_does_not(unlogged_run, start_mirror, monkeypatch):
+    run = unlogged_run
+    (run.path / "embeddings.png").mkdir()  # The last of its plots cannot be written.
+    warnings = []
+    mirror, child = start_mirror()
+    monkeypatch.setattr(feed, "current_mirror_process", lambda: mirror)
+    child.suspend()
+    assert feed.draw_beside(run, run.result(), warnings.append)
+    assert not feed.draw_beside(run, run.result(), warnings.append)
+    child.resume()
+    mirror.finish(print)
+    assert (run.path / "curves.png").read_bytes().startswith(b"\x89PNG")
+    (warning,) = warnings
+    assert f"gnnrun report {run.path}" in warning
 
 
 def test_a_server_that_is_down_is_told_before_the_command_ends(unlogged_run, start_mirror, monkeypatch):

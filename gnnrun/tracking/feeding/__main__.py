@@ -1,5 +1,6 @@
 """The mirror process. It reads numbered requests on standard input, and answers each with its warnings."""
 
+import importlib
 import json
 import os
 import queue
@@ -11,6 +12,8 @@ from typing import TextIO
 from gnnrun.system.allocation import tune_memory
 from gnnrun.tracking.feeding.request import ANSWER, THE_END, Request
 from gnnrun.tracking.stores.settings import using_mlflow
+
+SOON_NEEDED = ("mlflow.store.tracking.sqlalchemy_store", "gnnrun.reports.plots.run")
 
 
 def main() -> None:
@@ -35,6 +38,9 @@ def _read(lines: queue.SimpleQueue[str]) -> None:
 def _serve(lines: queue.SimpleQueue[str], answers: TextIO) -> None:
     from gnnrun.tracking.feeding.clerk import Clerk
 
+    for module in SOON_NEEDED:
+        if lines.empty():  # The command is still loading torch.
+            importlib.import_module(module)
     clerk = Clerk()
     warnings: list[str] = []
     for line in iter(lines.get, THE_END):

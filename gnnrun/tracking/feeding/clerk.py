@@ -1,10 +1,12 @@
 """Carrying out requests, in whichever process uses MLflow."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.store.folders import RunFolder, SearchFolder
+from gnnrun.store.result import Result
 from gnnrun.tracking.feeding.request import Request
 from gnnrun.tracking.mirror import Tracker
 
@@ -25,6 +27,8 @@ class Clerk:
             self._trackers[request.output_dir] = Tracker(Path(request.output_dir), warn)
         tracker = self._trackers[request.output_dir]
         match request.action:
+            case "draw":
+                _draw(RunFolder(Path(request.folder)), Result.model_validate(request.result), warn)
             case "sync":
                 tracker.sync(RunFolder(Path(request.folder)), request.is_new)
             case "catch_up":
@@ -42,3 +46,12 @@ class Clerk:
             folder = SearchFolder(Path(path))
             self._searches[path] = TrialMirror(tracker, TrialLog(folder, folder.record()))
         return self._searches[path]
+
+
+def _draw(run: RunFolder, result: Result, warn: Callable[[str], None]) -> None:
+    from gnnrun.reports.plots.run import draw_run  # matplotlib is slow to import.
+
+    try:
+        draw_run(run, result)
+    except Exception as error:  # The run has been recorded as finished by now.
+        warn(f"Could not draw {result.name} ({error}). Try again with: gnnrun report {shlex.quote(str(run.path))}")

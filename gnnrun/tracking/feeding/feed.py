@@ -6,6 +6,7 @@ from typing import Any
 
 from gnnrun.store.folders import RunFolder, SearchFolder
 from gnnrun.store.job import Job
+from gnnrun.store.result import Result
 from gnnrun.tracking.content import labels_of
 from gnnrun.tracking.feeding.clerk import Clerk
 from gnnrun.tracking.feeding.process import current_mirror_process
@@ -52,3 +53,15 @@ class Feed:
     def _send(self, action: Action, folder: Path, **details: Any) -> None:
         if self.output_dir is not None:
             self._recipient.send(Request(action, str(self.output_dir), str(folder), **details), self._warn)
+
+
+def draw_beside(run: RunFolder, result: Result, warn: Callable[[str], None]) -> bool:
+    """Leaves a finished run's plots to the mirror process, and says whether there is one with nothing else to do.
+
+    A busy one would make the command wait, and could still send the run to MLflow without its plots.
+    """
+    process = current_mirror_process()
+    if process is None or not process.is_idle or run.output_dir is None:
+        return False
+    process.send(Request("draw", str(run.output_dir), str(run.path), result=result.to_plain()), warn)
+    return True

@@ -63,6 +63,7 @@ class MirrorProcess:
 
     def __init__(self) -> None:
         MirrorProcess.was_ever_started = True
+        self._sending = threading.Lock()
         self._numbers = itertools.count()
         self._unanswered: dict[int, tuple[Request, Say]] = {}
         self._stand_in: Clerk | None = None
@@ -76,14 +77,20 @@ class MirrorProcess:
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
+    @property
+    def is_idle(self) -> bool:
+        return self._listener.is_alive() and not self._unanswered
+
     def send(self, request: Request, warn: Say) -> None:
-        number = next(self._numbers)
-        self._unanswered[number] = (request, warn)
-        if self._listener.is_alive():
-            self._write(json.dumps([number, request]))
-        else:
-            self._stop()
-            self._take_over()
+        """Any thread may call it."""
+        with self._sending:
+            number = next(self._numbers)
+            self._unanswered[number] = (request, warn)
+            if self._listener.is_alive():
+                self._write(json.dumps([number, request]))
+            else:
+                self._stop()
+                self._take_over()
 
     def finish(self, note: Say) -> None:
         """Waits for all that was sent, unless Ctrl-C is pressed. Either way the process is gone afterwards."""
