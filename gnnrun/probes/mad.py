@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.spatial.distance import cdist
 from torch import Tensor
 
 from gnnrun.tasks.objectives.metrics import Metrics
@@ -97,7 +96,7 @@ def _from_all_pairs(z: Tensor, rough: bool) -> float:
     num_nodes = len(unit)
     num_pairs = num_nodes * (num_nodes - 1) / 2
     if num_nodes <= CURVE_NODES:
-        return float(cdist(unit, unit).sum()) / 2 / num_pairs
+        return float(torch.pdist(torch.from_numpy(unit)).numpy().sum()) / num_pairs
     return _sum_of_distances(unit, torch.float32 if rough else torch.float64) / num_pairs
 
 

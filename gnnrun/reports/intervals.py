@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+import scipy  # It loads its parts when they are first used.
 
 from gnnrun.store.config import Section
 from gnnrun.store.files import Damaged
@@ -50,7 +50,7 @@ def t_interval(values: np.ndarray, test_over_train: float = 0) -> Estimate:
     mean = float(values.mean())
     if len(values) == 1:
         return Estimate(mean)
-    t_quantile = stdtrit(len(values) - 1, 1 - LEVEL / 2)  # scipy.stats is slow to import.
+    t_quantile = scipy.special.stdtrit(len(values) - 1, 1 - LEVEL / 2)  # scipy.stats is slow to import.
     half_width = float(t_quantile * _standard_error(values, test_over_train))
     return Estimate(mean, mean - half_width, mean + half_width)
 
@@ -69,7 +69,7 @@ def paired_test(gaps: np.ndarray, test_over_train: float = 0) -> tuple[Estimate,
     if np.allclose(gaps, estimate.mean, rtol=ROUNDING, atol=0):
         return Estimate(estimate.mean), 2 * 0.5 ** len(gaps)
     t = estimate.mean / _standard_error(gaps, test_over_train)
-    return estimate, float(2 * stdtr(len(gaps) - 1, -abs(t)))
+    return estimate, float(2 * scipy.special.stdtr(len(gaps) - 1, -abs(t)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -15,10 +15,9 @@ from gnnrun.store.folders import NAME, RunFolder
 from gnnrun.tracking.artifacts import RESULT, local_path
 from gnnrun.tracking.content import experiment_of
 from gnnrun.tracking.mirror import Tracker
-from gnnrun.tracking.stores.connection import RUN_TAG
+from gnnrun.tracking.stores.connection import RUN_TAG, SEARCH_TAG
 from gnnrun.tracking.stores.settings import transferring
 from gnnrun.tracking.stores.store import Store
-from gnnrun.tracking.trials import SEARCH_TAG
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

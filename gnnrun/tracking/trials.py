@@ -17,12 +17,11 @@ from gnnrun.tracking.artifacts import send_artifacts
 from gnnrun.tracking.content import LONGEST_TAG, as_metrics, experiment_of, params_of, tags_of
 from gnnrun.tracking.mirror import Tracker
 from gnnrun.tracking.origin import origin_now
-from gnnrun.tracking.stores.connection import Connection
+from gnnrun.tracking.stores.connection import SEARCH_TAG, Connection
 
 if TYPE_CHECKING:
     from mlflow.entities import Run
 
-SEARCH_TAG = "gnnrun.search"
 TRIAL_TAG = "gnnrun.trial"
 """Which trial a run is, as `CELL.PIECE`. The search's own run has none."""
 PARENT_TAG = "mlflow.parentRunId"

@@ -27,16 +27,16 @@ _current: ContextVar["MirrorProcess | None"] = ContextVar("mirror_process", defa
 
 
 @contextlib.contextmanager
-def mirror_process(note: Say | None) -> Iterator[None]:
+def mirror_process(note: Say | None, is_wanted: bool = True) -> Iterator[None]:
     """Goes around a command that trains, once its variables are set. When it is left, the store is complete.
 
-    `note` is told if that takes long.
+    `note` is told if that takes long. The process is not wanted if the user's code may look at a run as it ends.
 
     The process saves importing MLflow here, which would be paid only once. So there is none if MLflow has been
     imported, and none for the second `gnnrun.run` of a script, which may well be followed by a hundred more.
     """
     process = None
-    if "mlflow" not in sys.modules and not MirrorProcess.was_ever_started:
+    if is_wanted and "mlflow" not in sys.modules and not MirrorProcess.was_ever_started:
         with contextlib.suppress(OSError):  # A limit on processes must not cost a run.
             process = MirrorProcess()
     token = _current.set(process)

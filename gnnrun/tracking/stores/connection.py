@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 DEFAULT_EXPERIMENT = "gnnrun"
 RUN_TAG = "gnnrun.run"
+SEARCH_TAG = "gnnrun.search"
 NAME_TAG = "mlflow.runName"
 FOR_MODEL_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 NOT_FOR_EVERYBODY = re.compile(r"(file:|/).*/(artifacts|mlruns/\d+)|mlflow-artifacts:.*")
