@@ -50,4 +50,5 @@ def _serve(lines: queue.SimpleQueue[str], answers: TextIO) -> None:
         warnings.clear()
 
 
-main()
+if __name__ == "__main__":
+    main()
