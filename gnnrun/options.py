@@ -1,7 +1,8 @@
 """Types for the arguments of components. Config values are checked against them before anything runs."""
 
 import enum
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -42,6 +43,21 @@ Skip = Literal[FixedSkip, "learned"]
 FeatureNorm = Literal["none", "batch", "layer", "pair"]
 Pooling = Literal["sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff"]
 
+MODEL_OPTIONS: dict[str, Any] = {
+    "layers": Depth,
+    "hidden": Width,
+    "dropout": Rate,
+    "self_loops": bool,
+    "normalization": Normalization,
+    "aggregation": Aggregation,
+    "skip": Skip,
+    "feature_norm": FeatureNorm,
+    "drop_edge": Rate,
+    "pooling": Pooling,
+}
+"""The widest type that any of gnnrun's models and tasks gives each root option. A test keeps them within these."""
+TRAINER_OPTIONS: dict[str, Any] = {"epochs": Natural, "lr": Positive, "weight_decay": NonNegative}
+
 ClassOrder = Literal["training", "sorted"]
 """`training` gives the model an output for each class of the training part, in an order that names do not change."""
 LabelCopies = Literal["drop", "keep"]
@@ -49,3 +65,10 @@ RowOrder = Literal["content", "file"]
 """How rows are ordered where no id tells them apart."""
 Layout = Literal["auto", "plain"]
 """`plain` takes columns by the most usual names or else by position, and infers nothing more."""
+
+
+def device_problems(name: object) -> list[str]:
+    """What is wrong with the form of a device's name, if anything."""
+    if isinstance(name, str) and re.fullmatch(r"auto|cpu|mps|cuda(:\d{1,2})?", name):
+        return []
+    return [f"device={name} is not a device. Choose from: auto, cpu, cuda, cuda:N, mps."]

@@ -13,10 +13,10 @@ from gnnrun.graphs.transforms.transform import Transform
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.encoders.pyg.stack import PyGStack
 from gnnrun.models.model import ENCODER_FACTS
-from gnnrun.options import Seed, Width
 from gnnrun.runs import pyg_classes
 from gnnrun.runs.locating import locate
 from gnnrun.runs.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
+from gnnrun.runs.root_options import problems_at_the_root
 from gnnrun.runs.signatures import check_value, parameters_of
 from gnnrun.runs.transforms import Spec, TransformMaker, require_transform_class
 from gnnrun.store.config import Config
@@ -169,7 +169,7 @@ def load_components(config: Config, code: UserCode | None = None) -> Components:
         code = UserCode()
     components = {group: Component(config, group, code) for group in GROUPS}
     problems = [problem for component in components.values() for problem in component.problems()]
-    problems += _problems_at_the_root(config)
+    problems += problems_at_the_root(config)
     if _lacks_walks(components):  # The task's file sets options for other models, which are not the user's mistake.
         problems.append(
             f"{components['model'].label} learns from random walks, and {components['task'].label} has none. "
@@ -214,21 +214,6 @@ def _taken_by_nothing(config: Config, components: Components) -> list[str]:
     for component in components.values():
         taken.update(component.root_options)
     return [key for key, value in config.root_options.items() if key not in taken and value is not None]
-
-
-def _problems_at_the_root(config: Config) -> list[str]:
-    problems = check_value("seed", config.seed, Seed)
-    for key in ("epochs", "lr", "weight_decay"):
-        if getattr(config, key) is None:
-            problems.append(f"{key} needs a number.")
-    if config.hidden is not None:
-        problems += check_value("hidden", config.hidden, Width)
-    problems += check_value("split_seed", config.split_seed, Seed | None)
-    problems += check_value("refit", config.refit, bool)
-    problems += check_value("freeze", config.freeze, bool)
-    if config.freeze and config.init_from is None:
-        problems.append("freeze=true has no effect without init_from=RUN. Give that too, or leave it out.")
-    return problems
 
 
 def _is_pyg_dataset(source: type) -> bool:

@@ -161,6 +161,11 @@ class Config(BaseModel):
         return {key: value for key, value in self if key not in (*GROUPS, "mlflow", "config_file")}
 
     @property
+    def names_only_built_in_classes(self) -> bool:
+        """For each of the groups. It can be asked of a config that has not been checked."""
+        return all(str(self.section(group).target).startswith("gnnrun.") for group in GROUPS)
+
+    @property
     def fold(self) -> int | str | None:
         """`split.fold`, where the split has one. It is "all" until the sweep has a job for each fold."""
         return self.split.options.get("fold")

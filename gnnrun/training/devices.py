@@ -1,21 +1,19 @@
 """Choosing where to compute, and saving the random state that is kept there."""
 
-import re
-
 import torch
 
 from gnnrun.errors import InputError, counted
+from gnnrun.options import device_problems
 
-DEVICE_NAME = r"auto|cpu|mps|cuda(:\d{1,2})?"
 
-
-def choose_device(name: object, worker: int = 0) -> torch.device:
+def choose_device(name: str, worker: int = 0) -> torch.device:
     """The device for the `device` option. Unless one GPU is named, the workers of a sweep take the GPUs in turn.
 
     A device that was asked for and is missing is an error, never a quiet fall back to the CPU.
     """
-    if not isinstance(name, str) or not re.fullmatch(DEVICE_NAME, name):
-        raise InputError(f"device={name} is not a device. Choose from: auto, cpu, cuda, cuda:N, mps.")
+    problems = device_problems(name)
+    if problems:
+        raise InputError(*problems)
     if name in ("auto", "cuda") and torch.cuda.is_available():
         return torch.device("cuda", worker % torch.cuda.device_count())
     if name in ("auto", "cpu"):

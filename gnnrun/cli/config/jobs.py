@@ -10,7 +10,7 @@ from typing import Any
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import Grid, Selection, compose_files, require_few_jobs
-from gnnrun.cli.config.marks import Marks, absolute_path
+from gnnrun.cli.config.marks import KnownMarks, Marks, absolute_path
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.values.composing import Values
@@ -28,14 +28,15 @@ class JobMaker:
     """Makes the jobs of grids whose keys have been checked. `selected` has the files and classes that they pick."""
 
     def __init__(
-        self, typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs, marks: Marks
+        self, typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs, marks: Marks | None
     ) -> None:
         self.grids = grids
         self._typed = typed
         self._pinned: dict[str, Any] = {}
         self._configs = configs
-        self._marks = marks
         self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
+        are_known = all(draft.names_only_built_in_classes for draft in self._drafts)
+        self._marks = marks or (KnownMarks() if are_known else Marks(lambda: configs.code))
 
     def quote(self, argument: Argument) -> Argument:
         """The argument with quotes around its value, if the option is a path or a name."""

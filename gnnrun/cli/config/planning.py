@@ -18,7 +18,17 @@ if TYPE_CHECKING:
 
 def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
     """A job for each combination of values. Raises `InputError` for what the config files alone show to be wrong."""
-    return check_keys(arguments, configs).jobs()
+    jobs = check_keys(arguments, configs).jobs()
+    require_valid_root_options(jobs)
+    return jobs
+
+
+def require_valid_root_options(jobs: list[Job]) -> None:
+    from gnnrun.runs.root_options import problems_with_built_in_classes
+
+    problems = [problem for job in jobs for problem in problems_with_built_in_classes(job.config)]
+    if problems:
+        raise InputError(*problems)
 
 
 def check_keys(
@@ -34,9 +44,8 @@ def check_keys(
     if not may_be_unread:
         _require_read(typed, grids, selected, configs)
     from gnnrun.cli.config.jobs import JobMaker  # Brings in pydantic, for which a typo should not wait.
-    from gnnrun.cli.config.marks import Marks
 
-    return JobMaker(typed, grids, selected, configs, marks or Marks(lambda: configs.code))
+    return JobMaker(typed, grids, selected, configs, marks)
 
 
 def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:

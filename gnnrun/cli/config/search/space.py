@@ -9,7 +9,7 @@ from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import SEARCH_OPTIONS
 from gnnrun.cli.config.grids import Grid
 from gnnrun.cli.config.overrides import Argument, read_axis
-from gnnrun.cli.config.planning import check_keys
+from gnnrun.cli.config.planning import check_keys, require_valid_root_options
 from gnnrun.errors import InputError, suggest
 from gnnrun.store.job import MOST_JOBS, Job
 from gnnrun.store.settings import affects_scores
@@ -43,6 +43,7 @@ def plan_search(lines: list[str], configs: Configs, command: str, marks: "Marks 
     competing = _competing_axes(maker, (*named, *ALWAYS_APART))
     space = _space_of(competing, maker, configs)
     bases = base_jobs(maker, space)
+    require_valid_root_options(bases)
     _require_known(named, bases, maker.grids)
     swept = dict.fromkeys(key for base in bases for key in base.swept)
     each = tuple(key for key in swept if key not in competing)
