@@ -50,7 +50,8 @@ def train_from_python(arguments: list[str], quiet: bool) -> "Results":
 def _train(line: CommandLine, quiet: bool, from_python: bool) -> "Results":
     if line.flags.cfg or line.flags.package or line.flags.resolve:
         raise InputError(ONLY_WITH_CFG)
-    with line.applied(), mirror_process(note=None if quiet else aside):
+    has_callbacks = bool(line.session.hydra.get("callbacks"))  # They must find MLflow whole when they are called.
+    with line.applied(), mirror_process(note=None if quiet else aside, is_wanted=not has_callbacks):
         jobs = plan_jobs(line.overrides, line.configs)
         from gnnrun.cli.progress import ConsoleReporter
         from gnnrun.cli.results import show_results
