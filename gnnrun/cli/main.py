@@ -1,6 +1,5 @@
 """The entry point. It imports next to nothing, so that `--help` answers at once."""
 
-import gc
 import importlib
 import sys
 import warnings
@@ -9,6 +8,7 @@ from gnnrun.cli import exit_status
 from gnnrun.cli.startup import one_command, take_over_process
 from gnnrun.errors import InputError, TrainingError, suggest
 from gnnrun.system.failures import OUT_OF_MEMORY, is_out_of_memory
+from gnnrun.system.lifetime import exit_with
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune", "export")
 """Each has a module of its name in `commands`, whose `command(arguments)` returns the exit status."""
@@ -54,9 +54,7 @@ Exit status: 0 done, 1 a run failed, 2 bad option or data, 130 interrupted."""
 def run_command() -> None:
     """What the shell starts, as `gnnrun` or as `python -m gnnrun`."""
     take_over_process()
-    status = main(sys.argv[1:])
-    gc.freeze()  # Python would spend a second on collecting what the system is about to free.
-    sys.exit(status)
+    exit_with(lambda: main(sys.argv[1:]))
 
 
 def main(arguments: list[str]) -> int:

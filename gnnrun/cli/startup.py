@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from gnnrun.store.user_code.imports import release_user_modules
 from gnnrun.system.allocation import tune_memory
 from gnnrun.system.interrupts import interrupt, remembering_interrupts
+from gnnrun.system.lifetime import begin_imports
 from gnnrun.system.streams import survive_closed_output
 
 
@@ -20,6 +21,7 @@ def take_over_process() -> None:
             signal.signal(number, interrupt)
     survive_closed_output()
     tune_memory()
+    begin_imports()
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ The private functions take `values` [num_rows, num_columns], and answer for each
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
+import scipy
 
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.records import Features, Labels, RawColumns
@@ -163,7 +163,7 @@ class _Classes:
             _, value_codes = np.unique(value_of_class[is_large, column], return_inverse=True)
             rows_by_value = np.bincount(value_codes, weights=self.sizes[is_large])
             num_rows = rows_by_value.sum()
-            entropy = entr(rows_by_value / num_rows).sum()
+            entropy = scipy.special.entr(rows_by_value / num_rows).sum()
             informative[column] = entropy * num_rows / len(self.codes) >= self.least_entropy
         return informative
 

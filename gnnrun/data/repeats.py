@@ -11,10 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import sparse
-from scipy.ndimage import uniform_filter1d
-from scipy.sparse.csgraph import connected_components
-from scipy.special import pdtrc
 
 from gnnrun.data.composite import raw_blocks
 from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
@@ -147,7 +145,7 @@ def _components(first: np.ndarray, second: np.ndarray, num_items: int) -> np.nda
     """Codes that are equal for the items of each pair (`first`, `second`), and along chains of pairs."""
     entries = np.ones(len(first), dtype=bool)
     matrix = sparse.csr_array((entries, (first, second)), shape=(num_items, num_items))
-    _, codes = connected_components(matrix, directed=False)
+    _, codes = sparse.csgraph.connected_components(matrix, directed=False)
     return codes
 
 
@@ -196,13 +194,18 @@ def _original_rows(raw: RawColumns, labels: Labels) -> np.ndarray:
 def _evidence_for(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> _Evidence:
     """`rows` holds one row of each group, and `sizes` how many the group has."""
     num_rows = len(raw.values)
-    log_chance = np.zeros(len(rows))
+    # A bag of words has thousands of columns of 0 and 1, which are counted all at once.
+    num_ones = (raw.values == 1).sum(axis=0)
+    is_flag = num_ones + (raw.values == 0).sum(axis=0) == num_rows
+    flag_frequency = np.where(raw.values[rows][:, is_flag] == 1, num_ones[is_flag], num_rows - num_ones[is_flag])
+    log_chance = np.log(flag_frequency / num_rows).sum(axis=1)
     has_own_value = np.zeros(len(rows), dtype=bool)
-    for column, is_numeric in zip(raw.values.T, raw.numeric, strict=True):
+    for position in np.flatnonzero(~is_flag):
+        column = raw.values[:, position]
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
         frequency = np.bincount(codes)[codes[rows]]
         chance = frequency / num_rows
-        if is_numeric and len(distinct) >= FEWEST_DISTINCT:
+        if raw.numeric[position] and len(distinct) >= FEWEST_DISTINCT:
             # A value that only this group has is rarer than its frequency says, if many others would have fitted there.
             is_own = frequency == sizes
             chance = np.where(is_own, chance / _room_around(column[rows], distinct), chance)
@@ -210,14 +213,14 @@ def _evidence_for(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> _Evid
         log_chance += np.log(chance)
     expected_equals = num_rows * np.exp(log_chance)
     # The Poisson chance of more than `sizes` − 2 equal rows beside the first.
-    return _Evidence(pdtrc(sizes - 2, expected_equals), has_own_value)
+    return _Evidence(scipy.special.pdtrc(sizes - 2, expected_equals), has_own_value)
 
 
 def _room_around(values: np.ndarray, distinct: np.ndarray) -> np.ndarray:
     """How many numbers of the column's precision would fit between neighbouring ones of `distinct`, near each value."""
     levels = np.sort(distinct[~np.isnan(distinct)]).astype(np.float64)
     gaps = np.diff(levels)
-    typical_gaps = uniform_filter1d(gaps, size=9)
+    typical_gaps = scipy.ndimage.uniform_filter1d(gaps, size=9)
     gap_here = np.interp(values, levels[1:], typical_gaps)
     return np.nan_to_num(gap_here / gaps.min(), nan=1)
 

@@ -6,7 +6,6 @@ A link task needs them. If it drew unlinked pairs from one side, a model could s
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 FEWEST_EDGES = 20
 """With fewer, two sides could be chance."""
@@ -45,7 +44,7 @@ def sides_by_colour(matrix: sparse.csr_array) -> np.ndarray | None:
     It is None unless the nodes take two colours such that nearly every edge joins both. Any tree can be coloured so,
     whatever its nodes are, so only the edges beyond a spanning tree count as evidence.
     """
-    num_components, component = connected_components(matrix, directed=False)
+    num_components, component = sparse.csgraph.connected_components(matrix, directed=False)
     num_tree_edges = len(component) - num_components
     num_further_edges = matrix.nnz // 2 - num_tree_edges
     if num_further_edges < FEWEST_EDGES // 2:
@@ -62,7 +61,7 @@ def sides_by_colour(matrix: sparse.csr_array) -> np.ndarray | None:
 def _colour_by_distance(matrix: sparse.csr_array, component: np.ndarray) -> np.ndarray:
     """1 for nodes at an even distance from the first node of their component, and −1 for the others."""
     _, first_nodes = np.unique(component, return_index=True)
-    distance = dijkstra(matrix, indices=first_nodes, unweighted=True, min_only=True)
+    distance = sparse.csgraph.dijkstra(matrix, indices=first_nodes, unweighted=True, min_only=True)
     return 1 - 2 * (distance % 2)
 
 

@@ -1,7 +1,7 @@
 """Facts about a graph, worded for `gnnrun check`. Each function returns them by the heading that they get."""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.transforms.structural import adjacency
@@ -49,7 +49,7 @@ def _describe_structure(edge_index: np.ndarray, num_nodes: int) -> dict[str, str
         degree_heading = "degree"
 
     matrix = adjacency(edge_index, num_nodes)
-    num_components, component = connected_components(matrix, directed=False)
+    num_components, component = scipy.sparse.csgraph.connected_components(matrix, directed=False)
     num_neighbours = np.diff(matrix.indptr)
     return {
         "nodes": f"{num_nodes:,}",

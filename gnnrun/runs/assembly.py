@@ -22,6 +22,7 @@ from gnnrun.runs.pretrained import Pretrained, is_ready
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.system.lifetime import end_imports
 from gnnrun.tasks.inputs import Fitted, Inputs
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import choose_device
@@ -43,6 +44,7 @@ class Assembler:
     """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
 
     def __init__(self, worker: int = 0, last: Reading | None = None, code: UserCode | None = None) -> None:
+        end_imports()  # Every command that reads data makes an assembler first.
         self.worker = worker
         self.last = last
         self.code = UserCode() if code is None else code

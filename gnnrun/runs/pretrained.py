@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from gnnrun.data.fingerprint import of_the_data
 from gnnrun.errors import InputError, counted, listing
@@ -154,7 +154,7 @@ def _could_be_chance(count: int, num_held_out: int, own: np.ndarray, num_seen: i
     sizes = np.unique(own, return_counts=True)[1]
     equals_another = sizes[sizes > 1].sum() / num_own
     equals_a_seen_one = 1 - (1 - equals_another) ** (num_seen / num_own)
-    chance_of_so_many = bdtrc(count - 1, num_held_out, equals_a_seen_one)
+    chance_of_so_many = scipy.special.bdtrc(count - 1, num_held_out, equals_a_seen_one)
     return bool(chance_of_so_many > UNLIKELY)
 
 

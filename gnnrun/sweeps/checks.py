@@ -9,13 +9,16 @@ from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.fingerprints import fingerprint_in
+from gnnrun.runs.fingerprints import fingerprint_in, what_changed
 from gnnrun.runs.memory import Budget, Need, most_side_by_side
 from gnnrun.runs.probing.by_name import check_probes
 from gnnrun.runs.refit import check_refit
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.job import MOST_JOBS, Job
+from gnnrun.store.questions import data_source
+from gnnrun.store.records import JobRecord
 from gnnrun.store.spelling import as_typed
+from gnnrun.store.user_code.code import UserCode
 from gnnrun.system.cores import usable_cores
 from gnnrun.training.threads import threads_for
 
@@ -57,6 +60,22 @@ def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> lis
         for single in each_fold(job, found.num_folds):
             checked.append(Checked(single, found.fingerprint, found.need, found.threads))
     return checked
+
+
+def changes_since(repeated: JobRecord | None, checked: list[Checked], code: UserCode) -> list[str]:
+    """Why jobs that repeat a run may not give its result, though their options are the same."""
+    if repeated is None:
+        return []
+    source = data_source(repeated.config)
+    fingerprints = {item.fingerprint for item in checked if data_source(item.job.config) == source}
+    others = fingerprints - {repeated.data_fingerprint}
+    if repeated.data_fingerprint and others:
+        changed = what_changed(repeated.data_fingerprint, min(others), repeated.config)
+        return [
+            f"{changed} has changed since the run that this repeats, so its scores may differ.",
+            *code.differences(),
+        ]
+    return code.differences()
 
 
 def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budget, workers: int) -> None:

@@ -7,16 +7,14 @@ from pathlib import Path
 from gnnrun.reports.summary import Summary
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.context import RunContext
-from gnnrun.runs.fingerprints import what_changed
 from gnnrun.runs.memory import Budget
 from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import RunFolder, SweepFolder
 from gnnrun.store.job import Job
-from gnnrun.store.questions import data_source
 from gnnrun.store.records import JobRecord
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import waves
-from gnnrun.sweeps.checks import Checked, check_jobs, count_places
+from gnnrun.sweeps.checks import changes_since, check_jobs, count_places
 from gnnrun.sweeps.launchers.hooks import Hooks
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.layout import cannot_write, lay_out
@@ -65,22 +63,6 @@ def start_sweep(
         everything = list(range(len(plan)))
         with hooks.around_sweep(folder.path, plan, reporter):
             return work_through(folder, Runs(plan, folder.path.name, hooks=hooks), everything, launcher, context)
-
-
-def changes_since(repeated: JobRecord | None, checked: list[Checked], code: UserCode) -> list[str]:
-    """Why jobs that repeat a run may not give its result, though their options are the same."""
-    if repeated is None:
-        return []
-    source = data_source(repeated.config)
-    fingerprints = {item.fingerprint for item in checked if data_source(item.job.config) == source}
-    others = fingerprints - {repeated.data_fingerprint}
-    if repeated.data_fingerprint and others:
-        changed = what_changed(repeated.data_fingerprint, min(others), repeated.config)
-        return [
-            f"{changed} has changed since the run that this repeats, so its scores may differ.",
-            *code.differences(),
-        ]
-    return code.differences()
 
 
 def work_through(

@@ -28,8 +28,7 @@ def _check(line: CommandLine) -> int:
     jobs = plan_jobs(line.overrides, configs)
     from gnnrun.runs.assembly import Assembler
     from gnnrun.runs.memory import Budget
-    from gnnrun.sweeps.checks import check_jobs
-    from gnnrun.sweeps.sweep import changes_since
+    from gnnrun.sweeps.checks import changes_since, check_jobs
     from gnnrun.tracking.filing import file_jobs
 
     line.make_hooks()  # Refuses a callback that cannot be made.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.records import Links
@@ -36,7 +36,7 @@ class Proximity(Builder[Readings | AccessPoints]):
 
 def _distances(nodes: Readings | AccessPoints) -> np.ndarray:
     if isinstance(nodes, AccessPoints):
-        return cdist(nodes.positions, nodes.positions)
+        return scipy.spatial.distance.cdist(nodes.positions, nodes.positions)
     series = nodes.series
     if series.distances is not None:
         return series.distances
@@ -45,7 +45,7 @@ def _distances(nodes: Readings | AccessPoints) -> np.ndarray:
             "graph=proximity needs dataset.positions=FILE or dataset.distances=FILE. Without them, use "
             "graph=similarity."
         )
-    return cdist(series.positions, series.positions)
+    return scipy.spatial.distance.cdist(series.positions, series.positions)
 
 
 @dataclass(frozen=True, kw_only=True)

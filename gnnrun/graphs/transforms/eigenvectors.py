@@ -5,9 +5,13 @@ leads to. A model has learned one. So column j is always the part of the j-th of
 that lies in its eigenspace and is orthogonal to the columns before it.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import ArpackError, LinearOperator, aslinearoperator, cg, eigsh
+
+if TYPE_CHECKING:  # SciPy loads `sparse.linalg` on first use, which most commands never come to.
+    from scipy.sparse.linalg import LinearOperator
 
 MOST_RESTARTS = 1000
 TOLERANCE = 1e-7
@@ -51,7 +55,7 @@ def _leading(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarr
     until that holds nothing larger.
     """
     rng = np.random.default_rng(0)
-    values, vectors = _lanczos(aslinearoperator(matrix), count, rng)
+    values, vectors = _lanczos(sparse.linalg.aslinearoperator(matrix), count, rng)
     num_wanted = 1
     while True:
         more_values, more_vectors = _lanczos(_deflated(matrix, values, vectors), num_wanted, rng)
@@ -65,28 +69,30 @@ def _leading(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarr
         num_wanted = min(4 * num_missed, count)
 
 
-def _lanczos(operator: LinearOperator, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _lanczos(operator: "LinearOperator", count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """The largest first. `rng` draws the start, and the restarts that few distinct eigenvalues cause."""
     try:
-        values, vectors = eigsh(
+        values, vectors = sparse.linalg.eigsh(
             operator, count, which="LA", ncv=basis_size(count), maxiter=MOST_RESTARTS, tol=TOLERANCE, rng=rng
         )
-    except ArpackError as error:
+    except sparse.linalg.ArpackError as error:
         raise NotConverged from error
     order = np.argsort(-values, kind="stable")
     return values[order], vectors[:, order]
 
 
-def _deflated(matrix: sparse.csr_array, values: np.ndarray, vectors: np.ndarray) -> LinearOperator:
+def _deflated(matrix: sparse.csr_array, values: np.ndarray, vectors: np.ndarray) -> "LinearOperator":
     """With the eigenvalue 0 for these eigenvectors."""
     rows = np.ascontiguousarray(vectors.T)
-    return LinearOperator(matrix.shape, lambda x: matrix @ x - (values * (rows @ x)) @ rows, dtype=matrix.dtype)
+    return sparse.linalg.LinearOperator(
+        matrix.shape, lambda x: matrix @ x - (values * (rows @ x)) @ rows, dtype=matrix.dtype
+    )
 
 
-def _part_in_top_eigenspace(probe: np.ndarray, operator: LinearOperator, value: float) -> np.ndarray:
+def _part_in_top_eigenspace(probe: np.ndarray, operator: "LinearOperator", value: float) -> np.ndarray:
     """That eigenspace is the null space of `value` − `operator`, which conjugate gradients never move in."""
-    gap = LinearOperator(operator.shape, lambda x: value * x - operator @ x, dtype=operator.dtype)
-    other_parts, failure = cg(gap, gap @ probe, rtol=0, atol=TOLERANCE)
+    gap = sparse.linalg.LinearOperator(operator.shape, lambda x: value * x - operator @ x, dtype=operator.dtype)
+    other_parts, failure = sparse.linalg.cg(gap, gap @ probe, rtol=0, atol=TOLERANCE)
     if failure:
         raise NotConverged
     return probe - other_parts

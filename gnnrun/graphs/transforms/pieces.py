@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
@@ -43,7 +42,7 @@ class Pieces:
     """The components of a square matrix. Those of up to `most_dense` nodes count as small."""
 
     def __init__(self, matrix: sparse.csr_array, most_dense: int) -> None:
-        _, component = connected_components(matrix, directed=False)
+        _, component = sparse.csgraph.connected_components(matrix, directed=False)
         size = np.bincount(component)[component]
         self._nodes = np.lexsort((component, size))
         self._sizes = size[self._nodes]

@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
@@ -60,7 +59,7 @@ def _connected_components(edge_index: Tensor, num_nodes: int) -> tuple[int, Tens
     """How many there are, and the one that each node is in."""
     source, target = edge_index.cpu().numpy()
     adjacency = sparse.coo_array((np.ones(len(source)), (source, target)), shape=(num_nodes, num_nodes))
-    num_components, component = connected_components(adjacency, directed=False)
+    num_components, component = sparse.csgraph.connected_components(adjacency, directed=False)
     return num_components, torch.from_numpy(component).to(edge_index)
 
 

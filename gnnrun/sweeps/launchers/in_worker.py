@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from gnnrun.sweeps.launchers.relay import ReporterStandIn, StandIn
 from gnnrun.system.allocation import tune_memory
+from gnnrun.system.lifetime import begin_imports
 from gnnrun.system.streams import survive_closed_output
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ def set_up(parent: int, pipe: Connection) -> None:
     warnings.simplefilter("ignore")
     survive_closed_output()
     tune_memory()
+    begin_imports()
 
 
 def warm_up() -> None:

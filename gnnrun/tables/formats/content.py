@@ -6,14 +6,15 @@ import io
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
-
-from bs4 import UnicodeDammit
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from gnnrun.errors import InputError
 from gnnrun.system.memory import free_memory, require_memory
 
-# It would log a file that it cannot decode, beside the error that says so.
+if TYPE_CHECKING:
+    from bs4 import UnicodeDammit
+
+# Beautiful Soup would log a file that it cannot decode, beside the error that says so.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 # The bytes that each format starts with.
@@ -105,7 +106,9 @@ def read_start(path: Path, encoding: str | None) -> str:
     return _decode(start, encoding).unicode_markup or ""
 
 
-def _decode(content: bytes, encoding: str | None) -> UnicodeDammit:
+def _decode(content: bytes, encoding: str | None) -> "UnicodeDammit":
+    from bs4 import UnicodeDammit  # Slow to import.
+
     named = [encoding] if encoding else []
     return UnicodeDammit(content, known_definite_encodings=named, user_encodings=USUAL_ENCODINGS)
 
