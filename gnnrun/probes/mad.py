@@ -35,7 +35,7 @@ class Estimate(NamedTuple):
 def mad(z: Tensor, batch: Tensor | None = None, rough: bool = False) -> Estimate:
     """The MAD of `z`, [num_nodes, channels]. It is NaN if there is no pair.
 
-    With PyG's `batch` vector, it is the mean of the MAD within each graph that has a pair. `rough` is three times as
+    With PyG's `batch` vector, it is the mean of the MAD within each graph that has a pair. `rough` is nearly twice as
     fast on many nodes, and may be 0.0002 off.
     """
     if batch is not None:
@@ -114,7 +114,8 @@ def _sum_of_distances(points: np.ndarray, dtype: torch.dtype) -> float:
     total = 0.0
     for start in range(0, len(points), NODES_IN_A_TILE):
         squared = left[start : start + NODES_IN_A_TILE] @ right[start:].T
-        distances = squared.clamp_(min=0).sqrt_().fill_diagonal_(0)
+        # Only the product loses digits to cancellation. Roots are five times as fast in float32.
+        distances = squared.float().clamp_(min=0).sqrt_().fill_diagonal_(0)
         within_tile = distances[:, :NODES_IN_A_TILE]  # These pairs are there in both orders.
         total += distances.sum().item() - within_tile.sum().item() / 2
     return total

@@ -64,12 +64,14 @@ def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray
     """
     rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, x.shape[1])))
     values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense()[:, : len(names)].cpu().double()
+    centred = values - values.mean(0)
+    total = centred.square().sum(0)
+    is_explained = (total > 0) & (_explained_squares(centred, labels.take(rows)) >= EXPLAINED * total)
+    suspects = is_explained.nonzero().squeeze(1)
+    values = values[:, suspects]
     # A rare word may match a rare class by chance.
     varies = (values != values.median(0).values).sum(0) >= min(5, len(rows) // 4)
-    values = values - values.mean(0)
-    total = values.square().sum(0)
-    is_copy = varies & (total > 0) & (_explained_squares(values, labels.take(rows)) >= EXPLAINED * total)
-    copies = [names[column] for column in is_copy.nonzero().squeeze(1).tolist()]
+    copies = [names[column] for column in suspects[varies].tolist()]
     if not copies:
         return []
     return [
