@@ -25,12 +25,7 @@ def features_at(graph: Graph, nodes: Tensor) -> Tensor:
     x = node_features(graph)
     if isinstance(x, Tensor):
         return x.index_select(0, nodes)
-    row_starts = x.pattern.csr().row_starts
-    starts = row_starts[nodes]
-    counts = row_starts[nodes + 1] - starts
-    row = torch.repeat_interleave(counts)
-    shifts = (starts - counts.cumsum(0) + counts).int()
-    entries = torch.arange(len(row), dtype=torch.int32, device=row.device).add_(shifts.index_select(0, row))
+    row, entries = x.pattern.entries_in_rows(nodes)
     pattern = Pattern(row, x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]))
     return _as_tensor(SparseMatrix(pattern, x.values.index_select(0, entries)))
 

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.models.dense import linear
+from gnnrun.models.row_dots import sorted_row_dots
 
 
 class CSR(NamedTuple):
@@ -53,13 +54,15 @@ class Pattern:
             self._first_rows[num_rows] = Pattern(self.row[:end], self.column[:end], (num_rows, self.shape[1]))
         return self._first_rows[num_rows]
 
-    def largest(self, dense: Tensor) -> Tensor:
-        """out[i] = max_j dense[j] over the entries (i, j), or zero for a row without entries.
-
-        [num_columns, width] -> [num_rows, width]
-        """
+    def entries_in_rows(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """For each entry of each of `rows`, which may repeat: the place in `rows`, and the entry's number."""
         csr = self.csr()
-        return F.embedding_bag(csr.columns, dense.contiguous(), csr.row_starts, mode="max", include_last_offset=True)
+        starts = csr.row_starts[rows]
+        counts = csr.row_starts[rows + 1] - starts
+        owner = torch.repeat_interleave(counts)
+        shifts = (starts - counts.cumsum(0) + counts).int()
+        places = torch.arange(len(owner), dtype=torch.int32, device=owner.device).add_(shifts.index_select(0, owner))
+        return owner, places if csr.order is None else csr.order.index_select(0, places)
 
 
 class SparseMatrix:
@@ -172,8 +175,10 @@ class _Product(torch.autograd.Function):
         grad_dense = None
         if values_need_grad:
             (dense,) = ctx.saved_tensors
-            pattern = ctx.matrix.pattern
-            grad_values = (grad_out.index_select(0, pattern.row) * dense.index_select(0, pattern.column)).sum(1)
+            csr = ctx.matrix.pattern.csr()
+            grad_values = sorted_row_dots(grad_out.contiguous(), dense.contiguous(), csr.row_starts, csr.columns)
+            if csr.order is not None:
+                grad_values = torch.empty_like(grad_values).index_put_((csr.order,), grad_values)
         if dense_needs_grad:
             grad_dense = ctx.matrix.product(grad_out, transposed=True)
         return None, grad_values, grad_dense

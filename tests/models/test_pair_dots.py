@@ -5,8 +5,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gnnrun.models import row_dots
 from gnnrun.models.sparse import Pattern
-from gnnrun.models.speedups import row_dots
 from gnnrun.models.speedups.pair_dots import pair_dots
 
 SIZES = st.integers(1, 6)

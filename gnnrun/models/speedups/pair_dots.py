@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnnrun.models.row_dots import sorted_row_dots
 from gnnrun.models.sparse import Pattern, SparseMatrix
-from gnnrun.models.speedups.row_dots import sorted_row_dots
 
 
 def pair_dots(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
