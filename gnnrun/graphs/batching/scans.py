@@ -11,6 +11,7 @@ from gnnrun.data.records import PARTS, Parts
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.samples import Drawing, Samples
+from gnnrun.models.sparse import Pattern
 
 SILENCE, SPAN = -105.0, 50.0
 """In dBm. A strength becomes a level of 0 at `SILENCE`, and of 1 at `SPAN` above that."""
@@ -34,6 +35,8 @@ class ScanSamples(Samples):
         spread = positions.std(0, correction=0).max().clamp(min=1e-9)
         scaled_positions = (positions - positions.mean(0)) / spread
         self.whole = whole.with_features(F.pad(scaled_positions, (0, 0, 0, 1)).float())
+        source, target = whole.edge_index
+        self._edges = Pattern(source, target, (whole.num_nodes, whole.num_nodes))
         axes = [f"access point's {axis}" for axis in "xyz"[: positions.shape[1]]]
         self.feature_names = ["strength", "strength against the strongest", *axes]
 
@@ -44,16 +47,20 @@ class ScanSamples(Samples):
         scan, access_point = is_heard.nonzero().T
         node = is_heard.flatten().cumsum(0).view(is_heard.shape) - 1  # Its number in the batch, where it is heard.
 
-        source, target = self.whole.edge_index
-        owner, edge = (is_heard[:, source] & is_heard[:, target]).nonzero().T
+        # A scan hears few access points, so only the edges out of those are looked at.
+        source, edge = self._edges.entries_in_rows(access_point)
+        owner = scan[source]
+        target_point = self._edges.column[edge]
+        is_kept = is_heard[owner, target_point].nonzero().squeeze(1)
+        target = node[owner[is_kept], target_point[is_kept]]
 
         levels = F.pad((strength.nan_to_num(SILENCE) - SILENCE) / SPAN, (0, 1))
         level = levels[scan, access_point]
         own = torch.stack([level, level - levels.amax(1)[scan]], 1)
         return Graph(
             x=torch.cat([own, self.whole.x[access_point]], 1),
-            edge_index=torch.stack([node[owner, source[edge]], node[owner, target[edge]]]),
-            edge_weight=None if self.whole.edge_weight is None else self.whole.edge_weight[edge],
+            edge_index=torch.stack([source[is_kept], target]),
+            edge_weight=None if self.whole.edge_weight is None else self.whole.edge_weight[edge[is_kept]],
             batch=scan.contiguous(),
             num_graphs=len(samples),
             members=Members(most_nodes=len(self.names)),

@@ -42,8 +42,8 @@ class Markov(Builder[Readings]):
         change = level.diff(prepend=level[:, :1])
         readings = torch.stack([torch.ones_like(level), level, change], 2)
         state = torch.bucketize(level, structure.borders)
-        is_here = state[:, None] == torch.arange(len(structure.names))[:, None]  # [batch, nodes, steps]
-        return is_here[..., None] * readings[:, None]
+        signals = readings.new_zeros(len(level), len(structure.names), *readings.shape[1:])
+        return signals.scatter_(1, state[:, None, :, None].expand_as(readings[:, None]), readings[:, None])
 
     def channel_names(self, channels: tuple[str, ...]) -> tuple[str, ...]:
         return ("at this level", "level", "change")
