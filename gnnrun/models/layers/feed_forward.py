@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.norm import make_norm
+from gnnrun.models.sparse import Linear
 from gnnrun.options import FeatureNorm
 
 EXPANSION = 2
@@ -26,8 +27,8 @@ class FeedForward(nn.Module):
     ) -> None:
         super().__init__()
         self.first_norm = make_norm(norm, channels)
-        self.widen = nn.Linear(channels, EXPANSION * channels)
-        self.narrow = nn.Linear(EXPANSION * channels, channels)
+        self.widen = Linear(channels, EXPANSION * channels)
+        self.narrow = Linear(EXPANSION * channels, channels)
         self.last_norm = make_norm(norm, channels)
         self.activation = activation
         self.dropout = dropout
