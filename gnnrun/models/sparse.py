@@ -146,10 +146,15 @@ class Linear(nn.Linear):
 
     def forward(self, x: NodeFeatures) -> Tensor:
         """X W + b: [num_nodes, in_channels] -> [num_nodes, out_channels]."""
-        if isinstance(x, Tensor):
-            return linear(x, self.weight, self.bias)
-        out = x @ self.weight.t()
-        return out if self.bias is None else out.add_(self.bias)
+        return linear_map(x, self.weight, self.bias)
+
+
+def linear_map(x: NodeFeatures, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`, of dense or sparse features."""
+    if isinstance(x, Tensor):
+        return linear(x, weight, bias)
+    out = x @ weight.t()
+    return out if bias is None else out.add_(bias)
 
 
 def glorot_linear(in_channels: int, out_channels: int) -> Linear:
