@@ -11,8 +11,11 @@ from gnnrun.models.numbering import membership
 DENSE_ABOVE_EDGES = 10**6
 
 
-def two_hop_subgraph(graph: Graph, kept: Tensor) -> Graph:
-    """The graph of (A + I)² on the `kept` nodes, without weights, self-loops or features."""
+def two_hop_subgraph(graph: Graph, kept: Tensor, self_loops: bool = False) -> Graph:
+    """The graph of (A + I)² on the `kept` nodes, without weights or features.
+
+    Its edges are in the order of their targets. So are its `self_loops`, so an operator with loops needs no sorting.
+    """
     num_nodes = graph.num_nodes
     source, target = graph.edge_index.cpu().numpy()
     adjacency = sparse.csr_array((np.ones(len(source), dtype=bool), (target, source)), shape=(num_nodes, num_nodes))
@@ -26,12 +29,15 @@ def two_hop_subgraph(graph: Graph, kept: Tensor) -> Graph:
     else:
         two_hops = (into_kept @ out_of_kept).tocoo()
 
-    edge_index = np.stack([two_hops.col, two_hops.row])[:, two_hops.row != two_hops.col]
+    edge_index = np.stack([two_hops.col, two_hops.row])
+    if not self_loops:
+        edge_index = edge_index[:, two_hops.row != two_hops.col]
     return Graph(
         x=torch.empty(len(kept), 0, device=kept.device),
         edge_index=torch.from_numpy(edge_index).to(kept),
         batch=None if graph.batch is None else graph.batch[kept],
         num_graphs=graph.num_graphs,
+        undirected=graph.undirected,
     )
 
 

@@ -73,6 +73,7 @@ class GraphUNet(Encoder):
         self.num_levels = (layers - 1) // 2
         self.ratio = ratio
         self.skip = skip
+        self.self_loops = self_loops
         self.drop_edge = DropEdge(drop_edge)
         self.input_dropout = Dropout(input_dropout)
         self.dropout = Dropout(dropout)
@@ -103,7 +104,7 @@ class GraphUNet(Encoder):
             if index < self.num_levels:
                 coarse_x, kept = self._pool(x, level.graph, self.directions[index])
                 descents.append(Descent(level, x, kept))
-                level = Level(two_hop_subgraph(level.graph, kept), level.nodes[kept])
+                level = Level(two_hop_subgraph(level.graph, kept, self.self_loops), level.nodes[kept])
                 x = coarse_x
             elif index >= len(hidden_layers) - self.num_levels:
                 descent = descents.pop()
