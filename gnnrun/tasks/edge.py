@@ -70,6 +70,8 @@ class EdgeTask(Task):
         self.objective = objective
         self.supervision = Supervision(objective, objective.truth(labels), split.parts, inputs.device)
         self.scoring = Scoring(score=objective.score, shown=objective.shown)
+        self._edges = {part: data.edges.at(split.parts[part]) for part in scored_parts(split.parts)}
+        self._train_targets = self.supervision.targets(split.parts.train)
 
     @property
     def graph(self) -> Graph:
@@ -77,7 +79,7 @@ class EdgeTask(Task):
 
     def loss(self, encoder: Encoder, batch: None) -> Tensor:
         output = self._output(encoder(with_random_signs(self.graph, encoder)).output, "train")
-        return self.supervision.loss(output, self.parts.train)
+        return self.objective.loss(output, self._train_targets)
 
     def validate(self, encoder: Encoder) -> Validation:
         z, layers = encoder(self.graph)
@@ -123,7 +125,7 @@ class EdgeTask(Task):
         return dict(self.data.nodes.unused_options)
 
     def _output(self, z: Tensor, part: str) -> Tensor:
-        return self.head(z, self.data.edges.at(self.parts[part]))
+        return self.head(z, self._edges[part])
 
 
 def _fit_without_copies(

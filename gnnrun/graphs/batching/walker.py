@@ -1,6 +1,8 @@
 """node2vec's random walks, in plain torch: PyG's need compiled extras."""
 
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
@@ -12,11 +14,15 @@ class Walker:
 
     def __init__(self, graph: Graph) -> None:
         matrix = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes)
+        is_alone = np.diff(matrix.indptr) == 0
+        matrix = sparse.csr_array(matrix + sparse.diags_array(is_alone.astype(matrix.dtype), dtype=matrix.dtype))
+        matrix.eliminate_zeros()
         matrix.sort_indices()
         self._num_nodes = graph.num_nodes
         self._starts = torch.from_numpy(matrix.indptr).long()
         self._neighbours = torch.from_numpy(matrix.indices).long()
-        self._sorted_keys = torch.repeat_interleave(self._starts.diff()) * graph.num_nodes + self._neighbours
+        self._degrees = self._starts.diff()
+        self._sorted_keys = torch.repeat_interleave(self._degrees) * graph.num_nodes + self._neighbours
 
     def walks(self, starts: Tensor, length: int, p: float, q: float) -> Tensor:
         """[walks, length]. Going back has weight 1/p, staying beside the last node 1, and moving on 1/q."""
@@ -28,9 +34,9 @@ class Walker:
         return torch.stack(steps, 1)
 
     def _step(self, here: Tensor) -> Tensor:
-        degree = self._starts[here + 1] - self._starts[here]
-        chosen = self._starts[here] + torch.randint(2**31, here.shape) % degree.clamp(min=1)
-        return torch.where(degree > 0, self._neighbours[chosen.clamp(max=len(self._neighbours) - 1)], here)
+        degree = self._degrees.index_select(0, here)
+        chosen = torch.randint(2**31, here.shape).remainder_(degree).add_(self._starts.index_select(0, here))
+        return self._neighbours.index_select(0, chosen)
 
     def _biased_step(self, last: Tensor, here: Tensor, p: float, q: float) -> Tensor:
         """By rejection: each walker draws plain steps until one is accepted."""

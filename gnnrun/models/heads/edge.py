@@ -9,6 +9,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Output
 from gnnrun.models.readout.decoders import PairMLP
+from gnnrun.models.sparse import Pattern
 
 
 class Edges(NamedTuple):
@@ -29,7 +30,7 @@ class EdgeHead(Head):
     def forward(self, z: Tensor, edges: Edges) -> Tensor:
         """An MLP of both ends and the edge's own features: [nodes, width] -> [edges, num_outputs]."""
         source, target = edges.ends
-        return self.decoder.outputs(z.index_select(0, source), z.index_select(0, target), edges.features)
+        return self.decoder.outputs_among(z, Pattern(source, target, (len(z), len(z))), edges.features)
 
     def read_out(self, encoder: Encoder, graph: Graph, items: Edges) -> Output:
         z = encoder(graph).output

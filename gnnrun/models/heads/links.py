@@ -6,7 +6,9 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Output
-from gnnrun.models.readout.decoders import DecoderName, complex_product, make_decoder
+from gnnrun.models.readout.decoders import DecoderName, complex_product, conjugate, make_decoder
+from gnnrun.models.sparse import Pattern
+from gnnrun.models.speedups.pair_dots import pair_dots
 
 
 class LinkHead(Head):
@@ -47,7 +49,15 @@ class TripleHead(LinkHead):
 
     def against(self, z: Tensor, head: Tensor, relation: Tensor, tails: Tensor) -> Tensor:
         """[questions, tails]: every one of the embeddings `tails` as the answer to each (head, relation)."""
-        return self._questions(z, head, relation) @ tails.T + self.bias[relation, None]
+        return torch.addmm(self.bias[relation, None], self._questions(z, head, relation), tails.T)
+
+    def turned(self, tails: Tensor, relation: Tensor, heads: Tensor, pairs: Pattern) -> Tensor:
+        """Of ComplEx, for each pair (i, j): the triple from embedding `heads[j]` to `tails[i]` under `relation[i]`.
+
+        Its score is also that of conj(h)·conj(r)·t, whose last two factors are multiplied once for each tail.
+        """
+        questions = complex_product(tails, conjugate(self.relations).index_select(0, relation))
+        return pair_dots(pairs, questions, heads.to(questions.dtype)) + self.bias[relation].index_select(0, pairs.row)
 
     def _questions(self, z: Tensor, head: Tensor, relation: Tensor) -> Tensor:
         """[questions, width], whose dot product with a tail's embedding is the score."""

@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.sparse import Pattern
 from gnnrun.models.speedups.pair_dots import pair_dots
+from gnnrun.models.speedups.pair_linear import pair_linear
 
 DecoderName = Literal["auto", "dot", "distance", "roles", "mlp", "distmult", "complex", "symmetric"]
 """`symmetric` is `dot`, or `distmult` for typed links."""
@@ -105,17 +106,22 @@ class PairMLP(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         """The only output, as a score."""
-        return self.outputs(source, target).squeeze(-1)
-
-    def outputs(self, source: Tensor, target: Tensor, *extra: Tensor) -> Tensor:
-        """[num_pairs, width] twice, and any extra columns -> [num_pairs, outputs]"""
         difference = source - target
         if not self.directed:
             difference = difference.abs()
-        return self.mlp(torch.cat([source * target, source + target, difference, *extra], -1))
+        return self.mlp(torch.cat([source * target, source + target, difference], -1)).squeeze(-1)
+
+    def outputs_among(self, z: Tensor, pairs: Pattern, extra: Tensor | None = None) -> Tensor:
+        """[num_nodes, width], and any extra columns of each pair -> [num_pairs, outputs]"""
+        first, _, last = self.mlp
+        of_ends, of_extra = first.weight.tensor_split([3 * z.shape[1]], 1)
+        hidden = pair_linear(pairs, z, of_ends, first.bias, self.directed)
+        if extra is not None and extra.shape[1]:
+            hidden.addmm_(extra, of_extra.T)
+        return last(hidden.relu_())
 
     def among(self, z: Tensor, pairs: Pattern) -> Tensor:
-        return self(z.index_select(0, pairs.row), z.index_select(0, pairs.column))
+        return self.outputs_among(z, pairs).squeeze(1)
 
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
         return torch.stack([self(one_source.expand_as(targets), targets) for one_source in source])
@@ -137,9 +143,19 @@ def complex_product(first: Tensor, second: Tensor) -> Tensor:
 
     If the width is odd, the last column is a real number.
     """
-    half = first.shape[-1] // 2
-    first_real, first_imaginary, first_rest = first.tensor_split([half, 2 * half], -1)
-    second_real, second_imaginary, second_rest = second.tensor_split([half, 2 * half], -1)
+    first_real, first_imaginary, first_rest = _parts(first)
+    second_real, second_imaginary, second_rest = _parts(second)
     real = first_real * second_real - first_imaginary * second_imaginary
     imaginary = first_real * second_imaginary + first_imaginary * second_real
     return torch.cat([real, imaginary, first_rest * second_rest], -1)
+
+
+def conjugate(vectors: Tensor) -> Tensor:
+    real, imaginary, rest = _parts(vectors)
+    return torch.cat([real, -imaginary, rest], -1)
+
+
+def _parts(vectors: Tensor) -> list[Tensor]:
+    """The backward pass of `split` is one join, where that of `tensor_split` fills a whole tensor for each part."""
+    half, rest = divmod(vectors.shape[-1], 2)
+    return list(vectors.split([half, half, rest], -1))

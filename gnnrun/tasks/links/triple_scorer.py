@@ -11,6 +11,7 @@ from torch import Tensor
 from gnnrun.data.records import Parts
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.links import TripleHead
+from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, on_device
 from gnnrun.tasks.objectives.metrics import Metrics, of_ranks, rank_metrics
@@ -53,19 +54,20 @@ class TripleScorer:
         candidates = self._candidates(tails)
         # The questions' heads come first, and then the candidates.
         z, rows = embed(on_device(np.concatenate([self.taught.heads[batch], candidates]), device))
-        z = z.index_select(0, rows)
-        heads = torch.arange(len(batch), device=device)
-        logits = self.head.against(z, heads, on_device(relation, device), z[len(batch) :])
-        is_answer = tails[:, candidates].toarray()
-        loss = F.binary_cross_entropy_with_logits(logits, on_device(is_answer, device).to(logits.dtype))
-        if not self.head.is_complex:
-            return loss
+        of_heads, of_candidates = z.index_select(0, rows).split([len(batch), len(candidates)])
+        asked = on_device(relation, device)
+        logits = self.head.against(of_heads, torch.arange(len(batch), device=device), asked, of_candidates).float()
 
-        # Nothing asks where a company works, so only this teaches that it does not work at a person.
-        question, answer = is_answer.nonzero()
-        turned = np.stack([len(batch) + answer, question, relation[question]])
-        false_triples = turned[:, self._is_one_way[relation[question]]]
-        return loss + F.softplus(self.head(z, on_device(false_triples, device))).sum() / logits.numel()
+        # The cross-entropy is softplus(logit), less the logit for an answer. So it needs no table of targets.
+        answers = np.stack(tails[:, candidates].nonzero()).astype(np.int64)
+        cells = on_device(np.ravel_multi_index(tuple(answers), logits.shape), device)
+        total = F.softplus(logits).sum() - logits.flatten().index_select(0, cells).sum()
+        if self.head.is_complex:
+            # Nothing asks where a company works, so only this teaches that it does not work at a person.
+            question, answer = on_device(answers[:, self._is_one_way[relation[answers[0]]]], device)
+            pairs = Pattern(question, answer, (len(batch), len(candidates)))
+            total = total + F.softplus(self.head.turned(of_heads, asked, of_candidates, pairs).float()).sum()
+        return total / logits.numel()
 
     def scores(self, part: str, z: Tensor) -> Metrics:
         chosen = spread_sample(self.parts.train, MOST_TRAIN_RANKED) if part == "train" else self.parts[part]

@@ -1,8 +1,7 @@
 """Training without labels, by whatever loss a subclass makes up."""
 
-import contextlib
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +12,13 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
 from gnnrun.graphs.batching.order import in_batches, shuffled_batches
-from gnnrun.models.encoder import Encoder
+from gnnrun.models.encoder import Encoder, Encoding
 from gnnrun.models.heads.embedding import EmbeddingHead
+from gnnrun.models.shortcuts import takes_shortcuts
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes, of_samples
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import split_sizes
+from gnnrun.tasks.needed_rows import Needed
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.supervision import Supervision
@@ -25,7 +26,8 @@ from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.unlabelled.items import Embeddable, EmbeddableGraphs, EmbeddableNodes
 from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
 from gnnrun.tasks.signs import with_random_signs
-from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
+from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, nodes_for_curve, scored_parts
+from gnnrun.tasks.unlabelled.draws import Draws, fixed_randomness
 from gnnrun.tasks.unlabelled.linear_probe import fit_probe, probe_scores
 from gnnrun.tasks.unlabelled.preparation import Unlabelled
 
@@ -74,6 +76,8 @@ class UnlabelledTask(Task):
         else:
             self.scoring = self.scoring.with_metric(metric, ("loss",), "a run that scores no labels")
         self._untrained_scores: Metrics = {}
+        self.draw = Draws(inputs.device)
+        self._around_curve: dict[int | None, tuple[Graph, Tensor]] = {}
 
     @property
     def graph(self) -> Graph:
@@ -99,12 +103,21 @@ class UnlabelledTask(Task):
         return self.loss_on(encoder, with_random_signs(graph, encoder))
 
     def validate(self, encoder: Encoder) -> Validation:
-        metrics = {"val/loss": self._fixed_loss(encoder, draw=0)}
+        graph = self.training_graph
+        encodings: dict[Graph, Encoding] = {}
+
+        def keep_if_plain(_: Encoder, given: tuple[Graph], encoding: Encoding) -> None:
+            if given[0] is graph:
+                encodings[graph] = encoding
+
+        with self.draw.of_validation(), encoder.register_forward_hook(keep_if_plain):
+            metrics = {"val/loss": self.loss_on(encoder, graph).item()}
         if self.scoring.score != "loss":
             self.after_training(encoder)
             key = f"val/{self.scoring.score}"
             metrics[key] = self.evaluate(encoder, ["val"])[key]
-        return Validation(metrics, encoder(self.training_graph).layers[-1], self.training_graph)
+        embeddings = encodings[graph].layers[-1] if encodings else self._embeddings_for_curve(encoder)
+        return Validation(metrics, embeddings, graph)
 
     def embeddings(self, encoder: Encoder) -> Tensor:
         return self.data.apply(self.model_with(encoder)).embeddings
@@ -184,6 +197,18 @@ class UnlabelledTask(Task):
             unused |= dict.fromkeys(SPLIT_OPTIONS, "there are no labels to split")
         return unused
 
+    def _embeddings_for_curve(self, encoder: Encoder) -> Tensor:
+        """The loss has embedded only changed graphs. Of one network, the curve reads few nodes."""
+        whole = self.training_graph
+        if whole.batch is not None or not takes_shortcuts(encoder):
+            return encoder(whole).layers[-1]
+        reach = encoder.capabilities.reach
+        if reach not in self._around_curve:
+            nodes = nodes_for_curve(whole.num_nodes).to(self.inputs.device)
+            self._around_curve[reach] = Needed(whole, nodes, reach).around(whole, nodes)
+        graph, rows = self._around_curve[reach]
+        return encoder(graph).layers[-1].index_select(0, rows)
+
     def _labels_pick_the_epoch(self) -> bool:
         return self.scoring.score != "loss"
 
@@ -193,16 +218,3 @@ class UnlabelledTask(Task):
     def _fixed_loss(self, encoder: Encoder, draw: int) -> float:
         with fixed_randomness(self.inputs.device, draw):
             return self.loss_on(encoder, self.training_graph).item()
-
-
-@contextlib.contextmanager
-def fixed_randomness(device: torch.device, seed: int) -> Iterator[None]:
-    """The same draws every time, leaving the generators as they were."""
-    if device.type == "cpu":
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            yield
-    else:
-        with torch.random.fork_rng([device.index], device_type=device.type):
-            torch.manual_seed(seed)
-            yield

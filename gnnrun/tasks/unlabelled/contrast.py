@@ -38,7 +38,7 @@ class ContrastTask(UnlabelledTask):
         self.contrast = make_contrast(form, inputs.width, views)
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        return self.contrast(encoder, self.head, graph)
+        return self.contrast(encoder, self.head, graph, self.draw)
 
     def unused_options(self) -> dict[str, str]:
         return super().unused_options() | self.contrast.unused_options()

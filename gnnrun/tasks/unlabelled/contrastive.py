@@ -13,9 +13,11 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.features import scale_features
 from gnnrun.models.heads.embedding import EmbeddingHead
 from gnnrun.models.layers.drop_edge import drop_edges
-from gnnrun.models.numbering import membership
 from gnnrun.models.readout.pooling import pool
+from gnnrun.models.speedups.row_chunks import sum_chunks
 from gnnrun.tasks.links.scorer import link_loss
+from gnnrun.tasks.unlabelled.draws import Draws
+from gnnrun.tasks.unlabelled.views import for_masking, with_shuffled_features
 
 Form = Literal["views", "summary"]
 VIEW_OPTIONS = ("task.edge_rate", "task.feature_rate", "task.temperature", "task.negatives")
@@ -39,22 +41,24 @@ class ViewContrast(nn.Module):
         self.views = views
         self.project = nn.Sequential(nn.Linear(width, width), nn.ELU(), nn.Linear(width, width))
 
-    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
-        first = self._view(encoder, head, graph)
-        second = self._view(encoder, head, graph)
+    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph, draw: Draws) -> Tensor:
+        first = self._view(encoder, head, graph, draw)
+        second = self._view(encoder, head, graph, draw)
         return info_nce(first, second, self.views.temperature, group_size=self.views.negatives + 1)
 
     def unused_options(self) -> dict[str, str]:
         return {}
 
-    def _view(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
+    def _view(self, encoder: Encoder, head: EmbeddingHead, graph: Graph, draw: Draws) -> Tensor:
         """[items, width], of length 1."""
-        is_kept = torch.rand(graph.x.shape[1], device=graph.x.device) >= self.views.feature_rate
-        view = drop_edges(scale_features(graph, columns=is_kept.float()), self.views.edge_rate)
-        z = head.of_nodes(encoder, view)
+        z = head.of_nodes(encoder, draw(lambda: self._augmented(for_masking(graph, encoder))))
         if graph.batch is not None:
             z = pool(z, graph, head.pooling)
         return F.normalize(self.project(z), dim=1)
+
+    def _augmented(self, graph: Graph) -> Graph:
+        is_kept = torch.rand(graph.x.shape[1], device=graph.x.device) >= self.views.feature_rate
+        return drop_edges(scale_features(graph, columns=is_kept.float()), self.views.edge_rate)
 
 
 class SummaryContrast(nn.Module):
@@ -64,14 +68,15 @@ class SummaryContrast(nn.Module):
         super().__init__()
         self.project = nn.Linear(width, width, bias=False)
 
-    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph) -> Tensor:
+    def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph, draw: Draws) -> Tensor:
         """A node's logit is z · W σ(mean z)."""
-        order = torch.randperm(graph.num_nodes, device=graph.x.device)
+        shuffled = draw(lambda: with_shuffled_features(graph, encoder))
         real = head.of_nodes(encoder, graph)
-        fake = head.of_nodes(encoder, graph.with_features(graph.x.index_select(0, order)))
+        fake = head.of_nodes(encoder, shuffled)
         summary = self.project(pool(real, graph, "mean").sigmoid())
-        if graph.batch is not None:
-            summary = summary.index_select(0, membership(graph))
+        if graph.batch is None:
+            return link_loss(real @ summary[0], fake @ summary[0])
+        summary = summary.index_select(0, graph.batch)
         return link_loss((real * summary).sum(1), (fake * summary).sum(1))
 
     def unused_options(self) -> dict[str, str]:
@@ -87,8 +92,13 @@ def info_nce(first: Tensor, second: Tensor, temperature: float, group_size: int)
     num_groups = math.ceil(len(first) / group_size)
     size = len(first) // num_groups
     order = torch.randperm(len(first), device=first.device)[: num_groups * size]
-    first = first.index_select(0, order).view(num_groups, size, -1)
-    second = second.index_select(0, order).view(num_groups, size, -1)
-    logits = first @ second.mT / temperature  # [groups, size, size], with the matches on the diagonal.
-    either_way = (logits.logsumexp(1) + logits.logsumexp(2)) / 2
-    return (either_way - logits.diagonal(dim1=1, dim2=2)).mean()
+    members = order.view(num_groups, size)
+
+    def of_groups(embeddings: Tensor, _: slice) -> Tensor:
+        of_first, of_second = embeddings.chunk(2, 1)
+        logits = (of_first / temperature) @ of_second.mT  # [groups, size, size], with the matches on the diagonal.
+        either_way = logits.log_softmax(1).diagonal(dim1=1, dim2=2) + logits.log_softmax(2).diagonal(dim1=1, dim2=2)
+        return -either_way.sum() / 2
+
+    rows = torch.cat([members, members + len(first)], 1)
+    return sum_chunks(of_groups, torch.cat([first, second]), rows) / len(order)

@@ -1,6 +1,7 @@
 """`task=reconstruct`: hiding part of a graph, and predicting it from the rest."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -9,19 +10,38 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.features import scale_features
+from gnnrun.models.features import node_features, scale_features
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.numbering import membership, pair_numbers
 from gnnrun.models.operator import propagation
+from gnnrun.models.sparse import SparseMatrix
+from gnnrun.models.speedups.row_chunks import sum_chunks
 from gnnrun.options import Count, Share
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.scorer import link_loss
 from gnnrun.tasks.objectives.objective import Metric, PositiveClass
 from gnnrun.tasks.predictors.unlabelled.predictor import EmbeddingPredictor
 from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
+from gnnrun.tasks.unlabelled.views import for_masking
 
 WIDEST_EDGE_DECODER = 64
+LEAST_SQUARE = 1e-24
+"""Of a length, as in `F.normalize`."""
+
+
+class Pairs(NamedTuple):
+    ends: Tensor
+    """[num_pairs, 2]"""
+    signs: Tensor
+    """−1 for an edge, and 1 for a random pair."""
+    weights: Tensor
+    """In the loss. Either kind has half of it."""
+
+
+class Masked(NamedTuple):
+    shown: Graph
+    hidden_nodes: Tensor
+    pairs: Pairs | None
 
 
 class ReconstructTask(UnlabelledTask):
@@ -57,22 +77,13 @@ class ReconstructTask(UnlabelledTask):
         self.feature_decoder = None if hide == "edges" else nn.Linear(width, self.graph.x.shape[1])
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        device = graph.x.device
-        # Both directions of an edge are hidden together.
-        is_hidden_edge = (torch.rand(graph.num_edges, device=device) < self.edge_rate)[pair_numbers(graph)]
-        is_hidden_node = torch.rand(graph.num_nodes, device=device) < self.node_rate
-        shown = graph
-        if self.feature_decoder is not None:
-            shown = scale_features(shown, (~is_hidden_node).float())
-        if self.edge_decoder is not None:
-            shown = shown.keep_edges((~is_hidden_edge).nonzero().squeeze(1))
-
+        shown, hidden_nodes, pairs = self.draw(lambda: self._mask(graph, encoder))
         z = self.head.of_nodes(encoder, shown)
         loss = 0 * z.sum()  # A small graph may have nothing hidden.
-        if self.edge_decoder is not None and is_hidden_edge.any():
-            loss = loss + _edge_loss(self.edge_decoder, z, graph, is_hidden_edge)
-        if self.feature_decoder is not None and is_hidden_node.any():
-            loss = loss + _feature_loss(self.feature_decoder, z, graph, is_hidden_node)
+        if self.edge_decoder is not None and pairs is not None:
+            loss = loss + _edge_loss(self.edge_decoder, z, pairs)
+        if self.feature_decoder is not None and len(hidden_nodes):
+            loss = loss + _feature_loss(self.feature_decoder, z, graph, hidden_nodes)
         return loss
 
     def unused_options(self) -> dict[str, str]:
@@ -83,23 +94,73 @@ class ReconstructTask(UnlabelledTask):
             unused["task.edge_rate"] = "task.hide=features"
         return unused
 
+    def _mask(self, graph: Graph, encoder: Encoder) -> Masked:
+        device = graph.x.device
+        # Both directions of an edge are hidden together.
+        is_hidden_pair = torch.rand(graph.num_edges, device=device) < self.edge_rate
+        is_hidden_edge = is_hidden_pair.index_select(0, pair_numbers(graph))
+        is_hidden_node = torch.rand(graph.num_nodes, device=device) < self.node_rate
+        shown = graph
+        pairs = None
+        if self.feature_decoder is not None:
+            shown = scale_features(for_masking(shown, encoder), (~is_hidden_node).float())
+        if self.edge_decoder is not None:
+            shown = replace(shown.keep_edges((~is_hidden_edge).nonzero().squeeze(1)), undirected=graph.undirected)
+            if is_hidden_edge.any():
+                pairs = _pairs_to_tell_apart(graph, is_hidden_edge)
+        return Masked(shown, is_hidden_node.nonzero().squeeze(1), pairs)
 
-def _edge_loss(decoder: nn.Module, z: Tensor, graph: Graph, is_hidden: Tensor) -> Tensor:
+
+def _pairs_to_tell_apart(graph: Graph, is_hidden: Tensor) -> Pairs:
+    """Each hidden edge, and its source with a random node. An edge and its mirror have one score, and so one pair."""
+    edges = graph.edge_index.T[is_hidden]
+    source, target = edges.T
+    others = torch.stack([source, _random_nodes_beside(source, graph)], 1)
+    counts = torch.ones(len(edges), device=edges.device)
+    if graph.undirected:
+        is_first = source <= target
+        edges, counts = edges[is_first], (counts + (source < target))[is_first]
+    ones = counts.new_ones(len(others))
+    signs = torch.cat([-torch.ones_like(counts), ones])
+    return Pairs(torch.cat([edges, others]), signs, torch.cat([counts, ones]) / (2 * len(others)))
+
+
+def _edge_loss(decoder: nn.Module, z: Tensor, pairs: Pairs) -> Tensor:
     """As in MaskGAE: an MLP of the product of both ends tells hidden edges from random pairs."""
-    source, target = graph.edge_index[:, is_hidden]
-    stranger = _random_nodes_beside(source, graph)
-    positive = decoder(z.index_select(0, source) * z.index_select(0, target))
-    negative = decoder(z.index_select(0, source) * z.index_select(0, stranger))
-    return link_loss(positive.squeeze(1), negative.squeeze(1))
+
+    def of_chunk(ends: Tensor, chunk: slice) -> Tensor:
+        source, target = ends.unbind(1)
+        logits = decoder(source * target).squeeze(1)
+        return (F.softplus(logits * pairs.signs[chunk]) * pairs.weights[chunk]).sum()
+
+    return sum_chunks(of_chunk, z, pairs.ends, decoder.parameters())
 
 
-def _feature_loss(decoder: nn.Module, z: Tensor, graph: Graph, is_hidden: Tensor) -> Tensor:
+def _feature_loss(decoder: nn.Linear, z: Tensor, graph: Graph, hidden: Tensor) -> Tensor:
     """As in GraphMAE: a hidden node's features are predicted from its neighbours, with the loss (1 − cos)³."""
-    hidden = is_hidden.nonzero().squeeze(1)
-    of_neighbours = propagation(graph, True, "symmetric") @ (z * ~is_hidden[:, None])
-    guess = F.normalize(decoder(of_neighbours.index_select(0, hidden)), dim=1)
-    truth = F.normalize(graph.x.index_select(0, hidden).to_dense(), dim=1)
-    return (1 - (guess * truth).sum(1)).pow(3).mean()
+    of_neighbours = (propagation(graph, True, "symmetric") @ z.index_fill(0, hidden, 0)).index_select(0, hidden)
+    x = node_features(graph)
+    if isinstance(x, Tensor):
+        guess = F.normalize(decoder(of_neighbours), dim=1)
+        cosines = (guess * F.normalize(x.index_select(0, hidden), dim=1)).sum(1)
+    else:
+        with torch.autocast(z.device.type, enabled=False):
+            cosines = _cosines_with_sparse(decoder, of_neighbours.to(decoder.weight.dtype), x, hidden)
+    return (1 - cosines).pow(3).mean()
+
+
+def _cosines_with_sparse(decoder: nn.Linear, h: Tensor, x: SparseMatrix, nodes: Tensor) -> Tensor:
+    """Between each guess W h + b and the features of its node, without making the guesses, which are wide.
+
+    With b as a last column of W and a 1 after h, the guess has the dot product h · (Wᵀ x) and the square h · (WᵀW h).
+    """
+    weight = torch.column_stack([decoder.weight, decoder.bias])
+    h = F.pad(h, (0, 1), value=1.0)
+    dots = (h * (x @ weight).index_select(0, nodes)).sum(1)
+    guess_squares = (h * (h @ (weight.T @ weight))).sum(1)
+    squared_x = SparseMatrix(x.pattern, x.values.square())
+    truth_squares = squared_x.product(weight.new_ones(x.shape[1], 1)).squeeze(1).index_select(0, nodes)
+    return dots * guess_squares.clamp(min=LEAST_SQUARE).rsqrt() * truth_squares.clamp(min=LEAST_SQUARE).rsqrt()
 
 
 def _random_nodes_beside(nodes: Tensor, graph: Graph) -> Tensor:

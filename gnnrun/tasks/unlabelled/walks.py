@@ -14,6 +14,9 @@ from gnnrun.data.records import Network
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.walker import Walker
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.sparse import Pattern
+from gnnrun.models.speedups.pair_dots import pair_dots
+from gnnrun.models.speedups.row_chunks import sum_chunks
 from gnnrun.options import Count
 from gnnrun.tasks.advice import wrong_kind
 from gnnrun.tasks.inputs import Inputs
@@ -61,8 +64,7 @@ class WalkTask(UnlabelledTask):
         self.q = q
         self.negatives = negatives
         self.walker = Walker(self.training_graph)
-        steps_apart = (torch.arange(length)[:, None] - torch.arange(length)).abs()
-        self._is_context = ((steps_apart > 0) & (steps_apart <= context)).float().to(inputs.device)
+        self.pairs = WalkPairs(length, context, negatives, inputs.device)
 
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         """The nodes that walks start from."""
@@ -72,15 +74,43 @@ class WalkTask(UnlabelledTask):
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
         z = encoder(with_random_signs(self.training_graph, encoder)).output
-        walks = self.walker.walks(batch, self.length, self.p, self.q)
-        strangers = torch.randint(len(z), (len(batch), self.negatives))
-        nodes = torch.cat([walks, strangers], 1).to(z.device)
-        chosen = z.index_select(0, nodes.flatten()).view(*nodes.shape, -1)  # [walks, length + negatives, width]
-        logits = chosen[:, : self.length] @ chosen.mT
-        within_walk, with_strangers = logits.split([self.length, self.negatives], 2)
-        context_loss = (F.softplus(-within_walk).mean(0) * self._is_context).sum() / self._is_context.sum()
-        return context_loss + F.softplus(with_strangers).mean()
+        nodes = self.draw(lambda: self._walks_and_strangers(batch))
+        return sum_chunks(lambda embeddings, _: self.pairs.loss(embeddings), z, nodes) / len(batch)
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
         first_batch = next(iter(self.batches(torch.default_generator)))
         return self.loss(encoder, first_batch)
+
+    def _walks_and_strangers(self, starts: Tensor) -> Tensor:
+        """[walks, length + negatives]"""
+        walks = self.walker.walks(starts, self.length, self.p, self.q)
+        strangers = torch.randint(self.training_graph.num_nodes, (len(starts), self.negatives))
+        return torch.cat([walks, strangers], 1).to(self.inputs.device)
+
+
+class WalkPairs:
+    """The pairs of places that a walk's loss reads: two within `context` steps, once, or a step and a stranger."""
+
+    def __init__(self, length: int, context: int, negatives: int, device: torch.device) -> None:
+        places = torch.arange(length + negatives, device=device)
+        steps_ahead = places - places[:length, None]
+        is_stranger = places >= length
+        self._first, self._second = (is_stranger | ((steps_ahead > 0) & (steps_ahead <= context))).nonzero().T
+
+        is_negative = is_stranger[self._second]
+        num_negative = length * negatives
+        self._signs = torch.where(is_negative, 1.0, -1.0)
+        self._weights = torch.where(is_negative, 1 / num_negative, 1 / (len(is_negative) - num_negative))
+        self._patterns: dict[int, Pattern] = {}
+
+    def loss(self, embeddings: Tensor) -> Tensor:
+        """Summed over the walks of [walks, length + negatives, width]."""
+        num_walks, num_places, _ = embeddings.shape
+        if num_walks not in self._patterns:
+            starts = num_places * torch.arange(num_walks, device=embeddings.device)[:, None]
+            size = num_walks * num_places
+            ends = (starts + self._first).flatten(), (starts + self._second).flatten()
+            self._patterns[num_walks] = Pattern(*ends, (size, size))
+        z = embeddings.flatten(0, 1)
+        logits = pair_dots(self._patterns[num_walks], z, z).view(num_walks, -1)
+        return (F.softplus(logits * self._signs) * self._weights).sum()

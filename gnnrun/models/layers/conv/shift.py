@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy import sparse
-from scipy.sparse.linalg import svds
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.numbering import membership
 from gnnrun.models.operator import in_degree, message_scales, propagation
 from gnnrun.models.sparse import Pattern, SparseMatrix
+from gnnrun.models.speedups.copies import with_copies_found
 from gnnrun.options import Normalization
 
 MOST_NODES_FOR_EXACT_NORM = 100
@@ -53,7 +53,7 @@ class Shift:
         scales = self._message_scales(graph)
         if scales is not None:
             values = values * scales
-        return SparseMatrix(matrix.pattern, values)
+        return with_copies_found(SparseMatrix(matrix.pattern, values), graph)
 
     def _laplacian_of(self, adjacency: SparseMatrix) -> SparseMatrix:
         """Its entries are those of the adjacency, then the diagonal. An isolated node's diagonal entry is zero."""
@@ -109,5 +109,5 @@ def _spectral_norm(matrix: sparse.csr_array) -> float:
     if matrix.shape[0] <= MOST_NODES_FOR_EXACT_NORM:
         return float(np.linalg.norm(matrix.toarray(), 2))
     start = np.random.default_rng(0).random(matrix.shape[0])  # A fixed start gives the same norm each time.
-    (largest,) = svds(matrix, 1, v0=start, tol=1e-4, return_singular_vectors=False)
+    (largest,) = sparse.linalg.svds(matrix, 1, v0=start, tol=1e-4, return_singular_vectors=False)
     return float(largest)
