@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.propagate import propagate
 from gnnrun.models.layers.janossy import janossy_pool
+from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
 from gnnrun.models.per_edge.chunk import Chunk, weighted
@@ -43,17 +43,20 @@ class Aggregate(nn.Module):
             return self.after_sum(self.neighbourhood.operator(graph) @ self.before_sum(x))
         return self._over_edges(lambda z: z, EdgeInputs(x), graph)
 
-    def of_mlp(self, inputs: EdgeInputs, linear: Linear, graph: Graph) -> Tensor:
-        """For m_ij = linear(ReLU(z_ij)), with z from the `inputs`: [num_targets, width].
+    def of_mlp(self, inputs: EdgeInputs, linear: Linear, graph: Graph, then: Linear | None = None) -> Tensor:
+        """For m_ij = linear(ReLU(z_ij)), with z from the `inputs`. `then` maps the result, and has no bias.
 
-        The linear map of a sum is the sum of the maps, so there it is applied once for each node.
+        The linear map of a sum is the sum of the maps. So there both maps are made one, and applied once for each node.
         """
         if self.neighbourhood.reduction != "sum":
-            return self._over_edges(lambda z: linear(z.relu()), inputs, graph, reads=linear.parameters())
+            out = self._over_edges(lambda z: linear(z.relu()), inputs, graph, reads=linear.parameters())
+            return out if then is None else then(out)
+        weight = linear.weight if then is None else then.weight @ linear.weight
+        bias = linear.bias if then is None else then.weight @ linear.bias
         operator = self.neighbourhood.operator(graph)
         sums = self._over_edges(torch.relu, inputs, graph)
         total_weights = operator @ sums.new_ones(operator.shape[1], 1)
-        return F.linear(sums, linear.weight).addcmul_(total_weights, linear.bias)
+        return linear_map(sums, weight).addcmul_(total_weights, bias)
 
     def with_linear(self, x: NodeFeatures, linear: Linear, graph: Graph) -> Tensor:
         """The aggregate and a `linear` map without bias: [num_nodes, in_channels] -> [num_targets, out_channels].

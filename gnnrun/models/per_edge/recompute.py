@@ -15,7 +15,7 @@ from gnnrun.models.per_edge.chunk import Chunk
 from gnnrun.models.per_edge.sorted_edges import SortedEdges
 from gnnrun.models.sparse import Pattern
 
-FLOATS_PER_CHUNK = 2**19
+FLOATS_PER_CHUNK = 3 * 2**17
 """Few enough to stay in the processor's cache, and enough for Python's share of the time to be small."""
 FLOATS_PER_GPU_CHUNK = 2**26
 

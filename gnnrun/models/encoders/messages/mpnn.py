@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Unpack
 
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.recompute import EdgeInputs
@@ -41,11 +41,11 @@ class MPNNLayer(nn.Module):
         as_target, as_source, as_own = self.ends.weight.chunk(3)
         target_bias, source_bias, own_bias = self.ends.bias.chunk(3)
         targets = at_targets(x, graph)
-        inputs = EdgeInputs(x @ as_source.T, (targets @ as_target.T).add_(target_bias + source_bias))
+        inputs = EdgeInputs(linear_map(x, as_source, source_bias), linear_map(targets, as_target, target_bias))
         if self.edge is not None:
             inputs = inputs.with_features(edge_features(graph, self.neighbourhood.self_loops), self.edge.weight)
-        aggregated = self.aggregate.of_mlp(inputs, self.message, graph)
-        hidden = F.linear(aggregated, self.received.weight, own_bias).add_(targets @ as_own.T)
+        received = self.aggregate.of_mlp(inputs, self.message, graph, then=self.received)
+        hidden = received.add_(linear_map(targets, as_own, own_bias))
         return self.update(hidden.relu_())
 
 

@@ -109,7 +109,7 @@ class DMPNN(Encoder):
 
         start = self.source(x).index_select(0, source)
         if self.edge is not None:
-            start = start + self.edge(edge_features(graph, self_loops=False))
+            start.add_(self.edge(edge_features(graph, self_loops=False)))
         states = _scaled(self.activation(start), graph)
 
         embeddings = []
@@ -118,8 +118,8 @@ class DMPNN(Encoder):
             at_nodes = flow.into_node @ states
             embeddings.append(at_nodes)
             returning = (flow.into_pair @ states).index_select(0, flow.opposite_pair)
-            messages = at_nodes.index_select(0, source) - returning
-            states = _scaled(self.dropout(self.activation(start + self.message(messages))), graph)
+            messages = at_nodes.index_select(0, source).sub_(returning)
+            states = _scaled(self.dropout(self.activation(self.message(messages).add_(start))), graph)
 
         z = self.activation(self.own(x) + self.received(flow.into_node @ states))
         return [*embeddings, self.dropout(z)]

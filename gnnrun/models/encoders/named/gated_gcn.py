@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.named.layer import notes_on_types, rewritten, weights_in_sum
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
 from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.chunk import Chunk
@@ -44,16 +45,16 @@ def convolve(conv: Any, x: NodeFeatures, graph: Graph) -> Tensor:
     of_edge = slice(conv.in_channels, None)
     targets = at_targets(x, graph)
 
-    of_sources = x @ torch.cat([value.weight, query.weight])[:, of_node].T
-    of_sources.add_(torch.cat([value.bias, query.bias + key.bias]))
-    of_targets = F.pad(targets @ key.weight[:, of_node].T, (conv.out_channels, 0))
+    source_map = torch.cat([value.weight, query.weight])[:, of_node]
+    of_sources = linear_map(x, source_map, torch.cat([value.bias, query.bias]))
+    of_targets = F.pad(linear_map(targets, key.weight[:, of_node], key.bias), (conv.out_channels, 0))
     inputs = EdgeInputs(of_sources, of_targets)
     if conv.edge_dim:
         edge_map = torch.cat([value.weight, query.weight + key.weight])[:, of_edge]
         inputs = inputs.with_features(edge_features(graph, self_loops=False), edge_map)
 
     received = map_edges(_sum_of_gated, sorted_edges(graph, self_loops=False), inputs, weights_in_sum(graph))
-    return received.add_(targets @ conv.lin_skip.weight.T).add_(conv.bias)
+    return received.add_(linear_map(targets, conv.lin_skip.weight, conv.bias))
 
 
 def _sum_of_gated(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:

@@ -6,12 +6,12 @@ from functools import cache
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.pyg.layer import dense
 from gnnrun.models.layers.edge_features import edge_features
+from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.operator import at_targets, edge_counts
 from gnnrun.models.per_edge.chunk import Chunk, weighted
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
@@ -38,17 +38,17 @@ def convolve(conv: Any, x: NodeFeatures, graph: Graph, aggregators: Sequence[str
     for share, (message,), (update,) in zip(shares, conv.pre_nns, conv.post_nns, strict=True):
         aggregates = map_edges(aggregate, edges, _messages(conv, message, share, graph), graph.message_scale)
         towers.append(_update(update, at_targets(share, graph), aggregates, factors))
-    return conv.lin(torch.cat(towers, dim=1))
+    return linear_map(torch.cat(towers, dim=1), conv.lin.weight, conv.lin.bias)
 
 
 def _messages(conv: Any, linear: Any, x: Tensor, graph: Graph) -> EdgeInputs:
     """M(x_i ‖ x_j ‖ E(e_ji)) for one tower. M and E are linear, so they make one map of e."""
     of_target, of_source, *rest = linear.weight.split(x.shape[1], dim=1)
-    of_sources = F.linear(x, of_source)
+    of_sources = linear_map(x, of_source)
     if not conv.edge_dim:
-        return EdgeInputs(of_sources, F.linear(at_targets(x, graph), of_target, linear.bias))
+        return EdgeInputs(of_sources, linear_map(at_targets(x, graph), of_target, linear.bias))
     (of_edge,) = rest
-    of_targets = F.linear(at_targets(x, graph), of_target, linear.bias + of_edge @ conv.edge_encoder.bias)
+    of_targets = linear_map(at_targets(x, graph), of_target, linear.bias + of_edge @ conv.edge_encoder.bias)
     return EdgeInputs(
         of_sources, of_targets, edge_features(graph, self_loops=False), of_edge @ conv.edge_encoder.weight
     )
@@ -100,7 +100,7 @@ def _factor(scaler: str, degrees: Tensor, means: Any) -> Tensor:
 def _update(linear: Any, own: Tensor, aggregates: Tensor, factors: list[Tensor]) -> Tensor:
     """U(x_i ‖ s_1 a_i ‖ s_2 a_i ...). Each s is one number for a node, so it can come after its part of U."""
     of_own, *of_scaled = linear.weight.split([own.shape[1], *[aggregates.shape[1]] * len(factors)], dim=1)
-    out = F.linear(own, of_own, linear.bias)
+    out = linear_map(own, of_own, linear.bias)
     for weight, factor in zip(of_scaled, factors, strict=True):
-        out = out.addcmul(F.linear(aggregates, weight), factor)
+        out = out.addcmul(linear_map(aggregates, weight), factor)
     return out

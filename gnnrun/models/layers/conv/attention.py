@@ -91,8 +91,8 @@ class MultiHeadAttention(nn.Module):
         if scales is not None:
             weights = weights * edges.sort(scales)
         sums = weighted_sums(weights, values.unflatten(1, (self.heads, self.head_width)), edges)
-        out = sums / totals.T[:, :, None]  # There are fewer nodes to divide than edges.
-        return out.mean(1) if self.averages_heads else out.flatten(1)
+        out = sums * totals.reciprocal().T.contiguous()[:, :, None]  # There are fewer nodes to divide than edges.
+        return out.mean(1) if self.averages_heads and self.heads > 1 else out.flatten(1)
 
     def edges(self, graph: Graph) -> SortedEdges:
         """The edges to score, with any added self-loops."""
