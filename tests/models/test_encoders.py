@@ -99,7 +99,7 @@ def test_an_encoder_names_all_of_its_options(model, options):
         (GCN, {"layers": 3}, Capabilities(needs_degrees=True, reach=3, allows_shortcuts=True)),
         (GCN, {"normalization": "none", "feature_norm": "pair"}, Capabilities(reach=None, allows_shortcuts=True)),
         (MLP, {}, Capabilities(reads_edges=False, reach=0, allows_shortcuts=True)),
-        (GAT, {}, Capabilities(floats_per_edge=27, floats_per_node=56, reach=2, allows_shortcuts=True)),
+        (GAT, {}, Capabilities(floats_per_edge=18, floats_per_node=47, reach=2, allows_shortcuts=True)),
         (SGC, {}, Capabilities(needs_degrees=True, floats_per_node=2 * 3, reach=2, allows_shortcuts=True)),
         (FilterGNN, {"taps": 4, "scaled": False}, Capabilities(floats_per_node=4 * 16, reach=2 * 3)),
     ],

@@ -202,6 +202,33 @@ def test_the_neighbourhood_of_a_node_is_enough_for_it(model, options, g, floats)
         assert_close(output_and_gradients(part, number[last]), output_and_gradients(g, last), rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (GAT, {"attention_dropout": 0.5}),
+        (GATv2, {}),
+        (MPNN, {}),
+        (PointNet, {"dimensions": 3, "aggregation": "max"}),
+        (GatedGCN, {}),
+        (PNA, ALL_OF_PNA),
+    ],
+)
+def test_a_layer_keeps_no_more_for_an_edge_than_it_says(model, options):
+    encoder = model(in_channels=4, out_channels=2, hidden=64, layers=2, **options)
+
+    def floats_kept(num_edges):
+        g = Graph(torch.randn(10, 4), torch.randint(10, (2, num_edges)), pos=torch.randn(10, 3))
+        kept = []
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda tensor: kept.append(tensor.untyped_storage()), lambda _: None
+        ):
+            encoder(g)
+        return sum({storage.data_ptr(): storage.nbytes() for storage in kept}.values()) / 4
+
+    per_edge_and_layer = (floats_kept(2000) - floats_kept(1000)) / 1000 / 2
+    assert per_edge_and_layer <= encoder.capabilities.floats_per_edge < 32
+
+
 def test_neighbours_that_tie_for_the_max_share_its_gradient():
     x = torch.tensor([[2.0], [2.0], [1.0], [0.0]], requires_grad=True)
     star = Graph(x, torch.tensor([[0, 1, 2], [3, 3, 3]]))

@@ -8,13 +8,12 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.propagate import propagate
 from gnnrun.models.layers.janossy import janossy_pool
-from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
 from gnnrun.models.per_edge.chunk import Chunk, weighted
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
 from gnnrun.models.per_edge.sorted_edges import sorted_edges
-from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.sparse import Linear, NodeFeatures, linear_map
 
 
 class Aggregate(nn.Module):

@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.aggregation import Aggregate
 from gnnrun.models.layers.edge_features import edge_features
-from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.recompute import EdgeInputs
-from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.sparse import Linear, NodeFeatures, linear_map
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Aggregation, Depth, FeatureNorm, Normalization, Rate, Skip, Width
 

@@ -89,7 +89,7 @@ class PointNet(Stack):
             needs_degrees=neighbourhood.needs_degrees,
             allows_shortcuts=not neighbourhood.is_random,
             floats_per_edge=neighbourhood.floats_per_own_message(self.widths.mean_output) + floats_in_offsets,
-            floats_per_node=neighbourhood.floats_per_node(self.widths.mean_output),
+            floats_per_node=neighbourhood.floats_per_node(self.widths.mean_output) + hidden,
         )
 
     def unused_options(self) -> dict[str, str]:

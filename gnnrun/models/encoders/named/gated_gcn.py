@@ -10,17 +10,16 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.named.layer import notes_on_types, rewritten, weights_in_sum
 from gnnrun.models.layers.edge_features import edge_features
-from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
 from gnnrun.models.operator import at_targets
 from gnnrun.models.per_edge.chunk import Chunk
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
 from gnnrun.models.per_edge.sorted_edges import sorted_edges
-from gnnrun.models.sparse import NodeFeatures
+from gnnrun.models.sparse import NodeFeatures, linear_map
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
-ROWS_A_NODE = 6
+ROWS_A_NODE = 8
 """The values, queries and keys, and the table of twice their width in which the edges look them up."""
 
 

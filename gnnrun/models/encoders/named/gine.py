@@ -89,7 +89,7 @@ class GINE(Stack):
         self.capabilities = replace(
             self.capabilities,
             floats_per_edge=FLOATS_TO_SORT + edge_channels if edge_channels else 0,
-            floats_per_node=2 * self.widths.mean_input + hidden,
+            floats_per_node=4 * self.widths.mean_input + hidden,
             allows_shortcuts=True,
         )
 

@@ -11,12 +11,11 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.pyg.layer import dense
 from gnnrun.models.layers.edge_features import edge_features
-from gnnrun.models.layers.linear_map import linear_map
 from gnnrun.models.operator import at_targets, edge_counts
 from gnnrun.models.per_edge.chunk import Chunk, weighted
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
 from gnnrun.models.per_edge.sorted_edges import sorted_edges
-from gnnrun.models.sparse import NodeFeatures
+from gnnrun.models.sparse import NodeFeatures, linear_map
 
 LEAST_VARIANCE = 1e-5
 """Up to this PyG takes a deviation for zero, where the root has no gradient."""
