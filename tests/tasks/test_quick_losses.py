@@ -17,12 +17,12 @@ from gnnrun.graphs.batching.shared import SharedGraph
 from gnnrun.models.encoders.convolution.gcn import GCN
 from gnnrun.models.features import scale_features
 from gnnrun.models.heads.links import TripleHead
+from gnnrun.models.layers.conv.copies import Copies
 from gnnrun.models.layers.conv.shift import Shift
 from gnnrun.models.operator import propagation
 from gnnrun.models.readout.decoders import Distance, Dot, PairMLP, Roles
 from gnnrun.models.sparse import Pattern
 from gnnrun.models.speedups import row_chunks
-from gnnrun.models.speedups.copies import Copies
 from gnnrun.tasks.links.pair_scorer import ranking_metric
 from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.unlabelled.contrastive import info_nce

@@ -8,10 +8,10 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.layers.conv.copies import with_copies_found
 from gnnrun.models.numbering import membership
 from gnnrun.models.operator import in_degree, message_scales, propagation
 from gnnrun.models.sparse import Pattern, SparseMatrix
-from gnnrun.models.speedups.copies import with_copies_found
 from gnnrun.options import Normalization
 
 MOST_NODES_FOR_EXACT_NORM = 100
