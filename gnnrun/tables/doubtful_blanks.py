@@ -78,7 +78,7 @@ def refuse_doubtful_readings(table: Table, column: str, values: np.ndarray) -> N
 
 def refuse_doubtful_features(table: Table, column: str, values: np.ndarray) -> None:
     """Features hold all sorts, so only a plain mark such as −999 is doubted, far from values that vary freely."""
-    if table.spelling.missing is not None:
+    if table.spelling.missing is not None or not (values <= max(PLAIN_MARKS)).any():
         return
     for mark, others in _repeated_extremes(values, PLAIN_MARKS):
         if _is_far(mark, others) and _varies_freely(others):

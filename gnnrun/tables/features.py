@@ -71,6 +71,7 @@ class TableFeatures(Features):
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, TableState)
+        self._read_ahead(state.numeric)
         for name, kind in state.numeric.items():
             refuse_doubtful_features(self.table, self._column(name), self._numbers(name, kind))
         num_bytes = BYTES_PER_VALUE * len(self.table) * len(state.names)
@@ -139,6 +140,12 @@ class TableFeatures(Features):
         if not numeric:
             return np.empty((len(self.table), 0))
         return np.stack([self._numbers(name, kind) for name, kind in numeric.items()]).T
+
+    def _read_ahead(self, numeric: Mapping[str, str]) -> None:
+        """Reads the numbers of a new file all at once, if they are plain."""
+        unread = [name for name, kind in numeric.items() if kind == "number" and name not in self._cached_numbers]
+        present = [name for name in unread if name in self.table.cells.arrays]
+        self._cached_numbers.update(cells.plain_numbers(self.table, present))
 
     def _numbers(self, name: str, kind: str) -> np.ndarray:
         if name not in self._cached_numbers:

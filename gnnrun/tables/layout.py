@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from gnnrun.errors import InputError, counted
-from gnnrun.tables.table import Table, fold, text_frame
+from gnnrun.tables.storage import Cells
+from gnnrun.tables.table import Table, fold
 
 Row = list[str]
 RowTest = Callable[[Row], bool]
@@ -82,10 +83,12 @@ def require_distinct_names(columns: list[str], table_name: str) -> None:
 
 def _without_empty_rows(grid: Table) -> tuple[Table, np.ndarray]:
     """The grid, stripped and without comments or Markdown's fences, and which of its cells are filled."""
-    stripped = {column: pc.utf8_trim_whitespace(grid.text(column)) for column in grid.columns}
-    filled = np.stack([pc.binary_length(text).to_numpy() > 0 for text in stripped.values()], axis=1)
-    cells = text_frame(stripped, grid.cells.index)
-    first_cells = cells.iloc[:, 0]
+    if not grid.columns:
+        raise InputError(f"{grid.name} is empty.")
+    cells = Cells({column: pc.utf8_trim_whitespace(grid.text(column)) for column in grid.columns}, grid.cells.index)
+    is_filled = pc.greater(pc.binary_length(cells.end_to_end(grid.columns)), 0)
+    filled = is_filled.to_numpy().reshape(len(grid.columns), len(grid)).T
+    first_cells = cells.series(grid.columns[0])
     is_fence = first_cells.str.startswith("```").to_numpy()
     is_comment = first_cells.str.match("#( |$)").to_numpy() & (filled.sum(axis=1) == 1)
     kept = filled.any(axis=1) & ~is_fence & ~is_comment
@@ -93,7 +96,7 @@ def _without_empty_rows(grid: Table) -> tuple[Table, np.ndarray]:
         raise InputError(f"{grid.name} is empty.")
     if kept.all():
         return replace(grid, cells=cells), filled
-    return replace(grid, cells=cells[kept]), filled[kept]
+    return replace(grid, cells=cells.take(kept)), filled[kept]
 
 
 def _rows_at(table: Table, start: int, count: int) -> list[Row]:
@@ -132,10 +135,15 @@ def _full_rows(top: list[Row]) -> list[int]:
 
 def _row_with_most_names(top: list[Row], positions: list[int], expected: list[str]) -> int | None:
     names = {fold(name) for name in expected if not NUMBER.fullmatch(name)}
-    hits = [len(names.intersection(map(fold, top[position]))) for position in positions]
+    hits = [len(names.intersection(_folded(top[position]))) for position in positions]
     if not any(hits):
         return None
     return positions[hits.index(max(hits))]
+
+
+def _folded(row: Row) -> Iterator[str]:
+    """As `map(fold, row)`, but in one call however wide the row is. No cell holds a NUL."""
+    return map(str.strip, fold("\0".join(row)).split("\0"))
 
 
 def _is_like_the_rest(row: Row, below: list[Row]) -> bool:
@@ -206,7 +214,12 @@ def _with_names(body: Table, header: Row, filled: np.ndarray) -> Table:
     kept = [position for position, name in enumerate(header) if name or has_values[position]]
     names = [_column_name(header[position], position) for position in kept]
     require_distinct_names(names, body.name)
-    return replace(body, cells=body.cells.iloc[:, kept].set_axis(names, axis=1), has_header=True)
+    return replace(body, cells=_renamed(body, kept, names), has_header=True)
+
+
+def _renamed(body: Table, positions: Sequence[int], names: list[str]) -> Cells:
+    arrays = list(body.cells.arrays.values())
+    return Cells({name: arrays[position] for name, position in zip(names, positions, strict=True)}, body.cells.index)
 
 
 def _column_name(cell: str, position: int) -> str:
@@ -219,4 +232,4 @@ def _with_numbered_columns(body: Table, filled: np.ndarray) -> Table:
     """Empty columns at the end are dropped."""
     num_columns = np.flatnonzero(filled.any(axis=0)).max(initial=-1) + 1
     names = [str(position + 1) for position in range(num_columns)]
-    return replace(body, cells=body.cells.iloc[:, :num_columns].set_axis(names, axis=1), has_header=False)
+    return replace(body, cells=_renamed(body, range(num_columns), names), has_header=False)

@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,25 +15,20 @@ from numpy.typing import ArrayLike
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.options import FilePath
 from gnnrun.tables.spelling import Blanks, Column, Spelling
+from gnnrun.tables.storage import ArrowColumn, Cells, Rows, to_arrow
 
 TableSource: TypeAlias = str | Path | pd.DataFrame
 TableOption: TypeAlias = FilePath | pd.DataFrame
 """A data set's option that names a table. From Python it may be a DataFrame."""
-ArrowColumn: TypeAlias = pa.Array | pa.ChunkedArray
-Rows = slice | np.ndarray
-"""A slice, row numbers from 0, or a mask."""
 StoredType = Literal["text", "number", "date"]
-TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
-"""pandas's `str`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of cells. `table[column]` is a column's text, and `gnnrun.tables.cells` reads it as values."""
 
-    cells: pd.DataFrame
-    """A column is either stripped text, with "" for an empty cell, or has one of Arrow's types of number or date.
-    The index is each row's line in the file."""
+    cells: Cells
+    """A column is either stripped text, with "" for an empty cell, or has one of Arrow's types of number or date."""
     name: str
     """What messages call the table, such as `nodes.csv`."""
     spelling: Spelling = field(default_factory=Spelling)
@@ -52,33 +46,23 @@ class Table:
         return len(self.cells)
 
     def __getitem__(self, column: str) -> pd.Series:
-        return _as_text(self.cells[column])
+        return _as_text(self.cells, column)
 
     def sample(self, column: str, rows: Rows) -> pd.Series:
         """As `table[column].iloc[rows]`, without spelling out the other rows of a typed column."""
-        return _as_text(self.cells[column].iloc[rows])
+        return _as_text(self.cells.select([column]).take(rows), column)
 
     def stored(self, column: str) -> ArrowColumn:
-        """The cells as Arrow holds them. In a wide table, asking pandas for a column again and again adds up."""
-        if column not in self._stored:
-            self._stored[column] = pa.array(self.cells[column].array)
-        return self._stored[column]
+        """The cells as Arrow holds them."""
+        return self.cells.arrays[column]
 
     def text(self, column: str) -> ArrowColumn:
         """As `table[column]`, for Arrow's functions."""
         return _spelled_out(self.stored(column))
 
-    @cached_property
-    def _stored(self) -> dict[str, ArrowColumn]:
-        return {}
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without what it has cached, which a worker would get as a second copy of the cells."""
-        return {name: value for name, value in vars(self).items() if name != "_stored"}
-
     @property
     def columns(self) -> list[str]:
-        return self.cells.columns.tolist()
+        return list(self.cells.arrays)
 
     @property
     def lines(self) -> np.ndarray:
@@ -96,7 +80,7 @@ class Table:
         """Whether no cell of the column has anything in it."""
         if self.stored_type(column) == "text":
             return bool((self[column] == "").all())
-        return bool(self.cells[column].isna().all())
+        return bool(self.cells.series(column).isna().all())
 
     def fingerprint_parts(self) -> Iterator[object]:
         """A table is known by the text of its cells, whichever types the file stored them in."""
@@ -124,7 +108,7 @@ class Table:
 
     def _find(self, name: str) -> str | None:
         """Matches as typed, then in any letter case, then by an alias, and then by position."""
-        if name in self.cells.columns:
+        if name in self.cells.arrays:
             return name
         folded = fold(name)
         columns = self.columns
@@ -166,18 +150,17 @@ class Table:
     def as_in_training(self, option: str) -> str | None:
         """The column that training found for an option such as `source`, if this table has one of that name."""
         column = self.spelling.trained_columns.get(option)
-        return column if column in self.cells.columns else None
+        return column if column in self.cells.arrays else None
 
     def take(self, rows: Rows) -> "Table":
-        return replace(self, cells=self.cells.iloc[rows])
+        return replace(self, cells=self.cells.take(rows))
 
     def select(self, columns: list[str]) -> "Table":
-        return replace(self, cells=self.cells[columns])
+        return replace(self, cells=self.cells.select(columns))
 
     def with_column(self, name: str, text: pd.Series | pd.Index) -> "Table":
-        cells = self.cells.copy(deep=False)
-        cells[name] = text
-        return replace(self, cells=cells)
+        """`text` has a cell for each row, in their order."""
+        return replace(self, cells=Cells(self.cells.arrays | {name: to_arrow(text)}, self.cells.index))
 
     def with_text(self, columns: Iterable[str]) -> "Table":
         """With these columns stored as text. That suits ids, which are compared as text again and again."""
@@ -220,21 +203,15 @@ class Table:
         raise InputError(message)
 
 
-def text_frame(columns: Mapping[Any, ArrowColumn], index: pd.Index | None = None) -> pd.DataFrame:
-    """The `cells` of a table in which every column is text."""
-    arrays = {name: pd.arrays.ArrowStringArray(text, dtype=TEXT) for name, text in columns.items()}
-    return pd.DataFrame(arrays, index=index, copy=False)
-
-
-def _as_text(values: pd.Series) -> pd.Series:
-    if not isinstance(values.dtype, pd.ArrowDtype):
-        return values
-    text = _spelled_out(pa.array(values))
-    return pd.Series(pd.array(text, dtype="str"), index=values.index, name=values.name)
+def _as_text(cells: Cells, column: str) -> pd.Series:
+    values = cells.arrays[column]
+    if values.type != pa.large_string():
+        cells = Cells({column: _spelled_out(values)}, cells.index)
+    return cells.series(column)
 
 
 def _spelled_out(values: ArrowColumn) -> ArrowColumn:
-    text = values.cast(pa.large_string())
+    text = values if values.type == pa.large_string() else values.cast(pa.large_string())
     return text.fill_null("") if text.null_count else text
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gnnrun.errors import InputError
@@ -43,3 +44,22 @@ def test_categories_merge_spellings_but_not_short_codes():
     table = read("id,kind\na,Paris\nb,PARIS.\nc,Paris\nd,Aa\ne,AA\nf,n/a\n")
     codes, names, _ = cells.categories(table, "kind")
     assert [names[code] if code >= 0 else None for code in codes] == ["Paris"] * 3 + ["Aa", "AA", None]
+
+
+@pytest.mark.parametrize(
+    ("last_cell", "spelling", "is_plain"),
+    [
+        ("4e1", Spelling(), True),
+        ("nan", Spelling(), True),
+        ("", Spelling(), False),
+        ("inf", Spelling(), False),
+        ("4", Spelling(missing=[4]), False),
+        ("4.000", Spelling(decimal="comma"), False),
+    ],
+)
+def test_plain_columns_read_at_once_equal_those_read_one_by_one(last_cell, spelling, is_plain):
+    table = read_table(pd.DataFrame({"a": ["1", "2.5"], "b": ["-3", last_cell]}), spelling)
+    at_once = cells.plain_numbers(table, ["b", "a"])
+    assert list(at_once) == (["b", "a"] if is_plain else [])
+    for column, values in at_once.items():
+        np.testing.assert_array_equal(values, cells.numbers(table, column))

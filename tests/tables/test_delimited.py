@@ -14,7 +14,7 @@ LINES = st.one_of(st.lists(CELLS, min_size=3, max_size=3), st.just([]))
 
 def rows_of(text):
     Path("table.csv").write_bytes(text.encode())
-    cells = read_delimited(Path("table.csv"), Spelling()).cells
+    cells = read_delimited(Path("table.csv"), Spelling()).cells.to_frame()
     return [(line, [cell.strip() for cell in row]) for line, row in zip(cells.index, cells.to_numpy(), strict=True)]
 
 

@@ -22,6 +22,7 @@ from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath, Positive
 from gnnrun.tables import cells
 from gnnrun.tables.labels import LabelReading
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table
 from gnnrun.tables.timeline import TimelineRows
 
@@ -93,7 +94,7 @@ class Ordonez(Dataset):
         sensors = intervals.table["location"] + "/" + intervals.table["place"]
         switched_on = pd.DataFrame({"sensor": sensors, "value": "ON"})
         switched_off = pd.DataFrame({"sensor": sensors, "value": "OFF"})
-        table = Table(pd.concat([switched_on, switched_off]), path.name)
+        table = Table(Cells.of(pd.concat([switched_on, switched_off])), path.name)
         time = np.concatenate([intervals.start, intervals.end])
 
         labels = None
@@ -216,4 +217,5 @@ def _read_lines(path: Path, separator: str) -> Lines:
 
 
 def _as_table(rows: Lines, columns: list[str], path: Path) -> Table:
-    return Table(pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype="str"), path.name)
+    frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns, dtype="str")
+    return Table(Cells.of(frame), path.name)

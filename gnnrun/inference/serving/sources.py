@@ -54,7 +54,7 @@ class Sources:
 
 def read_frame(path: Path) -> pd.DataFrame:
     """A file's cells, with text left as it is."""
-    return read_table(str(path), Spelling()).cells.reset_index(drop=True)
+    return read_table(str(path), Spelling()).cells.to_frame().reset_index(drop=True)
 
 
 def _write(table: Table, path: Path) -> None:

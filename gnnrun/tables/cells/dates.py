@@ -39,7 +39,7 @@ def seconds(table: Table, column: str) -> np.ndarray:
     if is_blank.all():
         return np.full(len(table), np.nan)
     if table.stored_type(column) == "date":
-        stored = pa.array(table.cells[column].mask(is_blank)).to_numpy(zero_copy_only=False)
+        stored = pa.array(table.cells.series(column).mask(is_blank)).to_numpy(zero_copy_only=False)
         dates = pd.to_datetime(pd.Series(stored), utc=True)
     else:
         dates = _parse_dates(table, column, is_blank)

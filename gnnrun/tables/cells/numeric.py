@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnrun.tables.spelling import USUAL_BLANKS, Decimal
-from gnnrun.tables.table import ArrowColumn, Table
+from gnnrun.tables.storage import ArrowColumn
+from gnnrun.tables.table import Table
 
 LARGEST = 1e30
 NO_NUMBER = ("none", "-", "–", "—", "--", ".", "missing", "unknown", *map(str.lower, USUAL_BLANKS))
@@ -45,6 +46,22 @@ def try_numbers(table: Table, column: str) -> Numbers:
         return Numbers(values, bad)
     is_marked = np.isin(values, table.spelling.blank_numbers)
     return Numbers(np.where(is_marked, np.nan, values), bad & ~is_marked)
+
+
+def plain_numbers(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
+    """What `numbers` gives for each of these columns, if they are text with a plain number in every cell. Else nothing.
+
+    They are read in one call, since in a wide table the calls for each column take longer than the reading.
+    """
+    spelling = table.spelling
+    are_text = all(table.stored_type(column) == "text" for column in columns)
+    if not are_text or spelling.missing is not None or spelling.decimal == "comma":
+        return {}
+    try:
+        values, bad = _to_float64(table.cells.end_to_end(columns))
+    except pa.ArrowInvalid:
+        return {}
+    return {} if bad.any() else dict(zip(columns, values.reshape(len(columns), len(table)), strict=True))
 
 
 def blank(table: Table, column: str) -> np.ndarray:

@@ -17,7 +17,8 @@ from pyarrow import csv as arrow_csv
 from gnnrun.errors import InputError
 from gnnrun.tables.formats.content import read_text
 from gnnrun.tables.spelling import Spelling
-from gnnrun.tables.table import Table, text_frame
+from gnnrun.tables.storage import Cells
+from gnnrun.tables.table import Table
 
 SEPARATORS = ("\t", ";", ",", "|")
 SPACES = r"\s+"
@@ -51,8 +52,7 @@ def read_delimited(path: Path, spelling: Spelling) -> Table:
     content = text.encode()
     del text  # A large file should not be in memory twice while it is parsed.
     grid = _parse(content, dialect, path.name)
-    grid.index = _first_lines(grid, content)
-    return Table(grid, path.name, spelling, notes=notes, comments=comments)
+    return Table(Cells(grid.arrays, _first_lines(grid, content)), path.name, spelling, notes=notes, comments=comments)
 
 
 def _blank_out_comments(text: str) -> tuple[str, str]:
@@ -80,6 +80,8 @@ def _find_dialect(start: str) -> Dialect:
 
 
 def _count_cells(lines: list[str], separator: str) -> list[int]:
+    if not any('"' in line for line in lines):  # Counting is many times faster than cutting wide lines up.
+        return [line.count(separator) + 1 for line in lines]
     try:
         return [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")]
     except csv.Error:  # One huge cell: this is not the separator.
@@ -91,15 +93,15 @@ def _lines_that_agree(widths: list[int]) -> int:
     return max(lines_by_width.values(), default=0)
 
 
-def _parse(content: bytes, dialect: Dialect, name: str) -> pd.DataFrame:
+def _parse(content: bytes, dialect: Dialect, name: str) -> Cells:
     # Programs mostly write rows of one length without quotes, and Arrow reads those many times faster.
     if dialect.separator != SPACES and b'"' not in content:
         with contextlib.suppress(pa.ArrowInvalid):
             return _parse_regular(content, dialect)
-    return _parse_any(content, dialect, name)
+    return Cells.of(_parse_any(content, dialect, name))
 
 
-def _parse_regular(content: bytes, dialect: Dialect) -> pd.DataFrame:
+def _parse_regular(content: bytes, dialect: Dialect) -> Cells:
     names = [str(position) for position in range(dialect.num_columns)]
     table = arrow_csv.read_csv(
         pa.BufferReader(content),
@@ -107,7 +109,7 @@ def _parse_regular(content: bytes, dialect: Dialect) -> pd.DataFrame:
         arrow_csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )
-    return text_frame(dict(enumerate(table.columns)))
+    return Cells(dict(zip(names, table.columns, strict=True)), pd.RangeIndex(len(table)))
 
 
 def _parse_any(content: bytes, dialect: Dialect, name: str) -> pd.DataFrame:
@@ -133,14 +135,16 @@ def _parse_any(content: bytes, dialect: Dialect, name: str) -> pd.DataFrame:
         ) from error
 
 
-def _first_lines(grid: pd.DataFrame, content: bytes) -> pd.Index:
+def _first_lines(grid: Cells, content: bytes) -> pd.Index:
     """The line on which each row starts. A quoted cell may span several."""
     lines = grid.index + 1
+    if b'"' not in content:
+        return lines
     num_lines = content.count(b"\n")
     if not content.endswith(b"\n"):
         num_lines += 1
-    if b'"' not in content or len(grid) >= num_lines:
+    if len(grid) >= num_lines:
         return lines
-    breaks = sum(grid[column].str.count("\n").to_numpy() for column in grid)
+    breaks = sum(grid.series(column).str.count("\n").to_numpy() for column in grid.arrays)
     breaks_above = np.cumsum(breaks) - breaks
     return lines + breaks_above

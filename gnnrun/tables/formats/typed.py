@@ -14,7 +14,8 @@ from gnnrun.errors import InputError
 from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import require_distinct_names
 from gnnrun.tables.spelling import Spelling
-from gnnrun.tables.table import ArrowColumn, Table
+from gnnrun.tables.storage import ArrowColumn, Cells
+from gnnrun.tables.table import Table
 
 BYTES_PER_CELL = 10
 SPELLED_WITH_EXPONENT = 1e10
@@ -94,7 +95,7 @@ def _with_whole_numbers(values: ArrowColumn) -> ArrowColumn:
 
 
 def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: Spelling, may_be_empty: bool) -> Table:
-    flat: list[tuple[str, pd.api.extensions.ExtensionArray]] = []
+    flat: list[tuple[str, ArrowColumn]] = []
     for column, values in columns:
         try:
             flat += [(part, _as_cells(part_values)) for part, part_values in _spread_lists(column, values)]
@@ -105,11 +106,10 @@ def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: S
             ) from error
     require_distinct_names([column for column, _ in flat], name)
 
-    cells = pd.DataFrame(dict(flat), copy=False)
-    cells.index += 1
-    if not flat or (cells.empty and not may_be_empty):
+    num_rows = len(flat[0][1]) if flat else 0
+    if not flat or (not num_rows and not may_be_empty):
         raise InputError(f"{name} has no rows of data.")
-    return Table(cells, name, spelling, unit="row")
+    return Table(Cells(dict(flat), pd.RangeIndex(1, num_rows + 1)), name, spelling, unit="row")
 
 
 def _spread_lists(column: str, values: ArrowColumn) -> list[tuple[str, ArrowColumn]]:
@@ -120,8 +120,8 @@ def _spread_lists(column: str, values: ArrowColumn) -> list[tuple[str, ArrowColu
     return [(f"{column}_{position}", pc.list_element(values, position)) for position in range(width)]
 
 
-def _as_cells(values: ArrowColumn) -> pd.api.extensions.ExtensionArray:
+def _as_cells(values: ArrowColumn) -> ArrowColumn:
     if any(is_kept(values.type) for is_kept in KEPT_TYPES):
-        return pd.arrays.ArrowExtensionArray(values)
+        return values
     text = pc.utf8_trim_whitespace(values.cast(pa.large_string()))
-    return pd.array(text.fill_null(""), dtype="str")
+    return text.fill_null("")

@@ -9,6 +9,7 @@ from gnnrun.errors import InputError, listing
 from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import SEARCHED_ROWS
 from gnnrun.tables.spelling import Spelling
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table, fold
 
 
@@ -28,7 +29,7 @@ def read_sheet(path: Path, spelling: Spelling, wanted: str, expected: list[str])
 
     cells = grids[title].map(_cell_text).astype("str")
     cells.index += 1
-    grid = Table(cells, path.name, spelling, unit="row")
+    grid = Table(Cells.of(cells), path.name, spelling, unit="row")
     if len(visible) > 1:
         return grid.with_note(f"Read the sheet {title!r} of {path.name}, which has: {listing(visible)}.")
     return grid

@@ -15,6 +15,7 @@ from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
 from gnnrun.datasets.own.nodes.index import NodeIndex, TypedIds, sorted_by_id
 from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table
 
 SAMPLED_ROWS = 1000
@@ -53,7 +54,7 @@ def implied_nodes(file: EdgeFile, ends: Ends, spec: EdgeSpec) -> ImpliedNodes:
 
 
 def _index_of(ids: pd.Series, edges: Table) -> NodeIndex:
-    table = Table(pd.DataFrame({"id": ids}), edges.name, edges.spelling, unit=edges.unit)
+    table = Table(Cells.of(pd.DataFrame({"id": ids})), edges.name, edges.spelling, unit=edges.unit)
     return NodeIndex(table=table, file_rows=np.arange(len(ids)), ids=ids, keys=ids, id_column="id")
 
 

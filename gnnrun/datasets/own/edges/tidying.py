@@ -8,6 +8,7 @@ from gnnrun.data.sides import FEWEST_EDGES
 from gnnrun.datasets.own.edges.ends import Ends
 from gnnrun.datasets.own.graph_files.adjacency_lists import split_ids
 from gnnrun.tables import cells
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table
 
 
@@ -15,7 +16,7 @@ def without_line_of_sizes(table: Table) -> Table:
     """A list of edges may start with the numbers of nodes and edges, which would pass for an edge."""
     if table.has_header or len(table.columns) != 2 or len(table) < FEWEST_EDGES:
         return table
-    num_nodes, num_edges = table.cells.iloc[0]
+    num_nodes, num_edges = table.take(slice(1)).cells.to_frame().iloc[0]
     rest = table.take(slice(1, None))
     if num_edges != str(len(rest)) or not num_nodes.isdecimal():
         return table
@@ -47,10 +48,11 @@ def _lists_neighbours(table: Table, ends: Ends, known_ids: pd.Series | None) -> 
 
 
 def _with_a_row_for_each_neighbour(table: Table, target: str) -> Table:
-    with_lists = table.with_column(target, table[target].map(split_ids)).cells
+    with_lists = table.cells.to_frame()
+    with_lists[target] = table[target].map(split_ids)
     exploded = with_lists.explode(target).dropna(subset=[target]).astype({target: "str"})
     # No tool exports such lists, so the conventions of exports do not apply.
-    plain = replace(table, cells=exploded, aliases={}, comments="")
+    plain = replace(table, cells=Cells.of(exploded), aliases={}, comments="")
     return plain.with_note(f"Read each cell of {target} as a list of neighbours.")
 
 

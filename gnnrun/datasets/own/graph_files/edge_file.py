@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.tables.spelling import Spelling
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table
 
 
@@ -29,4 +30,4 @@ def text_table(columns: Mapping[str, list | np.ndarray], name: str, spelling: Sp
     """A table of values that a library has read. Their text has a decimal point, whatever the file had."""
     cells = pd.DataFrame({column: pd.Series(values).astype("str").fillna("") for column, values in columns.items()})
     cells.index += 1
-    return Table(cells, name, replace(spelling, decimal="point"), unit=unit)
+    return Table(Cells.of(cells), name, replace(spelling, decimal="point"), unit=unit)

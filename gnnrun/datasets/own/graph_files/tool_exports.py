@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
+from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table, fold
 
 NODE_TYPES = ":LABEL"
@@ -110,7 +111,7 @@ def _with_gephis_directions(table: Table) -> EdgeFile:
     source = table.find("source")
     target = table.find("target")
     if is_one_way.any() and not is_one_way.all() and source and target:
-        forwards = table.with_text([source, target]).cells
+        forwards = table.with_text([source, target]).cells.to_frame()
         backwards = forwards[~is_one_way].rename(columns={source: target, target: source})
-        table = replace(table, cells=pd.concat([forwards, backwards]))
+        table = replace(table, cells=Cells.of(pd.concat([forwards, backwards])))
     return EdgeFile(table, directed=bool(is_one_way.any()), direction_column=column)
