@@ -10,6 +10,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import random_state, restore_random_state
+from gnnrun.training.modes import ModeSwitch
 from gnnrun.training.trainer import Trainer
 
 
@@ -28,6 +29,9 @@ class Fit:
         self.modules = trainable(encoder, task)
         self.optimizer = trainer.make_optimizer(self.modules, encoder.own_weight_decay())
         self.is_frozen = not all(parameter.requires_grad for parameter in encoder.parameters())
+
+        self._task_mode = ModeSwitch(task)
+        self._encoder_mode = ModeSwitch(encoder)
 
         self.history: list[Metrics] = []
         self.seconds = 0.0
@@ -54,11 +58,14 @@ class Fit:
     def _train_once(self) -> float:
         for group in self.optimizer.param_groups:
             group["lr"] = self.trainer.rate(len(self.history))
-        self.task.train()
-        self.encoder.train(not self.is_frozen)
+        self._set_modes(training=True)
         # The global generator is the one that checkpoints save.
         losses = [self._step(batch) for batch in self.task.batches(torch.default_generator)]
         return torch.stack(losses).mean().item()  # The only wait for the device in an epoch's steps.
+
+    def _set_modes(self, training: bool) -> None:
+        self._task_mode.train(training)
+        self._encoder_mode.train(training and not self.is_frozen)
 
     def _step(self, batch: Any) -> Tensor:
         with self._around_loss():

@@ -67,7 +67,7 @@ class Training(Fit):
 
     @torch.no_grad()
     def _validated(self, row: Metrics, measure: Callable[[Validation], Metrics]) -> Metrics:
-        self.modules.eval()
+        self._set_modes(training=False)
         with contextlib.nullcontext() if self._shared_pass is None else self._shared_pass.validation():
             validation = self.task.validate(self.encoder)
         row = row | validation.metrics
