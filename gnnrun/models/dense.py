@@ -18,7 +18,7 @@ GAINS_HERE = (
     and torch.cpu.get_capabilities()["sse4a"]  # Only AMD's processors have that.
 )
 FEWEST_MULTIPLY_ADDS = 1e7
-FEWEST_CHANNELS = 16
+FLOATS_IN_A_VECTOR = 16
 ROWS_ROUNDED_TO = 256
 """oneDNN takes half a millisecond to compile a kernel for each new shape. Padded to this, batches have few shapes."""
 MOST_PADDED_FLOATS = 2**20
@@ -36,7 +36,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 def _suits_convolution(x: Tensor, weight: Tensor) -> bool:
     is_plain = x.is_cpu and x.layout is torch.strided and x.dtype == torch.float32 and x.dim() == 2
-    is_large = min(weight.shape) >= FEWEST_CHANNELS and len(x) >= 4 * ROWS_ROUNDED_TO
+    is_large = min(weight.shape) >= FLOATS_IN_A_VECTOR and len(x) >= 4 * ROWS_ROUNDED_TO
     return GAINS_HERE and is_plain and is_large and not torch.is_autocast_enabled("cpu")
 
 
@@ -75,6 +75,8 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 def _weight_gradient(x: Tensor, grad_out: Tensor) -> Tensor:
     """grad_outᵀ X. The rows that do not fill an image are multiplied as ever."""
+    if x.shape[1] % FLOATS_IN_A_VECTOR and x.numel() > MOST_PADDED_FLOATS:  # The kernel is slow on many ragged rows.
+        return grad_out.t() @ x
     end = len(x) - len(x) % NUM_IMAGES
     shape = (grad_out.shape[1], x.shape[1])
     of_images = conv2d_weight(_as_images(x[:end], NUM_IMAGES), (*shape, 1, 1), _as_images(grad_out[:end], NUM_IMAGES))

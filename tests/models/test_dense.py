@@ -12,7 +12,7 @@ def for_any_size(monkeypatch):
     monkeypatch.setattr(dense, "MOST_PADDED_FLOATS", 2000 * 33)
 
 
-@pytest.mark.parametrize("num_rows", [0, 17, 1024, 1031, 2007])
+@pytest.mark.parametrize("num_rows", [0, 17, 1024, 1031, 2007, 3400])
 @pytest.mark.parametrize("has_bias", [True, False])
 def test_the_convolution_has_the_output_and_gradients_of_a_linear_map(num_rows, has_bias):
     torch.manual_seed(0)
