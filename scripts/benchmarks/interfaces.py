@@ -3,7 +3,7 @@
 import statistics
 import timeit
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 
 import gnnrun
 from benchmarks import generated
@@ -42,16 +42,23 @@ def _run(settings: Settings, line: str) -> list[Figures]:
     return [Figures(*map(float, printed), AGAINST_RELEASE)]
 
 
+@cache
+def _training_data(num_features: int, with_text: bool) -> str:
+    """One small network serves for all sizes that have its columns."""
+    tables = generated.network(1000, features=num_features, with_text=with_text)
+    return generated.as_options("csv", generated.saved(tables, "csv"))
+
+
 def _predict(
     settings: Settings, num_nodes: int, num_features: int, with_text: bool = False, task: str = "node"
 ) -> Iterable[Figures]:
     frames = generated.network(num_nodes, features=num_features, with_text=with_text)
     paths = generated.saved(frames, "csv")
-    run = Program(settings).saved_run(f"{generated.as_options('csv', paths)} task={task} epochs=2")
+    run = Program(settings).saved_run(f"{_training_data(num_features, with_text)} task={task} epochs=2")
 
     def milliseconds(tables: dict) -> float:
         model = gnnrun.load(run)
-        seconds = timeit.repeat(lambda: model.predict(**tables), timer=settings.clock, number=1, repeat=5)
+        seconds = timeit.repeat(lambda: model.predict(**tables), timer=settings.clock, number=1, repeat=5 if num_nodes < 100_000 else 3)
         return 1000 * statistics.median(seconds)
 
     for source, tables in (("DataFrames", frames), ("CSV", paths)):

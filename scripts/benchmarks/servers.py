@@ -3,11 +3,11 @@
 import contextlib
 import json
 import socket
-import subprocess
 import time
 import timeit
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -99,7 +99,9 @@ def _serving(program: Program, line: str) -> Iterator[Server]:
         port = free.getsockname()[1]
     address = f"http://{HOST}:{port}"
     started = time.perf_counter()
-    child = program.start("-m", *line.split(), "--port", port, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    log = Path("server.log")
+    with log.open("w") as file:
+        child = program.start("-m", *line.split(), "--port", port, stdout=file, stderr=file)
     process = psutil.Process(child.pid)
 
     def family() -> list[psutil.Process]:
@@ -113,7 +115,7 @@ def _serving(program: Program, line: str) -> Iterator[Server]:
     try:
         while not _is_up(address):
             if child.poll() is not None:
-                raise RuntimeError(f"`{line}` ended before it answered.")
+                raise RuntimeError(f"`{line}` ended before it answered:\n{log.read_text()[-1000:]}")
             time.sleep(0.05)
         yield Server(address, clock(), clock)
     finally:
