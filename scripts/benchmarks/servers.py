@@ -137,5 +137,6 @@ def _post(address: str, body: str) -> None:
 
 
 def _milliseconds(call: Callable[[], object], num_calls: int, clock: Callable[[], float]) -> float:
-    """The better of two means. A server's processor time is counted too coarsely to time one quick call."""
-    return 1000 * min(timeit.repeat(call, timer=clock, number=num_calls, repeat=2)) / num_calls
+    """The better of two means, unless one call is enough. A server's processor time is too coarse for a quick call."""
+    means = timeit.repeat(call, timer=clock, number=num_calls, repeat=min(2, num_calls))
+    return 1000 * min(means) / num_calls
