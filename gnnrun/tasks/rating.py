@@ -91,6 +91,7 @@ class RatingTask(Task):
         self.has_one_item = item is not None
         self.fitted_on = split.fitted_on
         self._shown_at_test = data.signals.by_user(split.shown_at_test)
+        self._training_users = np.unique(ratings.user[split.result.parts.train])
         self._example = predictor.example(data)
 
     @property
@@ -99,7 +100,7 @@ class RatingTask(Task):
 
     def batches(self, generator: torch.Generator) -> Iterable[np.ndarray]:
         """Ratings of the one item, or else users."""
-        items = self.parts.train if self.has_one_item else np.unique(self.ratings.user[self.parts.train])
+        items = self.parts.train if self.has_one_item else self._training_users
         return shuffled_batches(items, self.predictor.batch_size, generator)
 
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
@@ -109,7 +110,7 @@ class RatingTask(Task):
             member = np.arange(len(batch))
             hidden = batch
         else:
-            member, ratings = entries_of(self.data.shown[batch])
+            member, ratings = entries_of(self.data.shown, batch)
             is_hidden = torch.rand(len(ratings)).numpy() < self.hide
             is_hidden[int(torch.randint(len(ratings), ()))] = True  # So that there is something to predict.
             users = self.signals.of_ratings(ratings[~is_hidden], member[~is_hidden], len(batch), device)

@@ -79,7 +79,7 @@ def test_decoders_score_alike_in_all_three_ways(make, plain, num_nodes, num_pair
     inputs = [z, *decoder.parameters()]
 
     pairs = Pattern(source, target, (num_nodes, num_nodes))
-    agree(decoder.among(z, pairs), plain(decoder, z[source], z[target]), inputs)
+    agree(decoder.among(z, pairs)[0], plain(decoder, z[source], z[target]), inputs)
     expected = plain(decoder, z[source], z[target])
     torch.testing.assert_close(decoder(z[source], z[target]), expected)
     torch.testing.assert_close(decoder.against_all(z, z)[source, target], expected)
@@ -87,7 +87,7 @@ def test_decoders_score_alike_in_all_three_ways(make, plain, num_nodes, num_pair
 
 def test_distances_stay_precise_far_from_the_origin():
     z = 1000 + torch.tensor([[0.0, 0.0], [0.5, 0.0], [0.0, 1.0]])
-    logits = Distance().among(z, Pattern(torch.tensor([0, 1]), torch.tensor([1, 2]), (3, 3)))
+    (logits,) = Distance().among(z, Pattern(torch.tensor([0, 1]), torch.tensor([1, 2]), (3, 3)))
     assert logits.tolist() == pytest.approx([1.75, 0.75], abs=1e-4)
 
 
@@ -131,7 +131,7 @@ def test_no_training_link_is_drawn_as_a_negative(options):
 
     task.scorer.loss(embed, slice(None))
     links = task.scorer.positive["train"].T.tolist()
-    negatives = seen[0].T[len(links) :].tolist()
+    negatives = seen[0].T.tolist()
     assert len(negatives) > len(links)
     assert not set(map(frozenset, links)) & set(map(frozenset, negatives))
     assert all(source != target for source, target in negatives)

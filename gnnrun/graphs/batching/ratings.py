@@ -66,7 +66,7 @@ class RatingSignals:
 
     def of_users(self, users: np.ndarray, shown: sparse.csr_array, device: torch.device) -> UserBatch:
         """`shown` comes from `by_user`."""
-        member, ratings = entries_of(shown[users])
+        member, ratings = entries_of(shown, users)
         return self.of_ratings(ratings, member, len(users), device)
 
     def of_ratings(self, ratings: np.ndarray, member: np.ndarray, num_users: int, device: torch.device) -> UserBatch:
@@ -81,9 +81,11 @@ class RatingSignals:
         if self.centre:
             columns = [(residual - user_bias[member]) / self.biases.deviation, np.ones(len(values))]
         node = self.node_of_item[item]
-        on_graph = node >= 0
+        on_graph = np.flatnonzero(node >= 0)
+        places = (member * len(self.nodes) + node)[on_graph]
         signals = np.zeros((num_users, len(self.nodes), len(columns)), dtype=np.float32)
-        signals[member[on_graph], node[on_graph]] = np.stack(columns, 1)[on_graph]
+        for channel, column in zip(signals.reshape(-1, len(columns)).T, columns, strict=True):
+            channel[places] = column[on_graph]
         return UserBatch(self.shared.carrying(torch.from_numpy(signals).to(device)), user_bias)
 
     def from_biases(self, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> np.ndarray:
@@ -91,6 +93,9 @@ class RatingSignals:
         return self.biases.mean + self._item_bias[item] + batch.user_bias[member]
 
 
-def entries_of(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the column of each entry."""
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), matrix.indices
+def entries_of(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the column of each entry of `matrix[rows]`. SciPy's checks would take longer than a small step."""
+    starts = matrix.indptr[rows]
+    counts = matrix.indptr[rows + 1] - starts
+    entries = np.arange(counts.sum()) + np.repeat(starts - counts.cumsum() + counts, counts)
+    return np.repeat(np.arange(len(rows)), counts), matrix.indices[entries]

@@ -28,7 +28,7 @@ class RatingHead(Head):
 
     def forward(self, z: Tensor, asked: AskedRatings) -> Tensor:
         """biases + deviation · z: [users · items, 1] -> [asked]. An item off the graph gets the biases alone."""
-        learned = z[asked.node, 0].float()
+        learned = z.squeeze(1).index_select(0, asked.node).float()
         if self.deviation is not None:
             learned = asked.from_biases + learned * self.deviation
         return torch.where(asked.is_on_graph, learned, asked.from_biases)

@@ -2,9 +2,10 @@
 
 Each decoder scores in three ways:
 
-    forward       some pairs, from their embeddings      [num_pairs, width] twice                     -> [num_pairs]
-    among         many pairs, from those of all nodes    [num_nodes, width] and a pattern             -> [num_pairs]
-    against_all   some sources with every target         [num_sources, width], [num_targets, width]   -> [both]
+    forward       some pairs, from their embeddings     [num_pairs, width] twice    -> [num_pairs]
+    among         many pairs, from those of all nodes   [num_nodes, width]          -> [num_pairs] for each pattern
+    against_all   some sources with every target        [num_sources, width] and
+                                                        [num_targets, width]        -> [num_sources, num_targets]
 """
 
 from abc import ABC, abstractmethod
@@ -33,8 +34,9 @@ class Factored(nn.Module, ABC):
         left, right = self.factors(source, target)
         return (left * right).sum(-1)
 
-    def among(self, z: Tensor, pairs: Pattern) -> Tensor:
-        return pair_dots(pairs, *self.factors(z, z))
+    def among(self, z: Tensor, *sets_of_pairs: Pattern) -> list[Tensor]:
+        left, right = self.factors(z, z)
+        return [pair_dots(pairs, left, right) for pairs in sets_of_pairs]
 
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
         left, right = self.factors(source, targets)
@@ -120,8 +122,8 @@ class PairMLP(nn.Module):
             hidden.addmm_(extra, of_extra.T)
         return last(hidden.relu_())
 
-    def among(self, z: Tensor, pairs: Pattern) -> Tensor:
-        return self.outputs_among(z, pairs).squeeze(1)
+    def among(self, z: Tensor, *sets_of_pairs: Pattern) -> list[Tensor]:
+        return [self.outputs_among(z, pairs).squeeze(1) for pairs in sets_of_pairs]
 
     def against_all(self, source: Tensor, targets: Tensor) -> Tensor:
         return torch.stack([self(one_source.expand_as(targets), targets) for one_source in source])

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix
+from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix, linear_map
 
 MOST_WASTE = 4
 """Up to so many pairs for each that occurs, one wide product for them all is quicker than choosing."""
@@ -31,7 +31,7 @@ class AllMessages:
 
         `weights` is [in_channels, matrices, out_channels], and `mix` is [relations, matrices] if they are bases.
         """
-        return (x @ _of_relations(weights, mix).flatten(1)).view(self.num_rows, weights.shape[2])
+        return linear_map(x, _of_relations(weights, mix).flatten(1).T).reshape(self.num_rows, weights.shape[2])
 
 
 class SentMessages:
@@ -87,7 +87,7 @@ class SentMessages:
     def _by_entries(self, x: SparseMatrix, weights: Tensor) -> Tensor:
         """Each row holds its node's entries, moved to the columns that meet its relation's weights."""
         if self._of_entries is None or self._of_entries[0] is not x.pattern:
-            pair, entries = _entries_in_rows(x.pattern, self.node)
+            pair, entries = x.pattern.entries_in_rows(self.node)
             column = x.pattern.column[entries] * self.num_relations + self.relation[pair]
             shape = (self.num_rows, x.shape[1] * self.num_relations)
             self._of_entries = x.pattern, Pattern(self.row[pair], column, shape), entries
@@ -115,14 +115,3 @@ def messages_of(graph: Graph) -> Messages:
 def _of_relations(weights: Tensor, mix: Tensor | None) -> Tensor:
     """[in_channels, relations, out_channels]"""
     return weights if mix is None else mix @ weights
-
-
-def _entries_in_rows(pattern: Pattern, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """For each entry of each of `rows`, which may repeat: the place in `rows`, and the entry's number."""
-    csr = pattern.csr()
-    row_starts = csr.row_starts.long()
-    starts = row_starts[rows]
-    counts = row_starts[rows + 1] - starts
-    place = torch.repeat_interleave(counts)
-    entries = torch.arange(len(place), device=rows.device) + (starts - counts.cumsum(0) + counts)[place]
-    return place, entries if csr.order is None else csr.order[entries]

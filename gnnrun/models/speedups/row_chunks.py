@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-FLOATS_PER_CHUNK = 2**18
+FLOATS_PER_CHUNK = 2**19
 """Few enough to stay in the cache, and enough for Python's share of the time to be small."""
 FLOATS_PER_GPU_CHUNK = 2**26
 

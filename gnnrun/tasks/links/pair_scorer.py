@@ -45,16 +45,21 @@ class PairScorer:
     def loss(self, embed: Embed, batch: Batch) -> Tensor:
         positive = self._train[:, batch]
         negative = self.data.candidates.for_training(positive, self.negatives_per_link, self._train_keys)
-        z, (source, target) = embed(torch.cat([positive, negative], 1))
-        pairs = Pattern(source, target, (len(z), len(z)))
-        return link_loss(*self._logits(z, pairs, positive.shape[1]))
+        if self.inputs.sampling is None:
+            z, negative = embed(negative)
+            links = self._training_links
+        else:
+            z, rows = embed(torch.cat([positive, negative], 1))
+            positive, negative = rows.tensor_split([positive.shape[1]], 1)
+            links = _pattern(positive, len(z))
+        return link_loss(*self._logits(z, links, _pattern(negative, len(z))))
 
     def scores(self, part: str, z: Tensor) -> Metrics:
-        positive, negative = self._logits(z, self._pairs_of(part), self.positive[part].shape[1])
+        positive, negative = self._logits(z, *self._pairs_of(part))
         return {"loss": link_loss(positive, negative).item(), **ranking(positive.cpu().numpy(), negative.cpu().numpy())}
 
     def validation_scores(self, metric: str, z: Tensor) -> Metrics:
-        positive, negative = self._logits(z, self._validation_pairs, self.positive["val"].shape[1])
+        positive, negative = self._logits(z, *self._validation_pairs)
         score = ranking_metric(metric, positive.cpu().numpy(), negative.cpu().numpy())
         return {"loss": link_loss(positive, negative).item(), metric: score}
 
@@ -75,20 +80,24 @@ class PairScorer:
         ]
 
     @cached_property
-    def _validation_pairs(self) -> Pattern:
-        """They are kept, and so sorted only once."""
+    def _training_links(self) -> Pattern:
+        """Like validation's pairs, they are kept, and so sorted only once."""
+        return self._fixed_pattern(self.positive["train"])
+
+    @cached_property
+    def _validation_pairs(self) -> list[Pattern]:
         return self._pairs_of("val")
 
-    def _pairs_of(self, part: str) -> Pattern:
-        source, target = on_device(np.hstack([self.positive[part], self.negative[part]]), self.inputs.device)
-        num_nodes = len(self.data.nodes.network)
-        return Pattern(source, target, (num_nodes, num_nodes))
+    def _pairs_of(self, part: str) -> list[Pattern]:
+        return [self._fixed_pattern(pairs[part]) for pairs in (self.positive, self.negative)]
 
-    def _logits(self, z: Tensor, pairs: Pattern, num_links: int) -> tuple[Tensor, Tensor]:
-        """Of the links, which come first, and of the other pairs."""
-        logits = self.head.decoder.among(z, pairs).float()
-        positive, negative = logits.split([num_links, len(logits) - num_links])
-        return positive, negative
+    def _fixed_pattern(self, pairs: np.ndarray) -> Pattern:
+        """No loss or metric depends on the order of the pairs, and in that of their sources they score fastest."""
+        by_source = pairs[:, np.argsort(pairs[0], kind="stable")]
+        return _pattern(on_device(by_source, self.inputs.device), len(self.data.nodes.network))
+
+    def _logits(self, z: Tensor, links: Pattern, others: Pattern) -> list[Tensor]:
+        return [logits.float() for logits in self.head.decoder.among(z, links, others)]
 
     def _negatives_to_score(self, parts: Parts) -> dict[str, np.ndarray]:
         rng = np.random.default_rng(self.inputs.split.seed)
@@ -104,6 +113,11 @@ class PairScorer:
         if kinds is None or self.data.links.directed:
             return pairs
         return np.where(kinds.codes[pairs[0]] > kinds.codes[pairs[1]], pairs[::-1], pairs)
+
+
+def _pattern(pairs: Tensor, num_nodes: int) -> Pattern:
+    source, target = pairs
+    return Pattern(source, target, (num_nodes, num_nodes))
 
 
 def ranking(positive: np.ndarray, negative: np.ndarray) -> Metrics:

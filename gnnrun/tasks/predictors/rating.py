@@ -105,7 +105,7 @@ class RatingPredictor(Predictor[RatingData]):
         if node < 0:
             raise InputError(f"Item {item_id!r} is not on the graph, so its rating comes from the biases alone.")
 
-        _, ratings = entries_of(data.shown[[user]])
+        _, ratings = entries_of(data.shown, np.array([user]))
         ratings = ratings[signals.item[ratings] != code]
         batch = signals.of_ratings(ratings, np.zeros_like(ratings), 1, self.device)
         asked = self.ask(signals, batch, np.array([0]), np.array([code]))

@@ -14,6 +14,7 @@ from gnnrun.models.features import scale_features
 from gnnrun.models.heads.embedding import EmbeddingHead
 from gnnrun.models.layers.drop_edge import drop_edges
 from gnnrun.models.readout.pooling import pool
+from gnnrun.models.sparse import Linear
 from gnnrun.models.speedups.row_chunks import sum_chunks
 from gnnrun.tasks.links.scorer import link_loss
 from gnnrun.tasks.unlabelled.draws import Draws
@@ -39,7 +40,7 @@ class ViewContrast(nn.Module):
     def __init__(self, width: int, views: Views) -> None:
         super().__init__()
         self.views = views
-        self.project = nn.Sequential(nn.Linear(width, width), nn.ELU(), nn.Linear(width, width))
+        self.project = nn.Sequential(Linear(width, width), nn.ELU(), Linear(width, width))
 
     def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph, draw: Draws) -> Tensor:
         first = self._view(encoder, head, graph, draw)

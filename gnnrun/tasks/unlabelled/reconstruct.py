@@ -14,7 +14,7 @@ from gnnrun.models.features import node_features, scale_features
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.numbering import membership, pair_numbers
 from gnnrun.models.operator import propagation
-from gnnrun.models.sparse import SparseMatrix
+from gnnrun.models.sparse import Linear, SparseMatrix, linear_map
 from gnnrun.models.speedups.row_chunks import sum_chunks
 from gnnrun.options import Count, Share
 from gnnrun.tasks.inputs import Inputs
@@ -74,7 +74,7 @@ class ReconstructTask(UnlabelledTask):
         self.node_rate = node_rate
         width = inputs.width
         self.edge_decoder = None if hide == "features" else two_layers(width, min(width, WIDEST_EDGE_DECODER), 1)
-        self.feature_decoder = None if hide == "edges" else nn.Linear(width, self.graph.x.shape[1])
+        self.feature_decoder = None if hide == "edges" else Linear(width, self.graph.x.shape[1])
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
         shown, hidden_nodes, pairs = self.draw(lambda: self._mask(graph, encoder))
@@ -136,7 +136,7 @@ def _edge_loss(decoder: nn.Module, z: Tensor, pairs: Pairs) -> Tensor:
     return sum_chunks(of_chunk, z, pairs.ends, decoder.parameters())
 
 
-def _feature_loss(decoder: nn.Linear, z: Tensor, graph: Graph, hidden: Tensor) -> Tensor:
+def _feature_loss(decoder: Linear, z: Tensor, graph: Graph, hidden: Tensor) -> Tensor:
     """As in GraphMAE: a hidden node's features are predicted from its neighbours, with the loss (1 − cos)³."""
     of_neighbours = (propagation(graph, True, "symmetric") @ z.index_fill(0, hidden, 0)).index_select(0, hidden)
     x = node_features(graph)
@@ -149,7 +149,7 @@ def _feature_loss(decoder: nn.Linear, z: Tensor, graph: Graph, hidden: Tensor) -
     return (1 - cosines).pow(3).mean()
 
 
-def _cosines_with_sparse(decoder: nn.Linear, h: Tensor, x: SparseMatrix, nodes: Tensor) -> Tensor:
+def _cosines_with_sparse(decoder: Linear, h: Tensor, x: SparseMatrix, nodes: Tensor) -> Tensor:
     """Between each guess W h + b and the features of its node, without making the guesses, which are wide.
 
     With b as a last column of W and a 1 after h, the guess has the dot product h · (Wᵀ x) and the square h · (WᵀW h).
@@ -157,7 +157,7 @@ def _cosines_with_sparse(decoder: nn.Linear, h: Tensor, x: SparseMatrix, nodes: 
     weight = torch.column_stack([decoder.weight, decoder.bias])
     h = F.pad(h, (0, 1), value=1.0)
     dots = (h * (x @ weight).index_select(0, nodes)).sum(1)
-    guess_squares = (h * (h @ (weight.T @ weight))).sum(1)
+    guess_squares = (h * (linear_map(h, weight.T @ weight))).sum(1)
     squared_x = SparseMatrix(x.pattern, x.values.square())
     truth_squares = squared_x.product(weight.new_ones(x.shape[1], 1)).squeeze(1).index_select(0, nodes)
     return dots * guess_squares.clamp(min=LEAST_SQUARE).rsqrt() * truth_squares.clamp(min=LEAST_SQUARE).rsqrt()

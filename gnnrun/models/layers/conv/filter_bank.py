@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.shift import Shift
-from gnnrun.models.sparse import NodeFeatures, SparseMatrix
+from gnnrun.models.sparse import NodeFeatures, SparseMatrix, linear_map
 
 
 class FilterBank(nn.Module):
@@ -49,11 +49,12 @@ class FilterBank(nn.Module):
         shifted = [x]
         for _ in range(self.taps - 1):
             shifted.append(operator @ shifted[-1])
-        return torch.addmm(self.bias, torch.cat(shifted, 1), self.weights.flatten(0, 1))
+        return linear_map(torch.cat(shifted, 1), self.weights.flatten(0, 1).T, self.bias)
 
     def _shift_outputs(self, x: NodeFeatures, operator: SparseMatrix) -> Tensor:
         """Horner's rule: X W₀ + S (X W₁ + S (X W₂ + ...))."""
-        out = x @ self.weights[-1]
-        for tap in reversed(range(self.taps - 1)):
-            out = operator @ out + x @ self.weights[tap]
-        return out + self.bias
+        *lower_taps, last_tap = self.weights.mT
+        out = linear_map(x, last_tap)
+        for weight in reversed(lower_taps):
+            out = (operator @ out).add_(linear_map(x, weight))
+        return out.add_(self.bias)
