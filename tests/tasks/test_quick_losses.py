@@ -137,6 +137,12 @@ def test_no_training_link_is_drawn_as_a_negative(options):
     assert all(source != target for source, target in negatives)
 
 
+def test_links_train_beside_a_virtual_node():
+    experiment = assemble("dataset=sbm dataset.size=99 task=link transform=virtual_node")
+    experiment.task.loss(experiment.encoder, slice(None)).backward()
+    assert all(parameter.grad.any() for parameter in experiment.encoder.parameters())
+
+
 @settings(max_examples=20)
 @given(*[st.lists(st.integers(0, 5), min_size=1, max_size=20)] * 2)
 def test_roc_auc_from_ranks_counts_ties_as_half(positive, negative):

@@ -9,7 +9,7 @@ Each decoder scores in three ways:
 """
 
 from abc import ABC, abstractmethod
-from typing import Literal
+from typing import Literal, cast
 
 import torch
 from torch import Tensor, nn
@@ -115,7 +115,7 @@ class PairMLP(nn.Module):
 
     def outputs_among(self, z: Tensor, pairs: Pattern, extra: Tensor | None = None) -> Tensor:
         """[num_nodes, width], and any extra columns of each pair -> [num_pairs, outputs]"""
-        first, _, last = self.mlp
+        first, last = cast(nn.Linear, self.mlp[0]), self.mlp[-1]
         of_ends, of_extra = first.weight.tensor_split([3 * z.shape[1]], 1)
         hidden = pair_linear(pairs, z, of_ends, first.bias, self.directed)
         if extra is not None and extra.shape[1]:

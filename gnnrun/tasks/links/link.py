@@ -83,7 +83,9 @@ class LinkTask(Task):
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         def embed(nodes: Tensor) -> tuple[Tensor, Tensor]:
-            return embeddings_with(encoder, self.graph, nodes, self.inputs.sampling)
+            z, rows = embeddings_with(encoder, self.graph, nodes, self.inputs.sampling)
+            has_virtual_nodes = self.inputs.sampling is None and len(z) > len(self.data.nodes.network)
+            return self.data.nodes.of_real_nodes(z) if has_virtual_nodes else z, rows
 
         return self.scorer.loss(embed, batch)
 

@@ -13,7 +13,7 @@ from gnnrun.tasks.task import Scoring
 
 Embed = Callable[[Tensor], tuple[Tensor, Tensor]]
 """From nodes to some embeddings, and each node's row among them. Call it once a step, with every node that the loss
-needs: it may sample. Without sampling, the embeddings are those of all nodes."""
+needs: it may sample. Without sampling, the embeddings are those of the network's nodes."""
 
 
 class HeldOut(NamedTuple):

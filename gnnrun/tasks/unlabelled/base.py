@@ -106,8 +106,8 @@ class UnlabelledTask(Task):
         graph = self.training_graph
         encodings: dict[Graph, Encoding] = {}
 
-        def keep_if_plain(_: Encoder, given: tuple[Graph], encoding: Encoding) -> None:
-            if given[0] is graph:
+        def keep_if_plain(_: Encoder, given: tuple[Graph, ...], encoding: Encoding) -> None:
+            if given and given[0] is graph:
                 encodings[graph] = encoding
 
         with self.draw.of_validation(), encoder.register_forward_hook(keep_if_plain):
