@@ -58,7 +58,8 @@ def _predict(
 
     def milliseconds(tables: dict) -> float:
         model = gnnrun.load(run)
-        seconds = timeit.repeat(lambda: model.predict(**tables), timer=settings.clock, number=1, repeat=5 if num_nodes < 100_000 else 3)
+        calls = 5 if num_nodes < 100_000 else 3
+        seconds = timeit.repeat(lambda: model.predict(**tables), timer=settings.clock, number=1, repeat=calls)
         return 1000 * statistics.median(seconds)
 
     for source, tables in (("DataFrames", frames), ("CSV", paths)):
