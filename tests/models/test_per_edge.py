@@ -219,9 +219,12 @@ def test_a_layer_keeps_no_more_for_an_edge_than_it_says(model, options):
     def floats_kept(num_edges):
         g = Graph(torch.randn(10, 4), torch.randint(10, (2, num_edges)), pos=torch.randn(10, 3))
         kept = []
-        with torch.autograd.graph.saved_tensors_hooks(
-            lambda tensor: kept.append(tensor.untyped_storage()), lambda _: None
-        ):
+
+        def keep(tensor):
+            kept.append(tensor.untyped_storage())
+            return tensor
+
+        with chunks_of(20_000), torch.autograd.graph.saved_tensors_hooks(keep, lambda tensor: tensor):
             encoder(g)
         return sum({storage.data_ptr(): storage.nbytes() for storage in kept}.values()) / 4
 
@@ -258,13 +261,14 @@ def test_attention_survives_scores_that_are_far_apart(model):
         (GPS, {}),
     ],
 )
-def test_mixed_precision_gives_nearly_the_same_gradients(model, options):
+@pytest.mark.parametrize("floats", [2000, 2**19])
+def test_mixed_precision_gives_nearly_the_same_gradients(model, options, floats):
     torch.manual_seed(0)
     g = random_graph(0, nodes=40, weighted=True)
     encoder = model(in_channels=5, out_channels=3, edge_channels=1, **options)
 
     def gradients(is_mixed):
-        with torch.autocast("cpu", torch.bfloat16, enabled=is_mixed):
+        with chunks_of(floats), torch.autocast("cpu", torch.bfloat16, enabled=is_mixed):
             loss = encoder(g).output.float().square().sum()
         return torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, list(encoder.parameters()))])
 

@@ -88,5 +88,5 @@ class Aggregate(nn.Module):
                 return chunk.sum(self.before_sum(message(z)), weights)
             return chunk.extreme(weighted(message(z), weights), "amax" if neighbourhood.reduction == "max" else "amin")
 
-        edges = sorted_edges(graph, neighbourhood.self_loops, operator.pattern)
+        edges = sorted_edges(graph, neighbourhood.self_loops)
         return self.after_sum(map_edges(reduce, edges, inputs, weights, [*reads, *self.before_sum.parameters()]))

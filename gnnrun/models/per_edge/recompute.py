@@ -18,6 +18,8 @@ from gnnrun.models.sparse import Pattern
 FLOATS_PER_CHUNK = 3 * 2**17
 """Few enough to stay in the processor's cache, and enough for Python's share of the time to be small."""
 FLOATS_PER_GPU_CHUNK = 2**26
+MOST_CHUNKS_KEPT = 2
+"""So few vectors, as in a batch of molecules, are quicker to keep than to make again."""
 
 Step = Callable[[Tensor, Chunk, Tensor | None], Tensor]
 """Takes z [num_edges, width] and the weights [num_edges] of one chunk. It draws no random numbers."""
@@ -42,12 +44,12 @@ class EdgeInputs(NamedTuple):
         return self._replace(features=features, feature_map=feature_map)
 
     def all_at_once(self, edges: Pattern) -> Tensor:
-        """z [num_edges, width], for a use that cannot go by chunks."""
+        """z [num_edges, width], which autograd keeps. The features must be in the order of these `edges`."""
         z = self.of_sources.index_select(0, edges.column)
         if self.of_targets is not None:
-            z = z + self.of_targets.index_select(0, edges.row)
+            z.add_(self.of_targets.index_select(0, edges.row))
         if self.features is not None and self.feature_map is not None:
-            z = z + F.linear(self.features, self.feature_map)
+            z.add_(F.linear(self.features, self.feature_map))
         return z
 
 
@@ -65,16 +67,27 @@ def map_edges(
     that need gradients, such as a module's parameters.
     """
     dtype = torch.promote_types(inputs.of_sources.dtype, torch.float32)
-    has_targets = inputs.of_targets is not None
-    table = inputs.of_sources if inputs.of_targets is None else torch.cat([inputs.of_sources, inputs.of_targets])
-    features = None if inputs.features is None else edges.sort(inputs.features).to(dtype)
-    feature_map = None if inputs.feature_map is None else inputs.feature_map.to(dtype)
+    width = inputs.of_sources.shape[1]
+    if inputs.features is not None:
+        inputs = inputs._replace(features=edges.sort(inputs.features))
     weights = None if weights is None else edges.sort(weights).to(dtype)
 
+    if len(edges) * width <= MOST_CHUNKS_KEPT * FLOATS_PER_CHUNK:
+        return _apply(step, inputs.all_at_once(edges.pattern).to(dtype), edges.whole, weights)
+
+    has_targets = inputs.of_targets is not None
+    table = inputs.of_sources if inputs.of_targets is None else torch.cat([inputs.of_sources, inputs.of_targets])
+    features = None if inputs.features is None else inputs.features.to(dtype)
+    feature_map = None if inputs.feature_map is None else inputs.feature_map.to(dtype)
     floats = FLOATS_PER_CHUNK if table.is_cpu else FLOATS_PER_GPU_CHUNK
-    chunks = edges.chunks(max(1, floats // table.shape[1]))
+    chunks = edges.chunks(max(1, floats // width))
     plan = _Plan(step, edges, chunks, has_targets, [tensor for tensor in reads if tensor.requires_grad], dim)
     return _MapEdges.apply(plan, table.to(dtype).contiguous(), features, feature_map, weights, *plan.reads)
+
+
+def _apply(step: Step, z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
+    with torch.autocast(z.device.type, enabled=False):  # The backward pass must find the same values.
+        return step(z, chunk, weights)
 
 
 class _Plan(NamedTuple):
@@ -95,10 +108,6 @@ class _Plan(NamedTuple):
             z.addmm_(features[chunk.edges], feature_map.T)
         return z
 
-    def apply_step(self, z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
-        with torch.autocast(z.device.type, enabled=False):  # The backward pass must find the same values.
-            return self.step(z, chunk, weights)
-
 
 class _MapEdges(torch.autograd.Function):
     """Autograd differentiates the step. The linear part is done here, so that all chunks add to one gradient."""
@@ -116,7 +125,7 @@ class _MapEdges(torch.autograd.Function):
         parts = []
         for chunk in plan.chunks:
             z = plan.vectors(chunk, table, features, feature_map)
-            parts.append(plan.apply_step(z, chunk, None if weights is None else weights[chunk.edges]))
+            parts.append(_apply(plan.step, z, chunk, None if weights is None else weights[chunk.edges]))
         ctx.plan = plan
         ctx.sizes = [part.shape[plan.dim] for part in parts]
         ctx.save_for_backward(table, features, feature_map, weights, *reads)
@@ -139,7 +148,7 @@ class _MapEdges(torch.autograd.Function):
             if chunk_weights is not None and grad_weights is not None:
                 others.append((chunk_weights.requires_grad_(), grad_weights[chunk.edges]))
             with torch.enable_grad():
-                part = plan.apply_step(z, chunk, chunk_weights)
+                part = _apply(plan.step, z, chunk, chunk_weights)
             grad_z, *grad_others = torch.autograd.grad(part, [z, *(tensor for tensor, _ in others)], grad_part)
 
             for (_, total), gradient in zip(others, grad_others, strict=True):

@@ -41,6 +41,11 @@ class SortedEdges:
         """[num_edges, 2]: where an edge's ends are in a table that has the sources' rows and then the targets'."""
         return torch.stack([self.sources, self.targets + self.num_sources], dim=1).int()
 
+    @cached_property
+    def whole(self) -> Chunk:
+        """All edges as one chunk."""
+        return self._chunk(slice(0, self.num_targets), slice(0, len(self)))
+
     def chunks(self, size: int) -> list[Chunk]:
         """Runs of about `size` edges. The edges into one node stay together, so a hub's chunk is larger."""
         if size not in self._chunks:
@@ -48,30 +53,29 @@ class SortedEdges:
         return self._chunks[size]
 
     def _divide(self, size: int) -> list[Chunk]:
-        device = self.targets.device
         first_nodes = self.targets[size::size].unique_consecutive()
         inner_bounds = torch.stack([first_nodes, self.starts[first_nodes]], dim=1).tolist()
         bounds = [(0, 0), *inner_bounds, (self.num_targets, len(self))]
         return [
-            Chunk(
-                nodes=slice(first_node, last_node),
-                edges=slice(first_edge, last_edge),
-                targets=self.targets[first_edge:last_edge] - first_node,
-                starts=self.starts[first_node : last_node + 1] - first_edge,
-                positions=torch.arange(last_edge - first_edge, dtype=self.starts.dtype, device=device),
-            )
+            self._chunk(slice(first_node, last_node), slice(first_edge, last_edge))
             for (first_node, first_edge), (last_node, last_edge) in pairwise(bounds)
-            if last_node > first_node or not self.num_targets
+            if last_node > first_node
         ]
 
+    def _chunk(self, nodes: slice, edges: slice) -> Chunk:
+        return Chunk(
+            nodes,
+            edges,
+            targets=self.targets[edges] - nodes.start,
+            starts=self.starts[nodes.start : nodes.stop + 1] - edges.start,
+            positions=torch.arange(edges.stop - edges.start, dtype=self.starts.dtype, device=self.starts.device),
+        )
 
-def sorted_edges(graph: Graph, self_loops: bool, pattern: Pattern | None = None) -> SortedEdges:
-    """The graph's edges and any added loops. A layer that has an operator gives its `pattern`, to save making one."""
 
-    def sort() -> SortedEdges:
-        return SortedEdges(pattern or propagation(graph, self_loops, "none").pattern)
-
-    return graph.from_edges(("sorted edges", self_loops, graph.num_targets), sort)
+def sorted_edges(graph: Graph, self_loops: bool) -> SortedEdges:
+    """The graph's edges, and any added loops. They are sorted once for each graph."""
+    key = ("sorted edges", self_loops, graph.num_targets)
+    return graph.from_edges(key, lambda: SortedEdges(propagation(graph, self_loops, "none").pattern))
 
 
 def growth_by_count(graph: Graph) -> Tensor | None:
