@@ -126,8 +126,9 @@ class SparseMatrix:
         return SparseMatrix(pattern, self.values[: len(pattern.row)])
 
     def to_dense(self) -> Tensor:
-        positions = (self.pattern.row, self.pattern.column)
-        return self.values.new_zeros(self.shape).index_put_(positions, self.values, accumulate=True)
+        num_rows, num_columns = self.shape
+        places = self.pattern.column.add(self.pattern.row.long(), alpha=num_columns)
+        return self.values.new_zeros(num_rows * num_columns).scatter_add_(0, places, self.values).view(self.shape)
 
 
 NodeFeatures = Tensor | SparseMatrix

@@ -1,5 +1,6 @@
 """Leaving out rows that no loss reaches, and sharing validation's pass, must change no result."""
 
+import copy
 from dataclasses import replace
 
 import pytest
@@ -18,7 +19,9 @@ from gnnrun.models.encoders.convolution.sgc import SGC
 from gnnrun.models.encoders.convolution.simple import Simple
 from gnnrun.models.encoders.messages.gin import GIN
 from gnnrun.models.encoders.messages.sage import SAGE
+from gnnrun.models.features import features_at, node_features
 from gnnrun.models.shortcuts import takes_shortcuts
+from gnnrun.models.sparse import SparseMatrix
 from gnnrun.probes.mad import MadCurve
 from gnnrun.training.loop import Training
 
@@ -115,6 +118,35 @@ def test_training_has_the_same_curves_from_less_work(line, num_passes, is_smalle
     assert history == [pytest.approx(row, abs=1e-4) for row in plain_history]
     assert len(sizes) == num_passes
     assert (max(sizes[1::2]) < max(plain_sizes)) == is_smaller
+
+
+@pytest.mark.parametrize("options", ["dropout=0", "dropout=0.5", "dropout=0 layers=9"])
+def test_training_goes_on_from_its_state_to_the_bit(options):
+    def training():
+        experiment = assemble(f"{FEW_LABELS} {options}")
+        return Training(experiment.trainer, experiment.task, experiment.encoder)
+
+    first = training()
+    epochs = first.epochs(MadCurve())
+    for _ in range(3):
+        next(epochs)
+    state = copy.deepcopy(first.state_dict())
+    rest = list(epochs)
+    second = training()
+    second.load_state_dict(state)
+    assert list(second.epochs(MadCurve())) == rest
+
+
+@pytest.mark.parametrize(
+    ("density", "in_batch", "is_sparse"), [(0.3, False, True), (0.3, True, False), (0.6, False, False)]
+)
+def test_fuller_features_are_sparse_only_where_they_last(density, in_batch, is_sparse):
+    x = torch.randn(40, 200) * (torch.rand(40, 200) < density)
+    graph = Graph(x, torch.empty(2, 0).long(), batch=torch.zeros(40).long() if in_batch else None)
+    rows = torch.tensor([7, 0, 39])
+    assert isinstance(node_features(graph), SparseMatrix) == is_sparse
+    assert torch.equal(node_features(graph).to_dense(), x)
+    assert torch.equal(features_at(graph, rows).to_dense(), x[rows])
 
 
 def test_a_subclass_of_the_users_takes_no_shortcuts():
