@@ -1,6 +1,8 @@
 """`jobs=auto`: workers join where they are worth it and safe, and change no result."""
 
 import shlex
+import signal
+import subprocess
 import sys
 import threading
 import types
@@ -114,6 +116,24 @@ def test_ctrl_c_ends_the_workers_and_keeps_their_runs_resumable(gnnrun, eager, m
     gnnrun(f"{TINY} seed=0,1 epochs=1000000", status=130)
     assert statuses() == ["interrupted"]
     assert not workers()
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="reads /proc")
+def test_a_worker_is_deaf_to_ctrl_c_from_its_first_line():
+    script = """
+import psutil, threading
+from gnnrun.sweeps.launchers.worker import Worker
+def start():
+    worker = Worker(0, 1)
+    (child,) = [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
+    print(open(f"/proc/{child.pid}/status").read().partition("SigBlk:")[2].split()[0])
+    worker.stop()
+thread = threading.Thread(target=start)
+thread.start()
+thread.join()
+"""
+    blocked = int(subprocess.check_output([sys.executable, "-c", script]), 16)
+    assert blocked & (1 << (signal.SIGINT - 1))
 
 
 def test_short_work_starts_no_worker(gnnrun, started, monkeypatch, without_plots):
