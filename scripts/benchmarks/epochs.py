@@ -63,6 +63,6 @@ def _time(work: Work, name: str, settings: Settings) -> list[Figures]:
 
 def _memory(work: Work, name: str, settings: Settings) -> list[Figures]:
     experiment = assemble(f"{work.inputs[name]()} {work.line}")
-    ours = added_megabytes(lambda: our_side(experiment, settings).epoch)
-    theirs = added_megabytes(lambda: rival_of(experiment, work.model, work.task).epoch)
+    ours = added_megabytes(lambda: our_side(experiment, settings).epoch, settings)
+    theirs = added_megabytes(lambda: rival_of(experiment, work.model, work.task).epoch, settings)
     return [Figures(ours, theirs, work.against, "MB", "memory")]

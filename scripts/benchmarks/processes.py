@@ -33,11 +33,12 @@ print(status, on_clock, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
 # Runs each line that it is sent, and answers with its status and its seconds. It ends with its input.
 WARM = """
-import os, sys, time
+import os, sys, tempfile, time
 answers = os.fdopen(os.dup(1), "w")
 os.dup2(2, 1)
 from gnnrun.cli.main import main
 for line in sys.stdin:
+    os.environ["GNNRUN_CACHE"] = tempfile.mkdtemp(dir=".")  # An empty one, so that the files are parsed.
     on_clock, of_processor = time.perf_counter(), time.process_time()
     status = main(line.split())
     print(status, time.perf_counter() - on_clock, time.process_time() - of_processor, file=answers, flush=True)

@@ -63,7 +63,7 @@ def our_side(experiment: Experiment, settings: Settings) -> Side:
 
 def their_side(epoch: Epoch, settings: Settings) -> Side:
     """On the number of threads that suits it."""
-    on_all = Side(epoch, 1 if settings.is_busy else ALL_THREADS)
+    on_all = Side(epoch, _all_threads(settings))
     first = _seconds_of(on_all, settings)  # It fills the caches.
     if on_all.threads == 1 or first > 10 * SLOW_EPOCH or _seconds_of(on_all, settings) > SLOW_EPOCH:
         return on_all
@@ -80,11 +80,12 @@ def race(ours: Side, theirs: Side, settings: Settings) -> tuple[float, float]:
     return statistics.median_low(of_ours), statistics.median_low(of_theirs)
 
 
-def added_megabytes(make_epoch: Callable[[], Epoch]) -> float:
+def added_megabytes(make_epoch: Callable[[], Epoch], settings: Settings) -> float:
     """How far two epochs raise the peak memory, above the data."""
 
     def measure() -> float:
         before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        torch.set_num_threads(_all_threads(settings))
         epoch = make_epoch()
         epoch()
         epoch()
@@ -105,6 +106,10 @@ def in_fork(work: Callable[[], Found]) -> Found:
     found = receiver.recv()
     child.join()
     return found
+
+
+def _all_threads(settings: Settings) -> int:
+    return 1 if settings.is_busy else ALL_THREADS
 
 
 def _turn(side: Side, settings: Settings) -> float:

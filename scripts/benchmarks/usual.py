@@ -1,4 +1,7 @@
-"""gnnrun's commands beside the scripts that people usually write with PyG, each in a fresh process."""
+"""gnnrun's commands beside the scripts that people usually write with PyG, each in a fresh process.
+
+Epochs are on the clock even with `--busy`, since that is how a run records them.
+"""
 
 import shutil
 import statistics
@@ -37,7 +40,8 @@ def _nci1_epoch(settings: Settings) -> list[Figures]:
 
 def _cora_sweep(settings: Settings) -> list[Figures]:
     """Each seed is the same work for the script, which would take minutes over all of them."""
-    one_seed = _script(settings, "Planetoid/Cora", "--layers 2 16")
+    clock = "process_time" if settings.is_busy else "perf_counter"
+    one_seed = _script(settings, "Planetoid/Cora", f"--layers 2 16 --clock {clock}")
     theirs = one_seed.seconds + (NUM_SEEDS - 1) * sum(_epochs(one_seed))
     ours = Program(settings).train(f"dataset=cora layers=2,16 seed=range({NUM_SEEDS})")
     return [Figures(ours.seconds, theirs, f"{USUAL}, with one seed's training counted {NUM_SEEDS} times")]
@@ -52,8 +56,7 @@ def _script(settings: Settings, folder: str, options: str) -> Measured:
         shutil.copytree(Path(data_dir, folder), copy, copy_function=shutil.copyfile)
         for path in [copy, *copy.rglob("*")]:
             path.chmod(0o755)
-    clock = "process_time" if settings.is_busy else "perf_counter"
-    return Program(settings).python(HERE / "usual_script.py", name, copy.parent, "--clock", clock, *options.split())
+    return Program(settings).python(HERE / "usual_script.py", name, copy.parent, *options.split())
 
 
 def _epochs(script: Measured) -> list[float]:
