@@ -7,7 +7,6 @@ The private functions take `values` [num_rows, num_columns], and answer for each
 """
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from gnnrun.data.composite import raw_blocks
@@ -184,15 +183,29 @@ def _emptiness(values: np.ndarray, numeric: np.ndarray) -> np.ndarray:
 def _follows_the_quantity(values: np.ndarray, label: np.ndarray) -> np.ndarray:
     """Whether a column is the label in another unit. Ranks are compared too, so that its logarithm is found."""
     follows = np.zeros(values.shape[1], dtype=bool)
+    label_ranks = _ranks(label)
     for column in np.flatnonzero(_mostly_keeps_its_direction(values, label)):
-        pairs = pd.DataFrame({"feature": values[:, column], "label": label}).dropna()
-        if len(pairs) < FEWEST_PAIRS:
+        is_known = ~np.isnan(values[:, column]) & ~np.isnan(label)
+        if np.count_nonzero(is_known) < FEWEST_PAIRS:
             continue
-        of_values = pairs.corr("pearson").loc["feature", "label"] ** 2
-        of_ranks = pairs.corr("spearman").loc["feature", "label"] ** 2
+        feature = values[is_known, column]
+        of_values = _squared_correlation(feature, label[is_known])
+        of_ranks = _squared_correlation(_ranks(feature), label_ranks if is_known.all() else _ranks(label[is_known]))
         is_linear = of_values >= EXPLAINED and of_ranks >= EXPLAINED_RANKS
         follows[column] = is_linear or of_ranks >= EXPLAINED
     return follows
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Equal values share their mean rank."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[level]
+
+
+def _squared_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """NaN if either is constant."""
+    with np.errstate(all="ignore"):
+        return np.corrcoef(first, second)[0, 1] ** 2
 
 
 def _mostly_keeps_its_direction(values: np.ndarray, label: np.ndarray) -> np.ndarray:

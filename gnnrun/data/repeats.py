@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 import scipy
+import torch
 from scipy import sparse
 
 from gnnrun.data.composite import raw_blocks
@@ -212,8 +213,9 @@ def _evidence_for(raw: RawColumns, rows: np.ndarray, sizes: np.ndarray) -> _Evid
             has_own_value |= is_own
         log_chance += np.log(chance)
     expected_equals = num_rows * np.exp(log_chance)
-    # The Poisson chance of more than `sizes` − 2 equal rows beside the first.
-    return _Evidence(scipy.special.pdtrc(sizes - 2, expected_equals), has_own_value)
+    # The Poisson chance of more than `sizes` − 2 equal rows beside the first. torch has it, and is loaded already.
+    chance_of_so_many = torch.special.gammainc(torch.from_numpy(sizes - 1.0), torch.from_numpy(expected_equals))
+    return _Evidence(chance_of_so_many.numpy(), has_own_value)
 
 
 def _room_around(values: np.ndarray, distinct: np.ndarray) -> np.ndarray:

@@ -59,7 +59,10 @@ def split_links(network: Network, links: Links, split: Split) -> SplitResult:
 
 def training_links(links: Links, parts: Parts) -> np.ndarray:
     """Those that messages may pass over: the training part, and any link that is in no part."""
-    return np.setdiff1d(np.arange(len(links)), np.concatenate([parts.val, parts.test]))
+    is_held_out = np.zeros(len(links), dtype=bool)
+    is_held_out[parts.val] = True
+    is_held_out[parts.test] = True
+    return np.flatnonzero(~is_held_out)
 
 
 def split_graphs(collection: Collection, labels: Labels, split: Split) -> SplitResult:

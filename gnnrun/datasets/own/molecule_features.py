@@ -99,8 +99,9 @@ def molecule_graphs(molecules: list[Molecule], ids: np.ndarray, features: AtomFe
     ends = []
     for molecule in molecules:
         first_atom = len(atoms)
-        atoms += molecule.GetAtoms()
-        for bond in molecule.GetBonds():
+        # RDKit's own sequences of atoms and bonds take several times longer to go through.
+        atoms += map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
+        for bond in map(molecule.GetBondWithIdx, range(molecule.GetNumBonds())):
             bonds.append(bond)
             ends.append((first_atom + bond.GetBeginAtomIdx(), first_atom + bond.GetEndAtomIdx()))
 
