@@ -15,7 +15,6 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.heads.embedding import ClusterHead
-from gnnrun.models.layers.dropout import Dropout
 from gnnrun.options import Count, Positive, Rate
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.classification import Classification
@@ -72,7 +71,6 @@ class ClusterTask(UnlabelledTask):
         super().__init__(inputs, prepared, predictor, reads_edges=has_edges)
 
         self.contrast = contrast
-        self.dropout = Dropout(ASSIGNMENT_DROPOUT)
         self.has_edges = has_edges
         self.counts_classes = clusters is None
         self.classes = None
@@ -89,7 +87,7 @@ class ClusterTask(UnlabelledTask):
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
         if self.predictor.method == "kmeans":
             return self.contrast(encoder, self.head, graph, self.draw)
-        z = self.dropout(self.head.of_nodes(encoder, graph))
+        z = F.dropout(self.head.of_nodes(encoder, graph), ASSIGNMENT_DROPOUT, self.training)
         return partitions.modularity_loss(self.head(z).softmax(1), graph)
 
     def before_training(self, encoder: Encoder) -> None:
