@@ -41,7 +41,7 @@ class Pairs(NamedTuple):
 class Masked(NamedTuple):
     shown: Graph
     hidden_nodes: Tensor
-    pairs: Pairs | None
+    is_hidden_edge: Tensor
 
 
 class ReconstructTask(UnlabelledTask):
@@ -77,10 +77,11 @@ class ReconstructTask(UnlabelledTask):
         self.feature_decoder = None if hide == "edges" else Linear(width, self.graph.x.shape[1])
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        shown, hidden_nodes, pairs = self.draw(lambda: self._mask(graph, encoder))
+        shown, hidden_nodes, is_hidden_edge = self.draw(lambda: self._mask(graph, encoder))
         z = self.head.of_nodes(encoder, shown)
         loss = 0 * z.sum()  # A small graph may have nothing hidden.
-        if self.edge_decoder is not None and pairs is not None:
+        if self.edge_decoder is not None and is_hidden_edge.any():
+            pairs = self.draw(lambda: _pairs_to_tell_apart(graph, is_hidden_edge))
             loss = loss + _edge_loss(self.edge_decoder, z, pairs)
         if self.feature_decoder is not None and len(hidden_nodes):
             loss = loss + _feature_loss(self.feature_decoder, z, graph, hidden_nodes)
@@ -101,14 +102,11 @@ class ReconstructTask(UnlabelledTask):
         is_hidden_edge = is_hidden_pair.index_select(0, pair_numbers(graph))
         is_hidden_node = torch.rand(graph.num_nodes, device=device) < self.node_rate
         shown = graph
-        pairs = None
         if self.feature_decoder is not None:
             shown = scale_features(for_masking(shown, encoder), (~is_hidden_node).float())
         if self.edge_decoder is not None:
             shown = replace(shown.keep_edges((~is_hidden_edge).nonzero().squeeze(1)), undirected=graph.undirected)
-            if is_hidden_edge.any():
-                pairs = _pairs_to_tell_apart(graph, is_hidden_edge)
-        return Masked(shown, is_hidden_node.nonzero().squeeze(1), pairs)
+        return Masked(shown, is_hidden_node.nonzero().squeeze(1), is_hidden_edge)
 
 
 def _pairs_to_tell_apart(graph: Graph, is_hidden: Tensor) -> Pairs:
