@@ -89,7 +89,8 @@ class MultiHeadAttention(nn.Module):
             weights = weights * edges.sort(F.pad(growth, (0, num_added_loops), value=1))
         totals = softmax_denominators(weights, edges)
 
-        weights = self.dropout(weights)
+        if self.dropout.is_active:
+            weights = weights * self._draw_factors(weights, edges)
         scales = message_scales(graph, self.self_loops)
         if scales is not None:
             weights = weights * edges.sort(scales)
@@ -115,3 +116,9 @@ class MultiHeadAttention(nn.Module):
         for of_all_heads in vectors:
             nn.init.xavier_uniform_(of_all_heads)
         return nn.Parameter(vectors)
+
+    def _draw_factors(self, weights: Tensor, edges: SortedEdges) -> Tensor:
+        """Dropout's factor for each weight. Drawn in the graph's own order of edges, it depends on no sorting."""
+        factors = self.dropout(weights.new_ones(()).expand(len(edges), self.heads))
+        assert isinstance(factors, Tensor)
+        return edges.sort(factors).T.contiguous()
