@@ -78,7 +78,8 @@ def map_edges(
     has_targets = inputs.of_targets is not None
     table = inputs.of_sources if inputs.of_targets is None else torch.cat([inputs.of_sources, inputs.of_targets])
     features = None if inputs.features is None else inputs.features.to(dtype)
-    feature_map = None if inputs.feature_map is None else inputs.feature_map.to(dtype)
+    # With few features, the gradient of Wᵀ takes a fraction of the time that the gradient of W does.
+    feature_map = None if inputs.feature_map is None else inputs.feature_map.T.to(dtype).contiguous()
     floats = FLOATS_PER_CHUNK if table.is_cpu else FLOATS_PER_GPU_CHUNK
     chunks = edges.chunks(max(1, floats // width))
     plan = _Plan(step, edges, chunks, has_targets, [tensor for tensor in reads if tensor.requires_grad], dim)
@@ -105,7 +106,7 @@ class _Plan(NamedTuple):
         else:
             z = table.index_select(0, self.edges.sources[chunk.edges])
         if features is not None and feature_map is not None:
-            z.addmm_(features[chunk.edges], feature_map.T)
+            z.addmm_(features[chunk.edges], feature_map)
         return z
 
 
@@ -158,7 +159,7 @@ class _MapEdges(torch.autograd.Function):
                 if plan.has_targets:
                     grad_table[plan.edges.num_sources :][chunk.nodes] = chunk.sum(grad_z)
             if grad_features is not None:
-                grad_features[chunk.edges] = grad_z @ feature_map
+                grad_features[chunk.edges] = grad_z @ feature_map.T
             if grad_map is not None:
-                grad_map.addmm_(grad_z.T, features[chunk.edges])
+                grad_map.addmm_(features[chunk.edges].T, grad_z)
         return None, grad_table, grad_features, grad_map, grad_weights, *grad_reads
