@@ -1,0 +1,36 @@
+"""The quick start and end of gnnrun's own process lose nothing, and leave a caller's process alone."""
+
+import gc
+import subprocess
+import sys
+
+from gnnrun.system.lifetime import end_imports
+
+
+def ending(*lines):
+    body = "\n    ".join(lines)
+    imports = "import atexit, threading\nfrom gnnrun.system.lifetime import exit_with"
+    script = f"{imports}\ndef work():\n    {body}\nexit_with(work)"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+
+
+def test_output_threads_and_exit_handlers_all_finish():
+    done = ending(
+        "print('work', end=' ')",
+        "threading.Timer(0.05, print, ['thread'], {'end': ' '}).start()",
+        "atexit.register(print, 'handler', end='')",
+        "return 3",
+    )
+    assert (done.returncode, done.stdout) == (3, "work thread handler")
+
+
+def test_an_error_still_ends_in_its_traceback():
+    done = ending("raise KeyError('oops')")
+    assert done.returncode == 1
+    assert "KeyError: 'oops'" in done.stderr
+
+
+def test_the_collector_of_a_caller_is_left_alone():
+    before = gc.get_threshold(), gc.get_freeze_count()
+    end_imports()
+    assert (gc.get_threshold(), gc.get_freeze_count()) == before
