@@ -75,6 +75,15 @@ def test_files_are_parsed_once_and_their_folder_is_left_alone(parses):
     assert [path for path in Path("data").rglob("*") if path.is_file()] == [RAW]
 
 
+def test_data_and_cache_default_to_the_users_cache_folder(parses, monkeypatch, tmp_path):
+    monkeypatch.delenv("GNNRUN_DATA")
+    monkeypatch.delenv("GNNRUN_CACHE")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "xdg"))
+    assert plan_jobs([], CONFIGS)[0].config.data_dir == str(tmp_path / "xdg" / "gnnrun")
+    read()
+    assert len(list(tmp_path.glob("xdg/gnnrun/parsed/*.npz"))) == 1
+
+
 def test_an_edit_that_keeps_size_and_time_is_seen(parses):
     read()
     before = RAW.stat()

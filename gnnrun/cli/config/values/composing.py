@@ -16,10 +16,10 @@ from gnnrun.cli.config.setting import Setting, has, put, settings_of
 from gnnrun.cli.config.values.labels import checked_labels
 from gnnrun.errors import InputError
 from gnnrun.store.spelling import GROUPS, escaped
+from gnnrun.system.folders import user_cache
 
 if TYPE_CHECKING:
-    from gnnrun.system.folders import user_cache
-from gnnrun.store.config import Config
+    from gnnrun.store.config import Config
 
 
 class Values:
