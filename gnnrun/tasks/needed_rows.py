@@ -58,10 +58,12 @@ class Needed:
 class NeededRows:
     """What one encoder needs of the graphs of training and validation. Each is worked out when it is first used."""
 
-    def __init__(self, encoder: Encoder, train: tuple[Graph, Tensor], val: tuple[Graph, Tensor]) -> None:
+    def __init__(
+        self, encoder: Encoder, train: tuple[Graph, Tensor], val: tuple[Graph, Tensor], keep_all: bool
+    ) -> None:
         """`train` and `val` are each a graph, and the nodes of it whose output is read."""
         self.encoder = encoder
-        self._reach = encoder.capabilities.reach if takes_shortcuts(encoder) else None
+        self._reach = encoder.capabilities.reach if takes_shortcuts(encoder) and not keep_all else None
         self._train = train
         self._val = val
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -54,6 +54,7 @@ class NodeTask(Task):
         loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
+        compute: Literal["needed", "all"] = "needed",
     ) -> None:
         network = as_network(inputs.record)
         labels = require_labels(network.labels, network)
@@ -84,6 +85,7 @@ class NodeTask(Task):
         self.scoring = Scoring(score=objective.score, shown=objective.shown)
         self.visible = visible
         self.views = {part: self._view(part) for part in visible}
+        self.computes_all = compute == "all"
         self._needed_rows: NeededRows | None = None
 
     @property
@@ -190,7 +192,7 @@ class NodeTask(Task):
             train = self.views["train"]
             val = self.views["val"]
             watched = torch.cat([val.nodes, self._curve_nodes])
-            self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched))
+            self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched), self.computes_all)
         return self._needed_rows
 
     def _view(self, part: str) -> View:

@@ -103,6 +103,7 @@ def trained(experiment, shortcuts):
     ("line", "num_passes", "is_smaller"),
     [
         (f"{FEW_LABELS} dropout=0", 12, True),
+        (f"{FEW_LABELS} task.compute=all", 12, False),
         (f"{FEW_LABELS} dropout=0 split.inductive=true", 13, False),
         (f"{FEW_LABELS} dropout=0 feature_norm=batch", 12, True),
         (f"{FEW_LABELS} dropout=0 drop_edge=0.3", 12, True),

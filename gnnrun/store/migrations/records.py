@@ -44,7 +44,7 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "PerClass": _REPEATS,
     "KFold": _REPEATS,
     # Tasks
-    "NodeTask": _POSITIVE,
+    "NodeTask": {**_POSITIVE, "compute": "all"},
     "EdgeTask": _POSITIVE,
     "GraphTask": _POSITIVE,
     "ContrastTask": _POSITIVE,

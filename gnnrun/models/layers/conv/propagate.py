@@ -1,5 +1,6 @@
 """The product of the operator, the features and the weights, in whichever order is cheapest."""
 
+import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
@@ -14,11 +15,12 @@ COST_OF_AN_ENTRY = 3
 def propagate(x: NodeFeatures, linear: Linear, graph: Graph, self_loops: bool, normalization: Normalization) -> Tensor:
     """S X W, for a `linear` map without bias: [num_nodes, in_channels] -> [num_targets, out_channels]."""
     operator = propagation(graph, self_loops, normalization)
-    if not isinstance(x, Tensor) or not sum_comes_first(x, operator, linear):
+    if not isinstance(x, Tensor):
         return operator @ linear(x)
-    if x is graph.x and not x.requires_grad:  # Without dropout, the first S X is the same every epoch.
+    is_fixed = x is graph.x and not x.requires_grad  # Without dropout, the first S X is the same every epoch.
+    if is_fixed and linear.in_features <= linear.out_features:
         return linear(operator.fixed_product(x))
-    return linear(operator @ x)
+    return linear(operator @ x) if sum_comes_first(x, operator, linear) else operator @ linear(x)
 
 
 def sum_comes_first(x: Tensor, operator: SparseMatrix, linear: Linear) -> bool:
@@ -29,5 +31,5 @@ def sum_comes_first(x: Tensor, operator: SparseMatrix, linear: Linear) -> bool:
     sum_first = sum_per_channel * linear.in_features + num_targets * map_per_row
     map_first = num_nodes * map_per_row + sum_per_channel * linear.out_features
     if sum_first == map_first:  # The backward pass then needs either no sum at all, or S X kept for it.
-        return not x.requires_grad
+        return torch.is_grad_enabled() and not x.requires_grad
     return sum_first < map_first
