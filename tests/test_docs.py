@@ -220,7 +220,7 @@ def the_folders_hold_the_files_that_are_listed(outcome, reader):
         names = re.findall(r"\w+\.[a-z]+\b", section)
         assert names
         assert [name for name in names if not (folder / name).is_file()] == []
-    assert any(is_a_plot(path) for path in reader.run.glob("*.png"))
+    assert any(is_a_plot(path) for path in outcome.runs[0].glob("*.png"))
     assert any(is_a_plot(path) for path in reader.sweep.glob("*.png"))
     assert not (reader.run / "code").exists()
     assert not re.search(r'(src|href)="(?!data:|#)', (reader.sweep / "report.html").read_text("utf-8"))
