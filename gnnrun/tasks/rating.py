@@ -28,10 +28,19 @@ from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
 from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error
 from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.predictors.rating import RatingData, RatingPredictor, as_ratings, rating_table
+from gnnrun.tasks.predictors.rating import (
+    Questions,
+    RatingData,
+    RatingPredictor,
+    as_ratings,
+    estimates_of,
+    rating_table,
+)
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation
 
 SCORING = Scoring(score="rmse", shown=("rmse",), references=("biases",))
+MOST_KEPT_BYTES = 100e6
+"""Validation has the same signals every epoch, and keeps them if they take no more."""
 
 
 class RatingSplit(NamedTuple):
@@ -93,6 +102,9 @@ class RatingTask(Task):
         self._shown_at_test = data.signals.by_user(split.shown_at_test)
         self._training_users = np.unique(ratings.user[split.result.parts.train])
         self._example = predictor.example(data)
+        bytes_a_user = self._example.x.nbytes // self._example.num_graphs
+        self._keeps_validation = len(ratings.users) * bytes_a_user <= MOST_KEPT_BYTES
+        self._validation_batches: list[Questions] = []
 
     @property
     def graph(self) -> Graph:
@@ -195,7 +207,10 @@ class RatingTask(Task):
         shown = self._shown_at_test if part == "test" else self.data.shown
         user = self.ratings.user[asked]
         item = self.signals.item[asked]
-        return self.predictor.in_range(self.predictor.estimates(model, self.signals, shown, user, item))
+        batches: Iterable[Questions] = self.predictor.questions(self.signals, shown, user, item)
+        if part == "val" and self._keeps_validation:
+            batches = self._validation_batches = self._validation_batches or list(batches)
+        return self.predictor.in_range(estimates_of(model, batches, len(asked)))
 
     def _errors(self, prefix: str, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.ratings.values[self.parts[part]]

@@ -1,6 +1,8 @@
 """Applying a model to users' ratings, to predict their others."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,6 +42,23 @@ def as_ratings(record: Record) -> Ratings:
     if not isinstance(record, Ratings):
         raise InputError("task=rating needs ratings: dataset=movielens, or dataset=ratings for your own.")
     return record
+
+
+class Questions(NamedTuple):
+    """What is asked of one batch of users."""
+
+    places: np.ndarray
+    """Among all that is asked."""
+    graph: Graph
+    asked: AskedRatings
+    from_biases: np.ndarray
+
+
+def estimates_of(model: Model | None, batches: Iterable[Questions], count: int) -> np.ndarray:
+    estimates = np.empty(count)
+    for places, graph, asked, from_biases in batches:
+        estimates[places] = from_biases if model is None else model(graph, asked).values.cpu().numpy()
+    return estimates
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -132,19 +151,20 @@ class RatingPredictor(Predictor[RatingData]):
         self, model: Model | None, signals: RatingSignals, shown: sparse.csr_array, user: np.ndarray, item: np.ndarray
     ) -> np.ndarray:
         """The rating of each `item` by its `user`, which may be out of range. Without a model, the biases give it."""
-        estimates = np.empty(len(user))
+        return estimates_of(model, self.questions(signals, shown, user, item), len(user))
+
+    def questions(
+        self, signals: RatingSignals, shown: sparse.csr_array, user: np.ndarray, item: np.ndarray
+    ) -> Iterator[Questions]:
+        """For the rating of each `item` by its `user`, a batch of users at a time."""
         order = np.argsort(user, kind="stable")
         for users in in_batches(np.unique(user), self.batch_size):
             start, stop = np.searchsorted(user, [users[0], users[-1] + 1], sorter=order)
-            asked = order[start:stop]
-            member = np.searchsorted(users, user[asked])
+            places = order[start:stop]
+            member = np.searchsorted(users, user[places])
             batch = signals.of_users(users, shown, self.device)
-            if model is None:
-                estimates[asked] = signals.from_biases(batch, member, item[asked])
-            else:
-                output = model(batch.graph, self.ask(signals, batch, member, item[asked]))
-                estimates[asked] = output.values.cpu().numpy()
-        return estimates
+            asked = self.ask(signals, batch, member, item[places])
+            yield Questions(places, batch.graph, asked, signals.from_biases(batch, member, item[places]))
 
     def in_range(self, estimates: np.ndarray) -> np.ndarray:
         biases = self.preprocessor.state.biases
