@@ -33,6 +33,8 @@ class Capabilities:
     """How many numbers one layer keeps for each edge, for the estimate of memory."""
     floats_per_node: int = 0
     """How many numbers one layer keeps for each node, beyond the few embeddings that any layer keeps."""
+    node_floats_per_edge: int | None = None
+    """If a node keeps those only for what its edges need, the most of them that one edge can account for."""
     floats_around_layer: int = 0
     """How many more numbers a `Stack` keeps for each node around one layer, as in a feed-forward block."""
     transductive: str = ""

@@ -40,8 +40,8 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
     width = task.inputs.width
     capabilities = Capabilities() if encoder is None else encoder.capabilities
     if task.inputs.sampling is None:
-        per_node = ROWS_A_LAYER * width + capabilities.floats_per_node + capabilities.floats_around_layer
-        floats = int(layers * (graph.num_nodes * per_node + graph.num_edges * capabilities.floats_per_edge))
+        of_nodes = graph.num_nodes * ROWS_A_LAYER * width + _further_floats_of_nodes(graph, capabilities)
+        floats = int(layers * (of_nodes + graph.num_edges * capabilities.floats_per_edge))
     else:  # The steps are small, and the peak comes when the whole graph is evaluated.
         floats = _floats_to_evaluate(graph, capabilities, layers, width)
 
@@ -72,7 +72,15 @@ def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: 
 
 def _floats_to_evaluate(graph: Graph, capabilities: Capabilities, layers: int, width: int) -> int:
     """Each layer's embeddings and a few working copies, and nothing for a backward pass."""
-    return graph.num_nodes * ((layers + 4) * width + capabilities.floats_per_node + capabilities.floats_around_layer)
+    return graph.num_nodes * (layers + 4) * width + _further_floats_of_nodes(graph, capabilities)
+
+
+def _further_floats_of_nodes(graph: Graph, capabilities: Capabilities) -> int:
+    """What one layer keeps for the nodes, beyond their embeddings."""
+    floats = graph.num_nodes * capabilities.floats_per_node
+    if capabilities.node_floats_per_edge is not None:
+        floats = min(floats, graph.num_edges * capabilities.node_floats_per_edge)
+    return floats + graph.num_nodes * capabilities.floats_around_layer
 
 
 def _need(floats: int, graph: Graph) -> Need:

@@ -26,7 +26,7 @@ class BuiltGraph(NamedTuple):
         write_csv(folder / "graph.csv", pd.DataFrame({"source": source, "target": target, "weight": self.edge_weight}))
         arrays = self._asdict() | {"names": np.array(self.names, dtype=str)}
         buffer = io.BytesIO()
-        np.savez(buffer, **{name: array for name, array in arrays.items() if array is not None})
+        np.savez(buffer, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
         write_bytes(folder / "graph.npz", buffer.getbuffer())
 
     @classmethod

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import os
 import sys
+import threading
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -12,6 +13,7 @@ from gnnrun.system.allocation import OBJECTS_BETWEEN_COLLECTIONS
 
 OBJECTS_OF_IMPORTS = 500_001
 """More than importing torch and pandas makes. It is odd so that it is no threshold that a caller has chosen."""
+_NEEDS_FULL_END = threading.Event()
 
 
 def begin_imports() -> None:
@@ -26,6 +28,11 @@ def end_imports() -> None:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
+def end_in_full() -> None:
+    """Gives up the quick end. A user's code may count on Python to close its files, and write what they still hold."""
+    _NEEDS_FULL_END.set()
+
+
 def exit_with(work: Callable[[], int]) -> NoReturn:
     """Ends the process with the status that `work` returns, and leaves it to the system to free the memory.
 
@@ -34,6 +41,9 @@ def exit_with(work: Callable[[], int]) -> NoReturn:
     statuses: list[int] = []
 
     def leave() -> None:
+        if _NEEDS_FULL_END.is_set():
+            gc.unfreeze()
+            return
         with contextlib.suppress(OSError, ValueError):  # Python reports this itself, as it ends in the usual way.
             for stream in filter(None, (sys.stdout, sys.stderr)):
                 stream.flush()

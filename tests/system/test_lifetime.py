@@ -34,3 +34,18 @@ def test_the_collector_of_a_caller_is_left_alone():
     before = gc.get_threshold(), gc.get_freeze_count()
     end_imports()
     assert (gc.get_threshold(), gc.get_freeze_count()) == before
+
+
+def test_a_file_that_a_users_class_leaves_open_is_written(tmp_path):
+    (tmp_path / "mine" / "model").mkdir(parents=True)
+    (tmp_path / "mine" / "model" / "noting.yaml").write_text("_target_: noting.Noting")
+    (tmp_path / "mine" / "noting.py").write_text(
+        "from gnnrun.models.encoders.convolution.gcn import GCN\n"
+        "import sys\n"
+        "sys.notes = open('notes.txt', 'w')\n"  # As a library of theirs would hold its log.
+        "sys.notes.write('kept')\n"
+        "class Noting(GCN): pass\n"
+    )
+    command = "-m gnnrun check --config-dir mine dataset=sbm dataset.size=100 model=noting"
+    subprocess.run([sys.executable, *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "notes.txt").read_text() == "kept"

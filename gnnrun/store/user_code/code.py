@@ -11,6 +11,7 @@ from gnnrun.store.user_code.imports import Importer, release_user_modules
 from gnnrun.store.user_code.installed import describe_change, describe_installed
 from gnnrun.store.user_code.sources import Source, read_sources
 from gnnrun.store.user_code.trust import foreign_targets, require_trust
+from gnnrun.system.lifetime import end_in_full
 
 
 class UserCode:
@@ -45,6 +46,7 @@ class UserCode:
 
     def load(self, module: str, attribute: str, config_dirs: list[str]) -> Any:
         """Imports `module`, which is installed or lies in one of `config_dirs`, and returns its `attribute`."""
+        end_in_full()
         if module not in self._requested:
             self._read(module, config_dirs)
             self._requested.add(module)

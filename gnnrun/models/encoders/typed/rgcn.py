@@ -11,7 +11,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.operator import at_targets, edge_weights
 from gnnrun.models.sparse import Linear, NodeFeatures, Pattern, SparseMatrix
-from gnnrun.models.speedups.relation_messages import Messages, messages_of
+from gnnrun.models.speedups.relation_messages import MOST_WASTE, Messages, messages_of
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
 
@@ -94,5 +94,6 @@ class RGCN(Stack):
             self.capabilities,
             needs_degrees=True,
             floats_per_node=2 * relations * self.widths.typical,
+            node_floats_per_edge=2 * MOST_WASTE * self.widths.typical,
             allows_shortcuts=True,
         )
