@@ -4,4 +4,4 @@ metric: auto # accuracy, macro_f1, roc_auc, average_precision, rmse or mae
 loss: auto # for numbers: mse, l1 or huber; auto: the error that is the metric
 class_weights: none # none or balanced
 positive: null # of two classes; null: 1, true or yes, else the rarer
-compute: needed # only the nodes that can reach a labelled one, or all; dropout draws for those
+compute: needed # only the nodes that can affect the loss; or all, which is slower

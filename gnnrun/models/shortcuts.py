@@ -11,8 +11,12 @@ KNOWN_PACKAGES = ("gnnrun.", "torch.", "torch_geometric.")
 
 def takes_shortcuts(encoder: Encoder) -> bool:
     """Not with a class of the user's in it: a subclass inherits `allows_shortcuts`, whatever it has changed."""
-    is_known = all(type(module).__module__.startswith(KNOWN_PACKAGES) for module in encoder.modules())
-    return encoder.capabilities.allows_shortcuts and is_known
+    return encoder.capabilities.allows_shortcuts and has_only_known_classes(encoder)
+
+
+def has_only_known_classes(whole: nn.Module) -> bool:
+    """Ask it of a task too. A user's may change the weights or the features around a pass, as a moving average does."""
+    return all(type(module).__module__.startswith(KNOWN_PACKAGES) for module in whole.modules())
 
 
 def trains_on_whole_graph(encoder: nn.Module) -> bool:

@@ -176,6 +176,8 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad_out: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        if torch.is_grad_enabled():
+            return None, *_differentiable_gradients(ctx.matrix, ctx.saved_tensors[0], grad_out)
         _, values_need_grad, dense_needs_grad = ctx.needs_input_grad
         grad_values = None
         grad_dense = None
@@ -188,6 +190,17 @@ class _Product(torch.autograd.Function):
         if dense_needs_grad:
             grad_dense = ctx.matrix.product(grad_out, transposed=True)
         return None, grad_values, grad_dense
+
+
+def _differentiable_gradients(
+    matrix: SparseMatrix, dense: Tensor | None, grad_out: Tensor
+) -> tuple[Tensor | None, Tensor]:
+    """Those of the values and of `dense`, for `create_graph=True`: slower, but autograd can follow them."""
+    pattern = matrix.pattern
+    at_entries = grad_out.index_select(0, pattern.row)
+    grad_values = None if dense is None else (at_entries * dense.index_select(0, pattern.column)).sum(1)
+    grad_dense = grad_out.new_zeros(pattern.shape[1], grad_out.shape[1])
+    return grad_values, grad_dense.index_add(0, pattern.column, at_entries * matrix.values[:, None].to(grad_out.dtype))
 
 
 def _sort_by_row(row: Tensor, column: Tensor, num_rows: int) -> CSR:

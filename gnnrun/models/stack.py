@@ -1,6 +1,7 @@
 """An encoder made of one kind of message-passing layer, with the remedies for depth that suit any layer."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Literal, TypedDict
 
 import torch
@@ -16,6 +17,7 @@ from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.feed_forward import ROWS_KEPT, FeedForward
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
+from gnnrun.models.shortcuts import takes_shortcuts
 from gnnrun.models.sparse import Linear
 from gnnrun.models.speedups.chunks import count_chunks
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
@@ -214,6 +216,11 @@ class Stack(Encoder):
             return self.input_dropout
         return self.dropout if self.dropout_at == "before" else None
 
+    @cached_property
+    def _takes_shortcuts(self) -> bool:
+        """First asked in a forward pass, when a subclass has put in all its own layers."""
+        return takes_shortcuts(self)
+
     def _before_projection(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         """The input of the output projection (or the output, if there is none), and the embeddings after each block."""
         graph = self.drop_edge(graph)
@@ -225,7 +232,7 @@ class Stack(Encoder):
 
         initial = x
         embeddings = []
-        graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks), self.capabilities.allows_shortcuts)
+        graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks), self._takes_shortcuts)
         for block, (graph, next_graph) in zip(self.blocks, graphs, strict=True):
             num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
             x = block(x, initial, graph, next_graph, num_chunks)

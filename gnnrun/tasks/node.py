@@ -13,6 +13,7 @@ from gnnrun.data.records import PARTS
 from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.statistics import describe_graph, describe_homophily
 from gnnrun.models.encoder import Encoder
+from gnnrun.models.shortcuts import has_only_known_classes
 from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
@@ -192,7 +193,8 @@ class NodeTask(Task):
             train = self.views["train"]
             val = self.views["val"]
             watched = torch.cat([val.nodes, self._curve_nodes])
-            self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched), self.computes_all)
+            keep_all = self.computes_all or not has_only_known_classes(self)
+            self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched), keep_all)
         return self._needed_rows
 
     def _view(self, part: str) -> View:

@@ -10,7 +10,7 @@ import torch
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.shortcuts import takes_shortcuts, trains_as_it_evaluates
+from gnnrun.models.shortcuts import has_only_known_classes, takes_shortcuts, trains_as_it_evaluates
 from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better
 from gnnrun.tasks.task import Task, Validation
 from gnnrun.training.fit import Fit
@@ -58,7 +58,9 @@ class Training(Fit):
         self.best_epoch = state["best_epoch"]
 
     def _can_share_pass(self) -> bool:
-        if self.trainer.precision == "mixed" or not takes_shortcuts(self.encoder):  # Validation is in full precision.
+        if self.trainer.precision == "mixed":  # Validation is in full precision.
+            return False
+        if not takes_shortcuts(self.encoder) or not has_only_known_classes(self.task):
             return False
         return self.is_frozen or trains_as_it_evaluates(self.encoder)
 

@@ -13,10 +13,11 @@ from torch import Tensor
 
 from gnnrun.models.per_edge.chunk import Chunk
 from gnnrun.models.per_edge.sorted_edges import SortedEdges
+from gnnrun.models.second_order import require_first_order
 from gnnrun.models.sparse import Pattern
 
 FLOATS_PER_CHUNK = 3 * 2**17
-"""Few enough to stay in the processor's cache, and enough for Python's share of the time to be small."""
+"""For each thread. Few enough to stay in its core's cache, and enough for Python's share of the time to be small."""
 FLOATS_PER_GPU_CHUNK = 2**26
 MOST_CHUNKS_KEPT = 2
 """So few vectors, as in a batch of molecules, are quicker to keep than to make again."""
@@ -80,7 +81,7 @@ def map_edges(
     features = None if inputs.features is None else inputs.features.to(dtype)
     # With few features, the gradient of Wᵀ takes a fraction of the time that the gradient of W does.
     feature_map = None if inputs.feature_map is None else inputs.feature_map.T.to(dtype).contiguous()
-    floats = FLOATS_PER_CHUNK if table.is_cpu else FLOATS_PER_GPU_CHUNK
+    floats = FLOATS_PER_CHUNK * torch.get_num_threads() if table.is_cpu else FLOATS_PER_GPU_CHUNK
     chunks = edges.chunks(max(1, floats // width))
     plan = _Plan(step, edges, chunks, has_targets, [tensor for tensor in reads if tensor.requires_grad], dim)
     return _MapEdges.apply(plan, table.to(dtype).contiguous(), features, feature_map, weights, *plan.reads)
@@ -133,8 +134,8 @@ class _MapEdges(torch.autograd.Function):
         return torch.cat(parts, plan.dim)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
+        require_first_order("On a graph of this size, this model", "Use PyG's layer, with model=pyg.")
         plan = ctx.plan
         table, features, feature_map, weights, *_ = ctx.saved_tensors
         grad_table, grad_features, grad_map, grad_weights, *grad_reads = (

@@ -32,6 +32,9 @@ class _PairDots(torch.autograd.Function):
         left, right = ctx.saved_tensors
         _, left_needs_grad, right_needs_grad = ctx.needs_input_grad
         gradients = SparseMatrix(ctx.pattern, grad_out.contiguous())
+        if torch.is_grad_enabled():  # For `create_graph=True`, in steps that autograd can follow.
+            transposed = Pattern(ctx.pattern.column, ctx.pattern.row, (len(right), len(left)))
+            return None, gradients @ right, SparseMatrix(transposed, gradients.values) @ left
         grad_left = gradients.product(right) if left_needs_grad else None
         grad_right = gradients.product(left, transposed=True) if right_needs_grad else None
         return None, grad_left, grad_right

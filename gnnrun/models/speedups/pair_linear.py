@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnnrun.models.second_order import require_first_order
 from gnnrun.models.sparse import CSR, Pattern
 from gnnrun.models.speedups.row_chunks import chunks_of
 
@@ -51,8 +52,8 @@ class _PairLinear(torch.autograd.Function):
         return out
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
+        require_first_order("The MLP on pairs of nodes", "Give your task a head of its own.")
         pairs = ctx.pairs
         z, of_product, of_distance = ctx.saved_tensors
         grad_out = grad_out.contiguous()

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnnrun.models.second_order import require_first_order
+
 FLOATS_PER_CHUNK = 2**19
 """Few enough to stay in the cache, and enough for Python's share of the time to be small."""
 FLOATS_PER_GPU_CHUNK = 2**26
@@ -56,6 +58,6 @@ class _SumChunks(torch.autograd.Function):
         return torch.stack(parts).sum()
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad_out: Tensor) -> tuple[Tensor | None, ...]:
+        require_first_order("This task's loss", "Write the loss out in your own task.")
         return None, None, None, *(total * grad_out for total in ctx.saved_tensors)

@@ -80,7 +80,8 @@ class FilterGNN(Stack):
             self.capabilities,
             reach=None if sees_whole_graph else layers * (taps - 1),
             floats_per_node=taps * self.widths.typical,
-            allows_shortcuts=scaled,  # Otherwise a layer would be told to leave out rows that its next shift needs.
+            # A layer shifts several times, so it cannot leave rows out. Scaled, it has no reach and is never told to.
+            allows_shortcuts=scaled,
         )
 
     @property

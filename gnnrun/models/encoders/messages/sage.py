@@ -82,7 +82,7 @@ class SAGE(Stack):
             needs_degrees=neighbourhood.needs_degrees,
             floats_per_edge=neighbourhood.floats_per_edge(message_width),
             floats_per_node=neighbourhood.floats_per_node(message_width),
-            allows_shortcuts=neighbourhood.reduction != "janossy",  # That draws its order in training.
+            allows_shortcuts=not neighbourhood.is_random,
         )
 
     def unused_options(self) -> dict[str, str]:
