@@ -112,7 +112,7 @@ class SavedModel:
         require_suitable(model.encoder, graph, record, has_new_nodes=True)
         layers = self.trained.config.layers
         require_room_to_predict(graph, model.encoder, 1 if layers is None else layers, self.predictor.width)
-        use_threads(graph, self.predictor.width, self._threads)
+        use_threads(model.encoder, graph, self.predictor.width, self._threads)
         return model
 
     def model_of(self, shape: Shape) -> Model:

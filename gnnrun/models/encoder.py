@@ -37,6 +37,8 @@ class Capabilities:
     """If a node keeps those only for what its edges need, the most of them that one edge can account for."""
     floats_around_layer: int = 0
     """How many more numbers a `Stack` keeps for each node around one layer, as in a feed-forward block."""
+    relative_work: int = 1
+    """Roughly how many times a built-in layer's time its layers take, for the choice of threads."""
     transductive: str = ""
     """If it cannot embed nodes that it was not trained on, the message that says why."""
     reach: int | None = None

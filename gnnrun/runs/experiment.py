@@ -149,7 +149,7 @@ class Experiment:
         return {"transform.name" if "name" in self.config.transform.options else "transform": reason}
 
     def use_threads(self) -> None:
-        use_threads(self.task.graph, self.task.inputs.width, self.trainer.threads)
+        use_threads(self.encoder, self.task.graph, self.task.inputs.width, self.trainer.threads)
 
     @torch.no_grad()
     def before_training(self) -> None:

@@ -44,7 +44,8 @@ class _Findings(NamedTuple):
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
         unused = experiment.trainer.idle_values() | experiment.unused_options()
-        threads = threads_for(experiment.task.graph, experiment.task.inputs.width, experiment.trainer.threads)
+        task = experiment.task
+        threads = threads_for(experiment.encoder, task.graph, task.inputs.width, experiment.trainer.threads)
         return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, threads, unused)
 
 

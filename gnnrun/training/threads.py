@@ -3,6 +3,7 @@
 import torch
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.encoder import Encoder
 from gnnrun.system.cores import usable_cores
 
 SHARED_ABOVE = 5e7
@@ -11,12 +12,12 @@ ALL_THREADS = torch.get_num_threads()
 """What torch would take. It heeds OMP_NUM_THREADS, but not the quota of a container."""
 
 
-def threads_for(graph: Graph, width: int, asked: int | None) -> int:
+def threads_for(encoder: Encoder, graph: Graph, width: int, asked: int | None) -> int:
     if asked is not None:
         return asked
-    work = (graph.num_edges + graph.num_nodes * width) * width
+    work = (graph.num_edges + graph.num_nodes * width) * width * encoder.capabilities.relative_work
     return min(ALL_THREADS, usable_cores()) if work > SHARED_ABOVE else 1
 
 
-def use_threads(graph: Graph, width: int, asked: int | None) -> None:
-    torch.set_num_threads(threads_for(graph, width, asked))
+def use_threads(encoder: Encoder, graph: Graph, width: int, asked: int | None) -> None:
+    torch.set_num_threads(threads_for(encoder, graph, width, asked))

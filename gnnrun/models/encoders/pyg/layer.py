@@ -15,6 +15,8 @@ from gnnrun.models.layers.edge_features import edge_channels, edge_features
 from gnnrun.models.sparse import NodeFeatures
 from gnnrun.system.pyg_files import remove_generated_files
 
+RELATIVE_WORK = 8
+"""PyG's layers read dense features and copy a row for each edge, so they gain from threads on smaller graphs."""
 GRAPH_INPUTS = ("edge_index", "edge_weight", "edge_attr", "edge_type", "node_type", "pos", "batch")
 """The arguments of a `forward` that a graph can fill, under PyG's usual names."""
 

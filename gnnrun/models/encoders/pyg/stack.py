@@ -6,7 +6,7 @@ from typing import Any
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoding
 from gnnrun.models.encoders.pyg.arguments import Facts, conv_class, has_inner_module
-from gnnrun.models.encoders.pyg.layer import notes_on_inputs
+from gnnrun.models.encoders.pyg.layer import RELATIVE_WORK, notes_on_inputs
 from gnnrun.models.encoders.pyg.making import LayerMaker
 from gnnrun.models.encoders.pyg.norms import conflicts_of_norms
 from gnnrun.models.encoders.pyg.on_samples import with_full_degrees
@@ -70,6 +70,7 @@ class PyGStack(Stack):
             rows_a_node = GPS_ROWS_A_NODE
         self.capabilities = replace(
             self.capabilities,
+            relative_work=RELATIVE_WORK,
             floats_per_edge=sum(maker.floats_per_edge) // num_layers,
             floats_per_node=rows_a_node * self.widths.mean_input,
             reach=None if behaviour.hops is None else reach_with_norm(behaviour.hops * num_layers, feature_norm),

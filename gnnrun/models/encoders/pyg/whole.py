@@ -11,7 +11,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.encoders.pyg.arguments import Facts, constructor_parameters, pna_degrees
 from gnnrun.models.encoders.pyg.fitted import FittedLayer
-from gnnrun.models.encoders.pyg.layer import PyGLayer, notes_on_inputs
+from gnnrun.models.encoders.pyg.layer import RELATIVE_WORK, PyGLayer, notes_on_inputs
 from gnnrun.models.encoders.pyg.making import refusing_failures, require_inputs, try_once
 from gnnrun.models.encoders.pyg.norms import conflicts_of_norms
 from gnnrun.models.encoders.pyg.trial import agree, behaviour_of, trial_graph
@@ -57,6 +57,7 @@ class WholeModel(Encoder):
         self.model = FittedLayer(tried.layer, behaviour)
         self.unused = _unused_with_one_layer(source, arguments, facts) if arguments.get("num_layers") == 1 else {}
         self.capabilities = Capabilities(
+            relative_work=RELATIVE_WORK,
             reads_edges="edge_index" in tried.layer.inputs,
             needs_degrees=not behaviour.takes_negative_weights,
             floats_per_edge=tried.floats_per_edge // arguments.get("num_layers", 1),
