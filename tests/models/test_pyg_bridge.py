@@ -253,14 +253,55 @@ def test_heads_share_the_hidden_width_and_are_averaged_in_the_output():
     assert [z.shape[1] for z in stack("GATConv", graph, args={"heads": 5}).forward(graph).layers] == [W, 5]
 
 
-@pytest.mark.parametrize("name", ["GraphConv", "AGNNConv", "GCN2Conv"])
-def test_sparse_features_give_the_same_output(name):
-    x = (torch.rand(60, 200) < 0.02).float()
-    graph = Graph(x=x, edge_index=rich_graph().edge_index)
+def bag_of_words():
+    return rich_graph().with_features((torch.rand(60, 200) < 0.02).float())
+
+
+@every_conv
+def test_sparse_features_give_the_same_output_and_gradients(name):
+    graph = bag_of_words()
     encoder = stack(name, graph)
-    expected = encoder(graph.with_features(x.clone().requires_grad_())).output  # These stay dense.
-    assert_close(encoder(graph).output, expected)
-    assert_close(encoder(graph.with_features(x.to_sparse())).output, expected)
+
+    def output_and_gradients(x):
+        out = encoder(graph.with_features(x)).output
+        return out, torch.autograd.grad(out.square().mean(), list(encoder.parameters()), materialize_grads=True)
+
+    expected = output_and_gradients(graph.x.clone().requires_grad_())  # These stay dense.
+    assert_close(output_and_gradients(graph.x), expected, atol=1e-4, rtol=1e-4)
+    assert_close(output_and_gradients(graph.x.to_sparse()), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_an_own_layer_may_overwrite_sparse_features():
+    class Shifted(pyg.GCNConv):
+        def forward(self, x, edge_index):
+            return self.lin(x.add_(1))
+
+    graph = bag_of_words()
+    encoder = stack(Shifted, graph, layers=1)
+    expected = encoder.blocks[0].layer.layer.conv.lin(graph.x + 1)
+    assert_close(encoder(graph.with_features(graph.x.to_sparse())).output, expected)
+
+
+@every_conv
+def test_every_layer_trains_in_mixed_precision(name):
+    graph = rich_graph()
+    encoder = stack(name, graph)
+    expected = encoder(graph).output
+    with torch.autocast("cpu", torch.bfloat16):
+        out = encoder(graph).output.float()
+    out.sum().backward()
+    assert (out - expected).norm() < 0.1 * expected.norm()
+
+
+def test_input_dropout_spares_the_projection_that_a_layer_reads_as_its_initial_input():
+    graph = rich_graph()
+    encoder = stack("GCN2Conv", graph, layers=1, input_dropout=0.5).train()
+    seen = {}
+    encoder.initial_projection.register_forward_hook(lambda _, x, out: seen.update(features=x[0], projected=out))
+    encoder.blocks[0].layer.register_forward_pre_hook(lambda _, inputs: seen.update(given=inputs[0]))
+    encoder(graph)
+    assert (seen["features"] == 0).float().mean() == pytest.approx(0.5, abs=0.1)
+    assert_close(seen["given"], seen["projected"].relu())
 
 
 class Noisy(pyg.MessagePassing):

@@ -28,6 +28,7 @@ class Behaviour:
     takes_negative_weights: bool = True
     takes_sparse: bool = False
     """Whether it has a path for a sparse adjacency, with the same output and gradients."""
+    takes_mixed_precision: bool = True
     is_random: bool = False
     """Whether it draws random numbers even in evaluation."""
 
@@ -48,7 +49,8 @@ class FittedLayer(nn.Module):
     """`after(layer(before(x), graph))`, where `before` and `after` are linear maps that adjust widths, or nothing.
 
     It adds what depends on the layer's `behaviour`: the right output on a sampled neighbourhood, the sparse path, and
-    the same output each time in evaluation. It also lets the layer's batch norms take a single row.
+    the same output each time in evaluation. It also lets the layer's batch norms take a single row, and keeps a layer
+    in full precision if it fails in mixed.
     """
 
     def __init__(
@@ -74,6 +76,10 @@ class FittedLayer(nn.Module):
 
     def _convolve(self, x: NodeFeatures, graph: Graph) -> Tensor:
         behaviour = self.behaviour
+        device_type = graph.edge_index.device.type
+        if not behaviour.takes_mixed_precision and torch.is_autocast_enabled(device_type):
+            with torch.autocast(device_type, enabled=False):
+                return self._convolve(x.to_dense().float(), graph)
         if graph.sampled is not None:
             return behaviour.on_sample(self.layer, x, graph)
         if graph.message_scale is not None and not behaviour.takes_masks:

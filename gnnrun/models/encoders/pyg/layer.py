@@ -13,6 +13,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.edge_features import edge_channels, edge_features
 from gnnrun.models.sparse import NodeFeatures
+from gnnrun.models.speedups.sparse_linear_maps import SparseLinearMaps
 from gnnrun.system.pyg_files import remove_generated_files
 
 RELATIVE_WORK = 8
@@ -35,6 +36,7 @@ class PyGLayer(nn.Module):
     def __init__(self, conv: nn.Module, withheld: Collection[str] = (), passed_on: Collection[str] = ()) -> None:
         super().__init__()
         self.conv = conv
+        self.is_from_pyg = type(conv).__module__.startswith("torch_geometric.")
         parameters = inspect.signature(conv.forward).parameters
         _x, *names = parameters
         self.requires_batch = "batch" in parameters and parameters["batch"].default is inspect.Parameter.empty
@@ -44,9 +46,13 @@ class PyGLayer(nn.Module):
     def forward(self, x: NodeFeatures, graph: Graph, **given: Any) -> Tensor:
         """`given` replaces what the graph would give, as in `layer(x, graph, edge_attr=embedded)`."""
         arguments = self.arguments(graph) | given
-        if graph.message_scale is None:
-            return self.conv(dense(x, graph), **arguments)
-        return self._masked(dense(x, graph), graph, arguments)
+        features = dense(x, graph)
+        if graph.message_scale is not None:
+            return self._masked(features, graph, arguments)
+        if isinstance(x, Tensor) or not self.is_from_pyg:  # A user's layer might overwrite its input.
+            return self.conv(features, **arguments)
+        with SparseLinearMaps(features, x):
+            return self.conv(features, **arguments)
 
     def arguments(self, graph: Graph) -> dict[str, Tensor]:
         values = {name: _input(graph, name) for name in self.inputs}

@@ -13,10 +13,11 @@ from gnnrun.models.encoders.pyg.on_samples import with_full_degrees
 from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, gps_layers, require_room_for_attention
 from gnnrun.models.encoders.pyg.trial import INITIAL
 from gnnrun.models.features import node_features
+from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.norm import reach_with_norm
 from gnnrun.models.sparse import Linear
 from gnnrun.models.stack import Stack
-from gnnrun.options import FeatureNorm, Width
+from gnnrun.options import FeatureNorm, Rate, Width
 
 
 class PyGStack(Stack):
@@ -40,6 +41,7 @@ class PyGStack(Stack):
         degree_histogram: tuple[int, ...] = (),
         hidden: Width = 16,
         feature_norm: FeatureNorm = "none",
+        input_dropout: Rate | None = None,
         **stack: Any,
     ) -> None:
         facts = Facts(
@@ -55,9 +57,14 @@ class PyGStack(Stack):
             in_channels=hidden if reads_initial else in_channels,
             hidden=hidden,
             feature_norm=feature_norm,
+            input_dropout=None if reads_initial else input_dropout,  # Then the stack's input is not the features.
             **stack,
         )
         self.initial_projection = Linear(in_channels, hidden) if reads_initial else None
+        if reads_initial and input_dropout is not None:
+            self.feature_dropout = Dropout(input_dropout)
+        else:
+            self.feature_dropout = self.input_dropout
         self.name = maker.source.__name__
         self.inputs = maker.inputs
         self.behaviour = behaviour
@@ -80,7 +87,7 @@ class PyGStack(Stack):
 
     def forward(self, graph: Graph) -> Encoding:
         if self.initial_projection is not None:
-            initial = self.activation(self.initial_projection(self.input_dropout(node_features(graph))))
+            initial = self.activation(self.initial_projection(self.feature_dropout(node_features(graph))))
             graph = replace(graph.with_features(initial), node_attributes={**graph.node_attributes, INITIAL: initial})
         return super().forward(graph)
 

@@ -91,6 +91,7 @@ def _try_shortcuts(layer: PyGLayer, graph: Graph) -> Behaviour:
         takes_masks=takes_masks,
         takes_negative_weights=_takes_negative_weights(layer, graph),
         takes_sparse=_has_same_sparse_path(layer, graph),
+        takes_mixed_precision=_takes_mixed_precision(layer, graph),
         is_random=is_random,
     )
 
@@ -155,6 +156,16 @@ def _takes_negative_weights(layer: PyGLayer, graph: Graph) -> bool:
         return True
     negative = graph.with_edges(edge_weight=-graph.edge_weight)
     return agree(lambda: layer(graph.x, negative), lambda: layer(graph.x, negative))
+
+
+def _takes_mixed_precision(layer: PyGLayer, graph: Graph) -> bool:
+    """A first layer gets its input in full precision, and a later one in half."""
+
+    @torch.autocast("cpu", torch.bfloat16)
+    def convolve() -> Tensor:
+        return layer(graph.x, graph) + layer(graph.x.bfloat16(), graph)
+
+    return agree(convolve, convolve)
 
 
 def _has_same_sparse_path(layer: PyGLayer, graph: Graph) -> bool:
