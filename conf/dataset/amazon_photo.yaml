@@ -8,3 +8,4 @@ dataset:
   name: Photo
   scaling: none # none, rows or standard
   split: null # or tunedgnn, with split=public: the split of Luo et al. 2024
+lr: 0.002 # a node has hundreds of words, and at 0.01 the first steps switch most ReLUs off

@@ -13,6 +13,7 @@ from gnnrun.data.records import Collection, Features, Links, Network
 
 CELLS_AT_ONCE = 1_000_000
 """A large table is hashed in blocks, to bound the memory of the copies."""
+SPARSE_UP_TO_DENSITY = 0.05
 BLANK = np.pi * 1e300
 """Stands for NaN, which has many bit patterns."""
 
@@ -32,7 +33,7 @@ def row_hashes(values: np.ndarray) -> np.ndarray:
     random_factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64)
     odd_factors = random_factors | np.uint64(1)  # An even factor would lose a column's highest bit.
     blocks = np.array_split(values, 1 + values.size // CELLS_AT_ONCE)
-    sums = [_bits_of(block) @ odd_factors for block in blocks]
+    sums = [_weighted_bits(block, odd_factors) for block in blocks]
     return mixed(np.concatenate(sums))
 
 
@@ -107,6 +108,15 @@ def _sum_by_group(hashes: np.ndarray, groups: np.ndarray, num_groups: int) -> np
     sums = np.zeros(num_groups, dtype=np.uint64)
     np.add.at(sums, groups, hashes)
     return sums
+
+
+def _weighted_bits(block: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """[num_rows]: the sum of each cell's bits times its column's factor. A zero adds nothing, so many are skipped."""
+    is_entry = block != 0
+    if np.count_nonzero(is_entry) > SPARSE_UP_TO_DENSITY * block.size:
+        return _bits_of(block) @ factors
+    row, column = np.divmod(np.flatnonzero(is_entry), block.shape[1])
+    return _sum_by_group(_bits_of(block[row, column]) * factors[column], row, len(block))
 
 
 def _bits_of(numbers: np.ndarray) -> np.ndarray:

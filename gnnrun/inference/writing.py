@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from gnnrun.errors import InputError
-from gnnrun.store.files import as_text, write_bytes
+from gnnrun.store.delimited import as_delimited
+from gnnrun.store.files import write_bytes
 from gnnrun.store.predictions import as_parquet
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
@@ -35,15 +36,9 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         case ".xlsx":
             write_bytes(path, _as_sheet(table))
         case ".tsv":
-            write_bytes(path, _as_delimited(table, "\t"))
+            write_bytes(path, as_delimited(table, "\t"))
         case _:
-            write_bytes(path, _as_delimited(table, ","))
-
-
-def _as_delimited(table: pd.DataFrame, separator: str) -> memoryview:
-    buffer = io.BytesIO()
-    as_text(table).to_csv(buffer, sep=separator, index=False, lineterminator="\n")
-    return buffer.getbuffer()
+            write_bytes(path, as_delimited(table, ","))
 
 
 def _as_sheet(table: pd.DataFrame) -> memoryview:

@@ -6,7 +6,7 @@ from gnnrun.errors import InputError, suggest
 from gnnrun.reports.summary import Summary
 from gnnrun.reports.tables.latex import to_latex
 from gnnrun.reports.tables.markdown import to_markdown
-from gnnrun.store.files import as_text
+from gnnrun.store.delimited import as_delimited
 
 FORMAT_BY_SUFFIX = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 FORMATS = tuple(FORMAT_BY_SUFFIX.values())
@@ -20,7 +20,7 @@ def formatted(summary: Summary, format: str) -> str:
         raise InputError("No run has finished, so there is no table yet. `gnnrun resume` trains what is left.")
     if format == "csv":
         frame = summary.table if summary.pivot is None else summary.pivot_frame
-        return as_text(frame).to_csv(index=False, lineterminator="\n")
+        return str(as_delimited(frame), "utf-8")
 
     table = summary.display()
     warnings = [f"Warning: {warning}" for warning in summary.warnings()]

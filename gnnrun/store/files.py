@@ -4,7 +4,6 @@ import errno
 import json
 import math
 import os
-import re
 import secrets
 from pathlib import Path
 from typing import TypeVar
@@ -13,15 +12,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from gnnrun.errors import InputError
+from gnnrun.store.delimited import as_delimited
 from gnnrun.store.migrations.records import FORMAT, upgrade_record
 from gnnrun.store.records import StoredFile
 
 Stored = TypeVar("Stored", bound=StoredFile)
-
-FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
-"""The start of a cell that a spreadsheet would run. `-5` and `@name` are harmless, and do not match."""
-NUMBER_KINDS = "biufcm"
-"""NumPy's letters for truth values, numbers and durations."""
 
 
 class Damaged(InputError):
@@ -88,21 +83,7 @@ def _fault(error: Exception) -> str:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    text = as_text(table).to_csv(index=False, lineterminator="\n")
-    write_bytes(path, text.encode())
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Puts an apostrophe before each cell and heading that a spreadsheet would run as a formula."""
-    text_columns = [name for name, dtype in table.dtypes.items() if dtype.kind not in NUMBER_KINDS]
-    guarded = table.assign(**{name: _guarded(table[name]) for name in text_columns})
-    return guarded.set_axis([f"'{name}" if re.match(FORMULA, str(name)) else name for name in table], axis=1)
-
-
-def _guarded(values: pd.Series) -> pd.Series:
-    text = values.astype("str")
-    is_formula = text.str.match(FORMULA, na=False)
-    return values.mask(is_formula, "'" + text) if is_formula.any() else values
+    write_bytes(path, as_delimited(table))
 
 
 def finite(metrics: dict[str, float]) -> dict[str, float]:

@@ -13,7 +13,8 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from pyarrow import parquet
 
-from gnnrun.store.files import FORMULA, write_bytes, write_csv
+from gnnrun.store.delimited import FORMULA
+from gnnrun.store.files import write_bytes, write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Result
 

@@ -38,3 +38,8 @@ def test_the_ends_of_a_path_differ_only_if_it_is_directed():
     first, middle, last = with_neighbours(alike, Links(PATH), rounds=1)
     assert first == last != middle
     assert len(set(with_neighbours(alike, Links(PATH, directed=True), rounds=1))) == 3
+
+
+def test_a_row_has_the_same_hash_among_zeros():
+    among_zeros = np.concatenate([ROWS, np.zeros((100, ROWS.shape[1]))])
+    assert row_hashes(among_zeros)[: len(ROWS)].tolist() == row_hashes(ROWS).tolist()
