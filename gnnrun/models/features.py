@@ -21,14 +21,27 @@ def node_features(graph: Graph) -> NodeFeatures:
     return graph.from_features(CACHE_KEY, lambda: _quickest_form(graph))
 
 
-def features_at(graph: Graph, nodes: Tensor) -> Tensor:
-    """Some rows of `x`, to be kept. They are sparse if `node_features` is, which spares a copy of all their zeros."""
+def features_at(graph: Graph, nodes: Tensor) -> NodeFeatures:
+    """Some rows of `node_features`. If that is sparse so are they, which spares a copy of all their zeros."""
     x = node_features(graph)
     if isinstance(x, Tensor):
         return x.index_select(0, nodes)
     row, entries = x.pattern.entries_in_rows(nodes)
-    pattern = Pattern(row, x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]))
-    return _as_tensor(SparseMatrix(pattern, x.values.index_select(0, entries)))
+    pattern = Pattern(row.int(), x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]))
+    return SparseMatrix(pattern, x.values.index_select(0, entries))
+
+
+def with_node_features(graph: Graph, features: NodeFeatures) -> Graph:
+    """The graph with other `node_features`, for an encoder that takes shortcuts and so never reads `x` itself.
+
+    Sparse ones are not held a second time as a tensor. `x` then only has their shape, and a NaN in every row.
+    """
+    if isinstance(features, Tensor):
+        return graph.with_features(features)
+    rows = torch.arange(features.shape[0], device=features.values.device)
+    not_numbers = features.values.new_full(rows.shape, torch.nan)
+    stand_in = SparseMatrix(Pattern(rows, torch.zeros_like(rows), features.shape), not_numbers)
+    return _with_both(graph, _as_tensor(stand_in), features)
 
 
 def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | None = None) -> Graph:
@@ -38,9 +51,13 @@ def scale_features(graph: Graph, rows: Tensor | None = None, columns: Tensor | N
         return graph.with_features(_scale_dense(x, rows, columns))
     # `x` keeps its layout, for encoders that read it directly.
     matrix = _scale_entries(x, rows, columns)
-    scaled = graph.with_features(_as_tensor(matrix) if graph.x.is_sparse else _scale_dense(graph.x, rows, columns))
-    scaled.from_features(CACHE_KEY, lambda: matrix)
-    return scaled
+    return _with_both(graph, _as_tensor(matrix) if graph.x.is_sparse else _scale_dense(graph.x, rows, columns), matrix)
+
+
+def _with_both(graph: Graph, x: Tensor, features: NodeFeatures) -> Graph:
+    changed = graph.with_features(x)
+    changed.from_features(CACHE_KEY, lambda: features)
+    return changed
 
 
 def _quickest_form(graph: Graph) -> NodeFeatures:
@@ -58,8 +75,10 @@ def _quickest_form(graph: Graph) -> NodeFeatures:
     if is_entry.count_nonzero() > _most_sparse_entries(graph):
         return x
     places = np.flatnonzero(is_entry.cpu().numpy())  # Up to ten times as fast as torch's.
-    row, column = (torch.from_numpy(index).to(x.device, torch.int32) for index in np.divmod(places, width))
-    return SparseMatrix(Pattern(row, column, (num_nodes, width)), x[row, column])
+    row = torch.from_numpy(places // width).to(x.device, torch.int32)
+    column = torch.from_numpy(places % width).to(x.device, torch.int32)
+    values = x.flatten().index_select(0, torch.from_numpy(places).to(x.device))
+    return SparseMatrix(Pattern(row, column, (num_nodes, width)), values)
 
 
 def _most_sparse_entries(graph: Graph) -> float:

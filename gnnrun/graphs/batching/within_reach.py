@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph, SampledFrom
-from gnnrun.models.features import features_at
+from gnnrun.models.features import features_at, with_node_features
 from gnnrun.models.operator import degrees_for_samples
 
 NEARLY_ALL = 0.95
@@ -52,7 +52,7 @@ class WithinReach(NamedTuple):
         without_features = graph.with_features(graph.edge_index.new_empty(graph.num_nodes, 0))
         part = without_features.select(nodes, self.edges[by_target], ends[:, by_target])
         sampled = SampledFrom(degrees_for_samples(graph)[nodes], self.sizes)
-        return replace(part, x=features_at(graph, nodes), sampled=sampled), number
+        return with_node_features(replace(part, sampled=sampled), features_at(graph, nodes)), number
 
 
 def _distances(graph: Graph, seeds: Tensor, reach: int) -> Tensor:

@@ -3,22 +3,19 @@
 from dataclasses import replace
 
 import torch
-from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.features import CACHE_KEY, features_at, node_features
+from gnnrun.models.features import node_features, with_node_features
 from gnnrun.models.shortcuts import takes_shortcuts
-from gnnrun.models.sparse import NodeFeatures, SparseMatrix
+from gnnrun.models.sparse import SparseMatrix
 
 
 def for_masking(graph: Graph, encoder: Encoder) -> Graph:
     """The same graph, with `x` itself sparse where that spares `scale_features` a dense copy which nobody reads."""
     if graph.x.is_sparse or not _reads_sparse_features(encoder, graph):
         return graph
-    nodes = torch.arange(graph.num_nodes, device=graph.x.device)
-    x = graph.from_features("sparse x", lambda: features_at(graph, nodes))
-    return _with_known_features(graph, x, node_features(graph))
+    return with_node_features(graph, node_features(graph))
 
 
 def with_shuffled_features(graph: Graph, encoder: Encoder) -> Graph:
@@ -29,15 +26,9 @@ def with_shuffled_features(graph: Graph, encoder: Encoder) -> Graph:
     # The features stay as they are, sorted, and all else moves to meet them.
     without_features = graph.with_features(order.new_empty(graph.num_nodes, 0))
     moved = replace(without_features.keep_nodes(order.argsort()), undirected=graph.undirected)
-    return _with_known_features(moved, graph.x, node_features(graph))
+    return with_node_features(moved, node_features(graph))
 
 
 def _reads_sparse_features(encoder: Encoder, graph: Graph) -> bool:
     """An encoder that takes shortcuts reads `x` only through `node_features`, and ignores the order of the nodes."""
     return graph.batch is None and takes_shortcuts(encoder) and isinstance(node_features(graph), SparseMatrix)
-
-
-def _with_known_features(graph: Graph, x: Tensor, features: NodeFeatures) -> Graph:
-    changed = graph.with_features(x)
-    changed.from_features(CACHE_KEY, lambda: features)
-    return changed
