@@ -85,7 +85,11 @@ def print_pairs(pairs: dict[str, str]) -> None:
     grid.add_column(overflow="fold")
     for name, value in pairs.items():
         grid.add_row(as_text(f"  {name}"), as_text(value))
-    console().print(grid)
+    screen = console()
+    for segments in screen.render_lines(grid, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()  # rich fills every cell up to the width of the longest.
+        screen.print(line)
 
 
 def short(path: Path) -> str:

@@ -39,8 +39,8 @@ class SampledFrom(NamedTuple):
     """What a sampled neighbourhood remembers of the whole graph."""
 
     full_degrees: Tensor
-    """[num_nodes, 4]: each node's in-degree there: weighted, weighted with an added self-loop, and counted. Last comes
-    the number of loops that are added."""
+    """[num_nodes, 5]: each node's in-degree there: weighted, weighted with an added self-loop, and counted. Last come
+    the number of loops that are added, and the weight of the loop that it has of its own."""
     hops: tuple[tuple[int, int], ...] = ()
     """How many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
     num_targets: int | None = None

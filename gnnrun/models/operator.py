@@ -82,13 +82,15 @@ def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
 
 def degrees_for_samples(graph: Graph) -> Tensor:
     """Of a whole graph, as `SampledFrom.full_degrees` holds them."""
-    target = graph.edge_index[1]
+    source, target = graph.edge_index
     count = torch.bincount(target, minlength=graph.num_nodes).to(edge_weights(graph).dtype)
     weighted = count
     if graph.edge_weight is not None:
         weighted = torch.zeros_like(count).index_add(0, target, graph.edge_weight.abs())
     loops = torch.zeros_like(count).index_fill_(0, added_loops(graph), 1)
-    return torch.stack([weighted, weighted + loops, count, loops], dim=1)
+    is_loop = source == target
+    of_own_loops = torch.zeros_like(count).index_add_(0, target[is_loop], edge_weights(graph)[is_loop])
+    return torch.stack([weighted, weighted + loops, count, loops, of_own_loops], dim=1)
 
 
 def edge_counts(sample: Graph) -> tuple[Tensor, Tensor]:
@@ -101,12 +103,13 @@ def edge_counts(sample: Graph) -> tuple[Tensor, Tensor]:
     return drawn.clamp(min=1), torch.where(drawn > 0, sample.sampled.full_degrees[:, 2].long(), 1)
 
 
-def growth_by_weight(sample: Graph) -> Tensor:
-    """[num_nodes]: the factor that gives the drawn edges into a node the weight of all its edges together."""
+def growth_by_weight(sample: Graph, full_degree: Tensor | None = None) -> Tensor:
+    """[num_nodes]: the factor that gives the drawn edges into a node its `full_degree`, by default the true one."""
     _, target = sample.edge_index
     weight = edge_weights(sample)
     drawn_degree = weight.new_zeros(sample.num_nodes).index_add(0, target, weight.abs())
-    full_degree = _full_degree(sample, self_loops=False)
+    if full_degree is None:
+        full_degree = _full_degree(sample, self_loops=False)
     return torch.where(drawn_degree > 0, full_degree / drawn_degree.clamp(min=1e-30), 1)
 
 

@@ -40,8 +40,8 @@ MakeLayer = Callable[[int, int, bool], nn.Module]
 """Makes one layer from `in_channels`, `out_channels`, and whether that layer gives the encoder's output.
 
 The layer is called as `layer(x, graph)`, and maps [num_nodes, in_channels] to [num_nodes, out_channels]. The first
-layer's `x` may be a `SparseMatrix`, which `sparse.Linear` accepts, and which `x.to_dense()` makes a tensor. So one of
-PyG's convolutions needs only a module around it that calls `conv(x.to_dense(), graph.edge_index)`.
+layer's `x` may be a `SparseMatrix`, which `sparse.Linear` accepts, and which `x.to_dense()` makes a tensor.
+`encoders/pyg` makes such a layer of any of PyG's convolutions.
 """
 
 

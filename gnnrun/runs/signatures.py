@@ -66,7 +66,8 @@ def check_value(name: str, value: Any, annotation: Any) -> list[str]:
     except ValidationError as error:
         demands = dict.fromkeys(found["msg"].removeprefix("Input should be ") for found in error.errors())
         problem = f"{name}={as_typed(value)} must be {' or '.join(demands)}."
-        hint = suggest(value, _literals(annotation)) if isinstance(value, str) else ""
+        can_be_a_slip = isinstance(value, str) and len(value) > 3  # `mae` is one letter from `mse`, and means another.
+        hint = suggest(value, _literals(annotation)) if can_be_a_slip else ""
         # The message already lists the choices, so only a near miss is worth adding.
         return [f"{problem} {hint}" if hint.startswith("Did you mean") else problem]
     return []

@@ -23,7 +23,7 @@ SMALL_SHARE = 0.25
 """A part with no more than this saves as much memory in embeddings as it takes."""
 MOST_BYTES = 200e6
 """That any other part may take."""
-BYTES_AN_EDGE = 80
+BYTES_PER_EDGE = 80
 PASSES_IN_A_STEP = 3
 """A training step costs about as much as so many forward passes."""
 
@@ -93,6 +93,6 @@ def _is_worth_cutting(part: WithinReach, graph: Graph) -> bool:
     if part.share <= SMALL_SHARE:
         return True
     x = node_features(graph)
-    of_features = x.nbytes if isinstance(x, Tensor) else BYTES_AN_EDGE // 2 * len(x.values)
-    of_operators = BYTES_AN_EDGE * sum(num_edges for _, num_edges in set(part.sizes))
+    of_features = x.nbytes if isinstance(x, Tensor) else BYTES_PER_EDGE // 2 * len(x.values)
+    of_operators = BYTES_PER_EDGE * sum(num_edges for _, num_edges in set(part.sizes))
     return of_features + of_operators <= MOST_BYTES

@@ -67,6 +67,8 @@ class Trainer:
         """The options that have no effect, each with the reason."""
         if self.epochs == 0:
             return dict.fromkeys(ONLY_FOR_TRAINING, "epochs=0 trains nothing")
+        if self.warmup and self.epochs <= self.warmup + 1:
+            return {"trainer.schedule": "the warm-up leaves it no epochs in which to lower the rate"}
         return {}
 
     def idle_values(self) -> dict[str, str]:

@@ -151,9 +151,9 @@ def test_outputs_and_gradients_equal_those_of_the_layer_called_directly(name):
 
 
 @every_conv
-@pytest.mark.parametrize("undirected", [True, False])
-def test_a_full_neighbourhood_and_chunks_give_the_output_of_the_whole_graph(name, undirected, monkeypatch):
-    graph = rich_graph(undirected=undirected)
+@pytest.mark.parametrize(("undirected", "loops"), [(True, 0), (True, 45), (False, 30)])
+def test_a_full_neighbourhood_and_chunks_give_the_output_of_the_whole_graph(name, undirected, loops, monkeypatch):
+    graph = rich_graph(undirected=undirected, loops=loops)
     encoder = stack(name, graph)
     reach = encoder.capabilities.reach
     assert (reach is None) == (name in WITHOUT_SAMPLING or (name == "ChebConv" and not undirected))
@@ -177,6 +177,14 @@ def test_a_few_drawn_neighbours_stand_for_all(name):
     encoder = stack(name, graph, layers=1)
     sample = NeighbourSampler(graph, fanout=2).sample(torch.tensor([3]), encoder.capabilities.reach)
     assert_close(encoder(sample).output[0], encoder(graph).output[3], atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["GCNConv", "TAGConv", "ChebConv"])
+def test_a_loop_counts_whether_it_was_drawn_or_not(name):
+    graph = Graph(x=torch.ones(30, W), edge_index=torch.ones(30, 30).nonzero().T, undirected=True)
+    encoder = stack(name, graph, layers=1)
+    sample = NeighbourSampler(graph, fanout=2).sample(torch.arange(30), encoder.capabilities.reach)
+    assert_close(encoder(sample).output, encoder(graph).output, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

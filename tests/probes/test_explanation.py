@@ -91,3 +91,13 @@ def test_edge_masks_find_the_houses(gnnrun):
     run = gnnrun("experiment=ba_shapes_explain seed=0 probes=[]").run
     gnnrun(f"probe {run} explanation nodes=15")
     assert pd.read_json(run / "result.json", typ="series")["metrics"]["explanation/roc_auc"] > 0.75
+
+
+def test_a_directed_edge_is_named_in_its_own_direction(gnnrun):
+    edges = {("5", "0"), ("0", "3"), ("2", "5"), ("4", "3"), ("3", "0"), ("5", "4")}
+    pd.DataFrame({"id": range(20), "x": range(20), "label": list("ab") * 10}).to_csv("nodes.csv", index=False)
+    pd.DataFrame(sorted(edges), columns=["source", "target"]).to_csv("edges.csv", index=False)
+    run = gnnrun("dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.directed=true epochs=2").run
+    gnnrun(f"explain {run} --item 0 --steps 2")
+    found = text_table(run / "explanations" / "0" / "edges.csv")
+    assert set(zip(found["source"], found["target"], strict=True)) == {("5", "0"), ("0", "3"), ("2", "5"), ("4", "3")}

@@ -110,6 +110,7 @@ def test_an_option_of_a_whole_model_acts_or_is_refused(gnnrun, name, options, me
         ("model=pyg model.conv=GATConv +model.args.heads=2 +model.args.concat=false", "model.args.concat", "layers=2"),
         ("model=pyg model.conv=GATConv +model.args.concat=false layers=2", "model.args.concat", "+model.args.heads=2"),
         ("trainer.warmup=1", "trainer.warmup", "trainer.schedule=cosine"),
+        ("trainer.warmup=999 trainer.schedule=step", "trainer.schedule", "epochs=2000"),
         ("model.input_dropout=0.1 model.dropout_at=after layers=2", "model.dropout_at", "skip=residual"),
     ],
 )
@@ -117,6 +118,26 @@ def test_an_option_is_refused_only_where_it_does_nothing(gnnrun, options, key, w
     depth = "layers=1" if with_an_effect == "layers=2" else ""
     assert f"error: {key}=" in error_of(gnnrun, f"{TINY} {options} {depth}")
     assert "No problems" in gnnrun(f"check {TINY} {options} {with_an_effect}").out
+
+
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [
+        ("model=pyg model.args.heads=2", "needs a plus: +model.args.heads="),
+        ("model=pyg model.heads=2", "write +model.args.heads="),
+        ("model=pyg model.conw=GATConv", "Did you mean model.conv?"),
+        ("model.conv=GCNConv", "It is one with model=pyg."),
+        ("model=pyg model.conv=PNAConv +model.args.towers=3 hidden=8", "out_channels % towers == 0"),
+    ],
+)
+def test_a_likely_mistake_gets_the_hint_that_mends_it(gnnrun, options, hint):
+    assert hint in error_of(gnnrun, options)
+
+
+def test_a_performer_is_refused_where_graphs_share_a_batch(gnnrun):
+    performer = "model=pyg model.conv=GPSConv +model.args.attn_type=performer"
+    assert "padding of a batch" in error_of(gnnrun, f"dataset=csl {performer}")
+    assert "No problems" in gnnrun(f"check {TINY} {performer}").out
 
 
 def test_a_search_does_not_take_one_idle_warm_up_for_all():

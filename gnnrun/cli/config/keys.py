@@ -1,14 +1,17 @@
 """Refusing keys that are no options. It takes the config files alone, so a typo is answered without loading torch."""
 
+import contextlib
+import difflib
 from collections.abc import Collection, Iterator
 from typing import Any
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.file import ALL_GROUPS
 from gnnrun.cli.config.files.merging import ONLY_IN_FILES, SEARCH_OPTIONS, TAGS, Composition, is_for_session
+from gnnrun.cli.config.files.reading import read_settings, read_text
 from gnnrun.cli.config.files.references import own_keys_read, own_roots_in_use, root_of
 from gnnrun.cli.config.overrides import Argument
-from gnnrun.errors import suggest
+from gnnrun.errors import InputError, listing, suggest
 from gnnrun.store.spelling import GROUPS, flatten
 
 
@@ -23,8 +26,8 @@ def key_problems(arguments: Collection[Argument], composition: Composition, conf
         elif key in SEARCH_OPTIONS:
             problems.append(only_for_a_search(key))
         elif not (key in options or configs.is_group(key) or _is_a_tag(key) or _is_left_to_the_class(argument)):
-            problems.append(argument.located(_not_an_option(key, options, composition)))
-    problems.extend(_problems_in_files(arguments, composition))
+            problems.append(argument.located(_not_an_option(key, options, composition, configs)))
+    problems.extend(_problems_in_files(arguments, composition, configs))
     return problems
 
 
@@ -32,7 +35,7 @@ def only_for_a_search(key: str) -> str:
     return f"{key} is an option of `gnnrun tune`. Put `tune` after `gnnrun`, also with --cfg job, or leave {key} out."
 
 
-def _problems_in_files(arguments: Collection[Argument], composition: Composition) -> Iterator[str]:
+def _problems_in_files(arguments: Collection[Argument], composition: Composition, configs: Configs) -> Iterator[str]:
     """A key of the user's own is fine if some interpolation reads it."""
     helpers = own_roots_in_use(composition, arguments) | set(map(root_of, own_keys_read(composition.interpolations)))
     options = [key for key in composition.built_in_keys if "_target_" not in key]
@@ -46,7 +49,7 @@ def _problems_in_files(arguments: Collection[Argument], composition: Composition
         if root in GROUPS and setting.keys[1:] == ("name",):
             yield setting.located(f"{key} is not an option. To choose the {root}, write `_choice_: {setting.value}`.")
         elif root in GROUPS or root not in helpers:
-            yield setting.located(_not_an_option(key, options, composition))
+            yield setting.located(_not_an_option(key, options, composition, configs))
     for key, axis in composition.axes.items():
         if key not in typed:
             yield axis.located(f"a file that a sweep picks cannot sweep {key} itself. Move that to an experiment.")
@@ -62,20 +65,44 @@ def _is_left_to_the_class(argument: Argument) -> bool:
     return group in GROUPS and name != "" and (argument.adds or name == "_target_")
 
 
-def _not_an_option(key: str, options: list[str], composition: Composition) -> str:
+def _not_an_option(key: str, options: list[str], composition: Composition, configs: Configs) -> str:
     group, _, name = key.partition(".")
-    if group in GROUPS and name:
-        problem = f"{key} is not an option with {group}={composition.choices[group]}."
-        candidates = [option for option in options if option.startswith(f"{group}.")]
-    else:
-        problem = f"{key} is not an option."
-        candidates = [*options, *ALL_GROUPS]
+    is_in_a_group = group in GROUPS and name != ""
+    if is_in_a_group and name.startswith("args.") and "args" in composition.values[group]:
+        return f"{key} needs a plus: +{key}=..."
+    problem = f"{key} is not an option"
+    if is_in_a_group:
+        problem += f" with {group}={composition.choices[group]}"
     for option in options:
         if _last_name(option) == _last_name(key):  # The right name in the wrong group, as with `patience`.
-            return f"{problem} Did you mean {option}?"
-    if group in GROUPS and name and not _is_built_in(group, composition):
-        return f"{problem} If its class takes it, add it to the config file, or write +{key}=..."
-    return f"{problem} {suggest(key, candidates)}"
+            return f"{problem}. Did you mean {option}?"
+    if is_in_a_group:
+        return f"{problem}. {_hint_in_group(key, options, composition, configs)}"
+    return f"{problem}. {suggest(key, [*options, *ALL_GROUPS])}"
+
+
+def _hint_in_group(key: str, options: list[str], composition: Composition, configs: Configs) -> str:
+    group, _, name = key.partition(".")
+    if not _is_built_in(group, composition):
+        return f"If its class takes it, add it to the config file, or write +{key}=..."
+    section = composition.values[group]
+    if "args" in section and not difflib.get_close_matches(name, section):
+        return f"If PyG's class takes it, write +{group}.args.{name}=..."
+    others = _choices_with(key, configs)
+    if others:
+        return f"It is one with {group}={listing(others, 5)}."
+    return suggest(key, [option for option in options if option.startswith(f"{group}.")])
+
+
+def _choices_with(key: str, configs: Configs) -> list[str]:
+    """The choices of the key's group whose files set it."""
+    group, _, name = key.partition(".")
+    found = []
+    for choice, path in configs.choices(group).items():
+        with contextlib.suppress(InputError):  # A faulty file that was not chosen is not the matter here.
+            if any(setting.keys in ((group, name), (name,)) for setting in read_settings(read_text(path), path)):
+                found.append(choice)
+    return found
 
 
 def _is_built_in(group: str, composition: Composition) -> bool:

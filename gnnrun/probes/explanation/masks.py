@@ -70,8 +70,9 @@ class Masking:
         names = np.array(self.target.node_names, dtype=object)
         if kind == "nodes":
             return pd.DataFrame({"node": names[entries], "index": entries})
-        low, high = self._pair_index.cpu().numpy()[:, entries]
-        return pd.DataFrame({"source": names[low], "target": names[high], "source_index": low, "target_index": high})
+        source, target = self._pair_index.cpu().numpy()[:, entries]
+        ends = {"source": names[source], "target": names[target]}
+        return pd.DataFrame(ends | {"source_index": source, "target_index": target})
 
     def _with_fixed_entries(self, kind: Kind, mask: Tensor) -> Tensor:
         is_free = self._is_free[kind]
@@ -102,6 +103,10 @@ class Masking:
 
 
 def _pair_index(edge_index: Tensor, pair_of_edge: Tensor) -> Tensor:
-    """[2, num_pairs]: the lower and the higher node of each pair of joined nodes."""
+    """[2, num_pairs]: the source and the target of each pair's edge. Of two, it is the one from the lower node."""
+    source, target = edge_index
     num_pairs = len(pair_of_edge.unique())
-    return edge_index.new_zeros(2, num_pairs).index_copy(1, pair_of_edge, edge_index.sort(dim=0).values)
+    pairs = edge_index.new_zeros(2, num_pairs)
+    for edges in (source >= target, source < target):
+        pairs[:, pair_of_edge[edges]] = edge_index[:, edges]
+    return pairs

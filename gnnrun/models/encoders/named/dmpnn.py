@@ -19,7 +19,7 @@ from gnnrun.models.sparse import Linear, Pattern, SparseMatrix
 from gnnrun.models.stack import ACTIVATIONS, Activation
 from gnnrun.options import Depth, Rate, Width
 
-ROWS_AN_EDGE = 5
+ROWS_PER_EDGE = 5
 """How many states' worth of numbers one round holds for each edge at its peak."""
 
 
@@ -71,7 +71,7 @@ class DMPNN(Encoder):
         activation: Activation = "relu",
     ) -> None:
         super().__init__()
-        self.capabilities = Capabilities(reach=layers, floats_per_edge=ROWS_AN_EDGE * hidden)
+        self.capabilities = Capabilities(reach=layers, floats_per_edge=ROWS_PER_EDGE * hidden)
         self.num_rounds = layers - 1
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)

@@ -19,7 +19,7 @@ from gnnrun.models.sparse import NodeFeatures, linear_map
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
-ROWS_A_NODE = 8
+ROWS_PER_NODE = 8
 """The values, queries and keys, and the table of twice their width in which the edges look them up."""
 
 
@@ -97,7 +97,7 @@ class GatedGCN(Stack):
         self.capabilities = replace(
             self.capabilities,
             floats_per_edge=FLOATS_TO_SORT + edge_channels,
-            floats_per_node=ROWS_A_NODE * self.widths.mean_output,
+            floats_per_node=ROWS_PER_NODE * self.widths.mean_output,
             allows_shortcuts=True,
         )
 

@@ -10,7 +10,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.encoders.named import gated_gcn, gine, gps_layer
 from gnnrun.models.encoders.named.layer import Convolve, RewrittenLayer, notes_on_types
-from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, require_room_for_attention
+from gnnrun.models.encoders.pyg.room import GPS_ROWS_PER_NODE, require_room_for_attention
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
@@ -65,7 +65,7 @@ class GPS(Encoder):
         self.capabilities = Capabilities(
             reads_edges=local != "none",
             floats_per_edge=0 if local == "none" else FLOATS_TO_SORT + edge_channels,
-            floats_per_node=GPS_ROWS_A_NODE * hidden,
+            floats_per_node=GPS_ROWS_PER_NODE * hidden,
             why_no_reach="In model=gps every node attends to every other.",
         )
         self.most_nodes = most_nodes

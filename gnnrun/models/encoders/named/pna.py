@@ -84,11 +84,11 @@ class PNA(Stack):
             activation=activation,
             **wiring,
         )
-        rows_a_node = 2 * len(aggregators) + len(scalers) + 3
+        rows_per_node = 2 * len(aggregators) + len(scalers) + 3
         self.capabilities = replace(
             self.capabilities,
             floats_per_edge=FLOATS_TO_SORT + edge_channels,
-            floats_per_node=rows_a_node * self.widths.mean_input,
+            floats_per_node=rows_per_node * self.widths.mean_input,
             allows_shortcuts=True,
         )
 

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -92,8 +93,8 @@ def refusing_failures(what: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-        raise InputError(f"{what} ({cause}).") from error
+        cause = str(error) or traceback.extract_tb(error.__traceback__)[-1].line  # A bare assertion says nothing.
+        raise InputError(f"{what} ({type(error).__name__}: {cause}).") from error
 
 
 def require_inputs(source: type[nn.Module], needs: tuple[str, ...], facts: Facts, label: str) -> None:
@@ -108,7 +109,7 @@ def require_inputs(source: type[nn.Module], needs: tuple[str, ...], facts: Facts
     }
     lacking = [words for name, words in NEEDS.items() if name in (*needs, *required) and not sizes[name]]
     if lacking:
-        raise InputError(f"{label} needs {' and '.join(lacking)}, and this data has none. Use another model.")
+        raise InputError(f"{label} needs {', and '.join(lacking)}, and this data has none. Use another model.")
 
 
 @torch.no_grad()

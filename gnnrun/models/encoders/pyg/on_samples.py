@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.pyg.layer import PyGLayer
-from gnnrun.models.operator import edge_counts, growth_by_weight, propagation
+from gnnrun.models.operator import edge_counts, edge_weights, growth_by_weight
 from gnnrun.models.sparse import NodeFeatures
 
 OnSample = Callable[[PyGLayer, NodeFeatures, Graph], Tensor]
@@ -42,25 +42,29 @@ def with_full_degrees(layer: PyGLayer, x: NodeFeatures, sample: Graph) -> Tensor
 
     PyG's layers count degrees on the edges that they are given. There the outermost nodes have no incoming edge and
     the seeds no outgoing one, so `TAGConv` or `ChebConv` would pass no message at all. The drawn edges therefore grow
-    to stand for the others, and two extra nodes make up the rest: a source of zeros, and a sink.
+    to stand for the others, and two extra nodes make up the rest: a source of zeros, and a sink. A node's own loop is
+    always there as it is, since PyG's layers treat a loop, or the lack of one, in ways of their own.
     """
     assert sample.sampled is not None
-    source, target = sample.edge_index
-    weight = propagation(sample, self_loops=False, normalization="none").values
-    full_degree = sample.sampled.full_degrees[:, 0]
-    lacking_in = full_degree.index_add(0, target, weight, alpha=-1).clamp(min=0)
-    lacking_out = full_degree.index_add(0, source, weight, alpha=-1)
+    full_degree, _, _, num_added_loops, loop_weight = sample.sampled.full_degrees.unbind(1)
+    from_others = full_degree - loop_weight.abs()
+    between_nodes = sample.keep_edges(sample.edge_index[0] != sample.edge_index[1])
+    source, target = between_nodes.edge_index
+    weight = edge_weights(between_nodes) * growth_by_weight(between_nodes, from_others).index_select(0, target)
+    lacking_in = from_others.index_add(0, target, weight, alpha=-1).clamp(min=0)
+    lacking_out = from_others.index_add(0, source, weight, alpha=-1)
     keeps_sink_positive = lacking_out.abs().sum(0, keepdim=True)
 
     nodes = torch.arange(sample.num_nodes, device=target.device)
     extra_source = torch.full_like(nodes, sample.num_nodes)
     sink = extra_source + 1
-    sources = torch.cat([source, extra_source, nodes, extra_source[:1]])
-    targets = torch.cat([target, nodes, sink, sink[:1]])
+    with_loop = nodes[num_added_loops == 0]
+    sources = torch.cat([source, with_loop, extra_source, nodes, extra_source[:1]])
+    targets = torch.cat([target, with_loop, nodes, sink, sink[:1]])
     completed = Graph(
         x=_with_two_rows(x.to_dense()),
         edge_index=torch.stack([sources, targets]),
-        edge_weight=torch.cat([weight, lacking_in, lacking_out, keeps_sink_positive]),
+        edge_weight=torch.cat([weight, loop_weight[with_loop], lacking_in, lacking_out, keeps_sink_positive]),
         node_attributes={name: _with_two_rows(sample.node_attributes[name]) for name in layer.attributes_of(sample)},
     )
     return layer(completed.x, completed)[: sample.num_nodes]

@@ -10,7 +10,7 @@ from gnnrun.models.encoders.pyg.layer import RELATIVE_WORK, notes_on_inputs
 from gnnrun.models.encoders.pyg.making import LayerMaker
 from gnnrun.models.encoders.pyg.norms import conflicts_of_norms
 from gnnrun.models.encoders.pyg.on_samples import with_full_degrees
-from gnnrun.models.encoders.pyg.room import GPS_ROWS_A_NODE, gps_layers, require_room_for_attention
+from gnnrun.models.encoders.pyg.room import GPS_ROWS_PER_NODE, gps_layers, require_room_for_attention
 from gnnrun.models.encoders.pyg.trial import INITIAL
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.dropout import Dropout
@@ -72,14 +72,14 @@ class PyGStack(Stack):
         self.has_one_head = maker.has_one_head
 
         num_layers = len(self.blocks)
-        rows_a_node = 1 if maker.changes_width else 0  # Sparse features are made dense.
+        rows_per_node = 1 if maker.changes_width else 0  # Sparse features are made dense.
         if gps_layers(self):
-            rows_a_node = GPS_ROWS_A_NODE
+            rows_per_node = GPS_ROWS_PER_NODE
         self.capabilities = replace(
             self.capabilities,
             relative_work=RELATIVE_WORK,
             floats_per_edge=sum(maker.floats_per_edge) // num_layers,
-            floats_per_node=rows_a_node * self.widths.mean_input,
+            floats_per_node=rows_per_node * self.widths.mean_input,
             reach=None if behaviour.hops is None else reach_with_norm(behaviour.hops * num_layers, feature_norm),
             why_no_reach=behaviour.why_no_reach(self.name),
             note_on_sampling=behaviour.note_on_sampling(self.name),
@@ -103,6 +103,11 @@ class PyGStack(Stack):
 
     def conflicts(self, graph: Graph) -> list[str]:
         require_room_for_attention(self, graph, f"model.conv={self.name}", "model.args.heads")
+        if graph.batch is not None and any(layer.attn_type == "performer" for layer in gps_layers(self)):
+            return [
+                "PyG's Performer also attends to the padding of a batch, so a graph's prediction would depend on the "
+                "other graphs. Leave out model.args.attn_type."
+            ]
         has_negative_weight = graph.edge_weight is not None and bool((graph.edge_weight < 0).any())
         if has_negative_weight and not self.behaviour.takes_negative_weights:
             return [

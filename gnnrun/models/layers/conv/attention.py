@@ -20,11 +20,11 @@ from gnnrun.models.per_edge.softmax_sum import softmax_denominators, softmax_num
 from gnnrun.models.per_edge.sorted_edges import SortedEdges, growth_by_count, sorted_edges
 
 NEGATIVE_SLOPE = 0.2
-FLOATS_A_SCORE = 4
+FLOATS_PER_SCORE = 4
 """How many numbers a layer holds for each edge and head at its peak, by measurement."""
 FLOATS_OF_DROPOUT = 2
 """The mask, and the weights after it."""
-ROWS_A_NODE = 3
+ROWS_PER_NODE = 3
 """The values, and their sums before and after the division."""
 
 
@@ -40,9 +40,9 @@ class AttentionOptions:
     def floats_kept(self, encoder: nn.Module) -> tuple[int, int]:
         """How many numbers one of its layers keeps on average, for each edge and for each node."""
         layers = [module for module in encoder.modules() if isinstance(module, MultiHeadAttention)]
-        floats_per_score = FLOATS_A_SCORE + (FLOATS_OF_DROPOUT if self.dropout else 0)
+        floats_per_score = FLOATS_PER_SCORE + (FLOATS_OF_DROPOUT if self.dropout else 0)
         floats_per_edge = math.ceil(floats_per_score * fmean(layer.heads for layer in layers))
-        floats_per_node = math.ceil(ROWS_A_NODE * fmean(layer.total_width for layer in layers))
+        floats_per_node = math.ceil(ROWS_PER_NODE * fmean(layer.total_width for layer in layers))
         if self.self_loops:  # Each node gains an edge.
             floats_per_node += floats_per_edge
         return floats_per_edge, floats_per_node
