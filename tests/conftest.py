@@ -72,7 +72,7 @@ def gnnrun(capsys, empty_store):
 @pytest.fixture
 def without_plots(monkeypatch):
     """They take longer than a small run does."""
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
 
 
 @pytest.fixture

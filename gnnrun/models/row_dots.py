@@ -9,16 +9,15 @@ import warnings
 import torch
 from torch import Tensor
 
+from gnnrun.models.chunk_sizes import items_per_chunk
+
 FLOATS_PER_CHUNK = 2**17
-"""Few enough to stay in the processor's cache."""
-FLOATS_PER_GPU_CHUNK = 2**26
 
 
 @torch.no_grad()
 def row_dots(left: Tensor, right: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
     """left[rows[k]] · right[columns[k]] for each k, a chunk of pairs at a time: [num_pairs]."""
-    floats = FLOATS_PER_CHUNK if left.is_cpu else FLOATS_PER_GPU_CHUNK
-    size = max(1, floats // max(1, left.shape[1]))
+    size = items_per_chunk(left.shape[1], FLOATS_PER_CHUNK, left.device)
     chunks = zip(rows.split(size), columns.split(size), strict=True)
     return torch.cat([left.index_select(0, row).mul_(right.index_select(0, column)).sum(1) for row, column in chunks])
 

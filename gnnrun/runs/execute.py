@@ -68,14 +68,14 @@ def _pipeline(run: RunFolder, result: Result, context: RunContext, draws: bool) 
     finished.files = seal(run.path)
     has_old_plots = any(run.path.glob("*.png"))  # Those of a run that is trained again.
     if (draws or has_old_plots) and not draw_beside(run, finished, context.reporter.warn):
-        draw_run(run, finished)
+        draw_here(run, finished)
     return finished
 
 
-def draw_run(run: RunFolder, result: Result) -> None:
-    from gnnrun.reports.plots import run as plots  # matplotlib is slow to import, and many a worker draws nothing.
+def draw_here(run: RunFolder, result: Result) -> None:
+    from gnnrun.reports.plots.run import draw_run  # matplotlib is slow to import, and many a worker draws nothing.
 
-    plots.draw_run(run, result)
+    draw_run(run, result)
 
 
 def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Scored:

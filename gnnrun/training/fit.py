@@ -1,6 +1,5 @@
 """What all training shares: the steps of an epoch, and the state that lets it go on after a stop."""
 
-import contextlib
 from typing import Any
 
 import torch
@@ -68,8 +67,7 @@ class Fit:
         self._encoder_mode.train(training and not self.is_frozen)
 
     def _step(self, batch: Any) -> Tensor:
-        with self._around_loss():
-            loss = self.task.loss(self.encoder, batch).float()
+        loss = self._loss(batch).float()
         penalty = self.encoder.penalty()
         self.optimizer.zero_grad()
         (loss if penalty is None else loss + penalty).backward()
@@ -78,7 +76,8 @@ class Fit:
         self.optimizer.step()
         return loss.detach()
 
-    def _around_loss(self) -> contextlib.AbstractContextManager[Any]:
-        if self.trainer.precision == "mixed":
-            return torch.autocast(self.task.inputs.device.type, torch.bfloat16)
-        return contextlib.nullcontext()
+    def _loss(self, batch: Any) -> Tensor:
+        if self.trainer.precision == "full":
+            return self.task.loss(self.encoder, batch)
+        with torch.autocast(self.task.inputs.device.type, torch.bfloat16):
+            return self.task.loss(self.encoder, batch)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
@@ -64,8 +65,9 @@ class Training(Fit):
             return False
         return self.is_frozen or trains_as_it_evaluates(self.encoder)
 
-    def _around_loss(self) -> contextlib.AbstractContextManager[Any]:
-        return super()._around_loss() if self._shared_pass is None else self._shared_pass.step()
+    def _loss(self, batch: Any) -> Tensor:
+        with contextlib.nullcontext() if self._shared_pass is None else self._shared_pass.step():
+            return super()._loss(batch)
 
     @torch.no_grad()
     def _validated(self, row: Metrics, measure: Callable[[Validation], Metrics]) -> Metrics:

@@ -87,7 +87,7 @@ def test_a_loaded_run_predicts_from_frames_what_it_did_from_files(restore, unpac
 @pytest.mark.parametrize("name", RUNS)
 def test_a_run_that_was_killed_at_its_start_ends_as_it_would_have(gnnrun, restore, unpacked, name, monkeypatch):
     """Reading, splitting, fitting and training must all go as they did in the release."""
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
     run = restore(RUNS[name]["folder"], RUNS["contrast"]["folder"])
     saved = result_of(run)
     (run / "result.json").write_text(json.dumps(saved | {"status": "running", "metrics": {}}))

@@ -20,7 +20,7 @@ APART = "neither compared nor averaged"
 
 @pytest.fixture(autouse=True)
 def without_plots(monkeypatch):
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
     monkeypatch.setattr("gnnrun.reports.report.draw_sweep", lambda *arguments: [])
 
 

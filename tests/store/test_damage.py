@@ -24,7 +24,7 @@ SEARCH = f"tune {TINY} 'lr=interval(0.001,0.1)' epochs=3 trials=4 reruns=2"
 def without_plots(monkeypatch):
     """They take longer than these runs. `report RUN` still draws."""
     monkeypatch.setattr("gnnrun.reports.report.draw_sweep", lambda *arguments: [])
-    monkeypatch.setattr(execute, "draw_run", lambda *arguments: None)
+    monkeypatch.setattr(execute, "draw_here", lambda *arguments: None)
 
 
 def as_format_1(run):

@@ -47,7 +47,7 @@ LINE = f"{TINY} model=scaled epochs=2"
 
 @pytest.fixture(autouse=True)
 def mine(monkeypatch):
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
     monkeypatch.setattr("gnnrun.reports.report.draw_sweep", lambda *arguments: [])
     for name, text in FILES.items():
         Path("mine", name).parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from gnnrun.cli.progress import ConsoleReporter
 
 @pytest.fixture(autouse=True)
 def without_plots(monkeypatch):
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
 
 
 def plant(folder, *modules):

@@ -56,7 +56,7 @@ def on_server(gnnrun, server_address, monkeypatch, tmp_path):
     """A finished run's folder, a client of the server, and the run there."""
     monkeypatch.setenv("MLFLOW_TRACKING_URI", server_address)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
     done = gnnrun(f"{TINY} epochs=2 mlflow.experiment={tmp_path.name}")
     assert not done.err
     client, (run,) = mlflow_runs(experiment=tmp_path.name)

@@ -12,7 +12,7 @@ from gnnrun.tracking.stores.uri import TrackingUri
 
 @pytest.fixture(autouse=True)
 def without_plots(monkeypatch):
-    monkeypatch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+    monkeypatch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 
-import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
@@ -12,6 +11,7 @@ from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import NARROWEST_SET_MLP, Neighbourhood
 from gnnrun.models.per_edge.chunk import Chunk, weighted
 from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
+from gnnrun.models.per_edge.rectified import sum_of_relus
 from gnnrun.models.per_edge.sorted_edges import sorted_edges
 from gnnrun.models.sparse import Linear, NodeFeatures, linear_map
 
@@ -53,7 +53,7 @@ class Aggregate(nn.Module):
         weight = linear.weight if then is None else then.weight @ linear.weight
         bias = linear.bias if then is None else then.weight @ linear.bias
         operator = self.neighbourhood.operator(graph)
-        sums = self._over_edges(torch.relu, inputs, graph)
+        sums = sum_of_relus(sorted_edges(graph, self.neighbourhood.self_loops), inputs, self._weights(graph))
         total_weights = operator @ sums.new_ones(operator.shape[1], 1)
         return linear_map(sums, weight).addcmul_(total_weights, bias)
 
@@ -70,13 +70,17 @@ class Aggregate(nn.Module):
             return linear(self(x.to_dense(), graph))
         return self(linear(x), graph)
 
+    def _weights(self, graph: Graph) -> Tensor | None:
+        """S_ij for each entry of the operator, or None if all are 1."""
+        return None if self.neighbourhood.has_unit_weights(graph) else self.neighbourhood.operator(graph).values
+
     def _over_edges(
         self, message: Callable[[Tensor], Tensor], inputs: EdgeInputs, graph: Graph, reads: Iterable[Tensor] = ()
     ) -> Tensor:
         """For m_ij = message(z_ij), where `message` uses the parameters in `reads`."""
         neighbourhood = self.neighbourhood
         operator = neighbourhood.operator(graph)
-        weights = None if neighbourhood.has_unit_weights(graph) else operator.values
+        weights = self._weights(graph)
         if self.lstm is not None:  # Its order is random, so it cannot be computed a second time.
             messages = weighted(message(inputs.all_at_once(operator.pattern)), weights)
             if not len(messages):

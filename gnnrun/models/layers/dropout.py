@@ -39,12 +39,16 @@ class Dropout(nn.Module):
         return SparseMatrix(x.pattern, self._drop(x.values))
 
     def draw_mask(self, x: Tensor) -> Tensor:
-        """A tensor like `x`, on the CPU, with 1 for each entry that is kept and 0 for each that is dropped."""
-        num_entries = x.numel()
+        """A tensor like `x`, with 1 for each entry that is kept and 0 for each that is dropped."""
+        return self.draw_compact_mask(x.shape, x.device).to(x.dtype)
+
+    def draw_compact_mask(self, shape: tuple[int, ...], device: torch.device) -> Tensor:
+        """The same in small integers, which are quicker to rearrange."""
+        num_entries = math.prod(shape)
         num_draws = math.ceil(num_entries * self.draw_type.itemsize / 8)
-        draws = torch.empty(num_draws, dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.empty(num_draws, dtype=torch.int64, device=device).random_(-(2**63), None)
         small_draws = draws.view(self.draw_type)[:num_entries]
-        return small_draws.ge_(self.lowest_kept_value).to(x.dtype).view(x.shape)
+        return small_draws.ge_(self.lowest_kept_value).view(shape)
 
     def _drop(self, x: Tensor) -> Tensor:
         if not x.is_cpu:

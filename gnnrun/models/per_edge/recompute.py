@@ -11,19 +11,21 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.models.chunk_sizes import items_per_chunk
 from gnnrun.models.per_edge.chunk import Chunk
 from gnnrun.models.per_edge.sorted_edges import SortedEdges
 from gnnrun.models.second_order import require_first_order
 from gnnrun.models.sparse import Pattern
 
 FLOATS_PER_CHUNK = 3 * 2**17
-"""For each thread. Few enough to stay in its core's cache, and enough for Python's share of the time to be small."""
-FLOATS_PER_GPU_CHUNK = 2**26
+"""For each thread."""
 MOST_CHUNKS_KEPT = 2
 """So few vectors, as in a batch of molecules, are quicker to keep than to make again."""
 
 Step = Callable[[Tensor, Chunk, Tensor | None], Tensor]
 """Takes z [num_edges, width] and the weights [num_edges] of one chunk. It draws no random numbers."""
+Gradient = Callable[[Tensor, Chunk, Tensor | None, Tensor], Tensor]
+"""Takes what a step does and the gradient of its result, and gives the gradient of z. It may overwrite z."""
 
 
 class EdgeInputs(NamedTuple):
@@ -61,11 +63,13 @@ def map_edges(
     weights: Tensor | None = None,
     reads: Iterable[Tensor] = (),
     dim: int = 0,
+    gradient: Gradient | None = None,
 ) -> Tensor:
     """What `step` gives for each chunk of the edges, joined along `dim`. It is computed in at least single precision.
 
     `weights` are in the order of the operator's entries. `reads` must list any other tensors that the step uses and
-    that need gradients, such as a module's parameters.
+    that need gradients, such as a module's parameters. Where only z needs one, a `gradient` spares running the step a
+    second time.
     """
     dtype = torch.promote_types(inputs.of_sources.dtype, torch.float32)
     width = inputs.of_sources.shape[1]
@@ -81,9 +85,9 @@ def map_edges(
     features = None if inputs.features is None else inputs.features.to(dtype)
     # With few features, the gradient of Wᵀ takes a fraction of the time that the gradient of W does.
     feature_map = None if inputs.feature_map is None else inputs.feature_map.T.to(dtype).contiguous()
-    floats = FLOATS_PER_CHUNK * torch.get_num_threads() if table.is_cpu else FLOATS_PER_GPU_CHUNK
-    chunks = edges.chunks(max(1, floats // width))
-    plan = _Plan(step, edges, chunks, has_targets, [tensor for tensor in reads if tensor.requires_grad], dim)
+    chunks = edges.chunks(items_per_chunk(width, FLOATS_PER_CHUNK * torch.get_num_threads(), table.device))
+    trained = [tensor for tensor in reads if tensor.requires_grad]
+    plan = _Plan(step, gradient, edges, chunks, has_targets, trained, dim)
     return _MapEdges.apply(plan, table.to(dtype).contiguous(), features, feature_map, weights, *plan.reads)
 
 
@@ -94,6 +98,7 @@ def _apply(step: Step, z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tenso
 
 class _Plan(NamedTuple):
     step: Step
+    gradient: Gradient | None
     edges: SortedEdges
     chunks: list[Chunk]
     has_targets: bool
@@ -109,6 +114,17 @@ class _Plan(NamedTuple):
         if features is not None and feature_map is not None:
             z.addmm_(features[chunk.edges], feature_map)
         return z
+
+    def gradients(
+        self, z: Tensor, chunk: Chunk, weights: Tensor | None, others: list[Tensor], grad_part: Tensor
+    ) -> tuple[Tensor, ...]:
+        """Of z, and of each of the `others` that the step uses."""
+        if self.gradient is not None and not others:
+            with torch.autocast(z.device.type, enabled=False):
+                return (self.gradient(z, chunk, weights, grad_part),)
+        with torch.enable_grad():
+            part = _apply(self.step, z.requires_grad_(), chunk, weights)
+        return torch.autograd.grad(part, [z, *others], grad_part)
 
 
 class _MapEdges(torch.autograd.Function):
@@ -144,14 +160,12 @@ class _MapEdges(torch.autograd.Function):
         )
 
         for chunk, grad_part in zip(plan.chunks, grad_out.split(ctx.sizes, plan.dim), strict=True):
-            z = plan.vectors(chunk, table, features, feature_map).requires_grad_()
+            z = plan.vectors(chunk, table, features, feature_map)
             chunk_weights = None if weights is None else weights[chunk.edges].detach()
             others: list[tuple[Tensor, Any]] = list(zip(plan.reads, grad_reads, strict=True))
             if chunk_weights is not None and grad_weights is not None:
                 others.append((chunk_weights.requires_grad_(), grad_weights[chunk.edges]))
-            with torch.enable_grad():
-                part = _apply(plan.step, z, chunk, chunk_weights)
-            grad_z, *grad_others = torch.autograd.grad(part, [z, *(tensor for tensor, _ in others)], grad_part)
+            grad_z, *grad_others = plan.gradients(z, chunk, chunk_weights, [tensor for tensor, _ in others], grad_part)
 
             for (_, total), gradient in zip(others, grad_others, strict=True):
                 total.add_(gradient)

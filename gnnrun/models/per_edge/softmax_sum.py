@@ -9,6 +9,9 @@ from torch import Tensor
 from gnnrun.models.per_edge.sorted_edges import SortedEdges
 from gnnrun.models.sparse import SparseMatrix
 
+MODERATE_SCORE = 20
+"""Up to here, even the squared sum of exponentials that the gradient divides by is far inside float32's range."""
+
 
 def on_edges(of_nodes: Tensor, ends: Tensor) -> Tensor:
     """The numbers at one end of each edge: [heads, num_nodes] -> [heads, num_edges]."""
@@ -16,7 +19,13 @@ def on_edges(of_nodes: Tensor, ends: Tensor) -> Tensor:
 
 
 def softmax_numerators(scores: Tensor, edges: SortedEdges) -> Tensor:
-    """exp(score − the largest score into the same node), which cannot overflow: [heads, num_edges]."""
+    """exp(score), up to a factor at each node: [heads, num_edges].
+
+    Subtracting the largest score into the same node keeps it from overflowing. But finding those takes longer than the
+    rest of the softmax, so it is done only if some score is far from 0.
+    """
+    if _are_moderate(scores.detach()):
+        return scores.exp()
     return on_edges(-_largest(scores.detach(), edges), edges.targets).add_(scores).exp_()
 
 
@@ -31,6 +40,13 @@ def weighted_sums(weights: Tensor, values: Tensor, edges: SortedEdges) -> Tensor
     """Σ_j w_ij v_j in each head: [heads, num_edges] and [num_nodes, heads, width] -> [num_targets, heads, width]."""
     heads = zip(weights, values.transpose(0, 1).contiguous(), strict=True)
     return torch.stack([SparseMatrix(edges.pattern, of_edges) @ of_nodes for of_edges, of_nodes in heads], dim=1)
+
+
+def _are_moderate(scores: Tensor) -> bool:
+    if not scores.is_cpu or not scores.numel():  # A GPU would have to stop for the answer.
+        return False
+    lowest, highest = scores.aminmax()
+    return bool(lowest >= -MODERATE_SCORE and highest <= MODERATE_SCORE)
 
 
 def _largest(scores: Tensor, edges: SortedEdges) -> Tensor:

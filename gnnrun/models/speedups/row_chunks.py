@@ -10,19 +10,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gnnrun.models.chunk_sizes import items_per_chunk
 from gnnrun.models.second_order import require_first_order
 
 FLOATS_PER_CHUNK = 2**19
-"""Few enough to stay in the cache, and enough for Python's share of the time to be small."""
-FLOATS_PER_GPU_CHUNK = 2**26
 
 ChunkLoss = Callable[[Tensor, slice], Tensor]
 """From `table[rows[chunk]]`, [items, rows of an item, width], and the slice `chunk`, to one number."""
 
 
 def chunks_of(num_items: int, floats_per_item: int, device: torch.device) -> list[slice]:
-    floats = FLOATS_PER_CHUNK if device.type == "cpu" else FLOATS_PER_GPU_CHUNK
-    size = max(1, floats // floats_per_item)
+    size = items_per_chunk(floats_per_item, FLOATS_PER_CHUNK, device)
     return [slice(start, start + size) for start in range(0, num_items, size)]
 
 

@@ -32,7 +32,7 @@ class Exported(NamedTuple):
 def export(tmp_path_factory, empty_store, write_files):
     folder = tmp_path_factory.mktemp("exported")
     with contextlib.chdir(folder), pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gnnrun.runs.execute.draw_run", lambda *arguments: None)
+        patch.setattr("gnnrun.runs.execute.draw_here", lambda *arguments: None)
         patch.setattr("sys.path", list(sys.path))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         Path("outputs").mkdir()

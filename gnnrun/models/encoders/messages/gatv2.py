@@ -4,18 +4,20 @@ from dataclasses import replace
 from typing import Unpack
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.attention import NEGATIVE_SLOPE, AttentionOptions, MultiHeadAttention
 from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.operator import at_targets
-from gnnrun.models.per_edge.chunk import Chunk
-from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
-from gnnrun.models.sparse import NodeFeatures, glorot_linear
+from gnnrun.models.per_edge.recompute import EdgeInputs
+from gnnrun.models.per_edge.rectified import scores_of_leaky_relus
+from gnnrun.models.sparse import NodeFeatures, glorot_linear, linear_map
 from gnnrun.models.stack import Activation, Stack, Wiring
 from gnnrun.options import Count, Depth, FeatureNorm, Rate, Skip, Width
+
+TINY = 1e-15
+"""Where a is exactly 0, this keeps the sign of z, on which the gradient of a depends."""
 
 
 class GATv2Layer(nn.Module):
@@ -42,16 +44,16 @@ class GATv2Layer(nn.Module):
         return self.attention(self._scores(x, values, graph), values, graph) + self.bias
 
     def _scores(self, x: NodeFeatures, values: Tensor, graph: Graph) -> Tensor:
-        """[heads, num_edges]"""
-        inputs = EdgeInputs(values, self.receiver(at_targets(x, graph)))
+        """[heads, num_edges]. a LeakyReLU(z) = sign(a) LeakyReLU(|a| z), so `a` is applied to nodes, and not edges."""
+        signs = torch.ones_like(self.attend).copysign(self.attend.detach())
+        sizes = (self.attend * signs).flatten() + TINY
+        as_target = linear_map(at_targets(x, graph), sizes[:, None] * self.receiver.weight)
+        inputs = EdgeInputs(values * sizes, as_target)
         if self.edge is not None:
-            inputs = inputs.with_features(edge_features(graph, self.attention.self_loops), self.edge.weight)
-        (attend,) = self.attention.as_matrices(self.attend)
-
-        def score(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
-            return attend @ F.leaky_relu(z, NEGATIVE_SLOPE).T
-
-        return map_edges(score, self.attention.edges(graph), inputs, reads=[attend], dim=1)
+            edge_attr = edge_features(graph, self.attention.self_loops)
+            inputs = inputs.with_features(edge_attr, sizes[:, None] * self.edge.weight)
+        (mixing,) = self.attention.as_matrices(signs)
+        return scores_of_leaky_relus(self.attention.edges(graph), inputs, mixing, NEGATIVE_SLOPE)
 
 
 class GATv2(Stack):

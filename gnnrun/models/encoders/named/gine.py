@@ -12,8 +12,8 @@ from gnnrun.models.layers.edge_features import edge_features
 from gnnrun.models.layers.mlp import two_layers
 from gnnrun.models.layers.neighbourhood import FLOATS_TO_SORT
 from gnnrun.models.operator import at_targets, propagation
-from gnnrun.models.per_edge.chunk import Chunk
-from gnnrun.models.per_edge.recompute import EdgeInputs, map_edges
+from gnnrun.models.per_edge.recompute import EdgeInputs
+from gnnrun.models.per_edge.rectified import sum_of_relus
 from gnnrun.models.per_edge.sorted_edges import sorted_edges
 from gnnrun.models.sparse import NodeFeatures
 from gnnrun.models.stack import Activation, Stack, Wiring
@@ -43,12 +43,8 @@ def convolve(conv: Any, x: NodeFeatures, graph: Graph) -> Tensor:
         received = propagation(graph, self_loops=False, normalization="none") @ x
     else:
         inputs = EdgeInputs(x + edge_map.bias).with_features(edge_features(graph, self_loops=False), edge_map.weight)
-        received = map_edges(_sum_of_relus, sorted_edges(graph, self_loops=False), inputs, weights_in_sum(graph))
+        received = sum_of_relus(sorted_edges(graph, self_loops=False), inputs, weights_in_sum(graph))
     return conv.nn(received.addcmul_(at_targets(x, graph), 1 + conv.eps))
-
-
-def _sum_of_relus(z: Tensor, chunk: Chunk, weights: Tensor | None) -> Tensor:
-    return chunk.sum(z.relu(), weights)
 
 
 class GINE(Stack):

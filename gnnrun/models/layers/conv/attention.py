@@ -90,7 +90,8 @@ class MultiHeadAttention(nn.Module):
         totals = softmax_denominators(weights, edges)
 
         if self.dropout.is_active:
-            weights = weights * self._draw_factors(weights, edges)
+            weights = weights * self._draw_mask(weights, edges)
+            totals = totals / self.dropout.scale
         scales = message_scales(graph, self.self_loops)
         if scales is not None:
             weights = weights * edges.sort(scales)
@@ -117,8 +118,8 @@ class MultiHeadAttention(nn.Module):
             nn.init.xavier_uniform_(of_all_heads)
         return nn.Parameter(vectors)
 
-    def _draw_factors(self, weights: Tensor, edges: SortedEdges) -> Tensor:
-        """Dropout's factor for each weight. Drawn in the graph's own order of edges, it depends on no sorting."""
-        factors = self.dropout(weights.new_ones(()).expand(len(edges), self.heads))
-        assert isinstance(factors, Tensor)
-        return torch.stack(edges.sort(factors).unbind(1))  # Twice as fast as a contiguous transpose.
+    def _draw_mask(self, weights: Tensor, edges: SortedEdges) -> Tensor:
+        """Dropout's 0 or 1 for each weight. Drawn in the graph's own order of edges, it depends on no sorting."""
+        mask = self.dropout.draw_compact_mask((len(edges), self.heads), weights.device)
+        by_head = torch.stack(edges.sort(mask).unbind(1))  # Twice as fast as a contiguous transpose.
+        return by_head.to(weights.dtype)
