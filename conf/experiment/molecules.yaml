@@ -15,7 +15,7 @@ trainer:
   warmup: 2
 variants:
   bace: [dataset=bace, pooling=max] # On its validation part, ROC AUC is 0.775 with max and 0.719 with sum.
-  bbbp: [dataset=bbbp]
+  bbbp: [dataset=bbbp, layers=5] # It validated best of twelve settings, by little.
   lipo: [dataset=lipo]
   freesolv: [dataset=freesolv, epochs=100, task.batch_size=32] # It is small, so an epoch has few steps.
 

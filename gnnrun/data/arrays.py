@@ -71,7 +71,7 @@ class ArrayFeatures(Features):
         return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
 
     def notes(self, state: FeatureState) -> list[str]:
-        num_blanks = int(np.isnan(self.values).sum())
+        num_blanks = int(np.count_nonzero(np.isnan(self.values)))
         if not num_blanks:
             return []
         return [f"Filled {counted(num_blanks, 'blank cell')} with the training rows' mean."]

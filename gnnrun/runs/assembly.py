@@ -22,8 +22,10 @@ from gnnrun.runs.pretrained import Pretrained, is_ready
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.store.user_code.trust import foreign_targets
 from gnnrun.system.lifetime import end_imports
 from gnnrun.tasks.inputs import Fitted, Inputs
+from gnnrun.tasks.last_graph import LastGraph
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import choose_device
 from gnnrun.training.trainer import Trainer
@@ -32,12 +34,13 @@ DEFAULT_WIDTH = 64
 
 
 class Reading(NamedTuple):
-    """A record, the options that it was read with, a hash of each file that they name, and what transforms made."""
+    """A record, the options that it was read with, a hash of each file that they name, and what runs made of it."""
 
     key: str
     record: Record
     data_files: dict[str, str]
     outcomes: Outcomes
+    last_graph: LastGraph
 
 
 class Assembler:
@@ -95,6 +98,8 @@ class Assembler:
             pretrained=config.init_from is not None,
             fitted=fitted,
             first_fit=first_fit,
+            # A user's class might draw its graph at random, or overwrite it.
+            last_graph=LastGraph() if foreign_targets(config) else reading.last_graph,
         )
         task: Task = components["task"].build(inputs=inputs)
         encoder, need = _encoder_for(task, components, config)
@@ -120,7 +125,7 @@ class Assembler:
         if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
             data_files = hash_files(dataset.config)
-            self.last = Reading(key, dataset.read(predicting=False), data_files, Outcomes())
+            self.last = Reading(key, dataset.read(predicting=False), data_files, Outcomes(), LastGraph())
         return self.last
 
 

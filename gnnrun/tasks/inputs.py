@@ -1,7 +1,7 @@
 """What a task is built from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
+from gnnrun.tasks.last_graph import LastGraph
 from gnnrun.tasks.objectives.classes import ContentKey
 from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for
 from gnnrun.tasks.objectives.losses import Loss
@@ -55,6 +56,7 @@ class Inputs:
     fitted: Fitted = Fitted()  # noqa: RUF009
     first_fit: PreprocessorState | None = None
     """In a refit, what the run's first fit made of the data."""
+    last_graph: LastGraph = field(default_factory=LastGraph)
 
     def copies_to_leave_out(self, found: Sequence[str]) -> list[str]:
         """What copied the label in the first fit stays out of a refit, even if the other items dilute the match."""

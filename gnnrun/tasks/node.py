@@ -68,7 +68,7 @@ class NodeTask(Task):
 
         copies = inputs.copies_to_leave_out(leaks.node_copies(network, labels, parts.train))
         preprocessor = fit_network(inputs, network, parts.train, visible=visible["train"], label_copies=copies)
-        data = NetworkData.of(network, preprocessor, inputs.device)
+        data = inputs.last_graph.data_of(network, preprocessor, inputs.device)
         objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive, loss)
         predictor = self.predictor_class(
             preprocessor=preprocessor,

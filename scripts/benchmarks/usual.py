@@ -20,7 +20,8 @@ def cases(settings: Settings) -> list[Case]:
     measures = {
         "Cora GCN epoch, 2 layers": partial(_cora_epoch, settings, 2),
         "Cora GCN epoch, 16 layers": partial(_cora_epoch, settings, 16),
-        "NCI1 GIN epoch, each with its defaults": partial(_nci1_epoch, settings),
+        "NCI1 GIN epoch, each with its defaults": partial(_nci1_epoch, settings, ""),
+        "NCI1 GIN epoch, with `trainer.threads=2`": partial(_nci1_epoch, settings, "trainer.threads=2"),
         f"`gnnrun dataset=cora layers=2,16 'seed=range({NUM_SEEDS})'`": partial(_cora_sweep, settings),
     }
     return [Case(name, measure, is_target=True) for name, measure in measures.items()]
@@ -32,9 +33,9 @@ def _cora_epoch(settings: Settings, layers: int) -> list[Figures]:
     return [Figures(1000 * ours, 1000 * theirs, USUAL, "ms")]
 
 
-def _nci1_epoch(settings: Settings) -> list[Figures]:
+def _nci1_epoch(settings: Settings, options: str) -> list[Figures]:
     theirs = _median_epoch(_script(settings, "TUDataset/NCI1", "--layers 4 --hidden 64 --epochs 5"))
-    ours = Program(settings).seconds_per_epoch("experiment=nci1_gin split.fold=0 epochs=12")
+    ours = Program(settings).seconds_per_epoch(f"experiment=nci1_gin split.fold=0 epochs=12 {options}")
     return [Figures(1000 * ours, 1000 * theirs, USUAL, "ms")]
 
 

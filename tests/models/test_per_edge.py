@@ -273,3 +273,19 @@ def test_mixed_precision_gives_nearly_the_same_gradients(model, options, floats)
         return torch.cat([gradient.flatten() for gradient in torch.autograd.grad(loss, list(encoder.parameters()))])
 
     assert torch.cosine_similarity(gradients(True), gradients(False), dim=0) > 0.99
+
+
+def test_gatv2_has_the_gradient_of_an_attention_vector_that_is_zero():
+    torch.manual_seed(0)
+    g = random_graph()
+    ours = GATv2Layer(g.x.shape[1], 4, True, TWO_HEADS, 0)
+    theirs = pyg.GATv2Conv(g.x.shape[1], 4, heads=2, concat=False, add_self_loops=False, bias=False)
+    with torch.no_grad():
+        ours.attend.zero_()
+        theirs.att.zero_()
+        theirs.lin_l.weight.copy_(ours.sender.weight)
+        theirs.lin_r.weight.copy_(ours.receiver.weight)
+    ours(g.x, g).square().sum().backward()
+    theirs(g.x, g.edge_index).square().sum().backward()
+    assert theirs.att.grad.any()
+    assert_close(ours.attend.grad, theirs.att.grad)

@@ -37,6 +37,7 @@ def four_cores(monkeypatch):
 def eager(monkeypatch):
     """Any work repays a worker."""
     monkeypatch.setattr(crew, "SECONDS_THAT_REPAY_A_WORKER", 1e-6)
+    monkeypatch.setattr(crew, "SECONDS_OF_A_FIRST_RUN", 0)
     monkeypatch.setattr(crew, "SECONDS_BETWEEN_LOOKS", 1e-3)
 
 

@@ -1,6 +1,7 @@
 """`graph=knn` and `graph=radius`: edges between points that are near each other."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,10 +13,14 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder, no_links
 from gnnrun.graphs.builders.nodes import Points
 from gnnrun.options import Count, Positive
+from gnnrun.system.cores import usable_cores
 from gnnrun.system.memory import require_memory
 
 Metric = Literal["euclidean", "cosine", "manhattan"]
 BYTES_PER_EDGE = 120
+POINTS_IN_A_CHUNK = 256
+"""scikit-learn's."""
+CHUNKS_PER_THREAD = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +44,9 @@ class Nearest(Builder[Points]):
         num_nodes = len(coordinates)
         k = min(self.k, num_nodes - 1)
         require_memory(BYTES_PER_EDGE * num_nodes * k, f"A graph with graph.k={k}", "Lower graph.k.")
-        sources = _search(coordinates, self.metric).kneighbors(n_neighbors=k, return_distance=False)
+        search = _search(coordinates, self.metric)
+        with _threads_for_a_scan(num_nodes):
+            sources = search.kneighbors(n_neighbors=k, return_distance=False)
         index = np.stack([sources.ravel(), np.arange(num_nodes).repeat(k)])
         return merge_links(Links(index, self.directed), num_nodes)[0]
 
@@ -91,3 +98,19 @@ def _search(coordinates: np.ndarray, metric: Metric) -> Any:
 
     algorithm = "auto" if coordinates.shape[1] <= 8 else "brute"  # Trees are slower than a scan in more dimensions.
     return NearestNeighbors(metric=metric, algorithm=algorithm).fit(coordinates)
+
+
+def _threads_for_a_scan(num_points: int) -> AbstractContextManager[Any]:
+    """As many as find the same neighbours as one does, whatever torch is set to.
+
+    With few points for each thread, scikit-learn shares out the candidates and not the queries. Which of two equally
+    near points it takes would then depend on the machine.
+    """
+    from threadpoolctl import threadpool_limits  # It comes with scikit-learn, which a served model may lack.
+
+    if num_points <= POINTS_IN_A_CHUNK:  # Setting a limit would take longer than the search.
+        return nullcontext()
+    num_threads = max(1, num_points // (CHUNKS_PER_THREAD * POINTS_IN_A_CHUNK))
+    if num_threads > 1:
+        num_threads = min(num_threads, usable_cores())
+    return threadpool_limits(num_threads, user_api="openmp")

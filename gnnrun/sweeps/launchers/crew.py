@@ -20,6 +20,8 @@ from gnnrun.sweeps.launchers.worker import Worker
 
 SECONDS_THAT_REPAY_A_WORKER = 3.0
 """A worker spends about half of this on its imports. One is started for each such stretch of work that is waiting."""
+SECONDS_OF_A_FIRST_RUN = 1.0
+"""About what it takes beyond any other, for its imports and its plots. That says nothing of the work that waits."""
 SECONDS_BETWEEN_LOOKS = 0.1
 
 
@@ -49,7 +51,7 @@ class Crew:
         """Guards the next three, which the parent's main thread uses too."""
         self._waiting = deque(indices)
         self._with_workers: set[int] = set()
-        self._num_begun_here = 0
+        self._size_begun_here = 0.0
 
         self._began = time.monotonic()
         self._events: queue.SimpleQueue[_Ended | None] = queue.SimpleQueue()
@@ -77,7 +79,7 @@ class Crew:
                 if not self._waiting:
                     return
                 index = self._waiting.popleft()
-                self._num_begun_here += 1
+                self._size_begun_here += self._size_of(index)
             yield index
 
     def _lead(self) -> None:
@@ -113,9 +115,14 @@ class Crew:
     def _needs_a_worker(self) -> bool:
         with self._changed:
             num_waiting = len(self._waiting)
-            seconds_a_piece = (time.monotonic() - self._began) / max(1, self._num_begun_here)
-        num_repaid = num_waiting * seconds_a_piece // SECONDS_THAT_REPAY_A_WORKER
+            size_waiting = sum(map(self._size_of, self._waiting))
+            size_begun = max(1, self._size_begun_here)
+        seconds_so_far = time.monotonic() - self._began - SECONDS_OF_A_FIRST_RUN
+        num_repaid = seconds_so_far * size_waiting / size_begun // SECONDS_THAT_REPAY_A_WORKER
         return len(self._starting) < num_waiting and len(self._workers) < min(num_repaid, self._places - 1)
+
+    def _size_of(self, index: int) -> float:
+        return max(1, self._work.size(index))  # Even a run of no epochs takes time.
 
     def _start_worker(self) -> None:
         if self._handover is None:

@@ -1,9 +1,12 @@
 """`graph=knn` and `graph=radius`"""
 
 import numpy as np
+import pytest
 import sample_files
 import torch
 from helpers import assemble, write
+from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_limits
 
 from gnnrun.graphs.builders.distance import Nearest, Radius
 from gnnrun.graphs.builders.nodes import Points
@@ -51,3 +54,13 @@ def test_nodes_known_only_by_their_ids_need_positions_to_be_near(gnnrun):
     write("nodes.csv", id=range(40), east=np.arange(40) / 3, label=np.arange(40) % 2)
     by_id = "dataset=csv dataset.nodes=nodes.csv dataset.features=[] dataset.featureless=identity"
     gnnrun(f"check {by_id} dataset.coordinates=east graph=knn")
+
+
+@pytest.mark.parametrize("num_points", [1500, 3000])
+def test_ties_are_broken_alike_on_any_number_of_threads(num_points):
+    points = Points(coordinates=np.random.default_rng(0).integers(2, size=(num_points, 12)).astype(np.float32))
+    with threadpool_limits(1):
+        expected = NearestNeighbors(algorithm="brute").fit(points.coordinates).kneighbors(n_neighbors=5)[1]
+    torch.set_num_threads(4)
+    source, target = Nearest(k=5).links(points).index
+    assert source[target.argsort(stable=True)].tolist() == np.sort(expected).ravel().tolist()
