@@ -78,7 +78,8 @@ class Command:
         if not self.trains or "epochs=0" in self.words:
             return list(self.words)
         words = [word for word in self.words if not word.startswith("epochs=")]
-        words.append("epochs=2")
+        warms_up = any(word.startswith("trainer.warmup=") for word in words)
+        words.append("epochs=8" if warms_up else "epochs=2")
         keys = {word.partition("=")[0] for word in words}
         if "experiment" in keys and "seed" not in keys:
             words.append("seed=0")

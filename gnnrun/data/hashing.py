@@ -31,7 +31,7 @@ def mixed(values: np.ndarray) -> np.ndarray:
 def row_hashes(values: np.ndarray) -> np.ndarray:
     """A hash of each row of numbers, whatever their dtype: [num_rows, num_columns] -> [num_rows]."""
     random_factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64)
-    odd_factors = random_factors | np.uint64(1)  # An even factor would lose a column's highest bit.
+    odd_factors = np.bitwise_or(random_factors, np.uint64(1))  # An even factor would lose a column's highest bit.
     blocks = np.array_split(values, 1 + values.size // CELLS_AT_ONCE)
     sums = [_weighted_bits(block, odd_factors) for block in blocks]
     return mixed(np.concatenate(sums))

@@ -117,6 +117,10 @@ class Assembler:
             data_files=reading.data_files,
         )
 
+    def forget_graph(self) -> None:
+        if self.last is not None:
+            self.last.last_graph.forget()
+
     def record(self, config: Config) -> Record:
         return self._read(load_components(config, self.code)["dataset"]).record
 

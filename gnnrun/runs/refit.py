@@ -42,6 +42,7 @@ def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: Ru
 
     The caller must have let go of the first fit's experiment, so that the two are never in memory together.
     """
+    context.assembler.forget_graph()
     gc.collect()  # Graphs and their cached operators refer to each other.
     torch.cuda.empty_cache()
     epochs = int(result.metrics["best_epoch"])

@@ -24,12 +24,15 @@ class LastGraph:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return LastGraph, ()  # A worker builds its own.
 
+    def forget(self) -> None:
+        self._data = None
+
     def data_of(self, network: Network, preprocessor: NetworkPreprocessor, device: torch.device) -> NetworkData:
         """As `NetworkData.of`."""
         builder = preprocessor.builder
         made_from = [type(builder), vars(builder), preprocessor.pipeline.key, device, asdict(preprocessor.state)]
         if self._data is None or self._data.network is not network or not _are_equal(made_from, self._made_from):
-            self._data = None  # Frees the old graph before the new one is built.
+            self.forget()  # Frees the old graph before the new one is built.
             self._data = NetworkData.of(network, preprocessor, device)
             self._made_from = made_from
         graph = self._data.graph

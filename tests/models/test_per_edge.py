@@ -276,8 +276,7 @@ def test_mixed_precision_gives_nearly_the_same_gradients(model, options, floats)
 
 
 def test_gatv2_has_the_gradient_of_an_attention_vector_that_is_zero():
-    torch.manual_seed(0)
-    g = random_graph()
+    g = random_graph(0)
     ours = GATv2Layer(g.x.shape[1], 4, True, TWO_HEADS, 0)
     theirs = pyg.GATv2Conv(g.x.shape[1], 4, heads=2, concat=False, add_self_loops=False, bias=False)
     with torch.no_grad():

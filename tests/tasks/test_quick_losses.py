@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.batching.shared import SharedGraph
 from gnnrun.models.encoders.convolution.gcn import GCN
-from gnnrun.models.features import scale_features
+from gnnrun.models.features import node_features, scale_features
 from gnnrun.models.heads.links import TripleHead
 from gnnrun.models.layers.conv.copies import Copies
 from gnnrun.models.layers.conv.shift import Shift
@@ -216,7 +216,7 @@ def test_moving_the_edges_is_shuffling_the_features():
         shuffled = with_shuffled_features(graph, encoder)
     with fixed_randomness(CPU, 0):
         order = torch.randperm(12)
-    assert shuffled.x is graph.x
+    assert node_features(shuffled) is node_features(graph)
     torch.testing.assert_close(encoder(shuffled).output[order], encoder(graph.with_features(graph.x[order])).output)
 
 
