@@ -31,6 +31,7 @@ from gnnrun.training.devices import choose_device
 from gnnrun.training.trainer import Trainer
 
 DEFAULT_WIDTH = 64
+OWN_READERS = "gnnrun.datasets.own."
 
 
 class Reading(NamedTuple):
@@ -95,6 +96,7 @@ class Assembler:
             width=DEFAULT_WIDTH if config.hidden is None else config.hidden,
             seed=config.seed,
             sampling=trainer.sampling,
+            is_own_data=config.dataset.target.startswith(OWN_READERS),
             pretrained=config.init_from is not None,
             fitted=fitted,
             first_fit=first_fit,

@@ -51,6 +51,8 @@ class Inputs:
     """Of the embeddings that a head reads."""
     seed: int
     sampling: Sampling | None = None
+    is_own_data: bool = False
+    """Whether the record comes from the user's files, and not from a named data set. Some defaults depend on it."""
     pretrained: bool = False
     """Whether the encoder starts from an earlier run."""
     fitted: Fitted = Fitted()  # noqa: RUF009
