@@ -24,7 +24,7 @@ def read_values(lines: list[str], run: RunFolder, trust: bool) -> dict[str, Any]
     if not lines:
         return {}
     from gnnrun.cli.config.marks import Marks  # These bring in Hydra.
-    from gnnrun.cli.config.overrides import Argument
+    from gnnrun.cli.config.overrides import by_key
 
     result = run.result()
     code = UserCode.stored(run.path, result.code, [result.config], trust)
@@ -33,11 +33,11 @@ def read_values(lines: list[str], run: RunFolder, trust: bool) -> dict[str, Any]
     if result.config.dataset.is_built_in:  # New data may be tables, even if the run's own was not.
         configs.append(result.config.with_values({"dataset._target_": TABLES}))
     values = {}
-    for line in lines:
-        argument = marks.quote(Argument.read(line), configs)
+    for typed in by_key(lines).values():
+        argument = marks.quote(typed, configs)
         override = argument.parse()
         if override.is_sweep_override():
-            raise InputError(f"{line}: this command takes one value for each key.")
+            raise InputError(f"{typed.line}: this command takes one value for each key.")
         values[argument.key] = _unescaped(override.value())
     return values | marks.absolute_paths(values, result.config)
 

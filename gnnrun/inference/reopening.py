@@ -13,6 +13,7 @@ from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_now, what_changed
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files, named_files
+from gnnrun.system.patterns import is_there
 from gnnrun.tasks.inputs import Fitted
 
 SINCE_TRAINING = "has changed since this run was trained."
@@ -135,6 +136,6 @@ def _is_gone(config: Config, error: InputError) -> bool:
     """A public data set names no files. It is gone if its folder is, or if it could not be fetched again."""
     files = named_files(config)
     if files:
-        return not all(path.exists() for path in files.values())
+        return not all(map(is_there, files.values()))
     is_unfetched = isinstance(error.__cause__, OSError) and not isinstance(error.__cause__, PermissionError)
     return is_unfetched or not any(Path(config.data_dir).glob("*"))

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gnnrun.store.config import Config
+from gnnrun.system.patterns import matching_files
 
 WHICH_DATA = (
     *("name", "args", "home", "house", "houses", "graph_id", "user", "item", "rating", "head", "relation", "tail"),
@@ -106,7 +107,9 @@ def _predicts_edges(config: Config) -> bool:
 
 
 def _files_at(path: Path) -> list[Path]:
-    """A folder stands for the files directly inside it."""
+    """A folder stands for the files directly inside it, and a pattern for those that match it."""
+    if not path.exists():
+        return matching_files(path)
     candidates = sorted(path.iterdir()) if path.is_dir() else [path]
     return [candidate for candidate in candidates if candidate.is_file()]
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,15 @@ TableSource: TypeAlias = str | Path | pd.DataFrame
 TableOption: TypeAlias = FilePath | pd.DataFrame
 """A data set's option that names a table. From Python it may be a DataFrame."""
 StoredType = Literal["text", "number", "date"]
+
+
+class Part(NamedTuple):
+    """One of the several files that a table was read from."""
+
+    name: str
+    unit: str
+    lines_before: int
+    """How many lines the files before it have."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +50,8 @@ class Table:
     """The comment lines at the top of a text file."""
     aliases: dict[str, str] = field(default_factory=dict)
     """Further names of columns, in folded spelling: `age` for `age:int`."""
+    parts: tuple[Part, ...] = ()
+    """Its files, if a pattern named them. `lines` then count on from one file into the next."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -188,7 +199,19 @@ class Table:
         return [f"Not used from {self.name}: {listing(others, 8)}{hint}."]
 
     def where(self, row: int | np.integer) -> str:
-        return f"{self.name}, {self.unit} {self.cells.index[int(row)]}"
+        line = self.cells.index[int(row)]
+        if not self.parts:
+            return f"{self.name}, {self.unit} {line}"
+        part = self.parts[self._parts_of(line)]
+        return f"{part.name}, {part.unit} {line - part.lines_before}"
+
+    def file_names(self) -> pd.Series:
+        """The name of the file that each row is from."""
+        names = np.array([part.name for part in self.parts] or [self.name], dtype=object)
+        return pd.Series(names[self._parts_of(self.lines)], dtype="str")
+
+    def _parts_of(self, lines: np.ndarray) -> np.ndarray:
+        return np.searchsorted([part.lines_before for part in self.parts[1:]], lines)
 
     def refuse(self, bad: ArrayLike, column: str, problem: str) -> None:
         """If any row is `bad`, raises an error with the file, line and value of the first, followed by `problem`."""

@@ -15,6 +15,8 @@ from gnnrun.tables.table import Table, TableSource
 from gnnrun.tables.times import USUAL_TIMES, Dates, read_times
 
 USUAL_SUBJECTS = ("subject", "participant")
+FILE = "file"
+"""As the value of `dataset.subject`, where no column has that name: each file is of one subject."""
 USUAL_ACTIVITIES = ("label", "activity", "class")
 
 
@@ -66,6 +68,8 @@ def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) ->
     times = read_times(table, spec.time, spec.dates)
     used = list(times.columns)
 
+    if spec.subject == FILE and table.find(FILE) is None:
+        table = table.with_column(FILE, table.file_names())
     subject_column = _find_subject_column(table, spec)
     subject = np.zeros(len(table), dtype=int)
     subjects: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """Reading one `key=value` in Hydra's grammar."""
 
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from gnnrun.store.spelling import as_typed
 
 SYNTAX = re.compile(r"(?P<prefix>\+\+|\+|~|)(?P<key>[\w$./@-]+)(=(?P<text>.*))?", re.DOTALL)
 HIDDEN = "***"
+QUOTE_THE_PATTERN = "If your shell has expanded a pattern, put it in quotes, as in 'dataset.path=day_*.csv'."
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Argument:
     def read(cls, line: str) -> "Argument":
         found = SYNTAX.fullmatch(line)
         if found is None or (found["text"] is None and found["prefix"] != "~"):
-            raise InputError(_unreadable(line))
+            raise InputError(_stray_file(line) if _is_a_file(line) else _unreadable(line))
         return cls(line, found["prefix"], found["key"], found["text"] or "")
 
     @property
@@ -106,6 +108,10 @@ def by_key(lines: Iterable[str | Argument]) -> dict[str, Argument]:
     arguments: dict[str, Argument] = {}
     for line in lines:
         argument = Argument.read(line) if isinstance(line, str) else line
+        if argument.key in arguments and _is_a_file(argument.text):
+            raise argument.refusal(
+                f"{argument.key} is given twice. {QUOTE_THE_PATTERN} To sweep it, write '{argument.key}=choice(a,b)'."
+            )
         if argument.key in arguments:
             raise argument.refusal(f"{argument.key} is given twice. To sweep it, write {argument.key}=a,b.")
         arguments[argument.key] = argument
@@ -147,6 +153,14 @@ def _unquoted(element: Any) -> Any:
     if isinstance(element, dict):
         return {_unquoted(key): _unquoted(item) for key, item in element.items()}
     return element
+
+
+def _is_a_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113, since `Path.is_file` raises for a text that is too long to be a name.
+
+
+def _stray_file(line: str) -> str:
+    return f"{line} is a file, and no option names it. {QUOTE_THE_PATTERN}"
 
 
 def _unreadable(line: str) -> str:

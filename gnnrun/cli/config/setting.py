@@ -8,6 +8,7 @@ from typing import Any
 from gnnrun.cli.arguments import absolute
 from gnnrun.cli.console import short
 from gnnrun.errors import InputError
+from gnnrun.system.patterns import is_there
 
 Keys = tuple[Any, ...]
 
@@ -42,7 +43,7 @@ class Setting:
         """The absolute path of a file to read."""
         for base in self.bases:
             candidate = base / Path(str(path)).expanduser()
-            if candidate.exists():
+            if is_there(candidate):
                 return absolute(candidate)
         return self.place(path)
 

@@ -213,6 +213,8 @@ def _period(rows: TimelineRows) -> float:
     if is_repeat.any() and not has_coarse_clock:
         time_column = rows.used_columns[0]
         problem = "is the time of another row too. Keep one, or name the column of subjects with dataset.subject."
+        if len(rows.table.parts) > 1 and rows.subject is None:
+            problem += " If each file is of one subject, add dataset.subject=file."
         rows.table.refuse(np.append(False, is_repeat), time_column, problem)
     waits = steps[same_subject & (steps > 0)]
     return float(np.median(waits)) if len(waits) else 1.0

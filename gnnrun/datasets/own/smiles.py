@@ -162,8 +162,10 @@ def _parse(table: Table, column: str, invalid: Invalid) -> tuple[Table, list[Mol
         problem = "is not valid SMILES. Correct it, or delete the row. In training, dataset.invalid=drop leaves it out."
         table.refuse(is_invalid, column, problem)
     if is_invalid.any():
-        lines = listing(map(str, table.lines[is_invalid]))
-        note = f"Left out {counted(is_invalid.sum(), 'row')} without valid SMILES, at {table.unit} {lines}."
+        places = f"{table.unit} {listing(table.lines[is_invalid])}"
+        if table.parts:
+            places = listing(f"({table.where(row)})" for row in np.flatnonzero(is_invalid))
+        note = f"Left out {counted(is_invalid.sum(), 'row')} without valid SMILES, at {places}."
         table = table.take(~is_invalid).with_note(note)
     return table, [molecules[row] for row in np.flatnonzero(~is_invalid)]
 

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, NamedTuple
 
 from gnnrun.errors import InputError
 from gnnrun.system.memory import free_memory, require_memory
+from gnnrun.system.patterns import matching_files
 
 if TYPE_CHECKING:
     from bs4 import UnicodeDammit
@@ -40,6 +41,8 @@ def reading(path: Path, formats: str) -> Iterator[None]:
     """Each format's library has its own errors for a damaged file. They all become one that names the file."""
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
+    if matching_files(path):
+        raise InputError(f"{path.name} is a pattern, and only tables can be in several files. Name one file.")
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:

@@ -10,12 +10,12 @@ from gnnrun.datasets.own.edges.ends import SOURCES, TARGETS, named_ends
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.edges.tidying import without_line_of_sizes
 from gnnrun.datasets.own.graph_files import adjacency_lists, matrices
-from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
+from gnnrun.datasets.own.graph_files.edge_file import EdgeFile, require_one_file
 from gnnrun.datasets.own.graph_files.networkx_formats import find_graph_format, read_graph_file
 from gnnrun.datasets.own.graph_files.tool_exports import as_the_tool_means, with_export_names
 from gnnrun.datasets.own.nodes.index import NodeIndex
 from gnnrun.errors import InputError, counted
-from gnnrun.tables.files import read_table
+from gnnrun.tables.files import files_of, read_table
 from gnnrun.tables.formats.content import read_start
 from gnnrun.tables.layout import RowTest, header_is_data
 from gnnrun.tables.table import Table, TableSource
@@ -33,8 +33,10 @@ def open_edges(spec: EdgeSpec, known_ids: pd.Series | None = None) -> EdgeFile:
         return EdgeFile(read_edge_table(source, spec, known_ids))
 
     if not isinstance(source, pd.DataFrame):
-        file = _read_unless_a_table(Path(source), spec)
+        path, *others = files_of(Path(source))
+        file = _read_unless_a_table(path, spec)
         if file is not None:
+            require_one_file(path, others)
             return file
     elif spec.layout == "adjacency_list":
         raise InputError("dataset.layout=adjacency_list is for text files, not for a DataFrame. Leave it out.")

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gnnrun.errors import InputError
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.storage import Cells
 from gnnrun.tables.table import Table
@@ -24,6 +26,15 @@ class EdgeFile:
     """Whether the nodes' ids only number the rows of a matrix."""
     direction_column: str | None = None
     """The column that `directed` was read from."""
+
+
+def require_one_file(path: Path, others: list[Path]) -> None:
+    """For a file in a graph's format. `others` are the further files that a pattern matches."""
+    if others:
+        raise InputError(
+            f"The pattern matches {len(others) + 1:,} files, and {path.name} holds a whole graph. Only tables can be "
+            "joined, so name one file."
+        )
 
 
 def text_table(columns: Mapping[str, list | np.ndarray], name: str, spelling: Spelling, unit: str) -> Table:

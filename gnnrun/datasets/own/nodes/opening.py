@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
+from gnnrun.datasets.own.graph_files.edge_file import EdgeFile, require_one_file
 from gnnrun.datasets.own.graph_files.networkx_formats import find_graph_format, read_graph_file
 from gnnrun.datasets.own.graph_files.tool_exports import as_the_tool_means, holds_nodes_and_edges, with_export_names
 from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.errors import InputError
-from gnnrun.tables.files import read_table
+from gnnrun.tables.files import files_of, read_table
 from gnnrun.tables.formats.content import read_start
 from gnnrun.tables.labels import USUAL_LABELS
 from gnnrun.tables.table import Table, TableSource
@@ -23,9 +23,10 @@ def open_nodes(spec: NodeSpec) -> Table | EdgeFile:
         return _read_table(spec.nodes, spec)
 
     if not isinstance(spec.nodes, pd.DataFrame):
-        path = Path(spec.nodes)
+        path, *others = files_of(Path(spec.nodes))
         graph_format = find_graph_format(read_start(path, spec.spelling.encoding))
         if graph_format is not None:
+            require_one_file(path, others)
             return read_graph_file(path, graph_format, spec.spelling)
     table = with_export_names(_read_table(spec.nodes, spec))
     return as_the_tool_means(table) if holds_nodes_and_edges(table) else table
