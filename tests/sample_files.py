@@ -25,6 +25,36 @@ def network(count=80, seed=0):
     return "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic"
 
 
+def customers(count=120):
+    """A column of each kind. The reviews tell who leaves."""
+    rng = np.random.default_rng(0)
+    leaves = np.arange(count) % 2 == 0
+    first_names = ["Ana", "Ben", "Chloe", "Dev", "Eli", "Fay", "Gus", "Hana", "Ivo", "Jo", "Kim", "Lea"]
+    last_names = ["Abe", "Bell", "Cruz", "Diaz", "Eze", "Fox", "Gray", "Hill", "Ito", "Jain"]
+    words = [
+        rng.choice(["the parcel", "my order", "our box", "the delivery"], count),
+        rng.choice(["came", "arrived", "was"], count),
+        np.where(leaves, rng.choice(["late", "broken"], count), rng.choice(["early", "intact"], count)),
+        rng.choice(["again", "today", "yesterday", "this time"], count),
+    ]
+    joined = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(10**6, size=count), unit="min")
+    styles = ["jazz", "folk", "rock", "pop", "soul"]
+    pd.DataFrame(
+        {
+            "id": [f"n{node}" for node in range(count)],
+            "name": [f"{first_names[node % 12]} {last_names[node // 12 % 10]}" for node in range(count)],
+            "age": rng.integers(18, 80, count),
+            "spent": np.where(rng.random(count) < 0.1, np.nan, rng.lognormal(3, 1.5, count).round(2)),
+            "joined": joined.strftime("%Y-%m-%d %H:%M"),
+            "city": rng.choice(["Paris", "Oslo", "Lima"], count),
+            "likes": ["|".join(rng.choice(styles, rng.integers(1, 4), replace=False)) for _ in range(count)],
+            "review": [" ".join(sentence) for sentence in zip(*words, strict=True)],
+            "status": np.where(leaves, "leaves", "stays"),
+        }
+    ).to_csv("customers.csv", index=False)
+    return "dataset=csv dataset.nodes=customers.csv dataset.label=status graph=none"
+
+
 def labelled_edges():
     line = network()
     edges = pd.read_csv("edges.csv")

@@ -11,6 +11,9 @@ dataset:
   features: null # columns to use; null takes all the others
   ignore: [] # columns to leave out
   categorical: [] # numeric columns that are codes
+  text: [] # columns of free text, where that is not recognised
+  tags: [] # columns of tags, likewise
+  preprocessing: auto # or plain: no quantiles, flags for blanks or cycles, and no tags or text but those named
   featureless: auto # what nodes without features get: structural or identity
   coordinates: [] # columns that place a node in space
   node_type: null # a column of types, each with features of its own

@@ -101,16 +101,19 @@ def _first_columns(state: TypedState) -> dict[str, int]:
     return first_columns
 
 
-def raw_blocks(features: Features | None, count: int) -> list[tuple[np.ndarray, RawColumns]]:
-    """The raw columns of each node type that has any, with the nodes that they belong to. There are `count` nodes."""
+def by_node_type(features: Features | None, count: int) -> list[tuple[str, np.ndarray, Features]]:
+    """For each type of the `count` nodes: what its features' names start with, its nodes, and its features."""
     if features is None:
         return []
     if isinstance(features, TypedFeatures):
-        groups = [(f"{name}: ", nodes, part) for name, nodes, part in features.by_type()]
-    else:
-        groups = [("", np.arange(count), features)]
+        return [(f"{name}: ", nodes, part) for name, nodes, part in features.by_type()]
+    return [("", np.arange(count), features)]
+
+
+def raw_blocks(features: Features | None, count: int) -> list[tuple[np.ndarray, RawColumns]]:
+    """The raw columns of each node type that has any, with the nodes that they belong to. There are `count` nodes."""
     blocks = []
-    for prefix, nodes, part in groups:
+    for prefix, nodes, part in by_node_type(features, count):
         raw = part.raw()
         if raw is not None and raw.names:
             blocks.append((nodes, raw._replace(names=[f"{prefix}{name}" for name in raw.names])))

@@ -1,6 +1,6 @@
 """What each form of features learns from the training rows. It is saved with the run, and applied to new data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, SkipValidation
@@ -10,6 +10,7 @@ from gnnrun.errors import InputError
 
 UsersNames = SkipValidation[list[str]]
 """Names from the data. A user's own data set may give numbers here, which must come back as they were."""
+Cycle = Literal["time of day", "day of week", "time of year"]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,15 +28,52 @@ class ArrayState:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class QuantileState:
+    """A value becomes a normal score, by straight lines between the `knots` and beyond them."""
+
+    knots: Tensor
+    """Values of the training rows, rising from the least to the greatest."""
+    scores: Tensor
+    slope_below: float
+    slope_above: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TermState:
+    """The tags or the words that get a column each."""
+
+    kind: Literal["tags", "text"]
+    keys: list[str]
+    separator: str | None = None
+    """Between tags."""
+    idf: Tensor | None = None
+    """[keys]: the weight of each word."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class TableState:
-    """The numeric columns come first, and then one column for each category of each vocabulary."""
+    """The model's columns come in the order of these fields: numbers, categories, terms, cycles and flags."""
 
     kind: Literal["table"] = "table"
     names: list[str]
     numeric: dict[str, str]
     """Whether each numeric column holds a `number` or a `date`."""
     scaling: ArrayState
+    quantiles: dict[str, QuantileState] = field(default_factory=dict)
+    """For the numbers with a long tail. They come before the `scaling`."""
     vocabularies: dict[str, list[str]]
+    terms: dict[str, TermState] = field(default_factory=dict)
+    cycles: dict[str, list[Cycle]] = field(default_factory=dict)
+    """For the dates that go through any."""
+    flagged: list[str] = field(default_factory=list)
+    """The columns that get a flag for their blanks."""
+    may_be_sparse: bool = False
+    """Whether the features are a sparse tensor if they are wide."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the table that are read."""
+        return [*self.numeric, *self.vocabularies, *self.terms]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
+from gnnrun.data.blocks import rows_at
+
 T = TypeVar("T")
 Change = Callable[[Tensor], Tensor]
 
@@ -56,7 +58,7 @@ class Graph:
     """
 
     x: Tensor
-    """[num_nodes, num_features]. It is sparse (COO) for typed graphs, and for nodes known only by their id."""
+    """[num_nodes, num_features]. It is sparse (COO) for wide text or tags, typed nodes, and learned rows."""
     edge_index: Tensor
     edge_weight: Tensor | None = None
     edge_attr: Tensor | None = None
@@ -195,4 +197,4 @@ class Graph:
 def _rows_at(index: Tensor) -> Change:
     if index.dtype == torch.bool:
         index = index.nonzero().squeeze(1)
-    return lambda values: values.index_select(0, index)
+    return lambda values: rows_at(values, index)

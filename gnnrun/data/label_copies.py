@@ -57,7 +57,7 @@ def label_copies(
     `items` is how many graphs the rows belong to, if the rows of a graph share its label. A column that is empty for
     some classes only is a copy too, unless the columns `are_readings`, since a sensor may rest.
     """
-    rows = _thinned(rows[labels.known[rows]], num_columns=len(raw.names))
+    rows = thinned(rows[labels.known[rows]], num_columns=len(raw.names))
     num_items = len(rows) if items is None else min(items, len(rows))
     if num_items < FEWEST_ITEMS:
         return []
@@ -106,7 +106,8 @@ def note_on_copies(copies: list[str]) -> list[str]:
     ]
 
 
-def _thinned(rows: np.ndarray, num_columns: int) -> np.ndarray:
+def thinned(rows: np.ndarray, num_columns: int) -> np.ndarray:
+    """As many of `rows` as it takes to judge so many columns."""
     most_rows = min(MOST_ROWS, max(ROWS_OF_A_WIDE_TABLE, MOST_CELLS // num_columns))
     step = 1 + len(rows) // most_rows
     return rows[::step]

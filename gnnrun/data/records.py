@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState
@@ -138,6 +139,17 @@ class RawColumns(NamedTuple):
     """[num_columns]: whether a column holds quantities. The others hold a code for each category."""
 
 
+class Mentions(NamedTuple):
+    """The tags or words of one column that spell some phrases out, such as the names of the classes."""
+
+    names: list[str]
+    """Of each such term, as a feature."""
+    in_rows: sparse.csr_array
+    """[num_rows, terms]: positive where a row has the term."""
+    in_phrases: sparse.csr_array
+    """[num_phrases, terms]: likewise."""
+
+
 class Features(ABC):
     """Raw features with a row for each node or edge, and how to turn them into numbers for a model.
 
@@ -160,8 +172,12 @@ class Features(ABC):
         """For finding repeated rows and copies of the label. None if the features only say which node is which."""
         return None
 
+    def mentions(self, phrases: list[str]) -> list[Mentions]:
+        """For finding the label in tags and text. There is an entry for each such column."""
+        return []
+
     def without(self, names: list[str]) -> "Features":
-        """Features whose `fit` leaves out these of the `raw` columns."""
+        """Features whose `fit` leaves out these of the `raw` columns and of the terms in `mentions`."""
         return self
 
 

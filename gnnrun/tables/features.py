@@ -1,32 +1,38 @@
 """Columns of a table as features."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
+from gnnrun.data.blocks import Block, dense_side_by_side, side_by_side, stays_sparse
 from gnnrun.data.feature_states import FeatureState, TableState, as_form
 from gnnrun.data.fingerprint import NOT_CONTENT
-from gnnrun.data.records import Features, RawColumns
-from gnnrun.errors import InputError, counted, listing
+from gnnrun.data.records import Features, Mentions, RawColumns
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
-from gnnrun.tables.column_kinds import ColumnKinds, LeftOut, judge_columns
+from gnnrun.tables.column_kinds import MOST_CATEGORIES, ColumnHints, ColumnKinds, LeftOut, judge_columns
+from gnnrun.tables.columns.cycles import cycle_names, cycles_in, on_circles
+from gnnrun.tables.columns.notes import notes_on_cells, summary
+from gnnrun.tables.columns.quantiles import fit_quantiles, normal_scores, skewed_columns
+from gnnrun.tables.columns.reader import ColumnReader
+from gnnrun.tables.columns.terms import MOST_TERMS, commonest_terms, fit_terms, mentions_in, term_name, weighed_terms
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_features
 from gnnrun.tables.table import Table
 
-MOST_CATEGORIES = 100
 BYTES_PER_VALUE = 12
 """A value is held as float64 and as float32 at once."""
+BYTES_PER_ENTRY = 50
+"""Of a sparse matrix, on its way from SciPy to torch."""
 
 
 @dataclass(frozen=True, eq=False)
 class TableFeatures(Features):
-    """Numbers and dates are scaled, and each category becomes a column of 0 and 1.
+    """Numbers, dates, categories, tags and text. docs/features.md says what each becomes.
 
     `fit` saves the kind of each column, so that a new file is read in the same way whatever it happens to hold.
     """
@@ -38,134 +44,144 @@ class TableFeatures(Features):
     """Whether the user named the columns."""
     kinds: ColumnKinds | None = field(default=None, metadata=NOT_CONTENT)
     """None for a new file, whose columns are what the saved state says."""
+    most_terms: int = field(default=MOST_TERMS, metadata=NOT_CONTENT)
+    """For each column of tags or text."""
+    left_out: frozenset[str] = field(default=frozenset(), metadata=NOT_CONTENT)
+    """Single tags and words, by their names as features."""
 
     def raw(self) -> RawColumns:
-        kinds = self._judged_kinds().used
+        """Tags and text count as categories here, with a code for each distinct cell."""
+        kinds = self._judged.used
         values = np.empty((len(self.table), len(kinds)), order="F")
         for position, (column, kind) in enumerate(kinds.items()):
             if kind == "category":
-                codes = cells.categories(self.table, column).codes
+                codes = self._reader.categories(column).codes
                 values[:, position] = np.where(codes < 0, np.nan, codes)
+            elif kind in ("tags", "text"):
+                values[:, position] = self._reader.text_codes(column)
             else:
-                values[:, position] = self._numbers(column, kind)
-        is_numeric = np.array([kind != "category" for kind in kinds.values()], dtype=bool)
+                values[:, position] = self._reader.numbers(column, kind)
+        is_numeric = np.array([kind in ("number", "date") for kind in kinds.values()], dtype=bool)
         return RawColumns(list(kinds), values, is_numeric)
 
+    def mentions(self, phrases: list[str]) -> list[Mentions]:
+        return [mentions_in(self._bag(name), name, kind, phrases) for name, kind in self._judged.with_terms.items()]
+
     def without(self, names: list[str]) -> "TableFeatures":
-        return replace(self, kinds=self._judged_kinds().without(names, LeftOut.LABEL_COPY))
+        columns = [name for name in names if name in self._judged.verdicts]
+        kinds = self._judged.without(columns, LeftOut.LABEL_COPY)
+        return replace(self, kinds=kinds, left_out=frozenset(names).difference(columns))
 
     def fit(self, rows: np.ndarray) -> TableState:
-        kinds = self._judged_kinds().used
-        numeric: dict[str, str] = {column: kind for column, kind in kinds.items() if kind != "category"}
-        training_numbers = ArrayFeatures(self._matrix(numeric)[rows], "standard", tuple(numeric))
-        scaling = training_numbers.fit(np.arange(len(rows)))
-
-        names = list(numeric)
-        vocabularies = {}
-        for column, kind in kinds.items():
-            if kind == "category":
-                common = _commonest(cells.categories(self.table, column), rows)
-                vocabularies[column] = [cells.category_key(category) for category in common]
-                names += [f"{column}={category}" for category in common]
-        return TableState(names=names, numeric=numeric, scaling=scaling, vocabularies=vocabularies)
+        state = self._with_categories(self._fit_numbers(rows), rows)
+        state = self._with_terms(state, rows)
+        if self._judged.is_plain:
+            return replace(state, may_be_sparse=bool(state.terms))
+        return replace(self._with_flags(self._with_cycles(state, rows), rows), may_be_sparse=True)
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, TableState)
-        self._read_ahead(state.numeric)
+        reader = self._reader
+        reader.read_ahead(state.numeric)
         for name, kind in state.numeric.items():
-            refuse_doubtful_features(self.table, self._column(name), self._numbers(name, kind))
-        num_bytes = BYTES_PER_VALUE * len(self.table) * len(state.names)
-        require_memory(num_bytes, "The feature matrix", "Choose fewer with dataset.features.")
+            refuse_doubtful_features(self.table, reader.column(name), reader.numbers(name, kind))
 
-        blocks = [ArrayFeatures(self._matrix(state.numeric)).transform(state.scaling)]
-        for name, vocabulary in state.vocabularies.items():
-            codes = _codes_in(vocabulary, self._categories(name))
-            one_hot = torch.from_numpy(codes)[:, None] == torch.arange(len(vocabulary))
-            blocks.append(one_hot.float())
-        return torch.cat(blocks, dim=1) if len(blocks) > 1 else blocks[0]
+        mostly_zero = [self._one_hot(name, vocabulary) for name, vocabulary in state.vocabularies.items()]
+        mostly_zero += [weighed_terms(reader.bag(name, terms.separator), terms) for name, terms in state.terms.items()]
+        _require_room(len(self.table), state, mostly_zero)
+        blocks: list[Block] = [self._scaled_numbers(state), *mostly_zero]
+        for name, cycles in state.cycles.items():
+            blocks.append(torch.from_numpy(on_circles(reader.numbers(name, "date"), cycles)))
+        blocks += [torch.from_numpy(reader.is_blank(name, state)).float()[:, None] for name in state.flagged]
+        return side_by_side(blocks) if state.may_be_sparse else dense_side_by_side(blocks)
 
     def as_matrix(self, names: list[str]) -> np.ndarray:
         """[rows, names]: the numbers in these columns, with NaN for a blank."""
-        return self._matrix(dict.fromkeys(names, "number"))
+        return self._reader.matrix(dict.fromkeys(names, "number"))
 
     def notes(self, state: FeatureState) -> list[str]:
         state = as_form(state, TableState)
-        notes = [f"Features from {self.table.name}: {_describe(state)}."]
+        notes = [f"Features from {self.table.name}: {summary(state)}."]
         if self.kinds is None:
-            notes += self.table.unused(self._column(name) for name in (*state.numeric, *state.vocabularies))
+            notes += self.table.unused(map(self._reader.column, state.columns))
         else:
             notes += self.kinds.notes()
-        notes += self._notes_on_blanks(state.numeric)
-        for name, vocabulary in state.vocabularies.items():
-            notes += self._notes_on_categories(name, vocabulary)
-        return notes
+        return notes + notes_on_cells(self._reader, state, is_new=self.kinds is None)
 
-    def _notes_on_blanks(self, numeric: Mapping[str, str]) -> list[str]:
-        counts = {name: np.count_nonzero(np.isnan(self._numbers(name, kind))) for name, kind in numeric.items()}
-        with_blanks = [name for name, count in counts.items() if count]
-        if not with_blanks:
-            return []
-        filled = counted(int(sum(counts.values())), "blank cell")
-        return [f"Filled {filled} with the training rows' mean, in: {listing(with_blanks, 8)}."]
+    def _fit_numbers(self, rows: np.ndarray) -> TableState:
+        kinds = self._judged
+        numeric: dict[str, str] = {name: kind for name, kind in kinds.used.items() if kind in ("number", "date")}
+        names = list(numeric)
+        values = self._reader.matrix(numeric)[rows]
+        quantiles = {}
+        for position in [] if kinds.is_plain else np.flatnonzero(skewed_columns(values)):
+            name = names[position]
+            if numeric[name] == "number":
+                quantiles[name] = fit_quantiles(values[:, position])
+                values[:, position] = normal_scores(values[:, position], quantiles[name])
+        scaling = ArrayFeatures(values, "standard", tuple(names)).fit(np.arange(len(rows)))
+        return TableState(names=names, numeric=numeric, scaling=scaling, vocabularies={}, quantiles=quantiles)
 
-    def _notes_on_categories(self, name: str, vocabulary: list[str]) -> list[str]:
-        notes = []
-        found = self._categories(name)
-        num_unknown = int((_codes_in(vocabulary, found) < 0).sum())
-        if num_unknown:
-            notes.append(
-                f"{name}: no category is set in {counted(num_unknown, 'cell')} with a value that is blank, rare, or "
-                "not in the training rows."
-            )
-        if found.respelled:
-            notes.append(f"{name}: read {listing(found.respelled, 4)}.")
-        return notes
+    def _with_categories(self, state: TableState, rows: np.ndarray) -> TableState:
+        names = list(state.names)
+        vocabularies = {}
+        for column, kind in self._judged.used.items():
+            if kind == "category":
+                common = _commonest(self._reader.categories(column), rows)
+                vocabularies[column] = [cells.category_key(category) for category in common]
+                names += [f"{column}={category}" for category in common]
+        return replace(state, names=names, vocabularies=vocabularies)
 
-    def _judged_kinds(self) -> ColumnKinds:
+    def _with_terms(self, state: TableState, rows: np.ndarray) -> TableState:
+        names = list(state.names)
+        terms = {}
+        for column, kind in self._judged.with_terms.items():
+            bag = self._bag(column)
+            candidates = bag.names if self.left_out else []
+            copies = [code for code, term in enumerate(candidates) if term_name(column, kind, term) in self.left_out]
+            codes = commonest_terms(bag, rows, self.most_terms, copies)
+            terms[column] = fit_terms(bag, rows, codes, self._judged.separators.get(column))
+            names += [term_name(column, kind, bag.names[code]) for code in codes]
+        return replace(state, names=names, terms=terms)
+
+    def _with_cycles(self, state: TableState, rows: np.ndarray) -> TableState:
+        dates = [column for column, kind in state.numeric.items() if kind == "date"]
+        found = {column: cycles_in(self._reader.numbers(column, "date")[rows]) for column in dates}
+        cycles = {column: of_column for column, of_column in found.items() if of_column}
+        names = [name for column, of_column in cycles.items() for name in cycle_names(column, of_column)]
+        return replace(state, names=state.names + names, cycles=cycles)
+
+    def _with_flags(self, state: TableState, rows: np.ndarray) -> TableState:
+        """A flag that is the same in all training rows would keep its random weights."""
+        num_blanks = {column: self._reader.is_blank(column, state)[rows].sum() for column in state.columns}
+        flagged = [column for column, count in num_blanks.items() if 0 < count < len(rows)]
+        return replace(state, names=state.names + [f"{column} is blank" for column in flagged], flagged=flagged)
+
+    def _scaled_numbers(self, state: TableState) -> Tensor:
+        values = self._reader.matrix(state.numeric)
+        for position, name in enumerate(state.numeric):
+            if name in state.quantiles:
+                values[:, position] = normal_scores(values[:, position], state.quantiles[name])
+        return ArrayFeatures(values).transform(state.scaling)
+
+    def _one_hot(self, name: str, vocabulary: list[str]) -> sparse.csr_array:
+        codes = self._reader.codes_in(name, vocabulary)
+        rows = np.flatnonzero(codes >= 0)
+        entries = (np.ones(len(rows), dtype=np.float32), (rows.astype(np.int32), codes[rows].astype(np.int32)))
+        return sparse.csr_array(entries, shape=(len(codes), len(vocabulary)))
+
+    def _bag(self, column: str) -> cells.Bag:
+        return self._reader.bag(column, self._judged.separators.get(column))
+
+    @cached_property
+    def _judged(self) -> ColumnKinds:
         if self.kinds is not None:
             return self.kinds
-        return judge_columns(self.table, self.table.columns, self.chosen, self.categorical)
-
-    def _column(self, name: str) -> str:
-        """The column of this table that was called `name` in training."""
-        found = self.table.find(name)
-        # A saved name such as `3` is a name, and not a position among the features.
-        is_by_position = found != name and name.lstrip("-").isdigit()
-        if found is None or is_by_position:
-            raise InputError(f"{self.table.name} has no column {name!r}, which the model was trained on. Add it.")
-        return found
-
-    def _matrix(self, numeric: Mapping[str, str]) -> np.ndarray:
-        """[rows, numeric columns]"""
-        if not numeric:
-            return np.empty((len(self.table), 0))
-        return np.stack([self._numbers(name, kind) for name, kind in numeric.items()]).T
-
-    def _read_ahead(self, numeric: Mapping[str, str]) -> None:
-        """Reads the numbers of a new file all at once, if they are plain."""
-        unread = [name for name, kind in numeric.items() if kind == "number" and name not in self._cached_numbers]
-        present = [name for name in unread if name in self.table.cells.arrays]
-        self._cached_numbers.update(cells.plain_numbers(self.table, present))
-
-    def _numbers(self, name: str, kind: str) -> np.ndarray:
-        if name not in self._cached_numbers:
-            read = cells.seconds if kind == "date" else cells.numbers
-            self._cached_numbers[name] = read(self.table, self._column(name))
-        return self._cached_numbers[name]
-
-    def _categories(self, name: str) -> cells.Categories:
-        if name not in self._cached_categories:
-            self._cached_categories[name] = cells.categories(self.table, self._column(name))
-        return self._cached_categories[name]
+        return judge_columns(self.table, self.table.columns, self.chosen, self.categorical, ColumnHints())
 
     @cached_property
-    def _cached_categories(self) -> dict[str, cells.Categories]:
-        return {}
-
-    @cached_property
-    def _cached_numbers(self) -> dict[str, np.ndarray]:
-        """Parsing is the slow part, and each column is needed several times."""
-        return {} if self.kinds is None else dict(self.kinds.numbers)
+    def _reader(self) -> ColumnReader:
+        return ColumnReader(self.table) if self.kinds is None else self.kinds.reader
 
 
 def _commonest(found: cells.Categories, rows: np.ndarray) -> list[str]:
@@ -177,18 +193,11 @@ def _commonest(found: cells.Categories, rows: np.ndarray) -> list[str]:
     return [found.names[code] for code in np.sort(kept)]
 
 
-def _codes_in(vocabulary: list[str], found: cells.Categories) -> np.ndarray:
-    """Each row's position in `vocabulary`, or -1."""
-    position_of_key = {key: position for position, key in enumerate(vocabulary)}
-    positions = [position_of_key.get(cells.category_key(name), -1) for name in found.names]
-    # A blank has the code -1, which picks the last entry.
-    return np.array([*positions, -1])[found.codes]
-
-
-def _describe(state: TableState) -> str:
-    groups = []
-    if state.numeric:
-        groups.append(f"{counted(len(state.numeric), 'numeric column')} ({listing(state.numeric, 8)})")
-    if state.vocabularies:
-        groups.append(f"{counted(len(state.vocabularies), 'categorical column')} ({listing(state.vocabularies, 8)})")
-    return " and ".join(groups) if groups else "none"
+def _require_room(num_rows: int, state: TableState, mostly_zero: list[sparse.csr_array]) -> None:
+    sparse_width = sum(block.shape[1] for block in mostly_zero)
+    dense_width = len(state.names) - sparse_width
+    if state.may_be_sparse and stays_sparse(sparse_width, dense_width):
+        num_bytes = BYTES_PER_ENTRY * (num_rows * dense_width + sum(block.nnz for block in mostly_zero))
+    else:
+        num_bytes = BYTES_PER_VALUE * num_rows * len(state.names)
+    require_memory(num_bytes, "The feature matrix", "Choose fewer with dataset.features.")

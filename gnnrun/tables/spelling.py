@@ -32,6 +32,10 @@ class Spelling:
     """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
     trained_columns: TrainedColumns = field(default_factory=dict)
     """Where a table has one of these columns, nothing is guessed, so its columns may be in any order."""
+    tags: tuple[Column, ...] = ()
+    """In Parquet or a DataFrame, the lists of these columns are tags. Others become a column for each position."""
+    finds_tags: bool = False
+    """Whether lists of text, and lists of whole numbers that differ in length, are tags too."""
 
     @property
     def blank_numbers(self) -> list[float]:

@@ -2,10 +2,13 @@
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.blocks import as_csr, rows_at
 from gnnrun.data.label_copies import copies_among, label_copies, refuse_types_that_copy
-from gnnrun.data.records import Collection, Labels, Links, Network, RawColumns
+from gnnrun.data.label_mentions import mentions_among
+from gnnrun.data.records import Collection, Features, Labels, Links, Network, RawColumns
 from gnnrun.data.sensors import Scans, Series
 from gnnrun.errors import listing
 from gnnrun.graphs.batching.order import spread_sample
@@ -13,13 +16,17 @@ from gnnrun.graphs.batching.order import spread_sample
 EXPLAINED = 0.99
 MOST_ROWS = 20_000
 MOST_CELLS = 5_000_000
+ROUNDING = 1e-10
+"""Of a constant column's sum of squares, this share may seem to be variance."""
+
+Matrix = np.ndarray | sparse.csc_array
 
 
 def node_copies(network: Network, labels: Labels, train: np.ndarray) -> list[str]:
     if not network.drops_label_copies:
         return []
     refuse_types_that_copy(network.node_type, labels, train, "dataset.node_type")
-    return copies_among(network.features, labels, train)
+    return _copies(network.features, labels, train)
 
 
 def graph_copies(collection: Collection, labels: Labels, train: np.ndarray) -> list[str]:
@@ -28,7 +35,14 @@ def graph_copies(collection: Collection, labels: Labels, train: np.ndarray) -> l
         return []
     graph_of_node = np.arange(len(collection)).repeat(collection.sizes)
     nodes = np.flatnonzero(np.isin(graph_of_node, train))
-    return copies_among(collection.network.features, labels.take(graph_of_node), nodes, len(train))
+    return _copies(collection.network.features, labels.take(graph_of_node), nodes, len(train))
+
+
+def _copies(features: Features | None, labels: Labels, rows: np.ndarray, items: int | None = None) -> list[str]:
+    """Whole columns, and then single tags and words of the other columns."""
+    columns = copies_among(features, labels, rows, items)
+    others = None if features is None else features.without(columns)
+    return columns + mentions_among(others, labels, rows, items)
 
 
 def sensor_copies(series: Series, train_rows: np.ndarray) -> list[str]:
@@ -62,16 +76,15 @@ def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray
 
     Any columns after those with `names` are encodings. They come from the edges, so they may well tell the label.
     """
-    rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, x.shape[1])))
-    values = x.index_select(0, torch.from_numpy(rows).to(x.device)).to_dense()[:, : len(names)].cpu().double()
-    centred = values - values.mean(0)
-    total = centred.square().sum(0)
-    is_explained = (total > 0) & (_explained_squares(centred, labels.take(rows)) >= EXPLAINED * total)
-    suspects = is_explained.nonzero().squeeze(1)
-    values = values[:, suspects]
-    # A rare word may match a rare class by chance.
-    varies = (values != values.median(0).values).sum(0) >= min(5, len(rows) // 4)
-    copies = [names[column] for column in suspects[varies].tolist()]
+    x = x.coalesce() if x.is_sparse else x
+    entries_a_row = len(x.values()) // max(1, len(x)) if x.is_sparse else x.shape[1]
+    rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, entries_a_row)))
+    x = rows_at(x, torch.from_numpy(rows).to(x.device))
+    values = as_csr(x)[:, : len(names)].tocsc() if x.is_sparse else x[:, : len(names)].cpu().numpy()
+    labels = labels.take(rows)
+    # The weight of a word differs from cell to cell, so there it is the word's presence that tells.
+    columns = _near_copies(values, labels) | _near_copies(values != 0, labels)
+    copies = [names[column] for column in sorted(columns)]
     if not copies:
         return []
     return [
@@ -80,12 +93,30 @@ def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray
     ]
 
 
-def _explained_squares(centred: Tensor, labels: Labels) -> Tensor:
-    """[columns]: how much of each column's sum of squares the class means explain, or else the best single target."""
-    truth = torch.from_numpy(labels.values)
+def _near_copies(values: Matrix, labels: Labels) -> set[int]:
+    values = values.astype(np.float64)
+    if isinstance(values, np.ndarray):
+        values -= values[:1].copy()  # Without its offset, a column's sum of squares loses no digits.
+    num_rows = values.shape[0]
+    copies = set()
+    for column in np.flatnonzero(_is_explained(values, labels)):
+        _, counts = np.unique(values[:, [column]].sum(axis=1), return_counts=True)
+        if num_rows - counts.max() >= min(5, num_rows // 4):  # A rare word may match a rare class by chance.
+            copies.add(column)
+    return copies
+
+
+def _is_explained(values: Matrix, labels: Labels) -> np.ndarray:
+    """[columns]: whether the class means explain nearly all of the variance, or else the best single target does."""
+    num_rows = values.shape[0]
+    of_the_mean = values.sum(axis=0) ** 2 / num_rows
+    total = (values * values).sum(axis=0) - of_the_mean
     if labels.classes is None:
+        truth = torch.from_numpy(labels.values)
         truth = (truth - truth.nanmean(0)).nan_to_num()
-        return ((truth / truth.norm(dim=0)).T @ centred).square().amax(0)
-    sums = centred.new_zeros(len(labels.classes), centred.shape[1]).index_add(0, truth, centred)
-    sizes = torch.bincount(truth, minlength=len(sums)).clamp(min=1)
-    return (sums.square() / sizes[:, None]).sum(0)
+        explained = np.square((truth / truth.norm(dim=0)).numpy().T @ values).max(axis=0)
+    else:
+        weights = 1 / np.sqrt(np.bincount(labels.values)[labels.values])
+        sums = sparse.csr_array((weights, (labels.values, np.arange(num_rows)))) @ values
+        explained = (sums * sums).sum(axis=0) - of_the_mean
+    return (total > ROUNDING * of_the_mean) & (explained >= EXPLAINED * total)

@@ -47,4 +47,4 @@ def test_a_series_needs_no_time_and_a_date_may_be_from_any_year():
         born=["0001-01-01", "1999-12-31", "2024-05-06", ""] * 10,
         label=list("abb") * 13 + ["a"],
     )
-    assert assemble(NODES).task.data.feature_names == ["born"]
+    assert assemble(NODES).task.data.feature_names[0] == "born"

@@ -79,6 +79,7 @@ class Describer(Reporter):
         for note in experiment.notes:
             say(note, "dim")
         print_pairs(experiment.task.describe())
+        _list_columns(experiment)
         _draw(experiment)
         for warning in experiment.warnings:
             self.warn(warning)
@@ -86,6 +87,16 @@ class Describer(Reporter):
     def warn(self, text: str) -> None:
         self.num_warnings += 1
         warn(text)
+
+
+def _list_columns(experiment: "Experiment") -> None:
+    """What each column of the user's tables became."""
+    from gnnrun.graphs.feature_facts import describe_columns
+
+    columns = describe_columns(experiment.task.predictor.preprocessor.state)
+    if columns:
+        say("The columns became:", "bold")
+        print_pairs(columns)
 
 
 def _draw(experiment: "Experiment") -> None:

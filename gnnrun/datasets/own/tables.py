@@ -11,11 +11,13 @@ from gnnrun.datasets.own.edges.read import Edges, read_edges
 from gnnrun.datasets.own.edges.spec import EdgeLayout, EdgeSpec, RepeatedEdges
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
 from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, neo4j_types
+from gnnrun.datasets.own.nodes.features import tag_columns
 from gnnrun.datasets.own.nodes.opening import open_nodes
 from gnnrun.datasets.own.nodes.read import Nodes, describe_nodes, read_nodes
 from gnnrun.datasets.own.nodes.spec import Featureless, NodeSpec
 from gnnrun.errors import InputError
 from gnnrun.options import ClassOrder, LabelCopies, RowOrder
+from gnnrun.tables.column_kinds import ColumnHints, Preprocessing
 from gnnrun.tables.labels import LabelSpec, LabelType
 from gnnrun.tables.spelling import (
     Blanks,
@@ -64,6 +66,9 @@ class UserTables(Dataset):
     features: ColumnsOption | None = None
     ignore: ColumnsOption = field(default_factory=list)
     categorical: ColumnsOption = field(default_factory=list)
+    text: ColumnsOption = field(default_factory=list)
+    tags: ColumnsOption = field(default_factory=list)
+    preprocessing: Preprocessing = "auto"
     featureless: Featureless = "auto"
     coordinates: ColumnsOption = field(default_factory=list)
     node_type: ColumnOption | None = None
@@ -111,6 +116,9 @@ class UserTables(Dataset):
             network = _with_edges(network, edges)
             notes += edges.reading.notes
             inferred_options |= edges.reading.inferred_options
+        tags = tag_columns(network)
+        if tags:  # In a few new rows, lists that happen to have one length would be taken for an embedding.
+            inferred_options["tags"] = tags
 
         return replace(
             _as_record(network, nodes),
@@ -217,6 +225,8 @@ class UserTables(Dataset):
             graphs=self.graphs,
             row_order=self.row_order,
             layout="plain" if self.layout == "plain" else "auto",
+            hints=self._hints(),
+            edge_features=self.edge_features,
             labels=self._label_spec(self.label),
             spelling=self._spelling(),
             has_edges=has_edges,
@@ -242,10 +252,14 @@ class UserTables(Dataset):
             repeated_edges=self.repeated_edges,
             label_copies=self.label_copies,
             split=self.split,
+            hints=self._hints(),
             labels=self._label_spec(self.edge_label),
             spelling=self._spelling(),
             predicting=self.predicting,
         )
+
+    def _hints(self) -> ColumnHints:
+        return ColumnHints(self.text, self.tags, is_plain=self.preprocessing == "plain")
 
     def _label_spec(self, label: Column | list[Column] | None) -> LabelSpec:
         return LabelSpec(
@@ -264,6 +278,8 @@ class UserTables(Dataset):
             day_first=self.day_first,
             missing=self.missing,
             trained_columns=self.trained_columns,
+            tags=tuple(self.tags),
+            finds_tags=self.preprocessing != "plain",
         )
 
 

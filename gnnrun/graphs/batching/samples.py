@@ -64,7 +64,7 @@ class Samples(ABC):
         """[samples, columns], for a model that knows no graph. Here, the sum and the mean of the node features."""
         graph = self.batch(samples)
         assert graph.batch is not None
-        sums = torch.zeros(len(samples), graph.x.shape[1]).index_add(0, graph.batch, graph.x.to_dense())
+        sums = _sums_by_graph(graph.x, graph.batch, len(samples))
         means = sums / torch.bincount(graph.batch)[:, None]
         return torch.cat([sums, means], 1).numpy()
 
@@ -82,3 +82,12 @@ class Samples(ABC):
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         """If the graph was estimated from data: a function that swaps in the estimate from a share of that data."""
         return None
+
+
+def _sums_by_graph(x: torch.Tensor, batch: torch.Tensor, num_graphs: int) -> torch.Tensor:
+    sums = torch.zeros(num_graphs, x.shape[1])
+    if not x.is_sparse:
+        return sums.index_add(0, batch, x)
+    x = x.coalesce()
+    node, column = x.indices()
+    return sums.index_put_((batch[node], column), x.values(), accumulate=True)

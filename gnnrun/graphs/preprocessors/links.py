@@ -69,7 +69,7 @@ def numbered_as_trained(codes: np.ndarray, names: tuple[str, ...], trained: list
 def _features_of_rows(network: Network, state: LinkState) -> np.ndarray | None:
     if network.edge_features is None or state.features is None:
         return None
-    return network.edge_features.transform(state.features).numpy()
+    return network.edge_features.transform(state.features).to_dense().numpy()
 
 
 def _as_fitted(links: Links, attr: np.ndarray | None, state: LinkState) -> Links:

@@ -20,7 +20,7 @@ from gnnrun.inference.new_data.reader import Reader, has_given_edges
 from gnnrun.inference.saved_model import Trained
 from gnnrun.tables.splits import NO_COLUMN
 
-Kind = Literal["text", "number", "date", "category"]
+Kind = Literal["text", "number", "date", "category", "tags"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Column:
     kind: Kind
     required: bool = True
     values: Sequence[str] = ()
-    """The categories, types or ids that the model knows, if it has learned something of each."""
+    """The categories, tags, words, types or ids that the model knows, if it has learned something of each."""
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,8 @@ def _features(state: FeatureState) -> list[Column]:
             categories = [
                 Column(name, "feature", "category", values=known) for name, known in state.vocabularies.items()
             ]
-            return numeric + categories
+            terms = [Column(name, "feature", known.kind, values=known.keys) for name, known in state.terms.items()]
+            return numeric + categories + terms
         case ArrayState():
             return [Column(str(name), "feature", "number") for name in state.names]
         case CodeState():

@@ -49,7 +49,7 @@ class _Maker:
             return nodes
         types_of_column = defaultdict(list)
         for node_type, state in features.types.items():
-            for name in (*state.numeric, *state.vocabularies) if isinstance(state, TableState) else ():
+            for name in state.columns if isinstance(state, TableState) else ():
                 types_of_column[name].append(node_type)
         node_types = nodes[self._columns["node_type"].name]
         for name, types in types_of_column.items():

@@ -1,12 +1,17 @@
-"""Reading a column of a table as numbers, dates, categories or ids. What is ambiguous is refused, never guessed."""
+"""Reading a column of a table as numbers, dates, categories, tags, words or ids. An ambiguous cell is refused."""
 
+from gnnrun.tables.cells.bags import Bag
 from gnnrun.tables.cells.categorical import Categories, categories, category_key, natural, required_categories
 from gnnrun.tables.cells.dates import looks_like_dates, seconds
 from gnnrun.tables.cells.identifiers import ids, is_among, positions_of
-from gnnrun.tables.cells.numeric import Numbers, blank, numbers, plain_numbers, try_numbers
+from gnnrun.tables.cells.numeric import Numbers, blank, is_mostly_words, numbers, plain_numbers, try_numbers
 from gnnrun.tables.cells.ordering import order_by_content
+from gnnrun.tables.cells.prose import looks_like_text, words, words_in
+from gnnrun.tables.cells.tag_lists import NO_SEPARATOR, likeliest_separator, tag_separator, tags
 
 __all__ = [
+    "NO_SEPARATOR",
+    "Bag",
     "Categories",
     "Numbers",
     "blank",
@@ -14,7 +19,10 @@ __all__ = [
     "category_key",
     "ids",
     "is_among",
+    "is_mostly_words",
+    "likeliest_separator",
     "looks_like_dates",
+    "looks_like_text",
     "natural",
     "numbers",
     "order_by_content",
@@ -22,5 +30,9 @@ __all__ = [
     "positions_of",
     "required_categories",
     "seconds",
+    "tag_separator",
+    "tags",
     "try_numbers",
+    "words",
+    "words_in",
 ]

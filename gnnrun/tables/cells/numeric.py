@@ -19,6 +19,9 @@ NO_NUMBER = ("none", "-", "–", "—", "--", ".", "missing", "unknown", *map(st
 SHEET_ERROR = r"#[A-Z/0]+[!?]"
 WITH_POINT = r"[-+]?(?:\d*\.?\d+|\d+\.|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?)(?:[eE][-+]?\d+)?"
 WITH_COMMA = r"[-+]?(?:\d*,?\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?)(?:[eE][-+]?\d+)?"
+NOT_IN_A_NUMBER = r"[^\PLeE]|[|;\[]"
+"""Any letter but that of an exponent, or what lists are written with."""
+SAMPLED_ROWS = 1000
 
 
 class Numbers(NamedTuple):
@@ -46,6 +49,20 @@ def try_numbers(table: Table, column: str) -> Numbers:
         return Numbers(values, bad)
     is_marked = np.isin(values, table.spelling.blank_numbers)
     return Numbers(np.where(is_marked, np.nan, values), bad & ~is_marked)
+
+
+def is_mostly_words(table: Table, column: str, filled_rows: np.ndarray) -> bool:
+    """Whether a sample of a long column shows that it holds no numbers. Trying every cell of a text is slow."""
+    if len(filled_rows) < 10 * SAMPLED_ROWS or table.stored_type(column) != "text":
+        return False
+    sample = table.text(column).take(filled_rows[:: len(filled_rows) // SAMPLED_ROWS])
+    is_wordy = pc.and_(pc.match_substring_regex(sample, NOT_IN_A_NUMBER), pc.invert(_says_no_number(sample)))
+    return pc.mean(is_wordy).as_py() > 0.9
+
+
+def _says_no_number(text: ArrowColumn) -> ArrowColumn:
+    is_a_blank = pc.is_in(pc.utf8_lower(text), pa.array(NO_NUMBER, text.type))
+    return pc.or_(is_a_blank, pc.match_substring_regex(text, f"^{SHEET_ERROR}$"))
 
 
 def plain_numbers(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
@@ -134,7 +151,7 @@ def _parse_formatted(table: Table, column: str, is_blank: np.ndarray) -> Numbers
         plain = text.str.replace(",", "").where(fits_point)
 
     values = np.where(is_blank, np.nan, plain.astype(np.float64).to_numpy()[codes])
-    says_no_number = (text.str.lower().isin(NO_NUMBER) | text.str.fullmatch(SHEET_ERROR)).to_numpy()[codes]
+    says_no_number = _says_no_number(pa.array(text)).to_numpy(zero_copy_only=False)[codes]
     is_unread = np.isnan(values) & ~is_blank & ~says_no_number
     return Numbers(values, bad=is_unread | (np.abs(values) > LARGEST))
 

@@ -1,6 +1,7 @@
 """Parquet files and DataFrames, whose columns have names and types already. Numbers and dates stay what they are."""
 
 import contextlib
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import require_distinct_names
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.storage import ArrowColumn, Cells
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import Table, fold
 
 BYTES_PER_CELL = 10
 SPELLED_WITH_EXPONENT = 1e10
@@ -23,6 +24,8 @@ UNNAMED_INDEX = "__index_level_"
 """How pandas starts the name under which it saves an index that has none."""
 LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 KEPT_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_timestamp, pa.types.is_date)
+TEXT_TYPES = (pa.types.is_string, pa.types.is_large_string, pa.types.is_dictionary)
+LISTS_AT_ONCE = 50_000
 
 
 def read_parquet(path: Path, spelling: Spelling, may_be_empty: bool) -> Table:
@@ -98,11 +101,12 @@ def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: S
     flat: list[tuple[str, ArrowColumn]] = []
     for column, values in columns:
         try:
-            flat += [(part, _as_cells(part_values)) for part, part_values in _spread_lists(column, values)]
+            parts = _spread_lists(column, _as_json(values) if _are_tags(column, values, spelling) else values)
+            flat += [(part, _as_cells(part_values)) for part, part_values in parts]
         except pa.ArrowException as error:
             raise InputError(
-                f"{name}: cannot read the column {column!r} ({error}). A column must hold text, numbers, dates, or "
-                "lists of one length."
+                f"{name}: cannot read the column {column!r} ({error}). A column must hold text, numbers, dates, "
+                "tags, or lists of one length."
             ) from error
     require_distinct_names([column for column, _ in flat], name)
 
@@ -110,6 +114,27 @@ def _as_table(columns: Iterable[tuple[str, ArrowColumn]], name: str, spelling: S
     if not flat or (not num_rows and not may_be_empty):
         raise InputError(f"{name} has no rows of data.")
     return Table(Cells(dict(flat), pd.RangeIndex(1, num_rows + 1)), name, spelling, unit="row")
+
+
+def _are_tags(column: str, values: ArrowColumn, spelling: Spelling) -> bool:
+    if not isinstance(values.type, LIST_TYPES):
+        return False
+    if fold(column) in [fold(str(name)) for name in spelling.tags]:
+        return True
+    item_type = values.type.value_type
+    if pa.types.is_integer(item_type):
+        return spelling.finds_tags and pc.count_distinct(pc.list_value_length(values)).as_py() > 1
+    return spelling.finds_tags and any(is_text(item_type) for is_text in TEXT_TYPES)
+
+
+def _as_json(lists: ArrowColumn) -> ArrowColumn:
+    """As a text file would hold them."""
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    chunks = []
+    for start in range(0, len(lists), LISTS_AT_ONCE):
+        cells = lists[start : start + LISTS_AT_ONCE].to_pylist()
+        chunks.append(pa.array([encode(cell) if cell else "" for cell in cells], pa.large_string()))
+    return pa.chunked_array(chunks, pa.large_string())
 
 
 def _spread_lists(column: str, values: ArrowColumn) -> list[tuple[str, ArrowColumn]]:

@@ -18,7 +18,7 @@ def test_the_last_column_is_the_label_where_rows_are_numbered():
 
 def test_a_first_column_with_a_blank_is_a_feature():
     write("nodes.csv", colour=["red", "", "blue"] * 20, label=["a", "b"] * 30)
-    assert assemble(NODES).task.data.feature_names == ["colour=blue", "colour=red"]
+    assert assemble(NODES).task.data.feature_names == ["colour=blue", "colour=red", "colour is blank"]
 
 
 def test_an_edge_file_with_only_a_header_is_a_graph_without_edges(gnnrun):

@@ -24,6 +24,9 @@ from gnnrun.tables.table import Table
 
 LINK_FLAGS = ("label", "y", "target", "link", "is link", "linked", "exists", "clicked", "click")
 FLAG_VALUES = ({"0", "1"}, {"0.0", "1.0"}, {"false", "true"})
+MOST_TERM_CELLS = 20_000_000
+TERMS_OF_EDGES = (32, 1000)
+"""Layers take the features of edges dense. So a column of tags or text keeps between so many of its commonest terms."""
 
 
 class LocatedEnds(NamedTuple):
@@ -71,10 +74,11 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         *table.unused(used, f" (see dataset.edge_features{hint})"),
         *split.notes,
     )
+    features = _read_features(merged.features, spec)
     return LinkReading(
         links=replace(merged.links, problem=_doubt_about_links(table, spec, used)),
         rows=merged.rows,
-        features=_read_features(merged.features, spec),
+        features=features,
         notes=notes,
         inferred_options={
             "directed": directed,
@@ -118,8 +122,9 @@ def _read_rows(table: Table, columns: EdgeColumns, spec: EdgeSpec, rows: Links) 
 def _read_features(table: Table, spec: EdgeSpec) -> TableFeatures | None:
     if not table.columns:
         return None
-    kinds = None if spec.predicting else judge_columns(table, table.columns, are_named=True)
-    return TableFeatures(table, chosen=True, kinds=kinds)
+    kinds = None if spec.predicting else judge_columns(table, table.columns, are_named=True, hints=spec.hints.by_name())
+    most_terms = int(np.clip(MOST_TERM_CELLS // max(1, len(table)), *TERMS_OF_EDGES))
+    return TableFeatures(table, chosen=True, kinds=kinds, most_terms=most_terms)
 
 
 def _note_on_size(table: Table, links: Links, ends: Ends) -> str:

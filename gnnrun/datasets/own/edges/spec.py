@@ -6,6 +6,7 @@ from typing import Literal
 
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
 from gnnrun.options import LabelCopies, Layout
+from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import LabelSpec
 from gnnrun.tables.spelling import Column, Spelling
 from gnnrun.tables.table import TableSource
@@ -38,6 +39,8 @@ class EdgeSpec:
 
     split: Column | None = None
     """Stands in for `edge_split` if the table has such a column. The nodes may have it instead."""
+    hints: ColumnHints = field(default_factory=ColumnHints)
+    """Which of the `edge_features` are text or tags."""
     labels: LabelSpec = field(default_factory=LabelSpec)
     """Its `label` is the option `edge_label`, which names one column."""
     spelling: Spelling = field(default_factory=Spelling)

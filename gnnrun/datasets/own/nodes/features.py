@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.composite import IdentityFeatures, TypedFeatures, by_node_type
 from gnnrun.data.feature_states import FeatureState, IdentityState
-from gnnrun.data.records import Features
+from gnnrun.data.records import Features, Network
 from gnnrun.datasets.own.nodes.index import NodeIndex, read_node_types
 from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.errors import InputError, listing
-from gnnrun.tables.column_kinds import LeftOut, judge_columns
+from gnnrun.tables.column_kinds import LeftOut, is_position, judge_columns
 from gnnrun.tables.features import TableFeatures
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import Table, fold
 
 
 class NodeFeatures(NamedTuple):
@@ -47,12 +47,21 @@ def read_features(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tup
     """`used` are the columns that serve as id, label or split, and `labels` are the label's among them."""
     table = index.table
     columns = _choose_columns(index, spec, used, labels)
+    if not spec.predicting:
+        _refuse_idle_hints(table, columns, spec)
     notes = table.unused([*used, *columns, index.type_column, *table.find_each(spec.coordinates)])
     if index.type_column is None:
         found = _features_of_all(table, columns, spec)
     else:
         found = _features_by_type(index, index.type_column, columns, spec)
     return NodeFeatures(found.features, notes + found.notes)
+
+
+def tag_columns(network: Network) -> list[str]:
+    """Those that were judged to be tags, among the features of the nodes and of the edges."""
+    parts = [part for _, _, part in by_node_type(network.features, len(network))]
+    tables = [part for part in (*parts, network.edge_features) if isinstance(part, TableFeatures)]
+    return sorted({column for table in tables if table.kinds is not None for column in table.kinds.separators})
 
 
 def _choose_columns(index: NodeIndex, spec: NodeSpec, used: list[str], labels: tuple[str, ...]) -> list[str]:
@@ -80,6 +89,24 @@ def _refuse_labels_as_features(features: list[str], labels: tuple[str, ...]) -> 
             raise InputError(
                 f"dataset.features holds the label {label!r}, so the model would be told the answer. Take it out."
             )
+
+
+def _refuse_idle_hints(table: Table, features: list[str], spec: NodeSpec) -> None:
+    """Each column in `dataset.text` and `dataset.tags` must be a feature, and of one kind."""
+    of_edges = [fold(str(name)) for name in spec.edge_features if not is_position(name)]
+    option_of_column = dict.fromkeys(table.find_each(spec.categorical), "dataset.categorical")
+    for option, names in (("dataset.text", spec.hints.text), ("dataset.tags", spec.hints.tags)):
+        for name in names:
+            column = table.find(name)
+            if column not in features and fold(str(name)) not in of_edges:
+                choices = listing([*features, *spec.edge_features]) or "none"
+                raise InputError(
+                    f"{option}={name} has no effect, since it names no feature of the nodes and none of "
+                    f"dataset.edge_features. The features are: {choices}."
+                )
+            other = option_of_column.setdefault(fold(str(name)) if column is None else column, option)
+            if other != option:
+                raise InputError(f"{other} and {option} both name {str(name)!r}. Keep it in one.")
 
 
 def _features_of_all(table: Table, columns: list[str], spec: NodeSpec) -> NodeFeatures:
@@ -116,7 +143,7 @@ def _judged_features(
     """Features say for themselves what they leave out. Where there are none, the notes say why."""
     categorical = [table.column(name, "dataset.categorical") for name in spec.categorical]
     chosen = spec.features is not None
-    kinds = judge_columns(table, columns, chosen, categorical)
+    kinds = judge_columns(table, columns, chosen, categorical, spec.hints)
     if not kinds.used:
         return NodeFeatures(None, kinds.notes(unsaid))
     if spec.featureless != "auto":

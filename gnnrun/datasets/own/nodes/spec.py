@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gnnrun.options import Layout, RowOrder
+from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import USUAL_LABELS, LabelSpec
 from gnnrun.tables.spelling import Column, Spelling
 from gnnrun.tables.table import Table, TableSource
@@ -31,6 +32,10 @@ class NodeSpec:
     row_order: RowOrder = "content"
     layout: Layout = "auto"
 
+    hints: ColumnHints = field(default_factory=ColumnHints)
+    """Which columns are text or tags."""
+    edge_features: Sequence[Column] = ()
+    """The `hints` may name these too."""
     labels: LabelSpec = field(default_factory=LabelSpec)
     """Those of the nodes, or with `graph_id` those of the graphs."""
     spelling: Spelling = field(default_factory=Spelling)

@@ -1,0 +1,1 @@
+"""What each kind of column becomes. `gnnrun.tables.features` puts these together."""
