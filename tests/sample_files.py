@@ -62,6 +62,28 @@ def labelled_edges():
     return line + " task=edge dataset.edge_label=kind"
 
 
+def fraud(count=600, share=0.08, seed=0):
+    """Frauds are newer accounts with larger amounts, and often pay each other."""
+    rng = np.random.default_rng(seed)
+    is_fraud = rng.permutation(count) < share * count
+    pd.DataFrame(
+        {
+            "id": [f"a{account}" for account in range(count)],
+            "amount": np.exp(4 + 1.2 * is_fraud + rng.standard_normal(count)).round(2),
+            "age": (40 - 10 * is_fraud + 10 * rng.standard_normal(count)).round(1),
+            "label": np.where(is_fraud, "fraud", "legit"),
+        }
+    ).to_csv("accounts.csv", index=False)
+    source = np.arange(count).repeat(2)
+    is_in_ring = is_fraud[source] & (rng.random(len(source)) < 0.4)
+    others = rng.integers(count, size=len(source))
+    target = np.where(is_in_ring, rng.choice(np.flatnonzero(is_fraud), len(source)), others)
+    pd.DataFrame({"source": [f"a{end}" for end in source], "target": [f"a{end}" for end in target]}).to_csv(
+        "transfers.csv", index=False
+    )
+    return "dataset=csv dataset.nodes=accounts.csv dataset.edges=transfers.csv"
+
+
 def typed():
     """An author's field shows only in the words of their papers. Venues have no features."""
     rng = np.random.default_rng(0)

@@ -33,6 +33,7 @@ def show_summary(summary: Summary, folder: Path, warnings_in_view: Container[str
     if summary.scored:
         say("")
         _show_table(summary)
+        _show_decisions(summary)
     for warning in summary.warnings():
         if warning not in warnings_in_view:
             warn(warning)
@@ -86,6 +87,14 @@ def _show_table(summary: Summary) -> None:
     for line in table.legend:
         say(line, "dim")
     say("")
+
+
+def _show_decisions(summary: Summary) -> None:
+    table = summary.decisions()
+    if table is not None:
+        say(" ".join(table.legend), "dim")
+        print_table(table.headings, table.texts())
+        say("")
 
 
 def _unwrapped_width(heading: str, cells: list[Cell]) -> int:

@@ -1,6 +1,7 @@
 """Explaining one prediction of a saved run, and adding the explanation to its folder."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from gnnrun.inference.new_data.applying import Applied
 from gnnrun.inference.new_data.reader import Warn
 from gnnrun.inference.reopening import apply_run
 from gnnrun.inference.saved_model import SavedRun
+from gnnrun.inference.threshold import OPTION, Threshold
 from gnnrun.probes.explanation.explain import Explanation, explain
 from gnnrun.probes.explanation.left_out import kinds_left_out
 from gnnrun.probes.explanation.masks import KINDS, Kind
@@ -23,7 +25,7 @@ from gnnrun.tracking.mirror import Tracker
 class Explained(NamedTuple):
     explanation: Explanation
     sentence: str
-    """The explanation in words. It is empty unless the task has words for it."""
+    """The explanation in words, after any threshold. It is empty unless the task has words for it."""
     left_out: dict[Kind, str]
     """The kinds that have no mask, each with the reason."""
     folder: Path
@@ -33,8 +35,11 @@ def explain_saved(
     run: RunFolder, item: str, changes: dict[str, Any], top: int, steps: int, trust: bool, warn: Warn
 ) -> Explained:
     """`item` is an id from the table of predictions. `changes` may name new data, as for `gnnrun predict`."""
-    applied = apply_run(SavedRun(run, trust), changes, warn)
-    predictor = applied.predictor
+    saved = SavedRun(run, trust)
+    changes = dict(changes)
+    deciding = Threshold(saved.preprocessing.fitted, changes.pop(OPTION, None)).objective
+    applied = apply_run(saved, changes, warn)
+    predictor = applied.predictor if deciding is None else replace(applied.predictor, objective=deciding)
     if not isinstance(predictor, Explains):
         raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
     target = predictor.explanation_target(applied.model, applied.data, item)
@@ -54,7 +59,10 @@ def explain_saved(
     if has_nodes_to_draw:
         _draw(explanation, target, item, folder)
     Tracker(run.output_dir, warn).add(run, _metrics(explanation, name))
-    return Explained(explanation, _sentence(explanation, target, top), left_out, folder)
+    sentence = _sentence(explanation, target, top)
+    if deciding is not None:
+        sentence = f"{deciding.rule()} {sentence}".strip()
+    return Explained(explanation, sentence, left_out, folder)
 
 
 def _folder_name(item: str, applied: Applied) -> str:

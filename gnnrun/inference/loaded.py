@@ -17,6 +17,7 @@ from gnnrun.inference.new_data.inputs import Input, describe_inputs
 from gnnrun.inference.new_data.reader import Reader, full_name, full_path
 from gnnrun.inference.predict import Computed, Stored, predict
 from gnnrun.inference.saved_model import SavedRun, Trained
+from gnnrun.inference.threshold import Threshold, takes_threshold
 from gnnrun.tasks.predictors.predictor import Answers, Query
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
@@ -66,21 +67,44 @@ class LoadedModel:
         """Whether it predicts links or ratings, so that `predict` takes `pairs` and `top`."""
         return isinstance(self._applier.saved_model.predictor, Answers)
 
+    @property
+    def takes_threshold(self) -> bool:
+        """Whether it predicts one of two classes, so that `predict` takes `threshold`."""
+        return takes_threshold(self.trained.fitted)
+
+    @property
+    def threshold(self) -> float | None:
+        """The one that the run saved. Without one, the prediction is the likeliest class."""
+        objective = Threshold(self.trained.fitted, None).objective
+        return None if objective is None else objective.decision.threshold
+
     def predict(
-        self, data: Data | None = None, /, *, pairs: Data | None = None, top: int | None = None, **options: Any
+        self,
+        data: Data | None = None,
+        /,
+        *,
+        pairs: Data | None = None,
+        top: int | None = None,
+        threshold: float | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """The table that `gnnrun predict` writes. Its `attrs["notes"]` say what was done to the data.
 
         `options` are those of the run's data set. Each of `inputs` is a DataFrame or a path, and `data` stands for
         the first. Without any, the run's own data is predicted. For links and ratings, `pairs` is a table of those
-        to score, and `top` asks for that many of the best new ones for each node or user.
+        to score, and `top` asks for that many of the best new ones for each node or user. Of two classes, the
+        positive one is predicted where its probability is at least `threshold`, by default the run's.
         Raises `gnnrun.errors.InputError` for bad data.
         """
-        return self._table(lambda outputs: outputs.predictions(), data, pairs, top, options)
+
+        def make(outputs: Computed | Stored, call: Call) -> pd.DataFrame:
+            return Threshold(self.trained.fitted, threshold).apply(outputs.predictions(), call.notes.append)
+
+        return self._table(make, data, pairs, top, options)
 
     def embed(self, data: Data | None = None, /, **options: Any) -> pd.DataFrame:
         """The embeddings, in the columns `id`, `e0`, `e1` and so on. It takes data as `predict` does."""
-        return self._table(lambda outputs: outputs.embeddings(), data, None, None, options)
+        return self._table(lambda outputs, call: outputs.embeddings(), data, None, None, options)
 
     def __repr__(self) -> str:
         config = self.trained.config
@@ -94,7 +118,7 @@ class LoadedModel:
 
     def _table(
         self,
-        make: Callable[[Computed | Stored], pd.DataFrame],
+        make: Callable[[Computed | Stored, Call], pd.DataFrame],
         data: Data | None,
         pairs: Data | None,
         top: int | None,
@@ -105,8 +129,8 @@ class LoadedModel:
             if data is not None:
                 options = self._with_first_table(data, options)
             outputs = self._apply(options, self._query(pairs, top), call)
-            table = make(outputs)
             call.notes += outputs.notes
+            table = make(outputs, call)
         table.attrs["notes"] = call.notes
         return table
 

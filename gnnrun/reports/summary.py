@@ -15,6 +15,7 @@ from gnnrun.reports.comparing.same_question import sort_by_question
 from gnnrun.reports.comparing.tuning import searches_behind
 from gnnrun.reports.rows import Row, axes_of, make_rows, sort_rows
 from gnnrun.reports.runs import FinishedRun, ReportedRun
+from gnnrun.reports.tables.decisions import decisions_table
 from gnnrun.reports.tables.pivot import pivot_frame, pivot_table
 from gnnrun.reports.tables.settings import full_table, readable_table
 from gnnrun.reports.tables.table import Table
@@ -86,6 +87,10 @@ class Summary:
 
     def display_panel(self, panel: Panel) -> Table:
         return readable_table(panel.rows, panel.axes, self._highlights, self.against)
+
+    def decisions(self) -> Table | None:
+        """A second table, if any run has a threshold."""
+        return decisions_table(self.scored, self.axes)
 
     def answer(self) -> list[str]:
         """What the table adds up to. A pivot shows by itself that data sets differ, and how the other settings did."""

@@ -150,7 +150,9 @@ def _train(training: Training, run: RunFolder, name: str, context: RunContext, r
 def _evaluate(experiment: Experiment) -> Metrics:
     task = experiment.task
     task.after_training(experiment.encoder)
-    return task.evaluate(experiment.encoder) | task.baselines()
+    objective = task.predictor.objective
+    decided = {} if objective is None else objective.decided_values()
+    return task.evaluate(experiment.encoder) | task.baselines() | decided
 
 
 def _progress_metrics(training: Training) -> Metrics:

@@ -18,6 +18,7 @@ from gnnrun.store.config import Config
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tasks.exposure import Hashes
+from gnnrun.tasks.objectives.decisions.deciding import Deciding
 from gnnrun.tasks.task import Draws, Task
 from gnnrun.training.devices import describe_device
 from gnnrun.training.fit import trainable
@@ -27,6 +28,10 @@ from gnnrun.training.trainer import Trainer
 EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
 """Options of builders that change the edges and nothing else."""
 REFITS = "The saved model is trained again on all labels. Scores and predictions.csv come from the first fit."
+REFIT_KEEPS_DECISION = (
+    "The refit has no validation part, so it keeps the first fit's calibration and threshold, which suit it only "
+    "roughly."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +83,9 @@ class Experiment:
         if self.config.refit:
             reason = self.unused_options().get("refit")
             notes.append(REFITS if reason is None else f"There is no refit where {reason}.")
+        objective = self.task.predictor.objective
+        if self.refits and isinstance(objective, Deciding) and objective.decision.calibrates:
+            notes.append(REFIT_KEEPS_DECISION)
         if self.config.device == "auto":
             notes.append(f"device=auto chose {describe_device(self.task.inputs.device)}.")
         return notes

@@ -63,6 +63,7 @@ def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: Ru
                 checkpoints.save()
     with torch.no_grad():
         experiment.task.after_training(experiment.encoder)
+    _keep_decision(first_fit, experiment)
     save_model(experiment, run)
     result.refit = Refit(epochs=epochs, items=len(experiment.task.parts.train), seconds=fit.seconds)
 
@@ -86,6 +87,20 @@ def _get_ready(
     return experiment, Refitting(experiment.trainer, experiment.task, experiment.encoder, epochs)
 
 
+def _keep_decision(first_fit: PredictorState, experiment: Experiment) -> None:
+    """The positive class, its calibration and its threshold.
+
+    Fitted again on labels that the model has learned, they would be far too sure.
+    """
+    first = first_fit.objective
+    objective = experiment.task.predictor.objective
+    if not isinstance(first, ClassState) or not isinstance(objective, Classification):
+        return
+    if first.positive is not None and objective.width == 2:
+        positive = objective.classes.index(first.classes[first.positive])
+        objective.state = replace(objective.state, positive=positive, decision=first.decision)
+
+
 def _report_differences(first_fit: PredictorState, experiment: Experiment, result: Result, context: RunContext) -> None:
     """Where the saved model is not the one that was scored, in more than its weights."""
     for note in _new_classes(first_fit, experiment):
@@ -103,7 +118,10 @@ def _new_classes(first_fit: PredictorState, experiment: Experiment) -> list[str]
     new = [name for name in objective.classes if name not in first_fit.objective.classes]
     if not new:
         return []
-    return [f"The saved model also predicts {listing(map(repr, new), 6)}, which the first fit never met in training."]
+    note = f"The saved model also predicts {listing(map(repr, new), 6)}, which the first fit never met in training."
+    if first_fit.objective.decision is not None:
+        note += " With more than two classes it has no threshold or calibration, and predicts the likeliest."
+    return [note]
 
 
 def _new_copies(first_fit: PredictorState, experiment: Experiment) -> list[str]:

@@ -16,6 +16,7 @@ from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import save_embeddings, save_predictions
 from gnnrun.store.result import Result, Score
+from gnnrun.tasks.objectives.decisions.deciding import Deciding
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import describe_device
@@ -78,6 +79,11 @@ def _score_of(task: Task) -> Score:
     references = list(scoring.references)
     if task.split is not None and task.split.parts_repeats:
         references.insert(0, WITHOUT_REPEATS)
+    objective = task.predictor.objective
     return Score(
-        name=scoring.score, lower_is_better=scoring.lower_is_better, shown=list(scoring.shown), references=references
+        name=scoring.score,
+        lower_is_better=scoring.lower_is_better,
+        shown=list(scoring.shown),
+        references=references,
+        positive=objective.positive_name if isinstance(objective, Deciding) else None,
     )

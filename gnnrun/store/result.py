@@ -23,6 +23,8 @@ class Score(BaseModel):
     """The metrics that tables show. Runs are compared on the first."""
     references: list[str]
     """The simple predictors, beside the baseline, whose scores tables show."""
+    positive: str | None = None
+    """The class that is predicted from a threshold on its probability, if one is. The metrics have that threshold."""
 
 
 class SplitSizes(BaseModel):

@@ -14,10 +14,12 @@ from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
+from gnnrun.options import Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
 from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
@@ -46,6 +48,8 @@ class EdgeTask(Task):
         loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
+        rare: Rare = False,
+        threshold: Share | None = None,
     ) -> None:
         network = as_network(inputs.record)
         links = require_links(network)
@@ -59,7 +63,10 @@ class EdgeTask(Task):
 
         preprocessor = _fit_without_copies(inputs, network, rows, labels, split.parts.train)
         data = EdgeData.of(network, preprocessor, inputs.device)
-        objective = fit_objective(inputs, labels, split.parts, data.content_key, metric, class_weights, positive, loss)
+        deciding = DecisionOptions(rare, threshold)
+        objective = fit_objective(
+            inputs, labels, split.parts, data.content_key, metric, class_weights, positive, loss, deciding
+        )
         predictor = self.predictor_class(
             preprocessor=preprocessor, objective=objective, device=inputs.device, width=inputs.width
         )
@@ -84,6 +91,9 @@ class EdgeTask(Task):
     def validate(self, encoder: Encoder) -> Validation:
         z, layers = encoder(self.graph)
         return Validation(self.supervision.validation_scores(self._output(z, "val")), layers[-1], self.graph)
+
+    def after_training(self, encoder: Encoder) -> None:
+        self.supervision.decide(lambda: self._output(encoder(self.graph).output, "val"))
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         z = encoder(self.graph).output

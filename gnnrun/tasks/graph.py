@@ -6,13 +6,15 @@ from gnnrun.data.records import Collection, Labels, Record
 from gnnrun.data.sensors import Events, Series, Timeline
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.windows import Cut
+from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.leaks import warn_of_copies
+from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
 from gnnrun.tasks.predictors.samples.new_data import not_samples
-from gnnrun.tasks.predictors.samples.predictor import PooledPredictor
+from gnnrun.tasks.predictors.samples.predictor import PooledPredictor, in_chunks
 from gnnrun.tasks.samples import preparation
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.references import Reference
@@ -33,6 +35,8 @@ class GraphTask(SampleTask):
         loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
+        rare: Rare = False,
+        threshold: Share | None = None,
         pooling: Pooling = "mean",
         levels: Count = 2,
         ratio: Share = 0.5,
@@ -48,7 +52,10 @@ class GraphTask(SampleTask):
         samples = prepared.samples
         labels = require_labels(samples.labels, inputs.record)
         parts = prepared.split.parts
-        objective = fit_objective(inputs, labels, parts, samples.content_key, metric, class_weights, positive, loss)
+        deciding = DecisionOptions(rare, threshold)
+        objective = fit_objective(
+            inputs, labels, parts, samples.content_key, metric, class_weights, positive, loss, deciding
+        )
         predictor = self.predictor_class(
             preprocessor=prepared.preprocessor,
             objective=objective,
@@ -66,6 +73,12 @@ class GraphTask(SampleTask):
         augmentation = Augmentation(jitter=jitter, drop_nodes=drop_nodes)
         super().__init__(inputs, prepared, predictor, objective.truth(labels), augmentation, (plot,), reference)
         self.labels = labels
+
+    def after_training(self, encoder: Encoder) -> None:
+        model = self.model_with(encoder)
+        self.supervision.decide(
+            lambda: in_chunks(model, self.data, self.parts.val, self.predictor.batch_size, self.inputs.device).values
+        )
 
     def notes(self) -> list[str]:
         return super().notes() + self.objective.notes()

@@ -19,6 +19,7 @@ from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 from gnnrun.tasks.last_graph import LastGraph
 from gnnrun.tasks.objectives.classes import ContentKey
+from gnnrun.tasks.objectives.decisions.decision import NO_DECISION, DecisionOptions
 from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_for
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
@@ -107,11 +108,14 @@ def fit_objective(
     class_weights: ClassWeights = "none",
     positive: PositiveClass = None,
     loss: Loss = "auto",
+    deciding: DecisionOptions = NO_DECISION,
 ) -> LabelObjective:
     """The objective that suits the labels, unless an earlier run has fitted one."""
     state = inputs.fitted.objective
     if state is None:
-        state = fit_labels(labels, parts, content_key, metric, class_weights, positive, loss)
+        if deciding.rare == "auto" and not inputs.is_own_data:  # A named data set is scored as it is known to be.
+            deciding = deciding._replace(rare=False)
+        state = fit_labels(labels, parts, content_key, metric, class_weights, positive, loss, deciding)
     objective = objective_for(state, inputs.device)
     assert isinstance(objective, LabelObjective)
     return objective

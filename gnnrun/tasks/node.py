@@ -14,11 +14,13 @@ from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.statistics import describe_graph, describe_homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.shortcuts import has_only_known_classes
+from gnnrun.options import Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
 from gnnrun.tasks.items import graph_sizes, split_sizes
 from gnnrun.tasks.needed_rows import NeededRows
+from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
@@ -55,6 +57,8 @@ class NodeTask(Task):
         loss: Loss = "auto",
         class_weights: ClassWeights = "none",
         positive: PositiveClass = None,
+        rare: Rare = False,
+        threshold: Share | None = None,
         compute: Literal["needed", "all"] = "needed",
     ) -> None:
         network = as_network(inputs.record)
@@ -69,7 +73,10 @@ class NodeTask(Task):
         copies = inputs.copies_to_leave_out(leaks.node_copies(network, labels, parts.train))
         preprocessor = fit_network(inputs, network, parts.train, visible=visible["train"], label_copies=copies)
         data = inputs.last_graph.data_of(network, preprocessor, inputs.device)
-        objective = fit_objective(inputs, labels, parts, data.content_key, metric, class_weights, positive, loss)
+        deciding = DecisionOptions(rare, threshold)
+        objective = fit_objective(
+            inputs, labels, parts, data.content_key, metric, class_weights, positive, loss, deciding
+        )
         predictor = self.predictor_class(
             preprocessor=preprocessor,
             objective=objective,
@@ -124,15 +131,20 @@ class NodeTask(Task):
             train_encoding = encoder(train_graph)
         val_output = self.head(encoding.output.index_select(0, val_rows))
         train_output = self.head(train_encoding.output.index_select(0, train_rows))
+        supervision = self.supervision.for_epoch(val_output)
         metrics = {
             "val/loss": self.objective.loss(val_output, val.targets).item(),
-            **self.supervision.epoch_scores("train", train_output),
-            **self.supervision.epoch_scores("val", val_output),
+            **supervision.epoch_scores("train", train_output),
+            **supervision.epoch_scores("val", val_output),
         }
         embeddings = encoding.layers[-1]
         if graph is not val.graph:
             embeddings = embeddings.index_select(0, curve_rows)
         return Validation(metrics, embeddings, val.graph)
+
+    def after_training(self, encoder: Encoder) -> None:
+        graph, nodes, _ = self.views["val"]
+        self.supervision.decide(lambda: self.head(encoder(graph).output)[nodes])
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         outputs: dict[Graph, Tensor] = {}  # Parts may share a graph.

@@ -150,7 +150,7 @@ class Task(nn.Module, ABC):
         """A chance to measure the untrained encoder."""
 
     def after_training(self, encoder: Encoder) -> None:
-        """A chance to fit, into the head's buffers, what needs the trained encoder."""
+        """A chance to fit, into the head's buffers or the objective's state, what needs the trained encoder."""
 
     # Results
 

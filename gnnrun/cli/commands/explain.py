@@ -33,7 +33,9 @@ def command(arguments: list[str]) -> int:
 def _parser() -> Parser:
     parser = Parser("explain", "Show which features, edges and nodes drove one prediction.")
     parser.add_argument("run", metavar="RUN")
-    parser.add_argument("overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., device or data_dir")
+    parser.add_argument(
+        "overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., task.threshold, device or data_dir"
+    )
     parser.add_argument(
         "--item", required=True, metavar="ID", help="an id from predictions.csv; for a link, SOURCE,TARGET"
     )

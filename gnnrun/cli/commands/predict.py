@@ -30,14 +30,19 @@ def command(arguments: list[str]) -> int:
     changes = read_values(overrides, run, given.trust)
     from gnnrun.inference.predict import predict
     from gnnrun.inference.saved_model import SavedRun
+    from gnnrun.inference.threshold import OPTION, Threshold
     from gnnrun.tasks.predictors.predictor import Query
 
-    outputs = predict(SavedRun(run, given.trust), changes, Query(given.pairs, given.top), warn, say)
+    if given.out is None and OPTION in changes:
+        raise InputError(f"{OPTION} has no effect without --out FILE. Give that too, or leave it out.")
+    saved = SavedRun(run, given.trust)
+    threshold = Threshold(saved.preprocessing.fitted, changes.pop(OPTION, None))
+    outputs = predict(saved, changes, Query(given.pairs, given.top), warn, say)
     for note in outputs.notes:
         say(note)
     tables = {}  # Both are made before either is written, since making one may fail.
     if given.out is not None:
-        tables[given.out] = outputs.predictions()
+        tables[given.out] = threshold.apply(outputs.predictions(), say)
     if given.embeddings is not None:
         tables[given.embeddings] = outputs.embeddings()
     for path, table in tables.items():
@@ -48,7 +53,9 @@ def command(arguments: list[str]) -> int:
 def _parser() -> Parser:
     parser = Parser("predict", "Apply a saved run to its own data, or to new files, with the saved preprocessing.")
     parser.add_argument("run", metavar="RUN", help="its folder, or runs:/ID")
-    parser.add_argument("overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., device or data_dir")
+    parser.add_argument(
+        "overrides", nargs="*", metavar="key=value", help="dataset.KEY=..., task.threshold, device or data_dir"
+    )
     parser.add_argument("--out", metavar="FILE", type=_path, help="predictions, as .csv, .tsv, .parquet or .xlsx")
     parser.add_argument(
         "--embeddings", metavar="FILE", type=_path, help="one row of numbers for each id, in the same formats"

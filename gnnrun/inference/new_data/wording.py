@@ -6,7 +6,8 @@ from collections.abc import Collection
 QUOTED = r"(?<!\w)'[^']*'(?!\w)"
 """A value from the user's data, which stays as it is."""
 VALUE = r"\[[^\]]*\]|(?<=\.id=).+?(?=\.$)|[^\s,;)]*[^\s,;).:]"
-OPTION = rf"(?<![\w/])(?:dataset\.(?P<key>\w+)|(?P<device>device)(?==))(?:=(?P<value>{VALUE}))?"
+KEY = r"dataset\.(?P<key>\w+)|(?P<device>device)(?==)|task\.(?P<threshold>threshold)"
+OPTION = rf"(?<![\w/])(?:{KEY})(?:=(?P<value>{VALUE}))?"
 FLAG = r"(?<![\w-])--(?P<flag>trust|pairs|top)\b"
 PATTERN = re.compile(f"{QUOTED}|{OPTION}|{FLAG}")
 CONSTANTS = {"true": "True", "false": "False", "null": "None", "FILE": "...", "COLUMN": "..."}
@@ -24,7 +25,7 @@ def for_python(message: str, option_names: Collection[str] | None = None) -> str
             return "trust=True" if match["flag"] == "trust" else f"{match['flag']}="
         if match[0] == "dataset.KEY=FILE":
             return "the keywords in the model's `inputs`"
-        key = match["key"] or match["device"]
+        key = match["key"] or match["device"] or match["threshold"]
         if key is None or (match["key"] and option_names is not None and key not in option_names):
             return match[0]
         return f"{key}=" if match["value"] is None else f"{key}={_literal(match['value'])}"

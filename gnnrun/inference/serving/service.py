@@ -32,6 +32,8 @@ class Service:
         types = {"embeddings": "boolean"}
         if self.model.takes_pairs:
             types["top"] = "long"
+        if self.model.takes_threshold:
+            types["threshold"] = "double"
         return types | {name: kind for name, kind in READING_PARAMS.items() if name in self.sources.option_names}
 
     def answer_request(self, request: pd.DataFrame, params: Mapping[str, Any]) -> pd.DataFrame:
@@ -53,13 +55,16 @@ class Service:
         return answer if only_ids is None else _rows_of(answer, only_ids)
 
     def answer(self, tables: Mapping[str, Table], params: Mapping[str, Any]) -> pd.DataFrame:
-        options = {name: params[name] for name in (*READING_PARAMS, "top") if params.get(name) is not None}
+        names = (*READING_PARAMS, "top", "threshold")
+        options = {name: params[name] for name in names if params.get(name) is not None}
         if "missing" in options:
             options["missing"] = _blanks_in(options["missing"])
         method: Any = self.model.predict
         if params.get("embeddings"):
             if "top" in options or PAIRS in tables:
                 raise InputError("top and pairs have no effect together with embeddings. Leave them out.")
+            if "threshold" in options:
+                raise InputError("threshold has no effect together with embeddings. Leave it out.")
             method = self.model.embed
         if not tables.keys() - {PAIRS}:
             raise InputError(f"The request has no data to predict from. {self._advice()}")

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from gnnrun.reports.plots.decisions import DECISION_PLOTS, Decided
 from gnnrun.reports.plots.embeddings import draw_embeddings
 from gnnrun.reports.plots.graphs import draw_graph
 from gnnrun.reports.plots.probes import PROBE_PLOTS, draw_response
@@ -33,6 +34,9 @@ def draw_run(run: RunFolder, result: Result) -> None:
     if result.plots:
         with contextlib.suppress(Damaged):
             _draw_predictions(run, result)
+    if result.scoring.positive is not None:
+        with contextlib.suppress(Damaged):
+            _draw_decisions(run, result)
     _draw_probes(run, result)
     draw_built_graph(run.path, result.config)
 
@@ -58,6 +62,12 @@ def _draw_predictions(run: RunFolder, result: Result) -> None:
     test_part = table[table["split"] == "test"]
     for name in result.plots:
         TASK_PLOTS[name](run.path / f"{name}.png", result.name, test_part)
+
+
+def _draw_decisions(run: RunFolder, result: Result) -> None:
+    decided = {result.config.model.choice: Decided.load(run, result)}
+    for name, draw in DECISION_PLOTS.items():
+        draw(run.path / f"{name}.png", f"{result.name}: finding {result.scoring.positive!r}", decided)
 
 
 def _draw_probes(run: RunFolder, result: Result) -> None:

@@ -1,5 +1,6 @@
 """The plots of a sweep, in which each setting is the mean of its runs. Each data set has plots of its own."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -9,17 +10,20 @@ import pandas as pd
 from gnnrun.reports.comparing.panels import Panel
 from gnnrun.reports.comparing.ranking import best_first
 from gnnrun.reports.numbers import is_number
+from gnnrun.reports.plots.decisions import DECISION_PLOTS, Decided
 from gnnrun.reports.plots.effect import draw_effect
 from gnnrun.reports.plots.figures import MAD_TOP, NUM_COLOURS, colour, figure, height_with_legend, legend_width
 from gnnrun.reports.plots.probes import PROBE_PLOTS
 from gnnrun.reports.rows import Row
 from gnnrun.reports.summary import Summary
+from gnnrun.store.files import Damaged
 from gnnrun.store.folders import slug
 
 STAGE_TITLES = {"untrained": "before training", "trained": "at the best epoch"}
 MOST_PLOTTED_PANELS = 16
 """The plots of one take a second."""
-OWN_FILE = re.compile(rf"({'|'.join(['effect', 'curves', 'layers', *PROBE_PLOTS])})(-data\d+-[\w.-]*)?\.png")
+PLOT_NAMES = ("effect", "curves", "layers", *DECISION_PLOTS, *PROBE_PLOTS)
+OWN_FILE = re.compile(rf"({'|'.join(PLOT_NAMES)})(-data\d+-[\w.-]*)?\.png")
 
 
 class Plot(NamedTuple):
@@ -74,6 +78,12 @@ def _draw_panel(panel: Panel, folder: Path, suffix: str, subject: str) -> list[P
         selection = f" (the {len(shown)} best of {len(panel.rows)} on validation, the best first)"
     rows = {panel.label(row): row for row in shown}
 
+    decided = _first_decisions(rows)
+    if decided:
+        for name, draw_decisions in DECISION_PLOTS.items():
+            drawn.append(folder / f"{name}{suffix}.png")
+            draw_decisions(drawn[-1], f"{subject}The first run of each setting{selection}", decided)
+
     histories = {label: _mean_table(row, "history", ["epoch"]) for label, row in rows.items()}
     if any(len(history) for history in histories.values()):
         drawn.append(folder / f"curves{suffix}.png")
@@ -118,6 +128,17 @@ def _draw_layers(path: Path, title: str, depths: dict[str, pd.DataFrame]) -> Non
 def _depth_of(index: int) -> int:
     """The first line of the legend lies on top."""
     return 2 + NUM_COLOURS - index
+
+
+def _first_decisions(rows: dict[str, Row]) -> dict[str, Decided]:
+    """Of each row's first run, if that has a threshold. Curves of several runs have no points in common to average."""
+    decided = {}
+    for label, row in rows.items():
+        first = next(iter(row.runs.values()), None)
+        if first is not None and first.result.scoring.positive is not None:
+            with contextlib.suppress(Damaged):
+                decided[label] = Decided.load(first.folder, first.result)
+    return decided
 
 
 def _tables(row: Row, name: str) -> list[pd.DataFrame]:

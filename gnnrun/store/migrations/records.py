@@ -14,6 +14,7 @@ FORMAT = 3
 _LABELS = {"missing_labels": None, "class_order": "sorted"}
 _RECORDING = {**_LABELS, "dates": "plain", "split": "none"}
 _POSITIVE = {"positive": "sorted_last"}
+_TWO_CLASSES = {**_POSITIVE, "rare": False, "threshold": None}
 _REPEATS = {"repeats": "apart"}
 DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     # Data sets
@@ -47,9 +48,9 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "PerClass": _REPEATS,
     "KFold": _REPEATS,
     # Tasks
-    "NodeTask": {**_POSITIVE, "compute": "all"},
-    "EdgeTask": _POSITIVE,
-    "GraphTask": _POSITIVE,
+    "NodeTask": {**_TWO_CLASSES, "compute": "all"},
+    "EdgeTask": _TWO_CLASSES,
+    "GraphTask": _TWO_CLASSES,
     "ContrastTask": _POSITIVE,
     "ReconstructTask": _POSITIVE,
     "WalkTask": _POSITIVE,

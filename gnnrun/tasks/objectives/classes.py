@@ -1,16 +1,19 @@
-"""What the training part decides about classes: their order, the positive one, and the score."""
+"""What the training part decides about classes: their order, the positive one, whether that is rare, and the score."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
 
+from gnnrun.data.flagging import TOP_METRICS
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import InputError, counted, listing, suggest
 from gnnrun.tables.cells import category_key, natural
 from gnnrun.tasks.objectives.classification import ClassState, numbered_as
-from gnnrun.tasks.objectives.metrics import RANKING_METRICS
+from gnnrun.tasks.objectives.decisions.decision import NO_DECISION, Decision, DecisionOptions
+from gnnrun.tasks.objectives.metrics import RANKING_METRICS, led_by
 from gnnrun.tasks.objectives.objective import ClassWeights, PositiveClass
 
 ContentKey = Callable[[np.ndarray], float]
@@ -19,6 +22,8 @@ ContentKey = Callable[[np.ndarray], float]
 MOST_CLASSES = 1000
 IMBALANCE = 3
 """Classes are imbalanced if the largest is so many times the mean of the others."""
+LEAST_SHARE = 1e-9
+"""A class that training lacks must still have finite log-odds."""
 SORTED_LAST = "sorted_last"
 NO_AND_YES = (
     ("0", "1"),
@@ -40,6 +45,7 @@ def fit_classes(
     class_weights: ClassWeights,
     positive: PositiveClass,
     content_key: ContentKey,
+    deciding: DecisionOptions = NO_DECISION,
 ) -> ClassState:
     classes = _ordered_classes(labels, parts.train, content_key)
     truth = numbered_as(labels, classes).values
@@ -58,7 +64,7 @@ def fit_classes(
     if class_weights == "balanced":
         balancing = train_sizes.sum() / (np.count_nonzero(train_sizes) * train_sizes.clip(1))
         weights = torch.tensor(balancing, dtype=torch.float32)
-    return ClassState(
+    state = ClassState(
         classes=classes,
         sorts_columns=labels.class_order == "training",
         positive=positive_class,
@@ -68,6 +74,49 @@ def fit_classes(
         score=score,
         shown=shown,
     )
+    if not parts.holds_out:  # A refit takes over the first fit's decision.
+        return state
+    if len(classes) != 2:
+        deciding.refuse(f"has no effect with {len(classes)} classes")
+        return state
+    return _for_two_classes(state, deciding, asked, train_sizes, val_sizes)
+
+
+def _for_two_classes(
+    state: ClassState, options: DecisionOptions, asked: str | None, train_sizes: np.ndarray, val_sizes: np.ndarray
+) -> ClassState:
+    """A rare positive class changes the score, and gets a calibration and a threshold."""
+    assert state.positive is not None
+    num_positives = train_sizes[state.positive]
+    num_negatives = train_sizes[1 - state.positive]
+    share = float(np.clip(num_positives / train_sizes.sum(), LEAST_SHARE, 1 - LEAST_SHARE))
+    decision = Decision(share=share)
+    if options.threshold is not None:
+        decision = replace(decision, threshold=options.threshold)
+        state = replace(state, decision=decision)
+    if asked in TOP_METRICS and val_sizes.sum() < TOP_METRICS[asked]:
+        raise InputError(
+            f"The validation part has {counted(val_sizes.sum(), 'item')}, so its {asked} is undefined and cannot pick "
+            "the best epoch. Choose another metric."
+        )
+    if options.rare is False:
+        return state
+    if options.rare == "auto" and num_negatives < IMBALANCE * num_positives:
+        has_rare_negative = bool(num_positives >= IMBALANCE * num_negatives)
+        shown = tuple(dict.fromkeys((*state.shown, "roc_auc")))
+        return replace(state, shown=shown, has_rare_negative=has_rare_negative)
+
+    if not val_sizes.all():
+        raise InputError(
+            f"The validation part has only one class, {state.classes[val_sizes.argmax()]!r}, so it can neither pick "
+            "the best epoch nor calibrate the probabilities of a rare class. Put both classes in it, or add "
+            "split=random. task.rare=false trains all the same."
+        )
+    score = "average_precision" if asked is None else asked
+    decision = replace(decision, calibrates=True)
+    if options.threshold is None:
+        decision = replace(decision, threshold_metric=score if score in ("accuracy", "macro_f1") else "f1")
+    return replace(state, score=score, shown=led_by(score, ("average_precision", "roc_auc")), decision=decision)
 
 
 def _sizes(truth: np.ndarray, num_classes: int) -> np.ndarray:

@@ -12,8 +12,10 @@ from gnnrun.data.feature_states import UsersNames
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import listing
 from gnnrun.tables.cells import natural
+from gnnrun.tasks.objectives.decisions.calibration import probabilities
+from gnnrun.tasks.objectives.decisions.decision import Decision
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, accuracy, macro_f1
-from gnnrun.tasks.objectives.objective import LabelObjective, Outcome
+from gnnrun.tasks.objectives.objective import LabelObjective, Outcome, as_array
 
 CLASSES_AT_A_TIME = 16
 IGNORED = -100
@@ -31,6 +33,10 @@ class ClassState:
     weights: Tensor | None
     score: str
     shown: tuple[str, ...]
+    decision: Decision | None = None
+    """Without one, the prediction is the class with the largest output."""
+    has_rare_negative: bool = False
+    """Whether the other class would count as rare if it were the positive one."""
 
 
 class Classification(LabelObjective):
@@ -42,6 +48,8 @@ class Classification(LabelObjective):
         self.state = state
         self.classes = state.classes
         self.width = len(state.classes)
+        self.positive = 1 if state.positive is None else state.positive
+        """It means something only with two classes."""
         self.score = state.score
         self.shown = state.shown
         self.metrics = ("accuracy", "macro_f1")
@@ -60,13 +68,28 @@ class Classification(LabelObjective):
 
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         if metric == "accuracy":
-            return accuracy(truth, output.argmax(1))
+            return accuracy(truth, self.predicted(output))
         if metric == "macro_f1":
-            return macro_f1(truth, output.argmax(1))
-        positive = self.state.positive
-        assert positive is not None
-        margin = output[:, positive] - output[:, 1 - positive]
-        return RANKING_METRICS[metric](truth == positive, margin)
+            return macro_f1(truth, self.predicted(output))
+        return RANKING_METRICS[metric](truth == self.positive, self.margins(output))
+
+    def margins(self, output: np.ndarray) -> np.ndarray:
+        """Of two classes, the positive one's output less the other's. Items are ranked by it."""
+        return output[:, self.positive] - output[:, 1 - self.positive]
+
+    def logits(self, output: np.ndarray) -> np.ndarray:
+        """Of two classes, the log-odds of the positive one."""
+        return self.margins(output)
+
+    def predicted(self, output: np.ndarray) -> np.ndarray:
+        return output.argmax(1)
+
+    def chances(self, output: Tensor) -> np.ndarray:
+        """[items, classes]. Of two classes, they rank the items as the metrics do, however sure the model is."""
+        if self.width > 2:
+            return as_array(output.float().softmax(1))
+        signs = np.where(np.arange(2) == self.positive, 1, -1)
+        return probabilities(self.logits(as_array(output))[:, None] * signs)
 
     def trivial_output(self) -> np.ndarray:
         return np.eye(self.width)[self.state.majority]
@@ -87,8 +110,8 @@ class Classification(LabelObjective):
         columns: dict[str, Any] = {"label": ""}
         if labels is not None and labels.classes is not None:
             columns["label"] = np.array([*labels.classes, ""], dtype=object)[labels.values]
-        columns["prediction"] = np.array(self.classes, dtype=object)[output.argmax(1).cpu().numpy()]
-        chances = dict(zip(self.classes, output.float().softmax(1).cpu().numpy().T, strict=True))
+        columns["prediction"] = np.array(self.classes, dtype=object)[self.predicted(as_array(output))]
+        chances = dict(zip(self.classes, self.chances(output).T, strict=True))
         listed = sorted(self.classes, key=natural) if self.state.sorts_columns else self.classes
         for name in listed:
             columns[f"p_{name}"] = chances[name]
@@ -104,7 +127,10 @@ class Classification(LabelObjective):
     def notes(self) -> list[str]:
         if self.state.positive is None:
             return []
-        return [f"The positive class is {self.classes[self.state.positive]!r}. To change that, set task.positive."]
+        note = f"The positive class is {self.classes[self.positive]!r}. To change that, set task.positive."
+        if self.state.has_rare_negative:
+            note += f" If you are looking for the rare {self.classes[1 - self.positive]!r}, make that the positive one."
+        return [note]
 
     def warnings(self, labels: Labels, parts: Parts) -> list[str]:
         names, truth = self._all_classes(labels)

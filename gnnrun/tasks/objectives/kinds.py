@@ -10,6 +10,8 @@ from gnnrun.errors import InputError
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
 from gnnrun.tasks.objectives.classes import SORTED_LAST, ContentKey, fit_classes
 from gnnrun.tasks.objectives.classification import Classification, ClassState
+from gnnrun.tasks.objectives.decisions.deciding import Deciding
+from gnnrun.tasks.objectives.decisions.decision import NO_DECISION, DecisionOptions
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.multilabel import Multilabel, MultilabelState
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, Objective, PositiveClass
@@ -31,13 +33,15 @@ def fit_labels(
     class_weights: ClassWeights,
     positive: PositiveClass,
     loss: Loss = "auto",
+    deciding: DecisionOptions = NO_DECISION,
 ) -> ObjectiveState:
     if loss != "auto" and (labels.classes is not None or labels.flags):
         raise InputError(
             f"task.loss={loss} needs a label that is a number. Classes train on cross-entropy. Leave it out."
         )
     if labels.classes is not None:
-        return fit_classes(labels, parts, metric, class_weights, positive, content_key)
+        return fit_classes(labels, parts, metric, class_weights, positive, content_key, deciding)
+    deciding.refuse("needs one label with two classes")
     if positive not in (None, SORTED_LAST):
         raise InputError("task.positive needs one label with two classes. Leave it out.")
     if labels.flags:
@@ -49,6 +53,8 @@ def fit_labels(
 
 def objective_for(state: ObjectiveState, device: torch.device) -> Objective:
     match state:
+        case ClassState() if state.decision is not None:
+            return Deciding(state, device)
         case ClassState():
             return Classification(state, device)
         case MultilabelState():

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gnnrun.data.flagging import by_threshold
 from gnnrun.errors import InputError, listing
 
 Metrics = dict[str, float]
 
 MOST_LISTED = 12
-LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "median_error", "conductance"})
+LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "median_error", "conductance", "brier"})
 
 
 def kind_of(metric: str) -> str:
@@ -53,7 +54,7 @@ def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 def roc_auc(is_positive: np.ndarray, score: np.ndarray) -> float:
     """The chance that a positive outranks a negative, with ties as half. NaN unless both occur."""
-    positives, negatives = _by_threshold(is_positive, score)
+    _, positives, negatives = by_threshold(is_positive, score)
     num_pairs = positives.sum() * negatives.sum()
     if not num_pairs:
         return np.nan
@@ -62,7 +63,7 @@ def roc_auc(is_positive: np.ndarray, score: np.ndarray) -> float:
 
 
 def average_precision(is_positive: np.ndarray, score: np.ndarray) -> float:
-    positives, negatives = _by_threshold(is_positive, score)
+    _, positives, negatives = by_threshold(is_positive, score)
     if not positives.sum():
         return np.nan
     precision = positives.cumsum() / (positives + negatives).cumsum()
@@ -70,13 +71,6 @@ def average_precision(is_positive: np.ndarray, score: np.ndarray) -> float:
 
 
 RANKING_METRICS = {"roc_auc": roc_auc, "average_precision": average_precision}
-
-
-def _by_threshold(is_positive: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How many positives and negatives have each distinct score, highest first."""
-    level = np.unique(-score, return_inverse=True)[1]
-    positives = np.bincount(level, weights=is_positive)
-    return positives, np.bincount(level) - positives
 
 
 def rank_metrics(cut_offs: tuple[int, ...]) -> tuple[str, ...]:

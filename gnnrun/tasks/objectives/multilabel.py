@@ -12,6 +12,7 @@ from gnnrun.data.feature_states import UsersNames
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import InputError
 from gnnrun.tasks.objectives import numbers
+from gnnrun.tasks.objectives.decisions.calibration import probabilities
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, accuracy
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Outcome, as_array
 
@@ -84,17 +85,13 @@ class Multilabel(LabelObjective):
         return self.state.prior_logits.numpy()
 
     def outcome(self, output: Tensor) -> Outcome:
-        return numbers.number_outcome(output, _sigmoid)
+        return numbers.number_outcome(output, probabilities)
 
     def from_plain(self, answers: np.ndarray) -> np.ndarray:
         return answers - 0.5
 
     def columns(self, output: Tensor, labels: Labels | None) -> dict[str, Any]:
-        return numbers.number_columns(self.state.names, _sigmoid(as_array(output)), labels)
+        return numbers.number_columns(self.state.names, probabilities(as_array(output)), labels)
 
     def describe(self, labels: Labels) -> dict[str, str]:
         return numbers.describe_numbers(labels)
-
-
-def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(logits / 2)) / 2

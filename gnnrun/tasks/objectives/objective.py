@@ -75,6 +75,24 @@ class Objective(ABC):
             return self.measure(metric, output, truth)
         return self.details(output, truth)[metric]
 
+    # An objective may decide, on a trained model's validation outputs, how to read that model's outputs.
+
+    def decided(self, output: np.ndarray, truth: np.ndarray) -> "Objective":
+        """With a calibration and a threshold that suit these outputs, if it has such."""
+        return self
+
+    def undecided(self) -> "Objective":
+        """As it was before that."""
+        return self
+
+    def needs_deciding(self, metric: str) -> bool:
+        """Whether the metric depends on what `decided` fits."""
+        return False
+
+    def decided_values(self) -> Metrics:
+        """What a run lists of that among its metrics."""
+        return {}
+
 
 class LabelObjective(Objective):
     """An objective whose truth comes from the data's labels."""

@@ -1,7 +1,8 @@
 """An objective together with a run's truth and split."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -47,13 +48,25 @@ class Supervision:
     def loss(self, output: Tensor, items: np.ndarray) -> Tensor:
         return self.objective.loss(output, self.targets(items))
 
+    def decided(self, val_output: Tensor | np.ndarray) -> "Supervision":
+        """For scoring any model, with any calibration and threshold fitted to its logits on the validation part."""
+        return replace(self, objective=self.objective.decided(as_array(val_output), self.truth[self.parts.val]))
+
+    def decide(self, val_output: Callable[[], Tensor]) -> None:
+        """As `decided`, for the run's own model. It changes the objective, which the predictor shares and saves."""
+        if self.parts.holds_out and any(map(self.objective.needs_deciding, self.objective.metrics)):
+            self.objective.state = self.decided(val_output()).objective.state
+
+    def for_epoch(self, val_output: Tensor) -> "Supervision":
+        """It scores an epoch as it would be scored if it were the last."""
+        return self.decided(val_output) if any(map(self.objective.needs_deciding, self._epoch_metrics)) else self
+
     def epoch_scores(self, part: str, output: Tensor) -> Metrics:
-        """The few that are worth their time after every epoch."""
-        metrics = tuple(dict.fromkeys((self.objective.shown[0], self.objective.score)))
-        return prefixed(part, self._measure(metrics, as_array(output), self.truth[self.parts[part]]))
+        return prefixed(part, self._measure(self._epoch_metrics, as_array(output), self.truth[self.parts[part]]))
 
     def validation_scores(self, output: Tensor) -> Metrics:
-        return {"val/loss": self.loss(output, self.parts.val).item(), **self.epoch_scores("val", output)}
+        scores = self.for_epoch(output).epoch_scores("val", output)
+        return {"val/loss": self.loss(output, self.parts.val).item(), **scores}
 
     def scores(self, part: str, output: Tensor | np.ndarray, prefix: str | None = None) -> Metrics:
         """All of them, named after the part unless there is a `prefix`."""
@@ -63,7 +76,8 @@ class Supervision:
         return prefixed(part if prefix is None else prefix, metrics)
 
     def baseline(self) -> Metrics:
-        return self.scores("test", self._trivial_output("test"), prefix="baseline")
+        undecided = replace(self, objective=self.objective.undecided())
+        return undecided.scores("test", self._trivial_output("test"), prefix="baseline")
 
     def skill(self, part: str, score: float) -> float:
         """The first shown score, rescaled so that the trivial predictor has 0 and a perfect one 1."""
@@ -72,11 +86,16 @@ class Supervision:
         perfect = 0 if lower_is_better(metric) else 1
         return np.nan if trivial == perfect else (score - trivial) / (perfect - trivial)
 
+    @property
+    def _epoch_metrics(self) -> tuple[str, ...]:
+        """The few that are worth their time after every epoch."""
+        return tuple(dict.fromkeys((self.objective.shown[0], self.objective.score)))
+
     def _measure(self, metrics: tuple[str, ...], output: np.ndarray, truth: np.ndarray) -> Metrics:
         return {metric: self.objective.value_of(metric, output, truth) for metric in metrics}
 
     def _trivial_score(self, metric: str, part: str) -> float:
-        return self.objective.value_of(metric, self._trivial_output(part), self.truth[self.parts[part]])
+        return self.objective.undecided().value_of(metric, self._trivial_output(part), self.truth[self.parts[part]])
 
     def _trivial_output(self, part: str) -> np.ndarray:
         return np.broadcast_to(self.objective.trivial_output(), (len(self.parts[part]), self.objective.width))
