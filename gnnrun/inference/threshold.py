@@ -12,7 +12,7 @@ from gnnrun.errors import InputError
 from gnnrun.options import Share
 from gnnrun.runs.signatures import check_value
 from gnnrun.tasks.objectives.classification import ClassState
-from gnnrun.tasks.objectives.decisions.deciding import Deciding
+from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.objectives.decisions.decision import Decision
 from gnnrun.tasks.predictors.state import PredictorState
 

@@ -18,7 +18,7 @@ from gnnrun.store.config import Config
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tasks.exposure import Hashes
-from gnnrun.tasks.objectives.decisions.deciding import Deciding
+from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.task import Draws, Task
 from gnnrun.training.devices import describe_device
 from gnnrun.training.fit import trainable

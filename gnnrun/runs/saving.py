@@ -16,7 +16,7 @@ from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import save_embeddings, save_predictions
 from gnnrun.store.result import Result, Score
-from gnnrun.tasks.objectives.decisions.deciding import Deciding
+from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import describe_device

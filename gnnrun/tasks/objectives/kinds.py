@@ -10,7 +10,7 @@ from gnnrun.errors import InputError
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
 from gnnrun.tasks.objectives.classes import SORTED_LAST, ContentKey, fit_classes
 from gnnrun.tasks.objectives.classification import Classification, ClassState
-from gnnrun.tasks.objectives.decisions.deciding import Deciding
+from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.objectives.decisions.decision import NO_DECISION, DecisionOptions
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.multilabel import Multilabel, MultilabelState
