@@ -15,6 +15,9 @@ dataset:
   tags: [] # columns of tags, likewise
   preprocessing: auto # or plain: no quantiles, flags for blanks or cycles, and no tags or text but those named
   featureless: auto # what nodes without features get: structural or identity
+  node_features: null # more features: a JSON mapping from node ids, an .npy, or a sparse .npz
+  node_features_as: auto # what that holds: ids, vectors, sparse or columns
+  node_features_by: auto # whose an array's rows are: file goes by the node table's rows, id by ids that count them
   coordinates: [] # columns that place a node in space
   node_type: null # a column of types, each with features of its own
   source: null # the column of each edge's first node; null finds it

@@ -99,7 +99,32 @@ class TypedState:
     types: "dict[str, FeatureState]"
 
 
-FeatureState = Annotated[ArrayState | TableState | CodeState | IdentityState | TypedState, Field(discriminator="kind")]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SparseState:
+    """The features with these `keys` are kept, and each is divided by its `scale`."""
+
+    kind: Literal["sparse"] = "sparse"
+    names: list[str]
+    keys: list[str]
+    scale: Tensor
+    width: int | None
+    """Of training's matrix, if the keys are positions in one."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JoinedState:
+    """The features of the table of nodes, if it has any, and then those of `dataset.node_features`."""
+
+    kind: Literal["joined"] = "joined"
+    names: list[str]
+    own: "FeatureState | None"
+    added: "FeatureState"
+
+
+FeatureState = Annotated[
+    ArrayState | TableState | CodeState | IdentityState | TypedState | SparseState | JoinedState,
+    Field(discriminator="kind"),
+]
 
 State = TypeVar("State")
 

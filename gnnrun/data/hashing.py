@@ -6,6 +6,7 @@ arithmetic on them wraps around at 2⁶⁴, and a sum of hashes stands for a set
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.composite import raw_blocks
@@ -46,6 +47,13 @@ def tensor_row_hashes(x: Tensor) -> np.ndarray:
     row, column = x.indices().numpy()
     entry_hashes = row_hashes(np.column_stack([column, x.values().numpy()]))
     return _sum_by_group(entry_hashes, row, len(x))
+
+
+def sparse_row_codes(matrix: sparse.csr_array) -> np.ndarray:
+    """A number from 0 for each row, which is the same for equal rows, and does not depend on their order."""
+    entries = matrix.tocoo()
+    entry_hashes = row_hashes(np.column_stack([entries.col, entries.data]))
+    return np.unique(_sum_by_group(entry_hashes, entries.row, matrix.shape[0]), return_inverse=True)[1]
 
 
 def feature_hashes(features: Features | None, count: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gnnrun.data.feature_states import FeatureState, TableState, TermState, TypedState
+from gnnrun.data.feature_states import FeatureState, JoinedState, SparseState, TableState, TermState, TypedState
 from gnnrun.errors import counted, listing
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
@@ -26,10 +26,21 @@ def describe_features(state: FeatureState) -> dict[str, str]:
         case TableState():
             facts = {column: _describe_column(column, state) for column in state.columns}
             return facts if len(facts) <= MOST_LINES else _grouped(facts)
+        case JoinedState():
+            own = {} if state.own is None else describe_features(state.own)
+            return own | _describe_added(state.added)
         case TypedState():
             by_type = {type_name: describe_features(of_type) for type_name, of_type in state.types.items()}
             return {f"{name}: {column}": fact for name, facts in by_type.items() for column, fact in facts.items()}
     return {}
+
+
+def _describe_added(state: FeatureState) -> dict[str, str]:
+    """Those of `dataset.node_features`."""
+    if isinstance(state, TableState):
+        return {f"{name} (node_features)": fact for name, fact in describe_features(state).items()}
+    kind = "mostly zero" if isinstance(state, SparseState) else "numbers"
+    return {"node_features": f"{kind}: {counted(len(state.names), 'column')}"}
 
 
 def _describe_column(column: str, state: TableState) -> str:

@@ -24,6 +24,7 @@ WHICH_LINKS = ("source", "target", "bipartite", "source_type", "target_type", "e
 WHICH_TARGET = ("item", "horizon", "channel", "candidates", "test_stride")
 """Task options that pick the target."""
 GRAPH_FILES = ("edges", "distances", "positions")
+FEATURE_FILES = ("node_features",)
 FINGERPRINTED_SPLITS = (".FromFile", ".ByScaffold")
 """What these follow, a file or the order of the rows, is part of a run's fingerprint."""
 EDGE_TASKS = ("gnnrun.tasks.links.link.", "gnnrun.tasks.edge.")
@@ -66,8 +67,11 @@ def hash_files(config: Config) -> dict[str, str]:
 
 
 def question_files(config: Config) -> list[str]:
-    """The options that name a file of the question. The graph's files are such only if edges are predicted."""
-    keys = sorted(named_files(config))
+    """The options that name a file of the question. The graph's files are such only if edges are predicted.
+
+    A file of features is part of the answer.
+    """
+    keys = sorted(key for key in named_files(config) if key not in FEATURE_FILES)
     beside_the_graph = [key for key in keys if key not in GRAPH_FILES]
     if _predicts_edges(config) or not beside_the_graph:
         return keys

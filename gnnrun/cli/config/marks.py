@@ -32,7 +32,7 @@ ROOT_MARKS = {
 """The runner's own options, which are in no component's signature."""
 
 _BUILT_IN = {
-    PATH: {"dataset": "data_dir path nodes edges graphs positions distances", "split": "path"},
+    PATH: {"dataset": "data_dir path nodes edges node_features graphs positions distances", "split": "path"},
     Mark(Text.NAME): {
         "dataset": "id split node_type source target weight source_type target_type edge_type edge_label edge_split "
         "graph_id time subject sensor value user item rating smiles head relation tail",

@@ -1,6 +1,7 @@
 """`dataset=csv`: the user's own tables of nodes and edges, or a file in a graph format."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import pandas as pd
 
@@ -11,6 +12,11 @@ from gnnrun.datasets.own.edges.read import Edges, read_edges
 from gnnrun.datasets.own.edges.spec import EdgeLayout, EdgeSpec, RepeatedEdges
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
 from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, neo4j_types
+from gnnrun.datasets.own.node_features.forms import Form
+from gnnrun.datasets.own.node_features.matching import RowsBy, content_codes, nodes_named_by
+from gnnrun.datasets.own.node_features.read import add_features
+from gnnrun.datasets.own.node_features.sources import ById, ByRow, FeatureOption, open_features
+from gnnrun.datasets.own.node_features.spec import FeatureSpec
 from gnnrun.datasets.own.nodes.features import tag_columns
 from gnnrun.datasets.own.nodes.opening import open_nodes
 from gnnrun.datasets.own.nodes.read import Nodes, describe_nodes, read_nodes
@@ -74,6 +80,10 @@ class UserTables(Dataset):
     node_type: ColumnOption | None = None
     label_copies: LabelCopies = "drop"
     row_order: RowOrder = "content"
+    # Features in a file of their own.
+    node_features: FeatureOption | None = None
+    node_features_as: Form | Literal["auto"] = "auto"
+    node_features_by: RowsBy = "auto"
     # The edges.
     layout: EdgeLayout = "auto"
     source: ColumnOption | None = None
@@ -101,16 +111,18 @@ class UserTables(Dataset):
     # Set by the runner, when the files are new data for a trained model.
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    node_features_keys: list[str] = field(default_factory=list)
 
     def read(self) -> Network | Collection:
-        nodes, edges = self._read_nodes_and_edges()
+        source = self._open_features()
+        nodes, edges = self._read_nodes_and_edges(source)
         network = nodes.network
         notes = nodes.notes
         inferred_options = dict(nodes.inferred_options)
         if network.features is None:
             featureless = self._choose_featureless(edges)
             inferred_options["featureless"] = featureless
-            if featureless == "identity":
+            if featureless == "identity" and source is None:
                 network = replace(network, features=IdentityFeatures(network.ids))
         if edges is not None:
             network = _with_edges(network, edges)
@@ -119,6 +131,11 @@ class UserTables(Dataset):
         tags = tag_columns(network)
         if tags:  # In a few new rows, lists that happen to have one length would be taken for an embedding.
             inferred_options["tags"] = tags
+        if source is not None:
+            added = add_features(network, nodes.index, source, self._feature_spec())
+            network = added.network
+            notes += tuple(added.notes)
+            inferred_options |= added.inferred_options
 
         return replace(
             _as_record(network, nodes),
@@ -130,14 +147,32 @@ class UserTables(Dataset):
             inferred_options=inferred_options,
         )
 
-    def _read_nodes_and_edges(self) -> tuple[Nodes, Edges | None]:
+    def _open_features(self) -> ById | ByRow | None:
+        is_given = self.node_features is not None
+        if self.predicting:
+            was_given = self.node_features_as != "auto"  # Training saves the form that it found.
+            if was_given and not is_given:
+                raise InputError("The model was trained with dataset.node_features. Give that too.")
+            if is_given and not was_given:
+                raise InputError("The model was trained without dataset.node_features. Leave it out.")
+        elif is_given and self.featureless != "auto":
+            raise InputError("dataset.featureless has no effect beside dataset.node_features. Leave it out.")
+        elif not is_given:
+            for option in ("node_features_as", "node_features_by"):
+                self._refuse_if_set(option, without="node_features")
+        return open_features(self.node_features, self.encoding) if is_given else None
+
+    def _read_nodes_and_edges(self, features: ById | ByRow | None) -> tuple[Nodes, Edges | None]:
         node_table, edge_source = self._open_first_file()
         self._refuse_idle_options(has_nodes=node_table is not None, has_edges=edge_source is not None)
         if edge_source is None:
             assert node_table is not None, "a file without nodes is a file of edges"
-            return read_nodes(self._node_spec(node_table, has_edges=False)), None
+            further_content = content_codes(features.matrix) if isinstance(features, ByRow) else None
+            spec = replace(self._node_spec(node_table, has_edges=False), further_content=further_content)
+            return read_nodes(spec), None
         if node_table is None:
-            edges = read_edges(self._edge_spec(edge_source))
+            further_nodes = () if features is None else nodes_named_by(features)
+            edges = read_edges(replace(self._edge_spec(edge_source), further_nodes=further_nodes))
             self._require_split_column(edges.table, edges)
             spec = replace(self._node_spec(edges.nodes.table, has_edges=True), split=None)
             return describe_nodes(edges.nodes, spec), edges
@@ -184,7 +219,7 @@ class UserTables(Dataset):
 
     def _refuse_if_set(self, option: str, without: str) -> None:
         value = getattr(self, option)
-        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value != NO_COLUMN)
+        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value not in (NO_COLUMN, "auto"))
         if is_set:
             raise InputError(
                 f"dataset.{option} has no effect without dataset.{without}. Give that too, or leave it out."
@@ -260,6 +295,16 @@ class UserTables(Dataset):
 
     def _hints(self) -> ColumnHints:
         return ColumnHints(self.text, self.tags, is_plain=self.preprocessing == "plain")
+
+    def _feature_spec(self) -> FeatureSpec:
+        return FeatureSpec(
+            form=self.node_features_as,
+            rows_by=self.node_features_by,
+            trained_keys=self.node_features_keys,
+            hints=ColumnHints(is_plain=self.preprocessing == "plain"),
+            spelling=self._spelling(),
+            predicting=self.predicting,
+        )
 
     def _label_spec(self, label: Column | list[Column] | None) -> LabelSpec:
         return LabelSpec(

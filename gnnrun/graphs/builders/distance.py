@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.records import Links
@@ -17,6 +18,7 @@ from gnnrun.system.cores import usable_cores
 from gnnrun.system.memory import require_memory
 
 Metric = Literal["euclidean", "cosine", "manhattan"]
+Coordinates: TypeAlias = np.ndarray | sparse.csr_array
 BYTES_PER_EDGE = 120
 POINTS_IN_A_CHUNK = 256
 """scikit-learn's."""
@@ -34,14 +36,14 @@ class Nearest(Builder[Points]):
     takes = (Points,)
 
     def links(self, nodes: Points) -> Links:
-        num_nodes = len(_coordinates_of(nodes))
+        num_nodes = _coordinates_of(nodes).shape[0]
         # One graph of a collection may be too small for k neighbours, and then has fewer.
         if self.k >= num_nodes and nodes.graph_sizes is None:
             raise InputError(f"graph.k={self.k} needs more than {self.k} nodes, and there are {num_nodes}. Lower it.")
         return _in_each_graph(nodes, self._join)
 
-    def _join(self, coordinates: np.ndarray) -> Links:
-        num_nodes = len(coordinates)
+    def _join(self, coordinates: Coordinates) -> Links:
+        num_nodes = coordinates.shape[0]
         k = min(self.k, num_nodes - 1)
         require_memory(BYTES_PER_EDGE * num_nodes * k, f"A graph with graph.k={k}", "Lower graph.k.")
         search = _search(coordinates, self.metric)
@@ -63,12 +65,12 @@ class Radius(Builder[Points]):
     def links(self, nodes: Points) -> Links:
         return _in_each_graph(nodes, self._join)
 
-    def _join(self, coordinates: np.ndarray) -> Links:
-        num_nodes = len(coordinates)
+    def _join(self, coordinates: Coordinates) -> Links:
+        num_nodes = coordinates.shape[0]
         search = _search(coordinates, self.metric)
         # Too large a radius joins all pairs, so the degree is estimated first.
         sample = coordinates[:: max(1, num_nodes // 100)]
-        degree = search.radius_neighbors_graph(sample, self.radius).nnz / len(sample)
+        degree = search.radius_neighbors_graph(sample, self.radius).nnz / sample.shape[0]
         what = f"graph.radius={self.radius}, with about {degree:,.0f} neighbours a node,"
         require_memory(BYTES_PER_EDGE * num_nodes * degree, what, "Lower it, or use graph=knn.")
 
@@ -77,23 +79,26 @@ class Radius(Builder[Points]):
         return merge_links(Links(index), num_nodes)[0]
 
 
-def _in_each_graph(nodes: Points, join: Callable[[np.ndarray], Links]) -> Links:
+def _in_each_graph(nodes: Points, join: Callable[[Coordinates], Links]) -> Links:
     coordinates = _coordinates_of(nodes)
     if nodes.graph_sizes is None:
         return join(coordinates)
     starts = nodes.graph_sizes.cumsum() - nodes.graph_sizes
-    of_graphs = [join(graph) if len(graph) > 1 else no_links() for graph in np.split(coordinates, starts[1:])]
+    of_graphs = [
+        join(coordinates[start : start + size]) if size > 1 else no_links()
+        for start, size in zip(starts, nodes.graph_sizes, strict=True)
+    ]
     index = np.concatenate([start + links.index for start, links in zip(starts, of_graphs, strict=True)], axis=1)
     return Links(index, directed=any(links.directed for links in of_graphs))
 
 
-def _coordinates_of(nodes: Points) -> np.ndarray:
+def _coordinates_of(nodes: Points) -> Coordinates:
     if nodes.coordinates is None:
         raise InputError("graph=knn and graph=radius need node features, and this data has none. Use graph=given.")
     return nodes.coordinates
 
 
-def _search(coordinates: np.ndarray, metric: Metric) -> Any:
+def _search(coordinates: Coordinates, metric: Metric) -> Any:
     from sklearn.neighbors import NearestNeighbors  # Slow to import, and most runs need none of scikit-learn.
 
     algorithm = "auto" if coordinates.shape[1] <= 8 else "brute"  # Trees are slower than a scan in more dimensions.

@@ -19,7 +19,7 @@ class Nodes:
 class Points(Nodes):
     """The nodes of a network, or of a collection of graphs."""
 
-    coordinates: np.ndarray | None
+    coordinates: np.ndarray | sparse.csr_array | None
     """[num_nodes, dimensions]: positions, or else scaled features."""
     graph_sizes: np.ndarray | None = None
     """In a collection, whose graphs lie end to end. No edge may join two of them."""

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.blocks import as_csr
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network
 from gnnrun.errors import InputError
@@ -16,7 +17,6 @@ from gnnrun.graphs.preprocessors.links import LinkState, numbered_as_trained, tr
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.visible import Visible
 from gnnrun.graphs.transforms.structural import structural_features
-from gnnrun.system.memory import require_memory
 
 
 def build_graph(
@@ -57,8 +57,7 @@ def build_links(
     if network.pos is not None:
         coordinates = visible.of_nodes(network.pos)
     elif x is not None and not isinstance(builder, Given | NoEdges):  # Those two would not look at them.
-        require_memory(8 * x.numel(), "Measuring distances between these features", "Use graph=given.")
-        coordinates = x.to_dense().numpy()
+        coordinates = as_csr(x) if x.is_sparse else x.numpy()
     return builder.links(Points(given=given, coordinates=coordinates, graph_sizes=graph_sizes))
 
 

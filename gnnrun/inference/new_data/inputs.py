@@ -6,7 +6,16 @@ from typing import Literal
 
 import pandas as pd
 
-from gnnrun.data.feature_states import ArrayState, CodeState, FeatureState, IdentityState, TableState, TypedState
+from gnnrun.data.feature_states import (
+    ArrayState,
+    CodeState,
+    FeatureState,
+    IdentityState,
+    JoinedState,
+    TableState,
+    TypedState,
+)
+from gnnrun.datasets.own.node_features.sources import FRAME_COLUMNS
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
 from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.datasets.own.tables import UserTables
@@ -33,6 +42,8 @@ class Column:
     required: bool = True
     values: Sequence[str] = ()
     """The categories, tags, words, types or ids that the model knows, if it has learned something of each."""
+    example: object = None
+    """A made-up cell, where cells are lists or mappings."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +64,16 @@ def describe_inputs(reader: Reader, trained: Trained) -> dict[str, Input]:
     return {
         name: Input(name, name in required, _distinct(columns.get(name, [])), reader.takes(name, pd.DataFrame))
         for name in reader.files
-        if name != "graphs" or reader.options["graph_id"] is not None
+        if _is_of_use(name, reader)
     }
+
+
+def _is_of_use(name: str, reader: Reader) -> bool:
+    if not issubclass(reader.component.source, UserTables):
+        return True
+    if name == "graphs":
+        return reader.options["graph_id"] is not None
+    return name != "node_features" or name in reader.files_of_training
 
 
 def _required_tables(reader: Reader, trained: Trained) -> list[str]:
@@ -63,7 +82,8 @@ def _required_tables(reader: Reader, trained: Trained) -> list[str]:
     state = trained.fitted.preprocessor
     assert isinstance(state, NetworkState)
     required = [name for name in reader.files_of_training if name != "graphs"]  # It holds only labels and a split.
-    has_features = not state.is_structural and not isinstance(state.features, IdentityState)
+    of_the_table = state.features.own if isinstance(state.features, JoinedState) else state.features
+    has_features = not state.is_structural and not isinstance(of_the_table, IdentityState | None)
     if has_features or reader.options["graph_id"] is not None:
         required.append("nodes")
     if has_given_edges(trained.config):
@@ -76,7 +96,12 @@ def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column
     if issubclass(reader.component.source, UserTables):
         assert isinstance(state, NetworkState)
         graphs = [*_column(reader, "graph_id"), *_labels(reader, "label")]
-        return {"nodes": _of_nodes(reader, state), "edges": _of_edges(reader, state), "graphs": graphs}
+        return {
+            "nodes": _of_nodes(reader, state),
+            "edges": _of_edges(reader, state),
+            "node_features": _of_node_features(reader),
+            "graphs": graphs,
+        }
     match state:
         case NetworkState() if reader.component.source is Smiles:
             columns = [*_column(reader, "smiles"), *_column(reader, "id", required=False), *_labels(reader, "label")]
@@ -104,6 +129,13 @@ def _of_nodes(reader: Reader, state: NetworkState) -> list[Column]:
         *features,
         *(_labels(reader, "label") if reader.options["graphs"] is None else []),
     ]
+
+
+def _of_node_features(reader: Reader) -> list[Column]:
+    """As a table, a mapping has a row for each node."""
+    id_column, entry_column = FRAME_COLUMNS
+    example = reader.inferred_options.get("_features_example")
+    return [Column(id_column, "node", "text"), Column(entry_column, "entry", "text", example=example)]
 
 
 def _of_edges(reader: Reader, state: NetworkState) -> list[Column]:
@@ -221,6 +253,8 @@ def _features(state: FeatureState) -> list[Column]:
             return [Column(str(name), "feature", "number") for name in state.names]
         case CodeState():
             return [Column(name, "feature", "number") for name in state.codes]
+        case JoinedState() if state.own is not None:
+            return _features(state.own)
         case TypedState():
             return [column for of_type in state.types.values() for column in _features(of_type)]
     return []

@@ -7,7 +7,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from gnnrun.data.feature_states import CodeState
 from gnnrun.data.records import Record
@@ -22,7 +24,7 @@ from gnnrun.store.config import Config, Section
 Warn = Callable[[str], None]
 Options = Mapping[str, Any]
 """A data set's options, without `dataset.` in front."""
-SET_BY_THE_RUNNER = ("predicting", "trained_columns")
+SET_BY_THE_RUNNER = ("predicting", "trained_columns", "node_features_keys")
 
 
 @runtime_checkable
@@ -92,6 +94,11 @@ class Reader:
                 checked[name] = value
 
         kept = [name for name in self.files_of_training if name not in changes]
+        if "nodes" in changes and "node_features" in kept and self.inferred_options.get("_features_are_rows"):
+            raise InputError(
+                "The rows of training's dataset.node_features belong to training's table of nodes. Give "
+                "dataset.node_features=FILE for the new one."
+            )
         if any(name in changes for name in self.files):
             for name in kept:
                 warn(
@@ -103,9 +110,10 @@ class Reader:
     def _as_source(self, name: str, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return full_path(value)
-        forms = {pd.DataFrame: "a pandas DataFrame", Mapping: "a mapping of arrays"}
+        forms = {pd.DataFrame: "a pandas DataFrame", Mapping: "a mapping of arrays", np.ndarray: "an array"}
         taken = {kind: words for kind, words in forms.items() if self.takes(name, kind)}
-        if not isinstance(value, tuple(taken)):
+        is_matrix = sparse.issparse(value) and np.ndarray in taken
+        if not isinstance(value, tuple(taken)) and not is_matrix:
             wanted = " or ".join([*taken.values(), "a path"])
             raise InputError(f"dataset.{name} must be {wanted}, and its type is {full_name(type(value))}.")
         return value

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gnnrun.data.feature_states import FeatureState, TableState, TypedState
+from gnnrun.data.feature_states import FeatureState, JoinedState, TableState, TypedState
 from gnnrun.graphs.preprocessors.events import EventState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState
@@ -48,7 +48,8 @@ class _Maker:
         if not isinstance(features, TypedState) or "node_type" not in self._columns:
             return nodes
         types_of_column = defaultdict(list)
-        for node_type, state in features.types.items():
+        for node_type, of_type in features.types.items():
+            state = of_type.own if isinstance(of_type, JoinedState) else of_type
             for name in state.columns if isinstance(state, TableState) else ():
                 types_of_column[name].append(node_type)
         node_types = nodes[self._columns["node_type"].name]
@@ -61,7 +62,7 @@ class _Maker:
 
     def _values(self, column: Column) -> Sequence[Any]:
         match column.role:
-            case "id" | "source" | "head":
+            case "id" | "node" | "source" | "head":
                 return self._node_ids(column)
             case "target" | "tail":
                 return _from_the_second(self._node_ids(column))
@@ -73,6 +74,8 @@ class _Maker:
                 return ["a"]
             case "user":
                 return ["a", "a", "b", "b"]
+            case "entry":
+                return [column.example]
             case "smiles":
                 return MOLECULES
             case "value":

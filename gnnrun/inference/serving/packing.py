@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from gnnrun.datasets.own.node_features.sources import read_as_frame
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.inference.loaded import LoadedModel
 from gnnrun.inference.saved_model import SavedModel, SavedRun, Trained
@@ -103,7 +104,7 @@ def _own_example(model: LoadedModel, files: Mapping[str, Path]) -> dict[str, pd.
     for name in files:
         if name not in model.inputs:
             raise InputError(f"--example: the model takes no table {name!r}. {suggest(name, list(model.inputs))}")
-    return {name: read_frame(path) for name, path in files.items()}
+    return {name: read_as_frame(path) if name == "node_features" else read_frame(path) for name, path in files.items()}
 
 
 def _try_out(data: Path, example: dict[str, pd.DataFrame], is_made_up: bool) -> tuple[Service, pd.DataFrame]:

@@ -41,7 +41,8 @@ class Sources:
         options: dict[str, Any] = dict(tables)
         with contextlib.ExitStack() as scratch:
             for name, table in tables.items():
-                if isinstance(table, pd.DataFrame) and name not in self._take_only_files:
+                is_for_a_file = isinstance(table, pd.DataFrame) and name in self._take_only_files
+                if not isinstance(table, str) and not is_for_a_file:
                     continue
                 folder = scratch.enter_context(tempfile.TemporaryDirectory(prefix="gnnrun-request-"))
                 path = Path(folder, name + self.suffix_of(name))
@@ -57,7 +58,7 @@ def read_frame(path: Path) -> pd.DataFrame:
     return read_table(str(path), Spelling()).cells.to_frame().reset_index(drop=True)
 
 
-def _write(table: Table, path: Path) -> None:
+def _write(table: pd.DataFrame | str, path: Path) -> None:
     if isinstance(table, str):
         path.write_bytes(table.encode(errors="replace"))
     elif path.suffix == ".parquet":

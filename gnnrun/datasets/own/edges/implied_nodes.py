@@ -35,7 +35,7 @@ def implied_nodes(file: EdgeFile, ends: Ends, spec: EdgeSpec) -> ImpliedNodes:
     end_kinds = _find_kinds(file, ends, spec)
     if end_kinds is None:
         distinct_ids = pd.concat(end_ids, ignore_index=True).unique()
-        index = _index_of(pd.Series(distinct_ids), table)
+        index = _index_of(_with_further_nodes(pd.Series(distinct_ids), spec), table)
         return ImpliedNodes(sorted_by_id(replace(index, inferred_options={"bipartite": False})), end_ids)
 
     end_nodes = [pd.DataFrame({"id": ids, "kind": kinds}) for ids, kinds in zip(end_ids, end_kinds, strict=True)]
@@ -53,9 +53,16 @@ def implied_nodes(file: EdgeFile, ends: Ends, spec: EdgeSpec) -> ImpliedNodes:
     return ImpliedNodes(sorted_by_id(index), [TypedIds(end["kind"], end["id"]).qualified for end in end_nodes])
 
 
+def _with_further_nodes(ids: pd.Series, spec: EdgeSpec) -> pd.Series:
+    further = pd.Series(spec.further_nodes, dtype="str")
+    if further.empty:
+        return ids
+    return pd.concat([ids, further[cells.positions_of(further, ids) < 0]], ignore_index=True)
+
+
 def _index_of(ids: pd.Series, edges: Table) -> NodeIndex:
     table = Table(Cells.of(pd.DataFrame({"id": ids})), edges.name, edges.spelling, unit=edges.unit)
-    return NodeIndex(table=table, file_rows=np.arange(len(ids)), ids=ids, keys=ids, id_column="id")
+    return NodeIndex(table=table, file_rows=np.arange(len(ids)), ids=ids, keys=ids, id_column="id", is_listed=False)
 
 
 def _note_on_kinds(kinds: NodeKinds) -> str:

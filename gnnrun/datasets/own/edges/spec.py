@@ -41,6 +41,8 @@ class EdgeSpec:
     """Stands in for `edge_split` if the table has such a column. The nodes may have it instead."""
     hints: ColumnHints = field(default_factory=ColumnHints)
     """Which of the `edge_features` are text or tags."""
+    further_nodes: Sequence[str] = ()
+    """The ids of nodes that no edge need name, for where no table lists the nodes and they are all of one kind."""
     labels: LabelSpec = field(default_factory=LabelSpec)
     """Its `label` is the option `edge_label`, which names one column."""
     spelling: Spelling = field(default_factory=Spelling)

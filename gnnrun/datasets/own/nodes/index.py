@@ -52,6 +52,8 @@ class NodeIndex:
     """Set if ids repeat between types."""
     kinds: NodeKinds | None = None
     """Set if the nodes were made from edges that join separate sets."""
+    is_listed: bool = True
+    """Whether a file lists the nodes. If not, they are those that the edges name."""
     id_column: str
     graph_column: str | None = None
     type_column: str | None = None
@@ -213,7 +215,11 @@ def _order_without_ids(table: Table, spec: NodeSpec, graph_column: str | None) -
         named_split = spec.split if table.find(spec.split) else None
         splits = find_split(table, named_split, labels).columns
         others = [column for column in table.columns if column not in (*labels, *splits)]
-        order = cells.order_by_content(table, others, last=[*splits, *labels])
+        last = [*splits, *labels]
+        if spec.further_content is not None and len(spec.further_content) == len(table):
+            table = table.with_column(JOINT, pd.Series(spec.further_content))
+            last.insert(0, JOINT)
+        order = cells.order_by_content(table, others, last)
     if graph_column is None:
         return order
     graph_ids = cells.ids(table, graph_column).iloc[order]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from gnnrun.options import Layout, RowOrder
 from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import USUAL_LABELS, LabelSpec
@@ -44,6 +46,8 @@ class NodeSpec:
     """Whether edges will refer to the nodes, which must then have ids."""
     split_may_be_elsewhere: bool = False
     """Whether another table may have the column `split`, so that this one need not."""
+    further_content: np.ndarray | None = None
+    """A number for each row that stands for features in another file. It orders rows that have no ids and are equal."""
     predicting: bool = False
     """Whether the table is new data for a trained model."""
 

@@ -1,0 +1,74 @@
+"""The features of the table of nodes, followed by those of `dataset.node_features`."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from torch import Tensor
+
+from gnnrun.data.blocks import side_by_side
+from gnnrun.data.feature_states import FeatureState, JoinedState
+from gnnrun.data.fingerprint import NOT_CONTENT
+from gnnrun.data.records import Features, Mentions, RawColumns
+from gnnrun.errors import InputError, listing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JoinedFeatures(Features):
+    """Each of the two is fitted by itself. On new data, the saved state says which of them the model reads."""
+
+    own: Features | None
+    added: Features
+    prefix: str = field(default="", metadata=NOT_CONTENT)
+    """What the names of the added features start with, such as the name of their file."""
+    summary: str = field(default="", metadata=NOT_CONTENT)
+    """The start of a note that says what the added features are, unless they say it themselves."""
+
+    def raw(self) -> RawColumns | None:
+        added = self.added.raw()
+        assert added is not None
+        added = added._replace(names=self._prefixed(added.names))
+        own = None if self.own is None else self.own.raw()
+        if own is None:
+            return added
+        return RawColumns(
+            [*own.names, *added.names], np.hstack([own.values, added.values]), np.append(own.numeric, added.numeric)
+        )
+
+    def mentions(self, phrases: list[str]) -> list[Mentions]:
+        own = [] if self.own is None else self.own.mentions(phrases)
+        return own + [found._replace(names=self._prefixed(found.names)) for found in self.added.mentions(phrases)]
+
+    def without(self, names: list[str]) -> "JoinedFeatures":
+        own = None if self.own is None else self.own.without(names)
+        of_added = [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
+        return replace(self, own=own, added=self.added.without(of_added))
+
+    def fit(self, rows: np.ndarray) -> JoinedState:
+        own = None if self.own is None else self.own.fit(rows)
+        added = self.added.fit(rows)
+        own_names = [] if own is None else own.names
+        return JoinedState(names=[*own_names, *self._prefixed(added.names)], own=own, added=added)
+
+    def transform(self, state: FeatureState) -> Tensor:
+        blocks = [features.transform(fitted) for features, fitted in self._as_trained(state)]
+        return blocks[0] if len(blocks) == 1 else side_by_side(blocks)
+
+    def notes(self, state: FeatureState) -> list[str]:
+        notes = []
+        for features, fitted in self._as_trained(state):
+            if features is self.added and self.summary:
+                notes.append(f"{self.summary}, as {listing(self._prefixed(fitted.names), 3) or 'no column'}.")
+            notes += features.notes(fitted)
+        return notes
+
+    def _as_trained(self, state: FeatureState) -> list[tuple[Features, FeatureState]]:
+        if not isinstance(state, JoinedState):  # A type of node that had no added features in training.
+            return [(self.added if self.own is None else self.own, state)]
+        if state.own is None:
+            return [(self.added, state.added)]
+        if self.own is None:
+            raise InputError("The model was trained on features in a table of nodes too. Give dataset.nodes=FILE.")
+        return [(self.own, state.own), (self.added, state.added)]
+
+    def _prefixed(self, names: list[str]) -> list[str]:
+        return [f"{self.prefix}{name}" for name in names]

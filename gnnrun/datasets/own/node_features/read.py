@@ -1,0 +1,104 @@
+"""Joining the features of `dataset.node_features` to those that the nodes have from their table."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gnnrun.data.arrays import ArrayFeatures
+from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.records import Features, Network
+from gnnrun.datasets.own.node_features.aligned import Aligned, align
+from gnnrun.datasets.own.node_features.joined import JoinedFeatures
+from gnnrun.datasets.own.node_features.matching import Match, match_ids, match_rows
+from gnnrun.datasets.own.node_features.sources import IN_MEMORY, ById, ByRow
+from gnnrun.datasets.own.node_features.sparse_features import SparseFeatures
+from gnnrun.datasets.own.node_features.spec import FeatureSpec
+from gnnrun.datasets.own.nodes.index import NodeIndex
+from gnnrun.errors import InputError
+from gnnrun.tables.column_kinds import judge_columns
+from gnnrun.tables.features import TableFeatures
+from gnnrun.tables.table import Table
+
+DESCRIPTIONS = {
+    "ids": "lists of feature ids",
+    "vectors": "vectors of numbers",
+    "sparse": "numbers that are mostly zero",
+}
+
+
+class WithFeatures(NamedTuple):
+    network: Network
+    notes: list[str]
+    inferred_options: dict[str, object]
+
+
+def add_features(network: Network, index: NodeIndex, source: ById | ByRow, spec: FeatureSpec) -> WithFeatures:
+    """`network` has the nodes of `index`, and its edges."""
+    rows, notes = _match(network, index, source, spec)
+    aligned = align(source, rows, network.ids.tolist(), spec)
+    own = network.features
+    features: Features | None
+    if isinstance(own, TypedFeatures):
+        parts = [_joined(part, aligned, nodes, source, spec) or part for _, nodes, part in own.by_type()]
+        features = replace(own, parts=tuple(parts))
+    else:
+        features = _joined(own, aligned, slice(None), source, spec)
+    if features is None:
+        raise InputError(f"{source.name} holds nothing to learn from: its values are all zero, blank or names.")
+
+    inferred_options = {
+        "node_features_as": aligned.form,
+        "node_features_keys": aligned.keys,
+        "_features_are_rows": isinstance(source, ByRow) and index.is_listed and spec.rows_by != "id",
+        "_features_example": aligned.example(),
+    }
+    return WithFeatures(replace(network, features=features), notes, inferred_options)
+
+
+def _match(network: Network, index: NodeIndex, source: ById | ByRow, spec: FeatureSpec) -> Match:
+    if isinstance(source, ByRow):
+        if spec.rows_by == "file" and not index.is_listed:
+            raise InputError(
+                "dataset.node_features_by=file needs a table of nodes. Give dataset.nodes, or leave it out."
+            )
+        return match_rows(source, index, spec.rows_by)
+    if spec.rows_by != "auto" and not spec.predicting:
+        raise InputError(f"dataset.node_features_by is for arrays, and {source.name} names its nodes. Leave it out.")
+    described = np.arange(len(index)) if index.is_listed else np.unique(network.link_index)
+    return match_ids(source, index, described)
+
+
+def _joined(
+    own: Features | None, aligned: Aligned, nodes: np.ndarray | slice, source: ById | ByRow, spec: FeatureSpec
+) -> JoinedFeatures | None:
+    """For some of the nodes. None if, in training, the source has nothing for them."""
+    added, is_empty = _features_of(aligned.values, nodes, spec)
+    if is_empty and not spec.predicting:
+        return None
+    if isinstance(own, IdentityFeatures):  # A learned row for each node is only for those that have no features.
+        own = None
+    stem = "features" if source.name == IN_MEMORY else Path(source.name.removesuffix(".gz")).stem
+    if aligned.form == "columns":
+        return JoinedFeatures(own=own, added=added, prefix=f"{stem}.")
+    summary = f"Features from {source.name}: {DESCRIPTIONS[aligned.form]}"
+    return JoinedFeatures(own=own, added=added, prefix=stem, summary=summary)
+
+
+def _features_of(
+    values: SparseFeatures | np.ndarray | Table, nodes: np.ndarray | slice, spec: FeatureSpec
+) -> tuple[Features, bool]:
+    """And whether there is nothing in them."""
+    if isinstance(values, SparseFeatures):
+        features = values.take(nodes)
+        return features, not features.values.nnz
+    if isinstance(values, np.ndarray):
+        vectors = values[nodes]
+        names = tuple(f"[{position}]" for position in range(vectors.shape[1]))
+        return ArrayFeatures(vectors, names=names), bool(np.isnan(vectors).all())
+    table = values.take(nodes)
+    if spec.predicting:
+        return TableFeatures(table), False
+    kinds = judge_columns(table, table.columns, are_named=False, hints=spec.hints)
+    return TableFeatures(table, kinds=kinds), not kinds.used

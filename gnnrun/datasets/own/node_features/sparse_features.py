@@ -1,0 +1,89 @@
+"""Many features of which each node has a few, such as the words of a page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.data.blocks import side_by_side
+from gnnrun.data.feature_states import FeatureState, SparseState, as_form
+from gnnrun.data.hashing import sparse_row_codes
+from gnnrun.data.records import Features, RawColumns
+from gnnrun.errors import InputError
+
+MOST_FEATURES = 100_000
+AS_A_WHOLE = " as a whole"
+"""The name of the one raw column. Like every name here, it follows that of the file."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SparseFeatures(Features):
+    """The features that training rows have are kept, each divided by its largest size there. A zero stays a zero."""
+
+    values: sparse.csr_array
+    """[rows, keys], in canonical form and without stored zeros."""
+    keys: list[str]
+    """What the source calls each column: an id, a name, or a position."""
+    width: int | None = None
+    """Of the matrix, if the keys are positions in one."""
+    spelling: str
+    """Of a feature's name, with `{}` for its key."""
+    is_left_out: bool = False
+
+    def take(self, rows: np.ndarray | slice) -> "SparseFeatures":
+        return replace(self, values=self.values[rows])
+
+    def fingerprint_parts(self) -> Iterator[object]:
+        yield self.keys, self.width
+        yield self.values.indptr.astype(np.int64), self.values.indices.astype(np.int64), self.values.data
+
+    def raw(self) -> RawColumns:
+        """One category, which is the same for rows with the same features."""
+        codes = sparse_row_codes(self.values)
+        return RawColumns([AS_A_WHOLE], codes[:, None].astype(np.float64), numeric=np.array([False]))
+
+    def without(self, names: list[str]) -> "SparseFeatures":
+        return replace(self, is_left_out=AS_A_WHOLE in names)
+
+    def fit(self, rows: np.ndarray) -> SparseState:
+        train = self.values[rows[:0] if self.is_left_out else rows]
+        counts = np.bincount(train.indices, minlength=len(self.keys))
+        commonest = np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(counts))]
+        kept = np.sort(commonest)
+        largest = np.zeros(len(self.keys))
+        np.maximum.at(largest, train.indices, np.abs(train.data))
+
+        keys = [self.keys[column] for column in kept]
+        names = [self.spelling.format(key) for key in keys]
+        return SparseState(names=names, keys=keys, scale=torch.from_numpy(largest[kept]), width=self.width)
+
+    def transform(self, state: FeatureState) -> Tensor:
+        state = as_form(state, SparseState)
+        if None not in (self.width, state.width) and self.width != state.width:
+            raise InputError(
+                f"The model was trained on dataset.node_features with {state.width:,} columns, and these have "
+                f"{self.width:,}."
+            )
+        entries = self.values.tocoo()
+        column = self._trained_columns(state)[entries.col]
+        is_known = column >= 0
+        column = column[is_known]
+        scaled = entries.data[is_known] / state.scale.numpy()[column]
+        shape = (entries.shape[0], len(state.keys))
+        return side_by_side([sparse.csr_array((scaled.astype(np.float32), (entries.row[is_known], column)), shape)])
+
+    def notes(self, state: FeatureState) -> list[str]:
+        present = np.unique(self.values.indices)
+        num_unknown = np.count_nonzero(self._trained_columns(as_form(state, SparseState))[present] < 0)
+        if not num_unknown or not state.names:
+            return []
+        why = "too rare" if len(state.names) == MOST_FEATURES else "in no training row"
+        return [f"Left out {num_unknown:,} of those features, as {why}."]
+
+    def _trained_columns(self, state: SparseState) -> np.ndarray:
+        """For each key, the model's column, or -1."""
+        return pd.Index(state.keys, dtype="str").get_indexer(pd.Index(self.keys, dtype="str"))
