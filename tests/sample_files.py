@@ -209,3 +209,19 @@ def ratings():
     ]
     pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv("ratings.csv", index=False)
     return "dataset=ratings dataset.path=ratings.csv graph.k=5"
+
+
+def films(count=120):
+    """One table. A director keeps to one genre, of which a single film's budget says little."""
+    rng = np.random.default_rng(0)
+    director = rng.integers(count // 8, size=count)
+    pd.DataFrame(
+        {
+            "id": [f"f{film}" for film in range(count)],
+            "budget": (20 + 4 * (director % 2) + 4 * rng.standard_normal(count)).round(1),
+            "director": [f"Director {number}" for number in director],
+            "actors": ["|".join(f"Actor {number}" for number in rng.choice(count, 2, False)) for _ in range(count)],
+            "genre": np.array(["comedy", "drama"])[director % 2],
+        }
+    ).to_csv("films.csv", index=False)
+    return "dataset=csv dataset.nodes=films.csv dataset.label=genre"

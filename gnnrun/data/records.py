@@ -21,6 +21,7 @@ from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.fingerprint import NOT_CONTENT, fingerprint_of
+from gnnrun.data.groups import GroupedColumn, Groups
 from gnnrun.data.molecules import Molecules
 
 PARTS = ("train", "val", "test")
@@ -181,6 +182,28 @@ class Features(ABC):
         return self
 
 
+class NodeTable(ABC):
+    """All the columns that the nodes came with, whether or not they are features."""
+
+    refuses_label_copies: bool
+
+    @abstractmethod
+    def find(self, column: str | int) -> GroupedColumn:
+        """The column that the user named. Raises `InputError` if it is missing, or is the label or the split."""
+
+    @abstractmethod
+    def groups(self, column: GroupedColumn) -> Groups:
+        """`column` may have been found in another table."""
+
+    @abstractmethod
+    def as_features(self, column: GroupedColumn) -> Features:
+        """For finding out whether the column copies the label."""
+
+    @abstractmethod
+    def content(self, columns: list[str | int]) -> object:
+        """What stands for these columns in a fingerprint."""
+
+
 @dataclass(frozen=True, eq=False)
 class Links:
     """A graph's edges. An undirected link is stored once, so that no split can part its two directions."""
@@ -310,6 +333,8 @@ class Network(Record):
     """The nodes' numbers, in the order of the user's file. Predictions are listed in it."""
     leaky_transforms: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
     """The data set's own transforms that changed its features or links, with the whole graph in view."""
+    table: NodeTable | None = field(default=None, metadata=NOT_CONTENT)
+    """If the nodes are the rows of a user's table."""
 
     def __len__(self) -> int:
         return len(self.ids)

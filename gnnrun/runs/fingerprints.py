@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from gnnrun.data.fingerprint import of_the_data, with_evidence
-from gnnrun.data.records import Record
+from gnnrun.data.fingerprint import fingerprint_of, of_the_data, with_evidence
+from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.splits.split import Split
+from gnnrun.graphs.builders.shared import Shared
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.components import Component
 from gnnrun.runs.experiment import Experiment
@@ -30,7 +31,19 @@ def what_changed(earlier: str, now: str, config: Config) -> str:
 
 
 def _with_split(record: Record, config: Config, code: UserCode) -> str:
-    """The record's own, unless more than its content decides the parts."""
+    """The record's own, unless more than its content decides the edges or the parts."""
+    fingerprint = _with_shared_columns(record, config, code)
     split: Split = Component(config, "split", code).build(seed=config.seed)
     evidence = split.further_evidence(record)
-    return record.fingerprint if evidence is None else with_evidence(record.fingerprint, evidence)
+    return fingerprint if evidence is None else with_evidence(fingerprint, evidence)
+
+
+def _with_shared_columns(record: Record, config: Config, code: UserCode) -> str:
+    """The columns that `graph=shared` reads need be no features."""
+    network = record.network if isinstance(record, Collection) else record
+    if not isinstance(network, Network) or network.table is None:
+        return record.fingerprint
+    builder = Component(config, "graph", code).build()
+    if not isinstance(builder, Shared):
+        return record.fingerprint
+    return fingerprint_of((record.fingerprint, network.table.content(builder.columns)))

@@ -46,7 +46,8 @@ def data_source(config: Config) -> str:
     of_the_split = None
     if split.target.endswith(FINGERPRINTED_SPLITS):
         of_the_split = [split.target, *(split.options.get(key) for key in ("path", "id", "column"))]
-    return json.dumps([config.dataset.to_plain(), of_the_split], sort_keys=True)
+    shared_columns = config.graph.options.get("columns")
+    return json.dumps([config.dataset.to_plain(), of_the_split, shared_columns], sort_keys=True)
 
 
 def named_files(config: Config) -> dict[str, Path]:

@@ -82,6 +82,7 @@ EXPECTED = {
     none             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     proximity        kind     kind     kind     kind     kind     ok       places   kind     ok       kind
     radius           ok       ok       ok       ok       ids      kind     kind     kind     kind     kind
+    shared           table    ok       ok       ok       table    kind     kind     kind     kind     kind
     similarity       kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
     spatiotemporal   kind     kind     kind     kind     kind     ok       ok       kind     kind     kind
     """,
@@ -174,6 +175,7 @@ REASONS = {
     "parts": ["which is not a sensor"],
     "places": ["needs dataset.positions"],
     "several": ["needs two or more sensors"],
+    "table": ["needs your own table of nodes"],
     # Of transforms
     "built": ["is for a network or a collection of graphs"],
     # Of splits
@@ -194,6 +196,7 @@ FURTHER_OPTIONS = {
     "model=gcnii": "layers=2",
     "task=cluster": "task.clusters=2",
     "graph=body": "graph.pairs=[[arm,hip],[hip,leg]]",
+    "graph=shared": "graph.columns=3",
     "transform=compose": "transform.transforms=[{_target_:torch_geometric.transforms.LocalDegreeProfile}]",
     "transform=pyg": "transform.name=LocalDegreeProfile",
     "split=file": "split.path=split.npz",

@@ -40,7 +40,10 @@ _BUILT_IN = {
         "task": "positive item",
     },
     Mark(Text.NAME, takes_list=True): {"dataset": "label", "task": "meter"},
-    Mark(Text.NAMES, takes_list=True): {"dataset": "features ignore categorical text tags coordinates edge_features"},
+    Mark(Text.NAMES, takes_list=True): {
+        "dataset": "features ignore categorical text tags coordinates edge_features",
+        "graph": "columns",
+    },
     Mark(Text.BLANKS, takes_list=True): {"dataset": "missing missing_labels"},
 }
 KNOWN_MARKS = {

@@ -258,6 +258,7 @@ class UserTables(Dataset):
             node_type=self.node_type,
             graph_id=self.graph_id,
             graphs=self.graphs,
+            label_copies=self.label_copies,
             row_order=self.row_order,
             layout="plain" if self.layout == "plain" else "auto",
             hints=self._hints(),

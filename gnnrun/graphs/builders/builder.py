@@ -76,7 +76,7 @@ class Given(Builder[Nodes]):
             )
         raise InputError(
             "This data has no edges. Build them with graph=knn or graph=radius, or, for your own files, "
-            "give dataset.edges=FILE."
+            "give dataset.edges=FILE, or join the rows that share a value with graph=shared graph.columns=[A,B]."
         )
 
 

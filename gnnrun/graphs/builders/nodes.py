@@ -23,6 +23,8 @@ class Points(Nodes):
     """[num_nodes, dimensions]: positions, or else scaled features."""
     graph_sizes: np.ndarray | None = None
     """In a collection, whose graphs lie end to end. No edge may join two of them."""
+    members: dict[str, sparse.csr_array] | None = None
+    """For each column that `graph=shared` names, [num_nodes, values]: not zero where the node has the value."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

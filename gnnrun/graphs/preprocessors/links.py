@@ -1,11 +1,12 @@
 """A network's own links, with their features and types as they were fitted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
 from gnnrun.data.feature_states import FeatureState
+from gnnrun.data.groups import GroupedColumn
 from gnnrun.data.records import Links, Network
 from gnnrun.errors import InputError
 
@@ -18,6 +19,8 @@ class LinkState:
     """Whether training's links had weights. New links without any then get the weight 1."""
     drops_weights: bool = False
     """Whether the weights are left out, because they copy the edges' label."""
+    shared_columns: dict[str, GroupedColumn] = field(default_factory=dict)
+    """How each of the columns that `graph=shared` names was read."""
 
 
 def fit_links(network: Network, edge_rows: np.ndarray) -> LinkState:

@@ -16,6 +16,7 @@ from gnnrun.graphs.preprocessors.network_graph import build_graph, build_links
 from gnnrun.graphs.preprocessors.network_notes import notes_on, options_without_effect
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
+from gnnrun.graphs.preprocessors.shared_values import fit_shared
 from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.transforms.attributes import data_encodings, encoding_names
 from gnnrun.graphs.transforms.joining import fit_joining, joined
@@ -28,7 +29,7 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
     pipeline: Pipeline = NO_STEPS
 
     node_kinds = (Points,)
-    builder_choices = "That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, none."
+    builder_choices = "That graph= is for sensor data or ratings. Here, choose from: given, knn, radius, shared, none."
 
     @classmethod
     def fit(
@@ -52,7 +53,7 @@ class NetworkPreprocessor(Preprocessor[NetworkState]):
             )
         if train_edge_rows is None:
             train_edge_rows = _visible_edge_rows(network, visible)
-        links = fit_links(network, train_edge_rows)
+        links = replace(fit_links(network, train_edge_rows), shared_columns=fit_shared(network, builder, train))
 
         features = None if network.features is None else network.features.without(list(label_copies)).fit(train)
         is_structural = features is None or not features.names

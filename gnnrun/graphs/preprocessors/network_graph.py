@@ -12,9 +12,11 @@ from gnnrun.data.records import Links, Network
 from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
 from gnnrun.graphs.builders.nodes import Points
+from gnnrun.graphs.builders.shared import Shared
 from gnnrun.graphs.edges import graph_of
 from gnnrun.graphs.preprocessors.links import LinkState, numbered_as_trained, transform_links
 from gnnrun.graphs.preprocessors.network_state import NetworkState
+from gnnrun.graphs.preprocessors.shared_values import members_of
 from gnnrun.graphs.preprocessors.visible import Visible
 from gnnrun.graphs.transforms.structural import structural_features
 
@@ -52,6 +54,10 @@ def build_links(
         given = given.take(visible.links)
     if given is not None and visible.nodes is not None:
         given = given.among(visible.nodes, len(network))
+
+    if isinstance(builder, Shared):
+        members = members_of(network, builder, state.shared_columns, visible)
+        return builder.links(Points(coordinates=None, graph_sizes=graph_sizes, members=members))
 
     coordinates = None
     if network.pos is not None:

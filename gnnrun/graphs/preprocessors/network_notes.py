@@ -6,7 +6,9 @@ from gnnrun.data.records import Network
 from gnnrun.errors import counted
 from gnnrun.graphs.builders.builder import Builder, Given
 from gnnrun.graphs.builders.distance import Nearest, Radius
+from gnnrun.graphs.builders.shared import Shared
 from gnnrun.graphs.preprocessors.network_state import NetworkState
+from gnnrun.graphs.preprocessors.shared_values import notes_on_shared
 from gnnrun.graphs.transforms.attributes import notes_on_attributes
 
 ALL_EQUALLY_FAR = "nodes that are known only by their ids are all equally far apart"
@@ -17,6 +19,8 @@ def notes_on(network: Network, builder: Builder, state: NetworkState) -> list[st
     num_links = network.link_index.shape[1]
     if num_links and not isinstance(builder, Given):
         notes.append(f"Messages do not pass over the data's own {counted(num_links, 'edge')}: see graph=.")
+    if isinstance(builder, Shared):
+        notes += notes_on_shared(network, builder, state.links.shared_columns)
     if _measures_between_ids(network, builder, state):
         notes.append(f"The edges are arbitrary, since {ALL_EQUALLY_FAR}.")
     if state.is_structural:

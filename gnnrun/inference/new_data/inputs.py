@@ -127,6 +127,7 @@ def _of_nodes(reader: Reader, state: NetworkState) -> list[Column]:
         *_column(reader, "node_type", kind="category", values=state.node_types),
         *coordinates,
         *features,
+        *(Column(column.name, "shared", "text") for column in state.links.shared_columns.values()),
         *(_labels(reader, "label") if reader.options["graphs"] is None else []),
     ]
 

@@ -1,6 +1,6 @@
 """Reading one table of nodes: their ids, features, labels and split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from gnnrun.data.records import Features, Network
 from gnnrun.datasets.own.graph_files.tool_exports import NODE_TYPES
 from gnnrun.datasets.own.nodes.features import read_features
 from gnnrun.datasets.own.nodes.graphs import Graphs, group_into_graphs
+from gnnrun.datasets.own.nodes.groups import GroupedTable
 from gnnrun.datasets.own.nodes.index import NodeIndex, index_nodes
 from gnnrun.datasets.own.nodes.opening import open_node_table
 from gnnrun.datasets.own.nodes.spec import NodeSpec
@@ -52,9 +53,10 @@ def describe_nodes(index: NodeIndex, spec: NodeSpec) -> Nodes:
     inferred_options = index.inferred_options | targets.labels.inferred_options
     if spec.coordinates:
         inferred_options["coordinates"] = index.table.find_each(spec.coordinates)
+    network = _network(index, found.features, _read_coordinates(index.table, spec))
     return Nodes(
         index=index,
-        network=_network(index, found.features, _read_coordinates(index.table, spec)),
+        network=replace(network, table=_grouped(index, targets, label_columns, spec)),
         graphs=graphs,
         targets=targets,
         notes=(*notes, *targets.notes, *found.notes),
@@ -79,6 +81,19 @@ def _read_coordinates(table: Table, spec: NodeSpec) -> np.ndarray | None:
         return None
     columns = [table.column(name, "dataset.coordinates") for name in spec.coordinates]
     return np.stack([cells.numbers(table, column, required=True) for column in columns], axis=1)
+
+
+def _grouped(index: NodeIndex, targets: Targets, labels: tuple[str, ...], spec: NodeSpec) -> GroupedTable | None:
+    if not index.is_listed:
+        return None
+    return GroupedTable(
+        table=index.table,
+        labels=list(labels),
+        splits=[column for column in targets.columns if column not in labels],
+        tags=index.table.find_each(spec.hints.tags),
+        categorical=index.table.find_each(spec.categorical),
+        refuses_label_copies=spec.label_copies == "drop",
+    )
 
 
 def _network(index: NodeIndex, features: Features | None, pos: np.ndarray | None) -> Network:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from gnnrun.options import Layout, RowOrder
+from gnnrun.options import LabelCopies, Layout, RowOrder
 from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import USUAL_LABELS, LabelSpec
 from gnnrun.tables.spelling import Column, Spelling
@@ -31,6 +31,7 @@ class NodeSpec:
     node_type: Column | None = None
     graph_id: Column | None = None
     graphs: TableSource | None = None
+    label_copies: LabelCopies = "drop"
     row_order: RowOrder = "content"
     layout: Layout = "auto"
 
