@@ -196,7 +196,7 @@ FURTHER_OPTIONS = {
     "model=gcnii": "layers=2",
     "task=cluster": "task.clusters=2",
     "graph=body": "graph.pairs=[[arm,hip],[hip,leg]]",
-    "graph=shared": "graph.columns=3",
+    "graph=shared": "graph.columns=-2",
     "transform=compose": "transform.transforms=[{_target_:torch_geometric.transforms.LocalDegreeProfile}]",
     "transform=pyg": "transform.name=LocalDegreeProfile",
     "split=file": "split.path=split.npz",

@@ -27,7 +27,9 @@ class Entries:
     def __init__(self, name: str, ids: list[str], entries: list[Any]) -> None:
         self.name = name
         self.ids = ids
-        self.entries = [entry if entry is None or isinstance(entry, list | dict) else [entry] for entry in entries]
+        self.entries: list[Any] = [
+            entry if entry is None or isinstance(entry, list | dict) else [entry] for entry in entries
+        ]
         self.given = [entry for entry in self.entries if entry is not None]
         self.are_mappings = any(isinstance(entry, dict) and entry for entry in self.given)
         if self.are_mappings:
