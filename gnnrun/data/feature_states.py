@@ -29,13 +29,11 @@ class ArrayState:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class QuantileState:
-    """A value becomes a normal score, by straight lines between the `knots` and beyond them."""
+    """A value becomes a normal score, by straight lines between the `knots`."""
 
     knots: Tensor
     """Values of the training rows, rising from the least to the greatest."""
     scores: Tensor
-    slope_below: float
-    slope_above: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,17 +50,17 @@ class TermState:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TableState:
-    """The model's columns come in the order of these fields: numbers, categories, terms, cycles and flags."""
+    """Features come in the order of these fields: numbers, categories, terms, quantiles, cycles and flags."""
 
     kind: Literal["table"] = "table"
     names: list[str]
     numeric: dict[str, str]
     """Whether each numeric column holds a `number` or a `date`."""
     scaling: ArrayState
-    quantiles: dict[str, QuantileState] = field(default_factory=dict)
-    """For the numbers with a long tail. They come before the `scaling`."""
     vocabularies: dict[str, list[str]]
     terms: dict[str, TermState] = field(default_factory=dict)
+    quantiles: dict[str, QuantileState] = field(default_factory=dict)
+    """For the numbers with a long tail."""
     cycles: dict[str, list[Cycle]] = field(default_factory=dict)
     """For the dates that go through any."""
     flagged: list[str] = field(default_factory=list)

@@ -49,12 +49,12 @@ def _describe_column(column: str, state: TableState) -> str:
     elif column in state.vocabularies:
         fact = f"categories: {counted(len(state.vocabularies[column]), 'column')} of 0 and 1"
     elif column in state.quantiles:
-        fact = "numbers with a long tail: quantiles"
+        fact = "numbers with a long tail: scaled, and as quantiles"
     elif state.numeric[column] == "date":
         fact = ", ".join(["dates: a trend", *state.cycles.get(column, [])])
     else:
         fact = "numbers"
-    return f"{fact}, and a flag for blanks" if column in state.flagged else fact
+    return f"{fact}; a flag for blanks" if column in state.flagged else fact
 
 
 def _describe_terms(terms: TermState) -> str:

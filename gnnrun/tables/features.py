@@ -18,7 +18,7 @@ from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import MOST_CATEGORIES, ColumnHints, ColumnKinds, LeftOut, judge_columns
 from gnnrun.tables.columns.cycles import cycle_names, cycles_in, on_circles
 from gnnrun.tables.columns.notes import notes_on_cells, summary
-from gnnrun.tables.columns.quantiles import fit_quantiles, normal_scores, skewed_columns
+from gnnrun.tables.columns.quantiles import fit_quantiles, has_long_tail, normal_scores
 from gnnrun.tables.columns.reader import ColumnReader
 from gnnrun.tables.columns.terms import MOST_TERMS, commonest_terms, fit_terms, mentions_in, term_name, weighed_terms
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_features
@@ -73,11 +73,15 @@ class TableFeatures(Features):
         return replace(self, kinds=kinds, left_out=frozenset(names).difference(columns))
 
     def fit(self, rows: np.ndarray) -> TableState:
-        state = self._with_categories(self._fit_numbers(rows), rows)
+        state = self._fit_numbers(rows)
+        state = self._with_categories(state, rows)
         state = self._with_terms(state, rows)
         if self._judged.is_plain:
             return replace(state, may_be_sparse=bool(state.terms))
-        return replace(self._with_flags(self._with_cycles(state, rows), rows), may_be_sparse=True)
+        state = self._with_quantiles(state, rows)
+        state = self._with_cycles(state, rows)
+        state = self._with_flags(state, rows)
+        return replace(state, may_be_sparse=True)
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, TableState)
@@ -89,7 +93,10 @@ class TableFeatures(Features):
         mostly_zero = [self._one_hot(name, vocabulary) for name, vocabulary in state.vocabularies.items()]
         mostly_zero += [weighed_terms(reader.bag(name, terms.separator), terms) for name, terms in state.terms.items()]
         _require_room(len(self.table), state, mostly_zero)
-        blocks: list[Block] = [self._scaled_numbers(state), *mostly_zero]
+        blocks: list[Block] = [ArrayFeatures(reader.matrix(state.numeric)).transform(state.scaling), *mostly_zero]
+        for name, quantiles in state.quantiles.items():
+            scores = normal_scores(reader.numbers(name, "number"), quantiles)
+            blocks.append(torch.from_numpy(scores).float()[:, None])
         for name, cycles in state.cycles.items():
             blocks.append(torch.from_numpy(on_circles(reader.numbers(name, "date"), cycles)))
         blocks += [torch.from_numpy(reader.is_blank(name, state)).float()[:, None] for name in state.flagged]
@@ -109,18 +116,11 @@ class TableFeatures(Features):
         return notes + notes_on_cells(self._reader, state, is_new=self.kinds is None)
 
     def _fit_numbers(self, rows: np.ndarray) -> TableState:
-        kinds = self._judged
-        numeric: dict[str, str] = {name: kind for name, kind in kinds.used.items() if kind in ("number", "date")}
-        names = list(numeric)
+        kinds = self._judged.used
+        numeric: dict[str, str] = {name: kind for name, kind in kinds.items() if kind in ("number", "date")}
         values = self._reader.matrix(numeric)[rows]
-        quantiles = {}
-        for position in [] if kinds.is_plain else np.flatnonzero(skewed_columns(values)):
-            name = names[position]
-            if numeric[name] == "number":
-                quantiles[name] = fit_quantiles(values[:, position])
-                values[:, position] = normal_scores(values[:, position], quantiles[name])
-        scaling = ArrayFeatures(values, "standard", tuple(names)).fit(np.arange(len(rows)))
-        return TableState(names=names, numeric=numeric, scaling=scaling, vocabularies={}, quantiles=quantiles)
+        scaling = ArrayFeatures(values, "standard", tuple(numeric)).fit(np.arange(len(rows)))
+        return TableState(names=list(numeric), numeric=numeric, scaling=scaling, vocabularies={})
 
     def _with_categories(self, state: TableState, rows: np.ndarray) -> TableState:
         names = list(state.names)
@@ -144,6 +144,14 @@ class TableFeatures(Features):
             names += [term_name(column, kind, bag.names[code]) for code in codes]
         return replace(state, names=names, terms=terms)
 
+    def _with_quantiles(self, state: TableState, rows: np.ndarray) -> TableState:
+        quantiles = {}
+        for column, kind in state.numeric.items():
+            values = self._reader.numbers(column, kind)[rows]
+            if kind == "number" and has_long_tail(values):
+                quantiles[column] = fit_quantiles(values)
+        return replace(state, names=state.names + [f"{column}: quantile" for column in quantiles], quantiles=quantiles)
+
     def _with_cycles(self, state: TableState, rows: np.ndarray) -> TableState:
         dates = [column for column, kind in state.numeric.items() if kind == "date"]
         found = {column: cycles_in(self._reader.numbers(column, "date")[rows]) for column in dates}
@@ -156,13 +164,6 @@ class TableFeatures(Features):
         num_blanks = {column: self._reader.is_blank(column, state)[rows].sum() for column in state.columns}
         flagged = [column for column, count in num_blanks.items() if 0 < count < len(rows)]
         return replace(state, names=state.names + [f"{column} is blank" for column in flagged], flagged=flagged)
-
-    def _scaled_numbers(self, state: TableState) -> Tensor:
-        values = self._reader.matrix(state.numeric)
-        for position, name in enumerate(state.numeric):
-            if name in state.quantiles:
-                values[:, position] = normal_scores(values[:, position], state.quantiles[name])
-        return ArrayFeatures(values).transform(state.scaling)
 
     def _one_hot(self, name: str, vocabulary: list[str]) -> sparse.csr_array:
         codes = self._reader.codes_in(name, vocabulary)

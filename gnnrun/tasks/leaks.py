@@ -1,5 +1,7 @@
 """Features that give the label away: finding the copies to leave out, and warning of near copies."""
 
+from typing import TypeAlias
+
 import numpy as np
 import torch
 from scipy import sparse
@@ -19,7 +21,7 @@ MOST_CELLS = 5_000_000
 ROUNDING = 1e-10
 """Of a constant column's sum of squares, this share may seem to be variance."""
 
-Matrix = np.ndarray | sparse.csc_array
+Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
 
 def node_copies(network: Network, labels: Labels, train: np.ndarray) -> list[str]:
@@ -102,7 +104,7 @@ def _near_copies(values: Matrix, labels: Labels) -> set[int]:
     for column in np.flatnonzero(_is_explained(values, labels)):
         _, counts = np.unique(values[:, [column]].sum(axis=1), return_counts=True)
         if num_rows - counts.max() >= min(5, num_rows // 4):  # A rare word may match a rare class by chance.
-            copies.add(column)
+            copies.add(int(column))
     return copies
 
 

@@ -34,7 +34,7 @@ def sentences(rng, count, vocabulary):
     return [" ".join(f"w{word}" for word in rng.integers(vocabulary, size=8)) for _ in range(count)]
 
 
-def test_only_long_tails_are_evened_out():
+def test_only_long_tails_get_quantiles():
     rng = np.random.default_rng(0)
     amount = rng.lognormal(0, 2, 2000)
     columns = {"amount": amount, "debt": -amount, "both": rng.standard_t(2, 2000), "normal": rng.normal(size=2000)}
@@ -45,7 +45,7 @@ def test_only_long_tails_are_evened_out():
 
     expected = QuantileTransformer(output_distribution="normal").fit_transform(amount[:, None])[:, 0]
     inside = np.abs(expected) < 2.5
-    assert as_frame(features, state)["amount"][inside].to_numpy() == pytest.approx(expected[inside], abs=0.04)
+    assert as_frame(features, state)["amount: quantile"][inside].to_numpy() == pytest.approx(expected[inside], abs=0.04)
 
 
 def test_equal_values_get_the_score_of_their_mean_rank():
@@ -56,20 +56,22 @@ def test_equal_values_get_the_score_of_their_mean_rank():
 def test_a_trend_goes_on_beyond_the_training_values():
     amount = np.random.default_rng(0).lognormal(size=500)
     state = features_of(amount=amount).fit(np.arange(500))
-    new = features_of(amount=[-amount.std(), amount.min(), *(amount.max() * np.array([1, 1.9, 2.8]))])
-    below, least, greatest, beyond, far = as_frame(new, state)["amount"]
-    assert least - below == pytest.approx(1, abs=0.05)
-    assert far - beyond == pytest.approx(beyond - greatest, rel=1e-4)
-    assert beyond - greatest > 1
+    values = amount.max() * np.array([1, 1.5, 3])
+    new = features_of(amount=values)
+    x = as_frame(new, state)
+    assert x["amount"].to_numpy() == pytest.approx((values - amount.mean()) / amount.std())
+    assert x["amount: quantile"].tolist() == pytest.approx([3.0902] * 3, abs=1e-4)  # The rank 499.5 of 500.
     assert "extrapolates for 1 value far outside the range of training, in: amount." in new.notes(state)[-1]
 
 
 @given(st.integers(0, 100), st.floats(1e-3, 1e3), st.floats(-1e3, 1e3))
 def test_quantiles_keep_the_order_and_ignore_the_unit(seed, unit, offset):
     amount = np.random.default_rng(seed).lognormal(0, 2, 300).round(1)
-    scores = fitted_on(200, amount=amount)["amount"].to_numpy()
+    scores = fitted_on(200, amount=amount)["amount: quantile"].to_numpy()
     assert (np.diff(scores[np.argsort(amount)]) >= 0).all()
-    assert fitted_on(200, amount=amount * unit + offset)["amount"].to_numpy() == pytest.approx(scores, abs=1e-4)
+    assert fitted_on(200, amount=amount * unit + offset)["amount: quantile"].to_numpy() == pytest.approx(
+        scores, abs=1e-4
+    )
 
 
 def test_a_column_with_blanks_in_training_gets_a_flag():

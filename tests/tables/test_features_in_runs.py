@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import sample_files
+from doc_pages import page_text, shown_block
 from exported_models import assert_same, invoke, load_model, predicted
 from helpers import assemble, refusal, trained
 
@@ -39,16 +42,12 @@ def names_in(line):
     return assemble(line).task.predictor.preprocessor.state.feature_names
 
 
-def test_check_shows_what_each_column_became(gnnrun):
-    shop()
-    lines = [" ".join(line.split()) for line in gnnrun(f"check {LINE}").out.splitlines()]
-    num_words = sum(name.endswith(" in review") for name in names_in(LINE))
-    start = lines.index("The columns became:") + 1
-    assert lines[start : start + 3] == [
-        "spent numbers with a long tail: quantiles, and a flag for blanks",
-        "likes tags between '|': 6 columns of 0 and 1",
-        f"review text: TF-IDF of {num_words} words",
-    ]
+def test_check_shows_what_each_column_became_as_the_docs_say(gnnrun):
+    page = page_text("features.md")
+    out = gnnrun(f"check {sample_files.customers()}").out
+    assert shown_block(page, "The columns became:") in out
+    assert "Left out name: a name or an id" in out
+    assert Path("customers.csv").read_text().startswith(shown_block(page, "id,name"))
 
 
 def test_a_model_learns_from_text_and_is_explained_and_served(gnnrun, without_plots):

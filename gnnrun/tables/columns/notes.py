@@ -36,7 +36,7 @@ def notes_on_cells(reader: ColumnReader, state: TableState, is_new: bool) -> lis
 def _on_quantiles(state: TableState) -> list[str]:
     if not state.quantiles:
         return []
-    return [f"Evened out the long tails of {listing(state.quantiles, 8)} by their quantiles."]
+    return [f"Added the quantiles of numbers with a long tail: {listing(state.quantiles, 8)}."]
 
 
 def _on_ranges(reader: ColumnReader, state: TableState) -> list[str]:
