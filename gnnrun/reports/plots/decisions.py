@@ -14,6 +14,7 @@ from gnnrun.store.predictions import load_predictions
 from gnnrun.store.result import Result
 
 WHOLE_RANGE = (-0.02, 1.02)
+TICKS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 PANEL_WIDTH = 4.2
 NUM_TOP_SIZES = 200
 POSITIVES_IN_A_BIN = 8
@@ -33,16 +34,18 @@ class Decided(NamedTuple):
     val: Items
     test: Items
     threshold: float
+    colour: ColorType
 
     @classmethod
-    def load(cls, run: RunFolder, result: Result) -> "Decided":
+    def load(cls, run: RunFolder, result: Result, place: int = 0) -> "Decided":
+        """`place` is that of its setting in a sweep, which has one colour in all plots."""
         positive = result.scoring.positive
         table = load_predictions(run, result, lambda column: column in ("split", "label", f"p_{positive}"))
         val, test = (
             Items((part["label"] == positive).to_numpy(), part[f"p_{positive}"].to_numpy())
             for part in (table[table["split"] == name] for name in ("val", "test"))
         )
-        return cls(val, test, result.metrics["threshold"])
+        return cls(val, test, result.metrics["threshold"], colour(place))
 
 
 def draw_precision_recall(path: Path, title: str, runs: dict[str, Decided]) -> None:
@@ -50,18 +53,17 @@ def draw_precision_recall(path: Path, title: str, runs: dict[str, Decided]) -> N
     labels = [*runs, "at the threshold", "guessing"]
     size = (PANEL_WIDTH, height_with_legend(3.4, len(labels)))
     with figure(path, title, columns=2, panel_size=size, legend=legend_width(labels)) as (curve, top):
-        for index, (name, run) in enumerate(runs.items()):
-            _draw_curve(curve, run, name, colour(index))
+        for name, run in runs.items():
+            _draw_curve(curve, run, name)
             sizes = np.unique(np.geomspace(1, len(run.test.chances), NUM_TOP_SIZES).round())
-            top.plot(sizes, precision_at(sizes, *run.test), color=colour(index))
+            top.plot(sizes, precision_at(sizes, *run.test), color=run.colour)
         curve.plot([], [], "o", color="grey", markeredgecolor="black", label="at the threshold")
         for axes in (curve, top):
             axes.axhline(
                 next(iter(runs.values())).test.is_positive.mean(), color="grey", linestyle=":", label="guessing"
             )
-            axes.set(ylabel="precision", ylim=WHOLE_RANGE)
-        curve.set(title="Precision and recall, on the test part", xlabel="recall", xlim=WHOLE_RANGE)
-        allow_fractions(curve)
+            axes.set(ylabel="precision", ylim=WHOLE_RANGE, yticks=TICKS)
+        curve.set(title="Precision and recall, on the test part", xlabel="recall", xlim=WHOLE_RANGE, xticks=TICKS)
         top.set(title="Precision among the top k, on the test part", xlabel="k", xscale="log")
         top.xaxis.set_major_formatter(lambda value, position: f"{value:,.0f}")
         top.minorticks_off()
@@ -71,20 +73,20 @@ def draw_calibration(path: Path, title: str, runs: dict[str, Decided]) -> None:
     """A single run also gets intervals, and a panel to choose a threshold from."""
     is_single = len(runs) == 1
     size = (PANEL_WIDTH, height_with_legend(3.4, len(runs) + 1))
-    labels = [*runs, "calibrated"]
+    labels = [*runs, "perfect"]
     legend = 0 if is_single else legend_width(labels)
     with figure(path, title, columns=2 if is_single else 1, panel_size=size, legend=legend) as (axes, *others):
         highest = 0.0
-        for index, (name, run) in enumerate(runs.items()):
+        for name, run in runs.items():
             predicted, observed, sizes = _bins(run.test)
-            axes.plot(predicted, observed, "o-", markersize=4, color=colour(index), label=name)
+            axes.plot(predicted, observed, "o-", markersize=4, color=run.colour, label=name)
             tops = observed
             if is_single:
                 lows, tops = _wilson_interval(observed, sizes)
-                axes.vlines(predicted, lows, tops, color=colour(index), alpha=0.4, label="95% interval")
+                axes.vlines(predicted, lows, tops, color=run.colour, alpha=0.4, label="95% interval")
                 _draw_choice(others[0], run)
             highest = max(highest, predicted.max(), tops.max())
-        axes.axline((0, 0), slope=1, color="grey", linestyle=":", label="calibrated")
+        axes.axline((0, 0), slope=1, color="grey", linestyle=":", label="perfect")
         limits = (-0.02 * highest, 1.05 * highest)
         axes.set(title="Calibration, on the test part", xlim=limits, ylim=limits)
         axes.set(xlabel="predicted probability", ylabel="share that is positive")
@@ -93,15 +95,15 @@ def draw_calibration(path: Path, title: str, runs: dict[str, Decided]) -> None:
             axes.legend(loc="best")
 
 
-def _draw_curve(axes: Axes, run: Decided, name: str, line_colour: ColorType) -> None:
+def _draw_curve(axes: Axes, run: Decided, name: str) -> None:
     """In steps, so that the area under it is the average precision."""
     _, flagged = at_each_threshold(*run.test)
     precision = flagged.score("precision")
     recall = flagged.score("recall")
-    axes.step(np.append(0, recall), np.append(precision[0], precision), where="pre", color=line_colour, label=name)
+    axes.step(np.append(0, recall), np.append(precision[0], precision), where="pre", color=run.colour, label=name)
     chosen = Flagged.of(run.test.is_positive, run.test.chances >= run.threshold)
     axes.plot(
-        chosen.score("recall"), chosen.score("precision"), "o", color=line_colour, markeredgecolor="black", zorder=3
+        chosen.score("recall"), chosen.score("precision"), "o", color=run.colour, markeredgecolor="black", zorder=3
     )
 
 
@@ -111,7 +113,7 @@ def _draw_choice(axes: Axes, run: Decided) -> None:
     for index, metric in enumerate(("precision", "recall", "f1")):
         axes.step(levels, flagged.score(metric), where="post", color=colour(index), label=metric)
     axes.axvline(run.threshold, color="grey", linestyle=":", label=f"threshold {run.threshold:.3g}")
-    axes.set(title="Each threshold, on the validation part", xlabel="threshold", ylim=WHOLE_RANGE)
+    axes.set(title="Each threshold, on the validation part", xlabel="threshold", ylim=WHOLE_RANGE, yticks=TICKS)
     allow_fractions(axes)
     axes.legend(loc="best")
 

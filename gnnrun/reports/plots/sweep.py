@@ -133,11 +133,11 @@ def _depth_of(index: int) -> int:
 def _first_decisions(rows: dict[str, Row]) -> dict[str, Decided]:
     """Of each row's first run, if that has a threshold. Curves of several runs have no points in common to average."""
     decided = {}
-    for label, row in rows.items():
+    for place, (label, row) in enumerate(rows.items()):
         first = next(iter(row.runs.values()), None)
         if first is not None and first.result.scoring.positive is not None:
             with contextlib.suppress(Damaged):
-                decided[label] = Decided.load(first.folder, first.result)
+                decided[label] = Decided.load(first.folder, first.result, place)
     return decided
 
 
