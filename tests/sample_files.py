@@ -62,7 +62,7 @@ def labelled_edges():
     return line + " task=edge dataset.edge_label=kind"
 
 
-def fraud(count=600, share=0.08, seed=0):
+def fraud(count=5000, share=0.04, seed=0):
     """Frauds are newer accounts with larger amounts, and often pay each other."""
     rng = np.random.default_rng(seed)
     is_fraud = rng.permutation(count) < share * count

@@ -1,9 +1,11 @@
 """Applying a finished run to its own data, with its split, or else to new data."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from gnnrun.errors import InputError, listing, suggest
+from gnnrun.inference import threshold
 from gnnrun.inference.new_data.applying import Applied, Applier
 from gnnrun.inference.new_data.reader import Warn
 from gnnrun.inference.saved_model import SavedRun
@@ -33,7 +35,7 @@ def apply_run(saved: SavedRun, changes: dict[str, Any], warn: Warn, tell: Warn |
     `warn` is for what may be wrong with new data. So is all else that the user must know, unless there is a `tell`.
     """
     tell = warn if tell is None else tell
-    config = _with_changes(saved.result.config, changes)
+    config = _with_changes(saved.result.config, changes, taken_by_caller=[threshold.OPTION])
     dataset_changes = {
         key.removeprefix("dataset."): value for key, value in changes.items() if key.startswith("dataset.")
     }
@@ -92,13 +94,13 @@ def _on_own_data(saved: SavedRun, config: Config, assembler: Assembler) -> Appli
     )
 
 
-def _with_changes(stored: Config, changes: dict[str, Any]) -> Config:
-    """With the changes outside the data set. Raises for any that a saved run cannot take."""
+def _with_changes(stored: Config, changes: dict[str, Any], taken_by_caller: Sequence[str] = ()) -> Config:
+    """With the changes outside the data set. Raises for any that a saved run cannot take, and lists those it can."""
     of_the_machine = ["device", "data_dir"]
     allowed = [*of_the_machine, *(f"dataset.{name}" for name in stored.dataset.options if not name.startswith("_"))]
     for key in changes:
         if key not in allowed and not key.startswith("dataset."):  # The readers know their own.
-            raise InputError(f"A saved run cannot take {key}. {suggest(key, allowed)}")
+            raise InputError(f"A saved run cannot take {key}. {suggest(key, [*taken_by_caller, *allowed])}")
     return stored.with_values({"device": "auto"} | {key: changes[key] for key in of_the_machine if key in changes})
 
 

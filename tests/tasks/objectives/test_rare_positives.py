@@ -31,8 +31,8 @@ from gnnrun.errors import InputError
 SMALL = "model=sage epochs=15 lr=0.05"
 
 
-def nodes(**options):
-    return f"{sample_files.fraud(**options)} {SMALL}"
+def nodes(count=600, share=0.08):
+    return f"{sample_files.fraud(count, share)} {SMALL}"
 
 
 def edges():
@@ -190,6 +190,7 @@ def test_a_threshold_that_cannot_act_is_refused_on_predict(gnnrun, without_plots
     assert "one of two classes" in gnnrun(f"predict {run} task.threshold=0.3 --out p.csv", status=2).err
     run = gnnrun(nodes(share=0.2)).run
     assert "less than 1" in gnnrun(f"predict {run} task.threshold=30 --out p.csv", status=2).err
+    assert "Did you mean task.threshold" in gnnrun(f"predict {run} threshold=0.3 --out p.csv", status=2).err
     assert "without --out" in gnnrun(f"predict {run} task.threshold=0.3 --embeddings e.csv", status=2).err
     with pytest.raises(InputError, match=r"^threshold=30"):
         package.load(run).predict(threshold=30)
@@ -226,6 +227,14 @@ def test_a_refit_keeps_the_calibration_and_the_threshold_and_says_so(gnnrun, wit
     table = predicted(gnnrun, done.run)
     assert table["prediction"].tolist() == flagged_from(table, done.metrics["threshold"])
     assert table["p_fraud"].mean() == pytest.approx(0.08, abs=0.04)
+
+
+def test_a_run_that_starts_from_another_fits_its_own_threshold(gnnrun, without_plots):
+    first = gnnrun(f"{nodes()} task.threshold=0.9").run
+    done = gnnrun(f"{sample_files.fraud(600, 0.08)} init_from={first} epochs=3")
+    val = pd.read_csv(done.run / "predictions.csv").query("split == 'val'")
+    assert val["p_fraud"].sum() == pytest.approx((val["label"] == "fraud").sum(), abs=1)
+    assert done.metrics["threshold"] < val["p_fraud"].max()
 
 
 def test_the_table_and_the_curves_reach_the_terminal_the_report_and_mlflow(gnnrun):
