@@ -121,6 +121,13 @@ def test_an_epoch_is_scored_as_the_run_would_be_if_it_ended_there(gnnrun, withou
     assert f"the best {metric if metric in ('accuracy', 'macro_f1') else 'f1'} there" in done.out
 
 
+def test_the_order_of_rows_and_the_names_of_classes_change_no_score():
+    line = nodes()
+    before = trained(line)[1]
+    edit("accounts.csv", lambda table: table[::-1].replace({"label": {"fraud": "zebra", "legit": "ant"}}))
+    assert trained(line)[1] == pytest.approx(before, nan_ok=True)
+
+
 def test_the_labels_of_the_test_part_steer_neither_threshold_nor_calibration():
     line = with_given_split()
     before = fitted(trained(line)[0].task)["objective"]
@@ -239,8 +246,8 @@ def test_a_run_that_starts_from_another_fits_its_own_threshold(gnnrun, without_p
 
 def test_the_table_and_the_curves_reach_the_terminal_the_report_and_mlflow(gnnrun):
     done = gnnrun(nodes())
-    figures = [done.metrics[key] for key in ("threshold", "test/precision", "test/recall", "test/f1")]
-    assert " ".join(f"{figure:.3f}" for figure in figures) in " ".join(done.out.split())
+    figures = " ".join(f"{done.metrics[key]:.3f}" for key in ("test/precision", "test/recall", "test/f1"))
+    assert f"{done.metrics['threshold']:.3g} {figures}" in " ".join(done.out.split())
     gnnrun(f"report {done.run}")
     page = (done.run / "report.html").read_text()
     assert all(text in page for text in ("top 10", "Plot: precision_recall", "Plot: calibration"))
@@ -248,6 +255,15 @@ def test_the_table_and_the_curves_reach_the_terminal_the_report_and_mlflow(gnnru
     assert tracked.data.metrics["threshold"] == done.metrics["threshold"]
     files = {artifact.path for artifact in client.list_artifacts(tracked.info.run_id)}
     assert {"precision_recall.png", "calibration.png"} <= files
+
+
+def test_a_test_part_without_positives_is_still_reported_and_drawn(gnnrun):
+    line = with_given_split()
+    edit("accounts.csv", lambda table: table.assign(label=table["label"].mask(table["part"] == "test", "legit")))
+    done = gnnrun(line)
+    assert "The test part has only the class 'legit'" in done.out + done.err
+    assert "test/average_precision" not in done.metrics
+    assert (done.run / "calibration.png").exists()
 
 
 def test_each_fold_has_a_threshold_of_its_own_and_a_sweep_draws_the_curves(gnnrun):
