@@ -40,6 +40,21 @@ def isolated(tmp_path, monkeypatch):
     torch.manual_seed(0)
 
 
+@pytest.fixture(autouse=True)
+def without_boosting(request, monkeypatch):
+    """Hundreds of tests run on their own files, and few are about what those are compared with.
+
+    A test gets boosting by `task.reference=boosting`, or has the real default with the fixture `with_boosting`.
+    """
+    if "with_boosting" not in request.fixturenames:
+        monkeypatch.setattr("gnnrun.tasks.boosting.rival.ON_OWN_DATA", "none")
+
+
+@pytest.fixture
+def with_boosting():
+    """See `without_boosting`."""
+
+
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
     from gnnrun.tracking.mirror import Tracker

@@ -12,6 +12,7 @@ task:
   batch_size: 32
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training
+  reference: auto # boosting, to see whether the graph helps, or none; auto: boosting on your own data
 epochs: 30
 hidden: 64
 dropout: 0.0

@@ -14,7 +14,7 @@ task:
   clusters: 8 # of diff pooling
   head_dropout: 0.0
   drop_nodes: 0.0 # left out of each training graph
-  reference: none # forest, knn or, for molecules, morgan: also score a model that knows no graph
+  reference: auto # what to compare with: boosting, forest, knn, morgan or none; auto: boosting on your own data
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training
 pooling: mean

@@ -13,6 +13,7 @@ from gnnrun.reports.comparing.pivot import Pivot
 from gnnrun.reports.comparing.ranking import compare_rows
 from gnnrun.reports.comparing.same_question import sort_by_question
 from gnnrun.reports.comparing.tuning import searches_behind
+from gnnrun.reports.graph_or_not import does_the_graph_help
 from gnnrun.reports.rows import Row, axes_of, make_rows, sort_rows
 from gnnrun.reports.runs import FinishedRun, ReportedRun
 from gnnrun.reports.tables.decisions import decisions_table
@@ -98,7 +99,8 @@ class Summary:
             by_panel = [sentences.answer(panel, self.against) for panel in self.panels]
         else:
             by_panel = [sentences.winner(panel) for panel in self.panels]
-        return self.what_is_kept_apart() + [sentence for sentence in by_panel if sentence]
+        of_graphs = [does_the_graph_help(panel, is_one_of_several=len(self.panels) > 1) for panel in self.panels]
+        return self.what_is_kept_apart() + [sentence for sentence in by_panel + of_graphs if sentence]
 
     def what_is_kept_apart(self) -> list[str]:
         if self.pivot is not None and "data" not in self.axes:

@@ -19,6 +19,7 @@ from gnnrun.runs.life_cycle import new_result, supervise
 from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL
 from gnnrun.runs.probing.by_name import run_probe
 from gnnrun.runs.probing.measurements import measure_trained, measure_untrained
+from gnnrun.runs.references import References
 from gnnrun.runs.refit import refit
 from gnnrun.runs.saving import record_setup, save_model, save_outputs
 from gnnrun.store.files import finite
@@ -83,15 +84,20 @@ def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Score
     experiment, training, untrained_layers = _restore(experiment, run, result.name, context)
     result.threads = torch.get_num_threads()
     refits = experiment.refits
+    references = References(experiment, run, context.reporter)
+    references.fit_unless_taken()
     _train(training, run, result.name, context, refits)
     scores = _evaluate(experiment)
     save_model(experiment, run, FIRST_FIT if refits else SAVED_MODEL)
     save_outputs(experiment, run)
     measured = measure_trained(experiment, untrained_layers, training, scores, run)
+    compared = references.compare()
 
     finished = result.model_copy()  # If a later step fails, `result` is recorded, and it must have no metrics.
     finished.status = "finished"
-    finished.metrics = finite(scores | _progress_metrics(training) | measured.metrics)
+    finished.metrics = finite(scores | compared.metrics | _progress_metrics(training) | measured.metrics)
+    if compared.comparison is not None:
+        finished.comparison = compared.comparison
     if measured.diagnosis is not None:
         finished.diagnosis = measured.diagnosis
     for name in experiment.config.probes:

@@ -80,6 +80,8 @@ class Experiment:
             notes.append(self.start.note)
         if self.task.split is not None:
             notes += self.task.split.notes
+        if self.task.rival is not None:
+            notes += self.task.rival.notes()
         if self.config.refit:
             reason = self.unused_options().get("refit")
             notes.append(REFITS if reason is None else f"There is no refit where {reason}.")

@@ -10,6 +10,7 @@ from gnnrun.graphs.batching.samples import Drawing
 from gnnrun.reports.intervals import describe_split
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.preprocessing import SAVED_MODEL, ModelFiles, Preprocessing
+from gnnrun.runs.references import boosting_references
 from gnnrun.store.built_graph import BuiltGraph
 from gnnrun.store.config import Config
 from gnnrun.store.files import write_csv
@@ -76,7 +77,7 @@ def _built_graph(drawing: Drawing) -> BuiltGraph:
 
 def _score_of(task: Task) -> Score:
     scoring = task.scoring
-    references = list(scoring.references)
+    references = [*scoring.references, *boosting_references(task)]
     if task.split is not None and task.split.parts_repeats:
         references.insert(0, WITHOUT_REPEATS)
     objective = task.predictor.objective

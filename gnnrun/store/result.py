@@ -10,6 +10,10 @@ from gnnrun.store.records import Code, JobRecord, StoredFile
 
 Status = Literal["running", "interrupted", "failed", "finished"]
 PROGRESS_METRICS = ("best_epoch", "epochs_run", "train_seconds")
+BOOSTING = "boosting"
+BOOSTING_NEIGHBOURS = "boosting_neighbours"
+SHUFFLED_GRAPH = "shuffled_graph"
+"""Prefixes of test metrics: of boosting without and with the graph, and of the run's own model on shuffled edges."""
 
 
 class Score(BaseModel):
@@ -47,6 +51,18 @@ class Diagnosis(BaseModel):
     def sentence(self) -> str:
         finding = f"{self.verdict}: {self.evidence}."
         return f"{finding} Try {self.advice}." if self.advice else finding
+
+
+class Comparison(BaseModel):
+    """What it takes, beside the metrics, to judge a run's test score against those of boosting."""
+
+    standard_errors: dict[str, dict[str, Annotated[float, Field(ge=0)]]]
+    """Of the difference in the main metric between two prefixes, from which items were tested. The keys come in the
+    order `test`, `shuffled_graph`, `boosting_neighbours`, `boosting`. One that is undefined is left out."""
+    groups: int
+    """From how many independent groups of test items they were estimated."""
+    has_features: bool
+    """Whether anything is known of an item without the graph."""
 
 
 class Git(BaseModel):
@@ -131,6 +147,8 @@ class Result(StoredFile):
     ended: str | None = None
     """None for a run that was killed, and in format 1."""
     diagnosis: Diagnosis | None = None
+    comparison: Comparison | None = None
+    """None unless the run was compared with boosting."""
     refit: Refit | None = None
     """None unless weights.pt has been trained on all labels."""
     highlights: list[str] = Field(default_factory=list)

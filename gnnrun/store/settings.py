@@ -15,6 +15,10 @@ NAMING = ("experiment", "variant")
 EXTRAS = ("refit", "probes")
 """Work that a run does once it has been scored."""
 
+REFERENCE = "task.reference"
+BOOSTING_CHOICES = ("auto", "none", "boosting")
+"""With any of these for `REFERENCE`, a run is the same but for what it is compared with."""
+
 FOLDERS = ("data_dir", "output_dir")
 CONFIG_SOURCES = ("config_dirs", "config_file")
 """Where a config was read from. gnnrun records them, and no override sets them."""
@@ -32,5 +36,7 @@ def affects_scores(key: str) -> bool:
 
 def training_options(config: "Config") -> dict[str, Any]:
     """Equal for two runs that train and score the same model on the same data, seed and fold."""
-    options = config.flatten().items()
-    return {key: value for key, value in options if value is not None and affects_scores(key) and key not in NAMING}
+    options = {key: value for key, value in config.flatten().items() if value is not None}
+    if options.get(REFERENCE) in BOOSTING_CHOICES:
+        del options[REFERENCE]
+    return {key: value for key, value in options.items() if affects_scores(key) and key not in NAMING}

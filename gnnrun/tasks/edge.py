@@ -16,6 +16,9 @@ from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Share
 from gnnrun.tasks import leaks
+from gnnrun.tasks.boosting.neighbours import FeatureLayout
+from gnnrun.tasks.boosting.network import EdgeRival
+from gnnrun.tasks.boosting.rival import BoostingChoice, is_wanted
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective
 from gnnrun.tasks.items import graph_sizes, split_sizes
@@ -50,6 +53,7 @@ class EdgeTask(Task):
         positive: PositiveClass = None,
         rare: Rare = False,
         threshold: Share | None = None,
+        reference: BoostingChoice = "none",
     ) -> None:
         network = as_network(inputs.record)
         links = require_links(network)
@@ -77,6 +81,9 @@ class EdgeTask(Task):
         self.objective = objective
         self.supervision = Supervision(objective, objective.truth(labels), split.parts, inputs.device)
         self.scoring = Scoring(score=objective.score, shown=objective.shown)
+        if is_wanted(reference, inputs, self.supervision):
+            layout = FeatureLayout.of(preprocessor.state)
+            self.rival = EdgeRival(data, layout, self.supervision, is_asked_for=reference == "boosting")
         self._edges = {part: data.edges.at(split.parts[part]) for part in scored_parts(split.parts)}
         self._train_targets = self.supervision.targets(split.parts.train)
 
@@ -104,6 +111,9 @@ class EdgeTask(Task):
 
     def baselines(self) -> Metrics:
         return self.supervision.baseline()
+
+    def test_output(self, encoder: Encoder) -> Tensor:
+        return self._output(encoder(self.graph).output, "test")
 
     def predict(self, encoder: Encoder) -> Predictions:
         return self.predictor.predict(self.model_with(encoder), self.data, self.parts)

@@ -1,5 +1,7 @@
 """`task=graph`: classes or numbers for whole graphs, or for windows of a recording."""
 
+from typing import Literal
+
 import numpy as np
 
 from gnnrun.data.records import Collection, Labels, Record
@@ -8,6 +10,8 @@ from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.windows import Cut
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
+from gnnrun.tasks.boosting.rival import is_wanted
+from gnnrun.tasks.boosting.samples import SampleRival
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.leaks import warn_of_copies
 from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
@@ -44,7 +48,7 @@ class GraphTask(SampleTask):
         head_dropout: Rate = 0.0,
         drop_nodes: Rate = 0.0,
         batch_size: Count = 64,
-        reference: Reference = "none",
+        reference: Literal["auto", "none", "boosting", "forest", "knn", "morgan"] = "none",
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
     ) -> None:
@@ -71,7 +75,11 @@ class GraphTask(SampleTask):
         )
         plot = _plot_for(labels, inputs.record)
         augmentation = Augmentation(jitter=jitter, drop_nodes=drop_nodes)
-        super().__init__(inputs, prepared, predictor, objective.truth(labels), augmentation, (plot,), reference)
+        plain: Reference = "none" if reference == "auto" or reference == "boosting" else reference
+        super().__init__(inputs, prepared, predictor, objective.truth(labels), augmentation, (plot,), plain)
+        if is_wanted(reference, inputs, self.supervision):
+            is_asked_for = reference == "boosting"
+            self.rival = SampleRival(samples, prepared.preprocessor, self.supervision, is_asked_for)
         self.labels = labels
 
     def after_training(self, encoder: Encoder) -> None:

@@ -16,6 +16,9 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.shortcuts import has_only_known_classes
 from gnnrun.options import Share
 from gnnrun.tasks import leaks
+from gnnrun.tasks.boosting.neighbours import FeatureLayout
+from gnnrun.tasks.boosting.network import NodeRival, Seen
+from gnnrun.tasks.boosting.rival import BoostingChoice, is_wanted
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network, fit_objective, require_labels
 from gnnrun.tasks.items import graph_sizes, split_sizes
@@ -60,6 +63,7 @@ class NodeTask(Task):
         rare: Rare = False,
         threshold: Share | None = None,
         compute: Literal["needed", "all"] = "needed",
+        reference: BoostingChoice = "none",
     ) -> None:
         network = as_network(inputs.record)
         labels = require_labels(network.labels, network)
@@ -93,6 +97,10 @@ class NodeTask(Task):
         self.scoring = Scoring(score=objective.score, shown=objective.shown)
         self.visible = visible
         self.views = {part: self._view(part) for part in visible}
+        if is_wanted(reference, inputs, self.supervision):
+            seen = {part: Seen(self.views[part].graph, visible[part].nodes) for part in PARTS}
+            layout = FeatureLayout.of(preprocessor.state)
+            self.rival = NodeRival(seen, layout, self.supervision, is_asked_for=reference == "boosting")
         self.computes_all = compute == "all"
         self._needed_rows: NeededRows | None = None
 
@@ -158,6 +166,10 @@ class NodeTask(Task):
 
     def baselines(self) -> Metrics:
         return self.supervision.baseline()
+
+    def test_output(self, encoder: Encoder) -> Tensor:
+        graph, nodes, _ = self.views["test"]
+        return self.head(encoder(graph).output)[nodes]
 
     def skill(self, part: str, score: float) -> float:
         return self.supervision.skill(part, score)

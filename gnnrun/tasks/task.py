@@ -14,6 +14,7 @@ from gnnrun.data.splits.split import SplitResult
 from gnnrun.graphs.batching.samples import Drawing
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Model
+from gnnrun.tasks.boosting.rival import Rival
 from gnnrun.tasks.exposure import Exposure
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.metrics import Metrics, led_by, lower_is_better, require_reported
@@ -91,6 +92,8 @@ class Task(nn.Module, ABC):
     capabilities: TaskCapabilities
     head: Head
     """From the predictor's `make_head`."""
+    rival: Rival | None = None
+    """If its runs are compared with boosting. It must then write `test_output`."""
 
     def __init__(
         self,
@@ -161,6 +164,10 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def baselines(self) -> Metrics:
         """The test scores of a trivial predictor under `baseline/`, and those of `scoring.references`."""
+
+    def test_output(self, encoder: Encoder) -> Tensor:
+        """The head's output for each item of the test part."""
+        raise NotImplementedError
 
     @abstractmethod
     def predict(self, encoder: Encoder) -> Predictions:

@@ -15,6 +15,7 @@ from gnnrun.reports.numbers import count_text
 from gnnrun.reports.rows import Row
 from gnnrun.reports.tables.cells import label_cell, number_cell, runs_text, seconds_cell, spread_cell
 from gnnrun.reports.tables.table import Cell, Table
+from gnnrun.store.result import BOOSTING, BOOSTING_NEIGHBOURS
 from gnnrun.store.spelling import spell
 
 BEST = "*"
@@ -121,11 +122,13 @@ def _parameters_cell(line: Line) -> Cell:
 
 
 def _baseline_rows(table: Table, pivot: Pivot) -> list[list[Cell]]:
-    scores = [panel.best.mean(f"baseline/{panel.metric}") if panel.best else math.nan for panel in pivot.panels]
-    if all(math.isnan(score) for score in scores):
-        return []
-    cells = [Cell("baseline"), *[Cell()] * (table.num_labels - 1), *map(number_cell, scores)]
-    return [cells + [Cell()] * (len(table.headings) - len(cells))]
+    rows = []
+    for name in ("baseline", BOOSTING, BOOSTING_NEIGHBOURS):
+        scores = [panel.best.mean(f"{name}/{panel.metric}") if panel.best else math.nan for panel in pivot.panels]
+        if not all(math.isnan(score) for score in scores):
+            cells = [Cell(name.replace("_", " ")), *[Cell()] * (table.num_labels - 1), *map(number_cell, scores)]
+            rows.append(cells + [Cell()] * (len(table.headings) - len(cells)))
+    return rows
 
 
 def _about_cells(pivot: Pivot) -> str:

@@ -13,10 +13,14 @@ from gnnrun.reports.numbers import number
 from gnnrun.reports.rows import Row
 from gnnrun.reports.tables.cells import label_cell, number_cell, runs_text, spread_cell
 from gnnrun.reports.tables.table import Cell, Table
+from gnnrun.store.result import BOOSTING
 from gnnrun.store.spelling import spell
 
 P_HEADING = "p (Holm)"
 ABOUT_P = "A difference is clear if p < 0.05. p is corrected for the number of comparisons, and the intervals are not."
+ABOUT_BOOSTING = (
+    "Boosting is gradient boosting on the features alone, and boosting neighbours adds the neighbours' means."
+)
 NOTABLE_ZERO_ROWS = 0.005
 """A smaller share of all-zero embeddings would show as 0%."""
 
@@ -70,6 +74,8 @@ def _legend(headings: list[str], against: Mapping[str, str]) -> list[str]:
     legend = ["Scores are the mean ± sd over seeds and folds, at each run's best validation epoch."]
     if "baseline" in headings:
         legend.append("The baseline is the task's trivial predictor on the test part.")
+    if BOOSTING in headings:
+        legend.append(ABOUT_BOOSTING)
     if _difference_heading(against) in headings:
         reference = spell(against) if against else "that row"
         legend.append(

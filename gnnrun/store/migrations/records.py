@@ -76,6 +76,7 @@ OPTIONS_SINCE_FORMAT_3: dict[tuple[str, ...], dict[str, Any]] = {
     ("FilterGNN",): _WIRING,
     ("Trainer", "SampledTrainer"): {"warmup": 0},
     ("NodeTask", "EdgeTask", "GraphTask"): {"loss": "auto"},
+    ("NodeTask", "EdgeTask", "ForecastTask"): {"reference": "none"},
     ("RatingTask", "ForecastTask", "DisaggregateTask", "LocateTask"): {"metric": "auto", "loss": "auto"},
     ("LinkTask", "ContrastTask", "ReconstructTask", "WalkTask", "ClusterTask"): {"metric": "auto"},
 }

@@ -23,7 +23,7 @@ from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
 from gnnrun.tasks.samples.augmentation import Augmentation, with_own_edges
 from gnnrun.tasks.samples.preparation import SplitSamples
-from gnnrun.tasks.samples.references import Reference, reference_output, require_suitable
+from gnnrun.tasks.samples.references import Reference, reference_scores, require_suitable
 from gnnrun.tasks.signs import with_random_signs
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, scored_parts
 
@@ -96,19 +96,19 @@ class SampleTask(Task):
         return Validation(self.supervision.validation_scores(torch.cat(outputs)), encoding.layers[-1], first)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
-        model = self.model_with(encoder)
         metrics: Metrics = {}
         for part in scored_parts(self.parts, parts):
-            output = in_chunks(model, self.data, self.parts[part], self.predictor.batch_size, self.inputs.device)
-            metrics |= self.supervision.scores(part, output.values)
+            metrics |= self.supervision.scores(part, self._output(encoder, part))
         return metrics
 
     def baselines(self) -> Metrics:
         metrics = self.supervision.baseline()
         if self.reference != "none":
-            output = reference_output(self.reference, self.data, self.supervision, self.inputs.seed)
-            metrics |= self.supervision.scores("test", output, prefix=self.reference)
+            metrics |= reference_scores(self.reference, self.data, self.supervision, self.inputs.seed)
         return metrics
+
+    def test_output(self, encoder: Encoder) -> Tensor:
+        return self._output(encoder, "test")
 
     def predict(self, encoder: Encoder) -> Predictions:
         return self.predictor.predict(self.model_with(encoder), self.data, self.parts)
@@ -141,6 +141,10 @@ class SampleTask(Task):
 
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         return self.data.reestimated(share)
+
+    def _output(self, encoder: Encoder, part: str) -> Tensor:
+        model = self.model_with(encoder)
+        return in_chunks(model, self.data, self.parts[part], self.predictor.batch_size, self.inputs.device).values
 
     def _batch(self, samples: np.ndarray) -> Graph:
         return self.data.batch(samples).to(self.inputs.device)

@@ -14,6 +14,8 @@ from gnnrun.graphs.batching.windows import Cut
 from gnnrun.graphs.builders.markov import Markov
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.options import Count, Natural, NonNegative
+from gnnrun.tasks.boosting.forecast import ForecastRival
+from gnnrun.tasks.boosting.rival import BoostingChoice, is_wanted
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
 from gnnrun.tasks.objectives.losses import Loss
@@ -51,6 +53,7 @@ class ForecastTask(SampleTask):
         batch_size: Count = 64,
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
+        reference: BoostingChoice = "none",
     ) -> None:
         series = _series_to_forecast(inputs, channel)
         cut = Cut(horizon=horizon, test_stride=test_stride, fill=fill)
@@ -77,6 +80,8 @@ class ForecastTask(SampleTask):
             sensor_width=sensor_width,
         )
         super().__init__(inputs, prepared, predictor, future, Augmentation(jitter=jitter), ("forecast",))
+        if is_wanted(reference, inputs, self.supervision):
+            self.rival = ForecastRival(samples, channel, self.supervision)
 
 
 def _series_to_forecast(inputs: Inputs, channel: int) -> Series:
