@@ -148,19 +148,8 @@ class UserTables(Dataset):
         )
 
     def _open_features(self) -> ById | ByRow | None:
-        is_given = self.node_features is not None
-        if self.predicting:
-            was_given = self.node_features_as != "auto"  # Training saves the form that it found.
-            if was_given and not is_given:
-                raise InputError("The model was trained with dataset.node_features. Give that too.")
-            if is_given and not was_given:
-                raise InputError("The model was trained without dataset.node_features. Leave it out.")
-        elif is_given and self.featureless != "auto":
-            raise InputError("dataset.featureless has no effect beside dataset.node_features. Leave it out.")
-        elif not is_given:
-            for option in ("node_features_as", "node_features_by"):
-                self._refuse_if_set(option, without="node_features")
-        return open_features(self.node_features, self.encoding) if is_given else None
+        self._feature_spec().require_effect(self.node_features is not None, self.featureless)
+        return None if self.node_features is None else open_features(self.node_features, self.encoding)
 
     def _read_nodes_and_edges(self, features: ById | ByRow | None) -> tuple[Nodes, Edges | None]:
         node_table, edge_source = self._open_first_file()
@@ -219,7 +208,7 @@ class UserTables(Dataset):
 
     def _refuse_if_set(self, option: str, without: str) -> None:
         value = getattr(self, option)
-        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value not in (NO_COLUMN, "auto"))
+        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value != NO_COLUMN)
         if is_set:
             raise InputError(
                 f"dataset.{option} has no effect without dataset.{without}. Give that too, or leave it out."

@@ -89,6 +89,12 @@ def test_many_names_stay_sparse_and_are_divided_by_their_largest_in_training():
     assert features(line)["words.the"].tolist() == [0.5, -1, 0, 0, 3, 0]
 
 
+def test_a_number_that_most_nodes_leave_out_is_zero_for_them():
+    six_nodes()
+    entries = {"a": {"cat": 1}, "b": {"dog": 1}, "c": {"cat": 1}, "d": {"eel": 1}, "e": {}, "f": {"cat": 1}}
+    assert features(as_json(entries))["words.cat"].tolist() == [1, 0, 1, 0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("lists", "first_name"),
     [
@@ -168,7 +174,9 @@ def test_with_only_edges_the_features_name_further_nodes_and_ids_count_an_arrays
     write("edges.csv", source=[1, 2], target=[2, 3])
     assert "do not tell which row" in refusal(f"{line}rows.npy")
     as_json({"1": ["u"], "2": ["v"], "3": ["u"], "lonely": ["v"]})
-    assert assemble(f"{line}words.json").record.ids.tolist() == ["1", "2", "3", "lonely"]
+    record = assemble(f"{line}words.json").record
+    assert record.ids.tolist() == ["1", "2", "3", "lonely"]
+    assert "words.json adds 1 node without edges." in record.notes
     as_json({"n1": ["u"], "n2": ["v"], "n3": ["u"]})
     assert "such as 'n1', are mostly not the ids" in refusal(f"{line}words.json")
 
@@ -291,3 +299,12 @@ def test_new_nodes_never_get_the_rows_of_trainings_array(gnnrun, without_plots):
         assert model.predict(nodes=nodes, node_features=form)["p_art"].tolist() == pytest.approx(expected, abs=1e-5)
     with pytest.raises(InputError, match="trained on 3 features"):
         model.predict(nodes=nodes, node_features=values[:, :2])
+
+
+def test_a_model_that_was_trained_without_them_never_drops_them_in_silence(gnnrun, without_plots):
+    line = sample_files.network()
+    as_npy(np.random.default_rng(0).normal(size=(80, 3)))
+    run = gnnrun(f"{line} epochs=1").run
+    for command in (f"{line} init_from={run}", f"predict {run} --out new.csv"):
+        refused = gnnrun(f"{command} dataset.node_features=rows.npy", status=2)
+        assert "trained without dataset.node_features" in refused.err

@@ -30,11 +30,14 @@ def form_of_matrix(matrix: Matrix) -> Form:
 
 
 def form_of_mappings(mappings: list[dict[str, Any]]) -> Form:
-    """A few names that most nodes have are columns. Among many, a name that is left out stands for zero."""
+    """Names that most nodes have are columns, as are a few that hold text. Else, one that is left out is zero."""
     names = set().union(*mappings)
     is_mostly_filled = sum(map(len, mappings)) >= len(mappings) * len(names) / 2
-    is_like_a_table = len(names) < SPARSE_FROM_WIDTH or (is_mostly_filled and len(names) <= MOST_COLUMNS)
-    return "columns" if is_like_a_table else "sparse"
+    if is_mostly_filled and len(names) <= MOST_COLUMNS:
+        return "columns"
+    are_few = len(names) < SPARSE_FROM_WIDTH
+    has_text = are_few and any(isinstance(value, str | list) for mapping in mappings for value in mapping.values())
+    return "columns" if has_text else "sparse"
 
 
 def are_ids(lists: list[list[Any]], name: str) -> bool:

@@ -22,6 +22,8 @@ class JoinedFeatures(Features):
     """What the names of the added features start with, such as the name of their file."""
     summary: str = field(default="", metadata=NOT_CONTENT)
     """The start of a note that says what the added features are, unless they say it themselves."""
+    is_of_a_type: bool = field(default=False, metadata=NOT_CONTENT)
+    """Whether these are the nodes of one type, which may have had no added features in training."""
 
     def raw(self) -> RawColumns | None:
         added = self.added.raw()
@@ -62,8 +64,10 @@ class JoinedFeatures(Features):
         return notes
 
     def _as_trained(self, state: FeatureState) -> list[tuple[Features, FeatureState]]:
-        if not isinstance(state, JoinedState):  # A type of node that had no added features in training.
-            return [(self.added if self.own is None else self.own, state)]
+        if not isinstance(state, JoinedState):
+            if self.own is None or not self.is_of_a_type:
+                raise InputError("The model was trained without dataset.node_features. Leave it out.")
+            return [(self.own, state)]
         if state.own is None:
             return [(self.added, state.added)]
         if self.own is None:

@@ -28,7 +28,7 @@ def nodes_named_by(source: ById | ByRow) -> list[str]:
     A matrix's rows count from 0 or from 1. The edges must settle which, so only the ids of both ways are named.
     """
     if isinstance(source, ById):
-        return list(source.entries)
+        return [key for key in source.entries if key]
     return [str(number) for number in range(1, source.matrix.shape[0])]
 
 

@@ -16,7 +16,7 @@ from gnnrun.datasets.own.node_features.sources import IN_MEMORY, ById, ByRow
 from gnnrun.datasets.own.node_features.sparse_features import SparseFeatures
 from gnnrun.datasets.own.node_features.spec import FeatureSpec
 from gnnrun.datasets.own.nodes.index import NodeIndex
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, counted
 from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.table import Table
@@ -37,6 +37,9 @@ class WithFeatures(NamedTuple):
 def add_features(network: Network, index: NodeIndex, source: ById | ByRow, spec: FeatureSpec) -> WithFeatures:
     """`network` has the nodes of `index`, and its edges."""
     rows, notes = _match(network, index, source, spec)
+    num_further = len(index) - len(_described(network, index))
+    if num_further:
+        notes.append(f"{source.name} adds {counted(num_further, 'node')} without edges.")
     aligned = align(source, rows, network.ids.tolist(), spec)
     own = network.features
     features: Features | None
@@ -66,24 +69,29 @@ def _match(network: Network, index: NodeIndex, source: ById | ByRow, spec: Featu
         return match_rows(source, index, spec.rows_by)
     if spec.rows_by != "auto" and not spec.predicting:
         raise InputError(f"dataset.node_features_by is for arrays, and {source.name} names its nodes. Leave it out.")
-    described = np.arange(len(index)) if index.is_listed else np.unique(network.link_index)
-    return match_ids(source, index, described)
+    return match_ids(source, index, _described(network, index))
+
+
+def _described(network: Network, index: NodeIndex) -> np.ndarray:
+    """The nodes that the other files name."""
+    return np.arange(len(index)) if index.is_listed else np.flatnonzero(np.bincount(network.link_index.ravel()))
 
 
 def _joined(
     own: Features | None, aligned: Aligned, nodes: np.ndarray | slice, source: ById | ByRow, spec: FeatureSpec
 ) -> JoinedFeatures | None:
-    """For some of the nodes. None if, in training, the source has nothing for them."""
+    """For the nodes of one type, or for a slice of all. None if, in training, the source has nothing for them."""
     added, is_empty = _features_of(aligned.values, nodes, spec)
     if is_empty and not spec.predicting:
         return None
     if isinstance(own, IdentityFeatures):  # A learned row for each node is only for those that have no features.
         own = None
     stem = "features" if source.name == IN_MEMORY else Path(source.name.removesuffix(".gz")).stem
+    joined = JoinedFeatures(own=own, added=added, is_of_a_type=not isinstance(nodes, slice))
     if aligned.form == "columns":
-        return JoinedFeatures(own=own, added=added, prefix=f"{stem}.")
+        return replace(joined, prefix=f"{stem}.")
     summary = f"Features from {source.name}: {DESCRIPTIONS[aligned.form]}"
-    return JoinedFeatures(own=own, added=added, prefix=stem, summary=summary)
+    return replace(joined, prefix=stem, summary=summary)
 
 
 def _features_of(
