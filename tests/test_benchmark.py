@@ -35,3 +35,4 @@ def test_every_encoder_task_and_reader_of_the_benchmark_runs(tmp_path, monkeypat
         assert {getattr(work, group) for work in ran} == {path.stem for path in (ROOT / "conf" / group).glob("*.yaml")}
     for name, reader in readers.READERS.items():
         assert main(["check", *reader.write(300).split()]) == 0, name
+    assert main(["check", *readers.write_posts(300).split()]) == 0

@@ -45,6 +45,19 @@ def network_with_hubs(size: int) -> Tables:
     return tables
 
 
+def posts(size: int) -> Tables:
+    """Each has a text of 20 words and up to five tags, both as unevenly common as real ones, and ten edges."""
+    rng = np.random.default_rng(3)
+    tables = network(size, degree=20, features=4)
+    words = _unevenly(rng, _made_up_words(rng, 50_000), (size, 20))
+    tags = _unevenly(rng, _made_up_words(rng, 2000), (size, 5))
+    tables["nodes"] = tables["nodes"].assign(
+        text=[f"{' '.join(row[:8]).capitalize()}, {' '.join(row[8:])}." for row in words],
+        tags=["|".join(row[:count]) for row, count in zip(tags, rng.integers(6, size=size), strict=True)],
+    )
+    return tables
+
+
 def collection(size: int, nodes: int, degree: int) -> Tables:
     """Graphs of about `nodes` nodes, whose edges have four features."""
     rng = np.random.default_rng(0)
@@ -133,6 +146,17 @@ def as_options(dataset: str, paths: dict[str, Path]) -> str:
 
 def _numbers(rng: np.random.Generator, prefix: str, rows: int, columns: int) -> dict[str, np.ndarray]:
     return {f"{prefix}{column}": rng.standard_normal(rows).round(4) for column in range(columns)}
+
+
+def _made_up_words(rng: np.random.Generator, count: int) -> np.ndarray:
+    syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+    return np.array(["".join(row) for row in rng.choice(syllables, (count, 3))], dtype=object)
+
+
+def _unevenly(rng: np.random.Generator, choices: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """By Zipf's law: the nth is drawn in proportion to 1 / n."""
+    weights = 1 / np.arange(1, len(choices) + 1)
+    return rng.choice(choices, shape, p=weights / weights.sum())
 
 
 def _activities(size: int) -> np.ndarray:

@@ -15,7 +15,7 @@ PARTS = {
     "python": interfaces.cases,
     "readers": readers.cases,
     "servers": servers.cases,
-    "largest": commands.largest,
+    "largest": lambda settings: [*commands.largest(settings), *readers.largest(settings)],
 }
 USUAL_PARTS = [name for name in PARTS if name != "largest"]
 HALVES = {"targets": True, "rest": False}

@@ -16,6 +16,7 @@ from benchmarks.generated import as_options, new_folder, saved
 from benchmarks.processes import AGAINST_RELEASE, Program, both_programs
 
 SMALL = 1000
+POSTS = 100_000
 
 
 class Reader(NamedTuple):
@@ -124,7 +125,27 @@ READERS = {
 
 
 def cases(settings: Settings) -> list[Case]:
-    return [Case(f"Reading {name}", partial(_read, settings, reader)) for name, reader in READERS.items()]
+    of_readers = [Case(f"Reading {name}", partial(_read, settings, reader)) for name, reader in READERS.items()]
+    return [*of_readers, _posts(settings, POSTS)._replace(is_target=True)]
+
+
+def largest(settings: Settings) -> list[Case]:
+    """Whether time and memory grow no faster than the table."""
+    return [_posts(settings, size) for size in (POSTS, 10 * POSTS)]
+
+
+def write_posts(size: int) -> str:
+    return _tables("csv", generated.posts, size)
+
+
+def _posts(settings: Settings, size: int) -> Case:
+    """The whole command, with its imports."""
+
+    def measure() -> list[Figures]:
+        measured = Program(settings).command(f"check {write_posts(size)}")
+        return [Figures(measured.seconds), Figures(measured.gigabytes, unit="GB", detail="memory")]
+
+    return Case(f"`gnnrun check`, {size:,} rows with text and tags, {10 * size:,} edges", measure)
 
 
 def _read(settings: Settings, reader: Reader) -> Iterable[Figures]:
