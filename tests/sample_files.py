@@ -158,6 +158,15 @@ def series(rows=900):
     return "dataset=series dataset.path=series.csv dataset.positions=places.csv dataset.window=8 dataset.stride=2"
 
 
+def series_by_day():
+    """The same series, in a file for each day."""
+    line = series()
+    table = pd.read_csv("series.csv")
+    for number, (_, rows) in enumerate(table.groupby(table["time"].str[:10]), start=1):
+        rows.to_csv(f"day_{number}.csv", index=False)
+    return line.replace("series.csv", "day_*.csv")
+
+
 def meter(rows=1500):
     rng = np.random.default_rng(0)
     kettle = 2000 * (np.convolve(rng.random(rows) < 0.04, np.ones(3), "same") > 0)

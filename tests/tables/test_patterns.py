@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import sample_files
+from doc_pages import page_text, shown_block
 from helpers import assemble, refusal, text_table
 
 from gnnrun.errors import InputError
@@ -126,3 +127,9 @@ def test_graph_files_cannot_be_joined():
     graph = "graph [\n node [ id 0 ]\n node [ id 1 ]\n edge [ source 0 target 1 ]\n]\n"
     files(**{"g1.gml": graph, "g2.gml": graph})
     assert "Only tables can be joined" in refusal("dataset=csv dataset.edges=g*.gml task=link")
+
+
+def test_the_docs_show_what_is_said_of_the_files():
+    assert (
+        shown_block(page_text("other-sources.md"), "stands for").strip() in assemble(sample_files.series_by_day()).notes
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sample_files
+from doc_pages import page_text, shown_block
 from exported_models import assert_same, invoke, load_model
 from helpers import TINY, assemble, edit, noise, refusal, trained, write
 from hypothesis import given
@@ -130,3 +131,8 @@ def test_a_saved_model_joins_new_rows_as_training_did_and_notices_a_changed_colu
     edit("films.csv", lambda table: table.assign(director=table["director"][::-1].tolist()))
     assert "changed" in gnnrun(f"predict {run} --out changed.csv").out
     assert Path("changed.csv").exists()
+
+
+def test_the_docs_show_what_is_said_of_the_edges():
+    notes = assemble(f"{sample_files.films()} graph=shared graph.columns=[director,actors]").notes
+    assert set(shown_block(page_text("other-sources.md"), "Edges from director").splitlines()) <= set(notes)
