@@ -188,8 +188,11 @@ class NodeTable(ABC):
     refuses_label_copies: bool
 
     @abstractmethod
-    def find(self, column: str | int) -> GroupedColumn:
-        """The column that the user named. Raises `InputError` if it is missing, or is the label or the split."""
+    def find(self, column: str | int, tags: list[str | int]) -> GroupedColumn:
+        """The column that the user named. Raises `InputError` if it is missing, or is the label or the split.
+
+        `tags` are the columns that are known to hold several values.
+        """
 
     @abstractmethod
     def groups(self, column: GroupedColumn) -> Groups:

@@ -42,7 +42,7 @@ _BUILT_IN = {
     Mark(Text.NAME, takes_list=True): {"dataset": "label", "task": "meter"},
     Mark(Text.NAMES, takes_list=True): {
         "dataset": "features ignore categorical text tags coordinates edge_features",
-        "graph": "columns",
+        "graph": "columns tags",
     },
     Mark(Text.BLANKS, takes_list=True): {"dataset": "missing missing_labels"},
 }

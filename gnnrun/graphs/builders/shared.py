@@ -23,10 +23,11 @@ class Shared(Builder[Points]):
     All pairs of a common value would be quadratically many. So its rows are shuffled into a ring, and each is joined
     to the `k` nearest there. Without the shuffle, ids that are sorted by label would put like beside like.
 
-    With several columns, each is a relation.
+    With several columns, each is a relation. `tags` are those whose cells hold several values, where that is not seen.
     """
 
     columns: ColumnsOption = field(default_factory=list)
+    tags: ColumnsOption = field(default_factory=list)
     k: Count = 10
 
     takes = (Points,)

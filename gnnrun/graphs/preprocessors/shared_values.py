@@ -21,6 +21,9 @@ def fit_shared(network: Network, builder: Builder, train: np.ndarray) -> SharedC
     if not isinstance(builder, Shared):
         return {}
     columns = _columns(network, builder, trained={})
+    for named in builder.tags:
+        if _table_of(network).find(named, builder.tags) not in columns.values():
+            raise InputError(f"graph.tags={named} has no effect, since it is not in graph.columns. Leave it out.")
     for column in columns.values():
         groups = _table_of(network).groups(column)
         if _sizes(groups).max(initial=0) < 2:
@@ -53,7 +56,7 @@ def _columns(network: Network, builder: Shared, trained: SharedColumns) -> Share
     table = _table_of(network)
     if not builder.columns:
         raise InputError("graph=shared needs the columns whose values join rows, as in graph.columns=[director,actor].")
-    return {str(named): trained.get(str(named)) or table.find(named) for named in builder.columns}
+    return {str(named): trained.get(str(named)) or table.find(named, builder.tags) for named in builder.columns}
 
 
 def _refuse_a_copy_of_the_label(network: Network, column: GroupedColumn, train: np.ndarray) -> None:

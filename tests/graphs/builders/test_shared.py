@@ -43,7 +43,9 @@ def test_rows_that_share_a_value_are_joined_and_blanks_join_nothing():
 def test_a_comma_in_a_name_parts_nothing_unless_the_user_says_so():
     six_films(director=["Lee, Ang", "Lee, Spike", "Lee, Ang", "Wu, Al", "Wu, Bo", "Wu, Al"])
     assert edges(f"{LINE} graph.columns=director") == {"ac", "df"}
-    assert edges(f"{LINE} graph.columns=director dataset.tags=director") == {"ab", "ac", "bc", "de", "df", "ef"}
+    for options in ("dataset.tags=director", "graph.tags=director dataset.ignore=director"):
+        assert edges(f"{LINE} graph.columns=director {options}") == {"ab", "ac", "bc", "de", "df", "ef"}
+    assert "not in graph.columns" in refusal(f"{LINE} graph.columns=director graph.tags=id")
 
 
 @given(sizes=st.lists(st.integers(1, 30), min_size=1, max_size=4), k=st.integers(1, 8))

@@ -21,23 +21,21 @@ class GroupedTable(NodeTable):
     labels: list[str]
     splits: list[str]
     tags: list[str]
-    """The columns that the user says hold several values."""
+    """The features that the user says hold several values."""
     categorical: list[str]
     """And those that hold one."""
     refuses_label_copies: bool
-    _found: dict[str, GroupedColumn] = field(default_factory=dict)
     _groups: dict[GroupedColumn, Groups] = field(default_factory=dict)
     """Each part of an inductive split, and each job of a sweep, asks again."""
 
-    def find(self, column: str | int) -> GroupedColumn:
+    def find(self, column: str | int, tags: list[str | int]) -> GroupedColumn:
         name = self.table.column(column, OPTION)
         if name in self.labels:
             raise InputError(f"{OPTION} holds the label {name!r}, so the edges would tell the answer. Take it out.")
         if name in self.splits:
             raise InputError(f"{OPTION} holds the split {name!r}, which new rows will not have. Take it out.")
-        if name not in self._found:
-            self._found[name] = GroupedColumn(name=name, separator=self._separator(name))
-        return self._found[name]
+        is_tags = name in self.tags or name in self.table.find_each(tags)
+        return GroupedColumn(name=name, separator=self._separator(name, is_tags))
 
     def groups(self, column: GroupedColumn) -> Groups:
         if column not in self._groups:
@@ -53,11 +51,11 @@ class GroupedTable(NodeTable):
     def content(self, columns: list[str | int]) -> Table:
         return self.table.select(self.table.find_each(columns))
 
-    def _separator(self, name: str) -> str:
+    def _separator(self, name: str, is_tags: bool) -> str:
         """Values may be too rare to look like tags, as the actors of a film are."""
-        if name in self.categorical or self.table.stored_type(name) != "text":
+        if (name in self.categorical and not is_tags) or self.table.stored_type(name) != "text":
             return cells.NO_SEPARATOR
         likeliest = cells.likeliest_separator(self.table, name)
-        if name in self.tags or likeliest in PLAIN_SEPARATORS:
+        if is_tags or likeliest in PLAIN_SEPARATORS:
             return likeliest
         return cells.tag_separator(self.table, name) or cells.NO_SEPARATOR
