@@ -119,6 +119,17 @@ def quantities(rng, size):
     return example
 
 
+def every_kind_of_column(rng, size):
+    example = network(rng, size)
+    nodes = example.tables["nodes.csv"]
+    nodes["x0"] = np.where(rng.random(size) < 0.1, np.nan, rng.lognormal(0, 2, size).round(3))
+    nodes["seen"] = pd.to_datetime(rng.integers(10**9, size=size), unit="s")
+    nodes["tags"] = ["|".join(names("t", rng.integers(20, size=3))) for _ in range(size)]
+    nodes["about"] = [" ".join(names("w", rng.integers(400, size=20))) for _ in range(size)]
+    example.tasks = ("node",)
+    return example
+
+
 def repeated_rows(rng, size):
     """Each row four times, and no ids."""
     rows = pd.DataFrame({**measures(rng, size // 2, 8), "label": classes(rng, size // 2)})
@@ -288,7 +299,7 @@ def scans(rng, size):
 
 MAKERS = (
     *(network, rare_class, quantities, repeated_rows, directed_links, two_types, labelled_edges, collection, arrays),
-    *(molecules, mirror_relations, ratings, series, meters, events, scans, ogb_folder),
+    *(molecules, mirror_relations, ratings, series, meters, events, scans, ogb_folder, every_kind_of_column),
 )
 
 

@@ -35,9 +35,12 @@ def bag_of(
     text: ArrowColumn,
     split: Callable[[pa.Array], pa.Array],
     terms_in: Callable[[str], Iterable[str]],
-    key_of: Callable[[str], str] = str,
+    key_of: Callable[[str], str] | None = None,
 ) -> Bag:
-    """`split` cuts cells into pieces with Arrow, so that Python's `terms_in` meets only the distinct pieces."""
+    """`split` cuts cells into pieces with Arrow, so that Python's `terms_in` meets only the distinct pieces.
+
+    Spellings with the same `key_of` are one term.
+    """
     vocabulary = _Vocabulary(key_of)
     blocks = []
     for start in range(0, max(1, len(text)), ROWS_AT_ONCE):
@@ -48,7 +51,8 @@ def bag_of(
         blocks.append(pieces_in_rows @ vocabulary.count(map(terms_in, distinct)))
     for block in blocks:
         block.resize(block.shape[0], len(vocabulary.names))
-    return Bag(sparse.vstack(blocks, format="csr"), list(vocabulary.code_of_key), vocabulary.names)
+    keys = vocabulary.names if key_of is None else list(vocabulary.code_of_key)
+    return Bag(sparse.vstack(blocks, format="csr"), keys, vocabulary.names)
 
 
 def filled_text(table: Table, column: str) -> ArrowColumn:
@@ -65,31 +69,31 @@ def distinct_sample(table: Table, column: str) -> pa.Array:
     return pc.unique(table.text(column).take(rows[::step]))
 
 
-class _Vocabulary:
-    """Numbers the terms as they are met."""
+class _Vocabulary(dict[str, int]):
+    """The code of each spelling. Terms are numbered as they are met, and only a new one costs a call in Python."""
 
-    def __init__(self, key_of: Callable[[str], str]) -> None:
+    def __init__(self, key_of: Callable[[str], str] | None) -> None:
+        self.key_of = key_of
         self.code_of_key: dict[str, int] = {}
         self.names: list[str] = []
-        self._key_of = key_of
-        self._code_of_spelling: dict[str, int] = {}
+
+    def __missing__(self, spelling: str) -> int:
+        code = len(self.names)
+        if self.key_of is not None:
+            code = self.code_of_key.setdefault(self.key_of(spelling), code)
+        if code == len(self.names):
+            self.names.append(spelling)
+        self[spelling] = code
+        return code
 
     def count(self, terms_of_pieces: Iterable[Iterable[str]]) -> sparse.csr_array:
         """[pieces, all terms so far]"""
         codes: list[int] = []
         row_starts = [0]
         for terms in terms_of_pieces:
-            codes += map(self._code, terms)
+            codes += map(self.__getitem__, terms)
             row_starts.append(len(codes))
         return _matrix(np.array(codes, dtype=np.int32), np.array(row_starts), len(self.names))
-
-    def _code(self, spelling: str) -> int:
-        if spelling not in self._code_of_spelling:
-            code = self.code_of_key.setdefault(self._key_of(spelling), len(self.names))
-            if code == len(self.names):
-                self.names.append(spelling)
-            self._code_of_spelling[spelling] = code
-        return self._code_of_spelling[spelling]
 
 
 def _matrix(columns: np.ndarray, row_starts: np.ndarray, width: int) -> sparse.csr_array:

@@ -28,6 +28,8 @@ def commonest_terms(bag: cells.Bag, rows: np.ndarray, most: int, is_left_out: Co
     num_rows = np.bincount(bag.counts[rows].indices, minlength=len(bag.keys))
     num_rows[list(is_left_out)] = 0
     fewest_rows = 1 if np.count_nonzero(num_rows) <= FEW_TERMS else 2
+    if len(num_rows) > most:  # Sorting is slow, and a text may have millions of terms.
+        fewest_rows = max(fewest_rows, int(np.partition(num_rows, -most)[-most]))
     by_key = np.array(sorted(np.flatnonzero(num_rows >= fewest_rows), key=bag.keys.__getitem__), dtype=np.int64)
     commonest = np.argsort(-num_rows[by_key], kind="stable")[:most]
     return by_key[np.sort(commonest)].tolist()
