@@ -173,8 +173,9 @@ def test_check_describes_and_warns(gnnrun):
 
 def test_imbalance_shows_macro_f1_beside_the_majority(gnnrun):
     pd.DataFrame({"id": range(500), "flat": 1, "topic": ["no"] * 475 + ["yes"] * 25}).to_csv("nodes.csv", index=False)
-    line = "dataset=csv dataset.nodes=nodes.csv dataset.label=topic graph=none epochs=30"
+    line = "dataset=csv dataset.nodes=nodes.csv dataset.label=topic graph=none epochs=30 task.positive=no"
     done = gnnrun(line)
+    assert "If you are looking for the rare 'yes', make that the positive one." in done.out
     assert "test macro_f1" in done.out
     assert "0.950 / 0.487" in done.out
     assert (done.metrics["test/accuracy"], round(done.metrics["test/macro_f1"], 3)) == (0.95, 0.487)

@@ -28,7 +28,7 @@ from sklearn import metrics
 import gnnrun as package
 from gnnrun.errors import InputError
 
-SMALL = "model=sage epochs=15 lr=0.05"
+SMALL = "model=sage epochs=15 lr=0.05 task.reference=none"
 
 
 def nodes(count=600, share=0.08):
