@@ -71,12 +71,16 @@ def print_table(
         rows = [[_tightened(cell) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
     for column in zip(headings, *rows, strict=True):
-        longest_word = max((cell_len(word) for cell in column for word in cell.split()), default=1)
-        table.add_column(as_text(column[0]), overflow="fold", min_width=min(longest_word, LONGEST_UNBROKEN_WORD))
+        table.add_column(as_text(column[0]), overflow="fold", min_width=_longest_word(column))
     for index, row in enumerate(rows):
         cells = [as_text(cell, "bold" if (index, column) in bold_cells else "") for column, cell in enumerate(row)]
         table.add_row(*cells, style="bold" if index in bold_rows else None)
     console().print(table, crop=False)
+
+
+def least_width(texts: Sequence[str]) -> int:
+    """What `print_table` needs for a column with these cells, however narrow the terminal is."""
+    return _longest_word([_tightened(text) for text in texts])
 
 
 def print_pairs(pairs: dict[str, str]) -> None:
@@ -97,6 +101,10 @@ def short(path: Path) -> str:
     if path.is_relative_to(Path.cwd()):
         return str(path.relative_to(Path.cwd()))
     return str(path)
+
+
+def _longest_word(texts: Sequence[str]) -> int:
+    return min(max((cell_len(word) for text in texts for word in text.split()), default=1), LONGEST_UNBROKEN_WORD)
 
 
 def _table_width(headings: list[str], rows: list[list[str]]) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnnrun.cli import exit_status
-from gnnrun.cli.console import console, fail, print_table, say, short, warn
+from gnnrun.cli.console import console, fail, least_width, print_table, say, short, warn
 from gnnrun.reports.summary import Summary
 from gnnrun.reports.tables.chosen import chosen_table
 from gnnrun.reports.tables.settings import ABOUT_P, P_HEADING
@@ -76,8 +76,10 @@ def _show_table(summary: Summary) -> None:
     table = summary.display()
     if summary.pivot is None:
         best_rows = {index for index, cells in enumerate(table.rows) if any(cell.is_best for cell in cells)}
-        print_table(table.headings, table.texts(), best_rows)
-        say("")
+        fits_if_wrapped = len(table.split(console().width, _wrapped_width)) == 1
+        for block in [table] if fits_if_wrapped else table.split(console().width, _unwrapped_width):
+            print_table(block.headings, block.texts(), best_rows)
+            say("")
         if P_HEADING in table.headings:
             say(ABOUT_P, "dim")
         return
@@ -95,6 +97,10 @@ def _show_decisions(summary: Summary) -> None:
         say(" ".join(table.legend), "dim")
         print_table(table.headings, table.texts())
         say("")
+
+
+def _wrapped_width(heading: str, cells: list[Cell]) -> int:
+    return least_width([heading, *map(str, cells)])
 
 
 def _unwrapped_width(heading: str, cells: list[Cell]) -> int:
