@@ -16,8 +16,9 @@ EXTRAS = ("refit", "probes")
 """Work that a run does once it has been scored."""
 
 REFERENCE = "task.reference"
+"""It changes what a run is compared with, and not the run's own scores."""
 BOOSTING_CHOICES = ("auto", "none", "boosting")
-"""With any of these for `REFERENCE`, a run is the same but for what it is compared with."""
+"""Runs with any of these for `REFERENCE` share a row, so a run from before boosting pools with one made today."""
 
 FOLDERS = ("data_dir", "output_dir")
 CONFIG_SOURCES = ("config_dirs", "config_file")
@@ -31,12 +32,16 @@ def is_bookkeeping(key: str) -> bool:
 
 
 def affects_scores(key: str) -> bool:
-    return not is_bookkeeping(key) and key not in EXTRAS
+    return not is_bookkeeping(key) and key not in (*EXTRAS, REFERENCE)
 
 
 def training_options(config: "Config") -> dict[str, Any]:
     """Equal for two runs that train and score the same model on the same data, seed and fold."""
-    options = {key: value for key, value in config.flatten().items() if value is not None}
-    if options.get(REFERENCE) in BOOSTING_CHOICES:
-        del options[REFERENCE]
-    return {key: value for key, value in options.items() if affects_scores(key) and key not in NAMING}
+    options = config.flatten().items()
+    return {key: value for key, value in options if value is not None and _makes_a_setting(key, value)}
+
+
+def _makes_a_setting(key: str, value: Any) -> bool:
+    if key == REFERENCE:
+        return value not in BOOSTING_CHOICES
+    return affects_scores(key) and key not in NAMING

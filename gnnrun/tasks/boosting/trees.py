@@ -98,6 +98,8 @@ def fit_trees(
         n_iter_no_change=PATIENCE,
         random_state=0,
     )
+    if train.weight is not None:
+        train = train._replace(x=_with_few_values(train.x))
     if not len(val.y):
         return Trees(model.fit(*train), plan.rounds - 1)
     model.fit(*train, X_val=val.x, y_val=val.y, sample_weight_val=val.weight)
@@ -106,6 +108,19 @@ def fit_trees(
         return Trees(model, int(by_loss.argmax()))
     by_merit = np.nan_to_num([merit(predicted) for predicted in _after_each_round(model, val.x)])
     return Trees(model, int(np.lexsort([by_loss, by_merit])[-1]))
+
+
+def _with_few_values(x: np.ndarray) -> np.ndarray:
+    """Each column rounded to at most `BINS` of its quantiles.
+
+    scikit-learn then needs no weighted quantiles for its bins, which take it longer than all the trees.
+    """
+    rounded = x.copy()
+    for column in rounded.T:
+        if len(np.unique(column)) > BINS:
+            levels = np.unique(np.quantile(column, (np.arange(BINS) + 0.5) / BINS, method="nearest"))
+            column[:] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, column)]
+    return rounded
 
 
 def _after_each_round(model: Any, x: np.ndarray) -> Iterator[np.ndarray]:

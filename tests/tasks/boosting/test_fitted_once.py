@@ -1,11 +1,17 @@
 """When boosting is fitted, and when it is not."""
 
+import json
+import tarfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
-from helpers import TINY, result_of
+from filelock import Timeout
+from helpers import ROOT, TINY, result_of
 from known_graphs import noise_graph
 
+from gnnrun.store.kept_outputs import KeptOutputs
 from gnnrun.tasks.boosting.labels import LabelRival
 
 pytestmark = pytest.mark.usefixtures("with_boosting", "without_plots")
@@ -71,3 +77,31 @@ def test_named_data_has_it_only_on_request_and_it_changes_nothing_of_the_model(g
     asked = gnnrun(f"{TINY} epochs=5 task.reference=boosting")
     assert of_boosting(asked.run) and not of_boosting(plain.run)
     assert (asked.run / "predictions.csv").read_text() == (plain.run / "predictions.csv").read_text()
+
+
+def test_a_run_of_the_release_is_extended_without_it_and_is_the_same_setting_as_one_that_has_it(gnnrun, fits):
+    with tarfile.open(ROOT / "tests/format1/outputs.tar.xz") as archive:
+        index = json.load(archive.extractfile("index.json"))
+        run = index["runs"]["node"]["folder"]
+        wanted = [member for member in archive if member.name.startswith(("data/network", run))]
+        archive.extractall(members=wanted, filter="data")
+    for path in Path("outputs").rglob("*.json"):
+        path.write_text(path.read_text().replace(index["home"], str(Path.cwd())))
+
+    assert not of_boosting(gnnrun(f"resume {run} seed=1").run)
+    assert not fits
+    asked = gnnrun(f"resume {run} seed=2 task.reference=boosting")
+    assert of_boosting(asked.run)
+    assert pd.read_csv(asked.sweep / "summary.csv")["runs"].tolist() == [3]
+
+
+def test_what_another_worker_is_fitting_is_not_fitted_again():
+    kept = KeptOutputs.at(Path.cwd(), "key")
+
+    def fit_while_another_asks():
+        with pytest.raises(Timeout):
+            KeptOutputs(kept.path).get(lambda: pytest.fail("fitted twice"), wait=False)
+        return {"test": np.arange(3)}
+
+    kept.get(fit_while_another_asks)
+    assert kept.get(lambda: pytest.fail("fitted twice"))["test"].tolist() == [0, 1, 2]

@@ -161,3 +161,13 @@ def test_each_kind_of_own_data_is_compared(gnnrun, without_plots, sample):
     metric = done.result["score"]["shown"][0]
     assert {f"boosting/{metric}", f"boosting_neighbours/{metric}", f"shuffled_graph/{metric}"} <= done.metrics.keys()
     assert "for boosting with neighbour means" in " ".join(done.out.split())
+
+
+@pytest.mark.parametrize("reference", ["boosting", "forest"])
+def test_with_a_rare_class_a_reference_has_a_threshold_of_its_own(gnnrun, without_plots, reference):
+    """The untrained model's would flag nearly everything or nothing."""
+    x = np.random.default_rng(0).normal(size=400).round(3)
+    write("nodes.csv", id=range(400), graph=range(400), x=x)
+    write("graphs.csv", graph=range(400), label=yes_or_no(x - 1.2))
+    line = "dataset=csv dataset.nodes=nodes.csv dataset.graph_id=graph dataset.graphs=graphs.csv task=graph graph=none"
+    assert gnnrun(f"{line} epochs=0 task.reference={reference}").metrics[f"{reference}/f1"] > 0.85

@@ -4,6 +4,7 @@ import html
 
 import pytest
 from known_graphs import noise_graph, told_from_afar
+from rich.text import Text
 
 pytestmark = pytest.mark.usefixtures("with_boosting", "without_plots")
 SAGE = "model=sage hidden=16 dropout=0 weight_decay=0 lr=0.03 epochs=60"
@@ -55,3 +56,12 @@ def test_without_a_graph_only_the_features_alone_are_shown(gnnrun):
     assert done.result["score"]["references"] == ["boosting"]
     assert not any(key.startswith(("boosting_neighbours/", "shuffled_graph/")) for key in done.metrics)
     assert "There is no graph, and the neural network is not worth it" in said(done)
+
+
+def test_a_table_that_is_too_wide_for_the_terminal_goes_on_below(gnnrun, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "50")
+    shown = Text.from_ansi(gnnrun(f"{noise_graph(size=100)} epochs=1").out).plain
+    rules = [line for line in shown.splitlines() if line.startswith("───")]
+    assert len(rules) > 1 and max(map(len, rules)) <= 50
+    assert "boosting neighbours" in shown
