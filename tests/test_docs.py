@@ -38,7 +38,7 @@ def examples_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)])
-def test_the_examples_of_a_page_do_what_it_says(gnnrun, monkeypatch, page):
+def test_the_examples_of_a_page_do_what_it_says(gnnrun, with_boosting, monkeypatch, page):
     monkeypatch.setenv("COLUMNS", "200")
     reader = Reader(gnnrun, monkeypatch)
     for step in steps_of(page_text(page)):
