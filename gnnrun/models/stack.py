@@ -159,6 +159,12 @@ class Stack(Encoder):
         out, _ = self._before_projection(graph)
         return self.output_projection(pool(out, graph, "mean"))
 
+    def replace_input_dropout(self, dropout: Dropout) -> None:
+        """For a subclass that drops the node features in a way of its own."""
+        self.input_dropout = dropout
+        if self.input_projection is None:
+            self.blocks[0].dropout = dropout
+
     def unused_options(self) -> dict[str, str]:
         unused = {}
         if self.output_projection is not None and not self.head_was_asked_for:

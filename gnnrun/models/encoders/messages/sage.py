@@ -33,6 +33,8 @@ class SAGELayer(nn.Module):
 class SAGE(Stack):
     """A stack of `SAGELayer`s."""
 
+    layer_class: type[SAGELayer] = SAGELayer
+
     def __init__(
         self,
         *,
@@ -54,7 +56,7 @@ class SAGE(Stack):
         neighbourhood = Neighbourhood(aggregation, self_loops, normalization)
 
         def make_layer(in_channels: int, out_channels: int, is_output: bool) -> SAGELayer:
-            return SAGELayer(in_channels, out_channels, neighbourhood)
+            return self.layer_class(in_channels, out_channels, neighbourhood)
 
         super().__init__(
             make_layer,
