@@ -22,6 +22,7 @@ feature_norm: null
 drop_edge: null
 pooling: null
 model_task: null # for a model that has a task of its own
+model_for_task: {} # a data set's file may name the model that a task gets where none is chosen
 
 init_from: null # a run whose encoder to start from
 freeze: false # keep that encoder as it is

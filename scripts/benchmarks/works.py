@@ -132,7 +132,7 @@ ENCODERS = [
         Work(model, {f"{size:,} nodes": partial(_with_edge_features, size=size)}, against=NAMED[model])
         for model, size in {"gine": 10_000, "gated_gcn": 10_000, "pna": 10_000, "dmpnn": 10_000, "gps": 2000}.items()
     ),
-    *(Work(model, NETWORKS) for model in ("simple", "sgc", "general", "filter", "filter_gnn")),
+    *(Work(model, NETWORKS) for model in ("tuned_sage", "simple", "sgc", "general", "filter", "filter_gnn")),
     Work("mlp", NETWORKS, against=TORCH),
     Work("graph_unet", SMALLEST_NETWORKS),
     *(Work(model, TYPED) for model in ("rgcn", "typed_gat")),

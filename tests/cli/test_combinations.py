@@ -52,6 +52,7 @@ EXPECTED = {
     sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     sgc              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     simple           ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    tuned_sage       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     typed_gat        types    types    ok       types    ok       types    types    types    types    types
     """,
     "task": """

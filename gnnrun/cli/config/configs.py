@@ -72,7 +72,7 @@ class Configs:
         """The composition with these files, by group. Jobs that differ only in values share it."""
         key = tuple(sorted(chosen.items()))
         if key not in self._compositions:
-            self._compositions[key] = self._merge(self._order(chosen))
+            self._compositions[key] = self._with_default_model(chosen)
         composition = self._compositions[key]
         # A model's file is read before the task's, so it cannot pick the task in Hydra's own way.
         own_task = composition.values["model_task"]
@@ -81,9 +81,17 @@ class Configs:
             return self.compose(chosen | {"task": str(own_task)})
         return composition
 
-    def _order(self, chosen: dict[str, str]) -> Order:
+    def _with_default_model(self, chosen: dict[str, str]) -> Composition:
+        """The data set and the task decide it. As it only replaces the default, any file may still choose another."""
+        composition = self._merge(self._order(chosen, default_choices()))
+        model = composition.values["model_for_task"].get(composition.choices["task"])
+        if model is None or "model" in chosen:
+            return composition
+        return self._merge(self._order(chosen, default_choices() | {"model": model}))
+
+    def _order(self, chosen: dict[str, str], choices: dict[str, str | None]) -> Order:
         """The primary config comes after the groups' files, and an experiment that is typed comes after that."""
-        defaults: list[Any] = [{group: name} for group, name in default_choices().items()]
+        defaults: list[Any] = [{group: name} for group, name in choices.items()]
         if self.primary is not None:
             position = -1 if chosen.get("experiment", NO_CHOICE) != NO_CHOICE else len(defaults)
             defaults.insert(position, f"{self.primary.name}@{GLOBAL}")

@@ -17,7 +17,8 @@ from gnnrun.store.spelling import GROUPS, flatten
 
 def key_problems(arguments: Collection[Argument], composition: Composition, configs: Configs) -> list[str]:
     """A sentence for each key, of the arguments or in the files, that is no option."""
-    options = [key for key in flatten(composition.values) if "_target_" not in key and key not in ONLY_IN_FILES]
+    keys = flatten(composition.values)
+    options = [key for key in keys if "_target_" not in key and root_of(key) not in ONLY_IN_FILES]
     problems = []
     for argument in arguments:
         key = argument.key

@@ -42,10 +42,11 @@ class Fit:
     best_epoch: int
     final_mad: float
     """At the last epoch."""
+    stopped_early: bool = False
 
     @property
     def has_levelled_off(self) -> bool:
-        return self.epochs - self.best_epoch > max(100, self.epochs / 2)
+        return self.stopped_early or self.epochs - self.best_epoch > max(100, self.epochs / 2)
 
 
 class Finding(NamedTuple):

@@ -80,6 +80,7 @@ def _diagnosis(experiment: Experiment, depth: Depth, training: Training, scores:
         epochs=len(history),
         best_epoch=training.best_epoch,
         final_mad=history[-1]["mad"] if history else 0.0,
+        stopped_early=len(history) < experiment.trainer.epochs,
     )
     finding = diagnose(depth, fit, _settings(experiment))
     return Diagnosis(verdict=finding.verdict, evidence=finding.evidence, advice=finding.advice)

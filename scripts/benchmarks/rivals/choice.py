@@ -38,6 +38,7 @@ MODELS: dict[str, Callable[[Sizes], Network]] = {
     "sage": layers.sage,
     "sgc": models.SGC,
     "simple": layers.simple,
+    "tuned_sage": layers.tuned_sage,
     "typed_gat": partial(layers.attention, gnn.GATConv, with_types=True),
 }
 TASKS: dict[str, Callable[[Experiment, Network], Rival]] = {

@@ -48,6 +48,10 @@ class Edges:
         return cls(**fields, num_graphs=batch.num_graphs, is_reused=is_reused)
 
     @cached_property
+    def log_degrees(self) -> Tensor:
+        return torch.bincount(self.edge_index[1], minlength=self.num_nodes).log1p()[:, None]
+
+    @cached_property
     def adjacency(self) -> Tensor:
         """For layers that take no weights beside a list of edges. A matrix has them in it."""
         if self._suits_a_list and self.edge_weight is None:

@@ -81,6 +81,20 @@ def sage(sizes: Sizes) -> Network:
     return Layers(sizes, gnn.SAGEConv, _adjacency, takes_sparse=False)
 
 
+class DegreeSAGEConv(nn.Module):
+    def __init__(self, before: int, after: int) -> None:
+        super().__init__()
+        self.conv = gnn.SAGEConv(before, after)
+        self.of_degree = nn.Parameter(torch.zeros(after))
+
+    def forward(self, x: Tensor, adjacency: Tensor, log_degrees: Tensor) -> Tensor:
+        return self.conv(x, adjacency) + log_degrees * self.of_degree
+
+
+def tuned_sage(sizes: Sizes) -> Network:
+    return Layers(sizes, DegreeSAGEConv, lambda edges: (edges.adjacency, edges.log_degrees))
+
+
 def gin(sizes: Sizes) -> Network:
     def conv(before: int, after: int) -> nn.Module:
         return gnn.GINConv(two_layers(before, sizes.hidden, after))

@@ -15,7 +15,7 @@ LAUNCHER = "hydra/launcher"
 TRACKING_URI = "mlflow.tracking_uri"
 VARIABLES = "hydra.job.env_set"
 TAGS = "mlflow.tags"
-ONLY_IN_FILES = ("variants", "model_task")
+ONLY_IN_FILES = ("variants", "model_task", "model_for_task")
 SEARCH_OPTIONS = ("trials", "reruns", "each")
 
 

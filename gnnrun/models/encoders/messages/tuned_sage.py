@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.errors import counted
 from gnnrun.models.encoders.messages.sage import SAGE, SAGELayer
 from gnnrun.models.layers.neighbourhood import Neighbourhood
 from gnnrun.models.layers.word_dropout import WordDropout
@@ -37,6 +38,10 @@ class TunedSAGE(SAGE):
         super().__init__(**options)
         if not self.has_own_input_rate:
             self.replace_input_dropout(WordDropout(self.dropout.rate))
+
+    def notes(self, graph: Graph) -> list[str]:
+        size = f"{counted(len(self.blocks), 'layer')} of width {self.widths.hidden}"
+        return [f"The model is tuned_sage, a GraphSAGE with {size}. `gnnrun list model` shows the others."]
 
 
 def _log_degrees(graph: Graph) -> Tensor:
