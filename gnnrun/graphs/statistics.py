@@ -1,5 +1,7 @@
 """Facts about a graph, worded for `gnnrun check`. Each function returns them by the heading that they get."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
@@ -22,21 +24,32 @@ def describe_graph(graph: Graph) -> dict[str, str]:
     return facts
 
 
-def describe_homophily(graph: Graph, classes: np.ndarray) -> dict[str, str]:
-    """The share of edges that join two nodes of one class, and what it would be if edges ignored the classes.
+class Homophily(NamedTuple):
+    """The share of edges that join two nodes of one class, and what it would be if edges ignored the classes."""
 
-    `classes` is negative for nodes without a label. Their edges do not count, and neither do self-loops.
-    """
+    share: float
+    chance: float
+    num_edges: int
+
+
+def homophily_of(graph: Graph, classes: np.ndarray) -> Homophily | None:
+    """`classes` is negative for nodes without a label. Their edges do not count, and neither do self-loops."""
     source, target = graph.edge_index.cpu().numpy()
     counts = (source != target) & (classes[source] >= 0) & (classes[target] >= 0)
     if not counts.any():
-        return {}
+        return None
     source_class = classes[source[counts]]
     target_class = classes[target[counts]]
-    homophily = (source_class == target_class).mean()
     ends_by_class = np.bincount(np.concatenate([source_class, target_class]))
     chance = ((ends_by_class / ends_by_class.sum()) ** 2).sum()
-    return {"homophily": f"{homophily:.3f} of edges join one class; chance is {chance:.3f}"}
+    return Homophily((source_class == target_class).mean(), chance, len(source_class))
+
+
+def describe_homophily(graph: Graph, classes: np.ndarray) -> dict[str, str]:
+    found = homophily_of(graph, classes)
+    if found is None:
+        return {}
+    return {"homophily": f"{found.share:.3f} of edges join one class; chance is {found.chance:.3f}"}
 
 
 def _describe_structure(edge_index: np.ndarray, num_nodes: int) -> dict[str, str]:

@@ -11,7 +11,7 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
 from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
-from gnnrun.graphs.statistics import describe_graph, describe_homophily
+from gnnrun.graphs.statistics import Homophily, describe_graph, describe_homophily, homophily_of
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.shortcuts import has_only_known_classes
 from gnnrun.options import Share
@@ -173,6 +173,14 @@ class NodeTask(Task):
 
     def skill(self, part: str, score: float) -> float:
         return self.supervision.skill(part, score)
+
+    def known_homophily(self) -> Homophily | None:
+        if not self.labels.classes:
+            return None
+        known = np.concatenate([self.parts.train, self.parts.val])
+        classes = np.full_like(self.labels.values, -1)
+        classes[known] = self.labels.values[known]
+        return homophily_of(self.data.among_real_nodes, classes)
 
     def predict(self, encoder: Encoder) -> Predictions:
         return self.predictor.predict(self.model_with(encoder), self.data, self.parts)

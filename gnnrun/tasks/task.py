@@ -12,6 +12,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Parts
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.graphs.batching.samples import Drawing
+from gnnrun.graphs.statistics import Homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Model
 from gnnrun.tasks.boosting.rival import Rival
@@ -216,6 +217,14 @@ class KnowsSkill(Protocol):
 
     def skill(self, part: str, score: float) -> float:
         """The first shown score, rescaled so that the trivial predictor has 0 and a perfect one 1."""
+
+
+@runtime_checkable
+class KnowsHomophily(Protocol):
+    """Its diagnosis can advise a model that suits the graph."""
+
+    def known_homophily(self) -> Homophily | None:
+        """Among the nodes of training and validation, if they have classes."""
 
 
 @runtime_checkable

@@ -80,7 +80,8 @@ def test_advice_names_only_options_that_the_model_takes():
     assert against_depth(replace(SETTINGS, skip=None, feature_norm=None)) == "layers=4"
     assert against_depth(replace(SETTINGS, layers=None)) == "epochs=300"
     assert against_overfitting(SETTINGS) == "dropout=0.5"
-    assert against_overfitting(replace(SETTINGS, dropout=None)) == "weight_decay=0.002"
+    assert against_overfitting(replace(SETTINGS, dropout=None, weight_decay=0)) == "weight_decay=5e-4"
+    assert against_overfitting(replace(SETTINGS, dropout=0.5)) == ""
 
 
 def test_more_epochs_are_not_advised_once_training_has_levelled_off():

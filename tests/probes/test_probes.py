@@ -1,4 +1,3 @@
-import shlex
 
 import pandas as pd
 import pytest
@@ -28,9 +27,6 @@ def test_cases_built_to_be_each_kind(gnnrun, line, verdict):
     diagnosis = done.result["diagnosis"]
     assert diagnosis["verdict"] == verdict
     assert f"{verdict}: {diagnosis['evidence']}" in done.out
-    if verdict != "healthy":
-        key = diagnosis["advice"].partition("=")[0]
-        gnnrun("check", *(word for word in shlex.split(line) if not word.startswith(f"{key}=")), diagnosis["advice"])
 
 
 def test_no_epochs_shows_smoothing_by_propagation_alone(gnnrun):

@@ -1,10 +1,18 @@
-"""What to try next, as an override for the command line."""
+"""What to try next, as overrides for the command line."""
 
 from dataclasses import dataclass
+
+from gnnrun.graphs.statistics import Homophily
 
 LOWEST_USUAL_LR = 0.001
 HIGHEST_USUAL_LR = 0.2
 HIGHEST_USUAL_WEIGHT_DECAY = 0.02
+USUAL_WEIGHT_DECAY = 5e-4
+FEWEST_EDGES = 30
+"""With fewer between labelled nodes, homophily cannot be told from chance."""
+LOW_HOMOPHILY = 0.15
+HIGH_HOMOPHILY = 0.4
+"""Both are on a scale from 0 for chance to 1."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,16 +27,36 @@ class Settings:
     skip: str | None = None
     feature_norm: str | None = None
     dropout: float | None = None
+    self_loops: bool | None = None
+
+    reads_edges: bool = True
+    homophily: Homophily | None = None
+    """These two are no options, and say whether the model suits the graph."""
+
+
+def against_a_mismatch(settings: Settings) -> str:
+    """It is empty unless the model ignores edges that tell the class, or blurs each node with unlike neighbours."""
+    found = settings.homophily
+    if found is None or found.num_edges < FEWEST_EDGES or found.chance == 1:
+        return ""
+    above_chance = (found.share - found.chance) / (1 - found.chance)
+    if not settings.reads_edges:
+        return "model=sage" if above_chance > HIGH_HOMOPHILY else ""
+    blurs = settings.self_loops and settings.skip == "none"
+    return "model=sage" if blurs and above_chance < LOW_HOMOPHILY else ""
 
 
 def against_depth(settings: Settings) -> str:
     """For a signal that does not survive the layers."""
     if settings.layers is None or settings.layers <= 2:
         return against_underfitting(settings)
+    remedies = []
     if settings.normalization == "none":
-        return "normalization=mean"
+        remedies.append("normalization=mean")
     if settings.skip == "none":
-        return "skip=concat"
+        remedies.append("skip=concat")
+    if remedies:  # Where both are lacking, neither helps alone.
+        return " ".join(remedies)
     if settings.feature_norm == "none":
         return "feature_norm=batch"
     return f"layers={settings.layers // 2}"
@@ -46,6 +74,7 @@ def against_underfitting(settings: Settings, has_levelled_off: bool = False) -> 
 
 
 def against_overfitting(settings: Settings) -> str:
+    """It is empty if the model is held back already. Then only more labels or better features can help."""
     if settings.dropout is not None and settings.dropout < 0.5:
         return "dropout=0.5"
-    return f"weight_decay={max(5e-4, 4 * settings.weight_decay):g}"
+    return "weight_decay=5e-4" if settings.weight_decay < USUAL_WEIGHT_DECAY else ""

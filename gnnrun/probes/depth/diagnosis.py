@@ -7,7 +7,13 @@ import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from gnnrun.probes.depth.advice import Settings, against_depth, against_overfitting, against_underfitting
+from gnnrun.probes.depth.advice import (
+    Settings,
+    against_a_mismatch,
+    against_depth,
+    against_overfitting,
+    against_underfitting,
+)
 from gnnrun.probes.depth.layers import Depth, Layer
 
 # Thresholds on the training skill.
@@ -66,7 +72,7 @@ def diagnose(depth: Depth, fit: Fit, settings: Settings) -> Finding:
         return _why_unfitted(depth, fit, settings)
     if fit.peak_skill >= MEMORISED_SKILL and fit.val_skill < GENERALISES * fit.peak_skill:
         evidence = f"train {fit.metric} reached {fit.peak:.2f}, and validation only {fit.val:.2f}"
-        return Finding("overfitted", evidence, against_overfitting(settings))
+        return Finding("overfitted", evidence, against_a_mismatch(settings) or against_overfitting(settings))
 
     last_mad = depth.trained[-1].embeddings.mad
     evidence = f"train {fit.metric} {fit.train:.2f}, validation {fit.val:.2f}, MAD {last_mad:.2f}"
@@ -76,7 +82,7 @@ def diagnose(depth: Depth, fit: Fit, settings: Settings) -> Finding:
         return Finding("healthy", evidence)
 
     is_deep = len(depth.trained) > MOST_SHALLOW_LAYERS
-    advice = against_depth(settings) if is_deep else against_underfitting(settings, fit.has_levelled_off)
+    advice = against_depth(settings) if is_deep else _against_a_poor_fit(fit, settings)
     return Finding("unclear", f"{evidence}: neither a good fit nor a clear failure", advice)
 
 
@@ -114,7 +120,11 @@ def _why_unfitted(depth: Depth, fit: Fit, settings: Settings) -> Finding:
     # A model may hand out copies of its embeddings, which no gradient reaches.
     if not any(math.isnan(layer.gradient_norm) for layer in depth.trained):
         evidence += " or lost its gradient"
-    return Finding("unclear", evidence, against_underfitting(settings, fit.has_levelled_off))
+    return Finding("unclear", evidence, _against_a_poor_fit(fit, settings))
+
+
+def _against_a_poor_fit(fit: Fit, settings: Settings) -> str:
+    return against_a_mismatch(settings) or against_underfitting(settings, fit.has_levelled_off)
 
 
 def _is_over_smoothed(depth: Depth, fit: Fit) -> bool:

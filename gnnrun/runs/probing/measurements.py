@@ -1,5 +1,6 @@
 """What is measured in every run: MAD by layer and, on one network, the depth probe and the diagnosis."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
@@ -13,7 +14,7 @@ from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Diagnosis
 from gnnrun.tasks.objectives.metrics import Metrics
-from gnnrun.tasks.task import KnowsSkill
+from gnnrun.tasks.task import KnowsHomophily, KnowsSkill
 from gnnrun.training.loop import Training
 
 
@@ -82,14 +83,31 @@ def _diagnosis(experiment: Experiment, depth: Depth, training: Training, scores:
         final_mad=history[-1]["mad"] if history else 0.0,
         stopped_early=len(history) < experiment.trainer.epochs,
     )
-    finding = diagnose(depth, fit, _settings(experiment))
+    settings = _settings(experiment)
+    finding = diagnose(depth, fit, settings)
+    if finding.verdict == "unclear" and metric == "average_precision":
+        by_roc_auc = diagnose(depth, _by_roc_auc(fit, scores), settings)
+        if by_roc_auc.verdict == "healthy":
+            finding = by_roc_auc
     return Diagnosis(verdict=finding.verdict, evidence=finding.evidence, advice=finding.advice)
+
+
+def _by_roc_auc(fit: Fit, scores: Metrics) -> Fit:
+    """On a rare class, even a good model's average precision can be far from 1."""
+    train = scores.get("train/roc_auc", 0.5)
+    val = scores.get("val/roc_auc", 0.5)
+    skills = {"train_skill": 2 * train - 1, "peak_skill": 2 * train - 1, "val_skill": 2 * val - 1}
+    return replace(fit, metric="roc_auc", train=train, peak=train, val=val, **skills)
 
 
 def _settings(experiment: Experiment) -> Settings:
     config = experiment.config
     of_model = experiment.model_options
+    task = experiment.task
     return Settings(
+        homophily=task.known_homophily() if isinstance(task, KnowsHomophily) else None,
+        reads_edges=experiment.encoder.capabilities.reads_edges,
+        self_loops=of_model.get("self_loops"),
         lr=config.lr,
         weight_decay=config.weight_decay,
         epochs=config.epochs,
