@@ -1,4 +1,7 @@
-"""Runs recipes and rewrites their rows in docs/results.md. Other arguments, such as jobs=2, go to gnnrun."""
+"""Runs recipes and rewrites their rows in docs/results.md. Other arguments, such as device=cpu, go to gnnrun.
+
+The runs go one after another in this process, whose processor time is recorded. That changes little on a busy machine.
+"""
 
 import re
 import shutil
@@ -33,13 +36,13 @@ def cell(row: Row, recipe: dict) -> str:
 
 
 def run(name: str, recipe: dict, overrides: list[str]) -> list[str]:
-    started = time.monotonic()
-    results = gnnrun.run(f"experiment={name}", *recipe.get("overrides", []), *overrides)
+    started = time.process_time()
+    results = gnnrun.run(f"experiment={name}", "jobs=1", *recipe.get("overrides", []), *overrides)
     if results.report.unfinished:
         raise InputError("Some of its runs failed.")
     if "figure" in recipe:
         shutil.copy(results.folder / f"{recipe['figure']}.png", PAGE.parent / "images" / f"{name}.png")
-    about = [recipe.get("published", ""), recipe["protocol"], f"{time.monotonic() - started:.0f} s"]
+    about = [recipe.get("published", ""), recipe["protocol"], f"{time.process_time() - started:.0f} s"]
     rows = [row for row in results.report.rows if recipe.get("only", {}).items() <= row.setting.items()]
     lines = []
     for row in rows:

@@ -6,7 +6,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Encoder
 from gnnrun.system.cores import usable_cores
 
-SHARED_ABOVE = 5e7
+SHARED_ABOVE = 4e7
 """Multiply-adds in a layer above which a run takes all threads. Below it they gain little, and change the rounding."""
 ALL_THREADS = torch.get_num_threads()
 """What torch would take. It heeds OMP_NUM_THREADS, but not the quota of a container."""
