@@ -54,5 +54,5 @@ Filters and recommendation:
   recommender_lab: {protocol: "one film, 10 splits; the baseline is the training mean", shows: [test/rmse, baseline/rmse], versus_baseline: true}
   movielens: {protocol: "all films, split u1, 1 seed", shows: [test/rmse, biases/rmse]}
   stability: {protocol: "one film, 5 splits", shows: [test/rmse, stability/dilation_slope, stability/relative_slope], figure: stability}
-  transfer: {protocol: "3 seeds; the sizes are in the plot", shows: [test/rmse, transfer/score_on_largest], figure: transfer}
+  transfer: {protocol: "3 seeds; the sizes are in the plot", shows: [test/rmse, transfer/score_on_largest], figure: transfer-data2-graphon}
   permutation: {protocol: "MUTAG, 3 seeds", shows: [test/accuracy, equivariance/relative_change]}

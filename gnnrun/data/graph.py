@@ -39,8 +39,14 @@ class SampledFrom(NamedTuple):
     """What a sampled neighbourhood remembers of the whole graph."""
 
     full_degrees: Tensor
-    """[num_nodes, 5]: each node's in-degree there: weighted, weighted with an added self-loop, and counted. Last come
-    the number of loops that are added, and the weight of the loop that it has of its own."""
+    """[num_nodes, 5]: of the edges into each node there,
+
+    0. their weight,
+    1. their weight with an added self-loop,
+    2. their number,
+    3. 1 if it has no self-loop, and so would get one, else 0,
+    4. the weight of its own self-loop.
+    """
     hops: tuple[tuple[int, int], ...] = ()
     """How many of the first nodes and edges lie within 0, 1, 2... hops of the seeds."""
     num_targets: int | None = None

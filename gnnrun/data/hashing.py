@@ -13,7 +13,8 @@ from gnnrun.data.records import Collection, Features, Links, Network
 
 CELLS_AT_ONCE = 1_000_000
 """A large table is hashed in blocks, to bound the memory of the copies."""
-SPARSE_UP_TO_DENSITY = 0.05
+FULLEST_TO_SKIP_ZEROS = 0.05
+"""In a fuller table, finding the entries takes longer than hashing every cell."""
 BLANK = np.pi * 1e300
 """Stands for NaN, which has many bit patterns."""
 
@@ -113,7 +114,7 @@ def _sum_by_group(hashes: np.ndarray, groups: np.ndarray, num_groups: int) -> np
 def _weighted_bits(block: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """[num_rows]: the sum of each cell's bits times its column's factor. A zero adds nothing, so many are skipped."""
     is_entry = block != 0
-    if np.count_nonzero(is_entry) > SPARSE_UP_TO_DENSITY * block.size:
+    if np.count_nonzero(is_entry) > FULLEST_TO_SKIP_ZEROS * block.size:
         return _bits_of(block) @ factors
     row, column = np.divmod(np.flatnonzero(is_entry), block.shape[1])
     return _sum_by_group(_bits_of(block[row, column]) * factors[column], row, len(block))

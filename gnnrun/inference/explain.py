@@ -69,8 +69,8 @@ def _folder_name(item: str, applied: Applied) -> str:
 def _save_masks(explanation: Explanation, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for kind, table in explanation.tables.items():
-        for_drawing = table.filter(like="index").columns
-        write_csv(folder / f"{kind}.csv", table.drop(columns=for_drawing))
+        for_showing = table.filter(regex="index|both_ways").columns
+        write_csv(folder / f"{kind}.csv", table.drop(columns=for_showing))
 
 
 def _draw(explanation: Explanation, target: ExplanationTarget, item: str, folder: Path) -> None:

@@ -12,7 +12,7 @@ from gnnrun.models.encoder import Capabilities, Encoder
 from gnnrun.system import memory
 from gnnrun.tasks.task import Task
 
-ROWS_A_LAYER = 3.4
+ROWS_PER_LAYER = 3.4
 """Rows that a layer keeps for each node at the peak. Measured on the CPU: from 2.3 to 5, by model and depth."""
 COPIES_OF_WEIGHTS = 7
 """The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
@@ -40,7 +40,7 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
     width = task.inputs.width
     capabilities = Capabilities() if encoder is None else encoder.capabilities
     if task.inputs.sampling is None:
-        of_nodes = graph.num_nodes * ROWS_A_LAYER * width + _further_floats_of_nodes(graph, capabilities)
+        of_nodes = graph.num_nodes * ROWS_PER_LAYER * width + _further_floats_of_nodes(graph, capabilities)
         floats = int(layers * (of_nodes + graph.num_edges * capabilities.floats_per_edge))
     else:  # The steps are small, and the peak comes when the whole graph is evaluated.
         floats = _floats_to_evaluate(graph, capabilities, layers, width)

@@ -21,7 +21,7 @@ def as_delimited(table: pd.DataFrame, separator: str = ",") -> memoryview:
     """In UTF-8. If any cell needs quotes, all text has them."""
     headings = io.StringIO()
     names = [f"'{name}" if re.match(FORMULA, str(name)) else name for name in table]
-    csv.writer(headings, delimiter=separator, lineterminator="\n").writerow(names)
+    csv.writer(headings, delimiter=separator).writerow(names)  # It quotes what its own line ending, CR LF, is made of.
 
     columns = [_cells(values) for _, values in table.items()]
     texts = [column for column in columns if pa.types.is_large_string(column.type)]
@@ -30,7 +30,7 @@ def as_delimited(table: pd.DataFrame, separator: str = ",") -> memoryview:
         include_header=False, delimiter=separator, quoting_style="needed" if needs_quotes else "none"
     )
     buffer = io.BytesIO()
-    buffer.write(headings.getvalue().encode())
+    buffer.write(headings.getvalue().removesuffix("\r\n").encode() + b"\n")
     arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), buffer, options)
     return buffer.getbuffer()
 

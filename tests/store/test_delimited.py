@@ -16,7 +16,7 @@ ROWS = st.lists(st.tuples(TEXT, st.floats(), st.floats(width=32), st.integers(-9
 
 @given(ROWS, st.sampled_from(",\t"))
 def test_a_table_reads_back_as_it_was(rows, separator):
-    types = {"a,b": "str", "double": "float64", "single": "float32", 'a "count"': "int64", "flag": "bool"}
+    types = {"a,b": "str", "dou\rble": "float64", "single": "float32", 'a "count"': "int64", "flag": "bool"}
     table = pd.DataFrame(rows, columns=list(types)).astype(types)
     written = io.BytesIO(as_delimited(table, separator))
     found = pd.read_csv(written, sep=separator, dtype=types, float_precision="round_trip")

@@ -67,7 +67,7 @@ def _show_strongest(explanation: "Explanation", kind: "Kind", top: int) -> None:
     strongest = explanation.tables[kind].head(top)
     names = strongest.iloc[:, 0]
     if kind == "edges":
-        names = strongest["source"] + " – " + strongest["target"]
+        names = strongest["source"] + strongest["both_ways"].map({True: " – ", False: " → "}) + strongest["target"]
     rows = [[name, f"{mask:.3f}"] for name, mask in zip(names, strongest["mask"], strict=True)]
     print_table([kind, "mask"], rows)
     with_only, without = explanation.fidelity[kind]

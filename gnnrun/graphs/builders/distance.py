@@ -13,14 +13,15 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.builders.builder import Builder, no_links
 from gnnrun.graphs.builders.nodes import Points
 from gnnrun.options import Count, Positive
-from gnnrun.system.cores import usable_cores
+from gnnrun.system.cores import usable_threads
 from gnnrun.system.memory import require_memory
 
 Metric = Literal["euclidean", "cosine", "manhattan"]
 BYTES_PER_EDGE = 120
 POINTS_IN_A_CHUNK = 256
-"""scikit-learn's."""
+"""As many as scikit-learn compares at a time."""
 CHUNKS_PER_THREAD = 5
+"""With more than four for each thread, it shares out the queries."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,5 +113,5 @@ def _threads_for_a_scan(num_points: int) -> AbstractContextManager[Any]:
         return nullcontext()
     num_threads = max(1, num_points // (CHUNKS_PER_THREAD * POINTS_IN_A_CHUNK))
     if num_threads > 1:
-        num_threads = min(num_threads, usable_cores())
+        num_threads = min(num_threads, usable_threads())
     return threadpool_limits(num_threads, user_api="openmp")

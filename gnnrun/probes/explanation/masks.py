@@ -63,7 +63,7 @@ class Masking:
         return table.sort_values("mask", ascending=False, kind="stable")
 
     def _named(self, kind: Kind, entries: np.ndarray) -> pd.DataFrame:
-        """The `index` columns number the nodes in the target's graph, for drawing."""
+        """The `index` columns number the nodes in the target's graph, for drawing. No file has those or `both_ways`."""
         if kind == "features":
             feature_names = np.array(self.target.feature_names, dtype=object)
             return pd.DataFrame({"feature": feature_names[entries]})
@@ -72,7 +72,8 @@ class Masking:
             return pd.DataFrame({"node": names[entries], "index": entries})
         source, target = self._pair_index.cpu().numpy()[:, entries]
         ends = {"source": names[source], "target": names[target]}
-        return pd.DataFrame(ends | {"source_index": source, "target_index": target})
+        both_ways = _goes_both_ways(self.target.graph.edge_index, self._pair_of_edge).cpu().numpy()[entries]
+        return pd.DataFrame(ends | {"source_index": source, "target_index": target, "both_ways": both_ways})
 
     def _with_fixed_entries(self, kind: Kind, mask: Tensor) -> Tensor:
         is_free = self._is_free[kind]
@@ -110,3 +111,10 @@ def _pair_index(edge_index: Tensor, pair_of_edge: Tensor) -> Tensor:
     for edges in (source >= target, source < target):
         pairs[:, pair_of_edge[edges]] = edge_index[:, edges]
     return pairs
+
+
+def _goes_both_ways(edge_index: Tensor, pair_of_edge: Tensor) -> Tensor:
+    """[num_pairs]"""
+    source, target = edge_index
+    pairs = pair_of_edge.unique()
+    return torch.isin(pairs, pair_of_edge[source <= target]) & torch.isin(pairs, pair_of_edge[source >= target])

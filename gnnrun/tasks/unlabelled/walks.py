@@ -27,7 +27,7 @@ from gnnrun.tasks.unlabelled.base import UnlabelledTask
 from gnnrun.tasks.unlabelled.preparation import FlatPooling, HoldOut, prepare_unlabelled
 
 Bias = Annotated[float, Field(ge=0.05, le=20)]
-WALKS_A_STEP = 2048
+WALKS_PER_STEP = 2048
 
 
 class WalkTask(UnlabelledTask):
@@ -69,7 +69,7 @@ class WalkTask(UnlabelledTask):
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         """The nodes that walks start from."""
         num_nodes = self.training_graph.num_nodes
-        num_steps = math.ceil(num_nodes / WALKS_A_STEP)
+        num_steps = math.ceil(num_nodes / WALKS_PER_STEP)
         return torch.randperm(num_nodes, generator=generator).tensor_split(num_steps)
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:

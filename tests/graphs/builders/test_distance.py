@@ -57,7 +57,8 @@ def test_nodes_known_only_by_their_ids_need_positions_to_be_near(gnnrun):
 
 
 @pytest.mark.parametrize("num_points", [1500, 3000])
-def test_ties_are_broken_alike_on_any_number_of_threads(num_points):
+def test_ties_are_broken_alike_on_any_number_of_threads(num_points, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS")
     points = Points(coordinates=np.random.default_rng(0).integers(2, size=(num_points, 12)).astype(np.float32))
     with threadpool_limits(1):
         expected = NearestNeighbors(algorithm="brute").fit(points.coordinates).kneighbors(n_neighbors=5)[1]
