@@ -307,7 +307,14 @@ def each_item_is_tested_in_one_fold(outcome, reader):
 # own-data.md
 
 
-@after("own-data.md", "check dataset=csv")
+@after("own-data.md", "flagged.csv")
+def accounts_are_flagged_from_the_threshold_on(outcome, reader):
+    flagged = pd.read_csv("flagged.csv")
+    assert len(flagged) == 5000
+    assert ((flagged["prediction"] == "fraud") == (flagged["p_fraud"] >= 0.1)).all()
+
+
+@after("own-data.md", "check dataset=csv dataset.nodes=nodes.csv")
 def the_files_look_as_shown_and_are_described(outcome, reader):
     shown_headers = shown_block(page_text("own-data.md"), "nodes.csv").splitlines()[1].split()
     assert shown_headers == [Path(name).read_text().splitlines()[0] for name in ("nodes.csv", "edges.csv")]

@@ -52,7 +52,12 @@ def test_only_the_words_of_a_long_text_are_dropped(as_sparse):
 
 @pytest.mark.parametrize(
     ("options", "model"),
-    [("", "tuned_sage"), ("model=gcn", "gcn"), ("task=link", "gcn"), ("experiment=cora_gcn split=random seed=0", "gcn")],
+    [
+        ("", "tuned_sage"),
+        ("model=gcn", "gcn"),
+        ("task=link", "gcn"),
+        ("experiment=cora_gcn split=random seed=0", "gcn"),
+    ],
 )
 def test_it_is_the_default_only_where_nothing_else_is_chosen(options, model):
     assert assemble(f"{sample_files.network()} {options}").config.model.choice == model
@@ -73,6 +78,6 @@ def test_it_learns_what_a_plain_mean_over_neighbours_loses(gnnrun, evidence):
     target = np.arange(200).repeat(degrees)
     pd.DataFrame({"source": rng.integers(200, size=len(target)), "target": target}).to_csv("edges.csv", index=False)
     done = gnnrun("dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.directed=true")
-    assert "The model is tuned_sage" in done.err
+    assert "The model is tuned_sage" in done.out
     assert done.metrics["test/accuracy"] > 0.9
     assert done.metrics["epochs_run"] < 300
