@@ -44,4 +44,4 @@ dataset:
   missing: null # what stands for a blank, as in [NA,-999]; null: the usual spellings
   missing_labels: null # in place of missing, for the labels
   class_order: training # or sorted: how the model's outputs are ordered
-model_for_task: {node: tuned_sage, edge: tuned_sage, graph: tuned_sage}
+model_for_task: {node: tuned_sage, graph: tuned_sage}

@@ -8,4 +8,4 @@ dataset:
   label_copies: drop # or keep: features that copy the label
   class_order: training # or sorted
   split_keys: any # or pyg: only train_mask, val_mask and test_mask are a split
-model_for_task: {node: tuned_sage, edge: tuned_sage, graph: tuned_sage}
+model_for_task: {node: tuned_sage, graph: tuned_sage}

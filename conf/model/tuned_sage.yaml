@@ -18,5 +18,6 @@ skip: residual
 feature_norm: layer
 drop_edge: 0.0
 epochs: 300
+weight_decay: 0.002
 trainer:
-  patience: 50
+  patience: 100

@@ -80,4 +80,10 @@ def test_it_learns_what_a_plain_mean_over_neighbours_loses(gnnrun, evidence):
     done = gnnrun("dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.directed=true")
     assert "The model is tuned_sage" in done.out
     assert done.metrics["test/accuracy"] > 0.9
-    assert done.metrics["epochs_run"] < 300
+    assert done.metrics["epochs_run"] == min(300, done.metrics["best_epoch"] + 100)
+
+
+def test_it_says_that_it_leaves_out_the_features_of_edges(gnnrun):
+    line = sample_files.network()
+    pd.read_csv("edges.csv").assign(amount=lambda edges: edges.index % 7).to_csv("edges.csv", index=False)
+    assert "model=gine does" in gnnrun(f"check {line} dataset.edge_features=amount").out

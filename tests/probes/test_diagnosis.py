@@ -85,5 +85,8 @@ def test_advice_names_only_options_that_the_model_takes():
 
 
 def test_more_epochs_are_not_advised_once_training_has_levelled_off():
-    assert against_underfitting(SETTINGS, has_levelled_off=True) == ""
-    assert against_underfitting(replace(SETTINGS, lr=1.0), has_levelled_off=True) == "lr=0.01"
+    assert against_underfitting(replace(SETTINGS, has_levelled_off=True)) == ""
+    assert against_underfitting(replace(SETTINGS, lr=1.0, has_levelled_off=True)) == "lr=0.01"
+    layers = [layer(1), layer(2)]
+    stopped = replace(fit(0.0, 0.0), stopped_early=True)
+    assert diagnose(Depth(layers, layers), stopped, SETTINGS)[::2] == ("failed to train", "")

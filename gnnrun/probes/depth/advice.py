@@ -32,6 +32,8 @@ class Settings:
     reads_edges: bool = True
     homophily: Homophily | None = None
     """These two are no options, and say whether the model suits the graph."""
+    has_levelled_off: bool = False
+    """Whether more epochs would change nothing."""
 
 
 def against_a_mismatch(settings: Settings) -> str:
@@ -62,13 +64,13 @@ def against_depth(settings: Settings) -> str:
     return f"layers={settings.layers // 2}"
 
 
-def against_underfitting(settings: Settings, has_levelled_off: bool = False) -> str:
+def against_underfitting(settings: Settings) -> str:
     """It is empty if the optimiser's settings are usual ones, and more epochs would not help."""
     if not LOWEST_USUAL_LR <= settings.lr <= HIGHEST_USUAL_LR:
         return "lr=0.01"
     if settings.weight_decay > HIGHEST_USUAL_WEIGHT_DECAY:
         return "weight_decay=5e-4"
-    if has_levelled_off:
+    if settings.has_levelled_off:
         return ""
     return f"epochs={max(200, 3 * settings.epochs)}"
 

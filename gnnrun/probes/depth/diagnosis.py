@@ -4,7 +4,7 @@ A *skill* is a score rescaled so that the trivial predictor has 0 and a perfect 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from gnnrun.probes.depth.advice import (
@@ -68,6 +68,7 @@ class Finding(NamedTuple):
 def diagnose(depth: Depth, fit: Fit, settings: Settings) -> Finding:
     if not fit.epochs:
         return _without_training(depth, settings)
+    settings = replace(settings, has_levelled_off=fit.has_levelled_off)
     if fit.peak_skill < UNFITTED_SKILL:
         return _why_unfitted(depth, fit, settings)
     if fit.peak_skill >= MEMORISED_SKILL and fit.val_skill < GENERALISES * fit.peak_skill:
@@ -82,7 +83,7 @@ def diagnose(depth: Depth, fit: Fit, settings: Settings) -> Finding:
         return Finding("healthy", evidence)
 
     is_deep = len(depth.trained) > MOST_SHALLOW_LAYERS
-    advice = against_depth(settings) if is_deep else _against_a_poor_fit(fit, settings)
+    advice = against_depth(settings) if is_deep else _against_a_poor_fit(settings)
     return Finding("unclear", f"{evidence}: neither a good fit nor a clear failure", advice)
 
 
@@ -120,11 +121,11 @@ def _why_unfitted(depth: Depth, fit: Fit, settings: Settings) -> Finding:
     # A model may hand out copies of its embeddings, which no gradient reaches.
     if not any(math.isnan(layer.gradient_norm) for layer in depth.trained):
         evidence += " or lost its gradient"
-    return Finding("unclear", evidence, _against_a_poor_fit(fit, settings))
+    return Finding("unclear", evidence, _against_a_poor_fit(settings))
 
 
-def _against_a_poor_fit(fit: Fit, settings: Settings) -> str:
-    return against_a_mismatch(settings) or against_underfitting(settings, fit.has_levelled_off)
+def _against_a_poor_fit(settings: Settings) -> str:
+    return against_a_mismatch(settings) or against_underfitting(settings)
 
 
 def _is_over_smoothed(depth: Depth, fit: Fit) -> bool:

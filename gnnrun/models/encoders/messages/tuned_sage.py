@@ -41,7 +41,12 @@ class TunedSAGE(SAGE):
 
     def notes(self, graph: Graph) -> list[str]:
         size = f"{counted(len(self.blocks), 'layer')} of width {self.widths.hidden}"
-        return [f"The model is tuned_sage, a GraphSAGE with {size}. `gnnrun list model` shows the others."]
+        notes = [f"The model is tuned_sage, a GraphSAGE with {size}. `gnnrun list model` shows the others."]
+        if graph.edge_attr is not None:
+            notes.append("It passes no features of edges on to the nodes. model=gine does.")
+        if graph.edge_type is not None:
+            notes.append("It treats all types of edge alike. model=rgcn tells them apart.")
+        return notes
 
 
 def _log_degrees(graph: Graph) -> Tensor:
