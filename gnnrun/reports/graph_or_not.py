@@ -25,13 +25,15 @@ def does_the_graph_help(panel: Panel, is_one_of_several: bool) -> str:
     if len(panel.scored) > 1:
         scope.append(f"with {panel.label(row)}")
     sentence = f"{_verdict(row)}: {_scores(row)}."
+    if _rests_on_shuffling(row):
+        sentence += " To see whether the GNN does as well without edges, train it with graph=none too."
     if scope:
         sentence = f"{' '.join(scope)}, {sentence}"
     return sentence[0].upper() + sentence[1:]
 
 
 def graph_helps(row: Row) -> Finding:
-    """It does if the neighbours' means help boosting, or if the GNN beats the features alone and needs its edges to.
+    """It does if the neighbours' means help boosting. It may if the GNN beats the features alone and uses its edges.
 
     A neural network may beat trees on the very same features, so its score alone says nothing of the graph.
     """
@@ -43,6 +45,14 @@ def graph_helps(row: Row) -> Finding:
     elif _has(row, SHUFFLED_GRAPH):
         findings.append(_all_of(gain(row, MODEL, BOOSTING).finding, gain(row, MODEL, SHUFFLED_GRAPH).finding))
     return max(findings, key=WEAKEST_FIRST.index)
+
+
+def _rests_on_shuffling(row: Row) -> bool:
+    """Whether only shuffled edges speak for the graph. They can hurt a model that would do as well with none."""
+    if not _has_features(row) or not _has(row, SHUFFLED_GRAPH):
+        return False
+    means_help = _has(row, BOOSTING_NEIGHBOURS) and gain(row, BOOSTING_NEIGHBOURS, BOOSTING).finding == "yes"
+    return graph_helps(row) == "yes" and not means_help
 
 
 def model_is_worth_it(row: Row) -> Finding:
@@ -85,7 +95,7 @@ def _verdict(row: Row) -> str:
     if helps == worth == "no sign":
         return f"there is no sign that the graph helps or that {model} is worth it"
     about_graph = {
-        "yes": "the graph helps",
+        "yes": "the graph may help" if _rests_on_shuffling(row) else "the graph helps",
         "no": "the graph does not help",
         "no sign": "there is no sign that the graph helps",
         "unknown": f"{_too_little(row)} to tell whether the graph helps",

@@ -21,7 +21,7 @@ def dense(x: Matrix) -> np.ndarray:
     return x if isinstance(x, np.ndarray) else x.toarray()
 
 
-def side_by_side(blocks: list[Matrix]) -> Matrix:
+def column_stack(blocks: list[Matrix]) -> Matrix:
     """In single precision. The result is sparse if any block is."""
     blocks = [block for block in blocks if block.shape[1]] or blocks[:1]
     if len(blocks) == 1:

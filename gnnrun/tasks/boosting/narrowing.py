@@ -1,7 +1,8 @@
 """From any number of columns to as few as trees can get through, without a dense copy of them all.
 
 Trees are poor at adding up thousands of weak columns, such as words, and a linear model is good at it. So a wide table
-becomes a ridge regression's score for each output, followed by the columns that tell most by themselves.
+becomes a ridge regression's score for each output, followed by the columns that tell most by themselves. A narrow
+table gets those scores too if it has columns that few rows fill, such as those of a category with many values.
 """
 
 from dataclasses import dataclass
@@ -16,10 +17,12 @@ from gnnrun.tasks.objectives.objective import LabelObjective
 from gnnrun.tasks.objectives.supervision import Supervision
 
 MOST_COLUMNS = 128
-"""A table with no more is used as it is."""
+"""A table with no more keeps them all."""
 MOST_RARE_COLUMNS = 32
 FILLED = 0.25
 """A column with a smaller share of entries that are not 0 is rare, as a word is. A measurement is filled."""
+SCARCE = 0.05
+"""A column that a smaller share of the rows fill may have too few of them for a leaf of its own."""
 MOST_WITHOUT_LABELS = 64
 FOLDS = 5
 PENALTIES = (0.1, 1, 10)
@@ -28,6 +31,7 @@ MOST_ITERATIONS = 30
 MOST_ENTRIES = 2 * 10**7
 """Entries times outputs, in the rows that a narrowing is fitted on."""
 FEWEST_ROWS = 2000
+ROWS_FOR_SHARES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +66,8 @@ def fit_with_labels(x: Matrix, train: np.ndarray, supervision: Supervision) -> L
     """`train` are the rows of `x` that belong to the training part, in its order."""
     objective = supervision.objective
     assert isinstance(objective, LabelObjective)
-    if x.shape[1] <= MOST_COLUMNS or len(train) < FOLDS:
+    is_narrow = x.shape[1] <= MOST_COLUMNS
+    if len(train) < FOLDS or (is_narrow and not _has_scarce_columns(x[spread_sample(train, ROWS_FOR_SHARES)])):
         return LabelledNarrowing(_first_columns(x, MOST_COLUMNS), train[:0], np.empty((0, 0)))
 
     places = spread_sample(np.arange(len(train)), _affordable_rows(x, train, objective.width))
@@ -70,7 +75,8 @@ def fit_with_labels(x: Matrix, train: np.ndarray, supervision: Supervision) -> L
     answers = objective.plain_answers(supervision.truth[supervision.parts.train[places]])
     answers = (answers - answers.mean(0)).astype(np.float32)
     mixing, unseen_scores = _ridge(sample, answers)
-    return LabelledNarrowing(Narrowing(mixing, _most_telling(sample, answers)), places, unseen_scores)
+    kept = np.arange(x.shape[1]) if is_narrow else _most_telling(sample, answers)
+    return LabelledNarrowing(Narrowing(mixing, kept), places, unseen_scores)
 
 
 def fit_without_labels(x: Matrix, rows: np.ndarray) -> Narrowing:
@@ -112,6 +118,11 @@ def _sparse_if_thin(x: Matrix) -> Matrix:
 
 def _share_filled(x: Matrix) -> np.ndarray:
     return (x != 0).sum(axis=0) / x.shape[0]
+
+
+def _has_scarce_columns(x: Matrix) -> bool:
+    shares = _share_filled(x)
+    return bool(((shares > 0) & (shares < SCARCE)).any())
 
 
 def _ridge(x: Matrix, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from gnnrun.data.feature_states import IdentityState
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.preprocessors.network_state import NetworkState
-from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, dense, side_by_side
+from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, column_stack, dense
 
 MOST_RELATIONS = 8
 """More are not told apart."""
@@ -43,7 +43,7 @@ class FeatureLayout(NamedTuple):
             blocks.append(as_matrix(graph.pos))
         if graph.node_type is not None:
             blocks.append(as_matrix(graph.node_type)[:, None])
-        return side_by_side(blocks)
+        return column_stack(blocks)
 
     def derived_of(self, graph: Graph) -> np.ndarray:
         return dense(as_matrix(graph.x)[:, self.derived])

@@ -17,7 +17,7 @@ from gnnrun.graphs.batching.windows import Windows
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.tasks.boosting.labels import LabelRival
-from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, content_of, edge_content, side_by_side
+from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, column_stack, content_of, edge_content
 from gnnrun.tasks.boosting.narrowing import fit_with_labels, fit_without_labels
 from gnnrun.tasks.boosting.neighbours import FeatureLayout, neighbour_columns
 from gnnrun.tasks.objectives.supervision import Supervision
@@ -105,7 +105,7 @@ class SampleColumns:
         graph = self._rival.samples.batch(batch)
         own = self._rival.layout.own_of(graph)
         sizes = _sizes(graph)
-        return side_by_side([sizes[:, None], *_sums_and_means(own, sizes), *_extremes(self._narrowing(own), sizes)])
+        return column_stack([sizes[:, None], *_sums_and_means(own, sizes), *_extremes(self._narrowing(own), sizes)])
 
     def _pooled_neighbours(self, batch: np.ndarray) -> Matrix:
         graph = self._rival.samples.batch(batch)
@@ -117,7 +117,7 @@ class SampleColumns:
         width = min(x.shape[1], means.shape[1])
         of_nodes = np.hstack([derived, means, x[:, :width] * means[:, :width]])
         sizes = _sizes(graph)
-        return side_by_side([*_sums_and_means(of_nodes, sizes), *_extremes(of_nodes, sizes)])
+        return column_stack([*_sums_and_means(of_nodes, sizes), *_extremes(of_nodes, sizes)])
 
 
 def periods(windows: Windows, chosen: np.ndarray) -> np.ndarray:

@@ -171,3 +171,13 @@ def test_with_a_rare_class_a_reference_has_a_threshold_of_its_own(gnnrun, withou
     write("graphs.csv", graph=range(400), label=yes_or_no(x - 1.2))
     line = "dataset=csv dataset.nodes=nodes.csv dataset.graph_id=graph dataset.graphs=graphs.csv task=graph graph=none"
     assert gnnrun(f"{line} epochs=0 task.reference={reference}").metrics[f"{reference}/f1"] > 0.85
+
+
+@pytest.mark.parametrize("spelling", ["d{}", "d{}|any"], ids=["category", "tags"])
+def test_the_features_alone_can_use_values_that_each_have_too_few_rows_for_a_leaf(spelling):
+    rng = np.random.default_rng(0)
+    device = rng.integers(100, size=2000)
+    devices = [spelling.format(number) for number in device]
+    write("nodes.csv", id=np.arange(2000), device=devices, z=rng.normal(size=2000), label=yes_or_no(device % 2))
+    alone, _ = scores("dataset=csv dataset.nodes=nodes.csv graph=shared graph.columns=[device]", "accuracy")
+    assert alone > 0.97

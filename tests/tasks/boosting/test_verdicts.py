@@ -36,13 +36,15 @@ def test_where_neighbour_means_suffice_the_gnn_is_not_worth_it_in_the_terminal_a
         f"for boosting with neighbour means and {alone:.3f} for boosting on the features alone."
     )
     assert sentence in said(done)
+    assert "graph=none" not in said(done)
     assert sentence in said(gnnrun(f"report {done.run}"))
     assert sentence in html.unescape((done.run / "report.html").read_text())
 
 
 def test_what_lies_three_hops_away_only_the_gnn_can_use_and_the_best_setting_is_the_one_spoken_of(gnnrun):
     done = gnnrun(f"{told_from_afar(hops=3)} {SAGE} layers=1,3")
-    assert "With layers=3, the graph helps, and the GNN is worth it" in said(done)
+    assert "With layers=3, the graph may help, and the GNN is worth it" in said(done)
+    assert "train it with graph=none too" in said(done)  # Only shuffled edges speak for the graph here.
 
 
 def test_a_few_test_items_cannot_tell_however_many_seeds_there_are(gnnrun):
