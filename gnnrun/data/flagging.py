@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 FLAGGING_METRICS = ("precision", "recall", "f1")
+ONE_SIDED = {"precision": "flagging only its surest item", "recall": "flagging every item"}
+"""The metrics that cannot be a run's score, and how a useless model would win on each."""
 TOP_METRICS = {f"precision_at_{k}": k for k in (10, 100, 1000)}
 
 

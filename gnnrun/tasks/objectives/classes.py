@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gnnrun.data.flagging import TOP_METRICS
+from gnnrun.data.flagging import ONE_SIDED, TOP_METRICS
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import InputError, counted, listing, suggest
 from gnnrun.tables.cells import category_key, natural
@@ -87,6 +87,11 @@ def _for_two_classes(
 ) -> ClassState:
     """A rare positive class changes the score, and gets a calibration and a threshold."""
     assert state.positive is not None
+    if asked in ONE_SIDED:
+        raise InputError(
+            f"task.metric={asked} cannot pick the best epoch, since a model gets a perfect one by {ONE_SIDED[asked]}. "
+            f"Use task.metric=f1 or task.metric=average_precision, and set task.threshold for a higher {asked}."
+        )
     num_positives = train_sizes[state.positive]
     num_negatives = train_sizes[1 - state.positive]
     share = float(np.clip(num_positives / train_sizes.sum(), LEAST_SHARE, 1 - LEAST_SHARE))

@@ -113,12 +113,17 @@ def test_calibration_mends_what_class_weights_do_to_the_probabilities():
     assert means["auto"] == pytest.approx(0.08, abs=0.02)
 
 
-@pytest.mark.parametrize("metric", ["f1", "accuracy", "macro_f1", "recall", "brier", "precision_at_10"])
+@pytest.mark.parametrize("metric", ["f1", "accuracy", "macro_f1", "brier", "precision_at_10"])
 def test_an_epoch_is_scored_as_the_run_would_be_if_it_ended_there(gnnrun, without_plots, metric):
     done = gnnrun(f"{nodes()} task.metric={metric}")
     curve = pd.read_csv(done.run / "history.csv")[f"val/{metric}"]
     assert done.metrics[f"val/{metric}"] == pytest.approx(curve.min() if metric == "brier" else curve.max(), abs=1e-6)
     assert f"the best {metric if metric in ('accuracy', 'macro_f1') else 'f1'} there" in done.out
+
+
+@pytest.mark.parametrize("options", ["task.metric=recall", "task.metric=precision task.threshold=0.3"])
+def test_a_metric_that_a_useless_model_can_win_is_refused_as_the_score(options):
+    assert "Use task.metric=f1 or task.metric=average_precision" in refusal(f"{nodes()} {options}")
 
 
 def test_the_order_of_rows_and_the_names_of_classes_change_no_score():
