@@ -107,6 +107,8 @@ class SparseState:
     scale: Tensor
     width: int | None
     """Of training's matrix, if the keys are positions in one."""
+    label_copies: list[str] = field(default_factory=list)
+    """The keys that were left out for spelling the label."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

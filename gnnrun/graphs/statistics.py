@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from gnnrun.data.graph import Graph
+from gnnrun.errors import counted
 from gnnrun.graphs.transforms.structural import adjacency
 
 
@@ -68,7 +69,7 @@ def _describe_structure(edge_index: np.ndarray, num_nodes: int) -> dict[str, str
         "nodes": f"{num_nodes:,}",
         "edges": edges,
         "self-loops": f"{num_loops:,}",
-        "components": f"{num_components:,}; the largest has {np.bincount(component).max():,} nodes",
+        "components": f"{num_components:,}; the largest has {counted(int(np.bincount(component).max()), 'node')}",
         "isolated nodes": f"{np.count_nonzero(num_neighbours == 0):,}",
         degree_heading: _describe_degrees(np.bincount(target, minlength=num_nodes)),
     }

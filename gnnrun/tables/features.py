@@ -1,5 +1,6 @@
 """Columns of a table as features."""
 
+import functools
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -65,7 +66,10 @@ class TableFeatures(Features):
         return RawColumns(list(kinds), values, is_numeric)
 
     def mentions(self, phrases: list[str]) -> list[Mentions]:
-        return [mentions_in(self._bag(name), name, kind, phrases) for name, kind in self._judged.with_terms.items()]
+        return [
+            mentions_in(self._bag(name), kind, phrases, name_of=functools.partial(term_name, name, kind))
+            for name, kind in self._judged.with_terms.items()
+        ]
 
     def without(self, names: list[str]) -> "TableFeatures":
         columns = [name for name in names if name in self._judged.verdicts]

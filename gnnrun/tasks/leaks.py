@@ -89,9 +89,14 @@ def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray
     copies = [names[column] for column in sorted(columns)]
     if not copies:
         return []
+    listed = listing(map(repr, copies), 6)
+    if len(copies) == 1:
+        finding, they_are, them = f"The feature {listed} copies", "it is", "it"
+    else:
+        finding, they_are, them = f"The features {listed} copy", "they are", "them"
     return [
-        f"The feature {listing(map(repr, copies), 6)} copies the label, or nearly. Unless it is known before the "
-        "label is, scores are too good: leave it out."
+        f"{finding} the label, or nearly. Unless {they_are} known before the label is, scores are too good: take "
+        f"{them} out of the data."
     ]
 
 

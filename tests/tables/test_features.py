@@ -1,5 +1,7 @@
 """What each kind of column becomes, against values from scikit-learn or worked out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import QuantileTransformer
 
 from gnnrun.data.blocks import rows_at
+from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.columns.quantiles import fit_quantiles, normal_scores
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.formats.typed import read_frame
@@ -143,3 +146,19 @@ def test_rows_of_a_sparse_tensor_are_those_of_the_dense_one(rows):
     dense = torch.tensor([[0, 0, 0], [1, 0, 2], [0, 3, 0], [0, 0, 0], [4, 5, 6], [0, 0, 0.0]])
     index = torch.tensor(rows, dtype=torch.long)
     assert torch.equal(rows_at(dense.to_sparse(), index).to_dense(), dense[index])
+
+
+@pytest.mark.parametrize(("step", "has_weekday"), [("MS", False), ("ME", False), ("30D", True)])
+def test_dates_that_stand_for_months_have_no_day_of_the_week(step, has_weekday):
+    x = fitted_on(40, when=pd.date_range("2020-01-01", periods=40, freq=step).strftime("%Y-%m-%d"))
+    assert "when: time of year (sin)" in x
+    assert ("when: day of week (sin)" in x) == has_weekday
+
+
+def test_thousands_that_could_be_lists_of_ids_get_a_note_and_others_do_not():
+    features = features_of(ids=["124,108", "108,119,114", "109"] * 4, price=["124,008", "1,119,114", "109"] * 4)
+    state = features.fit(np.arange(12))
+    features = replace(features, kinds=judge_columns(features.table, ["ids", "price"], are_named=False))
+    assert list(state.numeric) == ["ids", "price"]
+    [note] = [note for note in features.notes(state) if "dataset.tags" in note]
+    assert note.endswith("add dataset.tags=ids.")

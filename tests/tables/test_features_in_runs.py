@@ -141,7 +141,7 @@ def test_terms_that_spell_the_label_are_left_out(column, leak, left_out):
     kept = assemble(f"{LINE} dataset.label_copies=keep")
     assert set(kept.task.data.feature_names) - set(experiment.task.data.feature_names) == left_out
     assert any("the label on the training part" in note for note in experiment.notes)
-    assert any("copies the label, or nearly" in warning for warning in kept.warnings)
+    assert any("the label, or nearly" in warning for warning in kept.warnings)
 
 
 def test_a_number_that_the_text_spells_out_is_left_out():
@@ -187,3 +187,9 @@ def test_whole_graphs_learn_from_the_text_of_their_nodes():
     experiment, metrics = trained(f"{line} model=mlp epochs=40")
     assert experiment.task.data.union.x.is_sparse
     assert metrics["test/accuracy"] > 0.85
+
+
+def test_check_counts_a_single_node_in_the_singular(gnnrun):
+    shop(60)
+    done = gnnrun("check dataset=csv dataset.nodes=nodes.csv graph=none")
+    assert "the largest has 1 node " in " ".join(done.out.split())

@@ -51,6 +51,8 @@ def terms_by_row(bag):
         (lambda rng: "".join(some(rng, HANZI, 6, 12)) + "，" + "".join(some(rng, HANZI, 6, 12)), "text"),
         (lambda rng: f"{rng.choice(FIRST)} {rng.choice(LAST)}", LeftOut.NAME),
         (lambda rng: f"{rng.choice(FIRST)} {rng.choice(LAST)}".lower(), LeftOut.NAME),
+        (lambda rng: f"{rng.choice(FIRST)} {rng.choice(FIRST)} {rng.choice(LAST)}".upper(), LeftOut.NAME),
+        (lambda rng: " ".join(rng.choice(["WAS", "NOT", "LATE", "ITEM", "BOX", "GOOD"], 4)), "text"),
         (lambda rng: f"{rng.choice(LAST)}, {rng.choice(FIRST)}", LeftOut.NAME),
         (lambda rng: f"Dr. {rng.choice(FIRST)} J. de la {rng.choice(LAST)}", LeftOut.NAME),
         (lambda rng: "".join(some(rng, HANZI, 2, 3)), LeftOut.NAME),

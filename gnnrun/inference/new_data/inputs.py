@@ -15,6 +15,7 @@ from gnnrun.data.feature_states import (
     TableState,
     TypedState,
 )
+from gnnrun.data.given_features import GivenFeatures
 from gnnrun.datasets.own.node_features.sources import FRAME_COLUMNS
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
 from gnnrun.datasets.own.smiles import Smiles
@@ -135,7 +136,7 @@ def _of_nodes(reader: Reader, state: NetworkState) -> list[Column]:
 def _of_node_features(reader: Reader) -> list[Column]:
     """As a table, a mapping has a row for each node."""
     id_column, entry_column = FRAME_COLUMNS
-    example = reader.inferred_options.get("_features_example")
+    example = GivenFeatures.of(reader.inferred_options).example
     return [Column(id_column, "node", "text"), Column(entry_column, "entry", "text", example=example)]
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from gnnrun.data.feature_states import CodeState
+from gnnrun.data.given_features import GivenFeatures
 from gnnrun.data.records import Record
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError, listing, suggest
@@ -94,7 +95,7 @@ class Reader:
                 checked[name] = value
 
         kept = [name for name in self.files_of_training if name not in changes]
-        if "nodes" in changes and "node_features" in kept and self.inferred_options.get("_features_are_rows"):
+        if "nodes" in changes and "node_features" in kept and GivenFeatures.of(self.inferred_options).follow_the_table:
             raise InputError(
                 "The rows of training's dataset.node_features belong to training's table of nodes. Give "
                 "dataset.node_features=FILE for the new one."

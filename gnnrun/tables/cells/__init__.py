@@ -7,7 +7,7 @@ from gnnrun.tables.cells.identifiers import ids, is_among, positions_of
 from gnnrun.tables.cells.numeric import Numbers, blank, is_mostly_words, numbers, plain_numbers, try_numbers
 from gnnrun.tables.cells.ordering import order_by_content
 from gnnrun.tables.cells.prose import looks_like_text, words, words_in
-from gnnrun.tables.cells.tag_lists import NO_SEPARATOR, likeliest_separator, tag_separator, tags
+from gnnrun.tables.cells.tag_lists import NO_SEPARATOR, could_be_lists_of_ids, likeliest_separator, tag_separator, tags
 
 __all__ = [
     "NO_SEPARATOR",
@@ -17,6 +17,7 @@ __all__ = [
     "blank",
     "categories",
     "category_key",
+    "could_be_lists_of_ids",
     "ids",
     "is_among",
     "is_mostly_words",

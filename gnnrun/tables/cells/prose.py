@@ -33,6 +33,8 @@ SHARE_OF_NAMES = 0.9
 PARTICLES = frozenset(
     {"al", "bin", "da", "das", "de", "del", "della", "den", "der", "di", "do", "dos", "du", "la", "le", "van", "von"}
 )
+IN_NO_NAME = re.compile(r"\b(?:THE|AND|NOT|FOR|FROM|WITH|OF|TO|IN|ON|AT|IS|ARE|WAS|HAS|IT|THIS|YOUR|VERY)\b")
+"""In a cell that is all in capitals, only the words can tell a message from a name."""
 
 
 def words(table: Table, column: str) -> Bag:
@@ -58,6 +60,8 @@ def looks_like_text(table: Table, column: str) -> bool:
 
 def _could_be_a_name(text: str) -> bool:
     """Such as `Ana de la Cruz` or `SMITH, John A.`"""
+    if text.isupper() and IN_NO_NAME.search(text):
+        return False
     parts = [part for part in text.split() if part not in PARTICLES]
     return len(parts) <= MOST_WORDS_IN_A_NAME and all(part.lstrip("(\"'")[:1].isupper() for part in parts)
 

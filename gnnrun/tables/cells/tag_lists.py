@@ -31,6 +31,7 @@ LEAST_RECURRING = 0.3
 LONGEST_AFTER_A_COMMA = 3
 """In words, on average. Longer parts are clauses."""
 PAIRS_SHARE = 0.95
+THREE_DIGIT_IDS = r"^[1-9]\d\d(?:,[1-9]\d\d)*$"
 
 
 def tags(table: Table, column: str, separator: str) -> Bag:
@@ -64,6 +65,13 @@ def likeliest_separator(table: Table, column: str) -> str:
     has_three_words = pc.greater(pc.count_substring(sample, " "), 1)
     is_spaced = _share(has_three_words) > 1 / 3 and _are_tags(_tags_in(sample, " "))
     return " " if is_spaced else NO_SEPARATOR
+
+
+def could_be_lists_of_ids(table: Table, column: str) -> bool:
+    """Of a column that reads as numbers, such as `124,108`. Some real thousands would be like `4,108` or `124,008`."""
+    sample = distinct_sample(table, column)
+    have_commas = _share(pc.match_substring(sample, ",")) > 0
+    return have_commas and _share(pc.match_substring_regex(sample, THREE_DIGIT_IDS)) == 1
 
 
 def _share(mask: pa.Array) -> float:

@@ -18,6 +18,8 @@ def cycles_in(seconds: np.ndarray) -> list[Cycle]:
     if not len(known):
         return []
     covered = [cycle for cycle, length in SECONDS.items() if np.ptp(known) >= LEAST_COVERED * length]
+    if "day of week" in covered and _are_monthly(known):
+        covered.remove("day of week")
     return [cycle for cycle in covered if np.ptp(_turns(known, cycle)) > 0]
 
 
@@ -34,6 +36,12 @@ def on_circles(seconds: np.ndarray, cycles: list[Cycle]) -> np.ndarray:
         points[is_known, 2 * position] = np.sin(angle)
         points[is_known, 2 * position + 1] = np.cos(angle)
     return points
+
+
+def _are_monthly(seconds: np.ndarray) -> bool:
+    """Whether all are the first of a month, or all the last. They then stand for the month, and not for a day."""
+    dates = (seconds // DAY).astype(np.int64).astype("datetime64[D]")
+    return any((days == days.astype("datetime64[M]")).all() for days in (dates, dates + np.timedelta64(1, "D")))
 
 
 def _turns(seconds: np.ndarray, cycle: Cycle) -> np.ndarray:

@@ -4,8 +4,12 @@ import numpy as np
 
 from gnnrun.data.feature_states import TableState, TermState
 from gnnrun.errors import counted, listing
+from gnnrun.tables import cells
 from gnnrun.tables.columns.reader import ColumnReader
 from gnnrun.tables.columns.terms import known_terms
+
+LEAST_OF_TWO_IDS = 100_100
+"""Two ids of three digits, read as a number. It spares most columns a look at their text."""
 
 
 def summary(state: TableState) -> str:
@@ -24,13 +28,23 @@ def summary(state: TableState) -> str:
 
 def notes_on_cells(reader: ColumnReader, state: TableState, is_new: bool) -> list[str]:
     """`is_new` says that the state was fitted on another table."""
-    notes = _on_ranges(reader, state) if is_new else _on_quantiles(state)
+    notes = _on_ranges(reader, state) if is_new else _on_commas(reader, state) + _on_quantiles(state)
     notes += _on_blanks(reader, state)
     for name, vocabulary in state.vocabularies.items():
         notes += _on_categories(reader, name, vocabulary)
     for name, terms in state.terms.items():
         notes += _on_terms(reader, name, terms)
     return notes
+
+
+def _on_commas(reader: ColumnReader, state: TableState) -> list[str]:
+    numbers = [name for name, kind in state.numeric.items() if kind == "number"]
+    large = [name for name in numbers if (reader.numbers(name, "number") >= LEAST_OF_TWO_IDS).any()]
+    return [
+        f"{name}: read its commas as thousands separators. If its cells are lists of ids, add dataset.tags={name}."
+        for name in large
+        if cells.could_be_lists_of_ids(reader.table, reader.column(name))
+    ]
 
 
 def _on_quantiles(state: TableState) -> list[str]:

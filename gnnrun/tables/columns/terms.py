@@ -1,6 +1,6 @@
 """Tags as columns of 0 and 1, and words as TF-IDF. Both are sparse."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Literal
 
 import numpy as np
@@ -70,14 +70,17 @@ def weighed_terms(bag: cells.Bag, state: TermState) -> sparse.csr_array:
     return matrix
 
 
-def mentions_in(bag: cells.Bag, column: str, kind: TermKind, phrases: list[str]) -> Mentions:
-    """The terms that share a word with any of the `phrases`, as the tag `topic:art` does with `art`."""
+def mentions_in(bag: cells.Bag, kind: TermKind, phrases: list[str], name_of: Callable[[str], str]) -> Mentions:
+    """The terms that share a word with any of the `phrases`, as the tag `topic:art` does with `art`.
+
+    `name_of` gives a term's name as a feature.
+    """
     of_phrases = cells.words_in(pa.array(phrases, pa.large_string()))
     as_vocabulary = TermState(kind="text", keys=of_phrases.keys)
     words_of_terms = known_terms(_words_of_terms(bag, kind), as_vocabulary)
     codes = np.flatnonzero(np.diff(words_of_terms.indptr))
     return Mentions(
-        names=[term_name(column, kind, bag.names[code]) for code in codes],
+        names=[name_of(bag.names[code]) for code in codes],
         in_rows=bag.counts[:, codes],
         in_phrases=of_phrases.counts @ words_of_terms[codes].T.tocsr(),
     )

@@ -308,3 +308,15 @@ def test_a_model_that_was_trained_without_them_never_drops_them_in_silence(gnnru
     for command in (f"{line} init_from={run}", f"predict {run} --out new.csv"):
         refused = gnnrun(f"{command} dataset.node_features=rows.npy", status=2)
         assert "trained without dataset.node_features" in refused.err
+
+
+def test_ids_that_spell_the_label_are_left_out_as_tags_are():
+    labels = list("xy") * 50
+    write("nodes.csv", id=range(100), label=labels)
+    line = as_json({node: [f"label:{label}", f"u{node % 5}"] for node, label in enumerate(labels)})
+    assert list(features(line)) == [f"words=u{number}" for number in range(5)]
+    notes = " ".join(assemble(line).notes)
+    assert "Left out words=label:x, words=label:y: they copy the label" in notes
+    assert "in no training row" not in notes
+    [warning] = assemble(f"{line} dataset.label_copies=keep").warnings
+    assert warning.startswith("The features 'words=label:x', 'words=label:y' copy the label")

@@ -8,6 +8,7 @@ import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.given_features import GivenFeatures
 from gnnrun.data.records import Features, Network
 from gnnrun.datasets.own.node_features.aligned import Aligned, align
 from gnnrun.datasets.own.node_features.joined import JoinedFeatures
@@ -51,13 +52,12 @@ def add_features(network: Network, index: NodeIndex, source: ById | ByRow, spec:
     if features is None:
         raise InputError(f"{source.name} holds nothing to learn from: its values are all zero, blank or names.")
 
-    inferred_options = {
-        "node_features_as": aligned.form,
-        "node_features_keys": aligned.keys,
-        "_features_are_rows": isinstance(source, ByRow) and index.is_listed and spec.rows_by != "id",
-        "_features_example": aligned.example(),
-    }
-    return WithFeatures(replace(network, features=features), notes, inferred_options)
+    options: dict[str, object] = {"node_features_as": aligned.form, "node_features_keys": aligned.keys}
+    given = GivenFeatures(
+        follow_the_table=isinstance(source, ByRow) and index.is_listed and spec.rows_by != "id",
+        example=aligned.example(),
+    )
+    return WithFeatures(replace(network, features=features), notes, options | given.saved())
 
 
 def _match(network: Network, index: NodeIndex, source: ById | ByRow, spec: FeatureSpec) -> Match:
@@ -81,8 +81,8 @@ def _joined(
     own: Features | None, aligned: Aligned, nodes: np.ndarray | slice, source: ById | ByRow, spec: FeatureSpec
 ) -> JoinedFeatures | None:
     """For the nodes of one type, or for a slice of all. None if, in training, the source has nothing for them."""
-    added, is_empty = _features_of(aligned.values, nodes, spec)
-    if is_empty and not spec.predicting:
+    added = _features_of(aligned.values, nodes, spec)
+    if added is None:
         return None
     if isinstance(own, IdentityFeatures):  # A learned row for each node is only for those that have no features.
         own = None
@@ -96,17 +96,19 @@ def _joined(
 
 def _features_of(
     values: SparseFeatures | np.ndarray | Table, nodes: np.ndarray | slice, spec: FeatureSpec
-) -> tuple[Features, bool]:
-    """And whether there is nothing in them."""
+) -> Features | None:
+    """None if there is nothing in them to train on. New data may well be empty."""
     if isinstance(values, SparseFeatures):
         features = values.take(nodes)
-        return features, not features.values.nnz
+        return features if spec.predicting or features.values.nnz else None
     if isinstance(values, np.ndarray):
         vectors = values[nodes]
+        if not spec.predicting and np.isnan(vectors).all():
+            return None
         names = tuple(f"[{position}]" for position in range(vectors.shape[1]))
-        return ArrayFeatures(vectors, names=names), bool(np.isnan(vectors).all())
+        return ArrayFeatures(vectors, names=names)
     table = values.take(nodes)
     if spec.predicting:
-        return TableFeatures(table), False
+        return TableFeatures(table)
     kinds = judge_columns(table, table.columns, are_named=False, hints=spec.hints)
-    return TableFeatures(table, kinds=kinds), not kinds.used
+    return TableFeatures(table, kinds=kinds) if kinds.used else None

@@ -12,8 +12,10 @@ from torch import Tensor
 from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, SparseState, as_form
 from gnnrun.data.hashing import sparse_row_codes
-from gnnrun.data.records import Features, RawColumns
+from gnnrun.data.records import Features, Mentions, RawColumns
 from gnnrun.errors import InputError
+from gnnrun.tables.cells import Bag
+from gnnrun.tables.columns.terms import mentions_in
 
 MOST_FEATURES = 100_000
 AS_A_WHOLE = " as a whole"
@@ -32,7 +34,8 @@ class SparseFeatures(Features):
     """Of the matrix, if the keys are positions in one."""
     spelling: str
     """Of a feature's name, with `{}` for its key."""
-    is_left_out: bool = False
+    left_out: frozenset[str] = frozenset()
+    """Single features by their names, or `AS_A_WHOLE`."""
 
     def take(self, rows: np.ndarray | slice) -> "SparseFeatures":
         return replace(self, values=self.values[rows])
@@ -46,12 +49,21 @@ class SparseFeatures(Features):
         codes = sparse_row_codes(self.values)
         return RawColumns([AS_A_WHOLE], codes[:, None].astype(np.float64), numeric=np.array([False]))
 
+    def mentions(self, phrases: list[str]) -> list[Mentions]:
+        """Ids and names count as tags. A position in a matrix spells nothing."""
+        if self.width is not None or AS_A_WHOLE in self.left_out:
+            return []
+        as_tags = Bag(abs(self.values), self.keys, self.keys)
+        return [mentions_in(as_tags, "tags", phrases, name_of=self.spelling.format)]
+
     def without(self, names: list[str]) -> "SparseFeatures":
-        return replace(self, is_left_out=AS_A_WHOLE in names)
+        return replace(self, left_out=frozenset(names))
 
     def fit(self, rows: np.ndarray) -> SparseState:
-        train = self.values[rows[:0] if self.is_left_out else rows]
+        train = self.values[rows[:0] if AS_A_WHOLE in self.left_out else rows]
         counts = np.bincount(train.indices, minlength=len(self.keys))
+        copies = [key for key in self.keys if self.spelling.format(key) in self.left_out] if self.left_out else []
+        counts[self._is_among(copies)] = 0
         commonest = np.argsort(-counts, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(counts))]
         kept = np.sort(commonest)
         largest = np.zeros(len(self.keys))
@@ -59,7 +71,8 @@ class SparseFeatures(Features):
 
         keys = [self.keys[column] for column in kept]
         names = [self.spelling.format(key) for key in keys]
-        return SparseState(names=names, keys=keys, scale=torch.from_numpy(largest[kept]), width=self.width)
+        scale = torch.from_numpy(largest[kept])
+        return SparseState(names=names, keys=keys, scale=scale, width=self.width, label_copies=copies)
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, SparseState)
@@ -77,12 +90,16 @@ class SparseFeatures(Features):
         return side_by_side([sparse.csr_array((scaled.astype(np.float32), (entries.row[is_known], column)), shape)])
 
     def notes(self, state: FeatureState) -> list[str]:
-        present = np.unique(self.values.indices)
-        num_unknown = np.count_nonzero(self._trained_columns(as_form(state, SparseState))[present] < 0)
+        state = as_form(state, SparseState)
+        is_unknown = (self._trained_columns(state) < 0) & ~self._is_among(state.label_copies)
+        num_unknown = np.count_nonzero(is_unknown[np.unique(self.values.indices)])
         if not num_unknown or not state.names:
             return []
         why = "too rare" if len(state.names) == MOST_FEATURES else "in no training row"
         return [f"Left out {num_unknown:,} of those features, as {why}."]
+
+    def _is_among(self, keys: list[str]) -> np.ndarray:
+        return pd.Index(self.keys, dtype="str").isin(keys)
 
     def _trained_columns(self, state: SparseState) -> np.ndarray:
         """For each key, the model's column, or -1."""
