@@ -147,6 +147,7 @@ EXPECTED_IN_MIXED_PRECISION = """
     sage             ok       ok       ok       ok
     sgc              ok       ok       ok       ok
     simple           ok       ok       ok       ok
+    tuned_sage       ok       ok       ok       ok
     typed_gat        ok       ok       ok       ok
 """
 

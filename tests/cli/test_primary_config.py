@@ -291,7 +291,7 @@ def test_an_option_without_effect_is_refused_as_if_typed(gnnrun, text, message):
 
 
 def test_a_file_trains_from_anywhere_with_the_module_and_data_beside_it(gnnrun, without_plots):
-    typed = gnnrun(f"{sample_files.network()} epochs=3 lr=0.05")
+    typed = gnnrun(f"{sample_files.network()} model=gcn epochs=3 lr=0.05")
     write("study/nets.py", "from gnnrun.models.encoders.convolution.gcn import GCN\n\nclass Mine(GCN):\n    pass")
     write("study/model/mine.yaml", "# @package _global_\ndefaults: [gcn]\nmodel: {_target_: nets.Mine}")
     write("study/my.yaml", "model: mine\ndataset: {_choice_: csv, nodes: nodes.csv, edges: edges.csv, label: topic}")

@@ -59,7 +59,7 @@ def test_it_outlives_the_run_and_its_data(run, frames):
     assert_frame_equal(model.predict(**frames), expected)
     assert_frame_equal(pickle.loads(pickle.dumps(model)).predict(frames["nodes"], edges=frames["edges"]), expected)
     assert repr(model).splitlines() == [
-        "<gnnrun model: model=gcn task=node dataset=csv, on cpu>",
+        "<gnnrun model: model=tuned_sage task=node dataset=csv, on cpu>",
         "  nodes: id, age, score, city",
         "  edges: source, target",
     ]

@@ -24,10 +24,7 @@ def test_its_own_data_gives_predictions_csv_with_or_without_the_training_files(g
     assert "that the run saved" in gnnrun(f"predict {run} --out saved.csv --embeddings saved-rows.csv").out
     assert Path("again.csv").read_text() == Path("saved.csv").read_text() == (run / "predictions.csv").read_text()
     assert Path("rows.csv").read_text() == Path("saved-rows.csv").read_text()
-    assert text_table("rows.csv").shape == (
-        80,
-        17,
-    )
+    assert text_table("rows.csv").shape == (80, 1 + 64)
 
 
 def test_order_of_rows_and_columns_changes_nothing(gnnrun, run):

@@ -97,7 +97,9 @@ def test_a_directed_edge_is_named_in_its_own_direction(gnnrun):
     edges = {("5", "0"), ("0", "3"), ("2", "5"), ("4", "3"), ("3", "0"), ("5", "4")}
     pd.DataFrame({"id": range(20), "x": range(20), "label": list("ab") * 10}).to_csv("nodes.csv", index=False)
     pd.DataFrame(sorted(edges), columns=["source", "target"]).to_csv("edges.csv", index=False)
-    run = gnnrun("dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.directed=true epochs=2").run
+    run = gnnrun(
+        "dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.directed=true layers=2 epochs=2"
+    ).run
     shown = gnnrun(f"explain {run} --item 0 --steps 2").out
     assert "5 → 0" in shown and "0 – 3" in shown
     found = text_table(run / "explanations" / "0" / "edges.csv")

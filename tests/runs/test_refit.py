@@ -70,7 +70,7 @@ def test_every_task_keeps_its_scores_and_saves_another_model(gnnrun, example):
 
 def test_the_refit_equals_a_gcn_written_by_hand(gnnrun):
     line = f"{sample_files.network()} 'dataset.features=[age,score]' dropout=0 hidden=4 lr=0.3 weight_decay=0"
-    line += " epochs=30 trainer.patience=3 trainer.schedule=cosine"
+    line += " model=gcn epochs=30 trainer.patience=3 trainer.schedule=cosine"
     # With some wrong labels the first fit stops early, so the schedule is cut off.
     edit("nodes.csv", lambda table: table.assign(topic=table["topic"].mask(table.index % 5 == 0, "law")))
     outcome = gnnrun(f"{line} refit=true")

@@ -125,7 +125,9 @@ def test_rows_on_different_data_are_not_compared(gnnrun):
 
 
 def test_more_epochs_are_not_advised_once_validation_has_levelled_off(gnnrun):
-    early, late = (result_of(run) for run in gnnrun("dataset=sbm dataset.size=1000 model=mlp epochs=20,400").runs)
+    early, late = (
+        result_of(run) for run in gnnrun("dataset=sbm dataset.size=1000 graph=none model=mlp epochs=20,400").runs
+    )
     assert late["metrics"]["best_epoch"] < 200
     assert [run["diagnosis"]["verdict"] for run in (early, late)] == ["unclear", "unclear"]
     assert [run["diagnosis"]["advice"] for run in (early, late)] == ["epochs=200", ""]

@@ -96,8 +96,9 @@ def _by_roc_auc(fit: Fit, scores: Metrics) -> Fit:
     """On a rare class, even a good model's average precision can be far from 1."""
     train = scores.get("train/roc_auc", 0.5)
     val = scores.get("val/roc_auc", 0.5)
-    skills = {"train_skill": 2 * train - 1, "peak_skill": 2 * train - 1, "val_skill": 2 * val - 1}
-    return replace(fit, metric="roc_auc", train=train, peak=train, val=val, **skills)
+    train_skill = 2 * train - 1
+    at_best_epoch = replace(fit, metric="roc_auc", train=train, val=val, train_skill=train_skill, val_skill=2 * val - 1)
+    return replace(at_best_epoch, peak=train, peak_skill=train_skill)
 
 
 def _settings(experiment: Experiment) -> Settings:

@@ -104,10 +104,11 @@ class Recomposer:
         lines = _lines_of(template)
         stored = template.config.flatten()
         today = self._config(template, lines)
-        chosen_otherwise = [group for group in GROUPS if today.section(group).choice != stored[group]]
-        if chosen_otherwise:
-            lines |= {group: final_override(group, stored[group]) for group in chosen_otherwise}
-            today = self._config(template, lines)
+        for _ in range(2):  # Choosing the data set may change the default of another group.
+            chosen_otherwise = [group for group in GROUPS if today.section(group).choice != stored[group]]
+            if chosen_otherwise:
+                lines |= {group: final_override(group, stored[group]) for group in chosen_otherwise}
+                today = self._config(template, lines)
         if not template.command and not template.typed:  # A lone run of format 1 does not say what was typed.
             differing = [key for key, value in today.flatten().items() if stored.get(key, value) != value]
             lines |= {key: final_override(key, stored[key]) for key in differing if not is_bookkeeping(key)}

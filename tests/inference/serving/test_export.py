@@ -114,7 +114,9 @@ def test_a_damaged_model_says_so(gnnrun, run):
     gnnrun(f"export {run} --out model")
     arrays = Path("model/data/model/arrays.npz")
     whole = arrays.read_bytes()
-    middle = len(whole) // 2
+    with zipfile.ZipFile(arrays) as archive:
+        largest = max(archive.infolist(), key=lambda member: member.compress_size)
+    middle = largest.header_offset + largest.compress_size // 2  # Among its numbers, and not in a heading.
     for content in (b"", whole[:-30], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]):
         arrays.write_bytes(content)
         with pytest.raises(InputError, match=r"arrays\.npz is missing or damaged"):
