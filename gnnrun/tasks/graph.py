@@ -18,7 +18,7 @@ from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
 from gnnrun.tasks.predictors.samples.new_data import not_samples
-from gnnrun.tasks.predictors.samples.predictor import PooledPredictor, in_chunks
+from gnnrun.tasks.predictors.samples.predictor import PooledPredictor
 from gnnrun.tasks.samples import preparation
 from gnnrun.tasks.samples.augmentation import Augmentation
 from gnnrun.tasks.samples.references import Reference
@@ -83,10 +83,7 @@ class GraphTask(SampleTask):
         self.labels = labels
 
     def after_training(self, encoder: Encoder) -> None:
-        model = self.model_with(encoder)
-        self.supervision.decide(
-            lambda: in_chunks(model, self.data, self.parts.val, self.predictor.batch_size, self.inputs.device).values
-        )
+        self.supervision.decide(lambda: self._output(encoder, "val"))
 
     def notes(self) -> list[str]:
         return super().notes() + self.objective.notes()

@@ -151,8 +151,7 @@ class NodeTask(Task):
         return Validation(metrics, embeddings, val.graph)
 
     def after_training(self, encoder: Encoder) -> None:
-        graph, nodes, _ = self.views["val"]
-        self.supervision.decide(lambda: self.head(encoder(graph).output)[nodes])
+        self.supervision.decide(lambda: self._output(encoder, "val"))
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         outputs: dict[Graph, Tensor] = {}  # Parts may share a graph.
@@ -168,8 +167,7 @@ class NodeTask(Task):
         return self.supervision.baseline()
 
     def test_output(self, encoder: Encoder) -> Tensor:
-        graph, nodes, _ = self.views["test"]
-        return self.head(encoder(graph).output)[nodes]
+        return self._output(encoder, "test")
 
     def skill(self, part: str, score: float) -> float:
         return self.supervision.skill(part, score)
@@ -228,6 +226,10 @@ class NodeTask(Task):
             keep_all = self.computes_all or not has_only_known_classes(self)
             self._needed_rows = NeededRows(encoder, (train.graph, train.nodes), (val.graph, watched), keep_all)
         return self._needed_rows
+
+    def _output(self, encoder: Encoder, part: str) -> Tensor:
+        graph, nodes, _ = self.views[part]
+        return self.head(encoder(graph).output)[nodes]
 
     def _view(self, part: str) -> View:
         nodes = self.parts[part]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gnnrun.data.arrays import ranges
 from gnnrun.graphs.batching.order import in_batches
 from gnnrun.tasks.boosting.rival import Columns, Outputs, Rival
 from gnnrun.tasks.boosting.trees import Examples, Plan, Trees, fit_trees, loss_for_error
@@ -86,7 +87,7 @@ class LabelRival(Rival):
         shuffled = np.random.default_rng(0).permutation(num_rows)
         by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
         sizes = np.bincount(classes)
-        place_in_class = np.arange(num_rows) - (sizes.cumsum() - sizes).repeat(sizes)
+        place_in_class = ranges(0, sizes)
         rows = np.sort(by_class[np.argsort(place_in_class, kind="stable")[: self._most_rows]])
         stands_for = sizes / np.bincount(classes[rows]).clip(1)
         return rows, stands_for[classes[rows]]
