@@ -8,7 +8,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.feature_states import ArrayState, FeatureState, as_form
-from gnnrun.data.records import PARTS, Features, Links, Parts, RawColumns
+from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.records import PARTS, Links, Parts
 from gnnrun.errors import InputError, counted
 
 Scaling = Literal["none", "rows", "standard"]

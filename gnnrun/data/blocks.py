@@ -10,6 +10,7 @@ from torch import Tensor
 
 Block: TypeAlias = Tensor | sparse.csr_array
 """[num_rows, num_columns]. A tensor may be dense or sparse (COO)."""
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 MOST_DENSE_COLUMNS = 256
 """So many columns that are mostly zero are cheap to hold whole, and every model can read a dense tensor."""
@@ -45,6 +46,11 @@ def as_csr(block: Block) -> sparse.csr_array:
     block = block.coalesce()
     row, column = block.indices().numpy()
     return sparse.csr_array((block.values().numpy(), (row, column)), shape=tuple(block.shape))
+
+
+def as_matrix(x: Tensor) -> Matrix:
+    """A sparse tensor stays sparse, and a dense one on the CPU is not copied."""
+    return as_csr(x) if x.is_sparse else x.detach().cpu().numpy()
 
 
 def as_sparse_tensor(matrix: sparse.csr_array) -> Tensor:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.feature_states import FeatureState, IdentityState, TypedState, as_form
-from gnnrun.data.records import Features, RawColumns
+from gnnrun.data.features import Features, RawColumns
 from gnnrun.errors import InputError, counted
 
 

@@ -10,7 +10,8 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.composite import raw_blocks
-from gnnrun.data.records import Collection, Features, Links, Network
+from gnnrun.data.features import Features
+from gnnrun.data.records import Collection, Links, Network
 
 CELLS_AT_ONCE = 1_000_000
 """A large table is hashed in blocks, to bound the memory of the copies."""

@@ -10,7 +10,8 @@ import numpy as np
 import scipy
 
 from gnnrun.data.composite import raw_blocks
-from gnnrun.data.records import Features, Labels, RawColumns
+from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.records import Labels
 from gnnrun.errors import InputError, listing
 
 AGREEMENT = 0.98

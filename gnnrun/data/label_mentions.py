@@ -7,8 +7,9 @@ is also called as a class or the label's column is. Only training rows are looke
 import numpy as np
 
 from gnnrun.data.composite import by_node_type
+from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.label_copies import AGREEMENT_IN_A_CLASS, FEWEST_PAIRS, label_copies, thinned
-from gnnrun.data.records import Features, Labels, Mentions, RawColumns
+from gnnrun.data.records import Labels
 
 MOST_OF_OTHER_LABELS = 0.2
 """A cell that has its own label is no accident if so few cells have that of another row."""

@@ -16,7 +16,6 @@ ROWS_PER_LAYER = 3.4
 """Rows that a layer keeps for each node at the peak. Measured on the CPU: from 2.3 to 5, by model and depth."""
 COPIES_OF_WEIGHTS = 7
 """The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
-BYTES_PER_FLOAT = 4
 BYTES_PER_EDGE = 64
 """The operator, its transpose, and what sorting the edges for them takes."""
 ROWS_OF_OUTPUT = 10
@@ -84,7 +83,7 @@ def _further_floats_of_nodes(graph: Graph, capabilities: Capabilities) -> int:
 
 
 def _need(floats: int, graph: Graph) -> Need:
-    return Need(BYTES_PER_FLOAT * floats + BYTES_PER_EDGE * graph.num_edges, graph.x.device)
+    return Need(torch.float32.itemsize * floats + BYTES_PER_EDGE * graph.num_edges, graph.x.device)
 
 
 def _require(need: Need, what: str, fix: str) -> None:

@@ -12,7 +12,7 @@ from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
 from gnnrun.tables.columns.reader import ColumnReader
 from gnnrun.tables.columns.terms import TermKind
-from gnnrun.tables.spelling import Column
+from gnnrun.tables.spelling import Column, is_position
 from gnnrun.tables.table import Table, fold
 
 ColumnKind = Literal["number", "date", "category", "tags", "text"]
@@ -80,10 +80,6 @@ class ColumnKinds:
             if isinstance(verdict, LeftOut) and verdict not in unsaid:
                 columns_by_reason.setdefault(verdict, []).append(column)
         return [f"Left out {listing(columns, 8)}: {reason.value}." for reason, columns in columns_by_reason.items()]
-
-
-def is_position(name: Column) -> bool:
-    return str(name).lstrip("-").isdigit()
 
 
 def judge_columns(

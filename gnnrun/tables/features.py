@@ -12,8 +12,8 @@ from torch import Tensor
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.blocks import Block, dense_side_by_side, side_by_side, stays_sparse
 from gnnrun.data.feature_states import FeatureState, TableState, as_form
+from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.fingerprint import NOT_CONTENT
-from gnnrun.data.records import Features, Mentions, RawColumns
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import MOST_CATEGORIES, ColumnHints, ColumnKinds, LeftOut, judge_columns

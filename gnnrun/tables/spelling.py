@@ -60,6 +60,10 @@ class Spelling:
         return replace(self, missing=list(self.blank_words))
 
 
+def is_position(name: Column) -> bool:
+    return str(name).lstrip("-").isdigit()
+
+
 def found_columns(**columns: str | None) -> TrainedColumns:
     """Without the options for which no column was found."""
     return {option: column for option, column in columns.items() if column is not None}

@@ -8,9 +8,10 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.blocks import as_csr, rows_at
+from gnnrun.data.features import Features, RawColumns
 from gnnrun.data.label_copies import copies_among, label_copies, refuse_types_that_copy
 from gnnrun.data.label_mentions import mentions_among
-from gnnrun.data.records import Collection, Features, Labels, Links, Network, RawColumns
+from gnnrun.data.records import Collection, Labels, Links, Network
 from gnnrun.data.sensors import Scans, Series
 from gnnrun.errors import listing
 from gnnrun.graphs.batching.order import spread_sample

@@ -8,7 +8,8 @@ from torch import Tensor
 from gnnrun.data.arrays import ArrayFeatures, Scaling
 from gnnrun.data.codes import CodeFeatures
 from gnnrun.data.feature_states import ArrayState, CodeState, FeatureState, as_form
-from gnnrun.data.records import Collection, Features, Network
+from gnnrun.data.features import Features
+from gnnrun.data.records import Collection, Network
 from gnnrun.datasets.own.edges.spec import RepeatedEdges
 from gnnrun.datasets.own.tables import UserTables
 from gnnrun.tables.features import TableFeatures

@@ -7,7 +7,8 @@ import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
-from gnnrun.data.records import Features, Labels, Links, Network, Parts, numbered
+from gnnrun.data.features import Features
+from gnnrun.data.records import Labels, Links, Network, Parts, numbered
 from gnnrun.datasets.pyg.attributes import Destination, Gathered, Loss, attribute_notes, find_extras, gather, pieces_of
 from gnnrun.datasets.pyg.graphs import MASK_KEYS, array_of, as_columns, splits_of
 

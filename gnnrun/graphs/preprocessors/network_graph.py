@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.blocks import as_csr
+from gnnrun.data.blocks import as_matrix
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network
 from gnnrun.errors import InputError
@@ -63,7 +63,7 @@ def build_links(
     if network.pos is not None:
         coordinates = visible.of_nodes(network.pos)
     elif x is not None and not isinstance(builder, Given | NoEdges):  # Those two would not look at them.
-        coordinates = as_csr(x) if x.is_sparse else x.numpy()
+        coordinates = as_matrix(x)
     return builder.links(Points(given=given, coordinates=coordinates, graph_sizes=graph_sizes))
 
 

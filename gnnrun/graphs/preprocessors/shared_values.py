@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import sparse
 
+from gnnrun.data.features import NodeTable
 from gnnrun.data.groups import GroupedColumn, Groups
 from gnnrun.data.label_copies import copies_among
 from gnnrun.data.label_mentions import mentions_among
-from gnnrun.data.records import Network, NodeTable
+from gnnrun.data.records import Network
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.builders.shared import Shared

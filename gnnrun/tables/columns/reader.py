@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from gnnrun.data.feature_states import TableState
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
+from gnnrun.tables.spelling import is_position
 from gnnrun.tables.table import Table
 
 
@@ -24,7 +25,7 @@ class ColumnReader:
         """The column of this table that was called `name` in training."""
         found = self.table.find(name)
         # A saved name such as `3` is a name, and not a position among the features.
-        is_by_position = found != name and name.lstrip("-").isdigit()
+        is_by_position = found != name and is_position(name)
         if found is None or is_by_position:
             raise InputError(f"{self.table.name} has no column {name!r}, which the model was trained on. Add it.")
         return found

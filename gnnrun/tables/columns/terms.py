@@ -9,7 +9,7 @@ import torch
 from scipy import sparse
 
 from gnnrun.data.feature_states import TermState
-from gnnrun.data.records import Mentions
+from gnnrun.data.features import Mentions
 from gnnrun.tables import cells
 
 TermKind = Literal["tags", "text"]

@@ -1,20 +1,12 @@
 """A graph's tensors as NumPy's and SciPy's arrays."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from torch import Tensor
 
-from gnnrun.data.blocks import as_csr
+from gnnrun.data.blocks import Matrix, as_matrix
 from gnnrun.data.graph import Graph
-
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
-
-
-def as_matrix(x: Tensor) -> Matrix:
-    """A sparse tensor stays sparse, and a dense one on the CPU is not copied."""
-    return as_csr(x) if x.is_sparse else x.detach().cpu().numpy()
 
 
 def dense(x: Matrix) -> np.ndarray:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gnnrun.data.blocks import Matrix
 from gnnrun.graphs.batching.order import spread_sample
-from gnnrun.tasks.boosting.matrices import Matrix, dense
+from gnnrun.tasks.boosting.matrices import dense
 from gnnrun.tasks.objectives.objective import LabelObjective
 from gnnrun.tasks.objectives.supervision import Supervision
 

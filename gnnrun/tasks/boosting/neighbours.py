@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from gnnrun.data.blocks import Matrix, as_matrix
 from gnnrun.data.feature_states import IdentityState
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.preprocessors.network_state import NetworkState
-from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, column_stack, dense
+from gnnrun.tasks.boosting.matrices import column_stack, dense
 
 MOST_RELATIONS = 8
 """More are not told apart."""

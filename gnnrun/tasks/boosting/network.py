@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gnnrun.data.blocks import as_matrix
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
 from gnnrun.tasks.boosting.labels import LabelRival
-from gnnrun.tasks.boosting.matrices import as_matrix, content_of, edge_content
+from gnnrun.tasks.boosting.matrices import content_of, edge_content
 from gnnrun.tasks.boosting.narrowing import fit_with_labels, fit_without_labels
 from gnnrun.tasks.boosting.neighbours import FeatureLayout, neighbour_columns
 from gnnrun.tasks.objectives.supervision import Supervision

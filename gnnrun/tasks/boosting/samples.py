@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
+from gnnrun.data.blocks import Matrix, as_matrix
 from gnnrun.data.fingerprint import fingerprint_of
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
@@ -17,7 +18,7 @@ from gnnrun.graphs.batching.windows import Windows
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.tasks.boosting.labels import LabelRival
-from gnnrun.tasks.boosting.matrices import Matrix, as_matrix, column_stack, content_of, edge_content
+from gnnrun.tasks.boosting.matrices import column_stack, content_of, edge_content
 from gnnrun.tasks.boosting.narrowing import fit_with_labels, fit_without_labels
 from gnnrun.tasks.boosting.neighbours import FeatureLayout, neighbour_columns
 from gnnrun.tasks.objectives.supervision import Supervision

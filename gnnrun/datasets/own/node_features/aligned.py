@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gnnrun.data.blocks import Matrix
 from gnnrun.datasets.own.node_features import forms, values
 from gnnrun.datasets.own.node_features.forms import Form
-from gnnrun.datasets.own.node_features.sources import ById, ByRow, Matrix
+from gnnrun.datasets.own.node_features.sources import ById, ByRow
 from gnnrun.datasets.own.node_features.sparse_features import SparseFeatures
 from gnnrun.datasets.own.node_features.spec import FeatureSpec
 from gnnrun.errors import InputError

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, JoinedState
+from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.fingerprint import NOT_CONTENT
-from gnnrun.data.records import Features, Mentions, RawColumns
 from gnnrun.errors import InputError, listing
 
 

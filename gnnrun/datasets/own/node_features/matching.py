@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gnnrun.data.blocks import Matrix
 from gnnrun.data.hashing import row_hashes, sparse_row_codes
-from gnnrun.datasets.own.node_features.sources import ById, ByRow, Matrix
+from gnnrun.datasets.own.node_features.sources import ById, ByRow
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER, NodeIndex
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.tables import cells

@@ -8,8 +8,9 @@ import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.features import Features
 from gnnrun.data.given_features import GivenFeatures
-from gnnrun.data.records import Features, Network
+from gnnrun.data.records import Network
 from gnnrun.datasets.own.node_features.aligned import Aligned, align
 from gnnrun.datasets.own.node_features.joined import JoinedFeatures
 from gnnrun.datasets.own.node_features.matching import Match, match_ids, match_rows

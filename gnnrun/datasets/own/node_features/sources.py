@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gnnrun.data.blocks import Matrix
 from gnnrun.datasets.npz import COPIES_WHILE_READING, load_arrays
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import FilePath
@@ -19,7 +20,6 @@ from gnnrun.tables.formats.content import ZIP, read_start, read_text, reading
 
 FeatureOption: TypeAlias = FilePath | Mapping | np.ndarray | sparse.sparray | sparse.spmatrix | pd.DataFrame
 """From Python it may be what the file would hold, or a DataFrame with the columns `FRAME_COLUMNS`."""
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 FRAME_COLUMNS = ("id", "features")
 NPY = b"\x93NUMPY"

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, SparseState, as_form
+from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.hashing import sparse_row_codes
-from gnnrun.data.records import Features, Mentions, RawColumns
 from gnnrun.errors import InputError
 from gnnrun.tables.cells import Bag
 from gnnrun.tables.columns.terms import mentions_in

@@ -8,12 +8,14 @@ from torch import Tensor
 
 from gnnrun.data.composite import IdentityFeatures, TypedFeatures, by_node_type
 from gnnrun.data.feature_states import FeatureState, IdentityState
-from gnnrun.data.records import Features, Network
+from gnnrun.data.features import Features
+from gnnrun.data.records import Network
 from gnnrun.datasets.own.nodes.index import NodeIndex, read_node_types
 from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.errors import InputError, listing
-from gnnrun.tables.column_kinds import LeftOut, is_position, judge_columns
+from gnnrun.tables.column_kinds import LeftOut, judge_columns
 from gnnrun.tables.features import TableFeatures
+from gnnrun.tables.spelling import is_position
 from gnnrun.tables.table import Table, fold
 
 

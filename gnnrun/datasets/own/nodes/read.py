@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gnnrun.data.composite import TypedFeatures
-from gnnrun.data.records import Features, Network
+from gnnrun.data.features import Features
+from gnnrun.data.records import Network
 from gnnrun.datasets.own.graph_files.tool_exports import NODE_TYPES
 from gnnrun.datasets.own.nodes.features import read_features
 from gnnrun.datasets.own.nodes.graphs import Graphs, group_into_graphs

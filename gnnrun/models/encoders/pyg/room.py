@@ -6,7 +6,6 @@ from torch import nn
 from gnnrun.data.graph import Graph
 from gnnrun.system.memory import require_memory
 
-BYTES_PER_FLOAT = 4
 GPS_ROWS_PER_NODE = 16
 """Queries, keys and values, the two branches with their norms, and the MLP of double width."""
 COPIES_OF_SCORES = 3
@@ -16,7 +15,7 @@ COPIES_OF_SCORES = 3
 def require_room(num_floats: int, graph: Graph, what: str, fix: str) -> None:
     """Raises `InputError` unless the graph's device has room. `what` is the subject of the message's first sentence."""
     free = torch.cuda.mem_get_info(graph.x.device)[0] if graph.x.is_cuda else None
-    require_memory(BYTES_PER_FLOAT * num_floats, what, fix, free)
+    require_memory(torch.float32.itemsize * num_floats, what, fix, free)
 
 
 def gps_layers(encoder: nn.Module) -> list[nn.Module]:
