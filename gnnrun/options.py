@@ -15,6 +15,7 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Unit = Annotated[float, Field(ge=0, le=1)]
 Depth = Annotated[int, Field(ge=1, le=10_000)]
 Width = Annotated[int, Field(ge=1, le=16_384)]
+WeightDecay = NonNegative | Literal["auto"]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
@@ -56,7 +57,7 @@ MODEL_OPTIONS: dict[str, Any] = {
     "pooling": Pooling,
 }
 """The widest type that any of gnnrun's models and tasks gives each root option. A test keeps them within these."""
-TRAINER_OPTIONS: dict[str, Any] = {"epochs": Natural, "lr": Positive, "weight_decay": NonNegative}
+TRAINER_OPTIONS: dict[str, Any] = {"epochs": Natural, "lr": Positive, "weight_decay": WeightDecay}
 
 ClassOrder = Literal["training", "sorted"]
 """`training` gives the model an output for each class of the training part, in an order that names do not change."""

@@ -18,6 +18,6 @@ skip: residual
 feature_norm: layer
 drop_edge: 0.0
 epochs: 300
-weight_decay: 0.002
+weight_decay: auto # 12 / the number of training items, and at most 0.01
 trainer:
   patience: 100

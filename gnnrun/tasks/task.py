@@ -124,6 +124,10 @@ class Task(nn.Module, ABC):
         assert self.split is not None
         return self.split.parts
 
+    @property
+    def num_training_items(self) -> int:
+        return self.graph.num_nodes if self.split is None else len(self.parts.train)
+
     def model_with(self, encoder: Encoder) -> Model:
         return Model(encoder, self.head)
 

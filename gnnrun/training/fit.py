@@ -26,7 +26,7 @@ class Fit:
         self.task = task
         self.encoder = encoder
         self.modules = trainable(encoder, task)
-        self.optimizer = trainer.make_optimizer(self.modules, encoder.own_weight_decay())
+        self.optimizer = trainer.make_optimizer(self.modules, encoder.own_weight_decay(), task.num_training_items)
         self.is_frozen = not all(parameter.requires_grad for parameter in encoder.parameters())
 
         self._task_mode = ModeSwitch(task)

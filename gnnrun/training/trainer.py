@@ -7,11 +7,14 @@ from typing import Literal
 import torch
 from torch import nn
 
-from gnnrun.options import Count, Natural, NonNegative, Positive
+from gnnrun.options import Count, Natural, Positive, WeightDecay
 from gnnrun.tasks.inputs import Sampling
 from gnnrun.training.adam import Adam, ParameterGroup
 
 SGD_MOMENTUM = 0.9
+DECAY_TIMES_ITEMS = 12
+HIGHEST_AUTO_DECAY = 0.01
+"""Both are for `weight_decay=auto`, and were chosen on the validation parts of the data sets in docs/models.md."""
 ONLY_FOR_TRAINING = (
     "lr",
     "weight_decay",
@@ -36,7 +39,7 @@ class Trainer:
 
     epochs: Natural = 200
     lr: Positive = 0.01
-    weight_decay: NonNegative = 0.0
+    weight_decay: WeightDecay = 0.0
     optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     schedule: Literal["constant", "cosine", "step"] = "constant"
     """`cosine` lowers the learning rate smoothly to zero, and `step` halves it after each quarter of the epochs."""
@@ -77,12 +80,20 @@ class Trainer:
             return {"trainer.warmup": "a warm-up of one epoch starts at lr, and the schedule is constant"}
         return {}
 
-    def make_optimizer(self, model: nn.Module, own_decay: dict[nn.Parameter, float]) -> Adam | torch.optim.SGD:
+    def decay_for(self, num_items: int) -> float:
+        """With `auto`, the same prior on the weights counts for less, the more training items there are."""
+        if self.weight_decay == "auto":
+            return min(HIGHEST_AUTO_DECAY, DECAY_TIMES_ITEMS / num_items)
+        return self.weight_decay
+
+    def make_optimizer(
+        self, model: nn.Module, own_decay: dict[nn.Parameter, float], num_items: int
+    ) -> Adam | torch.optim.SGD:
         """An optimiser of the parameters that are not frozen. Those in `own_decay` do not take `weight_decay`."""
         by_decay: dict[float, list[nn.Parameter]] = {}
         for parameter in model.parameters():
             if parameter.requires_grad:
-                decay = own_decay.get(parameter, self.weight_decay)
+                decay = own_decay.get(parameter, self.decay_for(num_items))
                 by_decay.setdefault(decay, []).append(parameter)
         groups: list[ParameterGroup] = [{"params": params, "weight_decay": decay} for decay, params in by_decay.items()]
         if self.optimizer == "sgd":

@@ -110,7 +110,7 @@ def _settings(experiment: Experiment) -> Settings:
         reads_edges=experiment.encoder.capabilities.reads_edges,
         self_loops=of_model.get("self_loops"),
         lr=config.lr,
-        weight_decay=config.weight_decay,
+        weight_decay=experiment.trainer.decay_for(task.num_training_items),
         epochs=config.epochs,
         layers=of_model.get("layers"),
         normalization=of_model.get("normalization"),
