@@ -30,7 +30,7 @@ def test_a_seed_gives_the_same_output(case):
 def test_training_goes_on_from_a_checkpoint_under_the_old_names(case):
     encoder = build(case)
     model = torch.nn.ModuleDict({"encoder": encoder})
-    optimizer = Trainer(weight_decay=0.1).make_optimizer(model, encoder.own_weight_decay())
+    optimizer = Trainer(weight_decay=0.1).make_optimizer(model, encoder.own_weight_decay(), num_items=10)
     names = {parameter: name for name, parameter in model.named_parameters()}
     groups = [[names[parameter] for parameter in group["params"]] for group in optimizer.param_groups]
     checkpoint = upgrade_checkpoint(case["checkpoint"], model.state_dict().keys(), groups)

@@ -46,6 +46,12 @@ def test_parameters_are_grouped_by_their_decay_and_frozen_ones_are_left_out():
     usual, special, frozen = (torch.nn.Parameter(torch.zeros(size)) for size in (1, 2, 3))
     frozen.requires_grad_(False)
     model = torch.nn.ParameterList([usual, special, frozen])
-    groups = Trainer(weight_decay=0.1).make_optimizer(model, {special: 0.5}).param_groups
+    groups = Trainer(weight_decay=0.1).make_optimizer(model, {special: 0.5}, num_items=10).param_groups
     sizes_by_decay = {group["weight_decay"]: [len(parameter) for parameter in group["params"]] for group in groups}
     assert sizes_by_decay == {0.1: [1], 0.5: [2]}
+
+
+@pytest.mark.parametrize(("num_items", "expected"), [(100, 0.01), (1200, 0.01), (6000, 0.002), (120_000, 0.0001)])
+def test_automatic_weight_decay_falls_with_the_number_of_training_items(num_items, expected):
+    (group,) = Trainer(weight_decay="auto").make_optimizer(torch.nn.Linear(2, 2), {}, num_items).param_groups
+    assert group["weight_decay"] == pytest.approx(expected)
