@@ -71,6 +71,12 @@ class TableFeatures(Features):
             for name, kind in self._judged.with_terms.items()
         ]
 
+    def date_columns(self) -> list[str]:
+        return [column for column, kind in self._judged.used.items() if kind == "date"]
+
+    def dates(self, column: str) -> np.ndarray:
+        return self._reader.numbers(column, "date")
+
     def without(self, names: list[str]) -> "TableFeatures":
         columns = [name for name in names if name in self._judged.verdicts]
         kinds = self._judged.without(columns, LeftOut.LABEL_COPY)

@@ -40,6 +40,15 @@ class JoinedFeatures(Features):
         own = [] if self.own is None else self.own.mentions(phrases)
         return own + [found._replace(names=self._prefixed(found.names)) for found in self.added.mentions(phrases)]
 
+    def date_columns(self) -> list[str]:
+        own = [] if self.own is None else self.own.date_columns()
+        return own + self._prefixed(self.added.date_columns())
+
+    def dates(self, column: str) -> np.ndarray:
+        if self.own is None or (self.prefix and column.startswith(self.prefix)):
+            return self.added.dates(column.removeprefix(self.prefix))
+        return self.own.dates(column)
+
     def without(self, names: list[str]) -> "JoinedFeatures":
         own = None if self.own is None else self.own.without(names)
         of_added = [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
