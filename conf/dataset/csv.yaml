@@ -32,6 +32,10 @@ dataset:
   edge_label: null # the column to predict with task=edge
   edge_split: null # as split, for the edge table
   repeated_edges: all # or first: which rows for one edge give it features and labels
+  time: null # when each edge or node came to be; null finds time, timestamp or date among the edges, none ignores it
+  node_time: null # the nodes' column of times, where that has another name
+  outcomes: [] # columns of edges with times that are known only afterwards, and that only later examples read
+  dates: auto # whether times that are numbers are a spreadsheet's dates: serial or plain
   graph_id: null # for task=graph: the column that says which graph a node is in
   graphs: null # a table with one row a graph
   label_copies: drop # or keep: features that copy the label

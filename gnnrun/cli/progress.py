@@ -124,6 +124,8 @@ def _final_metrics(result: Result) -> str:
     parts = []
     if test_score in metrics:
         parts.append(f"test {result.main_metric} {number(metrics[test_score])}")
+        if result.scoring.history is not None:
+            parts.append(f"{result.scoring.history} history")
     if "mad" in metrics:
         parts.append(f"MAD {number(metrics['mad'])}")
     parts.append(f"best epoch {metrics['best_epoch']} of {metrics['epochs_run']}")

@@ -20,6 +20,7 @@ import pandas as pd
 from gnnrun.data.features import Features, NodeTable
 from gnnrun.data.fingerprint import NOT_CONTENT, fingerprint_of
 from gnnrun.data.molecules import Molecules
+from gnnrun.data.outline import Outline
 
 PARTS = ("train", "val", "test")
 WITHOUT_REPEATS = "without_repeats"
@@ -213,6 +214,8 @@ class Record:
     """Whether features that copy the label on the training part are left out."""
     label_problem: str = field(default="", metadata=NOT_CONTENT)
     """Why a column that looked like the label could not be read. Only a task that needs labels raises it."""
+    outline: Outline | None = field(default=None, metadata=NOT_CONTENT)
+    """If it was made of several linked tables."""
     known_by: str = field(default="", metadata=NOT_CONTENT)
     """Stands in for the fingerprint of data whose last bits depend on the processor that computed them."""
 
@@ -253,7 +256,7 @@ class Network(Record):
     typed_ids: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
     """Where ids repeat between types, `ids` are such as `user:1`, and these are as the file has them."""
     file_order: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
-    """The nodes' numbers, in the order of the user's file. Predictions are listed in it."""
+    """The nodes' numbers, in the order of the user's file. Predictions are listed in it, and only for these."""
     leaky_transforms: tuple[str, ...] = field(default=(), metadata=NOT_CONTENT)
     """The data set's own transforms that changed its features or links, with the whole graph in view."""
     table: NodeTable | None = field(default=None, metadata=NOT_CONTENT)

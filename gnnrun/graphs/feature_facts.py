@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from gnnrun.data.feature_states import FeatureState, JoinedState, SparseState, TableState, TermState, TypedState
 from gnnrun.errors import counted, listing
+from gnnrun.graphs.history.state import HistoryState
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 
@@ -13,11 +14,23 @@ MOST_LINES = 30
 
 def describe_columns(state: PreprocessorState) -> dict[str, str]:
     """By the column's name. It is empty for features that are not from a table."""
+    if isinstance(state, HistoryState):
+        return _describe_groups(state)
     if not isinstance(state, NetworkState):
         return {}
     facts = describe_features(state.features)
     if state.links.features is not None:
         facts |= {f"{name} (edges)": fact for name, fact in describe_features(state.links.features).items()}
+    return facts
+
+
+def _describe_groups(state: HistoryState) -> dict[str, str]:
+    facts = {}
+    for group in state.groups.values():
+        dates = dict.fromkeys(group.dates, "dates: whether each has passed, and its age")
+        hidden = "; hidden from its own example" if group.is_outcome else ""
+        for column, fact in (describe_features(group.features) | dates).items():
+            facts[f"{group.prefix}{column}"] = fact + hidden
     return facts
 
 

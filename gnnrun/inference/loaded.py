@@ -158,7 +158,7 @@ class LoadedModel:
         if reader is not self._readers.of_tables:
             return dict.fromkeys(reader.files) | options
         missing = [name for name in self._named_in_training() if name not in options]
-        if missing:
+        if missing and not reader.keeps_files_of_training:
             names = listing(f"dataset.{name}" for name in missing)
             raise InputError(f"The model needs {names} too. Give every table that training had.")
         completed = dict.fromkeys(reader.files) | options

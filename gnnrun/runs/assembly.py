@@ -7,6 +7,7 @@ from typing import NamedTuple
 import torch
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.sensors import Series
 from gnnrun.data.splits.all_for_training import AllForTraining
@@ -138,6 +139,11 @@ class Assembler:
 def _pipeline_for(reading: Reading, transform: Component) -> Pipeline:
     key = json.dumps(transform.config.transform.to_plain(), sort_keys=True)
     pipeline = Pipeline(transform.build(), key, reading.outcomes)
+    if pipeline.has_steps and isinstance(reading.record, History):
+        raise InputError(
+            f"{transform.label} would see the whole graph, and with it the future. Use transform=none, or add "
+            "dataset.time=none."
+        )
     if pipeline.has_steps and not isinstance(reading.record, Network | Collection):
         raise InputError(
             f"{transform.label} is for a network or a collection of graphs, and not for sensor data or ratings. "
@@ -155,6 +161,7 @@ def _encoder_for(task: Task, components: Components, config: Config) -> tuple[En
     if "degree_histogram" in model.parameters:  # Counting them takes a pass over the training part.
         task.shape = replace(task.shape, degree_histogram=task.training_degrees())
     encoder: Encoder = model.build(out_channels=task.predictor.out_channels, **task.shape.encoder_facts())
+    task.prepare_for(encoder)
     need = require_room_to_train(task, encoder, layers)
 
     can_sample = task.capabilities.samples_neighbours and encoder.capabilities.reach is not None

@@ -86,5 +86,6 @@ def _score_of(task: Task) -> Score:
         lower_is_better=scoring.lower_is_better,
         shown=list(scoring.shown),
         references=references,
+        history=scoring.history,
         positive=objective.positive_name if isinstance(objective, Deciding) else None,
     )

@@ -108,7 +108,7 @@ class Config(BaseModel):
     probes: list[str]
     epochs: int
     lr: int | float
-    weight_decay: int | float | str
+    weight_decay: int | float | str  # The only text that passes the checks is `auto`.
     seed: int
     split_seed: int | None
     device: str

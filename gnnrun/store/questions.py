@@ -27,7 +27,7 @@ GRAPH_FILES = ("edges", "distances", "positions")
 FEATURE_FILES = ("node_features",)
 FINGERPRINTED_SPLITS = (".FromFile", ".ByScaffold")
 """What these follow, a file or the order of the rows, is part of a run's fingerprint."""
-EDGE_TASKS = ("gnnrun.tasks.links.link.", "gnnrun.tasks.edge.")
+EDGE_TASKS = ("gnnrun.tasks.links.link.", "gnnrun.tasks.edge.", "gnnrun.tasks.in_time.")
 
 
 def question(config: Config) -> dict[str, Any]:

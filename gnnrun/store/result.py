@@ -29,6 +29,8 @@ class Score(BaseModel):
     """The simple predictors, beside the baseline, whose scores tables show."""
     positive: str | None = None
     """The class that is predicted from a threshold on its probability, if one is. The metrics have that threshold."""
+    history: Literal["rolling", "frozen"] | None = None
+    """For data with times: what the held-out examples saw."""
 
 
 class SplitSizes(BaseModel):

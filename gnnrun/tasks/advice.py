@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Network, Ratings, Record
 from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.errors import InputError
@@ -16,6 +17,10 @@ class Kind(NamedTuple):
 
 def wrong_kind(need: str, record: Record, further_advice: str = "") -> InputError:
     """`need` is a clause such as `This task needs one network`. `further_advice` continues the last sentence."""
+    if isinstance(record, History):
+        return InputError(
+            f"{need}, and this data has times. Use task=node, edge or link, or leave them aside with dataset.time=none."
+        )
     kind = _kind_of(record)
     if kind is None:
         return InputError(f"{need}, and the data set gave a {type(record).__name__}.")

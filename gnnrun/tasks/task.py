@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.history import Regime
 from gnnrun.data.records import PARTS, WITHOUT_REPEATS, Parts
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.graphs.batching.samples import Drawing
@@ -34,6 +35,8 @@ class Scoring:
     """Prefixes of further scores from `baselines` that the summary shows."""
     plots: tuple[str, ...] = ()
     """Which plots of the test predictions suit it."""
+    history: Regime | None = None
+    """For data with times."""
 
     @property
     def lower_is_better(self) -> bool:
@@ -55,6 +58,8 @@ class TaskCapabilities:
     """Whether it follows `inputs.sampling`."""
     reads_edges: bool = False
     """Whether its head, loss or scores use the edges, even if the encoder does not."""
+    has_times: bool = False
+    """Whether `graph` is some examples' trees of earlier neighbours, which the probes cannot work with."""
 
 
 CURVE_NODES = 64
@@ -130,6 +135,9 @@ class Task(nn.Module, ABC):
 
     def model_with(self, encoder: Encoder) -> Model:
         return Model(encoder, self.head)
+
+    def prepare_for(self, encoder: Encoder) -> None:
+        """Called once, before anything else meets the encoder. Raise `InputError` if it does not suit."""
 
     # Training
 

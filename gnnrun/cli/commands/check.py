@@ -13,6 +13,7 @@ from gnnrun.runs.reporter import Reporter
 
 if TYPE_CHECKING:
     from gnnrun.runs.experiment import Experiment
+    from gnnrun.store.config import Config
 
 DESCRIBED_GROUPS = ("dataset", "graph", "transform", "split", "task")
 
@@ -78,7 +79,8 @@ class Describer(Reporter):
         say(" ".join(f"{group}={section.choice}" for group, section in sections.items()), "bold cyan")
         for note in experiment.notes:
             say(note, "dim")
-        print_pairs(experiment.task.describe())
+        outline = experiment.record.outline
+        print_pairs(({} if outline is None else outline.facts()) | experiment.task.describe())
         _list_columns(experiment)
         _draw(experiment)
         for warning in experiment.warnings:
@@ -100,16 +102,28 @@ def _list_columns(experiment: "Experiment") -> None:
 
 
 def _draw(experiment: "Experiment") -> None:
-    """Save a drawing of the graph, if the task has one."""
+    """Save a drawing of the schema, or of the graph if the task has one."""
+    outline = experiment.record.outline
     drawing = experiment.drawing()
-    if not drawing:
+    if outline is not None:
+        from gnnrun.reports.plots.schema import draw_schema  # matplotlib is slow to import.
+
+        path = _new_folder(experiment.config) / "schema.png"
+        draw_schema(path, outline)
+    elif drawing:
+        from gnnrun.runs.saving import save_drawing
+
+        path = _new_folder(experiment.config) / "graph.png"
+        save_drawing(drawing, experiment.config, path.parent)
+    else:
         return
-    from gnnrun.runs.saving import save_drawing
+    say(f"Drawing: {short(path)}", "dim")
+
+
+def _new_folder(config: "Config") -> Path:
     from gnnrun.store.folders import new_stamp, slug
 
-    config = experiment.config
     name = slug(f"{config.dataset.choice}-{config.graph.choice}")
     folder = Path(config.output_dir, "checks", f"{new_stamp()}-{name}")
     folder.mkdir(parents=True)
-    save_drawing(drawing, config, folder)
-    say(f"Drawing: {short(folder / 'graph.png')}", "dim")
+    return folder

@@ -51,7 +51,11 @@ def selections(grid: Grid, configs: Configs) -> Iterator[Selection]:
 
 
 def compose_files(assignments: Iterable[Assignment], configs: Configs) -> Composition:
-    return configs.compose({item.key: as_typed(item.value) for item in assignments if configs.is_group(item.key)})
+    return configs.compose(chosen_files(assignments, configs))
+
+
+def chosen_files(assignments: Iterable[Assignment], configs: Configs) -> dict[str, str]:
+    return {item.key: as_typed(item.value) for item in assignments if configs.is_group(item.key)}
 
 
 def require_few_jobs(axes_by_grid: Iterable[Iterable[Axis]]) -> int:

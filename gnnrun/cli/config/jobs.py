@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +11,15 @@ from typing import Any
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import Grid, Selection, compose_files, require_few_jobs
+from gnnrun.cli.config.in_time import Timing, composed_in_time, may_have_times, timing_of
+from gnnrun.cli.config.keys import key_problems
 from gnnrun.cli.config.marks import KnownMarks, Marks, absolute_path
 from gnnrun.cli.config.overrides import Argument, Assignment, Axis, read_axis
 from gnnrun.cli.config.resolving import Place
 from gnnrun.cli.config.values.composing import Values
 from gnnrun.cli.config.values.inheriting import source_of, with_atom_features
 from gnnrun.errors import InputError
+from gnnrun.store.config import Config
 from gnnrun.store.job import Job
 from gnnrun.store.settings import NAMING
 from gnnrun.store.spelling import IN_MLFLOW, as_override, as_typed, escaped
@@ -34,6 +38,7 @@ class JobMaker:
         self._typed = typed
         self._pinned: dict[str, Any] = {}
         self._configs = configs
+        self._timings: dict[str, Timing] = {}
         self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
         are_known = all(draft.names_only_built_in_classes for draft in self._drafts)
         self._marks = marks or (KnownMarks() if are_known else Marks(lambda: configs.code))
@@ -62,7 +67,7 @@ class JobMaker:
             for assignments in itertools.product(*axes.values()):
                 place = Place(len(jobs), num_jobs, self._overrides(assignments, axes, grid))
                 try:
-                    jobs.append(self._job(assignments, place, axes, swept_keys))
+                    jobs.append(self._job(assignments, place, grid, axes, swept_keys))
                 except InputError as error:
                     problems.extend(error.args)
         if problems:
@@ -82,16 +87,18 @@ class JobMaker:
                 axes[key] = read_axis(self.quote(grid[key]), self._configs.choices)
         return axes
 
-    def _job(self, assignments: Sequence[Assignment], place: Place, axes: Axes, swept_keys: set[str]) -> Job:
+    def _job(
+        self, assignments: Sequence[Assignment], place: Place, grid: Grid, axes: Axes, swept_keys: set[str]
+    ) -> Job:
         composition = compose_files(assignments, self._configs)
         _require_mode(composition, place.num_jobs)
-        as_text = self._marks.texts_in_files(composition, self._drafts)
-        values = Values(composition, [*as_text, *assignments], place, self._configs)
-        config = values.config()
-        if isinstance(config.init_from, str) and config.init_from.startswith(IN_MLFLOW):
-            config = config.with_values({"init_from": source_of(values, self._configs)})
-        paths = self._marks.absolute_paths(config.flatten(), config, values.origins)
-        config = config.with_values(paths)
+        if may_have_times(composition):
+            composition, found = self._as_the_data_needs(composition, assignments, place, grid)
+            values, config, paths = self._config(composition, assignments, place)
+            config = config.with_values(found)
+        else:
+            values, config, paths = self._config(composition, assignments, place)
+
         typed = self._typed_keys(values)
         if "dataset.atom_features" not in typed:
             config = with_atom_features(config)
@@ -103,6 +110,42 @@ class JobMaker:
             if key in swept_keys:
                 swept |= _labels(assignment, axes[key], is_path=key in paths)
         return Job(config, swept, typed, tuple(place.overrides))
+
+    def _config(
+        self, composition: Composition, assignments: Sequence[Assignment], place: Place
+    ) -> tuple[Values, Config, dict[str, Any]]:
+        """Also the values that it was made of, and those of its options that are paths."""
+        values = self._values(composition, assignments, place)
+        config = values.config()
+        if isinstance(config.init_from, str) and config.init_from.startswith(IN_MLFLOW):
+            config = config.with_values({"init_from": source_of(values, self._configs)})
+        paths = self._marks.absolute_paths(config.flatten(), config, values.origins)
+        return values, config.with_values(paths), paths
+
+    def _values(self, composition: Composition, assignments: Sequence[Assignment], place: Place) -> Values:
+        as_text = self._marks.texts_in_files(composition, self._drafts)
+        return Values(composition, [*as_text, *assignments], place, self._configs)
+
+    def _as_the_data_needs(
+        self, composition: Composition, assignments: Sequence[Assignment], place: Place, grid: Grid
+    ) -> tuple[Composition, dict[str, Any]]:
+        """The composition for data with times or without, and the options that name any times which were found."""
+        values = self._values(composition, assignments, place)
+        values.settle_folders()
+        options = values.value_of("dataset")
+        of_dataset = {f"dataset.{name}": value for name, value in options.items()}
+        for key, path in self._marks.absolute_paths(of_dataset, values.draft(), values.origins).items():
+            options[key.removeprefix("dataset.")] = path
+        question = json.dumps([composition.choices["task"], options], sort_keys=True)
+        if question not in self._timings:
+            self._timings[question] = timing_of(composition.choices["task"], options)
+        timing = self._timings[question]
+        if timing.has_times:
+            composition = composed_in_time(composition, assignments, self._configs)
+        problems = key_problems(grid.values(), composition, self._configs)
+        if problems:
+            raise InputError(*problems, *timing.explanation(options))
+        return composition, {f"dataset.{option}": column for option, column in timing.found.items()}
 
     def _typed_keys(self, values: Values) -> tuple[str, ...]:
         in_primary = [key for key, origin in values.origins.items() if origin is not None and origin.counts_as_typed]

@@ -32,16 +32,19 @@ ROOT_MARKS = {
 """The runner's own options, which are in no component's signature."""
 
 _BUILT_IN = {
-    PATH: {"dataset": "data_dir path nodes edges node_features graphs positions distances", "split": "path"},
+    PATH: {
+        "dataset": "data_dir path nodes edges node_features graphs positions distances schema examples",
+        "split": "path",
+    },
     Mark(Text.NAME): {
         "dataset": "id split node_type source target weight source_type target_type edge_type edge_label edge_split "
-        "graph_id time subject sensor value user item rating smiles head relation tail",
-        "split": "test_from id column",
+        "graph_id time node_time subject sensor value user item rating smiles head relation tail",
+        "split": "test_from val_from id column",
         "task": "positive item",
     },
     Mark(Text.NAME, takes_list=True): {"dataset": "label", "task": "meter"},
     Mark(Text.NAMES, takes_list=True): {
-        "dataset": "features ignore categorical text tags coordinates edge_features",
+        "dataset": "features ignore categorical text tags coordinates edge_features outcomes",
         "graph": "columns tags",
     },
     Mark(Text.BLANKS, takes_list=True): {"dataset": "missing missing_labels"},

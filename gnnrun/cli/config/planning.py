@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.references import is_own, own_roots_in_use, root_of
 from gnnrun.cli.config.grids import Grid, Selection, make_grids, selections
+from gnnrun.cli.config.in_time import composed_in_time, may_have_times
 from gnnrun.cli.config.keys import key_problems
 from gnnrun.cli.config.overrides import by_key
 from gnnrun.cli.config.session.keys import session_problems
@@ -55,10 +56,19 @@ def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
         for selection in selections(grid, configs):
             selected.append(selection)
             problems.extend(session_problems(selection.composition.session.values()))
-            problems.extend(key_problems(grid.values(), selection.composition, configs))
+            problems.extend(_key_problems(grid, selection, configs))
     if problems:
         raise InputError(*problems)
     return selected
+
+
+def _key_problems(grid: Grid, selection: Selection, configs: Configs) -> list[str]:
+    """Whether the data has times is not known yet. Keys that would then be right are checked with each job."""
+    problems = key_problems(grid.values(), selection.composition, configs)
+    if not problems or not may_have_times(selection.composition):
+        return problems
+    with_times = key_problems(grid.values(), composed_in_time(*selection, configs), configs)
+    return min(problems, with_times, key=len)
 
 
 def _require_read(typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs) -> None:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gnnrun.data.history import Regime
 from gnnrun.data.records import Parts
+from gnnrun.data.splits.in_time import last_share
 from gnnrun.data.splits.split import Fold, Items, Split, SplitResult, fold_number
 from gnnrun.data.splits.stratified import hold_out
 from gnnrun.errors import InputError
@@ -17,6 +19,7 @@ class Public(Split):
 
     fold: Fold = 0
     val: Share | None = None
+    history: Regime = "rolling"
 
     reads_given = True
 
@@ -26,7 +29,7 @@ class Public(Split):
     def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
         num_folds = len(items.given)
         if not num_folds:
-            others = "split=random or split=kfold" if items.timeline is None else "split=time"
+            others = "split=random or split=kfold" if items.timeline is None and items.times is None else "split=time"
             raise InputError(f"This data comes with no split for this task. Use {others}.")
         result = SplitResult(items.given[fold_number(self.fold, num_folds)], num_folds)
         if num_folds > 1 and self.fold != "all":
@@ -46,6 +49,8 @@ def _validation_from(
     if items.timeline is not None:  # Windows need rows that follow one another.
         num_staying = len(train) - round(share * len(train))
         return train[:num_staying], train[num_staying:]
+    if items.times is not None:
+        return last_share(train, items.times, share, rng)
     groups = np.arange(len(train)) if items.groups is None else items.groups[train]
     leaders = train[np.unique(groups, return_index=True)[1]]
     _, held_leaders = hold_out(leaders, items, share, rng)

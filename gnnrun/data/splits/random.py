@@ -19,14 +19,14 @@ class Random(Split):
     val: Share | None = None
 
     def divide(self, items: Items, rng: np.random.Generator) -> SplitResult:
-        train, val = self._shares(items)
+        train, val = self.shares(items)
         order = stratified_shuffle(items.pool, items, rng)
         # Rounding must not leave a later part empty.
         test_start = max(0, min(round((train + val) * len(order)), len(order) - 1))
         val_start = max(0, min(round(train * len(order)), test_start - 1))
         return SplitResult(Parts(*np.split(order, [val_start, test_start])))
 
-    def _shares(self, items: Items) -> tuple[float, float]:
+    def shares(self, items: Items) -> tuple[float, float]:
         train = self.train
         val = self.val
         if train is None:

@@ -7,10 +7,12 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.history import Regime
 from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import PARTS, Labels, Parts, Record
 from gnnrun.data.repeats import joined
 from gnnrun.data.sensors import Timeline
+from gnnrun.data.splits.in_time import require_time_order
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Natural
 
@@ -43,6 +45,9 @@ class Items:
     file_order: np.ndarray | None = None
     """Such items in the order of the user's file, if that is another."""
     molecules: Molecules | None = None
+    times: np.ndarray | None = None
+    """If the items are the examples of a history. No part may then reach beyond the start of the next."""
+    dated: bool = False
 
     @classmethod
     def labelled(
@@ -103,6 +108,8 @@ class Split(ABC):
     inductive: bool = False
     """Whether the nodes of a part are hidden from the stages before it, and not only their labels."""
     repeats: Repeats = "together"
+    history: Regime = field(default="rolling", init=False)
+    """An option of the splits that can follow time."""
 
     reads_given: ClassVar[bool] = False
     """Whether it uses the split that comes with the data."""
@@ -131,6 +138,8 @@ class Split(ABC):
         untouched = rng.bit_generator.state
         result = self._divide_groups(items, rng)
         self._require_every_part(result.parts, items)
+        if items.times is not None:
+            require_time_order(result.parts, items.times, items.dated, self._how_to_follow_time(items))
         parts = Parts(*(np.sort(result.parts[part]) for part in PARTS))
         result = replace(result, parts=parts, was_drawn=result.was_drawn or rng.bit_generator.state != untouched)
 
@@ -158,13 +167,19 @@ class Split(ABC):
     def _require_every_part(self, parts: Parts, items: Items) -> None:
         fix = "change the split's options"
         if items.given and self.reads_given:
-            other = "random" if items.timeline is None else "time"
+            other = "random" if items.timeline is None and items.times is None else "time"
             fix = f"add split={other} in place of the data's own split"
         for part in PARTS:
             if not len(parts[part]):
                 raise InputError(
                     f"The split leaves no {part} items out of {len(items.pool):,}. Label more of them, or {fix}."
                 )
+
+    def _how_to_follow_time(self, items: Items) -> str:
+        fix = (
+            "Add split=time in place of the data's own split" if items.given and self.reads_given else "Use split=auto"
+        )
+        return f"{fix}. If the times of your edges do not matter, add dataset.time=none."
 
     def _say_what_was_ignored(self, result: SplitResult, items: Items) -> SplitResult:
         if not items.given:
@@ -173,6 +188,10 @@ class Split(ABC):
             result = result.with_unused("only split=public and split=auto read it", *SPLIT_COLUMNS)
             note = "The data's own split is not used, since another was asked for."
             result = replace(result, notes=(note, *result.notes))
+        if items.times is None:
+            result = result.with_unused("it is for a graph with times", "split.history")
+        else:
+            result = result.with_unused("with times, a repeat is another event", "split.repeats")
         if items.timeline is not None:
             result = result.with_unused("a recording is split by time or by subject", "split.repeats")
         return result

@@ -9,9 +9,11 @@ from gnnrun.data.arrays import ArrayFeatures, Scaling
 from gnnrun.data.codes import CodeFeatures
 from gnnrun.data.feature_states import ArrayState, CodeState, FeatureState, as_form
 from gnnrun.data.features import Features
+from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Network
 from gnnrun.datasets.own.edges.spec import RepeatedEdges
 from gnnrun.datasets.own.tables import UserTables
+from gnnrun.errors import InputError
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.spelling import ColumnOption
 
@@ -40,6 +42,8 @@ class ArrayTables(UserTables):
 
     def read(self) -> Network | Collection:
         record = super().read()
+        if isinstance(record, History):
+            raise InputError("The model was trained without times. Leave dataset.time out.")
         if isinstance(record, Collection):
             return replace(record, network=self._as_arrays(record.network))
         return self._as_arrays(record)

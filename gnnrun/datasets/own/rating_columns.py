@@ -41,7 +41,11 @@ BOOKKEEPING_NAMES = (["id"], ["unnamed"], ["index"], ["split"])
 
 
 def read_roles(
-    source: TableSource, spelling: Spelling, chosen: Mapping[Role, Column | None], layout: Layout
+    source: TableSource,
+    spelling: Spelling,
+    chosen: Mapping[Role, Column | None],
+    layout: Layout,
+    time: Column | None = None,
 ) -> tuple[Table, list[str]]:
     """The table, and a column for each role in `chosen`, which maps a role to the user's option for it.
 
@@ -52,7 +56,7 @@ def read_roles(
     found = {role: table.chosen(name, f"dataset.{role}", *USUAL_NAMES[role]) for role, name in chosen.items()}
     if layout == "auto":
         found = _with_roles_from_words(table, found)
-    spare = _spare_columns(table, found)
+    spare = [column for column in _spare_columns(table, found) if column != table.find(time)]
     if layout == "auto":
         spare = _likeliest_first(table, spare, found)
     if len(spare) < len(_open_roles(found)):

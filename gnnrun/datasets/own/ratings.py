@@ -7,16 +7,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import Dataset, Ratings
+from gnnrun.data.history import History
+from gnnrun.data.records import Dataset, Labels, Links, Network, NodeKinds, Ratings
 from gnnrun.datasets.own.edges.pairs import spelling_of_pairs
+from gnnrun.datasets.own.histories import history_of_events
 from gnnrun.datasets.own.rating_columns import Role, read_roles
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Layout
 from gnnrun.tables import cells
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_quantities
+from gnnrun.tables.event_times import (
+    is_named,
+    named_times,
+    note_on_times,
+    refuse_other_use,
+)
 from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
+from gnnrun.tables.times import Dates
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +38,8 @@ class RatingSpec:
     item: Column | None = None
     rating: Column | None = None
     split: Column | None = None
+    time: Column | None = None
+    dates: Dates = "auto"
     layout: Layout = "auto"
     predicting: bool = False
 
@@ -42,6 +53,8 @@ class RatingTable(Dataset):
     item: ColumnOption | None = None
     rating: ColumnOption | None = None
     split: ColumnOption | None = None
+    time: ColumnOption | None = None
+    dates: Dates = "auto"
     layout: Layout = "auto"
     header: bool | None = None
     encoding: str | None = None
@@ -51,7 +64,7 @@ class RatingTable(Dataset):
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
 
-    def read(self) -> Ratings:
+    def read(self) -> Ratings | History:
         return read_ratings(self.spec(self.path))
 
     def spec(self, source: TableSource) -> RatingSpec:
@@ -70,6 +83,8 @@ class RatingTable(Dataset):
             item=self.item,
             rating=self.rating,
             split=self.split,
+            time=self.time,
+            dates=self.dates,
             layout=self.layout,
             predicting=self.predicting,
         )
@@ -81,9 +96,11 @@ class PairTable(NamedTuple):
     item_column: str
 
 
-def read_ratings(spec: RatingSpec) -> Ratings:
+def read_ratings(spec: RatingSpec) -> Ratings | History:
     chosen: dict[Role, Column | None] = {"user": spec.user, "item": spec.item, "rating": spec.rating}
-    table, columns = read_roles(spec.source, spec.spelling, chosen, spec.layout)
+    table, columns = read_roles(
+        spec.source, spec.spelling, chosen, spec.layout, spec.time if is_named(spec.time) else None
+    )
     user_column, item_column, rating_column = columns
     values = cells.numbers(table, rating_column)
     refuse_doubtful_quantities(table, rating_column, values)
@@ -101,11 +118,33 @@ def read_ratings(spec: RatingSpec) -> Ratings:
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, columns)
     notes.append(f"Users are in the column {user_column}, items in {item_column}, and ratings in {rating_column}.")
     notes += split.notes
-    notes += table.unused([*columns, *split.columns])
-    ratings = ratings_of(
-        cells.ids(table, user_column), cells.ids(table, item_column), values[is_rated], split.codes, notes
+    times = named_times(table, spec.time, spec.dates)
+    notes += table.unused([*columns, *split.columns, *(() if times is None else times.columns)])
+    user_ids, item_ids = cells.ids(table, user_column), cells.ids(table, item_column)
+    found: dict[str, str] = dict(zip(chosen, columns, strict=True))
+    if times is None:
+        ratings = ratings_of(user_ids, item_ids, values[is_rated], split.codes, notes)
+        return replace(ratings, inferred_options={"trained_columns": found})
+
+    refuse_other_use(table, times.columns, columns)
+    network = replace(
+        _network_of(user_ids, item_ids, Labels(values[is_rated, None], names=("rating",))),
+        notes=(*notes, note_on_times(table, times), *times.notes),
+        inferred_options={"trained_columns": found | {"time": times.columns[0]}},
     )
-    return replace(ratings, inferred_options={"trained_columns": dict(zip(chosen, columns, strict=True))})
+    return history_of_events(network, times.time, times.dated, split.codes)
+
+
+def _network_of(user_ids: pd.Series, item_ids: pd.Series, ratings: Labels) -> Network:
+    """A link from the user to the item for each rating."""
+    user, users = pd.factorize(user_ids, sort=True)
+    item, items = pd.factorize(item_ids, sort=True)
+    return Network(
+        ids=np.concatenate([("user:" + users).to_numpy(dtype=object), ("item:" + items).to_numpy(dtype=object)]),
+        typed_ids=users.append(items).to_numpy(dtype=object),
+        kinds=NodeKinds(np.repeat([0, 1], [len(users), len(items)]), ("user", "item")),
+        links=Links(np.stack([user, len(users) + item]), directed=True, labels=ratings),
+    )
 
 
 def read_pairs(source: TableSource, ratings: Ratings | None = None) -> PairTable:

@@ -1,119 +1,40 @@
 """`dataset=csv`: the user's own tables of nodes and edges, or a file in a graph format."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from gnnrun.data.composite import IdentityFeatures
+from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Dataset, Network
 from gnnrun.datasets.own.edges.opening import open_edges
 from gnnrun.datasets.own.edges.read import Edges, read_edges
-from gnnrun.datasets.own.edges.spec import EdgeLayout, EdgeSpec, RepeatedEdges
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
 from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, neo4j_types
-from gnnrun.datasets.own.node_features.forms import Form
-from gnnrun.datasets.own.node_features.matching import RowsBy, content_codes, nodes_named_by
+from gnnrun.datasets.own.histories import history_of
+from gnnrun.datasets.own.node_features.matching import content_codes, nodes_named_by
 from gnnrun.datasets.own.node_features.read import add_features
-from gnnrun.datasets.own.node_features.sources import ById, ByRow, FeatureOption, open_features
-from gnnrun.datasets.own.node_features.spec import FeatureSpec
+from gnnrun.datasets.own.node_features.sources import ById, ByRow, open_features
 from gnnrun.datasets.own.nodes.features import tag_columns
 from gnnrun.datasets.own.nodes.opening import open_nodes
 from gnnrun.datasets.own.nodes.read import Nodes, describe_nodes, read_nodes
-from gnnrun.datasets.own.nodes.spec import Featureless, NodeSpec
+from gnnrun.datasets.own.nodes.spec import Featureless
+from gnnrun.datasets.own.table_options import TableOptions
 from gnnrun.errors import InputError
-from gnnrun.options import ClassOrder, LabelCopies, RowOrder
-from gnnrun.tables.column_kinds import ColumnHints, Preprocessing
-from gnnrun.tables.labels import LabelSpec, LabelType
+from gnnrun.tables.event_times import require_one_clock
 from gnnrun.tables.spelling import (
-    Blanks,
     Column,
-    ColumnOption,
-    ColumnsOption,
-    Decimal,
-    LabelOption,
-    Spelling,
-    TrainedColumns,
+    is_position,
 )
 from gnnrun.tables.splits import NO_COLUMN
-from gnnrun.tables.table import Table, TableOption, TableSource
-
-NODE_OPTIONS = ("id", "label", "features", "ignore", "categorical", "coordinates", "node_type", "graph_id")
-EDGE_OPTIONS = (
-    "source",
-    "target",
-    "weight",
-    "directed",
-    "edge_type",
-    "edge_features",
-    "edge_label",
-    "edge_split",
-    "bipartite",
-    "source_type",
-    "target_type",
-)
+from gnnrun.tables.table import Table, TableSource
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class UserTables(Dataset):
-    """One graph, or with `graph_id` many. docs/own-data.md says what each option means.
+class UserTables(TableOptions, Dataset):
+    """One graph, or with `graph_id` many. It joins what `read_nodes` and `read_edges` make of the files."""
 
-    The reading is done by `read_nodes` and `read_edges`. This class hands each its options, and joins the results.
-    """
-
-    nodes: TableOption | None = None
-    edges: TableOption | None = None
-    # The nodes.
-    id: ColumnOption | None = None
-    label: LabelOption | None = None
-    label_type: LabelType = "auto"
-    class_order: ClassOrder = "training"
-    split: ColumnOption | None = None
-    features: ColumnsOption | None = None
-    ignore: ColumnsOption = field(default_factory=list)
-    categorical: ColumnsOption = field(default_factory=list)
-    text: ColumnsOption = field(default_factory=list)
-    tags: ColumnsOption = field(default_factory=list)
-    preprocessing: Preprocessing = "auto"
-    featureless: Featureless = "auto"
-    coordinates: ColumnsOption = field(default_factory=list)
-    node_type: ColumnOption | None = None
-    label_copies: LabelCopies = "drop"
-    row_order: RowOrder = "content"
-    # Features in a file of their own.
-    node_features: FeatureOption | None = None
-    node_features_as: Form | Literal["auto"] = "auto"
-    node_features_by: RowsBy = "auto"
-    # The edges.
-    layout: EdgeLayout = "auto"
-    source: ColumnOption | None = None
-    target: ColumnOption | None = None
-    weight: ColumnOption | None = None
-    directed: bool | None = None
-    bipartite: bool | None = None
-    source_type: ColumnOption | None = None
-    target_type: ColumnOption | None = None
-    edge_type: ColumnOption | None = None
-    edge_features: ColumnsOption = field(default_factory=list)
-    edge_label: ColumnOption | None = None
-    edge_split: ColumnOption | None = None
-    repeated_edges: RepeatedEdges = "all"
-    # Many graphs.
-    graph_id: ColumnOption | None = None
-    graphs: TableOption | None = None
-    # How the files are written.
-    header: bool | None = None
-    encoding: str | None = None
-    decimal: Decimal | None = None
-    day_first: bool | None = None
-    missing: Blanks | None = None
-    missing_labels: Blanks | None = None
-    # Set by the runner, when the files are new data for a trained model.
-    predicting: bool = False
-    trained_columns: TrainedColumns = field(default_factory=dict)
-    node_features_keys: list[str] = field(default_factory=list)
-
-    def read(self) -> Network | Collection:
+    def read(self) -> Network | Collection | History:
         source = self._open_features()
         nodes, edges = self._read_nodes_and_edges(source)
         network = nodes.network
@@ -137,7 +58,7 @@ class UserTables(Dataset):
             notes += tuple(added.notes)
             inferred_options |= added.inferred_options
 
-        return replace(
+        record = replace(
             _as_record(network, nodes),
             labels=nodes.targets.labels.labels,
             label_problem=nodes.targets.labels.problem,
@@ -145,6 +66,31 @@ class UserTables(Dataset):
             drops_label_copies=self.label_copies == "drop" and self.features is None,
             notes=notes,
             inferred_options=inferred_options,
+        )
+        return self._with_times(record, nodes, edges) if isinstance(record, Network) else record
+
+    def _with_times(self, network: Network, nodes: Nodes, edges: Edges | None) -> Network | History:
+        events = None if edges is None else edges.reading.events
+        if self.node_time is not None:
+            nodes.index.table.column(self.node_time, "dataset.node_time")
+        if self.time is not None and self.time != NO_COLUMN and events is None:
+            (nodes.index.table if edges is None or nodes.times else edges.table).column(self.time, "dataset.time")
+            if self.outcomes:
+                raise InputError("dataset.outcomes is for edges with times, and only the nodes have any. Leave it out.")
+        clocks = {"the nodes": nodes.times, "the edges": None if events is None else events.times}
+        found = {owner: times for owner, times in clocks.items() if times is not None}
+        if not found:
+            return network
+        if nodes.times is not None:
+            named = {"node_time": nodes.times.columns[0]} | ({"time": None} if events is None else {})
+            network = replace(network, inferred_options=network.inferred_options | named)
+        history = history_of(
+            network, dated=require_one_clock(found), node_time=None if nodes.times is None else nodes.times.time
+        )
+        if events is None:
+            return history
+        return replace(
+            history, link_time=events.times.time, link_outcomes=events.outcomes, link_order=events.file_order
         )
 
     def _open_features(self) -> ById | ByRow | None:
@@ -157,7 +103,10 @@ class UserTables(Dataset):
         if edge_source is None:
             assert node_table is not None, "a file without nodes is a file of edges"
             further_content = content_codes(features.matrix) if isinstance(features, ByRow) else None
-            spec = replace(self._node_spec(node_table, has_edges=False), further_content=further_content)
+            spec = replace(
+                self._node_spec(node_table, has_edges=False, time=self._time_of_nodes(None)),
+                further_content=further_content,
+            )
             return read_nodes(spec), None
         if node_table is None:
             further_nodes = () if features is None else nodes_named_by(features)
@@ -166,11 +115,17 @@ class UserTables(Dataset):
             spec = replace(self._node_spec(edges.nodes.table, has_edges=True), split=None)
             return describe_nodes(edges.nodes, spec), edges
 
-        nodes = read_nodes(self._node_spec(node_table, has_edges=True))
+        nodes = read_nodes(self._node_spec(node_table, has_edges=True, time=self._time_of_nodes(edge_source)))
         del node_table  # The nodes have a sorted copy, and the edges may need the memory.
         edges = read_edges(self._edge_spec(edge_source), nodes.index)
         self._require_split_column(nodes.index.table, edges)
         return nodes, edges
+
+    def _time_of_nodes(self, edges: TableSource | EdgeFile | None) -> Column | None:
+        """`time` stands in for `node_time`, unless it is a position, which counts among the columns of the edges."""
+        if self.node_time is not None or self.time is None or self.time == NO_COLUMN:
+            return self.node_time
+        return None if edges is not None and is_position(self.time) else self.time
 
     def _open_first_file(self) -> tuple[Table | None, TableSource | EdgeFile | None]:
         """The table of nodes, and where the edges come from. Either option may name a file that holds both."""
@@ -184,35 +139,6 @@ class UserTables(Dataset):
             file = open_edges(self._edge_spec(self.edges))
             return file.nodes, file
         raise InputError("dataset=csv needs dataset.nodes=FILE, dataset.edges=FILE, or both.")
-
-    def _refuse_idle_options(self, has_nodes: bool, has_edges: bool) -> None:
-        if self.predicting:  # The options are those of training, which may have had a table more.
-            self._require_nodes_of_training(has_nodes)
-            return
-        if not has_edges:
-            for option in EDGE_OPTIONS:
-                self._refuse_if_set(option, without="edges")
-        if not has_nodes:
-            for option in NODE_OPTIONS:
-                self._refuse_if_set(option, without="nodes")
-        if not has_nodes and self.edge_split is not None:
-            self._refuse_if_set("split", without="nodes")
-        if self.graph_id is None:
-            self._refuse_if_set("graphs", without="graph_id")
-
-    def _require_nodes_of_training(self, has_nodes: bool) -> None:
-        # A model that was trained without features has saved another value than `auto`.
-        reads_columns = self.featureless == "auto" or self.graph_id is not None or self.coordinates
-        if not has_nodes and reads_columns:
-            raise InputError("The model was trained with a table of nodes. Give dataset.nodes=FILE too.")
-
-    def _refuse_if_set(self, option: str, without: str) -> None:
-        value = getattr(self, option)
-        is_set = isinstance(value, pd.DataFrame) or (bool(value) and value != NO_COLUMN)
-        if is_set:
-            raise InputError(
-                f"dataset.{option} has no effect without dataset.{without}. Give that too, or leave it out."
-            )
 
     def _require_split_column(self, table: Table, edges: Edges) -> None:
         """`split` may name a column of the nodes or of the edges, so neither reader can refuse it alone."""
@@ -228,94 +154,10 @@ class UserTables(Dataset):
         """Nodes that are joined by typed edges get a learned row each, as the entities of a knowledge graph do."""
         if self.featureless != "auto":
             return self.featureless
-        if edges is None or self.graph_id is not None or self.edge_type == NO_COLUMN:
+        if edges is None or self.graph_id is not None or self.edge_type == NO_COLUMN or edges.reading.events:
             return "structural"
         has_types = self.edge_type is not None or neo4j_types(edges.table, EDGE_TYPES) is not None
         return "identity" if has_types else "structural"
-
-    def _node_spec(self, nodes: TableSource | Table, has_edges: bool) -> NodeSpec:
-        edges_may_have_split = has_edges and self.edge_split is None and self.graph_id is None
-        return NodeSpec(
-            nodes=nodes,
-            id=self.id,
-            split=self.split,
-            features=self.features,
-            ignore=self.ignore,
-            categorical=self.categorical,
-            featureless=self.featureless,
-            coordinates=self.coordinates,
-            node_type=self.node_type,
-            graph_id=self.graph_id,
-            graphs=self.graphs,
-            label_copies=self.label_copies,
-            row_order=self.row_order,
-            layout="plain" if self.layout == "plain" else "auto",
-            hints=self._hints(),
-            edge_features=self.edge_features,
-            labels=self._label_spec(self.label),
-            spelling=self._spelling(),
-            has_edges=has_edges,
-            split_may_be_elsewhere=edges_may_have_split and self.split != NO_COLUMN,
-            predicting=self.predicting,
-        )
-
-    def _edge_spec(self, edges: TableSource | EdgeFile) -> EdgeSpec:
-        return EdgeSpec(
-            edges=edges,
-            layout=self.layout,
-            source=self.source,
-            target=self.target,
-            weight=self.weight,
-            directed=self.directed,
-            bipartite=self.bipartite,
-            source_type=self.source_type,
-            target_type=self.target_type,
-            edge_type=self.edge_type,
-            edge_features=self.edge_features,
-            edge_split=self.edge_split,
-            graph_id=self.graph_id,
-            repeated_edges=self.repeated_edges,
-            label_copies=self.label_copies,
-            split=self.split,
-            hints=self._hints(),
-            labels=self._label_spec(self.edge_label),
-            spelling=self._spelling(),
-            predicting=self.predicting,
-        )
-
-    def _hints(self) -> ColumnHints:
-        return ColumnHints(self.text, self.tags, is_plain=self.preprocessing == "plain")
-
-    def _feature_spec(self) -> FeatureSpec:
-        return FeatureSpec(
-            form=self.node_features_as,
-            rows_by=self.node_features_by,
-            trained_keys=self.node_features_keys,
-            hints=ColumnHints(is_plain=self.preprocessing == "plain"),
-            spelling=self._spelling(),
-            predicting=self.predicting,
-        )
-
-    def _label_spec(self, label: Column | list[Column] | None) -> LabelSpec:
-        return LabelSpec(
-            label=label,
-            label_type=self.label_type,
-            missing_labels=self.missing_labels,
-            class_order=self.class_order,
-            predicting=self.predicting,
-        )
-
-    def _spelling(self) -> Spelling:
-        return Spelling(
-            header=self.header,
-            encoding=self.encoding,
-            decimal=self.decimal,
-            day_first=self.day_first,
-            missing=self.missing,
-            trained_columns=self.trained_columns,
-            tags=tuple(self.tags),
-            finds_tags=self.preprocessing != "plain",
-        )
 
 
 def _is_same_source(first: TableSource, second: TableSource) -> bool:

@@ -8,16 +8,26 @@ import pandas as pd
 
 from gnnrun.data.arrays import merge_links
 from gnnrun.data.composite import IdentityFeatures
+from gnnrun.data.history import History
 from gnnrun.data.records import Dataset, Links, Network
+from gnnrun.datasets.own.histories import history_of_events
 from gnnrun.datasets.own.lookalikes import lookalike_notes
 from gnnrun.datasets.own.triple_columns import ROLES, USUAL_NAMES, has_no_header, triple_columns
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Layout
 from gnnrun.tables import cells
+from gnnrun.tables.event_times import (
+    is_named,
+    named_times,
+    note_on_times,
+    require_one_clock,
+    without_times,
+)
 from gnnrun.tables.files import read_table
 from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
-from gnnrun.tables.splits import NO_COLUMN, TEST, TRAIN, VAL, earliest_parts, find_split, parts_of
+from gnnrun.tables.splits import NO_COLUMN, TEST, TRAIN, VAL, SplitColumns, earliest_parts, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
+from gnnrun.tables.times import Dates
 
 FILE_STEMS = {TRAIN: ("train",), VAL: ("valid", "val", "dev"), TEST: ("test",)}
 """What the file of each part may be called in a folder."""
@@ -33,6 +43,8 @@ class TripleSpec:
     relation: Column | None = None
     tail: Column | None = None
     split: Column | None = None
+    time: Column | None = None
+    dates: Dates = "auto"
     layout: Layout = "auto"
     predicting: bool = False
 
@@ -50,6 +62,8 @@ class Triples(Dataset):
     relation: ColumnOption | None = None
     tail: ColumnOption | None = None
     split: ColumnOption | None = None
+    time: ColumnOption | None = None
+    dates: Dates = "auto"
     layout: Layout = "auto"
     header: bool | None = None
     encoding: str | None = None
@@ -59,7 +73,7 @@ class Triples(Dataset):
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
 
-    def read(self) -> Network:
+    def read(self) -> Network | History:
         return read_triples(self.spec(self.path))
 
     def spec(self, source: TableSource) -> TripleSpec:
@@ -78,21 +92,53 @@ class Triples(Dataset):
             relation=self.relation,
             tail=self.tail,
             split=self.split,
+            time=self.time,
+            dates=self.dates,
             layout=self.layout,
             predicting=self.predicting,
         )
 
 
-def read_triples(spec: TripleSpec) -> Network:
-    if isinstance(spec.source, str | Path) and Path(spec.source).is_dir():
-        return _read_folder(Path(spec.source), spec)
-    table = _read_table(spec.source, spec)
-    columns = triple_columns(table, spec.chosen_columns, spec.layout)
-    triples = _triples_in(table, columns)
-    split = find_split(table, NO_COLUMN if spec.predicting else spec.split, columns)
-    network = knowledge_graph(triples, split.codes)
-    notes = [*table.notes, _note_on_columns(columns), *split.notes, *table.unused([*columns, *split.columns])]
-    return _described(network, columns, notes)
+def read_triples(spec: TripleSpec) -> Network | History:
+    is_a_folder = isinstance(spec.source, str | Path) and Path(spec.source).is_dir()
+    if is_a_folder and spec.split not in (None, NO_COLUMN):
+        raise InputError("dataset.split has no effect on a folder, whose files are the split. Leave it out.")
+    sources: dict[int, TableSource] = {**files_by_part(Path(str(spec.source)))} if is_a_folder else {TRAIN: spec.source}
+    first, *others = tables = [_read_table(source, spec) for source in sources.values()]
+    times = [named_times(table, spec.time, spec.dates) for table in tables]
+    time_columns = [] if times[0] is None else times[0].columns
+    columns = triple_columns(without_times(first, time_columns), spec.chosen_columns, spec.layout)
+
+    frames = [
+        _triples_in(first, columns),
+        *(_triples_in(table, _same_columns(table, first, columns)) for table in others),
+    ]
+    if is_a_folder:
+        split = SplitColumns([np.repeat(list(sources), [len(frame) for frame in frames])], columns=[], notes=[])
+    else:
+        split = find_split(first, NO_COLUMN if spec.predicting else spec.split, columns)
+    notes = [*first.notes, _note_on_columns(columns), *(note for table in others for note in table.notes), *split.notes]
+    notes += first.unused([*columns, *split.columns, *time_columns])
+    found = dict(zip(ROLES, columns, strict=True))
+
+    clocks = {table.name: of_table for table, of_table in zip(tables, times, strict=True) if of_table is not None}
+    if not clocks:
+        network = knowledge_graph(pd.concat(frames), split.codes)
+        return replace(network, notes=(*notes, *network.notes), inferred_options={"trained_columns": found})
+    ids, links = _unmerged(pd.concat(frames))
+    notes += [note_on_times(first, clocks[first.name]), *lookalike_notes(pd.Index(links.type_names), "relations")]
+    options = {"trained_columns": found | {"time": time_columns[0]}}
+    network = Network(ids=ids, links=links, notes=tuple(notes), inferred_options=options)
+    time = np.concatenate([of_table.time for of_table in clocks.values()])
+    return history_of_events(network, time, require_one_clock(clocks), split.codes)
+
+
+def _unmerged(triples: pd.DataFrame) -> tuple[np.ndarray, Links]:
+    """The entities, and a link for each row."""
+    ends, entities = pd.factorize(pd.concat([triples["head"], triples["tail"]]), sort=True)
+    edge_type, relations = pd.factorize(triples["relation"], sort=True)
+    links = Links(ends.reshape(2, -1), directed=True, type=edge_type, type_names=tuple(relations))
+    return entities.to_numpy(dtype=object), links
 
 
 def knowledge_graph(triples: pd.DataFrame, splits: list[np.ndarray]) -> Network:
@@ -100,10 +146,9 @@ def knowledge_graph(triples: pd.DataFrame, splits: list[np.ndarray]) -> Network:
 
     Each of `splits` gives each row's part. A triple that is in several parts stays in the earliest.
     """
-    ends, entities = pd.factorize(pd.concat([triples["head"], triples["tail"]]), sort=True)
-    edge_type, relations = pd.factorize(triples["relation"], sort=True)
-    edges = Links(ends.reshape(2, -1), directed=True, type=edge_type, type_names=tuple(relations))
-    links, _, link_of_row = merge_links(edges, len(entities))
+    ids, edges = _unmerged(triples)
+    relations = pd.Index(edges.type_names)
+    links, _, link_of_row = merge_links(edges, len(ids))
     links = replace(links, splits=tuple(parts_of(earliest_parts(part, link_of_row)) for part in splits))
 
     notes = [f"{counted(len(links), 'triple')} of {counted(len(relations), 'relation')}."]
@@ -111,34 +156,10 @@ def knowledge_graph(triples: pd.DataFrame, splits: list[np.ndarray]) -> Network:
     if num_repeats:
         notes.append(f"Merged {counted(num_repeats, 'repeated triple')}.")
     notes += lookalike_notes(relations, "relations")
-    ids = entities.to_numpy(dtype=object)
     return Network(ids=ids, features=IdentityFeatures(ids), links=links, notes=tuple(notes))
 
 
-def _read_folder(folder: Path, spec: TripleSpec) -> Network:
-    if spec.split not in (None, NO_COLUMN):
-        raise InputError("dataset.split has no effect on a folder, whose files are the split. Leave it out.")
-    paths = _files_by_part(folder)
-    train, *others = [_read_table(path, spec) for path in paths.values()]
-    columns = triple_columns(train, spec.chosen_columns, spec.layout)
-
-    frames = [_triples_in(train, columns)]
-    notes = [*train.notes, _note_on_columns(columns)]
-    for table in others:
-        frames.append(_triples_in(table, _same_columns(table, train, columns)))
-        notes += table.notes
-    notes += train.unused(columns)
-    part_of_row = np.repeat(list(paths), [len(frame) for frame in frames])
-    network = knowledge_graph(pd.concat(frames), [part_of_row])
-    return _described(network, columns, notes)
-
-
-def _described(network: Network, columns: list[str], notes: list[str]) -> Network:
-    inferred_options = {"trained_columns": dict(zip(ROLES, columns, strict=True))}
-    return replace(network, notes=(*notes, *network.notes), inferred_options=inferred_options)
-
-
-def _files_by_part(folder: Path) -> dict[int, Path]:
+def files_by_part(folder: Path) -> dict[int, Path]:
     found = {}
     for part, stems in FILE_STEMS.items():
         paths = [path for stem in stems for path in sorted(folder.glob(f"{stem}.*"))]
@@ -150,7 +171,7 @@ def _files_by_part(folder: Path) -> dict[int, Path]:
 
 
 def _read_table(source: TableSource, spec: TripleSpec) -> Table:
-    expected = [*spec.chosen_columns, *USUAL_NAMES]
+    expected = [*spec.chosen_columns, *USUAL_NAMES, spec.time if is_named(spec.time) else None]
     table = read_table(source, spec.spelling, expected)
     if table.has_header and spec.spelling.header is None and has_no_header(table, expected, spec.layout):
         table = read_table(source, replace(spec.spelling, header=False))

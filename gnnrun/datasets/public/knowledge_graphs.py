@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import Dataset, Labels, Network, Parts
+from gnnrun.data.records import Dataset, Labels, Network, Parts, Record
 from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.triple_columns import ROLES
@@ -32,7 +32,7 @@ class UMLS(Dataset):
     def table_reader(self) -> Dataset:
         return Triples(path="")
 
-    def read(self) -> Network:
+    def read(self) -> Record:
         folder = Path(self.data_dir, "kg-triples", "umls")
         fetch(folder, [Source(self.url, UMLS_FILES)])
         return Triples(path=str(folder), header=False, layout="plain").read()

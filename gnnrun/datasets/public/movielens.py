@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.records import Dataset, Ratings
+from gnnrun.data.records import Dataset, Record
 from gnnrun.datasets.download.fetching import Source, fetch
 from gnnrun.datasets.own.ratings import RatingTable, ratings_of
 from gnnrun.options import FilePath
@@ -29,7 +29,7 @@ class MovieLens(Dataset):
     def table_reader(self) -> Dataset:
         return RatingTable(path="")
 
-    def read(self) -> Ratings:
+    def read(self) -> Record:
         if self.path is not None:
             return RatingTable(path=self.path).read()
         folder = Path(self.data_dir, "movielens-100k")

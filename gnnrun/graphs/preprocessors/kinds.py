@@ -5,7 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.history.state import HistoryState
 from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
+from gnnrun.graphs.preprocessors.history import HistoryPreprocessor
 from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
@@ -15,7 +17,7 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
 from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 
 PreprocessorState = Annotated[
-    NetworkState | SeriesState | EventState | ScanState | RatingState, Field(discriminator="kind")
+    NetworkState | SeriesState | EventState | ScanState | RatingState | HistoryState, Field(discriminator="kind")
 ]
 
 
@@ -31,3 +33,5 @@ def preprocessor_for(state: PreprocessorState, builder: Builder, pipeline: Pipel
             return ScanPreprocessor(builder, state)
         case RatingState():
             return RatingPreprocessor(builder, state)
+        case HistoryState():
+            return HistoryPreprocessor(builder, state)

@@ -8,7 +8,7 @@ from scipy import sparse
 from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.groups import GroupedColumn
 from gnnrun.data.records import Links, Network
-from gnnrun.errors import InputError
+from gnnrun.graphs.numbering import numbered_as_trained
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,15 +58,6 @@ def transform_edge_rows(network: Network, state: LinkState) -> Links | None:
     if network.edge_rows is None:
         return transform_links(network, state)
     return _as_fitted(network.edge_rows.links, _features_of_rows(network, state), state)
-
-
-def numbered_as_trained(codes: np.ndarray, names: tuple[str, ...], trained: list[str], what: str) -> np.ndarray:
-    """`codes` index `names`, and the result indexes `trained`."""
-    trained_code = {name: code for code, name in enumerate(trained)}
-    for name in names:
-        if name not in trained_code:
-            raise InputError(f"The {what} {name!r} was not in the training data. Leave it out, or train again.")
-    return np.array([trained_code[name] for name in names], dtype=np.int64)[codes]
 
 
 def _features_of_rows(network: Network, state: LinkState) -> np.ndarray | None:

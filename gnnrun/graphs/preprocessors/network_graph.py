@@ -14,7 +14,8 @@ from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
 from gnnrun.graphs.builders.nodes import Points
 from gnnrun.graphs.builders.shared import Shared
 from gnnrun.graphs.edges import graph_of
-from gnnrun.graphs.preprocessors.links import LinkState, numbered_as_trained, transform_links
+from gnnrun.graphs.numbering import numbered_as_trained
+from gnnrun.graphs.preprocessors.links import LinkState, transform_links
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.shared_values import members_of
 from gnnrun.graphs.preprocessors.visible import Visible

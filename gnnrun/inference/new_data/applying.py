@@ -8,7 +8,8 @@ import numpy as np
 from torch import Tensor
 
 from gnnrun.data.records import Network, Record
-from gnnrun.inference.new_data.reader import Options, Reader, Readers, Warn
+from gnnrun.inference.new_data.reader import Options, Reader, Warn
+from gnnrun.inference.new_data.readers import Readers
 from gnnrun.inference.saved_model import SavedModel, Trained
 from gnnrun.models.model import Model
 from gnnrun.store.config import Config

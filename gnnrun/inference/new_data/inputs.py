@@ -1,7 +1,7 @@
 """Which tables a trained model takes, and which columns it reads from each."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -18,15 +18,20 @@ from gnnrun.data.feature_states import (
 from gnnrun.data.given_features import GivenFeatures
 from gnnrun.datasets.own.node_features.sources import FRAME_COLUMNS
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
+from gnnrun.datasets.own.schema.spec import EXAMPLES, ExampleSpec, Schema, TableSpec
 from gnnrun.datasets.own.smiles import Smiles
 from gnnrun.datasets.own.tables import UserTables
 from gnnrun.datasets.public.recordings import Refit
+from gnnrun.graphs.history.columns import GroupState
+from gnnrun.graphs.history.state import HistoryState
 from gnnrun.graphs.preprocessors.events import EventState
+from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState
 from gnnrun.graphs.preprocessors.scans import ScanState
 from gnnrun.graphs.preprocessors.series import SeriesState
 from gnnrun.inference.new_data.reader import Reader, has_given_edges
+from gnnrun.inference.new_data.schema_reader import SchemaReader
 from gnnrun.inference.saved_model import Trained
 from gnnrun.tables.splits import NO_COLUMN
 
@@ -81,6 +86,8 @@ def _required_tables(reader: Reader, trained: Trained) -> list[str]:
     if not issubclass(reader.component.source, UserTables):
         return reader.files if len(reader.files) == 1 else reader.files_of_training
     state = trained.fitted.preprocessor
+    if isinstance(state, HistoryState):
+        return reader.files_of_training or ["edges"]
     assert isinstance(state, NetworkState)
     required = [name for name in reader.files_of_training if name != "graphs"]  # It holds only labels and a split.
     of_the_table = state.features.own if isinstance(state.features, JoinedState) else state.features
@@ -94,6 +101,10 @@ def _required_tables(reader: Reader, trained: Trained) -> list[str]:
 
 def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column]]:
     state = trained.fitted.preprocessor
+    if isinstance(reader, SchemaReader):
+        return _of_linked_tables(reader.schema, state)
+    if isinstance(state, HistoryState):
+        return _of_a_history(reader, state)
     if issubclass(reader.component.source, UserTables):
         assert isinstance(state, NetworkState)
         graphs = [*_column(reader, "graph_id"), *_labels(reader, "label")]
@@ -117,6 +128,75 @@ def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column
         case ScanState():
             columns = _of_scans(reader, state)
     return {"path": columns}
+
+
+def _of_a_history(reader: Reader, state: HistoryState) -> dict[str, list[Column]]:
+    kind: Kind = "date" if state.dated else "number"
+    found = reader.trained_columns
+    time = _column(reader, "time", kind=kind)
+    if "user" in found:
+        return {
+            "path": [
+                *_column(reader, "user"),
+                *_column(reader, "item"),
+                *_column(reader, "rating", kind="number"),
+                *time,
+            ]
+        }
+    if "head" in found:
+        relation = _column(reader, "relation", kind="category", values=state.link_types)
+        return {"path": [*_column(reader, "head"), *relation, *_column(reader, "tail"), *time]}
+    of_nodes = [column for group in state.groups.values() if group.owner == "nodes" for column in _of_group(group)]
+    node_time = [replace(column, role="time") for column in _column(reader, "node_time", kind=kind)]
+    outcomes = [column for name in ("links", "outcomes of links") for column in _of_group(state.groups.get(name))]
+    return {
+        "nodes": [
+            *_column(reader, "id"),
+            *_column(reader, "node_type", kind="category", values=state.node_types),
+            *node_time,
+            *(Column(str(name), "coordinates", "number") for name in reader.options["coordinates"]),
+            *of_nodes,
+            *_labels(reader, "label"),
+        ],
+        "edges": [
+            *_column(reader, "source", "source"),
+            *_column(reader, "target", "target"),
+            *(Column(found[role], role, "category") for role in ("source_type", "target_type") if role in found),
+            *(time if "time" in found or not node_time else []),
+            *_column(reader, "weight", kind="number", required=False),
+            *_column(reader, "edge_type", kind="category", values=state.link_types),
+            *outcomes,
+            *_labels(reader, "edge_label"),
+        ],
+        "node_features": _of_node_features(reader),
+    }
+
+
+def _of_group(group: GroupState | None) -> list[Column]:
+    if group is None or isinstance(group.features, ArrayState):  # Such numbers come from no column of features.
+        return []
+    return [*_features(group.features), *(Column(name, "feature", "date") for name in group.dates)]
+
+
+def _of_linked_tables(schema: Schema, state: PreprocessorState) -> dict[str, list[Column]]:
+    is_dated = not isinstance(state, HistoryState) or state.dated
+    by_table = {}
+    for name, spec in schema.files.items():
+        links = spec.links if isinstance(spec, TableSpec) else {}
+        columns = [] if spec.id is None else [Column(spec.id, "id", "text")]
+        columns += [Column(column, "source", "text") for column in links]
+        if spec.time not in (None, NO_COLUMN, *links) and str(spec.time).partition(".")[0] not in links.values():
+            columns.append(Column(str(spec.time), "time", "date" if is_dated else "number"))
+        if isinstance(state, HistoryState):
+            for group in (EXAMPLES,) if name == EXAMPLES else (f"{name}: nodes", f"{name}: outcomes"):
+                columns += _of_group(state.groups.get(group))
+        elif isinstance(state, NetworkState) and isinstance(state.features, TypedState):
+            of_table = state.features.types.get(name)
+            columns += _features(of_table) if isinstance(of_table, TableState) else []
+        labels = spec.label if isinstance(spec, ExampleSpec) else schema.labels_in(name)
+        kind: Kind = "number" if spec.label_type == "number" else "text"
+        by_table[name] = columns + [Column(label, "label", kind, required=False) for label in labels]
+    return by_table
 
 
 def _of_nodes(reader: Reader, state: NetworkState) -> list[Column]:

@@ -3,20 +3,16 @@
 import os
 import typing
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.feature_states import CodeState
 from gnnrun.data.given_features import GivenFeatures
 from gnnrun.data.records import Record
-from gnnrun.datasets.own.array_tables import ArrayTables
-from gnnrun.errors import InputError, listing, suggest
-from gnnrun.graphs.preprocessors.network_state import NetworkState
+from gnnrun.errors import InputError
 from gnnrun.inference.saved_model import Trained
 from gnnrun.options import Text
 from gnnrun.runs.components import Component
@@ -25,19 +21,13 @@ from gnnrun.store.config import Config, Section
 Warn = Callable[[str], None]
 Options = Mapping[str, Any]
 """A data set's options, without `dataset.` in front."""
-SET_BY_THE_RUNNER = ("predicting", "trained_columns", "node_features_keys")
-
-
-@runtime_checkable
-class HasTableReader(Protocol):
-    """A data set that reads no tables of the user's, or only files in a format of its own."""
-
-    def table_reader(self) -> Any:
-        """One of gnnrun's data sets that reads the same kind of data from tables. Its files are still to be named."""
 
 
 class Reader:
     """A data set's class, with the options of training."""
+
+    keeps_files_of_training = False
+    """Whether a call from Python may leave a table out."""
 
     def __init__(self, trained: Trained, config: Config, inferred_options: Options) -> None:
         self._trained = trained
@@ -73,7 +63,10 @@ class Reader:
         if "trained_columns" in options:  # A column that is named now wins over that of training.
             trained_columns = options["trained_columns"]
             options["trained_columns"] = {key: name for key, name in trained_columns.items() if key not in changes}
-        dataset = Component(_with_dataset(self._config, options), "dataset", self._trained.code)
+        return self.read_with(options)
+
+    def read_with(self, options: Options) -> Record:
+        dataset = Component(with_dataset(self._config, options), "dataset", self._trained.code)
         problems = dataset.problems()
         if problems:
             raise InputError(*problems)
@@ -90,7 +83,7 @@ class Reader:
             if name in self.training_files:
                 warn(f"dataset.{name} is not read, since the model keeps the graph that it was trained with.")
             elif name in self.files and value is not None:
-                checked[name] = self._as_source(name, value)
+                checked[name] = self.as_source(name, value)
             else:
                 checked[name] = value
 
@@ -108,7 +101,7 @@ class Reader:
                 )
         return checked
 
-    def _as_source(self, name: str, value: Any) -> Any:
+    def as_source(self, name: str, value: Any) -> Any:
         if isinstance(value, str | os.PathLike):
             return full_path(value)
         forms = {pd.DataFrame: "a pandas DataFrame", Mapping: "a mapping of arrays", np.ndarray: "an array"}
@@ -118,46 +111,6 @@ class Reader:
             wanted = " or ".join([*taken.values(), "a path"])
             raise InputError(f"dataset.{name} must be {wanted}, and its type is {full_name(type(value))}.")
         return value
-
-
-class Readers:
-    """The run's own data set, and the reader of tables that stands in for it if it takes none."""
-
-    def __init__(self, trained: Trained, config: Config) -> None:
-        self.own = Reader(trained, config, trained.inferred_options)
-        self.stand_in = _stand_in_for(self.own, trained, config)
-
-    @property
-    def of_tables(self) -> Reader:
-        return self.own if self.stand_in is None else self.stand_in
-
-    @property
-    def option_names(self) -> list[str]:
-        return list(dict.fromkeys([*self.own.option_names, *self.of_tables.option_names]))
-
-    def choose(self, changes: Options) -> Reader:
-        """The run's own, unless `changes` name tables that it cannot take. Raises for an unknown option."""
-        reader = self.own
-        for name in self.of_tables.files:
-            is_new_name = name in changes and name not in self.own.option_names
-            if is_new_name or isinstance(changes.get(name), pd.DataFrame):
-                reader = self.of_tables
-        for name in changes:
-            if name not in reader.option_names:
-                raise self._unknown(name, reader)
-        return reader
-
-    def _unknown(self, name: str, reader: Reader) -> InputError:
-        tables = listing(f"dataset.{file}" for file in self.of_tables.files)
-        if name in self.own.option_names:
-            return InputError(f"dataset.{name} has no effect together with {tables}. Leave it out.")
-        if name in self.option_names:
-            return InputError(f"dataset.{name} has no effect without new tables: {tables}.")
-        hint = suggest(name, self.option_names)
-        if hint.startswith("Did you mean"):
-            return InputError(f"A saved run cannot take dataset.{name}. {hint.replace('mean ', 'mean dataset.')}")
-        takes = f"New data is given with: {tables}." if tables else f"{reader.component.label} reads no new files."
-        return InputError(f"A saved run cannot take dataset.{name}. {takes}")
 
 
 def full_path(path: str | os.PathLike[str]) -> str:
@@ -170,41 +123,12 @@ def full_name(kind: type) -> str:
     return kind.__name__ if package == "builtins" else f"{package}.{kind.__name__}"
 
 
-def _stand_in_for(own: Reader, trained: Trained, config: Config) -> Reader | None:
-    # A user's subclass may do more to the data than its base class's reader of tables would.
-    if not config.dataset.is_built_in or not issubclass(own.component.source, HasTableReader):
-        return None
-    dataset = Component(_with_dataset(config, own.options), "dataset", trained.code).build().table_reader()
-    if isinstance(dataset, ArrayTables) and has_given_edges(config):
-        dataset = _with_edges_as_trained(dataset, trained)
-    if isinstance(dataset, ArrayTables) and getattr(trained.fitted.preprocessor, "is_structural", False):
-        dataset = replace(dataset, featureless="structural")
-    values = {field.name: getattr(dataset, field.name) for field in fields(dataset)}
-    options = {name: value for name, value in values.items() if name not in SET_BY_THE_RUNNER}
-    target = f"{type(dataset).__module__}.{type(dataset).__name__}"
-    return Reader(
-        trained, _with_dataset(config, options, target), {"trained_columns": values.get("trained_columns", {})}
-    )
-
-
-def _with_edges_as_trained(tables: ArrayTables, trained: Trained) -> ArrayTables:
-    """The edges need the numbers that came with the data, and not those that codes or a transform made of them."""
-    state = trained.fitted.preprocessor
-    shape = trained.fitted.shape
-    if not isinstance(state, NetworkState) or shape is None:
-        return tables
-    if isinstance(state.links.features, CodeState):
-        return tables.with_edge_columns(len(state.links.features.codes))
-    count = shape.edge_channels if state.transformed is None else state.transformed.edge_channels_before
-    return tables.with_edge_channels(count) if count else tables
-
-
 def has_given_edges(config: Config) -> bool:
     """Whether the graph's edges come with the data, and are not built."""
     return config.graph.target.endswith(".Given")
 
 
-def _with_dataset(config: Config, options: Options, target: str | None = None) -> Config:
+def with_dataset(config: Config, options: Options, target: str | None = None) -> Config:
     """Unlike `Config.with_values`, it copies no value, since one may be a DataFrame."""
     section = config.dataset
     plain = {"_choice_": section.choice, "_target_": section.target if target is None else target, **options}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gnnrun.inference.calls import call_from_python
 from gnnrun.inference.loaded import LoadedModel
-from gnnrun.inference.new_data.reader import Readers
+from gnnrun.inference.new_data.readers import Readers
 from gnnrun.inference.serving.tables import Table
 from gnnrun.tables.files import read_table
 from gnnrun.tables.spelling import Spelling

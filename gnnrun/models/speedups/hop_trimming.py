@@ -35,6 +35,7 @@ def keep_nodes_of(trimmed: Graph, x: Rows) -> Rows:
 def _within(graph: Graph, hops: int) -> Graph:
     """Hops that add nothing share one graph, and so one operator, which lasts as long as the neighbourhood does."""
     assert graph.sampled is not None
+    hops = min(hops, len(graph.sampled.hops) - 1)  # The trees of a history end where they have no edges.
     sizes = graph.sampled.hops[hops]
     if sizes == (graph.num_nodes, graph.num_edges):
         return graph

@@ -42,6 +42,8 @@ def check_probes(experiment: Experiment, names: object) -> None:
                 f"There is no probe called {name} to add (depth is part of every node-level run). "
                 f"{suggest(str(name), list(PROBES))}"
             )
+    if names and experiment.task.capabilities.has_times:
+        raise InputError("The probes are not for data with times, where each example has a graph of its own.")
     for name in names:
         check = PROBES[name].check
         if check is not None:

@@ -15,6 +15,7 @@ _LABELS = {"missing_labels": None, "class_order": "sorted"}
 _RECORDING = {**_LABELS, "dates": "plain", "split": "none"}
 _POSITIVE = {"positive": "sorted_last"}
 _TWO_CLASSES = {**_POSITIVE, "rare": False, "threshold": None}
+_WITHOUT_TIMES = {"time": "none", "dates": "auto"}
 _REPEATS = {"repeats": "apart"}
 DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     # Data sets
@@ -35,13 +36,16 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
         "text": [],
         "tags": [],
         "preprocessing": "plain",
+        "node_time": None,
+        "outcomes": [],
+        **_WITHOUT_TIMES,
     },
     "UserArrays": {"label_copies": "keep", "class_order": "sorted", "split_keys": "pyg"},
     "SeriesTable": {**_RECORDING, "layout": "plain", "label_copies": "keep"},
     "EventTable": _RECORDING,
     "ScanTable": {"split": "none", "label_copies": "keep", "row_order": "file"},
-    "RatingTable": {"split": "none", "layout": "plain"},
-    "Triples": {"split": "none", "layout": "plain", "head": None, "relation": None, "tail": None},
+    "RatingTable": {**_WITHOUT_TIMES, "split": "none", "layout": "plain"},
+    "Triples": {**_WITHOUT_TIMES, "split": "none", "layout": "plain", "head": None, "relation": None, "tail": None},
     "Smiles": {**_LABELS, "split": "none", "atom_features": "basic", "row_order": "file"},
     "ESOL": {"atom_features": "basic"},
     # Splits
@@ -74,6 +78,8 @@ _STACKS = ("GCN", "Simple", "MLP", "SAGE", "GIN", "General", "MPNN", "PointNet",
 OPTIONS_SINCE_FORMAT_3: dict[tuple[str, ...], dict[str, Any]] = {
     _STACKS: {**_WIRING, "linear_head": False},
     ("FilterGNN",): _WIRING,
+    ("Auto", "Public"): {"history": "rolling"},
+    ("ByTime",): {"val_from": None, "history": "rolling"},
     ("Trainer", "SampledTrainer"): {"warmup": 0},
     ("NodeTask", "EdgeTask", "GraphTask"): {"loss": "auto"},
     ("NodeTask", "EdgeTask", "ForecastTask"): {"reference": "none"},
@@ -143,7 +149,7 @@ def _add_no_transform(config: dict[str, Any]) -> None:
 
 
 def _add_new_options(config: dict[str, Any]) -> None:
-    for group in ("model", "task", "trainer"):
+    for group in ("model", "split", "task", "trainer"):
         for classes, defaults in OPTIONS_SINCE_FORMAT_3.items():
             if _built_in_class(config[group]) in classes:
                 config[group] = defaults | config[group]

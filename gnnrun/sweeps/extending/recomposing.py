@@ -150,6 +150,8 @@ def _lines_of(job: Job) -> Lines:
     stored = job.config.flatten()
     typed = {line.partition("=")[0].lstrip("+~"): line for line in job.overrides}
     named = [key for key in NAMING if stored[key] is not None]
+    if stored.get("dataset.time") == "none":  # A run of 0.1.0 ignored a column that is taken unasked today.
+        named.append("dataset.time")
     lines = {}
     for key in (*named, *typed, *job.swept):
         if OF_THE_COMMAND.fullmatch(key) or key in (*FOLDERS, *CONFIG_SOURCES):

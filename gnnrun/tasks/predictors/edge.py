@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.history import numbered_if_repeated
 from gnnrun.data.label_copies import note_on_copies
 from gnnrun.data.records import Links, Network, Parts, Record
 from gnnrun.graphs.preprocessors.links import transform_edge_rows
@@ -50,12 +51,8 @@ class EdgeData:
     def ids(self) -> np.ndarray:
         """`SOURCE,TARGET`, and `SOURCE,TARGET#2` for the second row of the file with those ends."""
         network = self.nodes.network
-        order = self.file_order()
-        ids = pd.Series(pair_columns(network, self.rows.index)["id"][order], index=order, dtype="str")
-        if network.edge_rows is not None:
-            repeat = ids.groupby(ids).cumcount()
-            ids = ids.mask(repeat > 0, ids + "#" + (repeat + 1).astype(str))
-        return ids.sort_index().to_numpy(dtype=object)
+        ids = pair_columns(network, self.rows.index)["id"]
+        return ids if network.edge_rows is None else numbered_if_repeated(ids, self.file_order())
 
 
 def _own_features(rows: Links) -> Tensor:

@@ -14,6 +14,7 @@ class EdgeColumns(NamedTuple):
     type: str | None
     label: str | None
     features: list[str]
+    outcomes: list[str]
 
 
 def find_edge_columns(table: Table, spec: EdgeSpec) -> EdgeColumns:
@@ -27,7 +28,13 @@ def find_edge_columns(table: Table, spec: EdgeSpec) -> EdgeColumns:
         raise InputError(
             f"The edge label {label!r} is also an input, so the model would be told the answer. Use it once."
         )
-    return EdgeColumns(weight, edge_type, label, features)
+    outcomes = [table.column(name, "dataset.outcomes") for name in spec.outcomes]
+    for column in outcomes:
+        if column in (*features, edge_type):
+            raise InputError(
+                f"dataset.outcomes hides {column!r} from its own edge, and another option shows it. Use it once."
+            )
+    return EdgeColumns(weight, edge_type, label, features, outcomes)
 
 
 def _find_type_column(table: Table, spec: EdgeSpec, taken: list[str | None]) -> str | None:

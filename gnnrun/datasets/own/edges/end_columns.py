@@ -26,7 +26,12 @@ def find_end_columns(table: Table, spec: EdgeSpec, skipped: str | None = None) -
 
     source = table.find(*SOURCES) if spec.source is None else table.column(spec.source, "dataset.source")
     target = table.find(*TARGETS) if spec.target is None else table.column(spec.target, "dataset.target")
-    taken = [skipped, ROW_NAMES, table.find(spec.weight, "weight"), *table.find_each([spec.edge_type, spec.edge_label])]
+    taken = [
+        skipped,
+        ROW_NAMES,
+        table.find(spec.weight, "weight"),
+        *table.find_each([spec.edge_type, spec.edge_label, spec.time, *spec.outcomes]),
+    ]
     free = [column for column in table.columns if column not in taken]
     may_guess = spec.layout != "plain"
     if may_guess and spec.source is None and spec.target is None and len(free) >= 2:

@@ -11,17 +11,20 @@ from gnnrun.data.records import EdgeRows, Links
 from gnnrun.datasets.own.edges.columns import EdgeColumns, find_edge_columns
 from gnnrun.datasets.own.edges.end_types import find_type_columns
 from gnnrun.datasets.own.edges.ends import Ends
-from gnnrun.datasets.own.edges.merging import merge_into_first_rows, merge_keeping_rows
+from gnnrun.datasets.own.edges.merging import Merged, merge_into_first_rows, merge_keeping_rows
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.graph_files.edge_file import EdgeFile
-from gnnrun.errors import counted
+from gnnrun.datasets.own.histories import in_time_order, ordered_links
+from gnnrun.errors import InputError, counted
 from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import judge_columns
+from gnnrun.tables.event_times import note_on_times, refuse_other_use, times_in, usual_time_column
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.labels import read_labels
 from gnnrun.tables.spelling import TrainedColumns, found_columns
 from gnnrun.tables.splits import NO_SPLIT, SplitColumns
 from gnnrun.tables.table import Table
+from gnnrun.tables.times import Times
 
 LINK_FLAGS = ("label", "y", "target", "link", "is link", "linked", "exists", "clicked", "click")
 FLAG_VALUES = ({"0", "1"}, {"0.0", "1.0"}, {"false", "true"})
@@ -39,6 +42,12 @@ class LocatedEnds(NamedTuple):
     """Those that helped to find the nodes, such as a graph's id."""
 
 
+class Events(NamedTuple):
+    times: Times
+    outcomes: Features | None
+    file_order: np.ndarray
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinkReading:
     links: Links
@@ -48,30 +57,40 @@ class LinkReading:
     """One for each of `rows` if those are kept, and else one for each of `links`."""
     notes: tuple[str, ...]
     inferred_options: dict[str, object]
+    events: Events | None = None
+    """If the links have times."""
 
 
 def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitColumns = NO_SPLIT) -> LinkReading:
-    """Rows for the same edge become one link."""
+    """Rows for the same edge become one link, unless they have times."""
     table = file.edges
     columns = find_edge_columns(table, spec)
-    directed = bool(file.directed) if spec.directed is None else spec.directed
+    time_column = table.find(spec.time)
+    usually_directed = time_column is not None if file.directed is None else file.directed
+    directed = usually_directed if spec.directed is None else spec.directed
     rows, label_notes = _read_rows(table, columns, spec, Links(ends.edge_index, directed))
 
+    used = [*ends.columns, *ends.other_columns, columns.weight, columns.type, columns.label, *split.columns]
+    events = None
     keeps_rows = spec.repeated_edges == "all" and (bool(columns.features) or spec.edge_label is not None)
-    if keeps_rows:
+    if time_column is not None:
+        merged, events = _as_events(table, time_column, columns, spec, rows, split)
+        refuse_other_use(table, events.times.columns, used)
+        used += [*events.times.columns, *columns.outcomes]
+    elif keeps_rows:
         may_drop_weight = spec.weight is None and spec.label_copies == "drop"
         merged = merge_keeping_rows(table, columns, rows, split, ends.num_nodes, may_drop_weight)
     else:
         merged = merge_into_first_rows(table, columns, rows, split, ends.num_nodes)
 
-    used = [*ends.columns, *ends.other_columns, columns.weight, columns.type, columns.label]
-    used += [*columns.features, *split.columns]
+    used += columns.features
     hint = " or dataset.weight" if columns.weight is None else ""
     notes = (
         *table.notes,
         *label_notes,
         _note_on_size(table, merged.links, ends.columns),
         *merged.notes,
+        *_note_on_unused_times(table, used, spec),
         *table.unused(used, f" (see dataset.edge_features{hint})"),
         *split.notes,
     )
@@ -81,6 +100,7 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         rows=merged.rows,
         features=features,
         notes=notes,
+        events=events,
         inferred_options={
             "directed": directed,
             "edge_type": columns.type,
@@ -89,6 +109,31 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
             "trained_columns": _columns_by_option(table, spec, ends, columns),
         },
     )
+
+
+def _as_events(
+    table: Table, time_column: str, columns: EdgeColumns, spec: EdgeSpec, rows: Links, split: SplitColumns
+) -> tuple[Merged, Events]:
+    """Nothing is merged, and the rows are put in the order of their times."""
+    if spec.repeated_edges != "all":
+        raise InputError("dataset.repeated_edges has no effect, since each row with a time is an edge. Leave it out.")
+    times = times_in(table, time_column, spec.dates)
+    content = np.argsort(cells.order_by_content(table, [], sorted([*columns.features, *columns.outcomes])))
+    order = in_time_order(rows, times.time, content)
+    notes = [note_on_times(table, times), *times.notes]
+    merged = Merged(ordered_links(rows, order, split.codes), None, table.select(columns.features).take(order), notes)
+    outcomes = _read_features(table.select(columns.outcomes).take(order), spec)
+    return merged, Events(times._replace(time=times.time[order]), outcomes, np.argsort(order))
+
+
+def _note_on_unused_times(table: Table, used: list[str | None], spec: EdgeSpec) -> list[str]:
+    column = usual_time_column(table)
+    if spec.time is not None or spec.predicting or column is None or column in used:
+        return []
+    return [
+        f"This run does not follow the times in {column!r}, and sees all edges at once. task=edge and task=link do "
+        "follow them, and so does task=node if the nodes have times too (dataset.node_time)."
+    ]
 
 
 def _columns_by_option(table: Table, spec: EdgeSpec, ends: LocatedEnds, columns: EdgeColumns) -> TrainedColumns:
@@ -100,6 +145,7 @@ def _columns_by_option(table: Table, spec: EdgeSpec, ends: LocatedEnds, columns:
         target_type=target_type if target_type in ends.other_columns else None,
         graph_id=table.find(spec.graph_id),
         weight=columns.weight,
+        time=table.find(spec.time),
     )
 
 

@@ -68,7 +68,7 @@ def read_edge_table(
     source: TableSource, spec: EdgeSpec, known_ids: pd.Series | None, frame_name: str = FRAME_NAME
 ) -> Table:
     """The table as it is written. A first row that names a known node is data, and not a header."""
-    named = [spec.source, spec.target, spec.weight, spec.edge_type, spec.edge_label, spec.graph_id]
+    named = [spec.source, spec.target, spec.weight, spec.edge_type, spec.edge_label, spec.graph_id, spec.time]
     is_data = None if known_ids is None else _names_one_of(known_ids)
     expected = [*named, *SOURCES, *TARGETS]
     return read_table(source, spec.spelling, expected, is_data, SHEET, may_be_empty=True, frame_name=frame_name)
@@ -82,7 +82,7 @@ def _names_one_of(known_ids: pd.Series) -> RowTest:
 def _guesses_layout(spec: EdgeSpec) -> bool:
     """A user who names a column has said that the file is a table of edges."""
     named = [spec.source, spec.target, spec.weight, spec.edge_type, spec.edge_label, spec.graph_id, *spec.edge_features]
-    return spec.layout == "auto" and all(name is None for name in named)
+    return spec.layout == "auto" and all(name is None for name in (*named, spec.time))
 
 
 def _read_unless_a_table(path: Path, spec: EdgeSpec) -> EdgeFile | None:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gnnrun.data.history import History
 from gnnrun.data.records import Network, Record
 from gnnrun.datasets.own.edges.end_columns import find_end_columns
 from gnnrun.datasets.own.edges.end_types import TypeOptions, typed_keys
@@ -14,6 +15,7 @@ from gnnrun.datasets.own.nodes.index import TypedIds
 from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
+from gnnrun.tables.event_times import times_in, usual_time_column
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.table import Table, TableSource
 
@@ -23,6 +25,26 @@ def read_pairs(source: TableSource, network: Network, relations: tuple[str, ...]
 
     Where ids repeat between types, a pair may give them as `user:1`, or as the data's own edges did.
     """
+    return _locate_pairs(_open_pairs(source, network), network, relations)
+
+
+def read_timed_pairs(source: TableSource, history: History) -> tuple[np.ndarray, np.ndarray | None]:
+    """As `read_pairs`, and each pair's time if the table has such a column."""
+    network = history.network
+    table = _open_pairs(source, network)
+    column = table.as_in_training("time") or usual_time_column(table)
+    relations = () if network.links is None else network.links.type_names
+    if column is None:
+        return _locate_pairs(table, network, relations), None
+    times = times_in(table, column, "auto" if history.dated else "plain")
+    if times.dated != history.dated:
+        wanted = "a date" if history.dated else "a plain number"
+        table.refuse(np.arange(len(table)) == 0, column, f"is not {wanted}, as the times of the data are.")
+    others = table.select([name for name in table.columns if name not in times.columns])
+    return _locate_pairs(others, network, relations), times.time
+
+
+def _open_pairs(source: TableSource, network: Network) -> Table:
     ids = pd.Series(network.ids, dtype="str")
     typed = _typed_ids(network)
     known_ids = ids if typed is None else pd.concat([ids, typed.ids]).drop_duplicates()
@@ -30,9 +52,14 @@ def read_pairs(source: TableSource, network: Network, relations: tuple[str, ...]
     table = with_export_names(read_edge_table(source, spec, known_ids, "the DataFrame of pairs"))
     if not len(table):
         raise InputError(f"{table.name} has no pairs below its header.")
+    return table
 
+
+def _locate_pairs(table: Table, network: Network, relations: tuple[str, ...]) -> np.ndarray:
+    ids = pd.Series(network.ids, dtype="str")
+    typed = _typed_ids(network)
     relation_column = _find_relation_column(table, relations) if relations else None
-    ends = _find_ends(table, spec, relation_column)
+    ends = _find_ends(table, relation_column)
     end_keys = [table[end] for end in ends]
     if typed is not None and not all(keys.isin(ids).all() for keys in end_keys):
         end_keys = typed_keys(table, ends, typed, _types_of_the_sides(network, table))
@@ -51,12 +78,12 @@ def spelling_of_pairs(record: Record) -> Spelling:
     return Spelling(trained_columns={option: name for option, name in columns.items() if not name.isdecimal()})
 
 
-def _find_ends(table: Table, spec: EdgeSpec, relation_column: str | None) -> Ends:
-    head = table.as_in_training("head")
-    tail = table.as_in_training("tail")
-    if head is None or tail is None:
-        return find_end_columns(table, spec, skipped=relation_column)
-    return Ends(head, tail)
+def _find_ends(table: Table, relation_column: str | None) -> Ends:
+    for roles in (("head", "tail"), ("user", "item")):
+        first, second = map(table.as_in_training, roles)
+        if first is not None and second is not None:
+            return Ends(first, second)
+    return find_end_columns(table, EdgeSpec(edges=table.name), skipped=relation_column)
 
 
 def _typed_ids(network: Network) -> TypedIds | None:

@@ -142,5 +142,5 @@ def _find_split(table: Table, spec: EdgeSpec, ends: LocatedEnds) -> SplitColumns
     named = spec.edge_split
     if named is None and (spec.split == NO_COLUMN or table.find(spec.split)):
         named = spec.split
-    inputs_and_label = table.find_each([spec.edge_label, spec.edge_type, *spec.edge_features])
+    inputs_and_label = table.find_each([spec.edge_label, spec.edge_type, *spec.edge_features, *spec.outcomes])
     return find_split(table, named, [*ends.columns, *ends.other_columns, *inputs_and_label], "dataset.edge_split")

@@ -10,6 +10,7 @@ from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import LabelSpec
 from gnnrun.tables.spelling import Column, Spelling
 from gnnrun.tables.table import TableSource
+from gnnrun.tables.times import Dates
 
 EdgeLayout = Layout | Literal["matrix", "adjacency_list"]
 RepeatedEdges = Literal["all", "first"]
@@ -33,6 +34,10 @@ class EdgeSpec:
     edge_type: Column | None = None
     edge_features: Sequence[Column] = ()
     edge_split: Column | None = None
+    time: Column | None = None
+    """If the table has this column, each row stays an edge of its own."""
+    dates: Dates = "auto"
+    outcomes: Sequence[Column] = ()
     graph_id: Column | None = None
     repeated_edges: RepeatedEdges = "all"
     label_copies: LabelCopies = "drop"

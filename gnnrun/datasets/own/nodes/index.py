@@ -167,7 +167,7 @@ def _declared_id_column(table: Table, spec: NodeSpec) -> str | None:
 
 def _guess_id_column(table: Table, spec: NodeSpec, graph_column: str | None) -> str:
     """A column with a usual name, or else the first that serves nothing else."""
-    named = [*spec.labels.names, *(spec.features or ()), *spec.coordinates, spec.split, spec.node_type]
+    named = [*spec.labels.names, *(spec.features or ()), *spec.coordinates, spec.split, spec.node_type, spec.time]
     taken = {graph_column, *table.find_each(named)}
     usual = None if spec.layout == "plain" else table.find(*USUAL_IDS)
     ids_may_repeat = graph_column is not None or spec.node_type is not None

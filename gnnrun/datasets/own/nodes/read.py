@@ -16,7 +16,9 @@ from gnnrun.datasets.own.nodes.opening import open_node_table
 from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.datasets.own.nodes.targets import Targets, read_targets
 from gnnrun.tables import cells
+from gnnrun.tables.event_times import note_on_times, refuse_other_use, times_in
 from gnnrun.tables.table import Table
+from gnnrun.tables.times import Times
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,6 +33,7 @@ class Nodes:
     """Those of the `graphs`, if there are any, and else those of the nodes."""
     notes: tuple[str, ...]
     inferred_options: dict[str, object]
+    times: Times | None = None
 
 
 def read_nodes(spec: NodeSpec) -> Nodes:
@@ -50,7 +53,14 @@ def describe_nodes(index: NodeIndex, spec: NodeSpec) -> Nodes:
 
     labels = targets.labels.labels
     label_columns = () if labels is None else labels.names
-    found = read_features(index, spec, [*id_columns, *targets.columns], label_columns)
+    used = [*id_columns, *targets.columns]
+    time_column = index.table.find(spec.time)
+    times = None if time_column is None else times_in(index.table, time_column, spec.dates)
+    if times is not None:
+        refuse_other_use(index.table, times.columns, used)
+        notes += [note_on_times(index.table, times), *times.notes]
+        used += times.columns
+    found = read_features(index, spec, used, label_columns)
     inferred_options = index.inferred_options | targets.labels.inferred_options
     if spec.coordinates:
         inferred_options["coordinates"] = index.table.find_each(spec.coordinates)
@@ -60,6 +70,7 @@ def describe_nodes(index: NodeIndex, spec: NodeSpec) -> Nodes:
         network=replace(network, table=_grouped(index, targets, label_columns, spec)),
         graphs=graphs,
         targets=targets,
+        times=times,
         notes=(*notes, *targets.notes, *found.notes),
         inferred_options=inferred_options,
     )

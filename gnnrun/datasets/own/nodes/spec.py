@@ -11,6 +11,7 @@ from gnnrun.tables.column_kinds import ColumnHints
 from gnnrun.tables.labels import USUAL_LABELS, LabelSpec
 from gnnrun.tables.spelling import Column, Spelling
 from gnnrun.tables.table import Table, TableSource
+from gnnrun.tables.times import Dates
 
 Featureless = Literal["auto", "structural", "identity"]
 
@@ -29,6 +30,9 @@ class NodeSpec:
     featureless: Featureless = "auto"
     coordinates: Sequence[Column] = ()
     node_type: Column | None = None
+    time: Column | None = None
+    """It is passed over if the table has no such column."""
+    dates: Dates = "auto"
     graph_id: Column | None = None
     graphs: TableSource | None = None
     label_copies: LabelCopies = "drop"

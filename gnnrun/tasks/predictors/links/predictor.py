@@ -88,7 +88,7 @@ class LinkPredictor(Predictor[LinkData]):
     def explanation_target(self, model: Model, data: LinkData, item: str) -> ExplanationTarget:
         relation: list[int] = []
         if data.links.type is not None:
-            name = _relation_in(item, data.links.type_names)
+            name = relation_in(item, data.links.type_names)
             relation = [data.links.type_names.index(name)]
             item = item.replace(f",{name},", ",", 1)
 
@@ -97,7 +97,7 @@ class LinkPredictor(Predictor[LinkData]):
             return model(graph, link[:, None]).values
 
         nodes = find_pair(data.nodes.network.ids, item)
-        return target_around(data.nodes, nodes, model.encoder.capabilities.reach, logit, _outcome)
+        return target_around(data.nodes, nodes, model.encoder.capabilities.reach, logit, link_outcome)
 
     def _require_suitable_decoder(self, shape: Shape) -> None:
         decoder = self.decoder
@@ -151,14 +151,14 @@ def _best_links(model: Model, z: Tensor, data: LinkData, count: int) -> pd.DataF
     return link_table(data, links, chances, rank=ranks).drop(columns="prediction")
 
 
-def _relation_in(item: str, relations: tuple[str, ...]) -> str:
+def relation_in(item: str, relations: tuple[str, ...]) -> str:
     for name in relations:
         if f",{name}," in item:
             return name
     raise InputError(f"--item {item!r} must be HEAD,RELATION,TAIL, with a relation of the data.")
 
 
-def _outcome(logit: Tensor) -> Outcome:
+def link_outcome(logit: Tensor) -> Outcome:
     is_link = logit.item() > 0
     sign = 1 if is_link else -1
     return Outcome(

@@ -1,0 +1,77 @@
+"""Giving a job the form of its task that follows time, if its data has times.
+
+That form has other options and other defaults, so this is settled before a config is made, and the config records it.
+"""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.catalogue import BUILT_IN
+from gnnrun.cli.config.files.merging import Composition
+from gnnrun.cli.config.grids import chosen_files
+from gnnrun.cli.config.overrides import Assignment
+
+SUFFIX = "_in_time"
+TASKS = ("node", "edge", "link", "rating")
+DEFAULTS = {"model": "time_sage", "graph": "given"}
+"""They replace those of the data set's file, which are for data without times."""
+
+LINKED_TABLES = "gnnrun.datasets.own.schema.dataset.LinkedTables"
+WITH_A_TIME_OPTION = (
+    "gnnrun.datasets.own.tables.UserTables",
+    "gnnrun.datasets.own.triples.Triples",
+    "gnnrun.datasets.own.ratings.RatingTable",
+)
+ALWAYS_IN_TIME = ("gnnrun.datasets.public.histories.", "gnnrun.datasets.public.formula1.")
+
+
+class Timing(NamedTuple):
+    has_times: bool
+    found: dict[str, str] = {}  # noqa: RUF012
+    """The data set's options that name the columns which were found."""
+
+    def explanation(self, options: dict[str, Any]) -> list[str]:
+        """For a user whose option is for the other form of the task."""
+        column = self.found.get("time", options.get("time"))
+        if not self.has_times or column is None:
+            return []
+        return [f"The data has times, in {column!r}, and so other options. To set them aside, add dataset.time=none."]
+
+
+def may_have_times(composition: Composition) -> bool:
+    target = str(composition.values.get("dataset", {}).get("_target_"))
+    is_capable = target in (LINKED_TABLES, *WITH_A_TIME_OPTION) or target.startswith(ALWAYS_IN_TIME)
+    return is_capable and str(composition.choices["task"]).removesuffix(SUFFIX) in TASKS
+
+
+def composed_in_time(composition: Composition, assignments: Iterable[Assignment], configs: Configs) -> Composition:
+    """What the user or a recipe has chosen stays."""
+    is_a_recipe = (BUILT_IN / "experiment" / f"{composition.choices['experiment']}.yaml").is_file()
+    defaults = {group: name for group, name in DEFAULTS.items() if group not in composition.origins and not is_a_recipe}
+    task = composition.choices["task"].removesuffix(SUFFIX) + SUFFIX
+    return configs.compose(defaults | chosen_files(assignments, configs) | {"task": task})
+
+
+def timing_of(task: str, options: dict[str, Any]) -> Timing:
+    """`options` are the data set's, with absolute paths. It reads the files only where they leave it open."""
+    target = options["_target_"]
+    if target.startswith(ALWAYS_IN_TIME):
+        return Timing(True)
+    if target == LINKED_TABLES:
+        from gnnrun.datasets.own.schema.finding import schema_has_times  # Slow to import.
+
+        return Timing(schema_has_times(options))
+    time = options.get("time")
+    if time == "none" or options.get("graph_id") is not None:
+        return Timing(False)
+    from gnnrun.datasets.own.finding_times import time_of_edges, time_of_nodes
+
+    is_named = time is not None or options.get("node_time") is not None
+    found = {"time": time_of_edges(options) if time is None else time}
+    if task.removesuffix(SUFFIX) == "node" and found["time"] is not None and options.get("node_time") is None:
+        found["node_time"] = time_of_nodes(options | found)
+        if found["node_time"] is None and not is_named:  # The labels are then as of the end, and nothing is later.
+            return Timing(False)
+    named = {option: column for option, column in found.items() if column is not None and options.get(option) is None}
+    return Timing(is_named or bool(named), named)
