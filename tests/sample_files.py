@@ -1,5 +1,7 @@
 """Small generated files with something to learn. Each function writes them and returns the overrides that read them."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -234,3 +236,130 @@ def films(count=120):
         }
     ).to_csv("films.csv", index=False)
     return "dataset=csv dataset.nodes=films.csv dataset.label=genre"
+
+
+def payments(count=400, accounts=30, seed=0):
+    """A few accounts cheat again and again, and each account has a few others that it mostly pays."""
+    rng = np.random.default_rng(seed)
+    payer = rng.integers(accounts, size=count)
+    payee = (
+        payer + np.where(rng.random(count) < 0.8, rng.integers(1, 3, count), rng.integers(1, accounts, count))
+    ) % accounts
+    minutes = np.sort(rng.integers(90 * 24 * 60, size=count))
+    pd.DataFrame(
+        {
+            "source": [f"a{account}" for account in payer],
+            "target": [f"a{account}" for account in payee],
+            "time": (pd.Timestamp("2024-01-01") + pd.to_timedelta(minutes, unit="min")).strftime("%Y-%m-%d %H:%M"),
+            "amount": rng.lognormal(3, 1, count).round(2),
+            "fraud": np.where(rng.random(count) < np.where(payer % 3 == 0, 0.9, 0.1), "yes", "no"),
+        }
+    ).to_csv("payments.csv", index=False)
+    return "dataset=csv dataset.edges=payments.csv task=edge dataset.edge_label=fraud dataset.edge_features=amount"
+
+
+def messages():
+    payments()
+    return "dataset=csv dataset.edges=payments.csv task=link"
+
+
+def papers(count=150, seed=0):
+    """Each cites earlier ones, mostly of its own field."""
+    rng = np.random.default_rng(seed)
+    field = np.arange(count) % 2
+    pd.DataFrame(
+        {
+            "id": [f"p{paper}" for paper in range(count)],
+            "year": 2000 + np.arange(count) // 10,
+            "length": (10 + 2 * field + rng.standard_normal(count)).round(2),
+            "field": np.array(["art", "law"])[field],
+        }
+    ).to_csv("papers.csv", index=False)
+    citing = np.arange(12, count).repeat(3)
+    cited = citing % 2 + 2 * rng.integers(citing // 2)
+    ends = {"source": [f"p{paper}" for paper in citing], "target": [f"p{paper}" for paper in cited]}
+    pd.DataFrame(ends).to_csv("citations.csv", index=False)
+    return "dataset=csv dataset.nodes=papers.csv dataset.edges=citations.csv dataset.label=field dataset.time=year"
+
+
+def dated_ratings(count=400, seed=0):
+    rng = np.random.default_rng(seed)
+    user, item = rng.integers(25, size=count), rng.integers(30, size=count)
+    pd.DataFrame(
+        {
+            "user": user,
+            "item": item,
+            "rating": (1 + user % 3 + item % 2 + rng.integers(2, size=count)),
+            "timestamp": 1_700_000_000 + 3600 * np.sort(rng.integers(2000, size=count)),
+        }
+    ).to_csv("dated_ratings.csv", index=False)
+    return "dataset=ratings dataset.path=dated_ratings.csv"
+
+
+def dated_triples(count=400, seed=0):
+    rng = np.random.default_rng(seed)
+    head, relation = rng.integers(25, size=count), rng.integers(3, size=count)
+    pd.DataFrame(
+        {
+            "head": [f"e{entity}" for entity in head],
+            "relation": np.array(["visits", "praises", "blames"])[relation],
+            "tail": [f"e{entity}" for entity in (head + 1 + relation + 3 * rng.integers(2, size=count)) % 25],
+            "date": (pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(60, size=count), unit="D")),
+        }
+    ).to_csv("dated_triples.csv", index=False)
+    return "dataset=triples dataset.path=dated_triples.csv"
+
+
+SHOP_TABLES = """tables:
+  customers: {path: customers.csv, id: customer_id}
+  products: {path: products.csv, id: sku}
+  orders: {path: orders.csv, time: ordered_at, links: {customer_id: customers, sku: products}}
+"""
+SHOP_EXAMPLES = "examples: {path: churn.csv, table: customers, id: customer_id, time: as_of, label: churned}\n"
+
+
+def shop(customers=40, seed=0):
+    """Customers stop ordering at some point. One has churned if they order nothing in the next 60 days."""
+    rng = np.random.default_rng(seed)
+    start = pd.Timestamp("2023-01-01")
+    ids = np.array([f"c{customer}" for customer in range(customers)])
+    is_business = np.arange(customers) % 2
+    pd.DataFrame(
+        {
+            "customer_id": ids,
+            "age": rng.integers(18, 80, customers),
+            "segment": np.array(["home", "business"])[is_business],
+        }
+    ).to_csv("customers.csv", index=False)
+    skus = np.array([f"s{product}" for product in range(12)])
+    prices = np.where(np.arange(12) % 2, 80, 10) + rng.integers(10, size=12)
+    pd.DataFrame({"sku": skus, "price": prices}).to_csv("products.csv", index=False)
+
+    last_day = rng.integers(100, 900, customers)
+    buyer = np.arange(customers).repeat(last_day.clip(max=540) // 25)
+    day = (rng.random(len(buyer)) * last_day.clip(max=540)[buyer]).astype(int)
+    pd.DataFrame(
+        {
+            "customer_id": ids[buyer],
+            "sku": skus[2 * rng.integers(6, size=len(buyer)) + is_business[buyer]],
+            "quantity": rng.integers(1, 5, len(buyer)),
+            "ordered_at": start + pd.to_timedelta(day, unit="D"),
+        }
+    ).sort_values("ordered_at").to_csv("orders.csv", index=False)
+
+    asked = [(customer, as_of) for as_of in range(120, 481, 60) for customer in range(customers)]
+    pd.DataFrame(
+        {
+            "customer_id": [ids[customer] for customer, _ in asked],
+            "as_of": [start + pd.Timedelta(days=as_of) for _, as_of in asked],
+            "churned": [int(not ((buyer == who) & (day >= when) & (day < when + 60)).any()) for who, when in asked],
+        }
+    ).to_csv("churn.csv", index=False)
+    Path("shop.yaml").write_text(SHOP_TABLES + SHOP_EXAMPLES)
+    return "dataset=tables dataset.schema=shop.yaml"
+
+
+def shop_without_times():
+    shop()
+    Path("segments.yaml").write_text(SHOP_TABLES + "label: customers.segment\n")
+    return "dataset=tables dataset.schema=segments.yaml"

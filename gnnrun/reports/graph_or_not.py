@@ -56,7 +56,9 @@ def _rests_on_shuffling(row: Row) -> bool:
 
 
 def model_is_worth_it(row: Row) -> Finding:
-    """It must beat each kind of boosting."""
+    """It must have trained, and beat each kind of boosting."""
+    if any("failed to train" in verdict for verdict, _ in row.verdicts()[:1]):
+        return "no"
     rivals = [name for name in (BOOSTING, BOOSTING_NEIGHBOURS) if _has(row, name)]
     return _all_of(*(gain(row, MODEL, name).finding for name in rivals))
 
@@ -100,7 +102,7 @@ def _verdict(row: Row) -> str:
         "no sign": "there is no sign that the graph helps",
         "unknown": f"{_too_little(row)} to tell whether the graph helps",
     }[helps]
-    agree = (helps == "yes") == (worth == "yes") and "unknown" not in (helps, worth)
+    agree = "yes" not in (helps, worth) or helps == worth
     return f"{about_graph}, {'and' if agree else 'but'} {about_model}"
 
 
@@ -120,8 +122,11 @@ def _scores(row: Row) -> str:
 
     others = []
     if _has(row, BOOSTING_NEIGHBOURS):
-        others.append(f"{score_of(BOOSTING_NEIGHBOURS)} for boosting with neighbour means")
+        with_graph = "with neighbour means" if row.score.history is None else "on each example's past"
+        others.append(f"{score_of(BOOSTING_NEIGHBOURS)} for boosting {with_graph}")
     without_graph = "boosting on the features alone" if _has_features(row) else "a guess, since there are no features"
     others.append(f"{score_of(BOOSTING)} for {without_graph}")
     subject = f"the mean test {metric}" if len(row.runs) > 1 else f"test {metric}"
+    if row.score.history is not None:
+        subject += f" with a {row.score.history} history"
     return f"{subject} is {score_of(MODEL)} for {_model(row)}, against {' and '.join(others)}"

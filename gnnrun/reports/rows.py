@@ -16,7 +16,7 @@ from gnnrun.store.job import Job
 from gnnrun.store.result import Diagnosis, Score
 from gnnrun.store.spelling import spell
 
-DATA_AXES = ("dataset", "task", "experiment", "variant")
+DATA_AXES = ("dataset", "task", "experiment", "variant", "split.history")
 """Swept keys that start so may already show that two rows are on different data."""
 
 Repeat = tuple[int, int | str | None]

@@ -100,6 +100,8 @@ def target_options(config: Config) -> dict[str, Any]:
     """The task's options that change what is predicted. Tasks that score the same labels ask the same."""
     task = config.task
     options = {f"task.{key}": task.options[key] for key in WHICH_TARGET if task.options.get(key) is not None}
+    if config.split.options.get("history") == "frozen":  # What an example may see is part of the question.
+        options["split.history"] = "frozen"
     if task.target.startswith(EDGE_TASKS):
         options["task"] = task.target
     return options

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import sample_files
 import torch
+import yaml
 from helpers import result_of, text_table
 from task_examples import every_example
 
@@ -20,6 +21,11 @@ def move_the_files(run):
     """Returns the options that name them in their new place."""
     options = result_of(run)["config"]["dataset"]
     Path("moved").mkdir()
+    if "schema" in options:
+        schema = yaml.safe_load(Path(options["schema"]).read_text())
+        listed = schema["tables"] | ({"examples": schema["examples"]} if "examples" in schema else {})
+        options = {name: table["path"] for name, table in listed.items()}
+        Path(result_of(run)["config"]["dataset"]["schema"]).unlink()
     return {
         key: shutil.move(value, Path("moved").resolve())
         for key, value in options.items()
@@ -29,7 +35,7 @@ def move_the_files(run):
 
 def drop_the_last_rows(files):
     """Edges go, and never nodes, since an edge must not name a node that is missing."""
-    path = files["edges"] if "edges" in files else files["path"]
+    path = next(files[name] for name in ("edges", "orders", "path") if name in files)
     text_table(path).iloc[:-3].to_csv(path, index=False)
 
 
@@ -67,7 +73,7 @@ def columns_without_labels(table):
 
 def assert_as_in_training(table, run):
     """The command takes the same path, so this is what shows that either is right."""
-    if result_of(run)["config"]["task"]["_choice_"] in ("link", "rating"):
+    if result_of(run)["config"]["task"]["_choice_"].removesuffix("_in_time") in ("link", "rating"):
         return  # On new data they read what training held out. The next test covers them.
     keys = [column for column in ("id", "sensor") if column in table]
     trained = pd.read_parquet(run / "predictions.parquet").drop(columns="split").set_index(keys)

@@ -56,7 +56,7 @@ class GroupState:
 
 
 class Group:
-    """A source, transformed. Its first row is zeros, for whatever has none. New data may lack a source of outcomes."""
+    """A source, transformed. Its first row is zeros, for whatever has none. New data may lack a type of node."""
 
     def __init__(self, state: GroupState, source: Source | None, num_owners: int) -> None:
         self.state = state

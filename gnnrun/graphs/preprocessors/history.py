@@ -13,7 +13,7 @@ from gnnrun.graphs.history.ages import AgeScale
 from gnnrun.graphs.history.columns import Group, GroupState, make_groups
 from gnnrun.graphs.history.examples import Examples
 from gnnrun.graphs.history.past import Past
-from gnnrun.graphs.history.sources import Categories, Owner, PastLabels, sources_of
+from gnnrun.graphs.history.sources import LABELS, Owner, PastLabels, sources_of
 from gnnrun.graphs.history.state import HistoryState
 from gnnrun.graphs.history.summary import SummaryState
 from gnnrun.graphs.history.timeline import Timeline
@@ -88,19 +88,21 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
                 "with the same dataset.directed."
             )
         sources = sources_of(history, state.past_labels)
+        if LABELS in state.groups and LABELS not in sources:
+            raise InputError(
+                "The model reads the labels of earlier examples, and this data has none. Add their column, blank where "
+                "a label is not known yet, or train with task.past_labels=false."
+            )
         for name, group in state.groups.items():
-            if name not in sources and not group.is_outcome and group.owner != "nodes":
-                raise InputError(f"The model reads {listing(group.names, 4)}, which this data does not have.")
+            if name not in sources and group.owner != "nodes":
+                raise InputError(f"The model reads {listing(group.names, 4)}, which this data does not have. Add it.")
         return Past(history, timeline, make_groups(state.groups, sources, _sizes(history)), state)
 
     def notes(self, history: History) -> list[str]:
         sources = sources_of(history, self.state.past_labels)
         notes = []
         for name, group in self.state.groups.items():
-            if name not in sources:
-                if group.is_outcome:
-                    notes.append(f"The model reads {listing(group.names, 4)}. Without that, it will do worse.")
-            elif not isinstance(sources[name].features, Categories) and group.features.kind != "array":
+            if name in sources and group.features.kind in ("table", "joined"):
                 notes += sources[name].features.notes(group.features)
         dates = [f"{group.prefix}{column}" for group in self.state.groups.values() for column in group.dates]
         if dates:

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 
 from gnnrun.errors import InputError
-from gnnrun.inference.new_data.inputs import Column
+from gnnrun.inference.new_data.columns import Column
 from gnnrun.tables.table import fold
 
 UNNAMED = re.compile(r"Unnamed: (\d+)")

@@ -14,7 +14,8 @@ from gnnrun.graphs.preprocessors.ratings import RatingState
 from gnnrun.graphs.preprocessors.scans import ScanState
 from gnnrun.graphs.preprocessors.series import SeriesState
 from gnnrun.inference.loaded import LoadedModel
-from gnnrun.inference.new_data.inputs import Column, Input
+from gnnrun.inference.new_data.columns import Column
+from gnnrun.inference.new_data.inputs import Input
 from gnnrun.tasks.objectives.changes import ChangeState
 
 FEWEST_ROWS = 4
@@ -74,6 +75,8 @@ class _Maker:
                 return ["a"]
             case "user":
                 return ["a", "a", "b", "b"]
+            case "item" if not column.values:
+                return ["x", "y", "z"]
             case "entry":
                 return [column.example]
             case "smiles":

@@ -53,7 +53,7 @@ def pivot_table(pivot: Pivot, against: Mapping[str, str]) -> Table:
 
     marks = {mark for cells in table.rows for cell in cells for mark in cell.marks}
     legend = [
-        _about_cells(pivot),
+        _about_cells(pivot) + _about_histories(pivot),
         _about_marks(marks, against, is_any_tested),
         _about_tests(pivot),
         _about_averages(pivot),
@@ -84,6 +84,15 @@ def _scored(pivot: Pivot) -> list[Row]:
 def _metrics(pivot: Pivot) -> dict[str, bool]:
     """Whether lower is better, for each metric."""
     return {row.main_metric: row.score.lower_is_better for row in _scored(pivot)}
+
+
+def _about_histories(pivot: Pivot) -> str:
+    names_by_history: dict[str, list[str]] = {}
+    for panel in pivot.panels:
+        history = panel.scored[0].score.history if panel.scored else None
+        if history is not None:
+            names_by_history.setdefault(history, []).append(panel.name)
+    return "".join(f" The history is {history} for: {', '.join(names)}." for history, names in names_by_history.items())
 
 
 def _heading(panel: Panel, pivot: Pivot) -> str:

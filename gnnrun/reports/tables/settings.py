@@ -21,6 +21,14 @@ ABOUT_P = "A difference is clear if p < 0.05. p is corrected for the number of c
 ABOUT_BOOSTING = (
     "Boosting is gradient boosting on the features alone, and boosting neighbours adds the neighbours' means."
 )
+ABOUT_BOOSTING_IN_TIME = (
+    "Boosting is gradient boosting on the features alone, and boosting neighbours adds counts and means of each "
+    "example's past."
+)
+ABOUT_HISTORY = (
+    "With a rolling history each example sees all that came before it, and with a frozen one only what came before "
+    "its part."
+)
 NOTABLE_ZERO_ROWS = 0.005
 """A smaller share of all-zero embeddings would show as 0%."""
 
@@ -37,6 +45,8 @@ def full_table(rows: list[Row], axes: list[str], with_data: bool, with_warnings:
         if with_data:
             record["data"] = row.question_label
         record["runs"] = len(row.runs)
+        if any(map(_history, rows)):
+            record["history"] = _history(row)
         record["unfinished"] = row.num_unfinished
         record["best_on_validation"] = row.is_best
         record["difference"] = row.difference.mean
@@ -59,6 +69,8 @@ def readable_table(rows: list[Row], axes: list[str], highlights: list[str], agai
     """`highlights` are metrics of probes, and `against` names the reference if that is not the best row."""
     labels = {axis: [label_cell(row.setting, axis) for row in rows] for axis in axes}
     columns = {"runs": [Cell(runs_text(row), len(row.runs)) for row in rows]}
+    if any(map(_history, rows)) and "split.history" not in axes:
+        columns["history"] = [Cell(_history(row)) for row in rows]
     columns.update(_score_columns(rows))
     columns.update(_reference_columns(rows))
     for key in highlights:
@@ -74,8 +86,11 @@ def _legend(headings: list[str], against: Mapping[str, str]) -> list[str]:
     legend = ["Scores are the mean ± sd over seeds and folds, at each run's best validation epoch."]
     if "baseline" in headings:
         legend.append("The baseline is the task's trivial predictor on the test part.")
+    has_times = "history" in headings or "split.history" in headings
+    if has_times:
+        legend.append(ABOUT_HISTORY)
     if BOOSTING in headings:
-        legend.append(ABOUT_BOOSTING)
+        legend.append(ABOUT_BOOSTING_IN_TIME if has_times else ABOUT_BOOSTING)
     if _difference_heading(against) in headings:
         reference = spell(against) if against else "that row"
         legend.append(
@@ -86,6 +101,10 @@ def _legend(headings: list[str], against: Mapping[str, str]) -> list[str]:
     if P_HEADING in headings:
         legend.append(ABOUT_P)
     return legend
+
+
+def _history(row: Row) -> str:
+    return (row.score.history or "") if row.runs else ""
 
 
 def shown_metrics(rows: list[Row]) -> list[str]:

@@ -31,6 +31,7 @@ def events_under_other_names():
 NAMES = (
     *("node-multilabel", "node-typed", "edge", "link", "link-triples", "graph", "graph-series", "forecast"),
     *("disaggregate", "locate", "rating", "contrast-graphs", "reconstruct", "cluster"),
+    *("node_in_time", "node_in_time-tables", "edge_in_time", "link_in_time-triples", "rating_in_time"),
 )
 CASES = {name: EXAMPLES[name] for name in NAMES} | {
     "nodes-alone": nodes_alone,
@@ -44,6 +45,10 @@ def test_it_predicts_what_the_command_does_once_the_run_and_its_files_are_gone(g
     run = gnnrun(f"{example()} epochs=2 hidden=8").run
     options = result_of(run)["config"]["dataset"]
     files = {name: Path(options[name]) for name in ("nodes", "edges", "path") if options.get(name)}
+    if "schema" in options:
+        files = {name: Path(f"{name}.csv") for name in ("customers", "products", "orders")} | {
+            "examples": Path("churn.csv")
+        }
     expected = predicted(gnnrun, run, *(f"dataset.{name}={path}" for name, path in files.items()))
     frames = {name: pd.read_csv(path) for name, path in files.items()}
     texts = {name: path.read_text() for name, path in files.items()}

@@ -101,7 +101,8 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         features=features,
         notes=notes,
         events=events,
-        inferred_options={
+        inferred_options=_label_type(rows, events)
+        | {
             "directed": directed,
             "edge_type": columns.type,
             "edge_label": columns.label,
@@ -109,6 +110,13 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
             "trained_columns": _columns_by_option(table, spec, ends, columns),
         },
     )
+
+
+def _label_type(rows: Links, events: Events | None) -> dict[str, object]:
+    """With times, the labels of new edges may be inputs, and so must be read as those of training were."""
+    if events is None or rows.labels is None:
+        return {}
+    return {"label_type": "number" if rows.labels.classes is None else "class"}
 
 
 def _as_events(
