@@ -32,6 +32,10 @@ Graphs, links and types:
   aifb_rgcn: {published: "0.958", protocol: "a fifth of training validates, 5 seeds"}
   imdb_hetero: {published: "HAN 0.56 to 0.58", protocol: "400/400/3,478 films, 5 seeds"}
   umls_link: {published: "0.739", protocol: "filtered, both directions, 3 seeds", shows: [test/mrr, baseline/mrr]}
+Time and several tables:
+  bitcoin_otc: {protocol: "the last 15% by time, rolling, 3 seeds", shows: [test/roc_auc, boosting_neighbours/roc_auc]}
+  collegemsg: {protocol: "the last 15% by time, rolling, 3 seeds", shows: [test/roc_auc, boosting_neighbours/roc_auc, linked_before/roc_auc]}
+  formula1: {published: "RelBench's GNN, frozen: dnf 0.726, top3 0.755, position 4.02", protocol: "RelBench's examples, 3 seeds", beside: boosting_neighbours}
 Without labels:
   cora_dgi: {published: "0.823", protocol: "linear probe, public split, 3 seeds", shows: &probe [test/accuracy, raw/accuracy, untrained/accuracy]}
   cora_contrast: {published: "GRACE 0.819", protocol: "linear probe, public split, 3 seeds", shows: *probe}

@@ -27,6 +27,8 @@ HEADER = "| Recipe | Setting | Ours | Published | Protocol | Time |\n|---|---|--
 
 def cell(row: Row, recipe: dict) -> str:
     keys = recipe.get("shows", [f"test/{row.score.shown[0]}"])
+    if "beside" in recipe:  # A reference's value of the same metric, which may differ from row to row.
+        keys = [*keys, f"{recipe['beside']}/{row.score.shown[0]}"]
     parts = [f"{key.removeprefix('test/').replace('/', ' ')} {spread(row.mean(key), row.sd(key))}" for key in keys]
     if recipe.get("versus_baseline"):
         ours, theirs = (row.values(key) for key in keys)

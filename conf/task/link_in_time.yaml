@@ -13,7 +13,7 @@ task:
   head_dropout: 0.1
 trainer:
   fanout: 5
-  batch_size: 512
+  batch_size: auto
   patience: 4
   schedule: cosine
 epochs: 10

@@ -18,8 +18,8 @@ task:
   head_dropout: 0.1
 trainer:
   fanout: 10
-  batch_size: 256
-  patience: 5
+  batch_size: auto
+  patience: 10
   schedule: cosine
 epochs: 20
 lr: 0.002

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -24,12 +24,22 @@ from gnnrun.tasks.objectives.kinds import ObjectiveState, fit_labels, objective_
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
 
+USUAL_STEPS = 100
+SMALLEST_AUTO_BATCH = 16
+LARGEST_AUTO_BATCH = 512
+
 
 class Sampling(NamedTuple):
     """Train on batches of `batch_size` items, with at most `fanout` neighbours drawn for each node at each hop."""
 
     fanout: int
-    batch_size: int
+    batch_size: int | Literal["auto"]
+
+    def size_for(self, num_items: int) -> int:
+        """With `auto`, an epoch has about as many steps for few items as for many."""
+        if self.batch_size == "auto":
+            return int(np.clip(num_items // USUAL_STEPS, SMALLEST_AUTO_BATCH, LARGEST_AUTO_BATCH))
+        return self.batch_size
 
 
 class Fitted(NamedTuple):

@@ -18,7 +18,7 @@ def training_batches(num_items: int, sampling: Sampling | None, generator: torch
     """Indices into the training items."""
     if sampling is None:
         return [slice(None)]
-    return list(shuffled_batches(np.arange(num_items), sampling.batch_size, generator))
+    return list(shuffled_batches(np.arange(num_items), sampling.size_for(num_items), generator))
 
 
 def embeddings_at(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> Tensor:

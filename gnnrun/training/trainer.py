@@ -120,7 +120,7 @@ class SampledTrainer(Trainer):
     """`trainer=sampled`: every step sees `batch_size` items, and up to `fanout` neighbours of each node at each hop."""
 
     fanout: Count = 10
-    batch_size: Count = 1024
+    batch_size: Count | Literal["auto"] = 1024
 
     @property
     def sampling(self) -> Sampling:

@@ -169,7 +169,7 @@ class Past:
         for pair in pairs:
             assert state.of_pairs is not None
             names += state.of_pairs.names(pair, lasting)
-        return names
+        return [*names, "age of the history"] if names else []
 
     def summary(self, examples: Examples) -> np.ndarray:
         """[examples, summary_names]: counts, ages and means of each example's own past, with nothing sampled."""
@@ -182,6 +182,8 @@ class Past:
                 blocks = [np.minimum(*blocks), np.maximum(*blocks)]
                 orders = orders[:1]
             blocks += [self._of_pairs.of(self.timeline.pair_before(ends, ticks), now) for ends in orders]
+        if any(block.shape[1] for block in blocks):  # It is 0 unless the history is frozen.
+            blocks.append(1 + self.state.ages(examples.time - now)[:, None] / 2)
         return np.concatenate(blocks, axis=1)
 
     def _summary_of_nodes(self, nodes: np.ndarray, examples: Examples) -> np.ndarray:

@@ -97,7 +97,7 @@ class LinkInTime(TaskInTime):
     def batches(self, generator: torch.Generator) -> Iterable[np.ndarray]:
         """A link and its negatives stay together, and so share the tree of their source."""
         num_links, per_link = self._by_link.shape
-        size = max(1, self.predictor.batch_size // per_link)
+        size = max(1, self.batch_size // per_link)
         return [self._by_link[links].ravel() for links in shuffled_batches(np.arange(num_links), size, generator)]
 
     def baselines(self) -> Metrics:

@@ -1,5 +1,6 @@
 """What the tasks on a history share: batches of examples with their trees, the scores, and the words."""
 
+import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from gnnrun.data.feature_states import as_form
 from gnnrun.data.graph import Graph
 from gnnrun.data.hashing import mixed
 from gnnrun.data.history import History, Regime, spell_times
-from gnnrun.data.records import PARTS, Labels, Parts
+from gnnrun.data.records import PARTS, Labels
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.batching.order import shuffled_batches, spread_sample
@@ -27,6 +28,7 @@ from gnnrun.models.model import Output
 from gnnrun.tasks.boosting.history import HistoryRival
 from gnnrun.tasks.boosting.rival import BoostingChoice, is_wanted
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, sketch
+from gnnrun.tasks.in_time.freezing import frozen, span_of, stale
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
@@ -71,6 +73,7 @@ class TaskInTime(Task):
         self.scoring = Scoring(score=objective.score, shown=objective.shown, history=regime)
         if is_wanted(reference, inputs, self.supervision):
             self.rival = HistoryRival(data, self.supervision, is_asked_for=reference == "boosting")
+        self._validation_span = span_of(data.examples, split.parts.val)
         self._hops = 1
         self._specimen = self._specimen_of(self._hops)
         self._trained: Encoder | None = None
@@ -79,6 +82,11 @@ class TaskInTime(Task):
     @property
     def graph(self) -> Graph:
         return self._specimen
+
+    @property
+    def batch_size(self) -> int:
+        assert self.inputs.sampling is not None
+        return self.inputs.sampling.size_for(len(self.parts.train))
 
     def prepare_for(self, encoder: Encoder) -> None:
         if encoder.capabilities.reach is None:
@@ -92,11 +100,14 @@ class TaskInTime(Task):
         self.data.past.trees_of(latest, self.predictor.draw(self._hops))  # It refuses a batch that is too large.
 
     def batches(self, generator: torch.Generator) -> Iterable[Any]:
-        return shuffled_batches(self.parts.train, self.predictor.batch_size, generator)
+        return shuffled_batches(self.parts.train, self.batch_size, generator)
 
     def loss(self, encoder: Encoder, batch: np.ndarray) -> Tensor:
         draw = self.predictor.draw(self._hops, salt=int(torch.randint(2**62, ())))
-        graph, asked = self.predictor.batch(self.data.past, self.data.examples.take(batch), draw)
+        examples = self.data.examples.take(batch)
+        if self.scoring.history == "frozen":
+            examples = stale(examples, self._validation_span, torch.rand(len(batch)).double().numpy())
+        graph, asked = self.predictor.batch(self.data.past, examples, draw)
         return self.supervision.loss(self.head(encoder(graph).output, asked), batch)
 
     def validate(self, encoder: Encoder) -> Validation:
@@ -208,14 +219,6 @@ class TaskInTime(Task):
         return float((trees.counts.sum(1)[ends].sum(0) == 0).mean())
 
 
-def frozen(examples: Examples, parts: Parts) -> Examples:
-    """Each held-out part sees the history as it was before the part's first example."""
-    now = examples.now.copy()
-    for part in (parts.val, parts.test):
-        now[part] = examples.time[part].min(initial=np.inf)
-    return replace(examples, now=now)
-
-
 def fit_history(
     inputs: Inputs,
     history: History,
@@ -244,4 +247,10 @@ def predictor_options(inputs: Inputs, preprocessor: HistoryPreprocessor) -> dict
         raise InputError(
             "Each example of data with times has its own past, so it trains in batches. Use trainer=sampled."
         )
-    return {"preprocessor": preprocessor, "device": inputs.device, "width": inputs.width, **inputs.sampling._asdict()}
+    return {
+        "preprocessor": preprocessor,
+        "device": inputs.device,
+        "width": inputs.width,
+        "fanout": inputs.sampling.fanout,
+        "batch_size": inputs.sampling.size_for(sys.maxsize),  # Predicting gains nothing from small batches.
+    }

@@ -43,7 +43,7 @@ class TripleScorer:
         if self.inputs.sampling is None:
             size = CHUNK_CELLS // min(self.known.num_nodes, MOST_CANDIDATES) // 2
         else:
-            size = self.inputs.sampling.batch_size
+            size = self.inputs.sampling.size_for(len(self.taught))
         return [batch.numpy() for batch in torch.randperm(len(self.taught), generator=generator).split(size)]
 
     def loss(self, embed: Embed, batch: np.ndarray) -> Tensor:
