@@ -363,3 +363,7 @@ def shop_without_times():
     shop()
     Path("segments.yaml").write_text(SHOP_TABLES + "label: customers.segment\n")
     return "dataset=tables dataset.schema=segments.yaml"
+
+
+def customers_to_score():
+    pd.DataFrame({"customer_id": ["c0", "c1", "c2"], "as_of": "2024-07-01"}).to_csv("to_score.csv", index=False)

@@ -13,8 +13,8 @@ TINY = {"steps": 700, "graphs": 30, "clouds": 15, "users": 60}
 def test_every_encoder_task_and_reader_of_the_benchmark_runs(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "scripts")
     monkeypatch.chdir(tmp_path)
-    names = ("works", "racing", "readers", "rivals.choice")
-    works, racing, readers, choice = (importlib.import_module(f"benchmarks.{name}") for name in names)
+    names = ("works", "racing", "readers", "rivals.choice", "histories")
+    works, racing, readers, choice, histories = (importlib.import_module(f"benchmarks.{name}") for name in names)
     importlib.import_module("benchmarks.parts")
 
     ran = []
@@ -32,7 +32,10 @@ def test_every_encoder_task_and_reader_of_the_benchmark_runs(tmp_path, monkeypat
         ran.append(work)
 
     for group in ("model", "task"):
-        assert {getattr(work, group) for work in ran} == {path.stem for path in (ROOT / "conf" / group).glob("*.yaml")}
+        choices = {path.stem for path in (ROOT / "conf" / group).glob("*.yaml")}
+        # PyG samples in time only with its compiled extras, so those have no rival.
+        assert {getattr(work, group) for work in ran} == {name for name in choices if "time" not in name}
+    assert main(["check", *histories.write_payments(300).split()]) == 0
     for name, reader in readers.READERS.items():
         assert main(["check", *reader.write(300).split()]) == 0, name
     assert main(["check", *readers.write_posts(300).split()]) == 0

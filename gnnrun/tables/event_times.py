@@ -60,8 +60,8 @@ def require_one_clock(named_times: dict[str, Times]) -> bool:
     plain = [name for name, times in named_times.items() if not times.dated]
     if dated and plain:
         raise InputError(
-            f"The times of {dated[0]} are dates, and those of {plain[0]} are plain numbers, so they cannot be compared. "
-            "Write both as dates."
+            f"The times of {dated[0]} are dates, and those of {plain[0]} are plain numbers, so they cannot be "
+            "compared. Write both as dates."
         )
     return bool(dated)
 

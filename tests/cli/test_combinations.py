@@ -52,6 +52,7 @@ EXPECTED = {
     sage             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     sgc              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     simple           ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    time_sage        ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     tuned_sage       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     typed_gat        types    types    ok       types    ok       types    types    types    types    types
     """,
@@ -61,12 +62,16 @@ EXPECTED = {
     contrast         ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
     disaggregate     power    power    power    power    power    power    ok       power    power    power
     edge             labels   ok       labels   network  labels   network  network  network  network  network
+    edge_in_time     times    times    times    times    times    times    times    times    times    times
     forecast         sensors  sensors  sensors  sensors  sensors  ok       sensors  sensors  sensors  sensors
     graph            many     many     many     ok       many     ok       ok       ok       many     many
     link             ok       ok       ok       network  ok       network  network  network  network  network
+    link_in_time     times    times    times    times    times    times    times    times    times    times
     locate           wifi     wifi     wifi     wifi     wifi     wifi     wifi     wifi     ok       wifi
     node             ok       ok       ok       network  labels   network  network  network  network  network
+    node_in_time     times    times    times    times    times    times    times    times    times    times
     rating           ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ok
+    rating_in_time   times    times    times    times    times    times    times    times    times    times
     reconstruct      ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
     walks            ok       ok       ok       network  ok       network  network  network  network  network
     """,
@@ -147,9 +152,12 @@ EXPECTED_IN_MIXED_PRECISION = """
     sage             ok       ok       ok       ok
     sgc              ok       ok       ok       ok
     simple           ok       ok       ok       ok
+    time_sage        ok       ok       ok       ok
     tuned_sage       ok       ok       ok       ok
     typed_gat        ok       ok       ok       ok
 """
+
+REFUSED_WITH_TIMES = {}
 
 # What a refusal says. Any one of the phrases will do.
 REASONS = {
@@ -168,6 +176,7 @@ REASONS = {
     "power": ["a number for each appliance", "each appliance's power"],
     "ratings": ["needs ratings"],
     "sensors": ["needs a series whose sensors are the nodes"],
+    "times": ["This task needs data with times"],
     "wifi": ["needs WiFi scans"],
     # Of graphs
     "ids": ["known only by their ids"],
@@ -187,7 +196,7 @@ REASONS = {
     "no_split": ["comes with no split"],
     "smiles": ["needs molecules"],
     "subjects": ["needs a recording of three or more subjects"],
-    "untimed": ["is for recordings"],
+    "untimed": ["is for recordings", "split=time needs data with times"],
     # Of trainers
     "sampling": ["is for node and link tasks"],
 }
@@ -332,7 +341,7 @@ def test_each_choice_has_a_row_and_works_on_some_data(group):
     assert set(table) == set(CONFIGS.choices(group))
     for choice, cells in table.items():
         assert list(cells) == list(DATA)
-        is_tried_below = f"{group}={choice}" == "split=scaffold"
+        is_tried_below = f"{group}={choice}" == "split=scaffold" or choice.endswith("_in_time")
         assert "ok" in cells.values() or is_tried_below, f"No data here tries out {group}={choice}."
 
 
@@ -356,6 +365,15 @@ def test_each_choice_on_each_kind_of_data(data, group, device):
 def test_each_model_on_each_task_in_mixed_precision(task, device):
     line = f"{sample_files.typed()} epochs=1 device={device} task={task} trainer.precision=mixed"
     assert verdicts(line, "model") == column_of(EXPECTED_IN_MIXED_PRECISION, task)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("files", [sample_files.messages, sample_files.shop], ids=["links", "tables"])
+def test_each_model_on_data_with_times(files, device):
+    precision = "mixed" if files is sample_files.shop else "full"
+    line = f"{files()} epochs=1 device={device} trainer.fanout=2 trainer.precision={precision}"
+    refused = {model: reason for model, reason in verdicts(line, "model").items() if reason != "ok"}
+    assert refused == REFUSED_WITH_TIMES
 
 
 @pytest.mark.parametrize("device", DEVICES)

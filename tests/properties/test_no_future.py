@@ -156,7 +156,8 @@ def test_a_row_of_linked_tables(gnnrun, neighbours):
 @pytest.mark.parametrize("history", ["rolling", "frozen"])
 @pytest.mark.parametrize("files", [sample_files.payments, sample_files.messages], ids=["edge", "link"])
 def test_the_test_period_steers_neither_training_nor_the_negatives_before_it(files, history):
-    line = f"{files()} epochs=2 hidden=8 split=time split.val_from=2024-02-25 split.test_from=2024-03-10 split.history={history}"
+    line = f"{files()} epochs=2 hidden=8 split=time split.history={history}"
+    line += " split.val_from=2024-02-25 split.test_from=2024-03-10"
     first, metrics = trained(line)
     rng = np.random.default_rng(0)
     edit("payments.csv", lambda table: with_another_future(table, "time", "2024-03-10 00:00", rng, new_ids=["target"]))

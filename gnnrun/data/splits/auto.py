@@ -1,4 +1,4 @@
-"""`split=auto`: the split that comes with the data, or else one by time if the items have times, or else a random one."""
+"""`split=auto`: the split that comes with the data, or else one by time or at random."""
 
 from dataclasses import dataclass, replace
 

@@ -34,6 +34,6 @@ def require_time_order(parts: Parts, times: np.ndarray, dated: bool, fix: str) -
         if last > first:
             last_text, first_text = spell_times(np.array([last, first]), dated)
             raise InputError(
-                f"This split would learn from the future: its {earlier} part goes on until {last_text}, and its {later} "
-                f"part starts at {first_text}. {fix}"
+                f"This split would learn from the future: its {earlier} part goes on until {last_text}, and its "
+                f"{later} part starts at {first_text}. {fix}"
             )

@@ -103,7 +103,7 @@ class Formula1(Dataset):
 
 
 def _examples(question: Question, frames: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The days are one window apart. They step back from the start of validation, and on from that of each other part."""
+    """The days are a window apart: back from the start of validation, and on from that of each later part."""
     window = pd.Timedelta(days=WINDOW_DAYS[question])
     entries = frames["qualifying" if question == "top3" else "results"]
     days = {

@@ -168,7 +168,7 @@ class TaskInTime(Task):
         if self.data.past.state.relations and self._share_without_past("train") > 0.9:
             return [
                 "Hardly any example has an edge before its own time, so the graph cannot help. What happens at the "
-                "same time is not seen: check that the times are fine enough, and that examples are not asked too early."
+                "same time is not seen, so check that the times are fine enough, and the examples late enough."
             ]
         return []
 

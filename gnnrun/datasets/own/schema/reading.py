@@ -198,7 +198,7 @@ class _Reading:
         num_early = 0 if examples.is_own_time else np.count_nonzero(node_time[examples.nodes] >= examples.time)
         if num_early:
             notes.append(
-                f"{counted(int(num_early), 'example')} see nothing, since their row of {name} is not earlier than they are."
+                f"The row of {name} is not there yet for {counted(int(num_early), 'example')}, which see nothing."
             )
         history = history_of(network, dated=require_one_clock(clocks))
         return replace(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
-from gnnrun.errors import InputError, listing, suggest
+from gnnrun.errors import InputError, suggest
 from gnnrun.tables.formats.content import read_text, reading
 from gnnrun.tables.labels import LabelType
 from gnnrun.tables.spelling import Decimal
@@ -22,6 +22,7 @@ RESERVED_NAMES = (
     *("data_dir", "predicting", "tables", "pairs", "top", "threshold", "only_ids"),
 )
 """New data for a table is given as an option with the table's name, beside options with these."""
+FOR_LABELS = {"split", "label_type", "missing_labels", "outcomes"}
 NULLS = ("", "null", "~")
 
 
@@ -154,19 +155,24 @@ def _problems_in(schema: Schema) -> Iterator[str]:
     if not names:
         yield "tables lists no table."
     for name, table in schema.tables.items():
-        if not TABLE_NAME.fullmatch(name) or name in RESERVED_NAMES:
-            yield f"a table cannot be called {name!r}. Use letters, digits and _, and none of: {listing(RESERVED_NAMES, 20)}."
+        if name in RESERVED_NAMES:
+            yield f"a table cannot be called {name!r}, which is the name of an option. Call it something else."
+        elif not TABLE_NAME.fullmatch(name):
+            yield f"a table cannot be called {name!r}. Use letters, digits and _."
         for column, target in table.links.items():
             if target not in names:
-                yield f"tables.{name}.links.{column} names the table {target!r}, which is not listed. {suggest(target, names)}"
+                yield f"tables.{name}.links.{column}: there is no table {target!r}. {suggest(target, names)}"
         if not schema.labels_in(name):
-            for key in sorted({"split", "label_type", "missing_labels", "outcomes"} & table.model_fields_set):
+            for key in sorted(FOR_LABELS & table.model_fields_set):
                 yield f"tables.{name}.{key} has no effect, since `label` names no column of that table. Leave it out."
+    yield from _problems_with_the_label(schema)
+
+
+def _problems_with_the_label(schema: Schema) -> Iterator[str]:
+    table = schema.asked_table
     if schema.examples is not None and schema.label:
         yield "both examples and label say what is to be predicted. Keep one."
-    elif schema.label and {name.rpartition(".")[0] and name.partition(".")[0] for name in schema.label} != {
-        schema.asked_table
-    }:
+    elif not all(name.startswith(f"{table}.") for name in schema.label or ()):
         yield "label must be TABLE.COLUMN, or a list of such in one table."
-    elif schema.asked_table is not None and schema.asked_table not in names:
-        yield f"the table {schema.asked_table!r} that is to be predicted is not listed. {suggest(schema.asked_table, names)}"
+    elif table is not None and table not in schema.tables:
+        yield f"there is no table {table!r} to predict for. {suggest(table, list(schema.tables))}"
