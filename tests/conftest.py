@@ -47,7 +47,7 @@ def without_boosting(request, monkeypatch):
     A test gets boosting by `task.reference=boosting`, or has the real default with the fixture `with_boosting`.
     """
     if "with_boosting" not in request.fixturenames:
-        monkeypatch.setattr("gnnrun.tasks.boosting.rival.ON_OWN_DATA", "none")
+        monkeypatch.setattr("gnnrun.tasks.boosting.rival.is_the_default", lambda inputs: False)
 
 
 @pytest.fixture

@@ -88,7 +88,9 @@ class LabelRival(Rival):
         by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
         sizes = np.bincount(classes)
         place_in_class = ranges(0, sizes)
-        rows = np.sort(by_class[np.argsort(place_in_class, kind="stable")[: self._most_rows]])
+        # The classes take turns: first one row of each, then a second of each, until there are enough.
+        in_turns = by_class[np.argsort(place_in_class, kind="stable")]
+        rows = np.sort(in_turns[: self._most_rows])
         stands_for = sizes / np.bincount(classes[rows]).clip(1)
         return rows, stands_for[classes[rows]]
 

@@ -9,17 +9,22 @@ from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.supervision import Supervision
 
 BoostingChoice = Literal["auto", "none", "boosting"]
-ON_OWN_DATA = "boosting"
-"""What `auto` stands for on the user's own data. On a named data set it is `none`."""
 Outputs = dict[str, np.ndarray]
-"""For `val` and `test`: a row for each item of the part, as the model's head would give it."""
+"""For `val` and `test`: a row for each item of the part, as the model's head would give it.
+
+`val` serves only to fit a threshold, so it may have no rows where the objective has none to fit.
+"""
 
 
 def is_wanted(reference: str, inputs: Inputs, supervision: Supervision) -> bool:
     """A refit holds nothing out to score on."""
-    if reference == "auto":
-        reference = ON_OWN_DATA if inputs.is_own_data else "none"
-    return reference == "boosting" and supervision.parts.holds_out
+    is_chosen = is_the_default(inputs) if reference == "auto" else reference == "boosting"
+    return is_chosen and supervision.parts.holds_out
+
+
+def is_the_default(inputs: Inputs) -> bool:
+    """Named data sets have published scores to compare with."""
+    return inputs.is_own_data
 
 
 class Columns(Protocol):

@@ -45,7 +45,10 @@ class Plan(NamedTuple):
         """As many rounds as the work allows. Where those would be too few to learn from, the trees get smaller."""
         num_rows, num_columns = train.x.shape
         for leaves in LEAVES:
+            # In the units of `MOST_WORK`. At each level of a tree, about half the rows go into a histogram for each
+            # column. Their gradients and their dealing into leaves count as ten more columns.
             of_histograms = num_rows * (num_columns + 10) * np.log2(leaves) / 2
+            # A tree has a fixed cost, and so has each leaf, which also searches each column's bins for a split.
             of_nodes = 1_000_000 + leaves * (100_000 + 500 * num_columns)
             rounds = int(MOST_WORK / (trees_a_round * (of_histograms + of_nodes)))
             if rounds >= 2 * FEWEST_ROUNDS:
