@@ -5,7 +5,7 @@ task:
   metric: auto # mae or rmse, or that of one step, as in mae/step_3
   loss: auto # mse, l1 or huber; auto: the error that is the metric
   horizon: 12
-  channel: 0
+  channel: 0 # its name, or its position from 0
   scale: sensor # of each sensor's errors in training; or shared
   fill: last # for a blank reading: the last one, or the mean
   test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride

@@ -84,7 +84,7 @@ class SeriesPreprocessor(Preprocessor[SeriesState]):
             means=state.scaling.fill.numpy().reshape(filled.shape[1:]),
             positions=None if state.positions is None else state.positions.numpy(),
         )
-        notes = note_on_copies(state.label_copies) + _note_on_blanks(series, windows)
+        notes = note_on_copies(state.label_copies) + _notes_on_blanks(series, filled, windows)
         if isinstance(self.builder, Similarity) and len(state.sensors) == 1:
             notes.append("One sensor has no other to be similar to, so the graph has no edges, as with graph=none.")
         return SeriesSamples(scaled, windows, time_of_day, self.builder, state.structure, notes)
@@ -127,10 +127,15 @@ def _filled(series: Series, windows: Windows) -> np.ndarray:
     return filled.to_numpy().reshape(values.shape)
 
 
-def _note_on_blanks(series: Series, windows: Windows) -> list[str]:
+def _notes_on_blanks(series: Series, filled: np.ndarray, windows: Windows) -> list[str]:
     is_blank = np.isnan(series.values)
-    num_blanks = int(is_blank[~is_blank.all((1, 2))].sum())  # A row without any reading is a gap.
-    if not num_blanks:
-        return []
-    stand_in = "training mean" if windows.cut.fill == "mean" else "last reading"
-    return [f"Filled {counted(num_blanks, 'blank reading')} with the sensor's {stand_in}."]
+    is_blank[is_blank.all((1, 2))] = False  # A row without any reading is a gap.
+    num_by_mean = int(np.count_nonzero(is_blank & np.isnan(filled)))
+    num_by_last = int(np.count_nonzero(is_blank)) - num_by_mean
+    notes = []
+    if num_by_last:
+        notes.append(f"Filled {counted(num_by_last, 'blank reading')} with the sensor's last reading.")
+    if num_by_mean:
+        why = "" if windows.cut.fill == "mean" else ", since it had no reading yet"
+        notes.append(f"Filled {counted(num_by_mean, 'blank reading')} with the sensor's training mean{why}.")
+    return notes

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from gnnrun.data.feature_states import as_form
+from gnnrun.data.records import PARTS
 from gnnrun.data.sensors import Series
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, counted, suggest
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.series import SeriesSamples
 from gnnrun.graphs.batching.windows import Cut
@@ -32,7 +33,7 @@ STILL = 1e-6
 
 
 class ForecastTask(SampleTask):
-    """Forecasts one `channel`, counted from 0, and by default trains on the absolute error.
+    """Forecasts one `channel`, by its name or counted from 0, and by default trains on the absolute error.
 
     With `scale=sensor`, each sensor's error counts relative to its usual change; with `shared`, in the data's units.
     """
@@ -46,7 +47,7 @@ class ForecastTask(SampleTask):
         metric: Metric = "auto",
         loss: Loss = "auto",
         horizon: Count = 12,
-        channel: Natural = 0,
+        channel: Natural | str = 0,
         scale: Literal["sensor", "shared"] = "sensor",
         fill: Literal["last", "mean"] = "last",
         test_stride: Count | None = 1,
@@ -55,7 +56,8 @@ class ForecastTask(SampleTask):
         jitter: NonNegative = 0.0,
         reference: BoostingChoice = "none",
     ) -> None:
-        series = _series_to_forecast(inputs, channel)
+        series = _series_to_forecast(inputs)
+        channel = _position_of(channel, series)
         cut = Cut(horizon=horizon, test_stride=test_stride, fill=fill)
         prepared = split_series(inputs, series, cut, series.sensors)
         samples = as_form(prepared.samples, SeriesSamples)
@@ -82,9 +84,20 @@ class ForecastTask(SampleTask):
         super().__init__(inputs, prepared, predictor, future, Augmentation(jitter=jitter), ("forecast",))
         if is_wanted(reference, inputs, self.supervision):
             self.rival = ForecastRival(samples, channel, self.supervision)
+        self.future = future
+
+    def notes(self) -> list[str]:
+        notes = super().notes()
+        counts = {part: self.future.num_after_no_reading(self.parts[part]) for part in PARTS}
+        if any(counts.values()):
+            notes.append(
+                f"Left out {counted(sum(counts.values()), 'target')} whose sensor had no reading yet to forecast "
+                f"from, {counts['test']:,} of them in the test part."
+            )
+        return notes
 
 
-def _series_to_forecast(inputs: Inputs, channel: int) -> Series:
+def _series_to_forecast(inputs: Inputs) -> Series:
     series = inputs.record
     if not isinstance(series, Series):
         raise InputError("task=forecast needs a series whose sensors are the nodes, such as dataset=series.")
@@ -93,9 +106,21 @@ def _series_to_forecast(inputs: Inputs, channel: int) -> Series:
             "task=forecast needs a series whose sensors are the nodes, and those of graph=markov are levels. "
             "Use graph=similarity."
         )
-    if channel >= len(series.channels):
-        raise InputError(f"task.channel={channel}: the sensors have {len(series.channels)} channels, counted from 0.")
     return series
+
+
+def _position_of(channel: int | str, series: Series) -> int:
+    if isinstance(channel, int):
+        if channel >= len(series.channels):
+            raise InputError(
+                f"task.channel={channel}: the sensors have {len(series.channels)} channels, counted from 0."
+            )
+        return channel
+    if channel not in series.channels:
+        raise InputError(
+            f"task.channel={channel}: the sensors have no such channel. {suggest(channel, series.channels)}"
+        )
+    return series.channels.index(channel)
 
 
 def _usual_changes(future: Future, train: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sample_files
-from helpers import assemble, edit, text_table, trained, write
+from helpers import assemble, edit, refusal, text_table, trained, write
 
 FORECAST = "dataset=series dataset.path=series.csv task=forecast task.horizon=2 dataset.window=6 model=sage hidden=16"
 
@@ -62,3 +62,25 @@ def test_every_test_step_is_scored_and_the_last_row_is_forecast_from(gnnrun):
     edit("series.csv", lambda table: table.drop(index=299))
     gnnrun(f"predict {run} --out after-a-gap.csv")
     assert text_table("after-a-gap.csv")["id"].iloc[-1] == "301"
+
+
+def test_a_sensor_that_has_had_no_reading_is_not_scored():
+    step = np.arange(300)
+    late = np.where(step % 60 < 20, np.nan, 1000.0 * (step // 60) + step)
+    late[30] = np.nan
+    write("series.csv", time=step, subject=step // 60, a=step + 0.5, b=late)
+    experiment = assemble(FORECAST)
+    assert experiment.task.baselines()["baseline/mae"] == pytest.approx(1.5)
+    assert any("no reading yet to forecast from, 3 of them in the test part" in note for note in experiment.notes)
+    assert "Filled 1 blank reading with the sensor's last reading." in experiment.notes
+    assert any(note.startswith("Filled 100 blank readings with the sensor's training") for note in experiment.notes)
+    assert assemble(f"{FORECAST} task.fill=mean").task.baselines()["baseline/mae"] > 10
+
+
+def test_a_channel_may_be_named(gnnrun, without_plots):
+    line = f"{sample_files.series()} task=forecast task.horizon=2 model=sage"
+    assert "Choose from: x, y" in refusal(f"{line} task.channel=pressure")
+    run = gnnrun(f"{line} task.channel=y epochs=1").run
+    gnnrun(f"predict {run} dataset.path=series.csv --out new.csv")
+    assert pd.read_csv("new.csv")["label_1"].dropna().isin(pd.read_csv("series.csv").filter(like="_y").stack()).all()
+    gnnrun(f"probe {run} equivariance")

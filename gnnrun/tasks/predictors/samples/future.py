@@ -4,6 +4,8 @@ import numpy as np
 
 from gnnrun.graphs.batching.series import SeriesSamples
 
+WINDOWS_AT_A_TIME = 1000
+
 
 class Future:
     """Of one `channel`. Indexed by windows, it gives the changes to forecast, which would be too many to store."""
@@ -16,6 +18,7 @@ class Future:
         self._stretch = series.raw.stretch
         self._filled = series.filled[:, :, channel]
         self._means = series.means[:, channel]
+        self._needs_a_reading = samples.windows.cut.fill == "last"
 
     def __getitem__(self, windows: np.ndarray) -> np.ndarray:
         """[windows, sensors · horizon]"""
@@ -27,7 +30,24 @@ class Future:
         return np.where(np.isnan(values), self._means, values)[:, :, None]
 
     def readings(self, windows: np.ndarray) -> np.ndarray:
-        """[windows, sensors, horizon], with NaN beyond the window's stretch."""
+        """[windows, sensors, horizon], with NaN beyond the window's stretch and for a sensor that is still unread."""
+        return np.where(self._is_unread(windows)[:, :, None], np.nan, self._ahead(windows))
+
+    def num_after_no_reading(self, windows: np.ndarray) -> int:
+        """How many targets `readings` leaves out because their sensor is still unread."""
+        affected = windows[self._is_unread(windows).any(axis=1)]
+        count = 0
+        for start in range(0, len(affected), WINDOWS_AT_A_TIME):
+            batch = affected[start : start + WINDOWS_AT_A_TIME]
+            readings = self._ahead(batch)[self._is_unread(batch)]
+            count += int(np.count_nonzero(~np.isnan(readings)))
+        return count
+
+    def _is_unread(self, windows: np.ndarray) -> np.ndarray:
+        """[windows, sensors]. A change from a mean that stands in for the last reading would swamp the real ones."""
+        return np.isnan(self._filled[self._last_rows[windows]]) & self._needs_a_reading
+
+    def _ahead(self, windows: np.ndarray) -> np.ndarray:
         last = self._last_rows[windows, None]
         ahead = last + 1 + np.arange(self.horizon)
         rows = ahead.clip(max=len(self.values) - 1)
