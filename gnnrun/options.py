@@ -64,6 +64,8 @@ ClassOrder = Literal["training", "sorted"]
 LabelCopies = Literal["drop", "keep"]
 RowOrder = Literal["content", "file"]
 """How rows are ordered where no id tells them apart."""
+CellFormat = Literal["1,234.5", "1.234,5", "1234,5", "day first", "month first"]
+"""How a column's numbers or dates are written. Those that are written as programs write them have none."""
 Layout = Literal["auto", "plain"]
 """`plain` takes columns by the most usual names or else by position, and infers nothing more."""
 

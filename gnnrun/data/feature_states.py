@@ -7,6 +7,7 @@ from pydantic import Field, SkipValidation
 from torch import Tensor
 
 from gnnrun.errors import InputError
+from gnnrun.options import CellFormat
 
 UsersNames = SkipValidation[list[str]]
 """Names from the data. A user's own data set may give numbers here, which must come back as they were."""
@@ -67,6 +68,8 @@ class TableState:
     """The columns that get a flag for their blanks."""
     may_be_sparse: bool = False
     """Whether the features are a sparse tensor if they are wide."""
+    formats: dict[str, CellFormat] = field(default_factory=dict)
+    """A few new cells, such as `8.250` or `03/04/2023`, may not show theirs."""
 
     @property
     def columns(self) -> list[str]:
@@ -108,7 +111,7 @@ class SparseState:
     width: int | None
     """Of training's matrix, if the keys are positions in one."""
     label_copies: list[str] = field(default_factory=list)
-    """The keys that were left out for spelling the label."""
+    """The keys that were left out for copying the label."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -95,7 +95,7 @@ class TableFeatures(Features):
 
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, TableState)
-        reader = self._reader
+        reader = self._reader_for(state)
         reader.read_ahead(state.numeric)
         for name, kind in state.numeric.items():
             refuse_doubtful_features(self.table, reader.column(name), reader.numbers(name, kind))
@@ -123,14 +123,16 @@ class TableFeatures(Features):
             notes += self.table.unused(map(self._reader.column, state.columns))
         else:
             notes += self.kinds.notes()
-        return notes + notes_on_cells(self._reader, state, is_new=self.kinds is None)
+        return notes + notes_on_cells(self._reader_for(state), state, is_new=self.kinds is None)
 
     def _fit_numbers(self, rows: np.ndarray) -> TableState:
         kinds = self._judged.used
         numeric: dict[str, str] = {name: kind for name, kind in kinds.items() if kind in ("number", "date")}
         values = self._reader.matrix(numeric)[rows]
         scaling = ArrayFeatures(values, "standard", tuple(numeric)).fit(np.arange(len(rows)))
-        return TableState(names=list(numeric), numeric=numeric, scaling=scaling, vocabularies={})
+        numbers = [name for name, kind in numeric.items() if kind == "number"]
+        formats = cells.formats_of(self.table, numbers, self.date_columns())
+        return TableState(names=list(numeric), numeric=numeric, scaling=scaling, vocabularies={}, formats=formats)
 
     def _with_categories(self, state: TableState, rows: np.ndarray) -> TableState:
         names = list(state.names)
@@ -183,6 +185,12 @@ class TableFeatures(Features):
 
     def _bag(self, column: str) -> cells.Bag:
         return self._reader.bag(column, self._judged.separators.get(column))
+
+    def _reader_for(self, state: TableState) -> ColumnReader:
+        """A table to train on shows its own formats, also if the state is that of an earlier run."""
+        if self.kinds is None:
+            self._reader.expect(state.formats)
+        return self._reader
 
     @cached_property
     def _judged(self) -> ColumnKinds:

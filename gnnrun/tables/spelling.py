@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
-from gnnrun.options import Text
+from gnnrun.options import CellFormat, Text
 
 Column = str | int
 """A column's name, or its position from 1. The last column is also -1."""
@@ -16,6 +16,8 @@ Blanks = Annotated[list[str | int | float], Text.BLANKS]
 Decimal = Literal["point", "comma"]
 TrainedColumns = dict[str, str]
 """The column that training found for an option, such as `{"source": "citing"}`. The runner sets it for new data."""
+TrainedFormats = dict[str, CellFormat]
+"""Likewise, how training found each column's numbers or dates to be written."""
 
 USUAL_BLANKS = ("NA", "N/A", "NaN", "NULL", "#N/A", "<NA>", "?", "\\N")
 
@@ -32,6 +34,8 @@ class Spelling:
     """What stands for a blank. Unset, it is the usual spellings, and a doubtful value is refused."""
     trained_columns: TrainedColumns = field(default_factory=dict)
     """Where a table has one of these columns, nothing is guessed, so its columns may be in any order."""
+    trained_formats: TrainedFormats = field(default_factory=dict)
+    """They settle what `decimal` and `day_first` leave open."""
     tags: tuple[Column, ...] = ()
     """In Parquet or a DataFrame, the lists of these columns are tags. Others become a column for each position."""
     finds_tags: bool = False

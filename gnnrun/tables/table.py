@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.options import FilePath
-from gnnrun.tables.spelling import Blanks, Column, Spelling
+from gnnrun.tables.spelling import Blanks, Column, Spelling, TrainedFormats
 from gnnrun.tables.storage import ArrowColumn, Cells, Rows, to_arrow
 
 TableSource: TypeAlias = str | Path | pd.DataFrame
@@ -52,6 +53,8 @@ class Table:
     """Further names of columns, in folded spelling: `age` for `age:int`."""
     parts: tuple[Part, ...] = ()
     """Its files, if a pattern named them. `lines` then count on from one file into the next."""
+    typed_numbers: frozenset[str] = frozenset()
+    """Texts such as `8.125` that were numbers, in a sheet or among Python objects. Their point is a decimal point."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -79,6 +82,12 @@ class Table:
     def lines(self) -> np.ndarray:
         """Each row's line in a text file, or its row from 1 in any other source."""
         return self.cells.index.to_numpy()
+
+    @cached_property
+    def trained_formats(self) -> TrainedFormats:
+        """By the names that the columns have in this table."""
+        found = {self.find(name): cell_format for name, cell_format in self.spelling.trained_formats.items()}
+        return {column: cell_format for column, cell_format in found.items() if column is not None}
 
     def stored_type(self, column: str) -> StoredType:
         """Only Parquet files and DataFrames have columns that are not text."""
@@ -186,6 +195,9 @@ class Table:
     def with_blanks(self, missing: Blanks | None) -> "Table":
         return replace(self, spelling=replace(self.spelling, missing=missing))
 
+    def with_formats(self, formats: TrainedFormats) -> "Table":
+        return replace(self, spelling=replace(self.spelling, trained_formats=formats))
+
     def with_numbers_kept(self) -> "Table":
         """For columns such as a time or a subject, in which 0 is a value even if it is a blank among the readings."""
         return replace(self, spelling=self.spelling.without_blank_numbers())
@@ -224,6 +236,12 @@ class Table:
         if len(rows) > 1:
             message += f" ({len(rows):,} rows are like this.)"
         raise InputError(message)
+
+
+def typed_numbers_among(values: Iterable[object]) -> frozenset[str]:
+    """For `Table.typed_numbers`: only those whose point could pass for a thousands separator."""
+    texts = (str(value) for value in values if isinstance(value, float | np.floating))
+    return frozenset(text for text in texts if text[-4:-3] == ".")
 
 
 def _as_text(cells: Cells, column: str) -> pd.Series:

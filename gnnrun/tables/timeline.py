@@ -1,6 +1,6 @@
 """What tables of readings and of events share: each row has a time, and may have a subject, a label and a part."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ from gnnrun.data.records import Parts
 from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.labels import LabelReading, LabelSpec, find_label_columns, read_labels
-from gnnrun.tables.spelling import Column, Spelling, TrainedColumns, found_columns
+from gnnrun.tables.spelling import Column, Spelling, TrainedColumns, TrainedFormats, found_columns
 from gnnrun.tables.splits import NO_SPLIT, find_split
 from gnnrun.tables.table import Table, TableSource
 from gnnrun.tables.times import USUAL_TIMES, Dates, read_times
@@ -53,6 +53,12 @@ class TimelineRows:
     """All that there is to say so far, the notes of the table and of the labels included."""
     columns_by_option: TrainedColumns = field(default_factory=dict)
     """Those of the `time`, of the `date` if that stands apart from the time of day, and of the `subject`."""
+    formats: TrainedFormats = field(default_factory=dict)
+    """Of the time, and of labels that are numbers."""
+
+    def formats_with(self, numbers: Iterable[str]) -> TrainedFormats:
+        """`formats`, and those of these columns of numbers."""
+        return self.formats | cells.formats_of(self.table, numbers)
 
     @property
     def inferred_options(self) -> dict[str, object]:
@@ -81,6 +87,7 @@ def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) ->
 
     label_columns = find_label_columns(table, spec.labels, USUAL_ACTIVITIES)
     labels = read_labels(table, label_columns, spec.labels)
+    has_numeric_labels = labels.labels is not None and labels.labels.classes is None
     used += label_columns
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, used)
     return TimelineRows(
@@ -95,6 +102,7 @@ def read_timeline(spec: TimelineSpec, expected: Sequence[Column | None] = ()) ->
         notes=[*table.notes, *times.notes, *labels.notes, *split.notes],
         columns_by_option=dict(zip(("time", "date"), times.columns, strict=False))
         | found_columns(subject=subject_column),
+        formats=times.formats | cells.formats_of(table, label_columns if has_numeric_labels else []),
     )
 
 

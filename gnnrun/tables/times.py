@@ -7,7 +7,7 @@ import pandas as pd
 
 from gnnrun.data.unix_times import looks_like_unix_times
 from gnnrun.tables import cells
-from gnnrun.tables.spelling import Column
+from gnnrun.tables.spelling import Column, TrainedFormats
 from gnnrun.tables.table import Table, words
 
 Dates = Literal["auto", "serial", "plain"]
@@ -29,6 +29,7 @@ class Times(NamedTuple):
     the fingerprints of saved runs tell from Python's."""
     columns: list[str]
     notes: list[str]
+    formats: TrainedFormats
 
 
 def read_times(table: Table, named: Column | None, dates: Dates) -> Times:
@@ -37,23 +38,24 @@ def read_times(table: Table, named: Column | None, dates: Dates) -> Times:
     column = _find_time_column(table, named, dates)
     if column is None:
         note = "There is no time column, so rows are taken as evenly spaced. To name one, set dataset.time."
-        return Times(np.arange(len(table), dtype=float), dated=False, columns=[], notes=[note])
+        return Times(np.arange(len(table), dtype=float), dated=False, columns=[], notes=[note], formats={})
     table, columns = _with_day_joined(table, column, dates)
 
     holds_dates = cells.looks_like_dates(table, column)
     time = cells.seconds(table, column) if holds_dates else cells.numbers(table, column, "Times are dates, or numbers.")
     table.refuse(np.isnan(time), column, "is blank, and every row needs a time.")
     if holds_dates:
-        return Times(time, cast(bool, np.True_), columns, notes=[])
+        return Times(time, cast(bool, np.True_), columns, notes=[], formats=cells.formats_of(table, dates=[column]))
 
+    formats = cells.formats_of(table, numbers=[column])
     if _are_serial_dates(table, column, time, dates):
         note = f"Read {column} as a spreadsheet's dates. If they are plain numbers, add dataset.dates=plain."
-        return Times(_days_to_seconds(table, column, time - SERIAL_OF_1970), True, columns, notes=[note])
+        return Times(_days_to_seconds(table, column, time - SERIAL_OF_1970), True, columns, [note], formats)
     ticks_per_second = (1, 1e3) if dates == "plain" else (1, 1e3, 1e6, 1e9)
     for per_second in ticks_per_second:
         if looks_like_unix_times(time, per_second):
-            return Times(time / per_second, True, columns, notes=[])
-    return Times(time, cast(bool, np.False_), columns, notes=[])
+            return Times(time / per_second, True, columns, notes=[], formats=formats)
+    return Times(time, cast(bool, np.False_), columns, notes=[], formats=formats)
 
 
 def _find_time_column(table: Table, named: Column | None, dates: Dates) -> str | None:

@@ -42,7 +42,7 @@ def test_an_ambiguous_date_needs_an_option():
 
 def test_categories_merge_spellings_but_not_short_codes():
     table = read("id,kind\na,Paris\nb,PARIS.\nc,Paris\nd,Aa\ne,AA\nf,n/a\n")
-    codes, names, _ = cells.categories(table, "kind")
+    codes, names, *_ = cells.categories(table, "kind")
     assert [names[code] if code >= 0 else None for code in codes] == ["Paris"] * 3 + ["Aa", "AA", None]
 
 

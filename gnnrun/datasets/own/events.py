@@ -21,6 +21,7 @@ from gnnrun.tables.spelling import (
     LabelOption,
     Spelling,
     TrainedColumns,
+    TrainedFormats,
     found_columns,
 )
 from gnnrun.tables.table import Table, TableOption, TableSource
@@ -75,6 +76,7 @@ class EventTable(Dataset):
     class_order: ClassOrder = "training"
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    trained_formats: TrainedFormats = field(default_factory=dict)
 
     def read(self) -> Events:
         return read_events(self.spec(self.path))
@@ -90,6 +92,7 @@ class EventTable(Dataset):
                 day_first=self.day_first,
                 missing=self.missing,
                 trained_columns=self.trained_columns,
+                trained_formats=self.trained_formats,
             ),
             labels=LabelSpec(
                 label=self.label,
@@ -136,7 +139,8 @@ def read_events(spec: EventSpec) -> Events:
     rows = replace(rows, notes=rows.notes + table.unused([*rows.used_columns, sensor_column, value_column]))
     events = events_of(rows, sensor_column, value_column, window=spec.window, stride=spec.stride, gap=spec.gap)
     columns = rows.columns_by_option | found_columns(sensor=sensor_column, value=value_column)
-    inferred_options = rows.inferred_options | {"trained_columns": columns}
+    formats = rows.formats_with([] if value_column is None else [value_column])
+    inferred_options = rows.inferred_options | {"trained_columns": columns, "trained_formats": formats}
     return replace(events, label_problem=rows.labels.problem, inferred_options=inferred_options)
 
 

@@ -22,6 +22,7 @@ from gnnrun.tables.spelling import (
     Decimal,
     Spelling,
     TrainedColumns,
+    TrainedFormats,
     found_columns,
 )
 from gnnrun.tables.splits import NO_SPLIT, SplitColumns, find_split, parts_of
@@ -69,6 +70,7 @@ class ScanTable(Dataset):
     day_first: bool | None = None
     missing: Blanks | None = None
     predicting: bool = False
+    trained_formats: TrainedFormats = field(default_factory=dict)
     training_files: ClassVar = ("positions",)
 
     def read(self) -> Scans:
@@ -84,6 +86,7 @@ class ScanTable(Dataset):
                 decimal=self.decimal,
                 day_first=self.day_first,
                 missing=self.missing,
+                trained_formats=self.trained_formats,
             ),
             unheard=self.unheard,
             ignore=self.ignore,
@@ -117,7 +120,10 @@ def read_scans(spec: ScanSpec) -> Scans:
         places=_places(table, place_columns),
         drops_label_copies=spec.label_copies == "drop",
         notes=(*table.notes, summary, *split.notes, *table.unused([*used, *sensors])),
-        inferred_options={"trained_columns": _found_columns(table)},
+        inferred_options={
+            "trained_columns": _found_columns(table),
+            "trained_formats": cells.formats_of(table, numbers=[*sensors, *axes]),
+        },
     )
     if spec.positions is not None and not spec.predicting:
         scans = replace(scans, positions=read_positions(spec.positions, sensors, spec.spelling))

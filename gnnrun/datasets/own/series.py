@@ -1,5 +1,6 @@
 """`dataset=series`: the user's table of readings, with a row for each time and a column for each channel."""
 
+import itertools
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
@@ -24,6 +25,7 @@ from gnnrun.tables.spelling import (
     LabelOption,
     Spelling,
     TrainedColumns,
+    TrainedFormats,
 )
 from gnnrun.tables.table import Table, TableOption, TableSource
 from gnnrun.tables.timeline import TimelineRows, TimelineSpec, read_timeline
@@ -91,6 +93,7 @@ class SeriesTable(Dataset):
     class_order: ClassOrder = "training"
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    trained_formats: TrainedFormats = field(default_factory=dict)
     training_files: ClassVar = ("positions", "distances", "edges")
 
     def read(self) -> Series:
@@ -123,6 +126,7 @@ class SeriesTable(Dataset):
                 day_first=self.day_first,
                 missing=self.missing,
                 trained_columns=self.trained_columns,
+                trained_formats=self.trained_formats,
             ),
             labels=LabelSpec(
                 label=self.label,
@@ -225,6 +229,7 @@ def _inferred_options(rows: TimelineRows, columns: SensorColumns) -> dict[str, o
     return {
         **rows.inferred_options,
         "sensors": columns.by_sensor,
+        "trained_formats": rows.formats_with(itertools.chain.from_iterable(columns.by_sensor.values())),
         "positions": None,
         "edges": None,
         "distances": None,

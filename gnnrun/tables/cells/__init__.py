@@ -2,7 +2,8 @@
 
 from gnnrun.tables.cells.bags import Bag
 from gnnrun.tables.cells.categorical import Categories, categories, category_key, natural, required_categories
-from gnnrun.tables.cells.dates import looks_like_dates, seconds
+from gnnrun.tables.cells.dates import day_order, looks_like_dates, seconds
+from gnnrun.tables.cells.formats import formats_of
 from gnnrun.tables.cells.identifiers import ids, is_among, positions_of
 from gnnrun.tables.cells.numeric import Numbers, blank, is_mostly_words, numbers, plain_numbers, try_numbers
 from gnnrun.tables.cells.ordering import order_by_content
@@ -18,6 +19,8 @@ __all__ = [
     "categories",
     "category_key",
     "could_be_lists_of_ids",
+    "day_order",
+    "formats_of",
     "ids",
     "is_among",
     "is_mostly_words",

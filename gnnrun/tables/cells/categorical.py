@@ -21,6 +21,8 @@ class Categories(NamedTuple):
     """The commonest spelling of each category, in natural order."""
     respelled: list[str]
     """The other spellings, for a note: `'PARIS' as 'Paris'`."""
+    keys: list[str]
+    """The `category_key` of each of `names`."""
 
 
 def categories(table: Table, column: str) -> Categories:
@@ -34,14 +36,15 @@ def categories(table: Table, column: str) -> Categories:
     for spelling in commonest_first:
         name_of_text[spelling] = name_of_key.setdefault(category_key(spelling), spelling)
 
-    names = sorted(name_of_key.values(), key=natural)
+    key_of_name = {name: key for key, name in name_of_key.items()}
+    names = sorted(key_of_name, key=natural)
     code_of_name = {name: code for code, name in enumerate(names)}
     code_of_spelling = [code_of_name[name_of_text[spelling]] for spelling in count_of_text]
     # A blank is none of the spellings, and picks the last entry.
     spelling_of_row = pc.index_in(text, spellings).fill_null(-1).to_numpy()
     codes = np.array([*code_of_spelling, -1], dtype=np.int64)[spelling_of_row]
     respelled = [f"{spelling!r} as {name!r}" for spelling, name in name_of_text.items() if spelling != name]
-    return Categories(codes, names, respelled)
+    return Categories(codes, names, respelled, keys=[key_of_name[name] for name in names])
 
 
 def required_categories(table: Table, column: str, problem: str) -> tuple[np.ndarray, tuple[str, ...]]:

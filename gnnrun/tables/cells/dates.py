@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
 from gnnrun.tables.cells.numeric import blank
@@ -20,6 +21,8 @@ DATE = "|".join(
     )
 )
 YEAR_LAST = re.compile(r"\d\d?(?P<separator>[-/.])\d\d?(?P=separator)(?P<year>\d{4}|\d\d)\b")
+DAY_AND_MONTH = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]\d\d"
+NAME_THE_ORDER = "Add dataset.day_first=true or dataset.day_first=false."
 SAMPLED_ROWS = 200
 MOST_FORMATS = 4
 """In one column, some times have a fraction or no seconds, and others do not."""
@@ -47,6 +50,21 @@ def seconds(table: Table, column: str) -> np.ndarray:
     return (dates - epoch).dt.total_seconds().to_numpy()
 
 
+def day_order(table: Table, column: str) -> bool | None:
+    """True if the dates read only with the day first, and False if only with the month first.
+
+    None if the order does not matter, or the cells do not tell. `dataset.day_first` plays no part.
+    """
+    if table.stored_type(column) != "text":
+        return None
+    starts = pc.extract_regex(table.text(column), DAY_AND_MONTH).drop_null()
+    if not len(starts):
+        return None
+    first_is_a_day = pc.max(pc.struct_field(starts, "first").cast(pa.int8())).as_py() > 12
+    second_is_a_day = pc.max(pc.struct_field(starts, "second").cast(pa.int8())).as_py() > 12
+    return None if first_is_a_day == second_is_a_day else first_is_a_day
+
+
 def _parse_dates(table: Table, column: str, is_blank: np.ndarray) -> pd.Series:
     """Tries the day first and the month first, and refuses a column that reads both ways with different results."""
     text = table[column].mask(is_blank)
@@ -54,15 +72,34 @@ def _parse_dates(table: Table, column: str, is_blank: np.ndarray) -> pd.Series:
     if not (as_iso.isna() & ~is_blank).any():
         return as_iso
 
-    orders = (False, True) if table.spelling.day_first is None else (table.spelling.day_first,)
+    orders = _possible_orders(table, column)
     readings = [_most_complete([as_iso, _parse_in_order(text, day_first)]) for day_first in orders]
     best = _most_complete(readings)
     table.refuse(best.isna() & ~is_blank, column, "is not a date, or not spelled like the others. Correct it.")
     for other in readings:
         if other.count() == best.count():
-            problem = "could have the day or the month first. Add dataset.day_first=true or dataset.day_first=false."
-            table.refuse((other != best) & ~is_blank, column, problem)
+            table.refuse(
+                (other != best) & ~is_blank, column, f"could have the day or the month first. {NAME_THE_ORDER}"
+            )
     return best
+
+
+def _possible_orders(table: Table, column: str) -> tuple[bool, ...]:
+    """The values of `day_first` to try. Training's holds, unless some dates allow only the other."""
+    if table.spelling.day_first is not None:
+        return (table.spelling.day_first,)
+    trained = table.trained_formats.get(column)
+    if trained not in ("day first", "month first"):
+        return (False, True)
+    was_day_first = trained == "day first"
+    if day_order(table, column) in (None, was_day_first):
+        return (was_day_first,)
+
+    starts = table[column].str.extract(DAY_AND_MONTH).astype(float)
+    reads_both_ways = (starts <= 12).all(axis=1) & (starts["first"] != starts["second"])
+    problem = f"reads two ways: training's dates had the {trained}, and others here do not. {NAME_THE_ORDER}"
+    table.refuse(reads_both_ways, column, problem)
+    return (not was_day_first,)
 
 
 def _most_complete(readings: list[pd.Series]) -> pd.Series:

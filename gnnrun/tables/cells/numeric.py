@@ -1,6 +1,5 @@
 """Cells as numbers, however a spreadsheet wrote them, and which cells are blank."""
 
-import contextlib
 import functools
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gnnrun.options import CellFormat
 from gnnrun.tables.spelling import USUAL_BLANKS, Decimal
 from gnnrun.tables.storage import ArrowColumn
 from gnnrun.tables.table import Table
@@ -22,6 +22,8 @@ WITH_COMMA = r"[-+]?(?:\d*,?\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?)(?:[eE][-+]?\d
 NOT_IN_A_NUMBER = r"[^\PLeE]|[|;\[]"
 """Any letter but that of an exponent, or what lists are written with."""
 SAMPLED_ROWS = 1000
+DECIMAL_OF_FORMAT: dict[CellFormat | None, Decimal] = {"1,234.5": "point", "1.234,5": "comma", "1234,5": "comma"}
+NAME_THE_DECIMAL = "Add dataset.decimal=comma or dataset.decimal=point."
 
 
 class Numbers(NamedTuple):
@@ -29,6 +31,25 @@ class Numbers(NamedTuple):
     """NaN where a cell holds no number."""
     bad: np.ndarray
     """Which cells are neither blank nor a finite number."""
+
+
+class _Distinct(NamedTuple):
+    """The distinct texts of a column, without currency signs and the like, and the decimal marks that each allows."""
+
+    text: pd.Series
+    codes: np.ndarray
+    """[rows]: each cell's place in `text`."""
+    fits_point: np.ndarray
+    fits_comma: np.ndarray
+
+    @classmethod
+    def of(cls, table: Table, column: str) -> "_Distinct":
+        codes, distinct = pd.factorize(table[column])
+        text = _without_formatting(pd.Series(distinct))
+        return cls(text, codes, text.str.fullmatch(WITH_POINT).to_numpy(), text.str.fullmatch(WITH_COMMA).to_numpy())
+
+    def has(self, mark: str) -> np.ndarray:
+        return self.text.str.contains(mark, regex=False).to_numpy()
 
 
 def numbers(table: Table, column: str, fix: str = "Correct it.", required: bool = False) -> np.ndarray:
@@ -51,6 +72,16 @@ def try_numbers(table: Table, column: str) -> Numbers:
     return Numbers(np.where(is_marked, np.nan, values), bad & ~is_marked)
 
 
+def number_format(table: Table, column: str) -> CellFormat | None:
+    """How a column of numbers is written. None if it is typed, or has at most a decimal point."""
+    if table.stored_type(column) != "text" or _as_programs_write(table, column) is not None:
+        return None
+    distinct = _Distinct.of(table, column)
+    if _decimal_in(table, column, distinct) == "point":
+        return "1,234.5" if (distinct.fits_point & distinct.has(",")).any() else None
+    return "1.234,5" if (distinct.fits_comma & distinct.has(".")).any() else "1234,5"
+
+
 def is_mostly_words(table: Table, column: str, filled_rows: np.ndarray) -> bool:
     """Whether a sample of a long column shows that it holds no numbers. Trying every cell of a text is slow."""
     if len(filled_rows) < 10 * SAMPLED_ROWS or table.stored_type(column) != "text":
@@ -66,13 +97,14 @@ def _says_no_number(text: ArrowColumn) -> ArrowColumn:
 
 
 def plain_numbers(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
-    """What `numbers` gives for each of these columns, if they are text with a plain number in every cell. Else nothing.
+    """What `numbers` gives for those with decimal points, if all their cells are plain numbers as text. Else nothing.
 
     They are read in one call, since in a wide table the calls for each column take longer than the reading.
     """
     spelling = table.spelling
+    columns = [column for column in columns if not _expects_decimal_commas(table, column)]
     are_text = all(table.stored_type(column) == "text" for column in columns)
-    if not are_text or spelling.missing is not None or spelling.decimal == "comma":
+    if not columns or not are_text or spelling.missing is not None:
         return {}
     try:
         values, bad = _to_float64(table.cells.end_to_end(columns))
@@ -110,15 +142,26 @@ def _read_numbers(table: Table, column: str) -> Numbers:
     stored_type = table.stored_type(column)
     if stored_type == "number" and table.spelling.has_usual_blanks:  # Its blanks are NaN already.
         return _to_float64(table.stored(column))
-    is_blank = _spelled_blank(table, column)
     if stored_type == "date":
-        return Numbers(np.full(len(table), np.nan), bad=~is_blank)
-    if stored_type == "number" or table.spelling.decimal != "comma":
-        # Most files write numbers as programs do, and Arrow reads those many times faster.
-        with contextlib.suppress(pa.ArrowInvalid):
-            stored = table.stored(column)
-            return _to_float64(pc.if_else(is_blank, None, stored) if is_blank.any() else stored)
-    return _parse_formatted(table, column, is_blank)
+        return Numbers(np.full(len(table), np.nan), bad=~_spelled_blank(table, column))
+    plain = _as_programs_write(table, column)
+    return _parse_formatted(table, column) if plain is None else plain
+
+
+def _as_programs_write(table: Table, column: str) -> Numbers | None:
+    """Most files write numbers so, and Arrow reads those many times faster. None if this column does not."""
+    if table.stored_type(column) == "text" and _expects_decimal_commas(table, column):
+        return None
+    is_blank = _spelled_blank(table, column)
+    stored = table.stored(column)
+    try:
+        return _to_float64(pc.if_else(is_blank, None, stored) if is_blank.any() else stored)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _expects_decimal_commas(table: Table, column: str) -> bool:
+    return (table.spelling.decimal or DECIMAL_OF_FORMAT.get(table.trained_formats.get(column))) == "comma"
 
 
 def _to_float64(stored: ArrowColumn) -> Numbers:
@@ -132,37 +175,56 @@ def _to_float64(stored: ArrowColumn) -> Numbers:
     return Numbers(values, bad=np.abs(values) > LARGEST)
 
 
-def _parse_formatted(table: Table, column: str, is_blank: np.ndarray) -> Numbers:
+def _parse_formatted(table: Table, column: str) -> Numbers:
     """Reads decimal commas, thousands separators, currency signs and the like. Each distinct text is parsed once."""
-    codes, distinct = pd.factorize(table[column])
-    text = _without_formatting(pd.Series(distinct))
-    fits_point = text.str.fullmatch(WITH_POINT).to_numpy()
-    fits_comma = text.str.fullmatch(WITH_COMMA).to_numpy()
-
-    decimal = table.spelling.decimal
-    if decimal is None:
-        decimal = _likelier_decimal(fits_point, fits_comma)
-        nothing_tells = np.array_equal(fits_point, fits_comma)
-        if nothing_tells and fits_point[codes].mean() > 0.5:
-            _refuse_ambiguous_commas(table, column, (fits_point & text.str.contains(",").to_numpy())[codes])
-    if decimal == "comma":
-        plain = text.str.replace(".", "", regex=False).str.replace(",", ".").where(fits_comma)
+    distinct = _Distinct.of(table, column)
+    text = distinct.text
+    if _decimal_in(table, column, distinct) == "comma":
+        plain = text.str.replace(".", "", regex=False).str.replace(",", ".").where(distinct.fits_comma)
     else:
-        plain = text.str.replace(",", "").where(fits_point)
+        plain = text.str.replace(",", "").where(distinct.fits_point)
 
-    values = np.where(is_blank, np.nan, plain.astype(np.float64).to_numpy()[codes])
-    says_no_number = _says_no_number(pa.array(text)).to_numpy(zero_copy_only=False)[codes]
+    is_blank = _spelled_blank(table, column)
+    values = np.where(is_blank, np.nan, plain.astype(np.float64).to_numpy()[distinct.codes])
+    says_no_number = _says_no_number(pa.array(text)).to_numpy(zero_copy_only=False)[distinct.codes]
     is_unread = np.isnan(values) & ~is_blank & ~says_no_number
     return Numbers(values, bad=is_unread | (np.abs(values) > LARGEST))
 
 
-def _likelier_decimal(fits_point: np.ndarray, fits_comma: np.ndarray) -> Decimal:
-    return "comma" if fits_comma.sum() > fits_point.sum() else "point"
+def _decimal_in(table: Table, column: str, distinct: _Distinct) -> Decimal:
+    if table.spelling.decimal is not None:
+        return table.spelling.decimal
+    trained = table.trained_formats.get(column)
+    if trained in DECIMAL_OF_FORMAT:
+        return _decimal_of_new_cells(table, column, distinct, trained)
+
+    nothing_tells = np.array_equal(distinct.fits_point, distinct.fits_comma)
+    if nothing_tells and distinct.fits_point[distinct.codes].mean() > 0.5:
+        problem = f"could have a decimal comma or a thousands comma. {NAME_THE_DECIMAL}"
+        table.refuse((distinct.fits_point & distinct.has(","))[distinct.codes], column, problem)
+    return "comma" if distinct.fits_comma.sum() > distinct.fits_point.sum() else "point"
 
 
-def _refuse_ambiguous_commas(table: Table, column: str, has_comma: np.ndarray) -> None:
-    problem = "could have a decimal comma or a thousands comma. Add dataset.decimal=comma or dataset.decimal=point."
-    table.refuse(has_comma, column, problem)
+def _decimal_of_new_cells(table: Table, column: str, distinct: _Distinct, trained: CellFormat | None) -> Decimal:
+    """That of training, unless the cells allow only the other. A cell is refused if either could be meant."""
+    was_typed = distinct.text.isin(table.typed_numbers).to_numpy()
+    fits = {"point": distinct.fits_point, "comma": distinct.fits_comma & ~was_typed}
+    usual = DECIMAL_OF_FORMAT[trained]
+    other: Decimal = "point" if usual == "comma" else "comma"
+    if (fits[usual] & ~fits[other]).any():
+        problem = f"is a number, among texts written like {trained}. Give them all as numbers, or all as text."
+        table.refuse((fits[other] & ~fits[usual] & was_typed)[distinct.codes], column, problem)
+        return usual
+
+    reads_both_ways = fits[usual] & fits[other] & (distinct.has(".") | distinct.has(","))
+    if (fits[other] & ~fits[usual]).any():
+        problem = f"reads two ways: training's numbers were like {trained}, and others here are not. {NAME_THE_DECIMAL}"
+        table.refuse(reads_both_ways[distinct.codes], column, problem)
+        return other
+    if trained == "1234,5":
+        problem = f"could have a decimal point or a thousands point, and training had neither. {NAME_THE_DECIMAL}"
+        table.refuse((reads_both_ways & distinct.has("."))[distinct.codes], column, problem)
+    return usual
 
 
 def _without_formatting(text: pd.Series) -> pd.Series:

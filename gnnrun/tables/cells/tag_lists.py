@@ -20,6 +20,7 @@ NO_SEPARATOR = ""
 BETWEEN_TAGS = "\x1f"
 
 LIST = r"""(?s)^(?:\[\s*["'{].*\]|\[[^\]]*\]|\{[^:}]*\}|\(\s*["'].*\))$"""
+OPENING_BRACKETS = ("[", "{", "(")
 ITEM = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s,:\[\]{}][^,\[\]{}]*)""", re.DOTALL)
 ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[nrt]|\\(?P<character>.)", re.DOTALL)
 NO_ITEM = ("null", "None", "NULL", "nan", "NaN")
@@ -111,8 +112,9 @@ def _split(text: pa.Array, separator: str) -> pa.Array:
 
 def _tags_of_piece(piece: str) -> list[str]:
     piece = piece.strip()
-    items = _items_of(piece) if re.match(LIST, piece) else [piece]
-    return [item for item in items if item]
+    if piece.startswith(OPENING_BRACKETS) and re.match(LIST, piece):
+        return [item for item in _items_of(piece) if item]
+    return [piece] if piece else []
 
 
 def _items_of(listed: str) -> list[str]:

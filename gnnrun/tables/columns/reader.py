@@ -8,8 +8,11 @@ import pyarrow.compute as pc
 from gnnrun.data.feature_states import TableState
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
-from gnnrun.tables.spelling import is_position
+from gnnrun.tables.spelling import TrainedFormats, is_position
 from gnnrun.tables.table import Table
+
+WORDS_FOR_BOOLEANS = (("yes", "no"), ("Y", "N"), ("y", "n"), ("T", "F"), ("t", "f"), ("on", "off"), ("1", "0"))
+"""As the keys of categories."""
 
 
 class ColumnReader:
@@ -19,6 +22,7 @@ class ColumnReader:
         self.table = table
         self._numbers = dict(numbers or {})
         self._categories: dict[str, cells.Categories] = {}
+        self._codes: dict[tuple[str, ...], np.ndarray] = {}
         self._bags: dict[tuple[str, str | None], cells.Bag] = {}
 
     def column(self, name: str) -> str:
@@ -29,6 +33,12 @@ class ColumnReader:
         if found is None or is_by_position:
             raise InputError(f"{self.table.name} has no column {name!r}, which the model was trained on. Add it.")
         return found
+
+    def expect(self, formats: TrainedFormats) -> None:
+        """For new data: how training's numbers and dates were written."""
+        if formats != self.table.spelling.trained_formats:
+            self.table = self.table.with_formats(formats)
+            self._numbers.clear()
 
     def read_ahead(self, numeric: Mapping[str, str]) -> None:
         """Reads the numbers of a new file all at once, if they are plain."""
@@ -56,11 +66,15 @@ class ColumnReader:
 
     def codes_in(self, name: str, vocabulary: list[str]) -> np.ndarray:
         """The position of each row's category in `vocabulary`, or -1."""
-        found = self.categories(name)
-        position_of_key = {key: position for position, key in enumerate(vocabulary)}
-        positions = [position_of_key.get(cells.category_key(category), -1) for category in found.names]
-        # A blank has the code -1, which picks the last entry.
-        return np.array([*positions, -1])[found.codes]
+        request = (name, *vocabulary)
+        if request not in self._codes:
+            found = self.categories(name)
+            position_of_key = _positions_of_booleans(vocabulary)
+            position_of_key |= {key: position for position, key in enumerate(vocabulary)}
+            positions = [position_of_key.get(key, -1) for key in found.keys]
+            # A blank has the code -1, which picks the last entry.
+            self._codes[request] = np.array([*positions, -1])[found.codes]
+        return self._codes[request]
 
     def bag(self, name: str, separator: str | None) -> cells.Bag:
         """The column's tags, or without a `separator` its words."""
@@ -83,3 +97,13 @@ class ColumnReader:
         if name in state.vocabularies:
             return self.categories(name).codes < 0
         return np.diff(self.bag(name, state.terms[name].separator).counts.indptr) == 0
+
+
+def _positions_of_booleans(vocabulary: list[str]) -> dict[str, int]:
+    """A request in JSON has true and false where a file had yes and no."""
+    known = set(vocabulary)
+    for words in WORDS_FOR_BOOLEANS:
+        if known.issuperset(words) or known.issubset(words):
+            pairs = zip(("true", "false"), words, strict=True)
+            return {boolean: vocabulary.index(word) for boolean, word in pairs if word in known}
+    return {}

@@ -1,5 +1,6 @@
 """Tags as columns of 0 and 1, and words as TF-IDF. Both are sparse."""
 
+import re
 from collections.abc import Callable, Collection
 from typing import Literal
 
@@ -21,6 +22,13 @@ FEW_TERMS = 100
 
 def term_name(column: str, kind: TermKind, term: str) -> str:
     return f"{column}={term}" if kind == "tags" else f'"{term}" in {column}'
+
+
+def before_the_column(name: str) -> tuple[str, str]:
+    """A feature's name, cut where that of its column starts. Only a word has anything before: `"late" in review`."""
+    word = re.match(r'"[^"]+" in ', name)
+    start = 0 if word is None else word.end()
+    return name[:start], name[start:]
 
 
 def commonest_terms(bag: cells.Bag, rows: np.ndarray, most: int, is_left_out: Collection[int] = ()) -> list[int]:

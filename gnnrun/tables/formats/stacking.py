@@ -30,7 +30,9 @@ def stacked(tables: list[Table], name: str) -> Table:
         lines.append(table.lines + num_lines)
         num_lines += int(table.lines.max(initial=0))
     cells = Cells(arrays, pd.Index(np.concatenate(lines)))
-    return replace(first, cells=cells, name=name, parts=tuple(parts), notes=_notes(tables, name))
+    typed_numbers = frozenset(text for table in tables for text in table.typed_numbers)
+    notes = _notes(tables, name)
+    return replace(first, cells=cells, name=name, parts=tuple(parts), notes=notes, typed_numbers=typed_numbers)
 
 
 def _same_columns(table: Table, first: Table) -> list[str]:

@@ -16,7 +16,7 @@ from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import require_distinct_names
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.storage import ArrowColumn, Cells
-from gnnrun.tables.table import Table, fold
+from gnnrun.tables.table import Table, fold, typed_numbers_among
 
 BYTES_PER_CELL = 10
 SPELLED_WITH_EXPONENT = 1e10
@@ -62,8 +62,18 @@ def read_frame(frame: pd.DataFrame, name: str, spelling: Spelling, may_be_empty:
     # pandas numbers the columns of a file without a header from 0, and gnnrun from 1.
     has_header = 0 not in labels or not all(isinstance(label, int) for label in labels)
     names = [str(label if has_header else label + 1) for label in labels]
-    columns = zip(names, (_to_arrow(values) for _, values in frame.items()), strict=True)
-    return replace(_as_table(columns, name, spelling, may_be_empty), has_header=has_header)
+    columns: list[tuple[str, ArrowColumn]] = []
+    typed_numbers: set[str] = set()
+    for column, (_, values) in zip(names, frame.items(), strict=True):
+        columns.append((column, _to_arrow(values)))
+        if values.dtype == object and _mixes_types(values):
+            typed_numbers |= typed_numbers_among(values)
+    table = _as_table(columns, name, spelling, may_be_empty)
+    return replace(table, has_header=has_header, typed_numbers=frozenset(typed_numbers))
+
+
+def _mixes_types(values: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(values) in ("mixed", "mixed-integer")
 
 
 def _to_arrow(values: pd.Series) -> ArrowColumn:

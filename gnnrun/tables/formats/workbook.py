@@ -10,7 +10,7 @@ from gnnrun.tables.formats.content import require_room
 from gnnrun.tables.layout import SEARCHED_ROWS
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.storage import Cells
-from gnnrun.tables.table import Table, fold
+from gnnrun.tables.table import Table, fold, typed_numbers_among
 
 
 def read_sheet(path: Path, spelling: Spelling, wanted: str, expected: list[str]) -> Table:
@@ -29,7 +29,8 @@ def read_sheet(path: Path, spelling: Spelling, wanted: str, expected: list[str])
 
     cells = grids[title].map(_cell_text).astype("str")
     cells.index += 1
-    grid = Table(Cells.of(cells), path.name, spelling, unit="row")
+    typed_numbers = typed_numbers_among(grids[title].to_numpy().flat)
+    grid = Table(Cells.of(cells), path.name, spelling, unit="row", typed_numbers=typed_numbers)
     if len(visible) > 1:
         return grid.with_note(f"Read the sheet {title!r} of {path.name}, which has: {listing(visible)}.")
     return grid

@@ -1,5 +1,6 @@
 """A source's values with a row for each node, in the form in which they become features."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,10 @@ def _of_mappings(entries: values.Entries, source: ById, spec: FeatureSpec) -> Al
     form = forms.form_of_mappings(entries.given) if spec.form == "auto" else spec.form
     if form == "columns":
         keys = list(spec.trained_keys) if spec.predicting else sorted(set().union(*entries.given))
-        return Aligned(form, values.as_table(entries, keys, spec.spelling), keys)
+        # In a few new entries, lists that are empty or have one length would be taken for an embedding.
+        tags = spec.spelling.tags if spec.predicting else ()
+        spelling = replace(spec.spelling, trained_columns={}, trained_formats={}, tags=tags)
+        return Aligned(form, values.as_table(entries, keys, spelling), keys)
     if form != "sparse":
         raise _other_form(source, "mappings of names to values", spec)
     features = values.of_named_values(entries)

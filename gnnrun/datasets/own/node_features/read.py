@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.composite import IdentityFeatures, TypedFeatures, by_node_type
 from gnnrun.data.features import Features
 from gnnrun.data.given_features import GivenFeatures
 from gnnrun.data.records import Network
@@ -17,6 +17,7 @@ from gnnrun.datasets.own.node_features.matching import Match, match_ids, match_r
 from gnnrun.datasets.own.node_features.sources import IN_MEMORY, ById, ByRow
 from gnnrun.datasets.own.node_features.sparse_features import SparseFeatures
 from gnnrun.datasets.own.node_features.spec import FeatureSpec
+from gnnrun.datasets.own.nodes.features import tag_columns
 from gnnrun.datasets.own.nodes.index import NodeIndex
 from gnnrun.errors import InputError, counted
 from gnnrun.tables.column_kinds import judge_columns
@@ -54,11 +55,21 @@ def add_features(network: Network, index: NodeIndex, source: ById | ByRow, spec:
         raise InputError(f"{source.name} holds nothing to learn from: its values are all zero, blank or names.")
 
     options: dict[str, object] = {"node_features_as": aligned.form, "node_features_keys": aligned.keys}
+    added_tags = _tag_columns(features, len(network))
+    if added_tags:
+        options["tags"] = sorted({*tag_columns(network), *added_tags})
     given = GivenFeatures(
         follow_the_table=isinstance(source, ByRow) and index.is_listed and spec.rows_by != "id",
         example=aligned.example(),
     )
     return WithFeatures(replace(network, features=features), notes, options | given.saved())
+
+
+def _tag_columns(features: Features, num_nodes: int) -> set[str]:
+    """The names in the source whose values were judged to be tags."""
+    added = [part.added for _, _, part in by_node_type(features, num_nodes) if isinstance(part, JoinedFeatures)]
+    judged = [part.kinds for part in added if isinstance(part, TableFeatures) and part.kinds is not None]
+    return {column for kinds in judged for column in kinds.separators}
 
 
 def _match(network: Network, index: NodeIndex, source: ById | ByRow, spec: FeatureSpec) -> Match:

@@ -1,6 +1,7 @@
 """Opening the nodes' features: a mapping from ids, or a matrix with a row for each node. Nothing is unpickled."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ FeatureOption: TypeAlias = FilePath | Mapping | np.ndarray | sparse.sparray | sp
 """From Python it may be what the file would hold, or a DataFrame with the columns `FRAME_COLUMNS`."""
 
 FRAME_COLUMNS = ("id", "features")
+NEVER_BLANK = frozenset({int, str, bool})
 NPY = b"\x93NUMPY"
 FORMATS = "a JSON mapping from node ids to features, an .npy file of numbers, or a sparse matrix in an .npz file"
 IN_MEMORY = "dataset.node_features"
@@ -119,9 +121,13 @@ def _from_pairs(pairs: list[tuple[Any, Any]]) -> ById:
 
 def _plain(value: Any) -> Any:
     """As JSON would give it. pandas writes NaN for a blank."""
+    if type(value) in NEVER_BLANK or (type(value) is list and NEVER_BLANK.issuperset(map(type, value))):
+        return value  # The usual case, which the tests below would take many times as long to find.
     match value:
         case np.ndarray() | np.generic() if value.dtype.kind != "O":
             return value.tolist()
+        case float():
+            return None if math.isnan(value) else value
         case Mapping():
             return {str(name): _plain(item) for name, item in value.items()}
         case list() | tuple() | set() | np.ndarray():

@@ -110,7 +110,7 @@ def as_table(entries: Entries, names: list[str], spelling: Spelling) -> Table:
     """A column for each of the `names`. Messages name a row by its node."""
     mappings = [entry or {} for entry in entries.entries]
     frame = pd.DataFrame({name: pd.Series([mapping.get(name) for mapping in mappings], dtype=object) for name in names})
-    table = read_frame(frame, entries.name, replace(spelling, trained_columns={}, tags=()), may_be_empty=False)
+    table = read_frame(frame, entries.name, spelling, may_be_empty=False)
     return replace(table, cells=replace(table.cells, index=pd.Index(entries.ids)), unit="node")
 
 
