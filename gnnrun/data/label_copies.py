@@ -51,19 +51,25 @@ def copies_among(features: Features | None, labels: Labels, rows: np.ndarray, it
 
 
 def label_copies(
-    raw: RawColumns, labels: Labels, rows: np.ndarray, items: int | None = None, are_readings: bool = False
+    raw: RawColumns,
+    labels: Labels,
+    rows: np.ndarray,
+    items: int | None = None,
+    are_readings: bool = False,
+    num_tried: int | None = None,
 ) -> list[str]:
     """The names of the columns that copy the label on the training `rows`. `labels` has a row for each row of `raw`.
 
     `items` is how many graphs the rows belong to, if the rows of a graph share its label. A column that is empty for
-    some classes only is a copy too, unless the columns `are_readings`, since a sensor may rest.
+    some classes only is a copy too, unless the columns `are_readings`, since a sensor may rest. `num_tried` is how
+    many columns these were picked from, if they were.
     """
     rows = thinned(rows[labels.known[rows]], num_columns=len(raw.names))
     num_items = len(rows) if items is None else min(items, len(rows))
     if num_items < FEWEST_ITEMS:
         return []
     values = raw.values[rows].astype(np.float64)
-    least_entropy = (SURPRISE + np.log(len(raw.names))) / num_items
+    least_entropy = (SURPRISE + np.log(num_tried or len(raw.names))) / num_items
 
     is_copy = np.zeros(len(raw.names), dtype=bool)
     for label in labels.values[rows].reshape(len(rows), -1).T:

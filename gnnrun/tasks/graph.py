@@ -8,12 +8,13 @@ from gnnrun.data.records import Collection, Labels, Record
 from gnnrun.data.sensors import Events, Series, Timeline
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.windows import Cut
+from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.boosting.rival import is_wanted
 from gnnrun.tasks.boosting.samples import SampleRival
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
-from gnnrun.tasks.leaks import warn_of_copies
+from gnnrun.tasks.leaks import warn_of_copies, warn_of_shared_copies
 from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
 from gnnrun.tasks.objectives.objective import ClassWeights, LabelObjective, Metric, PositiveClass
@@ -94,7 +95,19 @@ class GraphTask(SampleTask):
         assert graph.batch is not None
         node_labels = self.labels.take(samples[graph.batch.numpy()])
         of_copies = warn_of_copies(graph.x, self.data.own_feature_names, node_labels, np.arange(graph.num_nodes))
-        return of_copies + self.objective.warnings(self.labels, self.parts)
+        return of_copies + self._warnings_on_shared_values() + self.objective.warnings(self.labels, self.parts)
+
+    def _warnings_on_shared_values(self) -> list[str]:
+        collection = self.inputs.record
+        preprocessor = self.predictor.preprocessor
+        if not isinstance(collection, Collection) or not isinstance(preprocessor, NetworkPreprocessor):
+            return []
+        shared = preprocessor.state.links.shared_columns
+        if not shared:
+            return []
+        graph_of_node = np.arange(len(collection)).repeat(collection.sizes)
+        nodes = np.flatnonzero(np.isin(graph_of_node, self.parts.train))
+        return warn_of_shared_copies(collection.network, shared, self.labels.take(graph_of_node), nodes)
 
 
 def _plot_for(labels: Labels, record: Record) -> str:

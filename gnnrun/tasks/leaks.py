@@ -9,18 +9,23 @@ from torch import Tensor
 
 from gnnrun.data.blocks import as_csr, rows_at
 from gnnrun.data.features import Features, RawColumns
-from gnnrun.data.label_copies import copies_among, label_copies, refuse_types_that_copy
+from gnnrun.data.label_copies import AGREEMENT, SURPRISE, copies_among, label_copies, refuse_types_that_copy
 from gnnrun.data.label_mentions import mentions_among
 from gnnrun.data.records import Collection, Labels, Links, Network
 from gnnrun.data.sensors import Scans, Series
+from gnnrun.data.sparse_copies import sparse_copies_among
 from gnnrun.errors import listing
 from gnnrun.graphs.batching.order import spread_sample
+from gnnrun.graphs.preprocessors.shared_values import SharedColumns
+from gnnrun.tables.table import words
 
 EXPLAINED = 0.99
 MOST_ROWS = 20_000
 MOST_CELLS = 5_000_000
 ROUNDING = 1e-10
 """Of a constant column's sum of squares, this share may seem to be variance."""
+LEAST_SHARE_OF_A_CLASS = 0.5
+TOO_GOOD = "known before the label is, scores are too good"
 
 Matrix: TypeAlias = np.ndarray | sparse.csc_array
 
@@ -42,10 +47,10 @@ def graph_copies(collection: Collection, labels: Labels, train: np.ndarray) -> l
 
 
 def _copies(features: Features | None, labels: Labels, rows: np.ndarray, items: int | None = None) -> list[str]:
-    """Whole columns, and then single tags and words of the other columns."""
+    """Whole columns, and then the single columns of a sparse matrix and the single tags and words that are left."""
     columns = copies_among(features, labels, rows, items)
     others = None if features is None else features.without(columns)
-    return columns + mentions_among(others, labels, rows, items)
+    return columns + sparse_copies_among(others, labels, rows, items) + mentions_among(others, labels, rows, items)
 
 
 def sensor_copies(series: Series, train_rows: np.ndarray) -> list[str]:
@@ -84,21 +89,69 @@ def warn_of_copies(x: Tensor, names: list[str], labels: Labels, rows: np.ndarray
     rows = spread_sample(rows, min(MOST_ROWS, 1 + MOST_CELLS // max(1, entries_a_row)))
     x = rows_at(x, torch.from_numpy(rows).to(x.device))
     values = as_csr(x)[:, : len(names)].tocsc() if x.is_sparse else x[:, : len(names)].cpu().numpy()
-    labels = labels.take(rows)
-    # The weight of a word differs from cell to cell, so there it is the word's presence that tells.
-    columns = _near_copies(values, labels) | _near_copies(values != 0, labels)
-    copies = [names[column] for column in sorted(columns)]
-    if not copies:
+    return _warnings(values, names, labels.take(rows), "feature", remedy="out of the data")
+
+
+def warn_of_shared_copies(network: Network, shared: SharedColumns, labels: Labels, rows: np.ndarray) -> list[str]:
+    """As `warn_of_copies`, for the values by which `graph=shared` joins rows. They need not be features."""
+    if not shared or network.table is None:
         return []
-    listed = listing(map(repr, copies), 6)
-    if len(copies) == 1:
-        finding, they_are, them = f"The feature {listed} copies", "it is", "it"
-    else:
-        finding, they_are, them = f"The features {listed} copy", "they are", "them"
-    return [
-        f"{finding} the label, or nearly. Unless {they_are} known before the label is, scores are too good: take "
-        f"{them} out of the data."
+    rows = spread_sample(rows, MOST_ROWS)
+    groups = {column.name: network.table.groups(column) for column in shared.values()}
+    names = [f"{column}={value}" for column, of_column in groups.items() for value in of_column.names]
+    members = sparse.hstack([of_column.members[rows] for of_column in groups.values()], format="csc")
+    return _warnings(members, names, labels.take(rows), "shared value", remedy="out of the data that makes the edges")
+
+
+def _warnings(values: Matrix, names: list[str], labels: Labels, noun: str, remedy: str) -> list[str]:
+    # The weight of a word differs from cell to cell, so there it is the word's presence that tells.
+    is_present = values != 0
+    copies = _near_copies(values, labels) | _near_copies(is_present, labels)
+    namesakes = _telling_namesakes(is_present, names, labels) - copies
+    findings = [
+        (copies, "copies the label, or nearly", "copy the label, or nearly"),
+        (
+            namesakes,
+            "is named like the label, and marks most of one class and hardly anything else",
+            "are named like the label, and each marks most of one class and hardly anything else",
+        ),
     ]
+    warnings = []
+    for columns, of_one, of_several in findings:
+        listed = listing([repr(names[column]) for column in sorted(columns)], 6)
+        if len(columns) == 1:
+            warnings.append(f"The {noun} {listed} {of_one}. Unless it is {TOO_GOOD}: take it {remedy}.")
+        elif columns:
+            warnings.append(f"The {noun}s {listed} {of_several}. Unless they are {TOO_GOOD}: take them {remedy}.")
+    return warnings
+
+
+def _telling_namesakes(is_present: Matrix, names: list[str], labels: Labels) -> set[int]:
+    """Such as the word `fraud` in most rows whose `is_fraud` is 1, and in no others.
+
+    In real text too a class's name is hardly ever wrong, but there few of the class have it.
+    """
+    if labels.classes is None or not names:
+        return set()
+    num_rows = len(labels.values)
+    members = sparse.csr_array((np.ones(num_rows), (labels.values, np.arange(num_rows))))
+    counts = sparse.coo_array(members @ is_present)  # [classes, columns]
+    class_size = np.bincount(labels.values)[counts.row]
+    is_never_wrong = counts.data >= AGREEMENT * is_present.sum(axis=0)[counts.col]
+    is_in_most = counts.data >= LEAST_SHARE_OF_A_CLASS * class_size
+    is_no_chance = counts.data * np.log(num_rows / class_size) >= SURPRISE + np.log(len(names))
+    tells = is_never_wrong & is_in_most & is_no_chance
+    return {
+        int(column)
+        for code, column in zip(counts.row[tells], counts.col[tells], strict=True)
+        if any(_spells(names[column], phrase) for phrase in (labels.classes[code], *labels.names))
+    }
+
+
+def _spells(name: str, phrase: str) -> bool:
+    """Short words such as the `is` of `is_fraud` do not count."""
+    wanted = {word for word in words(str(phrase)) if len(word) > 2 or not word.isascii()}
+    return bool(wanted) and wanted.issubset(words(str(name)))
 
 
 def _near_copies(values: Matrix, labels: Labels) -> set[int]:

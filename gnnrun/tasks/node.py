@@ -209,6 +209,8 @@ class NodeTask(Task):
     def warnings(self) -> list[str]:
         known = np.concatenate([self.parts.train, self.parts.val])
         of_copies = leaks.warn_of_copies(self.graph.x, self.data.own_feature_names, self.labels, known)
+        shared = self.predictor.preprocessor.state.links.shared_columns
+        of_copies += leaks.warn_of_shared_copies(self.data.network, shared, self.labels, known)
         return of_copies + self.objective.warnings(self.labels, self.parts)
 
     def unused_options(self) -> dict[str, str]:

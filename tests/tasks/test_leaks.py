@@ -80,3 +80,58 @@ def test_types_that_copy_the_label_are_refused():
     line = line.partition(" task=edge")[0]
     assert "dataset.node_type=none" in refusal(line)
     assert not any("LABEL" in name for name in assemble(f"{line} dataset.node_type=none").task.data.feature_names)
+
+
+def with_words(extra):
+    rng = np.random.default_rng(0)
+    return [" ".join([*rng.choice(["the", "box", "came", "late", "broken", "fine"], 6), words]) for words in extra]
+
+
+@pytest.mark.parametrize(
+    ("label", "written"), [(PRICES * 4000, "${:,.0f}"), (PRICES % 1, "{:.2f}"), (PRICES % 1, "{:.0%}")]
+)
+def test_a_label_that_the_text_writes_in_parts_is_left_out(label, written):
+    write("nodes.csv", id=range(300), note=with_words(map(written.format, label)), label=label)
+    names = assemble(NODES).task.data.feature_names
+    assert '"late" in note' in names
+    assert not any(name[1].isdigit() for name in names)
+
+
+@pytest.mark.parametrize(
+    ("word", "share", "is_warned"), [("fraud", 0.7, True), ("fraud", 0.2, False), ("odd", 0.7, False)]
+)
+def test_a_namesake_of_the_label_in_most_of_one_class_gets_a_warning(word, share, is_warned):
+    has_word = (CLASSES == 1) & (np.random.default_rng(2).random(300) < share)
+    write("nodes.csv", id=range(300), note=with_words(np.where(has_word, word, "")), is_fraud=CLASSES == 1)
+    warnings = assemble(f"{NODES} dataset.label=is_fraud").warnings
+    assert any("named like the label" in warning for warning in warnings) == is_warned
+
+
+@pytest.mark.parametrize("task", ["", "task=graph dataset.graph_id=graph"])
+def test_a_shared_tag_that_equals_the_label_gets_a_warning(task):
+    label = CLASSES[:100].repeat(3) == 1
+    tags = np.char.add(np.resize(["a|b", "b|c", "c", "a|d"], 300), np.where(label, "|chargeback", ""))
+    write("nodes.csv", id=range(300), graph=np.arange(300) // 3, **noise(300), c=tags, label=label)
+    warnings = assemble(
+        f"dataset=csv dataset.nodes=nodes.csv graph=shared graph.columns=c dataset.ignore=c {task}"
+    ).warnings
+    assert any("The shared value 'c=chargeback' copies the label" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(("label", "copy"), [(CLASSES, CLASSES == 1), (PRICES, 2 * PRICES)])
+def test_a_copy_in_a_sparse_matrix_is_left_out(label, copy):
+    write("nodes.csv", id=range(300), label=label)
+    np.save("wide.npy", np.column_stack([np.random.default_rng(0).random((300, 200)) < 0.1, copy]))
+    line = f"{NODES} dataset.node_features=wide.npy"
+    assert assemble(line).task.data.feature_names == [f"wide[{column}]" for column in range(200)]
+    assert "wide[200]" in assemble(f"{line} dataset.label_copies=keep").task.data.feature_names
+
+
+def test_a_word_of_a_mapping_is_named_after_its_file():
+    topics = np.array(["art", "law", "sea"])[CLASSES]
+    write("nodes.csv", id=range(300), label=topics)
+    pd.DataFrame({"bio": with_words(topics)}).to_json("profile.json", orient="index")
+    experiment = assemble(f"{NODES} dataset.node_features=profile.json")
+    assert any(note.startswith("Left out") and '"art" in profile.bio' in note for note in experiment.notes)
+    assert '"late" in profile.bio' in experiment.task.data.feature_names
+    assert '"art" in profile.bio' not in experiment.task.data.feature_names

@@ -9,11 +9,13 @@ from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, JoinedState
 from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.fingerprint import NOT_CONTENT
+from gnnrun.data.sparse_copies import HasSparseColumns, SparseColumns
 from gnnrun.errors import InputError, listing
+from gnnrun.tables.columns.terms import before_the_column
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class JoinedFeatures(Features):
+class JoinedFeatures(Features, HasSparseColumns):
     """Each of the two is fitted by itself. On new data, the saved state says which of them the model reads."""
 
     own: Features | None
@@ -40,6 +42,10 @@ class JoinedFeatures(Features):
         own = [] if self.own is None else self.own.mentions(phrases)
         return own + [found._replace(names=self._prefixed(found.names)) for found in self.added.mentions(phrases)]
 
+    def sparse_columns(self) -> SparseColumns | None:
+        found = self.added.sparse_columns() if isinstance(self.added, HasSparseColumns) else None
+        return None if found is None else found._replace(names=self._prefixed(found.names))
+
     def date_columns(self) -> list[str]:
         own = [] if self.own is None else self.own.date_columns()
         return own + self._prefixed(self.added.date_columns())
@@ -51,7 +57,11 @@ class JoinedFeatures(Features):
 
     def without(self, names: list[str]) -> "JoinedFeatures":
         own = None if self.own is None else self.own.without(names)
-        of_added = [name.removeprefix(self.prefix) for name in names if name.startswith(self.prefix)]
+        of_added = [
+            word + column.removeprefix(self.prefix)
+            for word, column in map(before_the_column, names)
+            if column.startswith(self.prefix)
+        ]
         return replace(self, own=own, added=self.added.without(of_added))
 
     def fit(self, rows: np.ndarray) -> JoinedState:
@@ -84,4 +94,4 @@ class JoinedFeatures(Features):
         return [(self.own, state.own), (self.added, state.added)]
 
     def _prefixed(self, names: list[str]) -> list[str]:
-        return [f"{self.prefix}{name}" for name in names]
+        return [word + self.prefix + column for word, column in map(before_the_column, names)]

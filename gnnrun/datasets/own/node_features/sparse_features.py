@@ -13,6 +13,7 @@ from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, SparseState, as_form
 from gnnrun.data.features import Features, Mentions, RawColumns
 from gnnrun.data.hashing import sparse_row_codes
+from gnnrun.data.sparse_copies import HasSparseColumns, SparseColumns
 from gnnrun.errors import InputError
 from gnnrun.tables.cells import Bag
 from gnnrun.tables.columns.terms import mentions_in
@@ -23,7 +24,7 @@ AS_A_WHOLE = " as a whole"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class SparseFeatures(Features):
+class SparseFeatures(Features, HasSparseColumns):
     """The features that training rows have are kept, each divided by its largest size there. A zero stays a zero."""
 
     values: sparse.csr_array
@@ -55,6 +56,12 @@ class SparseFeatures(Features):
             return []
         as_tags = Bag(abs(self.values), self.keys, self.keys)
         return [mentions_in(as_tags, "tags", phrases, name_of=self.spelling.format)]
+
+    def sparse_columns(self) -> SparseColumns | None:
+        """Those of a matrix are judged as they would be if it were dense."""
+        if self.width is None or AS_A_WHOLE in self.left_out:
+            return None
+        return SparseColumns([self.spelling.format(key) for key in self.keys], self.values)
 
     def without(self, names: list[str]) -> "SparseFeatures":
         return replace(self, left_out=frozenset(names))
