@@ -35,6 +35,7 @@ Examples:
   gnnrun dataset=cora model=gcn,gat 'seed=range(5)'   Two models, five seeds each.
   gnnrun experiment=oversmoothing                     A ready-made study.
   gnnrun dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic
+  gnnrun dataset=tables dataset.schema=shop.yaml      Several linked tables, with times.
 
 Groups:   dataset graph split task model trainer experiment
 Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge pooling

@@ -64,12 +64,21 @@ def spell_times(times: np.ndarray, dated: bool) -> np.ndarray:
     """As text, such as `2024-01-31`, `2024-01-31 08:15:00` or `17`. Each is spelled whatever the others are."""
     distinct, inverse = np.unique(times, return_inverse=True)
     if dated:
-        stamps = np.datetime_as_string((distinct * 1000).round().astype("datetime64[ms]"))
-        text = pd.Series(stamps, dtype="str").str.removesuffix(".000").str.removesuffix("T00:00:00")
+        stamps = np.datetime_as_string((distinct * 1e6).round().astype("datetime64[us]"))
+        text = pd.Series(stamps, dtype="str").str.replace(r"\.?0*$", "", regex=True).str.removesuffix("T00:00:00")
         text = text.str.replace("T", " ")
     else:
         text = pd.Series(distinct).astype("str").str.removesuffix(".0")
     return text.to_numpy(dtype=object)[inverse]
+
+
+def column_of_times(times: np.ndarray, dated: bool) -> np.ndarray:
+    """As `spell_times`, but all in one format, so that other programs read the column as dates."""
+    if not dated:
+        return spell_times(times, dated)
+    distinct, inverse = np.unique(times, return_inverse=True)
+    stamps = pd.Series((distinct * 1e6).round().astype("datetime64[us]"))
+    return stamps.astype("str").to_numpy(dtype=object)[inverse]
 
 
 def read_moment(text: str, dated: bool) -> float | None:

@@ -123,7 +123,7 @@ class Experiment:
             unused |= dict.fromkeys(("dropout", "model.input_dropout", "drop_edge"), "the encoder is frozen")
         if not task.graph.num_edges:
             need_edges = ("drop_edge", "aggregation", "normalization", "trainer.fanout")
-            unused |= dict.fromkeys(need_edges, "the graph has no edges")
+            unused |= dict.fromkeys(need_edges, "the graph has no edges") | task.unused_options()
         if not self.encoder.capabilities.reads_edges and not task.capabilities.reads_edges:
             unused |= {f"graph.{key}": "this model reads no edges" for key in EDGE_OPTIONS}
         unused |= self._unused_transform()

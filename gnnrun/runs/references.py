@@ -27,7 +27,7 @@ from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import as_array
 from gnnrun.tasks.task import Task
 
-RECIPE = 2
+RECIPE = 3
 """Raise it with any change to what boosting predicts, so that outputs which were kept before are not used."""
 
 

@@ -131,7 +131,10 @@ class TableFeatures(Features):
         values = self._reader.matrix(numeric)[rows]
         scaling = ArrayFeatures(values, "standard", tuple(numeric)).fit(np.arange(len(rows)))
         numbers = [name for name, kind in numeric.items() if kind == "number"]
-        formats = cells.formats_of(self.table, numbers, self.date_columns())
+        # A history leaves its dates out here, and reads them by itself.
+        left_out = [name for name, verdict in self._judged.verdicts.items() if verdict is LeftOut.LABEL_COPY]
+        dates = self.date_columns() + [name for name in left_out if cells.looks_like_dates(self.table, name)]
+        formats = cells.formats_of(self.table, numbers, dates)
         return TableState(names=list(numeric), numeric=numeric, scaling=scaling, vocabularies={}, formats=formats)
 
     def _with_categories(self, state: TableState, rows: np.ndarray) -> TableState:

@@ -1,4 +1,4 @@
-"""An epoch over edges with times, as a whole command. PyG samples in time only with compiled extras, so it has no side."""
+"""An epoch over edges with times, as a whole command. PyG has no side: its sampling in time is a compiled extra."""
 
 from functools import partial
 

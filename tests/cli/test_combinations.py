@@ -157,12 +157,18 @@ EXPECTED_IN_MIXED_PRECISION = """
     typed_gat        ok       ok       ok       ok
 """
 
-REFUSED_WITH_TIMES = {}
+REFUSED_WITH_TIMES = {
+    **dict.fromkeys(("dense", "filter", "filter_gnn", "flat_mlp", "gps", "graph_unet", "linear"), "reach"),
+    "graph_conv_lstm": "steps",
+    "node2vec": "walks",
+    "pointnet": "pos",
+}
 
 # What a refusal says. Any one of the phrases will do.
 REASONS = {
     # Of models
     "pos": ["needs node positions"],
+    "reach": ["needs a model whose reach is limited"],
     "signals": ["need signals on one shared graph"],
     "steps": ["needs a time axis"],
     "types": ["needs edge types"],
@@ -371,7 +377,7 @@ def test_each_model_on_each_task_in_mixed_precision(task, device):
 @pytest.mark.parametrize("files", [sample_files.messages, sample_files.shop], ids=["links", "tables"])
 def test_each_model_on_data_with_times(files, device):
     precision = "mixed" if files is sample_files.shop else "full"
-    line = f"{files()} epochs=1 device={device} trainer.fanout=2 trainer.precision={precision}"
+    line = f"{files()} epochs=1 device={device} trainer.precision={precision}"
     refused = {model: reason for model, reason in verdicts(line, "model").items() if reason != "ok"}
     assert refused == REFUSED_WITH_TIMES
 

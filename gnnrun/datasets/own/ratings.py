@@ -22,7 +22,7 @@ from gnnrun.tables.event_times import (
     note_on_times,
     refuse_other_use,
 )
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns, TrainedFormats
 from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
 from gnnrun.tables.times import Dates
@@ -63,6 +63,7 @@ class RatingTable(Dataset):
     missing: Blanks | None = None
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    trained_formats: TrainedFormats = field(default_factory=dict)
 
     def read(self) -> Ratings | History:
         return read_ratings(self.spec(self.path))
@@ -78,6 +79,7 @@ class RatingTable(Dataset):
                 day_first=self.day_first,
                 missing=self.missing,
                 trained_columns=self.trained_columns,
+                trained_formats=self.trained_formats,
             ),
             user=self.user,
             item=self.item,
@@ -122,15 +124,19 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
     notes += table.unused([*columns, *split.columns, *(() if times is None else times.columns)])
     user_ids, item_ids = cells.ids(table, user_column), cells.ids(table, item_column)
     found: dict[str, str] = dict(zip(chosen, columns, strict=True))
+    formats = cells.formats_of(table, numbers=[rating_column])
     if times is None:
         ratings = ratings_of(user_ids, item_ids, values[is_rated], split.codes, notes)
-        return replace(ratings, inferred_options={"trained_columns": found})
+        return replace(ratings, inferred_options={"trained_columns": found, "trained_formats": formats})
 
     refuse_other_use(table, times.columns, columns)
     network = replace(
         _network_of(user_ids, item_ids, Labels(values[is_rated, None], names=("rating",))),
         notes=(*notes, note_on_times(table, times), *times.notes),
-        inferred_options={"trained_columns": found | {"time": times.columns[0]}},
+        inferred_options={
+            "trained_columns": found | {"time": times.columns[0]},
+            "trained_formats": formats | times.formats,
+        },
     )
     return history_of_events(network, times.time, times.dated, split.codes)
 

@@ -26,6 +26,7 @@ from gnnrun.tables.spelling import (
     LabelOption,
     Spelling,
     TrainedColumns,
+    TrainedFormats,
 )
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import Table, TableOption, TableSource
@@ -106,6 +107,7 @@ class TableOptions:
     # Set by the runner, when the files are new data for a trained model.
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    trained_formats: TrainedFormats = field(default_factory=dict)
     node_features_keys: list[str] = field(default_factory=list)
 
     def _refuse_idle_options(self, has_nodes: bool, has_edges: bool) -> None:
@@ -230,6 +232,7 @@ class TableOptions:
             day_first=self.day_first,
             missing=self.missing,
             trained_columns=self.trained_columns,
+            trained_formats=self.trained_formats,
             tags=tuple(self.tags),
             finds_tags=self.preprocessing != "plain",
         )

@@ -1,6 +1,7 @@
 """`dataset=csv`: the user's own tables of nodes and edges, or a file in a graph format."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -48,7 +49,7 @@ class UserTables(TableOptions, Dataset):
         if edges is not None:
             network = _with_edges(network, edges)
             notes += edges.reading.notes
-            inferred_options |= edges.reading.inferred_options
+            inferred_options = _merged(inferred_options, edges.reading.inferred_options)
         tags = tag_columns(network)
         if tags:  # In a few new rows, lists that happen to have one length would be taken for an embedding.
             inferred_options["tags"] = tags
@@ -158,6 +159,11 @@ class UserTables(TableOptions, Dataset):
             return "structural"
         has_types = self.edge_type is not None or neo4j_types(edges.table, EDGE_TYPES) is not None
         return "identity" if has_types else "structural"
+
+
+def _merged(of_nodes: dict[str, Any], of_edges: dict[str, Any]) -> dict[str, Any]:
+    """Both tables have columns whose format is saved."""
+    return of_nodes | of_edges | {"trained_formats": of_nodes["trained_formats"] | of_edges["trained_formats"]}
 
 
 def _is_same_source(first: TableSource, second: TableSource) -> bool:

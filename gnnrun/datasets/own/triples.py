@@ -24,7 +24,7 @@ from gnnrun.tables.event_times import (
     without_times,
 )
 from gnnrun.tables.files import read_table
-from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns
+from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns, TrainedFormats
 from gnnrun.tables.splits import NO_COLUMN, TEST, TRAIN, VAL, SplitColumns, earliest_parts, find_split, parts_of
 from gnnrun.tables.table import Table, TableOption, TableSource
 from gnnrun.tables.times import Dates
@@ -72,6 +72,7 @@ class Triples(Dataset):
     missing: Blanks | None = None
     predicting: bool = False
     trained_columns: TrainedColumns = field(default_factory=dict)
+    trained_formats: TrainedFormats = field(default_factory=dict)
 
     def read(self) -> Network | History:
         return read_triples(self.spec(self.path))
@@ -87,6 +88,7 @@ class Triples(Dataset):
                 day_first=self.day_first,
                 missing=self.missing,
                 trained_columns=self.trained_columns,
+                trained_formats=self.trained_formats,
             ),
             head=self.head,
             relation=self.relation,
@@ -127,7 +129,7 @@ def read_triples(spec: TripleSpec) -> Network | History:
         return replace(network, notes=(*notes, *network.notes), inferred_options={"trained_columns": found})
     ids, links = _unmerged(pd.concat(frames))
     notes += [note_on_times(first, clocks[first.name]), *lookalike_notes(pd.Index(links.type_names), "relations")]
-    options = {"trained_columns": found | {"time": time_columns[0]}}
+    options = {"trained_columns": found | {"time": time_columns[0]}, "trained_formats": clocks[first.name].formats}
     network = Network(ids=ids, links=links, notes=tuple(notes), inferred_options=options)
     time = np.concatenate([of_table.time for of_table in clocks.values()])
     return history_of_events(network, time, require_one_clock(clocks), split.codes)

@@ -65,11 +65,9 @@ class Group:
         self._dates = {column: np.full(1, np.nan) for column in state.dates}
         if source is not None:
             self._row_of[source.rows] = 1 + np.arange(len(source.rows))
+            values = as_matrix(source.features.transform(state.features))
+            # Only now do new features know how training's dates were written.
             self._dates = {column: np.append(np.nan, source.features.dates(column)) for column in state.dates}
-            if state.features.names:
-                values = as_matrix(source.features.transform(state.features))
-            else:
-                values = np.empty((len(source.rows), 0), dtype=np.float32)
         self._values = _under_zeros(values)
 
     def at(self, owners: np.ndarray, now: np.ndarray) -> Iterator[Block]:

@@ -15,7 +15,7 @@ from gnnrun.inference.saved_model import Trained
 from gnnrun.runs.components import Component
 from gnnrun.store.config import Config
 
-SET_BY_THE_RUNNER = ("predicting", "trained_columns", "node_features_keys")
+SET_BY_THE_RUNNER = ("predicting", "trained_columns", "trained_formats", "node_features_keys")
 
 
 @runtime_checkable

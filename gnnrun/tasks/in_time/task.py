@@ -91,8 +91,8 @@ class TaskInTime(Task):
     def prepare_for(self, encoder: Encoder) -> None:
         if encoder.capabilities.reach is None:
             raise InputError(
-                "Data with times needs a model whose reach is limited, so that no example affects another. "
-                f"{encoder.capabilities.why_no_reach} Choose another model, or add dataset.time=none."
+                "Data with times needs a model whose reach is limited, so that no example affects another. Choose "
+                "another model, or add dataset.time=none."
             )
         self._hops = hops_of(encoder)
         self._specimen = self._specimen_of(self._hops)
@@ -209,8 +209,9 @@ class TaskInTime(Task):
 
     def _period(self, part: str) -> str:
         times = self.data.examples.time[self.parts[part]]
-        first, last = spell_times(np.array([times.min(), times.max()]).round(3), self.data.past.history.dated)
-        first, last = (str(time).partition(".")[0] if ":" in time else time for time in (first, last))
+        dated = self.data.past.history.dated
+        ends = np.array([times.min(), times.max()])
+        first, last = spell_times(np.floor(ends) if dated else ends, dated)
         return f"at {first}" if first == last else f"from {first} to {last}"
 
     def _share_without_past(self, part: str) -> float:

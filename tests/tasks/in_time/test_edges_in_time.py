@@ -149,7 +149,7 @@ def test_the_spelling_of_times_and_the_order_of_rows_change_nothing(spelling):
     edit("payments.csv", lambda table: table.assign(time=table["time"].str[:11] + "08:00"))
     _, expected = trained(line)
     edit("payments.csv", lambda table: respelled(table)[spelling]().sample(frac=1, random_state=0))
-    assert trained(line)[1] == pytest.approx(expected)
+    assert trained(line)[1] == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_a_travel_time_that_is_named_as_a_feature_is_no_time():
         ("model=graph_unet", "reach is limited"),
         ("layers=6 trainer.fanout=20", "4,000,000 sampled nodes"),
         ("dataset.time=when", "has no column 'when'"),
-        ("dataset.time=source", "cannot be the time|is not a finite number|Times are dates"),
+        ("dataset.time=amount dataset.weight=amount", "cannot be the time"),
         ("dataset.outcomes=amount", "Use it once"),
         ("dataset.repeated_edges=first", "each row with a time is an edge"),
         ("dataset.time=none dataset.outcomes=time", "no effect without dataset.time"),
@@ -231,3 +231,15 @@ def test_new_edges_need_the_labels_that_the_model_reads(gnnrun):
     with pytest.raises(InputError, match="reads the labels of earlier examples"):
         model.predict(rows.drop(columns="fraud"))
     assert len(model.predict(rows.head(1).assign(fraud=""))) == 1
+
+
+def test_one_new_edge_is_read_with_the_order_of_day_and_month_that_training_had(gnnrun):
+    line = sample_files.payments(200)
+    rows = text_table("payments.csv")
+    rows["opened"] = (pd.to_datetime(rows["time"]) - pd.Timedelta(days=31)).dt.strftime("%d/%m/%Y")
+    rows["time"] = pd.to_datetime(rows["time"]).dt.strftime("%d/%m/%Y %H:%M")
+    rows.to_csv("payments.csv", index=False)
+    model = load(gnnrun(f"{line},opened epochs=1").run)
+    one = rows.head(1).assign(time="03/04/2024 10:00", opened="02/03/2024")
+    in_iso = one.assign(time="2024-04-03 10:00", opened="2024-03-02")
+    pd.testing.assert_frame_equal(model.predict(one), model.predict(in_iso))

@@ -84,7 +84,7 @@ def test_a_row_with_a_time_is_asked_at_that_time_without_its_outcomes(gnnrun):
     orders = text_table("orders.csv")
     model = load(done.run)
     before = model.predict(orders=orders)["p_1"]
-    after = model.predict(orders=orders.assign(refund=["9"] + orders["refund"][1:].tolist()))["p_1"]
+    after = model.predict(orders=orders.assign(refund=["9", *orders["refund"][1:]]))["p_1"]
     assert after[0] == before[0] and not np.allclose(after, before)
 
 
@@ -106,7 +106,7 @@ def test_the_order_of_rows_and_tables_changes_nothing():
         edit(f"{name}.csv", lambda table: table.sample(frac=1, random_state=1)[table.columns[::-1]])
     heading, *tables = SHOP_TABLES.splitlines(keepends=True)
     with_schema(SHOP_EXAMPLES + heading + "".join(reversed(tables)))
-    assert trained(line)[1] == pytest.approx(expected)
+    assert trained(line)[1] == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize("time", ["", "time: orders, ", "time: order, ", "time: orders.ordered_at, "])

@@ -21,7 +21,7 @@ from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.event_times import note_on_times, refuse_other_use, times_in, usual_time_column
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.labels import read_labels
-from gnnrun.tables.spelling import TrainedColumns, found_columns
+from gnnrun.tables.spelling import TrainedColumns, TrainedFormats, found_columns
 from gnnrun.tables.splits import NO_SPLIT, SplitColumns
 from gnnrun.tables.table import Table
 from gnnrun.tables.times import Times
@@ -107,9 +107,20 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
             "edge_type": columns.type,
             "edge_label": columns.label,
             "edge_features": columns.features,
+            "trained_formats": _formats(table, columns, merged.links, events),
             "trained_columns": _columns_by_option(table, spec, ends, columns),
         },
     )
+
+
+def _formats(table: Table, columns: EdgeColumns, links: Links, events: Events | None) -> TrainedFormats:
+    """Of the inputs that are no features, which save their own."""
+    numbers = [] if columns.weight is None else [columns.weight]
+    if events is None:
+        return cells.formats_of(table, numbers)
+    if columns.label is not None and links.labels is not None and links.labels.classes is None:
+        numbers.append(columns.label)
+    return cells.formats_of(table, numbers) | events.times.formats
 
 
 def _label_type(rows: Links, events: Events | None) -> dict[str, object]:

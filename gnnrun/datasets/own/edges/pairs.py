@@ -75,7 +75,10 @@ def _locate_pairs(table: Table, network: Network, relations: tuple[str, ...]) ->
 def spelling_of_pairs(record: Record) -> Spelling:
     """Pairs may have the columns of the record's own table, in any order. Numbered columns are too alike to trust."""
     columns = record.inferred_options.get("trained_columns", {})
-    return Spelling(trained_columns={option: name for option, name in columns.items() if not name.isdecimal()})
+    return Spelling(
+        trained_columns={option: name for option, name in columns.items() if not name.isdecimal()},
+        trained_formats=record.inferred_options.get("trained_formats", {}),
+    )
 
 
 def _find_ends(table: Table, relation_column: str | None) -> Ends:

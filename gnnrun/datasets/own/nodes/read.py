@@ -64,6 +64,12 @@ def describe_nodes(index: NodeIndex, spec: NodeSpec) -> Nodes:
     inferred_options = index.inferred_options | targets.labels.inferred_options
     if spec.coordinates:
         inferred_options["coordinates"] = index.table.find_each(spec.coordinates)
+    numbers = index.table.find_each(spec.coordinates)
+    if graphs is None and labels is not None and labels.classes is None:
+        numbers += labels.names
+    inferred_options["trained_formats"] = cells.formats_of(index.table, numbers) | (
+        {} if times is None else times.formats
+    )
     network = _network(index, found.features, _read_coordinates(index.table, spec))
     return Nodes(
         index=index,

@@ -11,7 +11,7 @@ from gnnrun.datasets.own.schema.rows import Form
 from gnnrun.datasets.own.schema.spec import EXAMPLES, checked_schema, read_schema
 from gnnrun.errors import InputError
 from gnnrun.options import FilePath, LabelCopies
-from gnnrun.tables.spelling import Blanks, Decimal, Spelling
+from gnnrun.tables.spelling import Blanks, Decimal, Spelling, TrainedFormats
 from gnnrun.tables.table import TableOption
 
 
@@ -32,6 +32,8 @@ class LinkedTables(Dataset):
     predicting: bool = False
     trained_schema: dict[str, Any] | None = None
     trained_forms: dict[str, Form] = field(default_factory=dict)
+    trained_formats: dict[str, TrainedFormats] = field(default_factory=dict)
+    """Of the times, by table."""
     tables: dict[str, Any] = field(default_factory=dict)
     """A path or a DataFrame for some of the tables, by their names."""
 
@@ -56,4 +58,5 @@ class LinkedTables(Dataset):
             drops_label_copies=self.label_copies == "drop",
             predicting=self.predicting,
             trained_forms=self.trained_forms,
+            trained_formats=self.trained_formats,
         )

@@ -21,9 +21,9 @@ from gnnrun.errors import counted
 from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.event_times import require_one_clock
 from gnnrun.tables.features import TableFeatures
-from gnnrun.tables.spelling import Spelling
+from gnnrun.tables.spelling import Spelling, TrainedFormats
 from gnnrun.tables.splits import NO_COLUMN
-from gnnrun.tables.table import TableSource
+from gnnrun.tables.table import Table, TableSource
 
 WITHOUT_TIMES = "What is to be predicted has no time, so every example sees all rows, and dates are plain features."
 
@@ -37,6 +37,12 @@ class SchemaFiles:
     drops_label_copies: bool = True
     predicting: bool = False
     trained_forms: Mapping[str, Form] = field(default_factory=dict)
+    trained_formats: Mapping[str, TrainedFormats] = field(default_factory=dict)
+
+    def open(self, name: str, expected: list[str]) -> Table:
+        spec = self.schema.files[name]
+        spelling = replace(self.spelling, trained_formats=self.trained_formats.get(name, {}))
+        return open_table(name, spec, self.sources.get(name, spec.path), spelling, expected)
 
 
 def read_tables(files: SchemaFiles) -> Network | History:
@@ -93,8 +99,7 @@ class _Reading:
         is_named = any(name in other.links.values() for other in self.schema.tables.values())
         is_named |= self.schema.examples is not None and self.schema.examples.table == name
         with said_of(f"tables.{name}"):
-            source = self.files.sources.get(name, spec.path)
-            table = open_table(name, spec, source, self.files.spelling, [*spec.links, *self.schema.labels_in(name)])
+            table = self.files.open(name, [*spec.links, *self.schema.labels_in(name)])
             return read_rows(name, spec, table, is_named)
 
     def _read_examples(self) -> ExampleRows | None:
@@ -102,8 +107,7 @@ class _Reading:
         if spec is None:
             return None
         with said_of(EXAMPLES):
-            source = self.files.sources.get(EXAMPLES, spec.path)
-            table = open_table(EXAMPLES, spec, source, self.files.spelling, spec.label)
+            table = self.files.open(EXAMPLES, spec.label)
             return read_examples(spec, table, self.tables[spec.table], self.files.predicting)
 
     def _read_targets(self) -> Targets | None:
@@ -200,6 +204,7 @@ class _Reading:
             notes.append(
                 f"The row of {name} is not there yet for {counted(int(num_early), 'example')}, which see nothing."
             )
+        formats = {name: times.formats for name, times in clocks.items()}
         history = history_of(network, dated=require_one_clock(clocks))
         return replace(
             history,
@@ -209,6 +214,7 @@ class _Reading:
             is_relational=True,
             outline=network.outline,
             notes=tuple(notes),
+            inferred_options=network.inferred_options | {"trained_formats": formats},
         )
 
     def _outcomes(self) -> TypedFeatures | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gnnrun.data.history import History, NodeExamples, numbered_if_repeated, spell_times
+from gnnrun.data.history import History, NodeExamples, column_of_times, numbered_if_repeated
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import InputError
 from gnnrun.graphs.history.examples import Examples
@@ -49,7 +49,7 @@ class LabelPredictor(HistoryPredictor):
         return pd.DataFrame(
             {
                 **self.naming_columns(history),
-                "time": spell_times(data.examples.time, history.dated),
+                "time": column_of_times(data.examples.time, history.dated),
                 "split": split_column(parts, len(data.examples)),
                 **self.objective.columns(output.values, self.labels_of(history)),
             }

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.history import History, read_moment, spell_times
+from gnnrun.data.history import History, column_of_times, read_moment, spell_times
 from gnnrun.graphs.history.examples import Examples
 from gnnrun.models.model import Model
 from gnnrun.tasks.items import find_pair
@@ -82,7 +82,7 @@ def link_table(history: History, examples: Examples, output: Tensor, **columns: 
     network = history.network
     links = require_links(network)
     chances = torch.sigmoid(logits_of(output.float())).cpu().numpy()
-    time = spell_times(examples.time, history.dated)
+    time = column_of_times(examples.time, history.dated)
     names = pair_columns(network, examples.ends)
     table = pd.DataFrame(
         {**names, "time": time, **columns, "prediction": (chances > 0.5).astype(int), "score": chances}
@@ -92,4 +92,4 @@ def link_table(history: History, examples: Examples, output: Tensor, **columns: 
         relation = np.array(links.type_names, dtype=object)[links.type[examples.own]]
         table.insert(2, "relation", relation)
         names["id"] = head + "," + relation + "," + tail
-    return table.assign(id=names["id"] + "@" + time)
+    return table.assign(id=names["id"] + "@" + spell_times(examples.time, history.dated))

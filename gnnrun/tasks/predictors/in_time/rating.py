@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.history import History, numbered_if_repeated, spell_times
+from gnnrun.data.history import History, column_of_times, numbered_if_repeated
 from gnnrun.graphs.history.examples import Examples
 from gnnrun.graphs.history.past import Past
 from gnnrun.models.model import Model, Output
@@ -40,7 +40,7 @@ class RatingInTimePredictor(EdgeInTimePredictor):
         if query.pairs is not None:
             examples = listed_pairs(self, past, query.pairs)
             output = self.apply(model, past, examples, hops_of(model.encoder))
-            further = {"time": spell_times(examples.time, past.history.dated)}
+            further = {"time": column_of_times(examples.time, past.history.dated)}
         else:  # They are ranked before they are clipped, which would tie all the best.
             best = best_next(self, model, past, query.top or USUAL_TOP, lambda values: values[:, 0], may_repeat=False)
             examples = best.examples
