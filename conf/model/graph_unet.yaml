@@ -3,6 +3,7 @@
 model:
   _target_: gnnrun.models.encoders.convolution.graph_unet.GraphUNet
   ratio: 0.5 # share of the nodes that each level keeps
+  loop_weight: 2.0 # of the loop that each node gets, where an edge has 1
   input_dropout: 0.5 # on the features; dropout is between the layers
 layers: 7
 hidden: 32

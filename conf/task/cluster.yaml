@@ -10,6 +10,7 @@ task:
   feature_rate: 0.3 # masked in each view
   temperature: 0.5
   negatives: 511
+  same_view: null # whether an item's own view gives negatives too; null: for nodes, not for graphs
   batch_size: 128 # graphs, for a collection
   hold_out: none # links: see only the training links of task=link
 hidden: 128

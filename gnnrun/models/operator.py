@@ -14,7 +14,9 @@ from gnnrun.options import Normalization
 PATTERNS = "patterns"
 
 
-def propagation(graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True) -> SparseMatrix:
+def propagation(
+    graph: Graph, self_loops: bool, normalization: Normalization, summed: bool = True, loop_weight: float = 1.0
+) -> SparseMatrix:
     """S [num_targets, num_nodes], with S[i, j] the weight of the message from j to i. It is built once for each graph.
 
     It is square unless the encoder `allows_shortcuts`: see `speedups/hop_trimming.py`.
@@ -25,15 +27,15 @@ def propagation(graph: Graph, self_loops: bool, normalization: Normalization, su
         mean        D⁻¹ A
         symmetric   D^-½ A D^-½
 
-    `self_loops` first gives weight 1 to each loop that is missing. Last, each entry is multiplied by its
+    `self_loops` first gives `loop_weight` to each loop that is missing. Last, each entry is multiplied by its
     `message_scales`. The entries are the graph's edges in order, then the added loops.
 
     In a sampled neighbourhood, the weights of the edges that were drawn grow to stand for those that were not. That is
     right only if the messages will be `summed`, so pass False for a max or the like.
     """
     compensate = summed and graph.sampled is not None
-    key = ("propagation", self_loops, normalization, compensate, graph.num_targets)
-    return graph.from_edges(key, lambda: _build(graph, self_loops, normalization, compensate))
+    key = ("propagation", self_loops, normalization, compensate, graph.num_targets, loop_weight)
+    return graph.from_edges(key, lambda: _build(graph, self_loops, normalization, compensate, loop_weight))
 
 
 def at_targets(x: Rows, graph: Graph) -> Rows:
@@ -109,18 +111,20 @@ def growth_by_weight(sample: Graph, full_degree: Tensor | None = None) -> Tensor
     weight = edge_weights(sample)
     drawn_degree = weight.new_zeros(sample.num_nodes).index_add(0, target, weight.abs())
     if full_degree is None:
-        full_degree = _full_degree(sample, self_loops=False)
+        full_degree = _full_degree(sample, loop_weight=0)
     return torch.where(drawn_degree > 0, full_degree / drawn_degree.clamp(min=1e-30), 1)
 
 
-def _build(graph: Graph, self_loops: bool, normalization: Normalization, compensate: bool) -> SparseMatrix:
+def _build(
+    graph: Graph, self_loops: bool, normalization: Normalization, compensate: bool, loop_weight: float
+) -> SparseMatrix:
     pattern = _pattern(graph, self_loops)
     weight = _compensated_weights(graph) if compensate else edge_weights(graph)
     if self_loops:
-        weight = torch.cat([weight, weight.new_ones(len(pattern.row) - graph.num_edges)])
+        weight = torch.cat([weight, weight.new_full((len(pattern.row) - graph.num_edges,), loop_weight)])
 
     if normalization != "none":
-        degree = _full_degree(graph, self_loops) if compensate else in_degree(pattern, weight)
+        degree = _full_degree(graph, loop_weight if self_loops else 0) if compensate else in_degree(pattern, weight)
         weight = _normalize(pattern, weight, degree, normalization)
 
     scales = message_scales(graph, self_loops)
@@ -157,7 +161,8 @@ def _compensated_weights(graph: Graph) -> Tensor:
     return edge_weights(graph) * growth_by_weight(graph).index_select(0, graph.edge_index[1])
 
 
-def _full_degree(graph: Graph, self_loops: bool) -> Tensor:
-    """The in-degree that each node of a sampled neighbourhood has in the whole graph."""
+def _full_degree(graph: Graph, loop_weight: float) -> Tensor:
+    """The in-degree that each node of a sampled neighbourhood has in the whole graph, with its added loop."""
     assert graph.sampled is not None
-    return graph.sampled.full_degrees[:, int(self_loops)]
+    degrees = graph.sampled.full_degrees
+    return degrees[:, 0].add(degrees[:, 3], alpha=loop_weight)

@@ -10,6 +10,7 @@ from torch_geometric.utils import remove_self_loops, to_dense_adj
 
 from gnnrun.models.encoders.convolution.appnp import APPNP
 from gnnrun.models.encoders.convolution.gcnii import GCNII
+from gnnrun.models.encoders.convolution.graph_unet import GraphUNet
 from gnnrun.models.encoders.convolution.sgc import SGC
 from gnnrun.models.encoders.messages.gatv2 import GATv2Layer
 from gnnrun.models.encoders.messages.gin import GINLayer
@@ -22,6 +23,7 @@ from gnnrun.models.layers.conv.gat_layer import GATLayer
 from gnnrun.models.layers.conv.gcn_layer import GCNLayer
 from gnnrun.models.layers.conv.simple_layer import SimpleLayer
 from gnnrun.models.layers.neighbourhood import Neighbourhood
+from gnnrun.models.layers.two_hops import two_hop_subgraph
 from gnnrun.models.readout.diff_pool import soft_clusters
 from gnnrun.models.sparse import SparseMatrix
 
@@ -48,6 +50,19 @@ def test_gcn(weighted, self_loops, out_channels):
     theirs.bias = ours.bias
     x = g.x.requires_grad_()
     agree(ours(x, g), theirs(x, g.edge_index, g.edge_weight), x, ours.linear.weight)
+
+
+def test_the_layers_of_graph_unet_count_a_node_double_on_every_level():
+    g = random_graph(1)
+    ours = GraphUNet(in_channels=5, out_channels=2).layers[0]
+    theirs = pyg.GraphUNet(5, 32, 2, depth=3).down_convs[0]
+    theirs.lin.weight = ours.linear.weight
+    torch.testing.assert_close(ours(g.x, g), theirs(g.x, g.edge_index, torch.ones(g.num_edges)))
+
+    kept = torch.arange(0, g.num_nodes, 2)
+    coarse = two_hop_subgraph(g, kept, loop_weight=2.0)
+    edges, _ = remove_self_loops(coarse.edge_index)
+    torch.testing.assert_close(ours(g.x[kept], coarse), theirs(g.x[kept], edges, torch.ones(edges.shape[1])))
 
 
 def test_gcn_on_sparse_features():

@@ -8,6 +8,7 @@ import torch
 
 from gnnrun.data.graph import Graph
 from gnnrun.store.migrations.classes import MOVED_CLASSES
+from gnnrun.store.migrations.records import DEFAULTS_OF_FORMAT_1
 from gnnrun.store.migrations.weights import upgrade_checkpoint
 from gnnrun.training.trainer import Trainer
 
@@ -17,7 +18,9 @@ each_case = pytest.mark.parametrize("case", RELEASED["cases"].values(), ids=RELE
 
 
 def build(case):
-    return pkgutil.resolve_name(MOVED_CLASSES[case["target"]])(in_channels=3, out_channels=2, **case["options"])
+    encoder_class = pkgutil.resolve_name(MOVED_CLASSES[case["target"]])
+    as_released = DEFAULTS_OF_FORMAT_1.get(encoder_class.__name__, {})
+    return encoder_class(in_channels=3, out_channels=2, **as_released, **case["options"])
 
 
 @each_case

@@ -153,7 +153,7 @@ def test_roc_auc_from_ranks_counts_ties_as_half(positive, negative):
 def test_info_nce_by_groups():
     first, second = embeddings(23, 3), embeddings(23, 3)
     with fixed_randomness(CPU, 0):
-        ours = info_nce(first, second, 0.3, group_size=6)
+        ours = info_nce(first, second, 0.3, group_size=6, same_view=False)
     with fixed_randomness(CPU, 0):
         groups = torch.randperm(23)[:20].view(4, 5)
     logits = first[groups] @ second[groups].mT / 0.3

@@ -11,10 +11,10 @@ from gnnrun.models.numbering import membership
 DENSE_ABOVE_EDGES = 10**6
 
 
-def two_hop_subgraph(graph: Graph, kept: Tensor, self_loops: bool = False) -> Graph:
-    """The graph of (A + I)² on the `kept` nodes, without weights or features.
+def two_hop_subgraph(graph: Graph, kept: Tensor, loop_weight: float | None = None) -> Graph:
+    """The graph of (A + I)² on the `kept` nodes, without features. An edge weighs 1, whatever paths it stands for.
 
-    Its edges are in the order of their targets. So are its `self_loops`, so an operator with loops needs no sorting.
+    They are in the order of their targets. With a `loop_weight` loops are among them, so an operator needs no sorting.
     """
     num_nodes = graph.num_nodes
     source, target = graph.edge_index.cpu().numpy()
@@ -30,11 +30,16 @@ def two_hop_subgraph(graph: Graph, kept: Tensor, self_loops: bool = False) -> Gr
         two_hops = (into_kept @ out_of_kept).tocoo()
 
     edge_index = np.stack([two_hops.col, two_hops.row])
-    if not self_loops:
-        edge_index = edge_index[:, two_hops.row != two_hops.col]
+    is_loop = two_hops.row == two_hops.col
+    edge_weight = None
+    if loop_weight is None:
+        edge_index = edge_index[:, ~is_loop]
+    else:
+        edge_weight = torch.where(torch.from_numpy(is_loop).to(kept.device), loop_weight, 1.0)
     return Graph(
         x=torch.empty(len(kept), 0, device=kept.device),
         edge_index=torch.from_numpy(edge_index).to(kept),
+        edge_weight=edge_weight,
         batch=None if graph.batch is None else graph.batch[kept],
         num_graphs=graph.num_graphs,
         undirected=graph.undirected,

@@ -48,6 +48,8 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "Triples": {**_WITHOUT_TIMES, "split": "none", "layout": "plain", "head": None, "relation": None, "tail": None},
     "Smiles": {**_LABELS, "split": "none", "atom_features": "basic", "row_order": "file"},
     "ESOL": {"atom_features": "basic"},
+    # Models
+    "GraphUNet": {"loop_weight": 1.0},
     # Splits
     "Auto": _REPEATS,
     "Public": _REPEATS,
@@ -58,7 +60,8 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "NodeTask": {**_TWO_CLASSES, "compute": "all"},
     "EdgeTask": _TWO_CLASSES,
     "GraphTask": _TWO_CLASSES,
-    "ContrastTask": _POSITIVE,
+    "ContrastTask": {**_POSITIVE, "same_view": False},
+    "ClusterTask": {"same_view": False},
     "ReconstructTask": _POSITIVE,
     "WalkTask": _POSITIVE,
     "LinkTask": {"candidates": "any"},
@@ -112,7 +115,7 @@ def _configs_in(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _add_defaults_of_format_1(config: dict[str, Any]) -> None:
-    for group in ("dataset", "split", "task"):
+    for group in ("dataset", "model", "split", "task"):
         section = config[group]
         defaults = DEFAULTS_OF_FORMAT_1.get(_built_in_class(section), {})
         for key, value in defaults.items():

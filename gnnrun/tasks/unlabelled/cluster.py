@@ -49,6 +49,7 @@ class ClusterTask(UnlabelledTask):
         feature_rate: Rate = 0.3,
         temperature: Positive = 0.5,
         negatives: Count = 511,
+        same_view: bool | None = None,
         pooling: FlatPooling | None = None,
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
@@ -66,7 +67,13 @@ class ClusterTask(UnlabelledTask):
         if method == "modularity" and not has_edges:
             raise InputError("task.method=modularity needs one network with edges. Use task.method=kmeans.")
         # Either method draws these weights, and before the head's: otherwise a seed would give other results.
-        views = Views(edge_rate=edge_rate, feature_rate=feature_rate, temperature=temperature, negatives=negatives)
+        views = Views(
+            edge_rate=edge_rate,
+            feature_rate=feature_rate,
+            temperature=temperature,
+            negatives=negatives,
+            same_view=same_view,
+        )
         contrast = make_contrast(form, inputs.width, views)
         super().__init__(inputs, prepared, predictor, reads_edges=has_edges)
 

@@ -25,6 +25,7 @@ class ContrastTask(UnlabelledTask):
         feature_rate: Rate = 0.3,
         temperature: Positive = 0.5,
         negatives: Count = 511,
+        same_view: bool | None = None,
         pooling: FlatPooling | None = None,
         batch_size: Count = 128,
         hold_out: HoldOut = "none",
@@ -34,7 +35,13 @@ class ContrastTask(UnlabelledTask):
         prepared = prepare_unlabelled(inputs, batch_size, hold_out, positive, metric)
         predictor = self.predictor_class(form=form, **prepared.predictor_fields(inputs, pooling, batch_size))
         super().__init__(inputs, prepared, predictor, reads_edges=False, metric=metric)
-        views = Views(edge_rate=edge_rate, feature_rate=feature_rate, temperature=temperature, negatives=negatives)
+        views = Views(
+            edge_rate=edge_rate,
+            feature_rate=feature_rate,
+            temperature=temperature,
+            negatives=negatives,
+            same_view=same_view,
+        )
         self.contrast = make_contrast(form, inputs.width, views)
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:

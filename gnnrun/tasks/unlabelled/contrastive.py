@@ -21,7 +21,7 @@ from gnnrun.tasks.unlabelled.draws import Draws
 from gnnrun.tasks.unlabelled.views import for_masking, with_shuffled_features
 
 Form = Literal["views", "summary"]
-VIEW_OPTIONS = ("task.edge_rate", "task.feature_rate", "task.temperature", "task.negatives")
+VIEW_OPTIONS = ("task.edge_rate", "task.feature_rate", "task.temperature", "task.negatives", "task.same_view")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +32,15 @@ class Views:
     """The share of features that it masks."""
     temperature: float
     negatives: int
+    same_view: bool | None
+    """Whether the others of an item's own view are negatives too. With None, they are for nodes and not for graphs."""
 
 
 class ViewContrast(nn.Module):
-    """GRACE and GraphCL: a node or graph must find itself in a second augmented view, among `negatives` others."""
+    """GRACE and GraphCL: a node or graph must find itself in a second augmented view, among `negatives` others.
+
+    GRACE, which is for nodes, has those others in both views. GraphCL has them in the second alone.
+    """
 
     def __init__(self, width: int, views: Views) -> None:
         super().__init__()
@@ -45,7 +50,9 @@ class ViewContrast(nn.Module):
     def forward(self, encoder: Encoder, head: EmbeddingHead, graph: Graph, draw: Draws) -> Tensor:
         first = self._view(encoder, head, graph, draw)
         second = self._view(encoder, head, graph, draw)
-        return info_nce(first, second, self.views.temperature, group_size=self.views.negatives + 1)
+        views = self.views
+        same_view = graph.batch is None if views.same_view is None else views.same_view
+        return info_nce(first, second, views.temperature, group_size=views.negatives + 1, same_view=same_view)
 
     def unused_options(self) -> dict[str, str]:
         return {}
@@ -88,18 +95,25 @@ def make_contrast(form: Form, width: int, views: Views) -> ViewContrast | Summar
     return SummaryContrast(width) if form == "summary" else ViewContrast(width, views)
 
 
-def info_nce(first: Tensor, second: Tensor, temperature: float, group_size: int) -> Tensor:
+def info_nce(first: Tensor, second: Tensor, temperature: float, group_size: int, same_view: bool) -> Tensor:
     """Items are contrasted within random groups, so that memory is N × `group_size` and never N × N."""
     num_groups = math.ceil(len(first) / group_size)
     size = len(first) // num_groups
     order = torch.randperm(len(first), device=first.device)[: num_groups * size]
     members = order.view(num_groups, size)
 
-    def of_groups(embeddings: Tensor, _: slice) -> Tensor:
+    def across_views(embeddings: Tensor, _: slice) -> Tensor:
         of_first, of_second = embeddings.chunk(2, 1)
         logits = (of_first / temperature) @ of_second.mT  # [groups, size, size], with the matches on the diagonal.
         either_way = logits.log_softmax(1).diagonal(dim1=1, dim2=2) + logits.log_softmax(2).diagonal(dim1=1, dim2=2)
         return -either_way.sum() / 2
 
+    def in_both_views(embeddings: Tensor, _: slice) -> Tensor:
+        logits = (embeddings / temperature) @ embeddings.mT  # [groups, 2 size, 2 size]
+        logits.diagonal(dim1=1, dim2=2).fill_(-torch.inf)  # No item is a rival to itself.
+        matches = torch.arange(2 * size, device=logits.device).roll(size).repeat(len(logits))
+        return F.cross_entropy(logits.flatten(0, 1), matches, reduction="sum") / 2
+
     rows = torch.cat([members, members + len(first)], 1)
+    of_groups = in_both_views if same_view else across_views
     return sum_chunks(of_groups, torch.cat([first, second]), rows) / len(order)

@@ -29,8 +29,10 @@ def contrast(experiment: Experiment, model: Network) -> Rival:
 
     def loss() -> Tensor:
         order = torch.randperm(edges.num_nodes)[: num_groups * size]
-        logits = view(order) / options["temperature"] @ view(order).mT
-        return -sum(logits.log_softmax(dim).diagonal(dim1=1, dim2=2).mean() for dim in (1, 2)) / 2
+        both = torch.cat([view(order), view(order)], 1)
+        logits = both / options["temperature"] @ both.mT
+        logits.diagonal(dim1=1, dim2=2).fill_(-torch.inf)
+        return F.cross_entropy(logits.flatten(0, 1), torch.arange(2 * size).roll(size).repeat(num_groups))
 
     return rival(experiment, [model, project], loss, loss)
 

@@ -17,7 +17,7 @@ from gnnrun.models.layers.norm import make_norm
 from gnnrun.models.layers.top_k import top_nodes
 from gnnrun.models.layers.two_hops import expected_edges, two_hop_subgraph
 from gnnrun.models.numbering import membership
-from gnnrun.options import Depth, FeatureNorm, FixedSkip, Normalization, Rate, Share, Width
+from gnnrun.options import Depth, FeatureNorm, FixedSkip, Normalization, Positive, Rate, Share, Width
 from gnnrun.system.memory import require_memory
 
 MOST_NODES = 20_000
@@ -45,6 +45,8 @@ class Descent(NamedTuple):
 class GraphUNet(Encoder):
     """`layers` GCN layers over (layers − 1) // 2 coarser levels. An even count puts two layers on the coarsest.
 
+    Each convolves with A + 2I, as the paper does, so that a node counts itself double: that is `loop_weight`.
+
     A step down scores each node by y = tanh(x · p / ‖p‖), keeps the best `ratio` of them, and passes on y x. A step up
     puts the embeddings back among zeros, and `skip` joins them to those from the way down. A node that a level dropped
     keeps its last embedding in `Encoding.layers`.
@@ -61,6 +63,7 @@ class GraphUNet(Encoder):
         input_dropout: Rate = 0.0,
         ratio: Share = 0.5,
         self_loops: bool = True,
+        loop_weight: Positive = 2.0,
         normalization: Normalization = "symmetric",
         skip: FixedSkip = "residual",
         feature_norm: FeatureNorm = "none",
@@ -73,7 +76,7 @@ class GraphUNet(Encoder):
         self.num_levels = (layers - 1) // 2
         self.ratio = ratio
         self.skip = skip
-        self.self_loops = self_loops
+        self.loop_weight = loop_weight if self_loops else None
         self.drop_edge = DropEdge(drop_edge)
         self.input_dropout = Dropout(input_dropout)
         self.dropout = Dropout(dropout)
@@ -84,7 +87,7 @@ class GraphUNet(Encoder):
         input_widths = [in_channels, *way_down, *way_up]
         output_widths = [hidden] * (layers - 1) + [out_channels]
         self.layers = nn.ModuleList(
-            GCNLayer(input_width, output_width, self_loops, normalization)
+            GCNLayer(input_width, output_width, self_loops, normalization, loop_weight)
             for input_width, output_width in zip(input_widths, output_widths, strict=True)
         )
         self.norms = nn.ModuleList(make_norm(feature_norm, hidden) for _ in range(layers - 1))
@@ -104,7 +107,7 @@ class GraphUNet(Encoder):
             if index < self.num_levels:
                 coarse_x, kept = self._pool(x, level.graph, self.directions[index])
                 descents.append(Descent(level, x, kept))
-                level = Level(two_hop_subgraph(level.graph, kept, self.self_loops), level.nodes[kept])
+                level = Level(two_hop_subgraph(level.graph, kept, self.loop_weight), level.nodes[kept])
                 x = coarse_x
             elif index >= len(hidden_layers) - self.num_levels:
                 descent = descents.pop()
@@ -118,6 +121,8 @@ class GraphUNet(Encoder):
         unused: dict[str, str] = {}
         if not self.num_levels:
             unused |= dict.fromkeys(("skip", "model.ratio"), "the U-Net has no coarser level below layers=3")
+        if self.loop_weight is None:
+            unused["model.loop_weight"] = "self_loops=false adds no loops"
         if len(self.layers) == 1:
             unused |= dict.fromkeys(("hidden", "feature_norm", "dropout"), "with layers=1 there is no hidden layer")
         return unused

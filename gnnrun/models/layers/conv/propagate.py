@@ -12,9 +12,16 @@ COST_OF_AN_ENTRY = 3
 """A multiply-add in a sparse product takes about as long as so many in a dense one."""
 
 
-def propagate(x: NodeFeatures, linear: Linear, graph: Graph, self_loops: bool, normalization: Normalization) -> Tensor:
+def propagate(
+    x: NodeFeatures,
+    linear: Linear,
+    graph: Graph,
+    self_loops: bool,
+    normalization: Normalization,
+    loop_weight: float = 1.0,
+) -> Tensor:
     """S X W, for a `linear` map without bias: [num_nodes, in_channels] -> [num_targets, out_channels]."""
-    operator = propagation(graph, self_loops, normalization)
+    operator = propagation(graph, self_loops, normalization, loop_weight=loop_weight)
     if not isinstance(x, Tensor):
         return operator @ linear(x)
     is_fixed = x is graph.x and not x.requires_grad  # Without dropout, the first S X is the same every epoch.
