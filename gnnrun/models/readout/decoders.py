@@ -19,7 +19,7 @@ from gnnrun.models.sparse import Pattern
 from gnnrun.models.speedups.pair_dots import pair_dots
 from gnnrun.models.speedups.pair_linear import pair_linear
 
-DecoderName = Literal["auto", "dot", "distance", "roles", "mlp", "distmult", "complex", "symmetric"]
+DecoderName = Literal["auto", "dot", "distance", "roles", "mlp", "ncn", "distmult", "complex", "rotate", "symmetric"]
 """`symmetric` is `dot`, or `distmult` for typed links."""
 
 
@@ -138,26 +138,3 @@ def make_decoder(name: DecoderName, width: int, directed: bool) -> Factored | Pa
     if name == "roles" or (name == "auto" and directed):
         return Roles(width)
     return Dot()
-
-
-def complex_product(first: Tensor, second: Tensor) -> Tensor:
-    """The elementwise product of vectors that hold complex numbers: the real parts, then the imaginary ones.
-
-    If the width is odd, the last column is a real number.
-    """
-    first_real, first_imaginary, first_rest = _parts(first)
-    second_real, second_imaginary, second_rest = _parts(second)
-    real = first_real * second_real - first_imaginary * second_imaginary
-    imaginary = first_real * second_imaginary + first_imaginary * second_real
-    return torch.cat([real, imaginary, first_rest * second_rest], -1)
-
-
-def conjugate(vectors: Tensor) -> Tensor:
-    real, imaginary, rest = _parts(vectors)
-    return torch.cat([real, -imaginary, rest], -1)
-
-
-def _parts(vectors: Tensor) -> list[Tensor]:
-    """The backward pass of `split` is one join, where that of `tensor_split` fills a whole tensor for each part."""
-    half, rest = divmod(vectors.shape[-1], 2)
-    return list(vectors.split([half, half, rest], -1))

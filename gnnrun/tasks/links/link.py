@@ -10,23 +10,28 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
+from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.visible import Visible
 from gnnrun.graphs.statistics import describe_graph
 from gnnrun.models.encoder import Encoder
-from gnnrun.models.heads.links import PairHead, TripleHead
+from gnnrun.models.heads.links import NeighbourHead
+from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.readout.decoders import DecoderName
-from gnnrun.options import Count
+from gnnrun.options import Count, NonNegative
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network
 from gnnrun.tasks.items import graph_sizes, split_sizes
+from gnnrun.tasks.links.neighbour_scorer import NeighbourScorer
 from gnnrun.tasks.links.pair_scorer import PairScorer
 from gnnrun.tasks.links.scorer import Scorer
+from gnnrun.tasks.links.triple_losses import LinkLoss
 from gnnrun.tasks.links.triple_scorer import TripleScorer
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
 from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.predictors.links.candidates import CandidateName
 from gnnrun.tasks.predictors.links.data import LinkData
-from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_chances, link_table
+from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_table
+from gnnrun.tasks.predictors.links.scores import LinkScores
 from gnnrun.tasks.predictors.network import as_network, require_links
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.sampling import embeddings_with
@@ -48,11 +53,17 @@ class LinkTask(Task):
         *,
         metric: Metric = "auto",
         decoder: DecoderName = "auto",
+        loss: LinkLoss = "auto",
+        penalty: NonNegative = 0.01,
         negatives: Count = 1,
         candidates: CandidateName = "matching",
     ) -> None:
         network = as_network(inputs.record)
         links = require_links(network)
+        if loss == "softmax" and links.type is None:
+            raise InputError("task.loss=softmax is for links with types. Leave it out.")
+        if decoder == "ncn" and inputs.sampling is not None:
+            raise InputError("task.decoder=ncn needs all of each node's neighbours. Use trainer=full.")
         split = split_links(network, links, inputs.split)
         visible = Visible(links=training_links(links, split.parts))
         predictor = self.predictor_class(
@@ -61,6 +72,7 @@ class LinkTask(Task):
             width=inputs.width,
             decoder=decoder,
             candidates=candidates,
+            trains_by_softmax=links.type is not None and loss != "binary",
         )
         super().__init__(inputs, predictor, predictor.prepare(network, visible), split)
 
@@ -68,9 +80,10 @@ class LinkTask(Task):
         self.visible = visible
         self.scorer: Scorer
         if isinstance(self.head, TripleHead):
-            self.scorer = TripleScorer(inputs, self.data.known_triples, split.parts, self.head)
+            self.scorer = TripleScorer(inputs, self.data.known_triples, split.parts, self.head, penalty)
+        elif isinstance(self.head, NeighbourHead):
+            self.scorer = NeighbourScorer(inputs, self.data, split.parts, self.head, negatives)
         else:
-            assert isinstance(self.head, PairHead)
             self.scorer = PairScorer(inputs, self.data, split.parts, self.head, negatives)
         self.scoring = self.scorer.scoring.with_metric(metric, self.scorer.metrics, "these links")
 
@@ -83,7 +96,7 @@ class LinkTask(Task):
 
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         def embed(nodes: Tensor) -> tuple[Tensor, Tensor]:
-            z, rows = embeddings_with(encoder, self.graph, nodes, self.inputs.sampling)
+            z, rows = embeddings_with(encoder, self.scorer.graph_for(self.graph, batch), nodes, self.inputs.sampling)
             has_virtual_nodes = self.inputs.sampling is None and len(z) > len(self.data.nodes.network)
             return self.data.nodes.of_real_nodes(z) if has_virtual_nodes else z, rows
 
@@ -95,6 +108,10 @@ class LinkTask(Task):
         metrics = {f"val/{name}": scores[name] for name in ("loss", self.scoring.score)}
         return Validation(metrics, layers[-1], self.graph)
 
+    def after_training(self, encoder: Encoder) -> None:
+        if isinstance(self.scorer, TripleScorer):
+            self.scorer.calibrate(self.data.nodes.of_real_nodes(encoder(self.graph).output))
+
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
         metrics: Metrics = {}
@@ -105,15 +122,16 @@ class LinkTask(Task):
         return metrics
 
     def baselines(self) -> Metrics:
-        return prefixed("baseline", self.scorer.baseline())
+        return self.scorer.baselines()
 
     def predict(self, encoder: Encoder) -> Predictions:
         """The held-out links, and the pairs that they were ranked against. A refit has none, and proposes new links."""
         if not self.parts.holds_out:
             return self.predictor.predict(self.model_with(encoder), self.data)
         z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
+        scores = LinkScores(self.head, z, self.data.links.index[:, self.visible.links])
         tables = [
-            link_table(self.data, links, link_chances(self.head, z, links), split=part, label=label)
+            link_table(self.data, links, scores.chances(links), split=part, label=label)
             for links, part, label in self.scorer.held_out()
         ]
         return Predictions(pd.concat(tables), self.data.nodes.network.ids, z)
@@ -137,4 +155,6 @@ class LinkTask(Task):
         unused = dict(self.data.nodes.unused_options)
         if isinstance(self.scorer, TripleScorer):
             unused["task.negatives"] = "typed links are trained against all candidates"
+        if not self.predictor.trains_by_softmax:
+            unused["task.penalty"] = "it is part of the softmax loss of typed links"
         return unused

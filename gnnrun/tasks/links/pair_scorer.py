@@ -9,26 +9,33 @@ from torch import Tensor
 
 from gnnrun.data.records import WITHOUT_REPEATS, Parts
 from gnnrun.graphs.transforms.structural import adjacency
-from gnnrun.models.heads.links import PairHead
+from gnnrun.models.heads.links import LinkHead, PairHead
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.scorer import Embed, HeldOut, link_loss, on_device
-from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, average_precision, of_ranks, rank_metrics
+from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, link_loss, on_device
+from gnnrun.tasks.objectives.metrics import (
+    RANKING_METRICS,
+    Metrics,
+    average_precision,
+    of_ranks,
+    prefixed,
+    rank_metrics,
+)
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.sampling import Batch, training_batches
 from gnnrun.tasks.task import Scoring, scored_parts
 
-HITS_AT = (10, 50)
+HITS_AT = (10, 50, 100)
 
 
-class PairScorer:
+class PairScorer(Scorer):
     """Training draws `negatives` new pairs for each link at each step. Those that score a part are drawn once."""
 
     scoring = Scoring(score="roc_auc", shown=("roc_auc", "average_precision"))
     metrics = (*RANKING_METRICS, *rank_metrics(HITS_AT))
 
-    def __init__(self, inputs: Inputs, data: LinkData, parts: Parts, head: PairHead, negatives: int) -> None:
+    def __init__(self, inputs: Inputs, data: LinkData, parts: Parts, head: LinkHead, negatives: int) -> None:
         self.inputs = inputs
         self.data = data
         self.head = head
@@ -63,14 +70,15 @@ class PairScorer:
         score = ranking_metric(metric, positive.cpu().numpy(), negative.cpu().numpy())
         return {"loss": link_loss(positive, negative).item(), metric: score}
 
-    def baseline(self) -> Metrics:
+    def baselines(self) -> Metrics:
         """The number of common neighbours among the training links."""
         matrix = adjacency(self.positive["train"], len(self.data.nodes.network))
 
         def common_neighbours(pairs: np.ndarray) -> np.ndarray:
             return matrix[pairs[0]].multiply(matrix[pairs[1]]).sum(1)
 
-        return ranking(common_neighbours(self.positive["test"]), common_neighbours(self.negative["test"]))
+        scores = ranking(common_neighbours(self.positive["test"]), common_neighbours(self.negative["test"]))
+        return prefixed("baseline", scores)
 
     def held_out(self) -> list[HeldOut]:
         return [
@@ -97,6 +105,7 @@ class PairScorer:
         return _pattern(on_device(by_source, self.inputs.device), len(self.data.nodes.network))
 
     def _logits(self, z: Tensor, links: Pattern, others: Pattern) -> list[Tensor]:
+        assert isinstance(self.head, PairHead)
         return [logits.float() for logits in self.head.decoder.among(z, links, others)]
 
     def _negatives_to_score(self, parts: Parts) -> dict[str, np.ndarray]:

@@ -1,13 +1,15 @@
-"""The contract between the link task and its two ways of training and scoring."""
+"""The contract between the link task and its ways of training and scoring."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.data.graph import Graph
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Scoring
 
@@ -22,23 +24,33 @@ class HeldOut(NamedTuple):
     label: int
 
 
-class Scorer(Protocol):
+class Scorer(ABC):
     scoring: Scoring
     metrics: tuple[str, ...]
     """The names that `scores` gives, beside `loss`."""
 
+    @abstractmethod
     def batches(self, generator: torch.Generator) -> Iterable[Any]: ...
 
+    def graph_for(self, graph: Graph, batch: Any) -> Graph:
+        """What the encoder reads in a step."""
+        return graph
+
+    @abstractmethod
     def loss(self, embed: Embed, batch: Any) -> Tensor: ...
 
+    @abstractmethod
     def scores(self, part: str, z: Tensor) -> Metrics:
         """With `loss` among them, and without the part's name."""
 
+    @abstractmethod
     def validation_scores(self, metric: str, z: Tensor) -> Metrics:
         """At least `loss` and `metric`, on the validation part."""
 
-    def baseline(self) -> Metrics: ...
+    @abstractmethod
+    def baselines(self) -> Metrics: ...
 
+    @abstractmethod
     def held_out(self) -> list[HeldOut]:
         """What goes into the table of predictions."""
 

@@ -47,9 +47,13 @@ class Candidates(ABC):
         source, target = pairs
         return torch.maximum(source, target).add_(torch.minimum(source, target), alpha=self.num_nodes)
 
-    def taken(self) -> sparse.csr_array:
-        """[nodes, nodes]: the pairs that are no news."""
-        return adjacency(self.links.index, self.num_nodes) + sparse.eye_array(self.num_nodes, format="csr")
+    def as_matrix(self, links: np.ndarray) -> sparse.csr_array:
+        """[nodes, nodes]: the pairs that are one of the `links` [2, count]."""
+        return adjacency(links, self.num_nodes)
+
+    def taken(self, known: np.ndarray) -> sparse.csr_array:
+        """[nodes, nodes]: the pairs that are no news to somebody who knows these links."""
+        return self.as_matrix(known) + sparse.eye_array(self.num_nodes, format="csr")
 
     def possible(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
         """Which of these pairs could be links, or None if all could. The two are broadcast together."""
@@ -103,12 +107,10 @@ class Matching(Candidates):
     def keys(self, pairs: Tensor) -> Tensor:
         return pairs[0] * self.num_nodes + pairs[1] if self.links.directed else super().keys(pairs)
 
-    def taken(self) -> sparse.csr_array:
+    def as_matrix(self, links: np.ndarray) -> sparse.csr_array:
         if not self.links.directed:
-            return super().taken()
-        shape = (self.num_nodes, self.num_nodes)
-        links = sparse.csr_array((np.ones(len(self.links)), tuple(self.links.index)), shape=shape)
-        return links + sparse.eye_array(self.num_nodes, format="csr")
+            return super().as_matrix(links)
+        return sparse.csr_array((np.ones(links.shape[1]), tuple(links)), shape=(self.num_nodes, self.num_nodes))
 
     def possible(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | None:
         if self._are_joined.all():

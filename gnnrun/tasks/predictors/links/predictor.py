@@ -18,7 +18,8 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.links import transform_links
 from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
 from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
-from gnnrun.models.heads.links import LinkHead, PairHead, TripleHead
+from gnnrun.models.heads.links import LinkHead, NeighbourHead, PairHead
+from gnnrun.models.heads.triples import TripleForm, TripleHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.models.readout.decoders import DecoderName
 from gnnrun.tasks.items import find_pair
@@ -27,11 +28,12 @@ from gnnrun.tasks.predictors.explanation import ExplanationTarget, target_around
 from gnnrun.tasks.predictors.links.candidates import AnyPair, CandidateName, Matching
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.proposals import best_pairs, best_triples
+from gnnrun.tasks.predictors.links.scores import LinkScores
 from gnnrun.tasks.predictors.network import NetworkData, as_network, pair_columns, require_links
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 
 USUAL_TOP = 10
-LINKS_AT_A_TIME = 65_536
+TYPED_DECODERS = ("complex", "rotate", "distmult")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +41,7 @@ class LinkPredictor(Predictor[LinkData]):
     preprocessor: NetworkPreprocessor
     decoder: DecoderName = "auto"
     candidates: CandidateName = "matching"
+    trains_by_softmax: bool = False
 
     def prepare(self, record: Record, visible: Visible = EVERYTHING) -> LinkData:
         network = as_network(record)
@@ -57,15 +60,16 @@ class LinkPredictor(Predictor[LinkData]):
 
     def make_head(self, shape: Shape) -> LinkHead:
         self._require_suitable_decoder(shape)
-        if not shape.link_types:
-            return PairHead(self.decoder, self.width, shape.directed)
-        is_complex = shape.directed and self.decoder in ("auto", "complex")
-        return TripleHead(shape.link_types, self.width, is_complex)
+        if shape.link_types:
+            return TripleHead(shape.link_types, self.width, self._triple_form(shape), self.trains_by_softmax)
+        if self.decoder == "ncn":
+            return NeighbourHead(self.width, shape.directed)
+        return PairHead(self.decoder, self.width, shape.directed)
 
     def predict(self, model: Model, data: LinkData) -> Predictions:
         """Each node's best new links."""
         ids, z = self.embed(model, data)
-        return Predictions(_best_links(model, z, data, USUAL_TOP), ids, z)
+        return Predictions(_best_links(LinkScores(model.head, z, data.links.index), data, USUAL_TOP), ids, z)
 
     def embed(self, model: Model, data: LinkData) -> tuple[np.ndarray, Tensor]:
         return data.nodes.network.ids, data.nodes.of_real_nodes(model.encoder(data.nodes.graph).output)
@@ -74,10 +78,11 @@ class LinkPredictor(Predictor[LinkData]):
         """With every known link in the graph, those that training held out too."""
         network = data.nodes.network
         z = data.nodes.of_real_nodes(model.encoder(self.preprocessor.transform(network).to(self.device)).output)
+        scores = LinkScores(model.head, z, data.links.index)
         if query.pairs is None:
-            return _best_links(model, z, data, USUAL_TOP if query.top is None else query.top)
+            return _best_links(scores, data, USUAL_TOP if query.top is None else query.top)
         links = read_pairs(query.pairs, network, data.links.type_names)
-        return link_table(data, links, _chances_if_possible(model, z, data, links))
+        return link_table(data, links, _chances_if_possible(scores, data, links))
 
     def notes(self, data: LinkData) -> list[str]:
         notes = self.preprocessor.notes(data.nodes.network)
@@ -86,6 +91,11 @@ class LinkPredictor(Predictor[LinkData]):
         return ["Only pairs whose kinds of node some link joins are scored and proposed.", *notes]
 
     def explanation_target(self, model: Model, data: LinkData, item: str) -> ExplanationTarget:
+        if self.decoder == "ncn":
+            raise InputError(
+                "task.decoder=ncn reads common neighbours outside the layers, where no mask reaches them. To explain a "
+                "link, train with task.decoder=mlp."
+            )
         relation: list[int] = []
         if data.links.type is not None:
             name = relation_in(item, data.links.type_names)
@@ -99,24 +109,23 @@ class LinkPredictor(Predictor[LinkData]):
         nodes = find_pair(data.nodes.network.ids, item)
         return target_around(data.nodes, nodes, model.encoder.capabilities.reach, logit, link_outcome)
 
+    def _triple_form(self, shape: Shape) -> TripleForm:
+        if self.decoder == "rotate":
+            return "rotate"
+        return "complex" if shape.directed and self.decoder in ("auto", "complex") else "distmult"
+
     def _require_suitable_decoder(self, shape: Shape) -> None:
         decoder = self.decoder
-        if shape.link_types and decoder not in ("auto", "distmult", "complex", "symmetric"):
-            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use complex or distmult.")
-        if not shape.link_types and decoder in ("distmult", "complex"):
+        if shape.link_types and decoder not in ("auto", "symmetric", *TYPED_DECODERS):
+            raise InputError(f"task.decoder={decoder} cannot tell edge types apart. Use complex, rotate or distmult.")
+        if not shape.link_types and decoder in TYPED_DECODERS:
             raise InputError(
                 f"task.decoder={decoder} needs edge types. Leave it out, or name the column with dataset.edge_type."
             )
-        if not shape.directed and decoder in ("roles", "complex"):
+        if not shape.directed and decoder in ("roles", "complex", "rotate"):
             raise InputError(
                 f"task.decoder={decoder} is for directed links. Leave it out, or add dataset.directed=true."
             )
-
-
-def link_chances(head: torch.nn.Module, z: Tensor, links: np.ndarray) -> np.ndarray:
-    on_device = torch.from_numpy(np.ascontiguousarray(links)).to(z.device)
-    logits = torch.cat([head(z, chunk) for chunk in on_device.split(LINKS_AT_A_TIME, 1)])
-    return logits.float().sigmoid().cpu().numpy()
 
 
 def link_table(data: LinkData, links: np.ndarray, chances: np.ndarray, **columns: Any) -> pd.DataFrame:
@@ -133,21 +142,21 @@ def link_table(data: LinkData, links: np.ndarray, chances: np.ndarray, **columns
     return table
 
 
-def _chances_if_possible(model: Model, z: Tensor, data: LinkData, links: np.ndarray) -> np.ndarray:
+def _chances_if_possible(scores: LinkScores, data: LinkData, links: np.ndarray) -> np.ndarray:
     """0 for kinds of node that no link joins. Training hardly met such a pair, so its logit would mean nothing."""
-    chances = link_chances(model.head, z, links)
+    chances = scores.chances(links)
     is_possible = data.candidates.possible(links[0], links[1])
     return chances if is_possible is None else chances * is_possible
 
 
-def _best_links(model: Model, z: Tensor, data: LinkData, count: int) -> pd.DataFrame:
-    head = model.head
-    if isinstance(head, TripleHead):
-        links, ranks = best_triples(head, z, data.known_triples, count)
+def _best_links(scores: LinkScores, data: LinkData, count: int) -> pd.DataFrame:
+    if isinstance(scores.head, TripleHead):
+        links, ranks = best_triples(scores.head, scores.z, data.known_triples, count)
     else:
-        assert isinstance(head, PairHead)
-        links, ranks = best_pairs(head, z, data.candidates, count)
-    chances = _chances_if_possible(model, z, data, links)
+        candidates = data.candidates
+        nodes = np.arange(candidates.num_nodes)
+        links, ranks = best_pairs(scores.against_all, nodes, candidates, candidates.taken(data.links.index), count)
+    chances = _chances_if_possible(scores, data, links)
     return link_table(data, links, chances, rank=ranks).drop(columns="prediction")
 
 

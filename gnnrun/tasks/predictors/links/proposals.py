@@ -1,28 +1,38 @@
 """The best links that are not there yet."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.models.heads.links import PairHead, TripleHead
+from gnnrun.models.heads.triples import TripleHead
 from gnnrun.tasks.predictors.links.candidates import Candidates
 from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, KnownTriples
 
 
-def best_pairs(head: PairHead, z: Tensor, candidates: Candidates, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` new targets for each node: the pairs [2, found], and their ranks."""
-    nodes = np.arange(len(z))
-    taken = candidates.taken()
+def best_pairs(
+    score: Callable[[np.ndarray], Tensor],
+    sources: np.ndarray,
+    candidates: Candidates,
+    taken: sparse.csr_array,
+    count: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `count` targets for each of `sources` that are not `taken`: the pairs [2, found], and their ranks.
+
+    `score` gives some sources' scores with every node.
+    """
+    nodes = np.arange(candidates.num_nodes)
     pairs = []
     ranks = []
-    for sources in np.array_split(nodes, min(len(nodes), 1 + len(nodes) ** 2 // CHUNK_CELLS)):
-        scores = head.decoder.against_all(z[sources], z)
-        is_possible = candidates.possible(sources[:, None], nodes)
+    for chunk in np.array_split(sources, min(len(sources), 1 + len(sources) * len(nodes) // CHUNK_CELLS)):
+        scores = score(chunk)
+        is_possible = candidates.possible(chunk[:, None], nodes)
         if is_possible is not None:
-            scores = scores.masked_fill(torch.from_numpy(~is_possible).to(z.device), -torch.inf)
-        row, target, rank = best_of(scores, taken[sources], count)
-        pairs.append(np.stack([sources[row], target]))
+            scores = scores.masked_fill(torch.from_numpy(~is_possible).to(scores.device), -torch.inf)
+        row, target, rank = best_of(scores, taken[chunk], count)
+        pairs.append(np.stack([chunk[row], target]))
         ranks.append(rank)
     return np.hstack(pairs), np.hstack(ranks)
 
@@ -35,7 +45,7 @@ def best_triples(head: TripleHead, z: Tensor, known: KnownTriples, count: int) -
     ranks = []
     for asked in known.in_chunks(known.all[:, one_of_each_question]):
         node, _, relation = torch.tensor(asked, device=z.device)
-        scores = head.against(z, node, relation, z)
+        scores = head.against(z[node], relation, z)
         row, tail, rank = best_of(scores, sparse.csr_array(known.excluded(asked)), count)
         triples.append(np.stack([asked[0, row], tail, asked[2, row]]))
         ranks.append(rank)

@@ -27,6 +27,10 @@ class Answers:
         """[triples, nodes]: all answers to each triple's question, which must be among these."""
         return self.tails[np.searchsorted(self._keys, self._keys_of(triples))]
 
+    def has(self, triples: np.ndarray) -> np.ndarray:
+        """[triples] of bool. Their questions must be among these."""
+        return self.tails[np.searchsorted(self._keys, self._keys_of(triples)), triples[1]]
+
     def _keys_of(self, triples: np.ndarray) -> np.ndarray:
         head, _, relation = triples
         return relation * self.num_nodes + head
@@ -56,6 +60,14 @@ class KnownTriples:
         if self._kinds is None:
             return is_answer
         return is_answer | (self._kinds[triples[1], None] != self._kinds)
+
+    def with_other_tails(self, triples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Each triple with a random node of its tail's kind, except where that gives a known one."""
+        kinds = np.zeros(self.num_nodes, dtype=np.int64) if self._kinds is None else self._kinds
+        by_kind = np.argsort(kinds, kind="stable")
+        first, last = (np.searchsorted(kinds[by_kind], kinds[triples[1]], side) for side in ("left", "right"))
+        changed = np.stack([triples[0], by_kind[rng.integers(first, last)], triples[2]])
+        return changed[:, ~self._answers.has(changed)]
 
     def in_chunks(self, triples: np.ndarray) -> list[np.ndarray]:
         """Few enough at a time to score against every node."""
