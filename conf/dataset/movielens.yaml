@@ -2,8 +2,6 @@
 # 100,000 film ratings by 943 users, with the split u1.
 defaults:
   - override /task: rating
-  - override /model: filter_gnn
-  - override /graph: correlation
 
 dataset:
   _target_: gnnrun.datasets.public.movielens.MovieLens

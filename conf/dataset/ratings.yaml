@@ -1,16 +1,14 @@
 # @package _global_
-# Your own (user, item, rating) table.
+# Your own table of users and items, with or without ratings.
 defaults:
   - override /task: rating
-  - override /model: filter_gnn
-  - override /graph: correlation
 
 dataset:
   _target_: gnnrun.datasets.own.ratings.RatingTable
   path: null
   user: null
   item: null
-  rating: null
+  rating: null # null finds one; none: the rows are clicks or purchases
   split: null # a column of train, val and test; null finds one, none ignores it
   time: null # a column of times; null finds time, timestamp or date, none ignores it
   dates: auto # whether times that are numbers are a spreadsheet's dates: serial or plain

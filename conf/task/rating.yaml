@@ -1,5 +1,9 @@
 # @package _global_
 # A user's ratings, from their other ratings.
+defaults:
+  - override /model: filter_gnn
+  - override /graph: correlation
+
 task:
   _target_: gnnrun.tasks.rating.RatingTask
   metric: auto # rmse or mae

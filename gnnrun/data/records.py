@@ -322,3 +322,5 @@ class Ratings(Record):
     """The splits of the ratings that come with the data. Several are folds."""
     titles: np.ndarray | None = None
     """[num_items]: the names to show for the items."""
+    are_clicks: bool = field(default=False, metadata=NOT_CONTENT)
+    """Whether the data only says who chose what. All `values` are then 1."""

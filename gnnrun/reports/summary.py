@@ -20,6 +20,7 @@ from gnnrun.reports.tables.decisions import decisions_table
 from gnnrun.reports.tables.pivot import pivot_frame, pivot_table
 from gnnrun.reports.tables.settings import full_table, readable_table
 from gnnrun.reports.tables.table import Table
+from gnnrun.reports.top_lists import how_good_are_the_lists
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.job import Job
 from gnnrun.store.result import Result
@@ -99,8 +100,12 @@ class Summary:
             by_panel = [sentences.answer(panel, self.against) for panel in self.panels]
         else:
             by_panel = [sentences.winner(panel) for panel in self.panels]
-        of_graphs = [does_the_graph_help(panel, is_one_of_several=len(self.panels) > 1) for panel in self.panels]
-        return self.what_is_kept_apart() + [sentence for sentence in by_panel + of_graphs if sentence]
+        of_rivals = [
+            say(panel, is_one_of_several=len(self.panels) > 1)
+            for say in (does_the_graph_help, how_good_are_the_lists)
+            for panel in self.panels
+        ]
+        return self.what_is_kept_apart() + [sentence for sentence in by_panel + of_rivals if sentence]
 
     def what_is_kept_apart(self) -> list[str]:
         if self.pivot is not None and "data" not in self.axes:

@@ -29,6 +29,7 @@ from gnnrun.store.result import Result
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.predictors.state import PredictorState
+from gnnrun.tasks.task import OffersTop
 from gnnrun.tracking.feeding.feed import draw_beside
 from gnnrun.training.loop import Training
 
@@ -158,7 +159,8 @@ def _evaluate(experiment: Experiment) -> Metrics:
     task.after_training(experiment.encoder)
     objective = task.predictor.objective
     decided = {} if objective is None else objective.decided_values()
-    return task.evaluate(experiment.encoder) | task.baselines() | decided
+    of_lists = task.top_quality(experiment.encoder) if isinstance(task, OffersTop) else {}
+    return task.evaluate(experiment.encoder) | task.baselines() | decided | of_lists
 
 
 def _progress_metrics(training: Training) -> Metrics:

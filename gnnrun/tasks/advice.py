@@ -41,7 +41,7 @@ def _kind_of(record: Record) -> Kind | None:
         case Scans():
             return Kind("WiFi scans", "locate")
         case Ratings():
-            return Kind("ratings", "rating")
+            return Kind("clicks", "recommend") if record.are_clicks else Kind("ratings", "rating")
     return None
 
 

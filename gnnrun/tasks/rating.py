@@ -10,7 +10,7 @@ from torch import Tensor
 from gnnrun.data.feature_states import as_form
 from gnnrun.data.graph import Graph
 from gnnrun.data.hashing import mixed
-from gnnrun.data.records import PARTS, Ratings
+from gnnrun.data.records import PARTS, Parts, Ratings
 from gnnrun.data.splits.split import Items, Split, SplitResult, among
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.order import shuffled_batches
@@ -25,8 +25,9 @@ from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, sketch
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import find_item, split_sizes
 from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
-from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error, prefixed
 from gnnrun.tasks.objectives.objective import Metric
+from gnnrun.tasks.objectives.top_quality import TOP, sources_to_ask, top_quality
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.rating import (
     Questions,
@@ -36,7 +37,9 @@ from gnnrun.tasks.predictors.rating import (
     estimates_of,
     rating_table,
 )
+from gnnrun.tasks.predictors.top import Top
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation
+from gnnrun.tasks.top_lists import popularity_scores
 
 SCORING = Scoring(score="rmse", shown=("rmse",), references=("biases",))
 MOST_KEPT_BYTES = 100e6
@@ -149,6 +152,21 @@ class RatingTask(Task):
                 metrics |= self._errors(part, self._estimates(model, part), part)
         return metrics
 
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        """Of one item there is no list to judge."""
+        wanted = self.signals.as_matrix(self.parts.test)
+        if self.has_one_item or not wanted.nnz:
+            return {}
+        users = sources_to_ask(wanted)
+        shown = np.append(self.parts.train, self.parts.val)
+        lists = Top.joined(
+            top for top, _ in self.predictor.best(self.model_with(encoder), self.signals, users, shown, TOP)
+        )
+        known = self.signals.as_matrix(shown)
+        return prefixed("test", top_quality(lists, wanted, users)) | popularity_scores(
+            known.sum(0), users, known, wanted
+        )
+
     def baselines(self) -> Metrics:
         mean = self.ratings.values[self.parts.train].mean()
         return self._errors("baseline", mean, "test") | self._errors("biases", self._estimates(None, "test"), "test")
@@ -173,11 +191,7 @@ class RatingTask(Task):
         return Predictions(table, ratings.users, self.predictor.user_embeddings(model, self.data))
 
     def exposure(self) -> Exposure:
-        ratings = self.ratings
-        pairs = mixed(mixed(ratings.users)[ratings.user]) + mixed(ratings.items)[ratings.item]
-        hashes = mixed(pairs) + mixed(ratings.values)
-        seen = {"label contents": sketch(np.delete(hashes, self.parts.test), MOST_SEEN)}
-        return Exposure(seen, seen, {"label contents": sketch(hashes[self.parts.test], MOST_HELD_OUT)})
+        return exposure_of_ratings(self.ratings, self.parts)
 
     def headline(self) -> str:
         ratings = self.ratings
@@ -215,6 +229,13 @@ class RatingTask(Task):
     def _errors(self, prefix: str, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.ratings.values[self.parts[part]]
         return {f"{prefix}/{metric}": error(metric, differences) for metric in ERRORS}
+
+
+def exposure_of_ratings(ratings: Ratings, parts: Parts) -> Exposure:
+    pairs = mixed(mixed(ratings.users)[ratings.user]) + mixed(ratings.items)[ratings.item]
+    hashes = mixed(pairs) + mixed(ratings.values)
+    seen = {"label contents": sketch(np.delete(hashes, parts.test), MOST_SEEN)}
+    return Exposure(seen, seen, {"label contents": sketch(hashes[parts.test], MOST_HELD_OUT)})
 
 
 def _split_ratings(ratings: Ratings, split: Split) -> RatingSplit:

@@ -240,6 +240,14 @@ class KnowsHomophily(Protocol):
 
 
 @runtime_checkable
+class OffersTop(Protocol):
+    """It is not trained to rank, yet `gnnrun predict --top` offers its best targets. So their quality is reported."""
+
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        """`TOP_METRICS` on the test part, under `test/` and under `popularity/`."""
+
+
+@runtime_checkable
 class Draws(Protocol):
     def drawing(self) -> Drawing | None:
         """The graph, if it was built from sensor data."""

@@ -14,14 +14,17 @@ from gnnrun.cli.config.overrides import Assignment
 
 SUFFIX = "_in_time"
 TASKS = ("node", "edge", "link", "rating")
+SPLIT_BY_TIME = ("recommend", "completion")
+"""These have one form. Times only decide their split."""
 DEFAULTS = {"model": "time_sage", "graph": "given"}
 """They replace those of the data set's file, which are for data without times."""
 
+RATING_TABLE = "gnnrun.datasets.own.ratings.RatingTable"
 LINKED_TABLES = "gnnrun.datasets.own.schema.dataset.LinkedTables"
 WITH_A_TIME_OPTION = (
     "gnnrun.datasets.own.tables.UserTables",
     "gnnrun.datasets.own.triples.Triples",
-    "gnnrun.datasets.own.ratings.RatingTable",
+    RATING_TABLE,
 )
 ALWAYS_IN_TIME = ("gnnrun.datasets.public.histories.", "gnnrun.datasets.public.formula1.")
 
@@ -42,11 +45,13 @@ class Timing(NamedTuple):
 def may_have_times(composition: Composition) -> bool:
     target = str(composition.values.get("dataset", {}).get("_target_"))
     is_capable = target in (LINKED_TABLES, *WITH_A_TIME_OPTION) or target.startswith(ALWAYS_IN_TIME)
-    return is_capable and str(composition.choices["task"]).removesuffix(SUFFIX) in TASKS
+    return is_capable and str(composition.choices["task"]).removesuffix(SUFFIX) in (*TASKS, *SPLIT_BY_TIME)
 
 
 def composed_in_time(composition: Composition, assignments: Iterable[Assignment], configs: Configs) -> Composition:
     """What the user or a recipe has chosen stays."""
+    if composition.choices["task"] in SPLIT_BY_TIME:
+        return composition
     is_a_recipe = (BUILT_IN / "experiment" / f"{composition.choices['experiment']}.yaml").is_file()
     defaults = {group: name for group, name in DEFAULTS.items() if group not in composition.origins and not is_a_recipe}
     task = composition.choices["task"].removesuffix(SUFFIX) + SUFFIX

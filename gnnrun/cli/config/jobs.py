@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gnnrun.cli.config.clicks import NO_RATINGS, composed_for_clicks, lacks_ratings
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import Grid, Selection, compose_files, require_few_jobs
@@ -38,7 +39,7 @@ class JobMaker:
         self._typed = typed
         self._pinned: dict[str, Any] = {}
         self._configs = configs
-        self._timings: dict[str, Timing] = {}
+        self._answers: dict[str, tuple[Timing, bool]] = {}
         self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
         are_known = all(draft.names_only_built_in_classes for draft in self._drafts)
         self._marks = marks or (KnownMarks() if are_known else Marks(lambda: configs.code))
@@ -129,7 +130,7 @@ class JobMaker:
     def _as_the_data_needs(
         self, composition: Composition, assignments: Sequence[Assignment], place: Place, grid: Grid
     ) -> tuple[Composition, dict[str, Any]]:
-        """The composition for data with times or without, and the options that name any times which were found."""
+        """The composition for data with or without times and ratings, and the options that say what was found."""
         values = self._values(composition, assignments, place)
         values.settle_folders()
         options = values.value_of("dataset")
@@ -137,15 +138,19 @@ class JobMaker:
         for key, path in self._marks.absolute_paths(of_dataset, values.draft(), values.origins).items():
             options[key.removeprefix("dataset.")] = path
         question = json.dumps([composition.choices["task"], options], sort_keys=True)
-        if question not in self._timings:
-            self._timings[question] = timing_of(composition.choices["task"], options)
-        timing = self._timings[question]
+        if question not in self._answers:
+            self._answers[question] = (timing_of(composition.choices["task"], options), lacks_ratings(options))
+        timing, has_only_clicks = self._answers[question]
+        found = dict(timing.found)
+        if has_only_clicks:
+            composition = composed_for_clicks(composition, assignments, self._configs)
+            found["rating"] = NO_RATINGS
         if timing.has_times:
             composition = composed_in_time(composition, assignments, self._configs)
         problems = key_problems(grid.values(), composition, self._configs)
         if problems:
             raise InputError(*problems, *timing.explanation(options))
-        return composition, {f"dataset.{option}": column for option, column in timing.found.items()}
+        return composition, {f"dataset.{option}": column for option, column in found.items()}
 
     def _typed_keys(self, values: Values) -> tuple[str, ...]:
         in_primary = [key for key, origin in values.origins.items() if origin is not None and origin.counts_as_typed]

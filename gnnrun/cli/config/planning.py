@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gnnrun.cli.config.clicks import composed_for_clicks
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.references import is_own, own_roots_in_use, root_of
 from gnnrun.cli.config.grids import Grid, Selection, make_grids, selections
@@ -63,12 +64,13 @@ def _checked_selections(grids: list[Grid], configs: Configs) -> list[Selection]:
 
 
 def _key_problems(grid: Grid, selection: Selection, configs: Configs) -> list[str]:
-    """Whether the data has times is not known yet. Keys that would then be right are checked with each job."""
+    """Whether the data has times or ratings is not known yet. Keys that may then be right are checked by job."""
     problems = key_problems(grid.values(), selection.composition, configs)
     if not problems or not may_have_times(selection.composition):
         return problems
     with_times = key_problems(grid.values(), composed_in_time(*selection, configs), configs)
-    return min(problems, with_times, key=len)
+    for_clicks = key_problems(grid.values(), composed_for_clicks(*selection, configs), configs)
+    return min(problems, with_times, for_clicks, key=len)
 
 
 def _require_read(typed: Grid, grids: list[Grid], selected: list[Selection], configs: Configs) -> None:

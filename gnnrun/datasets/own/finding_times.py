@@ -45,7 +45,7 @@ def time_of_edges(options: Options) -> str | None:
     path = files_by_part(Path(source))[TRAIN] if Path(source).is_dir() else Path(source)
     if not _mentions_a_time(files_of(path)[0], options.get("encoding")):
         return None
-    spelling = _spelling(options)
+    spelling = spelling_of(options)
     if "edges" in options:
         table = open_edges(EdgeSpec(edges=path, layout=options.get("layout", "auto"), spelling=spelling)).edges
     else:
@@ -63,7 +63,9 @@ def time_of_nodes(options: Options) -> str | None:
     """The column of `nodes` that is called as the edges' time is, or has a usual name."""
     if not isinstance(options.get("nodes"), str):
         return None
-    table: Table = open_node_table(NodeSpec(nodes=options["nodes"], id=options.get("id"), spelling=_spelling(options)))
+    table: Table = open_node_table(
+        NodeSpec(nodes=options["nodes"], id=options.get("id"), spelling=spelling_of(options))
+    )
     named = str(options["time"])
     return (None if named.lstrip("-").isdecimal() else table.find(named)) or usual_time_column(table)
 
@@ -77,7 +79,7 @@ def _mentions_a_time(path: Path, encoding: str | None) -> bool:
     return not start or USUAL_NAME.search(start) is not None
 
 
-def _spelling(options: Options) -> Spelling:
+def spelling_of(options: Options) -> Spelling:
     named: dict[str, Any] = {
         name: options.get(name) for name in ("header", "encoding", "decimal", "day_first", "missing")
     }

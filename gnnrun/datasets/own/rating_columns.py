@@ -17,6 +17,7 @@ from gnnrun.tables import cells
 from gnnrun.tables.files import read_table
 from gnnrun.tables.layout import header_is_data
 from gnnrun.tables.spelling import Column, Spelling
+from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import Table, TableSource, words
 
 Role = Literal["user", "item", "rating"]
@@ -40,22 +41,52 @@ BOOKKEEPING_NAMES = (["id"], ["unnamed"], ["index"], ["split"])
 """The words of columns that number or divide the rows."""
 
 
-def read_roles(
-    source: TableSource,
-    spelling: Spelling,
-    chosen: Mapping[Role, Column | None],
-    layout: Layout,
-    time: Column | None = None,
-) -> tuple[Table, list[str]]:
-    """The table, and a column for each role in `chosen`, which maps a role to the user's option for it.
-
-    A column is the one that the user named, or else has a usual name, or else a telling word in its name. The roles
-    that are still open then take the remaining columns in order.
-    """
+def read_ratings_table(
+    source: TableSource, spelling: Spelling, chosen: Mapping[Role, Column | None], layout: Layout, time: Column | None
+) -> tuple[Table, dict[str, str]]:
+    """The table and each role's column. The rating is left out if the table has none, or the user has said so."""
     table = _read_with_header_checked(source, spelling, chosen, layout)
+    if chosen["rating"] == NO_COLUMN or (chosen["rating"] is None and _lacks_ratings(table, chosen, layout, time)):
+        chosen = {role: name for role, name in chosen.items() if role != "rating"}
+    return table, dict(zip(chosen, _columns_for(table, chosen, layout, time), strict=True))
+
+
+def _lacks_ratings(table: Table, chosen: Mapping[Role, Column | None], layout: Layout, time: Column | None) -> bool:
+    """No column is called like a rating, and none beside the user's and the item's has numbers that could be one."""
+    if layout == "plain":
+        return False
+    named = _named_columns(table, chosen, layout)
+    if named["rating"] is not None:
+        return False
+    ends = _columns_for(table, {"user": chosen["user"], "item": chosen["item"]}, layout, time)
+    others = [column for column in _spare_columns(table, named) if column not in (*ends, table.find(time))]
+    return not any(_could_have_a_role(table, column) and _has_varied_numbers(table, column) for column in others)
+
+
+def _has_varied_numbers(table: Table, column: str) -> bool:
+    """A few cells that are no numbers are faults in a column of numbers, which reading it will point out."""
+    values = cells.try_numbers(table, column).values
+    known = values[~np.isnan(values)]
+    return len(known) > 0 and known.min() < known.max()
+
+
+def read_roles(
+    source: TableSource, spelling: Spelling, chosen: Mapping[Role, Column | None], layout: Layout
+) -> tuple[Table, list[str]]:
+    """The table, and a column for each role in `chosen`, which maps a role to the user's option for it."""
+    table = _read_with_header_checked(source, spelling, chosen, layout)
+    return table, _columns_for(table, chosen, layout, time=None)
+
+
+def _named_columns(table: Table, chosen: Mapping[Role, Column | None], layout: Layout) -> Found:
+    """A column is the one that the user named, or else has a usual name, or else a telling word in its name."""
     found = {role: table.chosen(name, f"dataset.{role}", *USUAL_NAMES[role]) for role, name in chosen.items()}
-    if layout == "auto":
-        found = _with_roles_from_words(table, found)
+    return _with_roles_from_words(table, found) if layout == "auto" else found
+
+
+def _columns_for(table: Table, chosen: Mapping[Role, Column | None], layout: Layout, time: Column | None) -> list[str]:
+    """The roles that names leave open take the remaining columns in order."""
+    found = _named_columns(table, chosen, layout)
     spare = [column for column in _spare_columns(table, found) if column != table.find(time)]
     if layout == "auto":
         spare = _likeliest_first(table, spare, found)
@@ -67,7 +98,7 @@ def read_roles(
     _refuse_shared_columns(table, columns)
     if layout == "auto" and "rating" in chosen and chosen["rating"] is None:
         _refuse_times_as_ratings(table, columns["rating"])
-    return table, list(columns.values())
+    return list(columns.values())
 
 
 def _read_with_header_checked(
@@ -123,6 +154,8 @@ def _likeliest_first(table: Table, spare: list[str], found: Found) -> list[str]:
     likely = [column for column in spare if _could_have_a_role(table, column)]
     if table.has_header and len(likely) > len(open_roles) and "rating" in found:
         options = " and ".join(f"dataset.{role}" for role in open_roles)
+        if "rating" in open_roles:
+            options += ", or dataset.rating=none for clicks"
         raise InputError(f"{table.name} has the columns {listing(table.columns)}. Say which is which with {options}.")
     return likely + [column for column in spare if column not in likely]
 
@@ -147,8 +180,7 @@ def _refuse_times_as_ratings(table: Table, column: str) -> None:
     if _holds_times(table, column):
         raise InputError(
             f"{table.name}: the column {column!r} holds times, not ratings. Name the ratings with "
-            "dataset.rating=COLUMN. To predict who meets which item without ratings, use dataset=csv "
-            "dataset.edges=FILE task=link."
+            "dataset.rating=COLUMN, or add dataset.rating=none if there are none."
         )
 
 

@@ -1,4 +1,4 @@
-"""`dataset=ratings`: the user's table of (user, item, rating)."""
+"""`dataset=ratings`: the user's table of users and items, with or without ratings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from gnnrun.data.history import History
 from gnnrun.data.records import Dataset, Labels, Links, Network, NodeKinds, Ratings
 from gnnrun.datasets.own.edges.pairs import spelling_of_pairs
 from gnnrun.datasets.own.histories import history_of_events
-from gnnrun.datasets.own.rating_columns import Role, read_roles
+from gnnrun.datasets.own.rating_columns import Role, read_ratings_table, read_roles
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Layout
 from gnnrun.tables import cells
@@ -46,7 +46,7 @@ class RatingSpec:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RatingTable(Dataset):
-    """One rating a row. The columns are found by their usual names, or else are the first three."""
+    """One rating or click a row. The columns are found by their usual names, or else are the first three."""
 
     path: TableOption
     user: ColumnOption | None = None
@@ -98,40 +98,39 @@ class PairTable(NamedTuple):
     item_column: str
 
 
-def read_ratings(spec: RatingSpec) -> Ratings | History:
+def open_ratings(spec: RatingSpec) -> tuple[Table, dict[str, str]]:
+    """The table, and the column of each role that it has."""
     chosen: dict[Role, Column | None] = {"user": spec.user, "item": spec.item, "rating": spec.rating}
-    table, columns = read_roles(
+    return read_ratings_table(
         spec.source, spec.spelling, chosen, spec.layout, spec.time if is_named(spec.time) else None
     )
-    user_column, item_column, rating_column = columns
-    values = cells.numbers(table, rating_column)
-    refuse_doubtful_quantities(table, rating_column, values)
-    is_rated = ~np.isnan(values)
-    if not is_rated.any():
-        raise InputError(
-            f"{table.name}: the column {rating_column!r} holds no ratings. Name another with dataset.rating."
-        )
 
+
+def read_ratings(spec: RatingSpec) -> Ratings | History:
+    table, found = open_ratings(spec)
+    columns = list(found.values())
     notes = list(table.notes)
-    num_unrated = int((~is_rated).sum())
-    if num_unrated:
-        notes.append(f"Left out {counted(num_unrated, 'row')} with no rating.")
-    table = table.take(is_rated)
+    if "rating" in found:
+        table, values = _rated_rows(table, found["rating"], notes)
+        notes.append(
+            f"Users are in the column {found['user']}, items in {found['item']}, and ratings in {found['rating']}."
+        )
+    else:
+        values = None
+        notes.append(f"Users are in the column {found['user']}, and items in {found['item']}. There are no ratings.")
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, columns)
-    notes.append(f"Users are in the column {user_column}, items in {item_column}, and ratings in {rating_column}.")
     notes += split.notes
     times = named_times(table, spec.time, spec.dates)
     notes += table.unused([*columns, *split.columns, *(() if times is None else times.columns)])
-    user_ids, item_ids = cells.ids(table, user_column), cells.ids(table, item_column)
-    found: dict[str, str] = dict(zip(chosen, columns, strict=True))
-    formats = cells.formats_of(table, numbers=[rating_column])
+    user_ids, item_ids = cells.ids(table, found["user"]), cells.ids(table, found["item"])
+    formats = cells.formats_of(table, numbers=columns[2:])
     if times is None:
-        ratings = ratings_of(user_ids, item_ids, values[is_rated], split.codes, notes)
+        ratings = ratings_of(user_ids, item_ids, values, split.codes, notes)
         return replace(ratings, inferred_options={"trained_columns": found, "trained_formats": formats})
 
     refuse_other_use(table, times.columns, columns)
     network = replace(
-        _network_of(user_ids, item_ids, Labels(values[is_rated, None], names=("rating",))),
+        _network_of(user_ids, item_ids, None if values is None else Labels(values[:, None], names=("rating",))),
         notes=(*notes, note_on_times(table, times), *times.notes),
         inferred_options={
             "trained_columns": found | {"time": times.columns[0]},
@@ -141,7 +140,20 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
     return history_of_events(network, times.time, times.dated, split.codes)
 
 
-def _network_of(user_ids: pd.Series, item_ids: pd.Series, ratings: Labels) -> Network:
+def _rated_rows(table: Table, column: str, notes: list[str]) -> tuple[Table, np.ndarray]:
+    """The rows that have a rating, and those ratings. It adds to `notes`."""
+    values = cells.numbers(table, column)
+    refuse_doubtful_quantities(table, column, values)
+    is_rated = ~np.isnan(values)
+    if not is_rated.any():
+        raise InputError(f"{table.name}: the column {column!r} holds no ratings. Name another with dataset.rating.")
+    num_unrated = int((~is_rated).sum())
+    if num_unrated:
+        notes.append(f"Left out {counted(num_unrated, 'row')} with no rating.")
+    return table.take(is_rated), values[is_rated]
+
+
+def _network_of(user_ids: pd.Series, item_ids: pd.Series, ratings: Labels | None) -> Network:
     """A link from the user to the item for each rating."""
     user, users = pd.factorize(user_ids, sort=True)
     item, items = pd.factorize(item_ids, sort=True)
@@ -162,19 +174,26 @@ def read_pairs(source: TableSource, ratings: Ratings | None = None) -> PairTable
 
 
 def ratings_of(
-    user_ids: pd.Series, item_ids: pd.Series, values: np.ndarray, splits: list[np.ndarray], notes: Sequence[str] = ()
+    user_ids: pd.Series,
+    item_ids: pd.Series,
+    values: np.ndarray | None,
+    splits: list[np.ndarray],
+    notes: Sequence[str] = (),
 ) -> Ratings:
     """The record of these rows. Each of `splits` gives each row's part, as `SplitColumns.codes` does.
 
     Repeats of one user's rating of one item are averaged: left apart, one could give the other away.
+    Without `values` the rows are clicks, and repeats count once.
     """
     user, users = pd.factorize(user_ids, sort=True)
     item, items = pd.factorize(item_ids, sort=True)
     _, first_row, pair_of_row = np.unique(user * len(items) + item, return_index=True, return_inverse=True)
     for part in splits:
         _refuse_pairs_in_two_parts(user_ids, item_ids, part != part[first_row][pair_of_row])
-    num_repeats = len(values) - len(first_row)
-    if num_repeats:
+    num_repeats = len(user) - len(first_row)
+    if num_repeats and values is None:
+        notes = [*notes, f"Left out {counted(num_repeats, 'row')} in which a user meets an item again."]
+    elif num_repeats:
         notes = [*notes, f"Averaged {counted(num_repeats, 'repeated rating')}."]
     return Ratings(
         users=users.to_numpy(dtype=object),
@@ -182,6 +201,7 @@ def ratings_of(
         user=user[first_row],
         item=item[first_row],
         values=np.bincount(pair_of_row, values) / np.bincount(pair_of_row),
+        are_clicks=values is None,
         splits=tuple(parts_of(part[first_row]) for part in splits),
         notes=tuple(notes),
     )
@@ -191,6 +211,6 @@ def _refuse_pairs_in_two_parts(user_ids: pd.Series, item_ids: pd.Series, is_in_s
     if is_in_second_part.any():
         row = is_in_second_part.argmax()
         raise InputError(
-            f"User {user_ids.iloc[row]!r} rates item {item_ids.iloc[row]!r} in two parts of the split. Keep one of "
+            f"User {user_ids.iloc[row]!r} has item {item_ids.iloc[row]!r} in two parts of the split. Keep one of "
             "the rows, or add dataset.split=none."
         )

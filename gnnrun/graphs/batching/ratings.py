@@ -64,6 +64,10 @@ class RatingSignals:
         entries = (np.ones(len(shown), dtype=bool), (ratings.user[shown], shown))
         return sparse.csr_array(entries, shape=(len(ratings.users), len(ratings.values)))
 
+    def as_matrix(self, rows: np.ndarray) -> sparse.csr_array:
+        """[users, items], with a 1 for each of these ratings whose item training met."""
+        return chosen_matrix(self.ratings, self.item, rows, len(self.item_ids))
+
     def of_users(self, users: np.ndarray, shown: sparse.csr_array, device: torch.device) -> UserBatch:
         """`shown` comes from `by_user`."""
         member, ratings = entries_of(shown, users)
@@ -74,8 +78,7 @@ class RatingSignals:
         values = self.ratings.values[ratings]
         item = self.item[ratings]
         residual = values - self.biases.mean - self._item_bias[item]
-        counts = np.bincount(member, minlength=num_users)
-        user_bias = np.bincount(member, residual, num_users) / (counts + USER_SHRINKAGE)
+        user_bias = user_biases(residual, member, num_users)
 
         columns = [values]
         if self.centre:
@@ -91,6 +94,18 @@ class RatingSignals:
     def from_biases(self, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> np.ndarray:
         """The ratings of `item` by the batch's `member`, as the biases alone would have them."""
         return self.biases.mean + self._item_bias[item] + batch.user_bias[member]
+
+
+def chosen_matrix(ratings: Ratings, item: np.ndarray, rows: np.ndarray, num_items: int) -> sparse.csr_array:
+    """[users, num_items], with a 1 for each of the ratings `rows`, unless its `item` is −1."""
+    rows = rows[item[rows] >= 0]
+    entries = (np.ones(len(rows), dtype=np.float32), (ratings.user[rows], item[rows]))
+    return sparse.csr_array(entries, shape=(len(ratings.users), num_items))
+
+
+def user_biases(residual: np.ndarray, user: np.ndarray, num_users: int) -> np.ndarray:
+    """[num_users]: the mean of what the items' biases leave of each one's ratings, shrunk towards 0."""
+    return np.bincount(user, residual, num_users) / (np.bincount(user, minlength=num_users) + USER_SHRINKAGE)
 
 
 def entries_of(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,10 +14,12 @@ from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.ratings import RatingPreprocessor, RatingState
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
+from gnnrun.graphs.preprocessors.user_items import UserItemPreprocessor, UserItemState
 from gnnrun.graphs.transforms.pipeline import NO_STEPS, Pipeline
 
 PreprocessorState = Annotated[
-    NetworkState | SeriesState | EventState | ScanState | RatingState | HistoryState, Field(discriminator="kind")
+    NetworkState | SeriesState | EventState | ScanState | RatingState | UserItemState | HistoryState,
+    Field(discriminator="kind"),
 ]
 
 
@@ -33,5 +35,7 @@ def preprocessor_for(state: PreprocessorState, builder: Builder, pipeline: Pipel
             return ScanPreprocessor(builder, state)
         case RatingState():
             return RatingPreprocessor(builder, state)
+        case UserItemState():
+            return UserItemPreprocessor(builder, state)
         case HistoryState():
             return HistoryPreprocessor(builder, state)

@@ -12,7 +12,7 @@ from torch import Tensor
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings
 from gnnrun.errors import InputError
-from gnnrun.graphs.batching.ratings import Biases, RatingSignals
+from gnnrun.graphs.batching.ratings import Biases, RatingSignals, user_biases
 from gnnrun.graphs.builders.builder import Builder, Structure
 from gnnrun.graphs.builders.correlation import Correlation
 from gnnrun.graphs.builders.nodes import RatedItems
@@ -64,6 +64,14 @@ class RatingPreprocessor(Preprocessor[RatingState]):
         """The graph of the same items, as the ratings `rows` alone would give it."""
         nodes = _matrices(ratings, rows, self.state.biases).only(self.state.nodes.numpy())
         return self.builder.build(self.builder.fit(nodes, self.state.structure.names))
+
+
+def estimates_from_biases(ratings: Ratings, train: np.ndarray, shown: np.ndarray, asked: np.ndarray) -> np.ndarray:
+    """Of the ratings `asked`. The items' biases come from `train`, and the users' from `shown`."""
+    biases = _fit_biases(ratings, train)
+    of_items = biases.mean + biases.of_items.numpy()[ratings.item]
+    of_users = user_biases((ratings.values - of_items)[shown], ratings.user[shown], len(ratings.users))
+    return (of_items[asked] + of_users[ratings.user[asked]]).clip(biases.lowest, biases.highest)
 
 
 def _fit_biases(ratings: Ratings, train: np.ndarray) -> Biases:

@@ -18,6 +18,7 @@ from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState
 from gnnrun.graphs.preprocessors.scans import ScanState
 from gnnrun.graphs.preprocessors.series import SeriesState
+from gnnrun.graphs.preprocessors.user_items import UserItemState
 from gnnrun.inference.new_data.columns import (
     Column,
     Kind,
@@ -104,7 +105,9 @@ def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column
         case NetworkState():
             columns = _of_triples(reader, state)
         case RatingState():
-            columns = _of_ratings(reader, state)
+            columns = _of_ratings(reader, state.biases.items)
+        case UserItemState():
+            columns = [*_of_ratings(reader, state.items), *column_for(reader, "time", kind="date")]
         case SeriesState():
             columns = _of_series(reader, state)
         case EventState():
@@ -156,10 +159,10 @@ def _of_triples(reader: Reader, state: NetworkState) -> list[Column]:
     ]
 
 
-def _of_ratings(reader: Reader, state: RatingState) -> list[Column]:
+def _of_ratings(reader: Reader, items: Sequence[str]) -> list[Column]:
     return [
         *column_for(reader, "user", "user"),
-        *column_for(reader, "item", "item", values=state.biases.items),
+        *column_for(reader, "item", "item", values=items),
         *column_for(reader, "rating", "rating", kind="number"),
     ]
 

@@ -28,15 +28,24 @@ from gnnrun.tasks.links.triple_losses import LinkLoss
 from gnnrun.tasks.links.triple_scorer import TripleScorer
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
 from gnnrun.tasks.objectives.objective import Metric
+from gnnrun.tasks.objectives.top_quality import MOST_ASKED, POPULARITY, TOP, sources_to_ask, top_quality
 from gnnrun.tasks.predictors.links.candidates import CandidateName
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_table
+from gnnrun.tasks.predictors.links.proposals import best_pairs
 from gnnrun.tasks.predictors.links.scores import LinkScores
 from gnnrun.tasks.predictors.network import as_network, require_links
 from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.predictors.top import ScoreAll
 from gnnrun.tasks.sampling import embeddings_with
 from gnnrun.tasks.splitting import pair_keys, split_links, training_links
 from gnnrun.tasks.task import Task, TaskCapabilities, Validation, scored_parts
+from gnnrun.tasks.top_lists import by_popularity
+
+MOST_PRODUCTS = 10**8
+MOST_PASSES = 10**6
+FEWEST_ASKED = 50
+"""To judge `--top`, about so many pairs are scored, of at least so many sources."""
 
 
 class LinkTask(Task):
@@ -120,6 +129,26 @@ class LinkTask(Task):
             del scores["loss"]
             metrics |= prefixed(part, scores)
         return metrics
+
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        """Triples are ranked against all nodes anyway, and so their own metrics say it."""
+        if isinstance(self.scorer, TripleScorer):
+            return {}
+        links = self.data.links.index
+        candidates = self.data.candidates
+        known = np.delete(links, self.parts.test, axis=1)
+        wanted = candidates.as_matrix(links[:, self.parts.test])
+        has_own_pass = self.predictor.decoder in ("mlp", "ncn")  # For each pair, which costs a hundred dot products.
+        most_sources = (MOST_PASSES if has_own_pass else MOST_PRODUCTS) // candidates.num_nodes
+        sources = sources_to_ask(wanted, int(np.clip(most_sources, FEWEST_ASKED, MOST_ASKED)))
+        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
+        scores = LinkScores(self.head, z, links[:, self.visible.links])
+
+        def quality_of(score: ScoreAll) -> Metrics:
+            return top_quality(best_pairs(score, sources, candidates, known, TOP), wanted, sources)
+
+        popular = by_popularity(candidates.as_matrix(known).sum(0))
+        return prefixed("test", quality_of(scores.against_all)) | prefixed(POPULARITY, quality_of(popular))
 
     def baselines(self) -> Metrics:
         return self.scorer.baselines()

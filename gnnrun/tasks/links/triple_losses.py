@@ -14,7 +14,8 @@ from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, on_device
-from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, Answers, KnownTriples
+from gnnrun.tasks.predictors.links.triples import Answers, KnownTriples
+from gnnrun.tasks.predictors.top import CHUNK_CELLS
 
 LinkLoss = Literal["auto", "softmax", "binary"]
 

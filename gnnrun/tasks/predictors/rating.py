@@ -25,8 +25,8 @@ from gnnrun.tables.table import TableSource
 from gnnrun.tasks.items import find_item
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
-from gnnrun.tasks.predictors.links.proposals import best_of
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
+from gnnrun.tasks.predictors.top import Top, best_of
 
 USUAL_TOP = 10
 
@@ -41,7 +41,16 @@ class RatingData:
 def as_ratings(record: Record) -> Ratings:
     if not isinstance(record, Ratings):
         raise InputError("task=rating needs ratings: dataset=movielens, or dataset=ratings for your own.")
+    require_ratings(record)
     return record
+
+
+def require_ratings(ratings: Ratings) -> None:
+    if ratings.are_clicks:
+        raise InputError(
+            "This task needs ratings, and the data has none. Name their column with dataset.rating, or rank items "
+            "with task=recommend."
+        )
 
 
 class Questions(NamedTuple):
@@ -200,27 +209,28 @@ class RatingPredictor(Predictor[RatingData]):
             table.refuse(table[item_column] != str(self.item), item_column, problem)
         return user, item
 
+    def best(
+        self, model: Model, signals: RatingSignals, users: np.ndarray, shown: np.ndarray, count: int
+    ) -> Iterator[tuple[Top, np.ndarray]]:
+        """For a batch of the `users` at a time: their best items beyond the ratings `shown`, and the estimates."""
+        candidates = signals.nodes if self.item is None else np.array([find_item(signals.item_ids, str(self.item))])
+        by_user = signals.by_user(shown)
+        rated = signals.as_matrix(shown)[:, candidates]
+        for chunk in in_batches(users, self.batch_size):
+            user = chunk.repeat(len(candidates))
+            item = np.tile(candidates, len(chunk))
+            # They are ranked before they are clipped, which would tie all the best.
+            estimates = self.estimates(model, signals, by_user, user, item).reshape(len(chunk), -1)
+            row, column, rank = best_of(torch.tensor(estimates), rated[chunk], count)
+            yield Top(chunk[row], candidates[column], rank), self.in_range(estimates[row, column])
+
     def _best_items(self, model: Model, signals: RatingSignals, count: int) -> pd.DataFrame:
         ratings = signals.ratings
-        candidates = signals.nodes if self.item is None else np.array([find_item(signals.item_ids, str(self.item))])
-        shown = signals.by_user(np.arange(len(ratings.values)))
-        is_known = signals.item >= 0
-        rated = sparse.csr_array(
-            (np.ones(is_known.sum()), (ratings.user[is_known], signals.item[is_known])),
-            shape=(len(ratings.users), len(signals.item_ids)),
+        batches = self.best(model, signals, np.arange(len(ratings.users)), np.arange(len(ratings.values)), count)
+        return pd.concat(
+            _table_of_trained_items(signals, top.source, top.target, rank=top.rank, prediction=prediction)
+            for top, prediction in batches
         )
-        tables = []
-        for users in in_batches(np.arange(len(ratings.users)), self.batch_size):
-            user = users.repeat(len(candidates))
-            item = np.tile(candidates, len(users))
-            # They are ranked before they are clipped, which would tie all the best.
-            estimates = self.estimates(model, signals, shown, user, item).reshape(len(users), -1)
-            row, column, rank = best_of(torch.tensor(estimates), rated[users][:, candidates], count)
-            prediction = self.in_range(estimates[row, column])
-            tables.append(
-                _table_of_trained_items(signals, users[row], candidates[column], rank=rank, prediction=prediction)
-            )
-        return pd.concat(tables)
 
 
 def rating_table(

@@ -153,9 +153,9 @@ def _best_links(scores: LinkScores, data: LinkData, count: int) -> pd.DataFrame:
     if isinstance(scores.head, TripleHead):
         links, ranks = best_triples(scores.head, scores.z, data.known_triples, count)
     else:
-        candidates = data.candidates
-        nodes = np.arange(candidates.num_nodes)
-        links, ranks = best_pairs(scores.against_all, nodes, candidates, candidates.taken(data.links.index), count)
+        nodes = np.arange(len(scores.z))
+        source, target, ranks = best_pairs(scores.against_all, nodes, data.candidates, data.links.index, count)
+        links = np.stack([source, target])
     chances = _chances_if_possible(scores, data, links)
     return link_table(data, links, chances, rank=ranks).drop(columns="prediction")
 

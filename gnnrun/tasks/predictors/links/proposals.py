@@ -1,7 +1,5 @@
 """The best links that are not there yet."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from scipy import sparse
@@ -9,32 +7,22 @@ from torch import Tensor
 
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.tasks.predictors.links.candidates import Candidates
-from gnnrun.tasks.predictors.links.triples import CHUNK_CELLS, KnownTriples
+from gnnrun.tasks.predictors.links.triples import KnownTriples
+from gnnrun.tasks.predictors.top import ScoreAll, Top, best_for, best_of
 
 
-def best_pairs(
-    score: Callable[[np.ndarray], Tensor],
-    sources: np.ndarray,
-    candidates: Candidates,
-    taken: sparse.csr_array,
-    count: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` targets for each of `sources` that are not `taken`: the pairs [2, found], and their ranks.
-
-    `score` gives some sources' scores with every node.
-    """
+def best_pairs(score: ScoreAll, sources: np.ndarray, candidates: Candidates, known: np.ndarray, count: int) -> Top:
+    """Up to `count` targets for each of `sources` that could be links, beyond the links `known`."""
     nodes = np.arange(candidates.num_nodes)
-    pairs = []
-    ranks = []
-    for chunk in np.array_split(sources, min(len(sources), 1 + len(sources) * len(nodes) // CHUNK_CELLS)):
+
+    def score_if_possible(chunk: np.ndarray) -> Tensor:
         scores = score(chunk)
         is_possible = candidates.possible(chunk[:, None], nodes)
-        if is_possible is not None:
-            scores = scores.masked_fill(torch.from_numpy(~is_possible).to(scores.device), -torch.inf)
-        row, target, rank = best_of(scores, taken[chunk], count)
-        pairs.append(np.stack([chunk[row], target]))
-        ranks.append(rank)
-    return np.hstack(pairs), np.hstack(ranks)
+        if is_possible is None:
+            return scores
+        return scores.masked_fill(torch.from_numpy(~is_possible).to(scores.device), -torch.inf)
+
+    return best_for(sources, score_if_possible, candidates.taken(known), count)
 
 
 def best_triples(head: TripleHead, z: Tensor, known: KnownTriples, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -50,13 +38,3 @@ def best_triples(head: TripleHead, z: Tensor, known: KnownTriples, count: int) -
         triples.append(np.stack([asked[0, row], tail, asked[2, row]]))
         ranks.append(rank)
     return np.hstack(triples), np.hstack(ranks)
-
-
-def best_of(scores: Tensor, excluded: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row, column and rank of each row's highest scores. It may write to `scores`."""
-    scores = scores.float().cpu()
-    excluded_row, excluded_column = (torch.from_numpy(index).long() for index in excluded.nonzero())
-    scores[excluded_row, excluded_column] = -torch.inf
-    values, columns = scores.topk(min(count, scores.shape[1]))
-    row, place = values.isfinite().numpy().nonzero()
-    return row, columns.numpy()[row, place], place + 1

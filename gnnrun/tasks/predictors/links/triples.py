@@ -4,9 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.data.records import Links
-
-CHUNK_CELLS = 4_000_000
-"""How many scores of pairs are held at a time."""
+from gnnrun.tasks.predictors.top import CHUNK_CELLS
 
 
 class Answers:

@@ -1,0 +1,8 @@
+# @package _global_
+# One convolution with weights for each level of rating, on the graph of users and items.
+model:
+  _target_: gnnrun.models.encoders.typed.gcmc.GCMC
+  channels_per_type: 100
+dropout: 0.7
+normalization: symmetric
+model_task: completion

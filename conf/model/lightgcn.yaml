@@ -1,0 +1,8 @@
+# @package _global_
+# The mean of learned embeddings over several rounds of propagation, for recommendation.
+model:
+  _target_: gnnrun.models.encoders.convolution.lightgcn.LightGCN
+layers: 3
+dropout: 0.0
+normalization: symmetric
+drop_edge: 0.0

@@ -1,0 +1,14 @@
+# @package _global_
+# Ratings, from the graph of users and items.
+defaults:
+  - override /model: gcmc
+
+task:
+  _target_: gnnrun.tasks.user_items.completion.CompletionTask
+  metric: auto # rmse or mae
+  bases: 2 # bilinear forms that the levels of rating share
+trainer:
+  schedule: cosine
+hidden: 75
+epochs: 500
+weight_decay: 0.0

@@ -1,0 +1,62 @@
+"""The encoder of GC-MC (van den Berg, Kipf and Welling 2017, "Graph Convolutional Matrix Completion")."""
+
+import torch
+import torch.nn.functional as F
+from torch import nn
+
+from gnnrun.data.graph import Graph
+from gnnrun.errors import InputError
+from gnnrun.models.encoder import Capabilities, Encoder, Encoding
+from gnnrun.models.features import node_features
+from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.operator import propagation
+from gnnrun.models.sparse import Pattern, SparseMatrix, glorot_linear
+from gnnrun.options import Normalization, Rate, Width
+
+
+class GCMC(Encoder):
+    """relu(S₁ X W₁ ‖ ... ‖ S_R X W_R) W, where S_r is the part of the normalised adjacency with edges of type r.
+
+    Each level of rating is a type, and sends `channels_per_type` numbers. Dropout on X silences whole nodes.
+    """
+
+    def __init__(
+        self,
+        *,
+        in_channels: int,
+        out_channels: int,
+        relations: int,
+        channels_per_type: Width = 100,
+        dropout: Rate = 0.7,
+        normalization: Normalization = "symmetric",
+    ) -> None:
+        super().__init__()
+        if not relations:
+            raise InputError("model=gcmc needs edges with types. For ratings, use task=completion.")
+        width = relations * channels_per_type
+        self.capabilities = Capabilities(needs_degrees=normalization != "none", floats_per_node=4 * width)
+        self.relations = relations
+        self.normalization = normalization
+        self.dropout = Dropout(dropout)
+        self.messages = nn.Parameter(nn.init.xavier_uniform_(torch.empty(in_channels, width)))
+        self.output_projection = glorot_linear(width, out_channels)
+
+    def forward(self, graph: Graph) -> Encoding:
+        """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
+        messages = self.dropout(node_features(graph)) @ self.messages
+        by_type = messages.view(graph.num_nodes * self.relations, -1)
+        hidden = F.relu((self._operator(graph) @ by_type).view(graph.num_nodes, -1))
+        out = self.output_projection(self.dropout(hidden))
+        return Encoding(out, [out])
+
+    def _operator(self, graph: Graph) -> SparseMatrix:
+        """All S_r in one matrix, which has a row and a column for each node and type."""
+        whole = propagation(graph, self_loops=False, normalization=self.normalization)
+
+        def by_type() -> SparseMatrix:
+            assert graph.edge_type is not None
+            source, target = graph.edge_index * self.relations + graph.edge_type
+            size = graph.num_nodes * self.relations
+            return SparseMatrix(Pattern(target, source, (size, size)), whole.values)
+
+        return graph.from_edges(("by type", self.normalization, self.relations), by_type)

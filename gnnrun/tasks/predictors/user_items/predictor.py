@@ -1,0 +1,148 @@
+"""Applying a model to users and their items: the best of the other items, or a score for given ones."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from gnnrun.data.graph import Graph
+from gnnrun.data.records import Ratings, Record
+from gnnrun.datasets.own.ratings import read_pairs
+from gnnrun.errors import InputError, counted
+from gnnrun.graphs.preprocessors.user_items import UserItemPreprocessor
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.heads.user_items import UserItemHead
+from gnnrun.models.model import Model
+from gnnrun.models.sparse import Pattern
+from gnnrun.tables import cells
+from gnnrun.tables.table import TableSource
+from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
+from gnnrun.tasks.predictors.rating import USUAL_TOP, rating_table
+from gnnrun.tasks.predictors.top import Top, best_for
+from gnnrun.tasks.predictors.user_items.data import UserItemData, as_interactions
+
+
+class Embedded(NamedTuple):
+    """Users are numbered as in the data, and items as in training."""
+
+    users: Tensor
+    items: Tensor
+    is_unknown: np.ndarray
+    """[users]: whether the model has been shown none of their items."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class UserItemPredictor(Predictor[UserItemData]):
+    preprocessor: UserItemPreprocessor
+
+    @property
+    @abstractmethod
+    def column(self) -> str:
+        """What the head's output is called in a table."""
+
+    @property
+    @abstractmethod
+    def usual_scores(self) -> np.ndarray:
+        """[items]: what stands in for the model where it knows nothing of the user, or of the item."""
+
+    @abstractmethod
+    def edges_in(self, ratings: Ratings) -> np.ndarray:
+        """[ratings]: which of them join their user to their item."""
+
+    def prepare(self, record: Record) -> UserItemData:
+        ratings, _, notes = as_interactions(record)
+        preprocessor = self.preprocessor
+        item = preprocessor.items_of(ratings)
+        if (item < 0).all():
+            raise InputError(
+                f"No item of this data, such as {ratings.items[0]!r}, is one of training, such as "
+                f"{preprocessor.state.items[0]!r}. Use the same ids."
+            )
+        return UserItemData(ratings, item, preprocessor.num_items, self.edges_in(ratings), notes)
+
+    def example(self, data: UserItemData) -> Graph:
+        return self.preprocessor.training_graph().to(self.device)
+
+    def predict(self, model: Model, data: UserItemData) -> Predictions:
+        """Each user's best unseen items."""
+        embedded = self.embedded(model.encoder, data, _all_rows(data))
+        return Predictions(self._best_items(model, embedded, data, USUAL_TOP), data.ratings.users, embedded.users)
+
+    def embed(self, model: Model, data: UserItemData) -> tuple[np.ndarray, Tensor]:
+        return data.ratings.users, self.embedded(model.encoder, data, _all_rows(data)).users
+
+    def answer(self, model: Model, data: UserItemData, query: Query) -> pd.DataFrame:
+        """From all of each user's items, those that training held out too."""
+        if query.pairs is not None:
+            return self._pairs(model, data, query.pairs)
+        embedded = self.embedded(model.encoder, data, _all_rows(data))
+        return self._best_items(model, embedded, data, USUAL_TOP if query.top is None else query.top)
+
+    def notes(self, data: UserItemData) -> list[str]:
+        num_unknown = int((data.item < 0).sum())
+        if not num_unknown:
+            return list(data.notes)
+        return [*data.notes, f"Left out {counted(num_unknown, 'row')} of items that training never met."]
+
+    def embedded(self, encoder: Encoder, data: UserItemData, shown: np.ndarray) -> Embedded:
+        """Of each user, from their ratings `shown`."""
+        shown = data.edges_among(shown)
+        z = encoder(self.preprocessor.transform(data.ratings, shown).to(self.device)).output
+        return Embedded(z[self.preprocessor.num_nodes :], z[: data.num_items], data.matrix(shown).sum(1) == 0)
+
+    def scores(self, head: UserItemHead, embedded: Embedded, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+        ends = torch.from_numpy(np.stack([user, item])).to(self.device)
+        pairs = Pattern(ends[0], ends[1], (len(embedded.users), len(embedded.items)))
+        is_unknown = embedded.is_unknown[user] | (self.preprocessor.popularity[item] == 0)
+        return np.where(is_unknown, self.usual_scores[item], head(embedded.users, embedded.items, pairs).cpu().numpy())
+
+    def best(
+        self, head: UserItemHead, embedded: Embedded, users: np.ndarray, seen: sparse.csr_array, count: int
+    ) -> Top:
+        """Among the items that had a user in training, and that are not `seen`, which is [users, items]."""
+        is_untrained = torch.from_numpy(self.preprocessor.popularity == 0).to(self.device)
+
+        usual_scores = torch.from_numpy(self.usual_scores).to(embedded.items)
+
+        def score(chunk: np.ndarray) -> Tensor:
+            scores = head.against_all(embedded.users[chunk], embedded.items)
+            scores[np.flatnonzero(embedded.is_unknown[chunk])] = usual_scores
+            return scores.masked_fill_(is_untrained, -torch.inf)
+
+        return best_for(users, score, seen, count)
+
+    def table(self, data: UserItemData, user: np.ndarray, item: np.ndarray, **columns: np.ndarray) -> pd.DataFrame:
+        state = self.preprocessor.state
+        titles = None if state.titles is None else np.array(state.titles, dtype=object)[item]
+        return rating_table(data.ratings.users[user], np.array(state.items, dtype=object)[item], titles, **columns)
+
+    def _best_items(self, model: Model, embedded: Embedded, data: UserItemData, count: int) -> pd.DataFrame:
+        assert isinstance(model.head, UserItemHead)
+        top = self.best(model.head, embedded, np.arange(len(embedded.users)), data.matrix(_all_rows(data)), count)
+        scores = self.scores(model.head, embedded, top.source, top.target)
+        return self.table(data, top.source, top.target, rank=top.rank, **{self.column: scores})
+
+    def _pairs(self, model: Model, data: UserItemData, pairs: TableSource) -> pd.DataFrame:
+        assert isinstance(model.head, UserItemHead)
+        ratings = data.ratings
+        table, user_column, item_column = read_pairs(pairs, ratings)
+        user = cells.positions_of(table[user_column], pd.Series(ratings.users, dtype="str"))
+        item = cells.positions_of(table[item_column], pd.Series(self.preprocessor.state.items, dtype="str"))
+        table.refuse(
+            user < 0, user_column, "has no items to predict from. For new users, give theirs with dataset.path=FILE."
+        )
+        table.refuse(item < 0, item_column, "is not an item of the training data.")
+        # A pair that is asked for is not among its user's edges.
+        width = data.num_items + 1
+        is_asked = np.isin(ratings.user * width + data.item, user * width + item)
+        embedded = self.embedded(model.encoder, data, np.flatnonzero(~is_asked))
+        return self.table(data, user, item, **{self.column: self.scores(model.head, embedded, user, item)})
+
+
+def _all_rows(data: UserItemData) -> np.ndarray:
+    return np.arange(len(data.item))

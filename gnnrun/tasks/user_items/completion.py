@@ -1,0 +1,131 @@
+"""`task=completion`: ratings, from the graph of users and items."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from gnnrun.data.history import History, Regime
+from gnnrun.data.records import PARTS
+from gnnrun.graphs.preprocessors.ratings import estimates_from_biases
+from gnnrun.graphs.preprocessors.user_items import nearest_level
+from gnnrun.models.encoder import Encoder
+from gnnrun.models.heads.user_items import LevelHead
+from gnnrun.models.sparse import Pattern
+from gnnrun.options import Count
+from gnnrun.tasks.inputs import Inputs
+from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error, prefixed
+from gnnrun.tasks.objectives.objective import Metric
+from gnnrun.tasks.objectives.top_quality import MOST_ASKED
+from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.predictors.rating import require_ratings
+from gnnrun.tasks.predictors.user_items.completion import CompletionPredictor
+from gnnrun.tasks.predictors.user_items.predictor import Embedded
+from gnnrun.tasks.task import Scoring, Validation
+from gnnrun.tasks.user_items.task import UserItemTask, divide, fit_graph
+
+
+class CompletionTask(UserItemTask):
+    """Each level of rating is a type of edge. The loss is the cross-entropy of the levels of training's ratings."""
+
+    predictor_class = CompletionPredictor
+    predictor: CompletionPredictor
+    head: LevelHead
+
+    def __init__(self, inputs: Inputs, *, metric: Metric = "auto", bases: Count = 2) -> None:
+        ratings, split = divide(inputs)
+        require_ratings(ratings)
+        predictor = self.predictor_class(
+            preprocessor=fit_graph(inputs, ratings, split.parts.train, has_levels=True),
+            device=inputs.device,
+            width=inputs.width,
+            bases=bases,
+        )
+        super().__init__(inputs, predictor, split)
+        history: Regime | None = "frozen" if isinstance(inputs.record, History) else None
+        scoring = Scoring(score="rmse", shown=("rmse",), references=("biases",), history=history)
+        self.scoring = scoring.with_metric(metric, ERRORS, "ratings")
+
+    def loss(self, encoder: Encoder, batch: None) -> Tensor:
+        users, items, _ = self.as_trained(encoder(self.graph).output)
+        return _cross_entropy(self.head.logits(users, items, self._training_pairs), self.edges[2])
+
+    def validate(self, encoder: Encoder) -> Validation:
+        z, layers = encoder(self.graph)
+        embedded = self.as_trained(z)
+        values = self.data.ratings.values[self.parts.val]
+        level = torch.from_numpy(nearest_level(self.predictor.preprocessor.state.levels.numpy(), values))
+        logits = self.head.logits(embedded.users, embedded.items, self._validation_pairs)
+        metrics = {
+            "val/loss": _cross_entropy(logits, level.to(z.device)).item(),
+            f"val/{self.scoring.score}": error(self.scoring.score, self._estimates(embedded, "val") - values),
+        }
+        return Validation(metrics, layers[-1], self.graph)
+
+    def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
+        metrics: Metrics = {}
+        for part in parts:
+            if part != "train":  # Its ratings are the input.
+                metrics |= prefixed(part, self._errors(self._estimates(self.embedded_for(encoder, part), part), part))
+        return metrics
+
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        of_model = self.quality_of_lists(self.embedded_for(encoder, "test"), "test", MOST_ASKED)
+        return prefixed("test", of_model) | self.quality_of_popularity(MOST_ASKED)
+
+    def baselines(self) -> Metrics:
+        ratings = self.data.ratings
+        mean = ratings.values[self.parts.train].mean()
+        from_biases = estimates_from_biases(ratings, self.parts.train, self.known_before("test"), self.parts.test)
+        return prefixed("baseline", self._errors(mean, "test")) | prefixed("biases", self._errors(from_biases, "test"))
+
+    def predict(self, encoder: Encoder) -> Predictions:
+        """The held-out ratings. A refit has none, and gives each user's best items. The embeddings are of users."""
+        if not self.parts.holds_out:
+            return self.predictor.predict(self.model_with(encoder), self.data)
+        ratings = self.data.ratings
+        tables = []
+        for part in ("val", "test"):
+            rows = self.parts[part]
+            embedded = self.embedded_for(encoder, part)
+            table = self.predictor.table(
+                self.data,
+                ratings.user[rows],
+                self.data.item[rows],
+                split=np.full(len(rows), part),
+                label=ratings.values[rows],
+                prediction=self._estimates(embedded, part),
+            )
+            tables.append(table)
+        return Predictions(pd.concat(tables), ratings.users, embedded.users)
+
+    @cached_property
+    def _training_pairs(self) -> Pattern:
+        """Like validation's pairs, they are kept, and so sorted only once."""
+        return self._pairs_of(self.parts.train)
+
+    @cached_property
+    def _validation_pairs(self) -> Pattern:
+        return self._pairs_of(self.parts.val)
+
+    def _pairs_of(self, rows: np.ndarray) -> Pattern:
+        ratings = self.data.ratings
+        user, item = torch.from_numpy(np.stack([ratings.user[rows], self.data.item[rows]])).to(self.inputs.device)
+        return Pattern(user, item, (len(ratings.users), self.data.num_items))
+
+    def _estimates(self, embedded: Embedded, part: str) -> np.ndarray:
+        rows = self.parts[part]
+        return self.predictor.scores(self.head, embedded, self.data.ratings.user[rows], self.data.item[rows])
+
+    def _errors(self, estimates: np.ndarray, part: str) -> Metrics:
+        differences = estimates - self.data.ratings.values[self.parts[part]]
+        return {metric: error(metric, differences) for metric in ERRORS}
+
+
+def _cross_entropy(logits: Tensor, level: Tensor) -> Tensor:
+    """[levels, pairs] and [pairs] -> one number."""
+    return F.cross_entropy(logits[None], level[None])
