@@ -1,7 +1,7 @@
 """The contracts of what a record says about its nodes and edges, before anything is fitted."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,28 @@ from torch import Tensor
 from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.groups import GroupedColumn, Groups
 from gnnrun.errors import InputError
+
+DateSpelling = Literal[
+    "usual",
+    "compact",
+    "among words",
+    "months",
+    "serial",
+    "seconds",
+    "milliseconds",
+    "microseconds",
+    "nanoseconds",
+    "plain",
+]
+"""`plain` numbers, such as years, are dates only in a history whose own times are plain numbers."""
+
+
+class Clock(NamedTuple):
+    """The times of a history. If they are `dated`, they are seconds since 1970."""
+
+    dated: bool
+    first: float
+    last: float
 
 
 class RawColumns(NamedTuple):
@@ -59,12 +81,12 @@ class Features(ABC):
         """For finding the label in tags and text. There is an entry for each such column."""
         return []
 
-    def date_columns(self) -> list[str]:
-        """Those of the `raw` columns that hold dates."""
-        return []
+    def date_columns(self, clock: Clock) -> dict[str, DateSpelling]:
+        """Those of the `raw` columns that hold times on this clock."""
+        return {}
 
-    def dates(self, column: str) -> np.ndarray:
-        """[num_rows]: seconds since 1970, NaN for blank. The column was one of training's `date_columns`."""
+    def dates(self, column: str, spelling: DateSpelling) -> np.ndarray:
+        """[num_rows], NaN for blank. The column was one of training's `date_columns`."""
         raise InputError(f"The model was trained on the dates in {column!r}, and this data has no such column.")
 
     def without(self, names: list[str]) -> "Features":

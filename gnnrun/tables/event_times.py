@@ -4,14 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gnnrun.errors import InputError
+from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.errors import InputError, counted, listing
+from gnnrun.tables import cells
+from gnnrun.tables.date_spellings import PERIOD, TICKS_PER_SECOND, with_usual_dates
 from gnnrun.tables.spelling import Column
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import Table, fold
-from gnnrun.tables.times import Dates, Times, read_times
+from gnnrun.tables.times import Dates, Times, Zone, read_times
 
 TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime")
 """A column of edges with one of these names is their time."""
+SAMPLED_ROWS = 200
 
 
 def is_named(time: Column | None) -> bool:
@@ -21,8 +25,52 @@ def is_named(time: Column | None) -> bool:
 def times_in(table: Table, column: str, dates: Dates) -> Times:
     if not len(table):
         raise InputError(f"{table.name} has no rows, so it has no times.")
+    table = table.with_numbers_kept()
+    day_columns: list[str] = []
+    if _holds_times_of_day(table, column):
+        table, day_columns = _with_its_day(table, column, dates)
+    elif dates != "plain":
+        table = with_usual_dates(table, column)
+    sample = table.sample(column, slice(SAMPLED_ROWS))
+    table.refuse(
+        np.arange(len(table)) < sample.str.fullmatch(rf"{PERIOD}|\d{{4}}-?Q[1-4]").all(),
+        column,
+        "is a period, and not a time. Write its first day, as 2024-01-01, or number the periods.",
+    )
     times = read_times(table, column, dates)
-    return times._replace(dated=bool(times.dated))
+    return times._replace(dated=bool(times.dated), columns=times.columns + day_columns, zone=_zone_in(table, column))
+
+
+def _holds_times_of_day(table: Table, column: str) -> bool:
+    return bool(table.sample(column, slice(SAMPLED_ROWS)).str.match(r"\d\d?:\d\d").mean() > 0.5)
+
+
+def _with_its_day(table: Table, column: str, dates: Dates) -> tuple[Table, list[str]]:
+    """Also the column that it took, unless `read_times` will. Alone, times of day would put all days in one."""
+    if table.find("date") is not None:
+        return with_usual_dates(table, str(table.find("date"))), []
+    others = [name for name in table.columns if name != column]
+    days = [name for name in others if cells.looks_like_dates(with_usual_dates(table, name), name)]
+    if len(days) == 1:
+        joined = with_usual_dates(table, days[0])[days[0]].str.removesuffix(" 00:00:00") + " " + table[column]
+        return table.with_column(column, joined), days
+    steps = np.diff(read_times(table, column, dates).time)
+    if days or (steps.min(initial=0) < 0 < steps.max(initial=0)):
+        fix = f"Which of {listing(days)} is their day? Call it date" if days else "Add a column called date"
+        raise InputError(f"{table.name}: {column!r} holds only times of day. {fix}, or add dataset.time=none.")
+    return table, []
+
+
+def _zone_in(table: Table, column: str) -> Zone:
+    if not cells.looks_like_dates(table, column):
+        return "utc"
+    stored_zone = getattr(table.stored(column).type, "tz", None)
+    if stored_zone is not None:
+        return "utc" if stored_zone in ("UTC", "+00:00") else "other"
+    offsets = table.sample(column, slice(SAMPLED_ROWS)).str.extract(r":\d\d(?:\.\d+)? ?([+-][\d:]+|Z|UTC)$")[0].dropna()
+    if offsets.empty:
+        return "none"
+    return "other" if offsets.str.contains("[1-9]").any() else "utc"
 
 
 def named_times(table: Table, time: Column | None, dates: Dates) -> Times | None:
@@ -40,9 +88,43 @@ def without_times(table: Table, time_columns: Sequence[str]) -> Table:
 
 
 def usual_time_column(table: Table) -> str | None:
-    """By its name alone. Of a date and a time of day, it is the latter, to which `times_in` joins the former."""
+    """By its name. Of a date and a time of day, it is the latter, to which `times_in` joins the former.
+
+    Beside dates, a `time` of plain numbers is a duration or the like.
+    """
     by_name = {fold(column): column for column in table.columns if not table.is_empty(column)}
-    return next((by_name[name] for name in TAKEN_UNNAMED if name in by_name), None)
+    named = [by_name[name] for name in TAKEN_UNNAMED if name in by_name]
+    if len(named) < 2:
+        return named[0] if named else None
+    telling = [name for name in named if holds_dates(table, name) or _could_be_times_of_day(table, name)]
+    return (telling or named)[0]
+
+
+def holds_dates(table: Table, column: str) -> bool:
+    """In any spelling, or as Unix times."""
+    if cells.looks_like_dates(with_usual_dates(table, column), column):
+        return True
+    values, bad = cells.try_numbers(table.take(np.arange(min(len(table), SAMPLED_ROWS))), column)
+    known = values[~np.isnan(values)]
+    return not bad.any() and any(looks_like_unix_times(known, per_second) for per_second in TICKS_PER_SECOND.values())
+
+
+def _could_be_times_of_day(table: Table, column: str) -> bool:
+    """A spreadsheet saves one as a share of the day."""
+    values, bad = cells.try_numbers(table, column)
+    return _holds_times_of_day(table, column) or bool(not bad.any() and ((values >= 0) & (values < 1)).all())
+
+
+def note_on_unused_times(table: Table, used: Sequence[str | None], time: Column | None) -> list[str]:
+    """`time` is the option. Without times the split is drawn, and so trains on the future."""
+    unused = [column for column in table.columns if column not in used] if time is None else []
+    found = next((column for column in unused if holds_dates(table, column)), None)
+    if found is None:
+        return []
+    return [
+        f"{table.name}: {found} holds times, which this run ignores, so it may learn from the future. To split by "
+        f"them, add dataset.time={found}."
+    ]
 
 
 def refuse_other_use(table: Table, time_columns: Sequence[str], others: Sequence[str | None]) -> None:
@@ -63,10 +145,17 @@ def require_one_clock(named_times: dict[str, Times]) -> bool:
             f"The times of {dated[0]} are dates, and those of {plain[0]} are plain numbers, so they cannot be "
             "compared. Write both as dates."
         )
+    zoned = [name for name, times in named_times.items() if times.zone == "other"]
+    unzoned = [name for name, times in named_times.items() if times.zone == "none"]
+    if zoned and unzoned:
+        raise InputError(
+            f"The times of {zoned[0]} have a time zone, and those of {unzoned[0]} have none, so hours of the future "
+            "could be seen. Write both with a zone, or both without."
+        )
     return bool(dated)
 
 
 def note_on_times(table: Table, times: Times) -> str:
     kind = "dates" if times.dated else "plain numbers"
-    num_moments = len(np.unique(times.time))
-    return f"{table.name}: the times are {kind} in {' and '.join(times.columns[::-1])}, with {num_moments:,} moments."
+    moments = counted(len(np.unique(times.time)), "moment")
+    return f"{table.name}: the times are {kind} in {' and '.join(times.columns[::-1])}, with {moments}."

@@ -12,7 +12,7 @@ from torch import Tensor
 from gnnrun.data.arrays import ArrayFeatures
 from gnnrun.data.blocks import Block, dense_side_by_side, side_by_side, stays_sparse
 from gnnrun.data.feature_states import FeatureState, TableState, as_form
-from gnnrun.data.features import Features, Mentions, RawColumns
+from gnnrun.data.features import Clock, DateSpelling, Features, Mentions, RawColumns
 from gnnrun.data.fingerprint import NOT_CONTENT
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells
@@ -22,6 +22,7 @@ from gnnrun.tables.columns.notes import notes_on_cells, summary
 from gnnrun.tables.columns.quantiles import fit_quantiles, has_long_tail, normal_scores
 from gnnrun.tables.columns.reader import ColumnReader
 from gnnrun.tables.columns.terms import MOST_TERMS, commonest_terms, fit_terms, mentions_in, term_name, weighed_terms
+from gnnrun.tables.date_spellings import read_dates, spelling_in
 from gnnrun.tables.doubtful_blanks import refuse_doubtful_features
 from gnnrun.tables.table import Table
 
@@ -71,11 +72,19 @@ class TableFeatures(Features):
             for name, kind in self._judged.with_terms.items()
         ]
 
-    def date_columns(self) -> list[str]:
-        return [column for column, kind in self._judged.used.items() if kind == "date"]
+    def date_columns(self, clock: Clock) -> dict[str, DateSpelling]:
+        found: dict[str, DateSpelling | None] = {}
+        for column, kind in self._judged.used.items():
+            if kind == "date":
+                found[column] = "usual" if clock.dated else None
+            else:
+                found[column] = spelling_in(self.table, column, kind == "number", clock)
+        return {column: spelling for column, spelling in found.items() if spelling is not None}
 
-    def dates(self, column: str) -> np.ndarray:
-        return self._reader.numbers(column, "date")
+    def dates(self, column: str, spelling: DateSpelling) -> np.ndarray:
+        if spelling == "usual":
+            return self._reader.numbers(column, "date")
+        return read_dates(self._reader.table, self._reader.column(column), spelling)
 
     def without(self, names: list[str]) -> "TableFeatures":
         columns = [name for name in names if name in self._judged.verdicts]
@@ -133,7 +142,8 @@ class TableFeatures(Features):
         numbers = [name for name, kind in numeric.items() if kind == "number"]
         # A history leaves its dates out here, and reads them by itself.
         left_out = [name for name, verdict in self._judged.verdicts.items() if verdict is LeftOut.LABEL_COPY]
-        dates = self.date_columns() + [name for name in left_out if cells.looks_like_dates(self.table, name)]
+        dates = [name for name, kind in numeric.items() if kind == "date"]
+        dates += [name for name in left_out if cells.looks_like_dates(self.table, name)]
         formats = cells.formats_of(self.table, numbers, dates)
         return TableState(names=list(numeric), numeric=numeric, scaling=scaling, vocabularies={}, formats=formats)
 

@@ -13,6 +13,9 @@ from gnnrun.tables.table import Table, words
 Dates = Literal["auto", "serial", "plain"]
 """`serial` numbers are days since 1900. With `plain`, numbers are dates only as Unix seconds or milliseconds."""
 
+Zone = Literal["none", "utc", "other"]
+"""What the cells say of their time zone."""
+
 USUAL_TIMES = ("time", "timestamp", "datetime", "date")
 TIME_WORDS = frozenset({*USUAL_TIMES, "t", "ts", "epoch", "unix", "unixtime", "elapsed"})
 DATE_WORDS = frozenset({"date", "datetime", "day"})
@@ -30,6 +33,7 @@ class Times(NamedTuple):
     columns: list[str]
     notes: list[str]
     formats: TrainedFormats
+    zone: Zone = "utc"
 
 
 def read_times(table: Table, named: Column | None, dates: Dates) -> Times:

@@ -58,6 +58,13 @@ class ByTime(Split):
             rest, test = pool[~is_tested], pool[is_tested]
         if self.val_from is None:
             return Parts(*last_share(rest, times, self.val, rng), test)
+        if (
+            self.test_from is not None
+            and not _is_from(self.val_from, "split.val_from", times[pool], dated)[~is_tested].any()
+        ):
+            raise InputError(
+                f"split.val_from={self.val_from} leaves nothing before split.test_from. Choose an earlier one."
+            )
         is_held = _is_from(self.val_from, "split.val_from", times[rest], dated)
         return Parts(rest[~is_held], rest[is_held], test)
 

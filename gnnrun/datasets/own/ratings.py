@@ -20,6 +20,7 @@ from gnnrun.tables.event_times import (
     is_named,
     named_times,
     note_on_times,
+    note_on_unused_times,
     refuse_other_use,
 )
 from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns, TrainedFormats
@@ -122,6 +123,7 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
     notes += split.notes
     times = named_times(table, spec.time, spec.dates)
     notes += table.unused([*columns, *split.columns, *(() if times is None else times.columns)])
+    notes += note_on_unused_times(table, [*columns, *split.columns], spec.time)
     user_ids, item_ids = cells.ids(table, found["user"]), cells.ids(table, found["item"])
     formats = cells.formats_of(table, numbers=columns[2:])
     if times is None:

@@ -20,6 +20,7 @@ from gnnrun.tables.event_times import (
     is_named,
     named_times,
     note_on_times,
+    note_on_unused_times,
     require_one_clock,
     without_times,
 )
@@ -121,6 +122,7 @@ def read_triples(spec: TripleSpec) -> Network | History:
         split = find_split(first, NO_COLUMN if spec.predicting else spec.split, columns)
     notes = [*first.notes, _note_on_columns(columns), *(note for table in others for note in table.notes), *split.notes]
     notes += first.unused([*columns, *split.columns, *time_columns])
+    notes += note_on_unused_times(first, [*columns, *split.columns], spec.time)
     found = dict(zip(ROLES, columns, strict=True))
 
     clocks = {table.name: of_table for table, of_table in zip(tables, times, strict=True) if of_table is not None}

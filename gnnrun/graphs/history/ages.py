@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gnnrun.data.features import DateSpelling
+
 SECONDS_PER_DAY = 86_400
 NO_AGE = 2.5
 """For what has no time, or never happened: just beyond the oldest."""
@@ -37,25 +39,28 @@ class DateScale:
     A table that was saved today holds dates that earlier examples could not know. So each is blank until it has passed.
     """
 
+    spelling: DateSpelling
     centre: float
     deviation: float
 
     @classmethod
-    def of(cls, dates: np.ndarray, now: float) -> "DateScale":
-        passed = _log_days(now - dates[dates < now])
+    def of(cls, dates: np.ndarray, spelling: DateSpelling, now: float) -> "DateScale":
+        passed = _log_age(now - dates[dates < now], spelling)
         if not len(passed):
-            return cls(centre=0.0, deviation=1.0)
-        return cls(centre=float(passed.mean()), deviation=max(float(passed.std()), 0.1))
+            return cls(spelling=spelling, centre=0.0, deviation=1.0)
+        return cls(spelling=spelling, centre=float(passed.mean()), deviation=max(float(passed.std()), 0.1))
 
     def __call__(self, dates: np.ndarray, now: np.ndarray) -> np.ndarray:
-        """[rows, 2]: whether the date has passed, and how long ago."""
+        """[rows, 2]: whether the date has passed, and how long ago. One without a time of day passes with its day."""
         has_passed = dates < now
-        age = (_log_days(np.where(has_passed, now - dates, 0)) - self.centre) / self.deviation
+        if self.spelling != "plain":
+            has_passed &= (dates % SECONDS_PER_DAY != 0) | (dates + SECONDS_PER_DAY <= now)
+        age = (_log_age(np.where(has_passed, now - dates, 0), self.spelling) - self.centre) / self.deviation
         return np.stack([has_passed, has_passed * age.clip(-5, 5)], axis=1, dtype=np.float32)
 
 
-def _log_days(seconds: np.ndarray) -> np.ndarray:
-    return np.log1p(seconds / SECONDS_PER_DAY)
+def _log_age(age: np.ndarray, spelling: DateSpelling) -> np.ndarray:
+    return np.log1p(age if spelling == "plain" else age / SECONDS_PER_DAY)
 
 
 def log_count(count: np.ndarray) -> np.ndarray:

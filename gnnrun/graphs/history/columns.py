@@ -9,11 +9,14 @@ from scipy import sparse
 
 from gnnrun.data.blocks import MOST_DENSE_COLUMNS, Block, Matrix, as_matrix
 from gnnrun.data.feature_states import FeatureState
+from gnnrun.data.features import Clock
 from gnnrun.graphs.history.ages import DateScale
 from gnnrun.graphs.history.sources import Owner, Source, without_later_ids
+from gnnrun.tables.table import words
 
 NOTHING = -1
 """In place of a node or a link: its features are zeros."""
+OVERWRITTEN_WORDS = frozenset({"last", "latest", "recent", "updated", "modified", "changed"})
 LARGEST = 10
 """Later rows may be far outside what training had, in standard deviations."""
 
@@ -27,21 +30,37 @@ class GroupState:
     is_outcome: bool
     features: FeatureState
     dates: dict[str, DateScale]
+    overwritten: list[str]
+    """Columns of dates that were left out, as their names say that each new event overwrites them."""
 
     @classmethod
     def fit(
-        cls, source: Source, rows: np.ndarray, label_copies: Sequence[str], dated: bool, now: float
+        cls, source: Source, rows: np.ndarray, label_copies: Sequence[str], clock: Clock, row_time: np.ndarray
     ) -> "GroupState":
-        """On these rows of the source. If the history is `dated`, columns of dates are kept apart."""
+        """On these rows of the source, which came to be at `row_time`. Columns of dates are kept apart.
+
+        Hiding a `last_order_at` until it has passed would not do: it would be blank for just those who order again.
+        """
         features = without_later_ids(source.features, rows)
         copies = [name.removeprefix(source.prefix) for name in label_copies if name.startswith(source.prefix)]
-        date_columns = [column for column in features.date_columns() if dated and column not in copies]
+        spellings = {
+            column: spelling for column, spelling in features.date_columns(clock).items() if column not in copies
+        }
+        scales = {}
+        overwritten = []
+        for column, spelling in spellings.items():
+            dates = features.dates(column, spelling)[rows]
+            if not OVERWRITTEN_WORDS.isdisjoint(words(column)) and (dates > row_time).any():
+                overwritten.append(column)
+            else:
+                scales[column] = DateScale.of(dates, spelling, clock.last)
         return cls(
             owner=source.owner,
             prefix=source.prefix,
             is_outcome=source.is_outcome,
-            features=features.without([*copies, *date_columns]).fit(rows),
-            dates={column: DateScale.of(features.dates(column)[rows], now) for column in date_columns},
+            features=features.without([*copies, *spellings]).fit(rows),
+            dates=scales,
+            overwritten=overwritten,
         )
 
     @property
@@ -67,7 +86,8 @@ class Group:
             self._row_of[source.rows] = 1 + np.arange(len(source.rows))
             values = as_matrix(source.features.transform(state.features))
             # Only now do new features know how training's dates were written.
-            self._dates = {column: np.append(np.nan, source.features.dates(column)) for column in state.dates}
+            for column, scale in state.dates.items():
+                self._dates[column] = np.append(np.nan, source.features.dates(column, scale.spelling))
         self._values = _under_zeros(values)
 
     def at(self, owners: np.ndarray, now: np.ndarray) -> Iterator[Block]:
@@ -79,6 +99,12 @@ class Group:
             yield self._values[rows]
         for column, scale in self.state.dates.items():
             yield torch.from_numpy(scale(self._dates[column][rows], now))
+
+    def have_passed(self, owners: np.ndarray, now: np.ndarray) -> dict[str, np.ndarray]:
+        """For each column of dates: 1 for each of `owners` whose date has."""
+        rows = self._row_of[owners]
+        scales = self.state.dates.items()
+        return {f"{self.state.prefix}{column}": scale(self._dates[column][rows], now)[:, 0] for column, scale in scales}
 
     def lasting(self, owners: np.ndarray, columns: Sequence[int] | None = None) -> Matrix:
         """Some or all of the columns of `state.lasting_names`."""

@@ -17,7 +17,7 @@ class Examples:
     own: np.ndarray
     """The link or the row of `History.examples` that holds each one's own features, or `NOTHING`."""
     is_own_time: bool = False
-    """As in `NodeExamples`."""
+    """Whether each asks about a node at the moment that it appears, so that its own row is part of the question."""
 
     def __len__(self) -> int:
         return len(self.time)

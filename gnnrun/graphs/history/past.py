@@ -154,6 +154,20 @@ class Past:
                     blocks += group.at(shown, examples.now)
         return [as_matrix(block) if isinstance(block, torch.Tensor) else block for block in blocks]
 
+    def dates_of_ends(self, examples: Examples) -> tuple[list[str], np.ndarray]:
+        """The columns of dates of the nodes that are asked about, and [examples, columns] whether each has passed."""
+        groups = [
+            group for group in self._groups.values() if group.state.owner == "nodes" and not group.state.is_outcome
+        ]
+        found = [
+            item
+            for nodes in examples.ends
+            for group in groups
+            for item in group.have_passed(nodes, examples.now).items()
+        ]
+        columns = np.array([passed for _, passed in found], dtype=np.float32).reshape(len(found), len(examples))
+        return [f"{name} has passed" for name, _ in found], columns.T
+
     @property
     def summary_names(self) -> list[str]:
         state = self.state

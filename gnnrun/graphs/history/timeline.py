@@ -7,7 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnrun.data.history import ALWAYS, NEVER, History
+from gnnrun.graphs.history.ages import SECONDS_PER_DAY
 from gnnrun.graphs.history.ledger import Ledger, Slices
+
+INSTANT = 2**-10
+"""In seconds. Times since 1970 can hold it exactly."""
 
 
 class Way(NamedTuple):
@@ -45,11 +49,20 @@ class Timeline:
         self.node_time = np.full(self.num_nodes, ALWAYS) if history.node_time is None else history.node_time
         of_links = () if history.link_time is None else history.link_time
         self.moments = np.unique(np.concatenate([self.node_time, of_links]))
+        self._node_known = self._when_nodes_are_known()
+        self._link_known = None if history.link_time is None else _when_known(history.link_time, history.dated)
+        self._steps = np.unique(
+            np.concatenate([self._node_known, () if self._link_known is None else self._link_known])
+        )
         ways = _ways(history) if has_edges else {}
         self.relations = {name: self._relation(way, self.num_nodes) for name, way in ways.items()}
 
     def ticks(self, times: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.moments, times)
+        return np.searchsorted(self._steps, times)
+
+    @property
+    def all_known_from(self) -> float:
+        return float(self._steps[np.isfinite(self._steps)].max(initial=ALWAYS)) + (INSTANT if self.history.dated else 0)
 
     @property
     def last_moment(self) -> float:
@@ -80,14 +93,33 @@ class Timeline:
             source, target = np.minimum(source, target), np.maximum(source, target)
         return source * self.num_nodes + target
 
+    def _when_nodes_are_known(self) -> np.ndarray:
+        """Each table has its own clock. Where links have times, a link vouches for its ends."""
+        if self.history.link_time is not None:
+            return self.node_time
+        node_type = self.history.network.node_type if self.history.is_relational else None
+        tables = np.zeros(self.num_nodes, dtype=int) if node_type is None else node_type
+        known = self.node_time.copy()
+        for table in np.unique(tables):
+            known[tables == table] = _when_known(self.node_time[tables == table], self.history.dated)
+        return known
+
     def _relation(self, way: Way, num_owners: int) -> Relation:
         time = self.node_time[way.neighbour]
-        if self.history.link_time is not None:
+        known = self._node_known[way.neighbour]
+        if self.history.link_time is not None and self._link_known is not None:
             time = np.maximum(time, self.history.link_time[way.link])
+            known = np.maximum(known, self._link_known[way.link])
         steps = np.flatnonzero(time < NEVER)
-        ledger = Ledger(way.owner[steps], self.ticks(time[steps]), num_owners, len(self.moments))
+        ledger = Ledger(way.owner[steps], self.ticks(known[steps]), num_owners, len(self._steps))
         steps = steps[ledger.order]
         return Relation(ledger, way.link[steps], way.neighbour[steps], way.is_backwards[steps], time[steps])
+
+
+def _when_known(times: np.ndarray, dated: bool) -> np.ndarray:
+    """What has only a date may have happened at any time of that day. So it is known when the day ends."""
+    are_days = dated and not (times[np.isfinite(times)] % SECONDS_PER_DAY).any()
+    return times + (SECONDS_PER_DAY - INSTANT) if are_days else times
 
 
 def _ways(history: History) -> dict[str, Way]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gnnrun.data.features import Clock
 from gnnrun.data.history import History
+from gnnrun.data.label_copies import note_on_copies
 from gnnrun.errors import InputError, listing
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
@@ -20,7 +22,7 @@ from gnnrun.graphs.history.timeline import Timeline
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.tables.columns.cycles import cycles_in
 
-SAMPLED_EXAMPLES = 20_000
+EXAMPLES_TO_FIT = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +49,18 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         until = train.time.max()
         is_known = _known_by(until, history, timeline, train)
         sources = sources_of(history, past_labels)
+        moments = np.union1d(timeline.moments[np.isfinite(timeline.moments)], train.time)
+        clock = Clock(history.dated, float(moments[0]), float(until))
+        times = _times_by_owner(history, timeline)
         states = {}
         for name, source in sources.items():
             rows = np.flatnonzero(is_known[source.owner][source.rows])
             if len(rows):
-                states[name] = GroupState.fit(source, rows, label_copies, history.dated, until)
+                states[name] = GroupState.fit(source, rows, label_copies, clock, times[source.owner][source.rows[rows]])
         groups = make_groups(states, sources, _sizes(history))
 
-        moments = np.union1d(timeline.moments[np.isfinite(timeline.moments)], train.time)
         links = history.network.links
-        sample = train.take(spread_sample(np.arange(len(train)), SAMPLED_EXAMPLES))
+        sample = train.take(spread_sample(np.arange(len(train)), EXAMPLES_TO_FIT))
         state = HistoryState(
             dated=history.dated,
             directed=links is not None and bool(links.directed),
@@ -85,7 +89,7 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         if list(timeline.relations) != state.relations:
             raise InputError(
                 f"The model was trained on other links ({listing(state.relations) or 'none'}). Give the same tables, "
-                "with the same dataset.directed."
+                "with the same dataset.directed and graph."
             )
         sources = sources_of(history, state.past_labels)
         if LABELS in state.groups and LABELS not in sources:
@@ -107,13 +111,26 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         dates = [f"{group.prefix}{column}" for group in self.state.groups.values() for column in group.dates]
         if dates:
             notes.append(f"Dates count as ages, and as blank until they have passed: {listing(dates, 6)}.")
-        return notes
+        overwritten = [
+            f"{group.prefix}{column}" for group in self.state.groups.values() for column in group.overwritten
+        ]
+        if overwritten:
+            notes.append(
+                f"Left out {listing(overwritten, 6)}: a date that later events overwrite would tell the future."
+            )
+        return notes + note_on_copies(self.state.label_copies)
 
 
 def _sizes(history: History) -> dict[Owner, int]:
     network = history.network
     num_examples = 0 if history.examples is None else len(history.examples)
     return {"nodes": len(network), "links": network.link_index.shape[1], "examples": num_examples}
+
+
+def _times_by_owner(history: History, timeline: Timeline) -> dict[Owner, np.ndarray]:
+    of_links = timeline.node_time[history.network.link_index].max(0) if history.link_time is None else history.link_time
+    of_examples = np.empty(0) if history.examples is None else history.examples.time
+    return {"nodes": timeline.node_time, "links": of_links, "examples": of_examples}
 
 
 def _known_by(until: float, history: History, timeline: Timeline, train: Examples) -> dict[Owner, np.ndarray]:

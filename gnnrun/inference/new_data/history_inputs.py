@@ -81,7 +81,11 @@ def _as_read_by(state: HistoryState, whose: PastLabels, labels: list[Column]) ->
 def _of_group(group: GroupState | None) -> list[Column]:
     if group is None or isinstance(group.features, ArrayState):  # Such numbers come from no column of features.
         return []
-    return [*feature_columns(group.features), *(Column(name, "feature", "date") for name in group.dates)]
+    dates = [
+        Column(name, "feature", "number" if scale.spelling in ("plain", "serial") else "date")
+        for name, scale in group.dates.items()
+    ]
+    return [*feature_columns(group.features), *dates]
 
 
 def columns_of_linked_tables(schema: Schema, state: PreprocessorState) -> dict[str, list[Column]]:

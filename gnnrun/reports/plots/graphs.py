@@ -1,5 +1,6 @@
 """Drawings of small graphs: the one that a builder made, and the part of one that explains a prediction."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +67,7 @@ def _draw_feature_masks(axes: Axes, features: pd.DataFrame) -> None:
     weakest_first = features.head(STRONGEST_FEATURES)[::-1]
     places = range(len(weakest_first))
     axes.barh(places, weakest_first["mask"])
-    axes.set_yticks(places, [name[-16:] for name in weakest_first["feature"]])
+    axes.set_yticks(places, [_wrapped(name, 30) for name in weakest_first["feature"]], fontsize=8)
     top = len(places) - 0.5
     axes.set(title="Feature mask", xlim=(0, 1), xticks=[0, 0.5, 1], ylim=(top - STRONGEST_FEATURES, top))
 
@@ -109,7 +110,13 @@ def _draw_nodes(axes: Axes, positions: np.ndarray, names: list[str], shades: np.
 def _write_name(axes: Axes, name: str, position: np.ndarray) -> None:
     x, y = position
     backdrop = {"color": "white", "alpha": 0.7, "pad": 0.5}
-    axes.annotate(name[-28:], (x, y), xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8, bbox=backdrop)
+    axes.annotate(
+        _wrapped(name, 22), (x, y), xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8, bbox=backdrop
+    )
+
+
+def _wrapped(name: str, width: int) -> str:
+    return textwrap.fill(name, width, max_lines=2, placeholder="…")
 
 
 def _layout(edge_index: np.ndarray, num_nodes: int) -> np.ndarray:

@@ -20,9 +20,11 @@ from gnnrun.options import Rate, Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.boosting.rival import BoostingChoice
 from gnnrun.tasks.in_time.task import TaskInTime, fit_history, predictor_options
+from gnnrun.tasks.in_time.top_lists import quality_at_the_start
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss
+from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.objective import ClassWeights, Metric, PositiveClass
 from gnnrun.tasks.predictors.in_time.labelled import (
     EdgeInTimePredictor,
@@ -31,11 +33,13 @@ from gnnrun.tasks.predictors.in_time.labelled import (
     require_examples,
 )
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, as_history
-from gnnrun.tasks.predictors.in_time.rating import RatingInTimePredictor
+from gnnrun.tasks.predictors.in_time.rating import RatingInTimePredictor, ratings_in
 from gnnrun.tasks.predictors.network import require_links
 from gnnrun.tasks.predictors.predictor import Predictions
+from gnnrun.tasks.predictors.rating import NEEDS_RATINGS
 
-SAMPLED_EXAMPLES = 20_000
+EXAMPLES_TO_TEST = 20_000
+NOTABLE_SHARE = 0.05
 
 
 class LabelsInTime(TaskInTime):
@@ -125,10 +129,12 @@ class LabelsInTime(TaskInTime):
 
     def warnings(self) -> list[str]:
         past = self.data.past
-        sample = self.parts.train[-SAMPLED_EXAMPLES:]
-        own = torch.from_numpy(past.own(self.data.examples.take(sample)))
+        sample = self.parts.train[-EXAMPLES_TO_TEST:]
+        examples = self.data.examples.take(sample)
         names = [name.removeprefix("own ") for name in past.own_names if name.startswith("own ")]
-        of_copies = leaks.warn_of_copies(own, names, self.labels.take(sample), np.arange(len(sample)))
+        date_names, have_passed = past.dates_of_ends(examples)
+        inputs = torch.from_numpy(np.hstack([past.own(examples)[:, : len(names)], have_passed]))
+        of_copies = leaks.warn_of_copies(inputs, names + date_names, self.labels.take(sample), np.arange(len(sample)))
         return super().warnings() + of_copies + self.objective.warnings(self.labels, self.parts)
 
 
@@ -157,6 +163,17 @@ class NodeInTime(LabelsInTime):
         example_of_node = np.zeros(len(history.network), dtype=np.int64)
         example_of_node[asked] = latest_first[first]
         return leaks.node_copies(history.network, labels.take(example_of_node), asked)
+
+    def warnings(self) -> list[str]:
+        examples = self.data.examples
+        is_early = self.data.past.timeline.node_time[examples.ends[0]] >= examples.time
+        if examples.is_own_time or is_early.mean() < NOTABLE_SHARE:
+            return super().warnings()
+        of_early = (
+            f"{is_early.mean():.0%} of the examples ask about a row that is not there yet, and see nothing. If its "
+            "time is that of its last change, that tells the future: give the time at which it was made."
+        )
+        return [*super().warnings(), of_early]
 
 
 class EdgeInTime(LabelsInTime):
@@ -193,7 +210,10 @@ class RatingInTime(EdgeInTime):
         neighbours: Neighbours = "latest",
         head_dropout: Rate = 0.0,
     ) -> None:
-        kinds = as_history(inputs.record).network.kinds
+        network = as_history(inputs.record).network
+        kinds = network.kinds
+        if kinds is not None and kinds.names == ("user", "item") and require_links(network).labels is None:
+            raise InputError(NEEDS_RATINGS)
         if (
             kinds is None
             or kinds.names != ("user", "item")
@@ -214,5 +234,11 @@ class RatingInTime(EdgeInTime):
     def further_options(cls, labels: Labels, train: np.ndarray) -> dict[str, Any]:
         return {"lowest": float(labels.values[train].min()), "highest": float(labels.values[train].max())}
 
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        test = self.data.examples.take(self.parts.test)
+        model = self.model_with(encoder)
+        return quality_at_the_start(self.predictor, model, self.data.past, test, ratings_in, may_repeat=False)
+
     def notes(self) -> list[str]:
+        """Earlier ratings are what it predicts from, so they need no note."""
         return TaskInTime.notes(self)

@@ -18,10 +18,11 @@ from gnnrun.options import Count, Rate
 from gnnrun.tasks.boosting.rival import BoostingChoice
 from gnnrun.tasks.in_time.negatives import Negatives
 from gnnrun.tasks.in_time.task import TaskInTime, fit_history, predictor_options
+from gnnrun.tasks.in_time.top_lists import quality_at_the_start
 from gnnrun.tasks.inputs import Fitted, Inputs, fit_objective
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, require_reported
 from gnnrun.tasks.objectives.objective import Metric
-from gnnrun.tasks.predictors.in_time.link import LinkInTimePredictor, link_table
+from gnnrun.tasks.predictors.in_time.link import LinkInTimePredictor, link_table, logits_of
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, as_history
 from gnnrun.tasks.predictors.network import require_links
 from gnnrun.tasks.predictors.predictor import Predictions
@@ -63,6 +64,11 @@ class LinkInTime(TaskInTime):
 
         drawer = Negatives(history)
         askable = drawer.askable
+        if not len(askable):
+            raise InputError(
+                "No link leads to a node that had appeared before it, so there is none to predict from the past. If "
+                "the times do not matter, add dataset.time=none."
+            )
         given = among(links.splits, np.isin(np.arange(len(links)), askable))
         inputs.split.refuse_inductive()
         split = inputs.split(Items(pool=askable, given=given, times=of_links.time, dated=history.dated))
@@ -100,6 +106,11 @@ class LinkInTime(TaskInTime):
         size = max(1, self.batch_size // per_link)
         return [self._by_link[links].ravel() for links in shuffled_batches(np.arange(num_links), size, generator)]
 
+    def top_quality(self, encoder: Encoder) -> Metrics:
+        test = self.data.examples.take(self.parts.test[self.labels.values[self.parts.test] == 1])
+        model = self.model_with(encoder)
+        return quality_at_the_start(self.predictor, model, self.data.past, test, logits_of, may_repeat=True)
+
     def baselines(self) -> Metrics:
         metrics = super().baselines()
         if self.scoring.references:
@@ -129,6 +140,9 @@ class LinkInTime(TaskInTime):
 
     def notes(self) -> list[str]:
         notes = super().notes()
+        notes.append("The examples are the links and their negatives.")
+        if self.data.past.state.past_labels != "none":
+            notes.append("The labels of earlier edges are inputs. To do without them, leave out dataset.edge_label.")
         if self._num_left_out:
             notes.append(
                 f"{counted(self._num_left_out, 'link')} only serve as history: their target is new, or is their source."

@@ -1,11 +1,15 @@
 """Targets that a link could have had at its time, and did not."""
 
 import numpy as np
+import pandas as pd
 
 from gnnrun.data.hashing import mixed
 from gnnrun.data.history import History
 from gnnrun.graphs.history.ledger import Ledger
 from gnnrun.tasks.predictors.in_time.pairs import kinds_of
+from gnnrun.tasks.predictors.network import require_links
+
+MOST_ATTEMPTS = 30
 
 
 class Negatives:
@@ -25,6 +29,8 @@ class Negatives:
         self._node_at = ledger.order
         self._place_of = np.argsort(ledger.order)
         self._pool = ledger.before(kinds[self._target], np.searchsorted(moments, self._time))
+        self._directed = require_links(history.network).directed
+        self._events = pd.Index(self._keys(np.arange(len(self._time)), self._target)).unique()
 
     @property
     def askable(self) -> np.ndarray:
@@ -33,6 +39,21 @@ class Negatives:
         return np.flatnonzero(self._is_in_pool(self._target) & has_other & (self._source != self._target))
 
     def draw(self, links: np.ndarray, seed: int, number: int) -> np.ndarray:
+        """A node for each link. One that its source links to at that very moment is drawn again, a few times."""
+        drawn = self._draw_once(links, seed, number)
+        doubtful = np.arange(len(links))
+        for attempt in range(1, MOST_ATTEMPTS):
+            doubtful = doubtful[self._events.get_indexer(self._keys(links[doubtful], drawn[doubtful])) >= 0]
+            drawn[doubtful] = self._draw_once(links[doubtful], seed, number + (attempt << 10))
+        return drawn
+
+    def _keys(self, links: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """A hash of each link's moment and source, with this target."""
+        ends = np.stack([self._source[links], target])
+        first, second = (ends if self._directed else np.sort(ends, axis=0)).astype(np.uint64)
+        return mixed(mixed(mixed(self._time[links]) + first) + second)
+
+    def _draw_once(self, links: np.ndarray, seed: int, number: int) -> np.ndarray:
         """A node for each link, other than its own ends. The draw follows from the link's past, and nothing later."""
         start = self._pool.start[links]
         count = self._pool.count[links]

@@ -37,7 +37,7 @@ from gnnrun.tasks.objectives.supervision import Supervision
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, HistoryPredictor, hops_of
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation
 
-SAMPLED_EXAMPLES = 2000
+EXAMPLES_TO_DESCRIBE = 2000
 ABOUT_REGIME: dict[Regime, str] = {
     "rolling": "The history is rolling: each example sees all that happened strictly before its own time.",
     "frozen": "The history is frozen: validation and test examples see only what happened before their part began.",
@@ -215,7 +215,7 @@ class TaskInTime(Task):
         return f"at {first}" if first == last else f"from {first} to {last}"
 
     def _share_without_past(self, part: str) -> float:
-        examples = self.data.examples.take(spread_sample(self.parts[part], SAMPLED_EXAMPLES))
+        examples = self.data.examples.take(spread_sample(self.parts[part], EXAMPLES_TO_DESCRIBE))
         trees, ends = self.data.past.trees_of(examples, self.predictor.draw(1))
         return float((trees.counts.sum(1)[ends].sum(0) == 0).mean())
 
@@ -236,7 +236,8 @@ def fit_history(
         )
     state = as_form(inputs.fitted.preprocessor, HistoryState)
     reads_own_outcome = not set(state.own_groups) <= set(own_groups)
-    if reads_own_outcome or state.past_labels != past_labels or (state.of_pairs is None) != (len(train.ends) == 1):
+    has_other_ends = bool(state.relations) and (state.of_pairs is None) != (len(train.ends) == 1)
+    if reads_own_outcome or state.past_labels != past_labels or has_other_ends:
         raise InputError("On data with times, init_from needs a run with the same task and task.past_labels.")
     preprocessor = HistoryPreprocessor(inputs.builder, state)
     return preprocessor, preprocessor.transform(history)

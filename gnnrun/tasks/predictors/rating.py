@@ -29,6 +29,10 @@ from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 from gnnrun.tasks.predictors.top import Top, best_of
 
 USUAL_TOP = 10
+NEEDS_RATINGS = (
+    "This task needs ratings, and the data has none. Name their column with dataset.rating, or rank items with "
+    "task=recommend."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +51,7 @@ def as_ratings(record: Record) -> Ratings:
 
 def require_ratings(ratings: Ratings) -> None:
     if ratings.are_clicks:
-        raise InputError(
-            "This task needs ratings, and the data has none. Name their column with dataset.rating, or rank items "
-            "with task=recommend."
-        )
+        raise InputError(NEEDS_RATINGS)
 
 
 class Questions(NamedTuple):

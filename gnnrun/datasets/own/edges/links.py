@@ -18,7 +18,7 @@ from gnnrun.datasets.own.histories import in_time_order, ordered_links
 from gnnrun.errors import InputError, counted
 from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import judge_columns
-from gnnrun.tables.event_times import note_on_times, refuse_other_use, times_in, usual_time_column
+from gnnrun.tables.event_times import note_on_times, note_on_unused_times, refuse_other_use, times_in, usual_time_column
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.labels import read_labels
 from gnnrun.tables.spelling import TrainedColumns, TrainedFormats, found_columns
@@ -146,9 +146,11 @@ def _as_events(
 
 
 def _note_on_unused_times(table: Table, used: list[str | None], spec: EdgeSpec) -> list[str]:
-    column = usual_time_column(table)
-    if spec.time is not None or spec.predicting or column is None or column in used:
+    if spec.time is not None or spec.predicting:
         return []
+    column = usual_time_column(table)
+    if column is None or column in used:
+        return note_on_unused_times(table, used, spec.time)
     return [
         f"This run does not follow the times in {column!r}, and sees all edges at once. task=edge and task=link do "
         "follow them, and so does task=node if the nodes have times too (dataset.node_time)."

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from gnnrun.data.blocks import side_by_side
 from gnnrun.data.feature_states import FeatureState, JoinedState
-from gnnrun.data.features import Features, Mentions, RawColumns
+from gnnrun.data.features import Clock, DateSpelling, Features, Mentions, RawColumns
 from gnnrun.data.fingerprint import NOT_CONTENT
 from gnnrun.data.sparse_copies import HasSparseColumns, SparseColumns
 from gnnrun.errors import InputError, listing
@@ -46,14 +46,14 @@ class JoinedFeatures(Features, HasSparseColumns):
         found = self.added.sparse_columns() if isinstance(self.added, HasSparseColumns) else None
         return None if found is None else found._replace(names=self._prefixed(found.names))
 
-    def date_columns(self) -> list[str]:
-        own = [] if self.own is None else self.own.date_columns()
-        return own + self._prefixed(self.added.date_columns())
+    def date_columns(self, clock: Clock) -> dict[str, DateSpelling]:
+        own = {} if self.own is None else self.own.date_columns(clock)
+        return own | {f"{self.prefix}{column}": spelling for column, spelling in self.added.date_columns(clock).items()}
 
-    def dates(self, column: str) -> np.ndarray:
+    def dates(self, column: str, spelling: DateSpelling) -> np.ndarray:
         if self.own is None or (self.prefix and column.startswith(self.prefix)):
-            return self.added.dates(column.removeprefix(self.prefix))
-        return self.own.dates(column)
+            return self.added.dates(column.removeprefix(self.prefix), spelling)
+        return self.own.dates(column, spelling)
 
     def without(self, names: list[str]) -> "JoinedFeatures":
         own = None if self.own is None else self.own.without(names)

@@ -11,6 +11,7 @@ from gnnrun.tables.table import Table
 
 BLANK = -1
 NOWHERE = -2
+MOST_LOST_IN_A_REQUEST = 20
 
 
 class Link(NamedTuple):
@@ -32,7 +33,9 @@ def follow_links(name: str, tables: Mapping[str, Rows], predicting: bool) -> lis
     for link, target in sorted(rows.spec.links.items()):
         column = rows.links[link]
         found = rows_named(rows.table, column, tables[target])
-        if not predicting and not (found >= 0).any():
+        # A request need only have the rows that its examples reach, and may have one that stands in for the others.
+        may_be_partial = predicting and (len(tables[target]) < 2 or (found == NOWHERE).sum() < MOST_LOST_IN_A_REQUEST)
+        if not may_be_partial and not (found >= 0).any():
             ids = tables[target].index
             problem = f"is not an id in {ids.table.name}, and nor is any other. Those are such as {ids.ids.iloc[0]!r}."
             rows.table.refuse(found == NOWHERE, column, problem)

@@ -16,7 +16,13 @@ from gnnrun.datasets.own.schema.examples import ExampleRows, read_examples, spre
 from gnnrun.datasets.own.schema.links import NOWHERE, Link, follow_links
 from gnnrun.datasets.own.schema.rows import Form, Rows, features_of, node_spec_of, open_table, read_rows
 from gnnrun.datasets.own.schema.spec import EXAMPLES, Schema, as_keys, said_of
-from gnnrun.datasets.own.schema.times import Timing, refuse_unnamed_times, settle_times, timing_of
+from gnnrun.datasets.own.schema.times import (
+    TableTime,
+    refuse_links_to_later_rows,
+    refuse_unnamed_times,
+    settle_times,
+    timing_of,
+)
 from gnnrun.errors import counted
 from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.event_times import require_one_clock
@@ -85,9 +91,11 @@ class _Reading:
 
     def record(self) -> Network | History:
         if self.is_in_time and not self.files.predicting:
+            with_own_times = [name for name, timing in self.timings.items() if timing.own is not None]
             for name, rows in self.tables.items():
                 with said_of(f"tables.{name}"):
                     refuse_unnamed_times(rows, self.timings[name])
+                    refuse_links_to_later_rows(name, self.timings[name], self.links, with_own_times)
         targets = self._read_targets()
         network = self._network(targets)
         if self.is_in_time:
@@ -262,7 +270,7 @@ class _Reading:
             for link in self.links
         ]
         if self.examples is not None and self.schema.examples is not None:
-            time = Timing(own=self.examples.times).in_words()
+            time = TableTime(own=self.examples.times).in_words()
             tables.append(TableOutline(EXAMPLES, len(self.examples.rows), time))
             links.append(
                 LinkOutline(EXAMPLES, self.schema.examples.id, self.schema.examples.table, len(self.examples.rows), 0)

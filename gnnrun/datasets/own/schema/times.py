@@ -1,6 +1,6 @@
 """When each row of a schema's tables came to be: by a column of its own, or by the rows that it names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from gnnrun.datasets.own.schema.links import BLANK, Link
 from gnnrun.datasets.own.schema.rows import Rows
 from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
-from gnnrun.tables.event_times import times_in, usual_time_column
+from gnnrun.tables.event_times import holds_dates, times_in, usual_time_column
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import words
 from gnnrun.tables.times import Times
@@ -18,7 +18,7 @@ from gnnrun.tables.times import Times
 CLOCK_WORDS = frozenset({"time", "timestamp", "ts", "date", "datetime", "at"})
 
 
-class Timing(NamedTuple):
+class TableTime(NamedTuple):
     """Where a table's times come from. With neither, it has none."""
 
     own: Times | None = None
@@ -33,17 +33,17 @@ class Timing(NamedTuple):
         return f"that of {' or '.join(dict.fromkeys(link.target for link in self.through))}" if self.through else ""
 
 
-def timing_of(rows: Rows, links: Sequence[Link], tables: Mapping[str, Rows]) -> Timing:
+def timing_of(rows: Rows, links: Sequence[Link], tables: Mapping[str, Rows]) -> TableTime:
     """`time` is a column, a link's column, a linked table, or `TABLE.COLUMN` for the column that is that one's time."""
     stated = rows.spec.time
     if stated == NO_COLUMN:
-        return Timing()
+        return TableTime()
     if stated is None:
         return _unstated(rows, links)
     column = rows.table.find(stated)
     through = [link for link in links if column is not None and rows.links[link.column] == column]
     if column is not None and not through:
-        return Timing(own=times_in(rows.table, column, rows.spec.dates))
+        return TableTime(own=times_in(rows.table, column, rows.spec.dates))
     target, _, of_target = stated.partition(".")
     through = through or [link for link in links if link.target == target]
     if not through:
@@ -54,18 +54,18 @@ def timing_of(rows: Rows, links: Sequence[Link], tables: Mapping[str, Rows]) -> 
             raise InputError(
                 f"{stated} is not the time of {target}, which is {other.spec.time!r}. Write `time: {target}`."
             )
-    return Timing(through=through)
+    return TableTime(through=through)
 
 
-def _unstated(rows: Rows, links: Sequence[Link]) -> Timing:
+def _unstated(rows: Rows, links: Sequence[Link]) -> TableTime:
     """A row cannot be older than one that it names. Were it taken to be, the items of a later order would be seen."""
     column = usual_time_column(rows.table)
     if column is not None and cells.looks_like_dates(rows.table, column):
-        return Timing(own=times_in(rows.table, column, rows.spec.dates), is_stated=False)
-    return Timing(through=[link for link in links if link.target != link.table], is_stated=False)
+        return TableTime(own=times_in(rows.table, column, rows.spec.dates), is_stated=False)
+    return TableTime(through=[link for link in links if link.target != link.table], is_stated=False)
 
 
-def refuse_unnamed_times(rows: Rows, timing: Timing) -> None:
+def refuse_unnamed_times(rows: Rows, timing: TableTime) -> None:
     """A table that names other rows and has dates is most likely a log, whose later rows must not be seen."""
     if timing.is_stated or timing.own is not None or not rows.links:
         return
@@ -83,14 +83,24 @@ def refuse_unnamed_times(rows: Rows, timing: Timing) -> None:
 
 def _is_a_clock(rows: Rows, column: str) -> bool:
     is_free = column not in (*rows.links.values(), rows.index.id_column)
-    return (
-        is_free
-        and bool(CLOCK_WORDS.intersection(words(column)))
-        and not cells.try_numbers(rows.table, column).bad.any()
-    )
+    is_named = bool(CLOCK_WORDS.intersection(words(column))) and not cells.try_numbers(rows.table, column).bad.any()
+    return is_free and (is_named or holds_dates(rows.table, column))
 
 
-def settle_times(timings: dict[str, Timing]) -> tuple[dict[str, np.ndarray], dict[str, Timing]]:
+def refuse_links_to_later_rows(name: str, timing: TableTime, links: Sequence[Link], timed: Collection[str]) -> None:
+    """If customers name an order, and orders their customer, the former was filled in later, as a `last_order` is."""
+    if timing.own is not None:
+        return
+    naming_it = {link.table for link in links if link.target == name}
+    for link in links:
+        if link.table == name and link.target != name and link.target in naming_it and link.target in timed:
+            raise InputError(
+                f"its column {link.column} names rows of {link.target}, which come later and name its own. That would "
+                f"tell the future. Move {link.column} from `links` to `ignore`."
+            )
+
+
+def settle_times(timings: dict[str, TableTime]) -> tuple[dict[str, np.ndarray], dict[str, TableTime]]:
     """The times of the tables that have any, and the timings without the links that lead to no time."""
     times = {name: timing.own.time for name, timing in timings.items() if timing.own is not None}
     for _ in timings:  # A time may pass through all the tables.

@@ -34,6 +34,13 @@ class Proposals(NamedTuple):
     output: Tensor
 
 
+class Asking(NamedTuple):
+    """For whom proposals are made, and as of when."""
+
+    sources: np.ndarray
+    now: float
+
+
 def kinds_of(history: History) -> np.ndarray:
     """[nodes]: a code that a link's target shares with the nodes that could have been in its place."""
     network = history.network
@@ -66,19 +73,22 @@ def best_next(
     count: int,
     merit: Callable[[Tensor], Tensor],
     may_repeat: bool,
+    asking: Asking | None = None,
 ) -> Proposals:
-    """The `count` targets with most `merit` for each source and type of link, as of just after the history's end.
+    """The `count` targets with most `merit` for each source and type of link: by default for all, just after the end.
 
     Scoring all pairs would take their square, so the candidates are the targets that are busiest now and, if links
     `may_repeat`, the source's latest partners.
     """
     history = past.history
-    shortlist = _Shortlist(past, max(FEWEST_CANDIDATES, 2 * count), may_repeat)
-    z = predictor.embed_nodes(model.encoder, past)
+    asking = asking or Asking(np.arange(len(history.network)), predictor.next_moment(past))
+    shortlist = _Shortlist(past, max(FEWEST_CANDIDATES, 2 * count), may_repeat, asking)
+    z = torch.zeros(len(history.network), predictor.width, device=predictor.device)
+    z[shortlist.nodes] = predictor.embed_nodes(model.encoder, past, shortlist.nodes, asking.now)
     found = []
     for questions in in_batches(np.arange(shortlist.num_questions), 1 + PAIRS_AT_A_TIME // shortlist.length):
         question, pairs = shortlist.pairs_for(questions)
-        examples = examples_about(history, pairs, np.full(len(question), predictor.next_moment(past)))
+        examples = examples_about(history, pairs, np.full(len(question), asking.now))
         output = model.head(z, predictor.ask(past, examples, examples.ends)).float().cpu()
         best_first = np.lexsort([-merit(output).numpy(), question])
         rank = 1 + ranges(0, np.unique(question, return_counts=True)[1])
@@ -86,29 +96,33 @@ def best_next(
         found.append((pairs[:, kept], rank[rank <= count], output[kept]))
     all_pairs, ranks, outputs = zip(*found, strict=True)
     pairs = np.hstack(all_pairs)
-    examples = examples_about(history, pairs, np.full(pairs.shape[1], predictor.next_moment(past)))
+    examples = examples_about(history, pairs, np.full(pairs.shape[1], asking.now))
     return Proposals(examples, np.concatenate(ranks), torch.cat(outputs))
 
 
 class _Shortlist:
     """A question is a source with a type of link that it has had."""
 
-    def __init__(self, past: Past, length: int, may_repeat: bool) -> None:
+    def __init__(self, past: Past, length: int, may_repeat: bool, asking: Asking) -> None:
         links = require_links(past.history.network)
         self.length = length
         self._past = past
+        self._now = asking.now
         self._may_repeat = may_repeat
         self._has_types = links.type is not None
         source, target = links.index
         link_type = np.zeros_like(source) if links.type is None else links.type
         rows = pd.DataFrame({"source": source, "target": target, "type": link_type})
+        assert past.history.link_time is not None
+        rows = rows[past.history.link_time < asking.now]
         rows["recent"] = np.arange(len(rows)) >= (1 - RECENT_SHARE) * len(rows)
         if not links.directed:
             rows = pd.concat([rows, rows.assign(source=target, target=source)]).sort_index(kind="stable")
         kinds = kinds_of(past.history)
         rows["kind"] = kinds[rows["source"]]  # Each kind of source has the targets that its kind has had.
 
-        self._questions = rows[["source", "type", "kind"]].drop_duplicates().sort_values(["source", "type"])
+        asked = rows[rows["source"].isin(asking.sources)]
+        self._questions = asked[["source", "type", "kind"]].drop_duplicates().sort_values(["source", "type"])
         self._questions["question"] = np.arange(len(self._questions))
         self.num_questions = len(self._questions)
         activity = rows.groupby(["type", "kind", "target"])["recent"].agg(["sum", "size"]).reset_index()
@@ -117,6 +131,8 @@ class _Shortlist:
         latest = rows.drop_duplicates(["source", "type", "target"], keep="last")
         latest = latest.groupby(["source", "type"]).tail(LATEST_PARTNERS)
         self._partners = latest.merge(self._questions, on=["source", "type", "kind"]).sort_values("question")
+        self.nodes = np.unique(np.concatenate([asked["source"], self._busiest["target"], self._partners["target"]]))
+        """All that are in some pair."""
 
     def pairs_for(self, questions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For some questions in a row: whose each candidate is, and its source, target and any type."""
@@ -130,5 +146,5 @@ class _Shortlist:
         is_possible = source != target
         if not self._may_repeat:
             timeline = self._past.timeline
-            is_possible &= timeline.pair_before(pairs[:2], np.full(len(source), len(timeline.moments))).count == 0
+            is_possible &= timeline.pair_before(pairs[:2], timeline.ticks(np.full(len(source), self._now))).count == 0
         return question[is_possible], pairs[:, is_possible]

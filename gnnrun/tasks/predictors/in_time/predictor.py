@@ -116,13 +116,17 @@ class HistoryPredictor(Predictor[HistoryData]):
 
     def next_moment(self, past: Past) -> float:
         """Just after all that the history holds."""
-        return past.timeline.last_moment + past.state.ages.step
+        return max(past.timeline.last_moment + past.state.ages.step, past.timeline.all_known_from)
 
-    def embed_nodes(self, encoder: Encoder, past: Past) -> Tensor:
-        """[nodes, width], as of the `next_moment`."""
+    def embed_nodes(
+        self, encoder: Encoder, past: Past, chosen: np.ndarray | None = None, moment: float | None = None
+    ) -> Tensor:
+        """[nodes, width]. By default they are all nodes, as of the `next_moment`."""
+        chosen = np.arange(past.timeline.num_nodes) if chosen is None else chosen
+        moment = self.next_moment(past) if moment is None else moment
         embeddings = []
-        for nodes in in_batches(np.arange(past.timeline.num_nodes), self.batch_size):
-            now = np.full(len(nodes), self.next_moment(past))
+        for nodes in in_batches(chosen, self.batch_size):
+            now = np.full(len(nodes), moment)
             examples = Examples(ends=nodes[None], time=now, now=now, own=np.full(len(nodes), NOTHING))
             graph = past.seen_by(examples, self.draw(hops_of(encoder))).graph.to(self.device)
             embeddings.append(encoder(graph).output[: len(nodes)].float())

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from torch import Tensor
 
 from gnnrun.data.history import History, column_of_times, numbered_if_repeated
 from gnnrun.graphs.history.examples import Examples
@@ -16,6 +17,10 @@ from gnnrun.tasks.predictors.in_time.labelled import EdgeInTimePredictor
 from gnnrun.tasks.predictors.in_time.pairs import USUAL_TOP, best_next, examples_about, listed_pairs
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, hops_of
 from gnnrun.tasks.predictors.predictor import Predictions, Query
+
+
+def ratings_in(output: Tensor) -> Tensor:
+    return output[:, 0]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,7 +47,7 @@ class RatingInTimePredictor(EdgeInTimePredictor):
             output = self.apply(model, past, examples, hops_of(model.encoder))
             further = {"time": column_of_times(examples.time, past.history.dated)}
         else:  # They are ranked before they are clipped, which would tie all the best.
-            best = best_next(self, model, past, query.top or USUAL_TOP, lambda values: values[:, 0], may_repeat=False)
+            best = best_next(self, model, past, query.top or USUAL_TOP, ratings_in, may_repeat=False)
             examples = best.examples
             output = self._in_range(Output(best.output, best.output))
             further = {"rank": best.rank}
