@@ -1,10 +1,13 @@
 # @package _global_
-# A filter GNN on all items of MovieLens 100k, split u1.
+# GC-MC on MovieLens 100k, split u1.
 defaults:
   - override /dataset: movielens
-  - override /model: filter_gnn
+  - override /model: gcmc
 
-layers: 1
-epochs: 10
-trainer:
-  schedule: cosine
+split:
+  val: 0.05
+
+hydra:
+  sweeper:
+    params:
+      seed: range(3)

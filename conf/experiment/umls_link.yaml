@@ -5,9 +5,12 @@ defaults:
   - override /model: mlp
 
 layers: 1
-hidden: 128
+hidden: 400
 dropout: 0.1
-epochs: 400
+lr: 0.05
+epochs: 50
+trainer:
+  schedule: cosine
 
 hydra:
   sweeper:

@@ -4,5 +4,5 @@ model:
   _target_: gnnrun.models.encoders.typed.gcmc.GCMC
   channels_per_type: 100
 dropout: 0.7
-normalization: symmetric
+normalization: mean
 model_task: completion

@@ -11,4 +11,5 @@ trainer:
   schedule: cosine
 hidden: 75
 epochs: 500
+lr: 0.02
 weight_decay: 0.0

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from gnnrun.data.blocks import MOST_DENSE_COLUMNS, Block, Matrix, as_matrix
 from gnnrun.data.feature_states import FeatureState
-from gnnrun.data.features import Clock
+from gnnrun.data.features import Clock, DateSpelling, Features
 from gnnrun.graphs.history.ages import DateScale
 from gnnrun.graphs.history.sources import Owner, Source, without_later_ids
 from gnnrun.tables.table import words
@@ -17,6 +17,10 @@ from gnnrun.tables.table import words
 NOTHING = -1
 """In place of a node or a link: its features are zeros."""
 OVERWRITTEN_WORDS = frozenset({"last", "latest", "recent", "updated", "modified", "changed"})
+NO_DATES = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1970-01-01"], "datetime64[s]").astype(
+    float
+)
+"""What databases write for none. As dates they would have passed, and so mark the rows where nothing is to come."""
 LARGEST = 10
 """Later rows may be far outside what training had, in standard deviations."""
 
@@ -49,7 +53,7 @@ class GroupState:
         scales = {}
         overwritten = []
         for column, spelling in spellings.items():
-            dates = features.dates(column, spelling)[rows]
+            dates = _dates_in(features, column, spelling)[rows]
             if not OVERWRITTEN_WORDS.isdisjoint(words(column)) and (dates > row_time).any():
                 overwritten.append(column)
             else:
@@ -87,7 +91,7 @@ class Group:
             values = as_matrix(source.features.transform(state.features))
             # Only now do new features know how training's dates were written.
             for column, scale in state.dates.items():
-                self._dates[column] = np.append(np.nan, source.features.dates(column, scale.spelling))
+                self._dates[column] = np.append(np.nan, _dates_in(source.features, column, scale.spelling))
         self._values = _under_zeros(values)
 
     def at(self, owners: np.ndarray, now: np.ndarray) -> Iterator[Block]:
@@ -116,6 +120,11 @@ def make_groups(
     states: Mapping[str, GroupState], sources: Mapping[str, Source], sizes: Mapping[Owner, int]
 ) -> dict[str, Group]:
     return {name: Group(state, sources.get(name), sizes[state.owner]) for name, state in states.items()}
+
+
+def _dates_in(features: Features, column: str, spelling: DateSpelling) -> np.ndarray:
+    dates = features.dates(column, spelling)
+    return dates if spelling == "plain" else np.where(np.isin(dates, NO_DATES), np.nan, dates)
 
 
 def _under_zeros(values: Matrix) -> Matrix:

@@ -64,7 +64,7 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "ClusterTask": {"same_view": False},
     "ReconstructTask": _POSITIVE,
     "WalkTask": _POSITIVE,
-    "LinkTask": {"candidates": "any", "loss": "binary", "penalty": 0.01},
+    "LinkTask": {"candidates": "any", "loss": "binary", "penalty": 0.005},
     "ForecastTask": {"scale": "shared", "fill": "mean", "test_stride": None},
     "DisaggregateTask": {"meter": "all", "test_stride": None},
 }

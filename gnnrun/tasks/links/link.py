@@ -63,7 +63,7 @@ class LinkTask(Task):
         metric: Metric = "auto",
         decoder: DecoderName = "auto",
         loss: LinkLoss = "auto",
-        penalty: NonNegative = 0.01,
+        penalty: NonNegative = 0.005,
         negatives: Count = 1,
         candidates: CandidateName = "matching",
     ) -> None:

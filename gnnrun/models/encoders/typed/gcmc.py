@@ -28,7 +28,7 @@ class GCMC(Encoder):
         relations: int,
         channels_per_type: Width = 100,
         dropout: Rate = 0.7,
-        normalization: Normalization = "symmetric",
+        normalization: Normalization = "mean",
     ) -> None:
         super().__init__()
         if not relations:

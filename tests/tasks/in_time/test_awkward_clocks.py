@@ -1,0 +1,141 @@
+"""Times as people save them must hide the future as clean ones do."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from helpers import assemble, refusal
+
+from gnnrun.tasks.in_time.negatives import Negatives
+
+COUNT = 120
+START = pd.Timestamp("2023-01-01 09:00")
+TIME = pd.Series(START + pd.to_timedelta(np.arange(COUNT) * 25, unit="h"))
+EDGES = "dataset=csv dataset.edges=edges.csv task=edge dataset.edge_label=fraud"
+
+
+def unix(dates, per_second=1):
+    return dates.dt.as_unit("s").astype("int64").astype("Int64") * per_second
+
+
+def payments(**columns):
+    rng = np.random.default_rng(0)
+    ends = {end: [f"a{node}" for node in rng.integers(8, size=COUNT)] for end in ("source", "target")}
+    pd.DataFrame({**ends, "fraud": rng.choice(["no", "yes"], COUNT), **columns}).to_csv("edges.csv", index=False)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"time": TIME.dt.strftime("%Y%m%d%H%M")},
+        {"time": TIME.dt.strftime("%Y%m%d%H")},
+        {"time": TIME.dt.strftime("%a %b %d %H:%M:%S +0000 %Y")},
+        {"date": TIME.dt.strftime("%Y%m%d"), "time": TIME.dt.strftime("%H:%M:%S")},
+        {"booked_on": TIME.dt.strftime("%d/%m/%Y"), "time": TIME.dt.strftime("%H:%M")},
+        {"date": TIME, "time": np.arange(COUNT) % 7},
+    ],
+    ids=["minutes", "hours", "twitter", "compact date", "date by another name", "a duration"],
+)
+def test_spellings_of_the_time(columns):
+    payments(**columns)
+    np.testing.assert_array_equal(assemble(EDGES).record.link_time, unix(TIME).to_numpy(float))
+
+
+def test_a_compact_date_with_the_year_last_is_not_ordered_by_its_day():
+    payments(time=TIME.dt.strftime("%d%m%Y").astype(int))
+    np.testing.assert_array_equal(assemble(EDGES).record.link_time, unix(TIME.dt.normalize()).to_numpy(float))
+
+
+def test_times_of_day_alone_and_periods_are_refused():
+    payments(time=TIME.dt.strftime("%H:%M"))
+    assert "holds only times of day" in refusal(EDGES)
+    payments(time=TIME.dt.strftime("%Y-%m"))
+    assert "Write its first day" in refusal(EDGES)
+
+
+def test_times_under_another_name_get_a_note():
+    payments(created_at=TIME)
+    assert any("dataset.time=created_at" in note for note in assemble(EDGES).notes)
+
+
+LATER = TIME + pd.Timedelta(days=40)
+IS_CLOSED = np.arange(COUNT) % 3 == 0
+
+
+@pytest.mark.parametrize(
+    ("time", "closed_on"),
+    [
+        (TIME, TIME.dt.strftime("%Y-%m-%d").where(IS_CLOSED)),
+        (unix(TIME), unix(LATER).where(IS_CLOSED)),
+        (TIME, unix(LATER, 1000).where(IS_CLOSED, 0)),
+        (TIME, LATER.dt.strftime("%Y%m%d").where(IS_CLOSED)),
+        (TIME, (LATER - pd.Timestamp("1899-12-30")).dt.days.where(IS_CLOSED)),
+        (TIME, LATER.dt.strftime("%Y-%m-%d").where(IS_CLOSED, "open")),
+        (TIME, LATER.dt.strftime("%Y-%m-%d").where(IS_CLOSED, "1900-01-01")),
+        (TIME, LATER.dt.strftime("%b %Y").where(IS_CLOSED)),
+        (1990 + np.arange(COUNT) // 4, pd.Series(1992 + np.arange(COUNT) // 4).where(IS_CLOSED)),
+    ],
+    ids=["same day", "unix", "milliseconds", "compact", "serial", "open", "1900", "months", "years"],
+)
+def test_an_edge_knows_nothing_of_its_own_later_date(time, closed_on):
+    payments(time=time, closed_on=closed_on)
+    data = assemble(f"{EDGES} dataset.edge_features=closed_on").task.data
+    columns = [place for place, name in enumerate(data.past.own_names) if "closed_on" in name]
+    assert len(columns) == 2
+    assert not data.past.own(data.examples)[:, columns].any()
+
+
+def shop(ordered_at, as_of=TIME, orders=None, customers=None, **of_customers):
+    """Each customer has one order, and one example."""
+    ids = [f"c{number}" for number in range(COUNT)]
+    pd.DataFrame({"id": ids, "age": np.arange(COUNT) % 9, **of_customers}).to_csv("customers.csv", index=False)
+    pd.DataFrame({"id": range(COUNT), "customer": ids, "created": ordered_at}).to_csv("orders.csv", index=False)
+    pd.DataFrame({"id": ids, "time": as_of, "churned": np.arange(COUNT) % 2}).to_csv("churn.csv", index=False)
+    tables = {
+        "customers": {"path": "customers.csv", **(customers or {})},
+        "orders": {
+            "path": "orders.csv",
+            "links": {"customer": "customers"},
+            **({"time": "created"} if orders is None else orders),
+        },
+    }
+    examples = {"path": "churn.csv", "table": "customers", "id": "id", "time": "time", "label": "churned"}
+    Path("shop.yaml").write_text(yaml.dump({"tables": tables, "examples": examples}))
+    return "dataset=tables dataset.schema=shop.yaml"
+
+
+def test_a_row_with_only_a_date_is_seen_from_the_next_day_on():
+    is_of_the_day_before = np.arange(COUNT) % 2 == 0
+    days = (TIME - pd.to_timedelta(is_of_the_day_before.astype(int), unit="D")).dt.strftime("%Y-%m-%d")
+    task = assemble(shop(days)).task
+    trees, ends = task.data.past.trees_of(task.data.examples, task.predictor.draw(1))
+    numbers = [int(name.partition("@")[0][1:]) for name in task.data.past.history.examples.ids]
+    np.testing.assert_array_equal(trees.counts.sum(1)[ends[0]], is_of_the_day_before[numbers])
+
+
+def test_a_date_that_later_events_overwrite_is_left_out():
+    experiment = assemble(shop(LATER, last_order_at=LATER, joined_on=TIME - pd.Timedelta(days=9)))
+    names = " ".join(experiment.task.data.past.feature_names)
+    assert "joined_on" in names
+    assert "last_order_at" not in names
+    assert any(note.startswith("Left out customers: last_order_at") for note in experiment.notes)
+
+
+def test_schemas_that_would_tell_the_future_are_refused():
+    assert "Add `time: created`" in refusal(shop(unix(LATER), orders={}))
+    assert "have a time zone" in refusal(shop(LATER.dt.tz_localize("Asia/Tokyo")))
+    line = shop(LATER, customers={"links": {"last_order": "orders"}}, last_order=range(COUNT))
+    assert "Move last_order from `links` to `ignore`" in refusal(line)
+
+
+def test_no_negative_is_a_link_of_the_same_moment():
+    pairs = [(source, target) for source in range(12) for target in range(12) if (source + target) % 2]
+    rows = [(*pair, year) for year in range(2000, 2008) for pair in pairs]
+    pd.DataFrame(rows, columns=["source", "target", "time"]).to_csv("edges.csv", index=False)
+    history = assemble("dataset=csv dataset.edges=edges.csv task=link").record
+    drawer = Negatives(history)
+    ids = history.network.ids.astype(int)
+    sources = ids[history.network.link_index[0, drawer.askable]]
+    assert not ((sources + ids[drawer.draw(drawer.askable, seed=0, number=0)]) % 2).any()
