@@ -29,9 +29,10 @@ Graphs, links and types:
   zinc: {published: "PNA 0.142, GPS 0.070", protocol: "nearly the benchmark's split, 1 seed"}
   molecules: {published: "Chemprop 0.809, 0.710, none, 2.08", protocol: "scaffold split, 3 seeds"}
   cora_link: {published: "0.910", protocol: "85/5/10, 10 seeds", shows: [test/roc_auc, baseline/roc_auc]}
+  cora_ncn: {published: "0.891", protocol: "70/10/20, 3 seeds; the baseline counts common neighbours", shows: [test/hits_at_100, baseline/hits_at_100]}
   aifb_rgcn: {published: "0.958", protocol: "a fifth of training validates, 5 seeds"}
   imdb_hetero: {published: "HAN 0.56 to 0.58", protocol: "400/400/3,478 films, 5 seeds"}
-  umls_link: {published: "0.739", protocol: "filtered, both directions, 3 seeds", shows: [test/mrr, baseline/mrr]}
+  umls_link: {published: "ComplEx 0.93 to 0.94", protocol: "filtered, both directions, 3 seeds", shows: [test/mrr, baseline/mrr]}
 Time and several tables:
   bitcoin_otc: {protocol: "the last 15% by time, rolling, 3 seeds", shows: [test/roc_auc, boosting_neighbours/roc_auc]}
   collegemsg: {protocol: "the last 15% by time, rolling, 3 seeds", shows: [test/roc_auc, boosting_neighbours/roc_auc, linked_before/roc_auc]}
@@ -56,7 +57,11 @@ Sensors:
     shows: [test/mae/step_3, test/mae/step_6, test/mae/step_12, baseline/mae/step_12]
 Filters and recommendation:
   recommender_lab: {protocol: "one film, 10 splits; the baseline is the training mean", shows: [test/rmse, baseline/rmse], versus_baseline: true}
-  movielens: {protocol: "all films, split u1, 1 seed", shows: [test/rmse, biases/rmse]}
+  movielens: {published: "GC-MC 0.910", protocol: "split u1, 3 seeds", shows: [test/rmse, biases/rmse, test/recall_at_20]}
+  movielens_filter: {protocol: "split u1, 1 seed", shows: [test/rmse, biases/rmse, test/recall_at_20]}
+  movielens_top:
+    protocol: "split u1, all unseen films, 3 seeds"
+    shows: [test/recall_at_20, test/ndcg_at_20, ease/recall_at_20, ease/ndcg_at_20, popularity/recall_at_20, popularity/ndcg_at_20]
   stability: {protocol: "one film, 5 splits", shows: [test/rmse, stability/dilation_slope, stability/relative_slope], figure: stability}
   transfer: {protocol: "3 seeds; the sizes are in the plot", shows: [test/rmse, transfer/score_on_largest], figure: transfer-data2-graphon}
   permutation: {protocol: "MUTAG, 3 seeds", shows: [test/accuracy, equivariance/relative_change]}

@@ -6,6 +6,8 @@ defaults:
 
 split:
   val: 0.05
+task:
+  bases: 4
 
 hydra:
   sweeper:

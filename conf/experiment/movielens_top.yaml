@@ -7,6 +7,11 @@ defaults:
 split:
   val: 0.05
 hidden: 256
+lr: 0.03
+epochs: 120
+trainer:
+  schedule: cosine
+  patience: null
 
 hydra:
   sweeper:
