@@ -222,6 +222,19 @@ def ratings():
     return "dataset=ratings dataset.path=ratings.csv graph.k=5"
 
 
+def clicks(users=60, items=90):
+    """Each of three camps of users chooses among its own third of the items, so popularity says little."""
+    rng = np.random.default_rng(0)
+    pairs = [(user, item) for user in range(users) for item in range(user % 3, items, 3) if rng.random() < 0.5]
+    rows = [(f"u{user}", f"i{item}") for user, item in pairs]
+    pd.DataFrame(rows, columns=["user", "item"]).to_csv("clicks.csv", index=False)
+    return "dataset=ratings dataset.path=clicks.csv"
+
+
+def ratings_of_users_and_items():
+    return ratings().replace("graph.k=5", "model=gcmc model.channels_per_type=8")
+
+
 def films(count=120):
     """One table. A director keeps to one genre, of which a single film's budget says little."""
     rng = np.random.default_rng(0)

@@ -7,3 +7,4 @@ layers: 3
 dropout: 0.0
 normalization: symmetric
 drop_edge: 0.0
+model_task: recommend

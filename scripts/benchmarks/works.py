@@ -151,6 +151,8 @@ TASKS = [
     Work("gcn", NETWORKS, "cluster", "task.method=modularity"),
     Work("node2vec", SMALLER_NETWORKS, "walks", against=TORCH),
     Work("filter_gnn", RATINGS, "rating"),
+    Work("lightgcn", RATINGS, "recommend"),
+    Work("gcmc", RATINGS, "completion"),
     Work("sage", TRAFFIC, "forecast"),
     Work("gcn", METERS, "disaggregate"),
     Work("sage", SCANS, "locate"),

@@ -33,6 +33,7 @@ EXPECTED = {
     gat              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gated_gcn        ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gatv2            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    gcmc             users    users    users    users    users    users    users    users    users    ok
     gcn              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gcnii            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     general          ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -41,6 +42,7 @@ EXPECTED = {
     gps              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     graph_conv_lstm  steps    steps    steps    steps    steps    ok       ok       steps    steps    steps
     graph_unet       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
+    lightgcn         users    users    users    users    users    users    users    users    users    ok
     linear           signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
     mlp              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     mpnn             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -59,6 +61,7 @@ EXPECTED = {
     "task": """
                      sbm      edges    typed    graphs   triples  series   meter    events   scans    ratings
     cluster          ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
+    completion       users    users    users    users    users    users    users    users    users    ok
     contrast         ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
     disaggregate     power    power    power    power    power    power    ok       power    power    power
     edge             labels   ok       labels   network  labels   network  network  network  network  network
@@ -72,6 +75,7 @@ EXPECTED = {
     node_in_time     times    times    times    times    times    times    times    times    times    times
     rating           ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ratings  ok
     rating_in_time   times    times    times    times    times    times    times    times    times    times
+    recommend        users    users    users    users    users    users    users    users    users    ok
     reconstruct      ok       ok       ok       ok       ok       no_graph no_graph no_graph no_graph no_graph
     walks            ok       ok       ok       network  ok       network  network  network  network  network
     """,
@@ -133,6 +137,7 @@ EXPECTED_IN_MIXED_PRECISION = """
     gat              ok       ok       ok       ok
     gated_gcn        ok       ok       ok       ok
     gatv2            ok       ok       ok       ok
+    gcmc             ok       ok       ok       ok
     gcn              ok       ok       ok       ok
     gcnii            ok       ok       ok       ok
     general          ok       ok       ok       ok
@@ -141,6 +146,7 @@ EXPECTED_IN_MIXED_PRECISION = """
     gps              ok       ok       ok       ok
     graph_conv_lstm  steps    steps    steps    steps
     graph_unet       ok       ok       ok       ok
+    lightgcn         ok       ok       ok       ok
     linear           signals  signals  signals  signals
     mlp              ok       ok       ok       ok
     mpnn             ok       ok       ok       ok
@@ -183,6 +189,7 @@ REASONS = {
     "ratings": ["needs ratings"],
     "sensors": ["needs a series whose sensors are the nodes"],
     "times": ["This task needs data with times"],
+    "users": ["needs users and items"],
     "wifi": ["needs WiFi scans"],
     # Of graphs
     "ids": ["known only by their ids"],

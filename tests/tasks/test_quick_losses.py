@@ -16,7 +16,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.graphs.batching.shared import SharedGraph
 from gnnrun.models.encoders.convolution.gcn import GCN
 from gnnrun.models.features import node_features, scale_features
-from gnnrun.models.heads.links import TripleHead
+from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.layers.conv.copies import Copies
 from gnnrun.models.layers.conv.shift import Shift
 from gnnrun.models.operator import propagation
@@ -102,7 +102,7 @@ def test_an_edges_own_features_reach_its_mlp():
 
 @pytest.mark.parametrize("width", [4, 5])
 def test_turned_triples_score_as_any_others(width):
-    head = TripleHead(2, width, is_complex=True).double()
+    head = TripleHead(2, width, "complex").double()
     torch.nn.init.normal_(head.bias)
     z = embeddings(7, width)
     relation = torch.tensor([3, 0, 1])

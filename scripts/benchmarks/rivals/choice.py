@@ -5,7 +5,7 @@ from functools import partial
 
 from torch_geometric import nn as gnn
 
-from benchmarks.rivals import batch_tasks, layers, models, network_tasks, unlabelled_tasks
+from benchmarks.rivals import batch_tasks, layers, models, network_tasks, unlabelled_tasks, user_items
 from benchmarks.rivals.frame import Network, Rival, Sizes
 from gnnrun.runs.experiment import Experiment
 
@@ -19,6 +19,7 @@ MODELS: dict[str, Callable[[Sizes], Network]] = {
     "gat": partial(layers.attention, gnn.GATConv),
     "gated_gcn": layers.gated_gcn,
     "gatv2": partial(layers.attention, layers.gatv2_conv),
+    "gcmc": user_items.GCMC,
     "gcn": layers.gcn,
     "gcnii": models.GCNII,
     "general": layers.general,
@@ -27,6 +28,7 @@ MODELS: dict[str, Callable[[Sizes], Network]] = {
     "gps": models.GPS,
     "graph_conv_lstm": models.GraphConvLSTM,
     "graph_unet": models.GraphUNet,
+    "lightgcn": user_items.LightGCN,
     "linear": models.Dense,
     "mlp": layers.mlp,
     "mpnn": layers.mpnn,
@@ -43,6 +45,7 @@ MODELS: dict[str, Callable[[Sizes], Network]] = {
 }
 TASKS: dict[str, Callable[[Experiment, Network], Rival]] = {
     "cluster": unlabelled_tasks.cluster,
+    "completion": user_items.completion,
     "contrast": unlabelled_tasks.contrast,
     "disaggregate": batch_tasks.pooled,
     "edge": network_tasks.edge,
@@ -52,6 +55,7 @@ TASKS: dict[str, Callable[[Experiment, Network], Rival]] = {
     "locate": batch_tasks.pooled,
     "node": network_tasks.node,
     "rating": batch_tasks.rating,
+    "recommend": user_items.recommend,
     "reconstruct": unlabelled_tasks.reconstruct,
     "walks": unlabelled_tasks.walks,
 }

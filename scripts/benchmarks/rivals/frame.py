@@ -112,7 +112,8 @@ def rival(
     """An epoch as a good script has it: a step of fused Adam for each batch, and a validation pass."""
     model = nn.ModuleList(modules)
     trainer = experiment.trainer
-    optimizer = torch.optim.Adam(model.parameters(), trainer.lr, weight_decay=trainer.weight_decay, fused=True)
+    decay = trainer.decay_for(experiment.task.num_training_items)
+    optimizer = torch.optim.Adam(model.parameters(), trainer.lr, weight_decay=decay, fused=True)
 
     def epoch() -> Any:
         model.train()

@@ -34,7 +34,7 @@ class GCMC(Encoder):
         if not relations:
             raise InputError("model=gcmc needs edges with types. For ratings, use task=completion.")
         width = relations * channels_per_type
-        self.capabilities = Capabilities(needs_degrees=normalization != "none", floats_per_node=4 * width)
+        self.capabilities = Capabilities(needs_degrees=normalization != "none", floats_per_node=4 * width, reach=1)
         self.relations = relations
         self.normalization = normalization
         self.dropout = Dropout(dropout)
