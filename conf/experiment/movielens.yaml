@@ -6,8 +6,6 @@ defaults:
 
 split:
   val: 0.05
-task:
-  bases: 4
 
 hydra:
   sweeper:

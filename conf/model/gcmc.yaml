@@ -3,6 +3,7 @@
 model:
   _target_: gnnrun.models.encoders.typed.gcmc.GCMC
   channels_per_type: 100
+  input_dropout: 0.3 # of whole nodes; dropout is on the hidden layer
 dropout: 0.7
 normalization: mean
 model_task: completion

@@ -6,10 +6,11 @@ defaults:
 task:
   _target_: gnnrun.tasks.user_items.completion.CompletionTask
   metric: auto # rmse or mae
-  bases: 2 # bilinear forms that the levels of rating share
+  hide: 0.3 # share of the ratings that each step takes out of the graph and predicts
+  bases: 4 # bilinear forms that the levels of rating share
 trainer:
   schedule: cosine
 hidden: 75
-epochs: 500
+epochs: 400
 lr: 0.02
 weight_decay: 0.0

@@ -41,7 +41,10 @@ def explain_saved(
     applied = apply_run(saved, changes, warn)
     predictor = applied.predictor if deciding is None else replace(applied.predictor, objective=deciding)
     if not isinstance(predictor, Explains):
-        raise InputError("This run makes no prediction to explain. Train on labels, with init_from=RUN if you like.")
+        raise InputError(
+            "This run makes no prediction to explain by masks. Train on labels, with init_from=RUN if you like, or on "
+            "ratings with task=rating."
+        )
     target = predictor.explanation_target(applied.model, applied.data, item)
 
     example = applied.model.head.prepare(predictor.example(applied.data))

@@ -16,6 +16,7 @@ from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checkpoints import REFIT_PROGRESS, Checkpoints, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.preprocessing import FIRST_FIT
 from gnnrun.runs.saving import save_model
 from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
@@ -64,8 +65,14 @@ def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: Ru
     with torch.no_grad():
         experiment.task.after_training(experiment.encoder)
     _keep_decision(first_fit, experiment)
+    _keep_buffers(run, experiment)
     save_model(experiment, run)
     result.refit = Refit(epochs=epochs, items=len(experiment.task.parts.train), seconds=fit.seconds)
+
+
+def _keep_buffers(run: RunFolder, experiment: Experiment) -> None:
+    for name in experiment.task.kept_in_a_refit:
+        experiment.task.get_buffer(name).copy_(run.load(FIRST_FIT.weights)[f"task.{name}"])
 
 
 def _assemble(config: Config, first_fit: PreprocessorState, assembler: Assembler) -> Experiment:

@@ -28,6 +28,7 @@ from gnnrun.tasks.objectives.losses import Loss, costs, loss_for
 from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error, prefixed
 from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.top_quality import TOP, sources_to_ask, top_quality
+from gnnrun.tasks.popularity import popularity_scores
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.rating import (
     Questions,
@@ -39,7 +40,6 @@ from gnnrun.tasks.predictors.rating import (
 )
 from gnnrun.tasks.predictors.top import Top
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation
-from gnnrun.tasks.top_lists import popularity_scores
 
 SCORING = Scoring(score="rmse", shown=("rmse",), references=("biases",))
 MOST_KEPT_BYTES = 100e6

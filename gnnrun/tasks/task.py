@@ -100,6 +100,8 @@ class Task(nn.Module, ABC):
     """From the predictor's `make_head`."""
     rival: Rival | None = None
     """If its runs are compared with boosting. It must then write `test_output`."""
+    kept_in_a_refit: Sequence[str] = ()
+    """The buffers that `after_training` fits on the validation part. A refit takes them from the first fit."""
 
     def __init__(
         self,

@@ -44,6 +44,7 @@ def test_a_step_of_ncn_sees_every_training_link_but_its_own():
 
 
 def test_refusals():
+    assert "is always 1" in refusal(f"{NCN} task.metric=hits_at_100")
     assert "Use trainer=full" in refusal(f"{NCN} trainer=sampled")
     assert "for links with types" in refusal(f"{TINY} task=link task.loss=softmax")
     assert "needs edge types" in refusal(f"{TINY} task=link task.decoder=rotate")
@@ -77,7 +78,7 @@ def test_triples_score_as_in_pyg(form):
 
 def test_the_softmax_is_over_all_nodes_and_a_sample_stands_for_them(monkeypatch):
     task = assemble(f"{sample_files.triples()} task.decoder=distmult task.penalty=0.1").task
-    loss = task.scorer.training
+    loss = task.scorer.training_loss
     z = 0.1 * torch.randn(loss.num_nodes, task.inputs.width)
     batch = torch.arange(loss.triples.shape[1])
     source, target, relation = loss.triples
@@ -103,3 +104,10 @@ def test_calibrated_scores_tell_held_out_triples_from_wrong_ones(decoder):
             for triples in (true, known.with_other_tails(true, np.random.default_rng(1)))
         )
     assert of_true > 0.8 > 0.2 > of_false
+
+
+@pytest.mark.usefixtures("without_plots")
+def test_a_refit_keeps_the_calibration_of_the_first_fit(gnnrun):
+    run = gnnrun(f"{sample_files.triples()} epochs=3 refit=true").run
+    first, second = (torch.load(run / name)["task.head.calibration"] for name in ("first_fit_weights.pt", "weights.pt"))
+    assert first.tolist() == second.tolist() != [1, 0]

@@ -104,7 +104,27 @@ def test_clicks_get_lists_that_beat_popularity_for_old_and_new_users(gnnrun):
     assert len(offered["stranger"]) == 5
     assert model.predict(path=new[:4], top=5)["item"].tolist() == offered["u0"]
     with pytest.raises(InputError, match="Use the same ids"):
-        model.predict(path=new[4:])
+        model.predict(path=pd.DataFrame({"user": "u0", "item": range(30)}))
+    assert model.predict(path=new[4:], top=5)["item"].tolist() == offered["stranger"]
+
+
+@pytest.mark.parametrize("files", [sample_files.ratings, sample_files.ratings_of_users_and_items])
+def test_a_pairs_score_depends_neither_on_its_own_rating_nor_on_the_other_pairs(gnnrun, files):
+    model = load(gnnrun(f"{files()} epochs=5").run)
+    ratings = pd.read_csv("ratings.csv")
+    pairs = ratings[["user", "item"]]
+    together = model.predict(pairs=pairs)["prediction"]
+    assert together.nunique() > 100
+    assert model.predict(pairs=pairs[:1])["prediction"][0] == pytest.approx(together[0], abs=1e-5)
+    ratings.loc[0, "rating"] = 6 - ratings.loc[0, "rating"]
+    assert model.predict(path=ratings, pairs=pairs[:1])["prediction"][0] == pytest.approx(together[0], abs=1e-5)
+
+
+def test_without_edges_a_new_user_gets_the_most_popular(gnnrun):
+    model = load(gnnrun(f"{sample_files.clicks()} graph=none epochs=1").run)
+    scores = model.predict(path=pd.DataFrame({"user": ["new"], "item": ["i1"]}), top=90)["score"]
+    assert scores.is_monotonic_decreasing
+    assert scores.iloc[0] > scores.iloc[-1] > 0
 
 
 def test_gcmc_learns_what_biases_cannot(gnnrun):
@@ -142,7 +162,9 @@ def test_the_test_part_changes_no_weight(options):
         ("user,item,timestamp", "{user},{item},17000{number:05}", "recommend"),
         ("user,item,seen", "{user},{item},1", "recommend"),
         ("id,user,item", "{number},{user},{item}", "recommend"),
-        ("user,item,verdict", "{user},{item},{number}", "rating"),
+        ("user,item,session_id", "{user},{item},7{number}", "recommend"),
+        ("user,item,n", "{user},{item},{number}", "recommend"),
+        ("user,item,verdict", "{user},{item},0.{number}", "rating"),
         ("user,item,rating", "{user},{item},1", "rating"),
     ],
 )

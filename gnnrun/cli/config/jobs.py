@@ -39,7 +39,8 @@ class JobMaker:
         self._typed = typed
         self._pinned: dict[str, Any] = {}
         self._configs = configs
-        self._answers: dict[str, tuple[Timing, bool]] = {}
+        self._timings: dict[str, Timing] = {}
+        self._lacks_ratings: dict[str, bool] = {}
         self._drafts = [Values(*selection, Place(), configs).draft() for selection in selected]
         are_known = all(draft.names_only_built_in_classes for draft in self._drafts)
         self._marks = marks or (KnownMarks() if are_known else Marks(lambda: configs.code))
@@ -138,11 +139,12 @@ class JobMaker:
         for key, path in self._marks.absolute_paths(of_dataset, values.draft(), values.origins).items():
             options[key.removeprefix("dataset.")] = path
         question = json.dumps([composition.choices["task"], options], sort_keys=True)
-        if question not in self._answers:
-            self._answers[question] = (timing_of(composition.choices["task"], options), lacks_ratings(options))
-        timing, has_only_clicks = self._answers[question]
+        if question not in self._timings:
+            self._timings[question] = timing_of(composition.choices["task"], options)
+            self._lacks_ratings[question] = lacks_ratings(options)
+        timing = self._timings[question]
         found = dict(timing.found)
-        if has_only_clicks:
+        if self._lacks_ratings[question]:
             composition = composed_for_clicks(composition, assignments, self._configs)
             found["rating"] = NO_RATINGS
         if timing.has_times:

@@ -36,6 +36,9 @@ ROLE_WORDS: dict[Role, frozenset[str]] = {
 }
 FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
 """Words that make a column a fact about the user or the item."""
+NO_RATING_WORDS = frozenset({"id", "row", "price", "amount", "quantity", "qty", "count", "age"})
+MOST_LEVELS_IN_A_ROW = 10
+"""A longer run of 1, 2, 3... numbers the rows."""
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
 BOOKKEEPING_NAMES = (["id"], ["unnamed"], ["index"], ["split"])
 """The words of columns that number or divide the rows."""
@@ -60,14 +63,17 @@ def _lacks_ratings(table: Table, chosen: Mapping[Role, Column | None], layout: L
         return False
     ends = _columns_for(table, {"user": chosen["user"], "item": chosen["item"]}, layout, time)
     others = [column for column in _spare_columns(table, named) if column not in (*ends, table.find(time))]
-    return not any(_could_have_a_role(table, column) and _has_varied_numbers(table, column) for column in others)
+    return not any(_could_have_a_role(table, column) and _could_be_ratings(table, column) for column in others)
 
 
-def _has_varied_numbers(table: Table, column: str) -> bool:
+def _could_be_ratings(table: Table, column: str) -> bool:
     """A few cells that are no numbers are faults in a column of numbers, which reading it will point out."""
+    if NO_RATING_WORDS.intersection(words(column)):
+        return False
     values = cells.try_numbers(table, column).values
     known = values[~np.isnan(values)]
-    return len(known) > 0 and known.min() < known.max()
+    counts_rows = len(known) > MOST_LEVELS_IN_A_ROW and (np.diff(known) == 1).all()
+    return len(known) > 0 and known.min() < known.max() and not counts_rows
 
 
 def read_roles(

@@ -11,7 +11,7 @@ from gnnrun.data.history import History
 from gnnrun.data.records import Dataset, Labels, Links, Network, NodeKinds, Ratings
 from gnnrun.datasets.own.edges.pairs import spelling_of_pairs
 from gnnrun.datasets.own.histories import history_of_events
-from gnnrun.datasets.own.rating_columns import Role, read_ratings_table, read_roles
+from gnnrun.datasets.own.rating_columns import ROLE_WORDS, Role, read_ratings_table, read_roles
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Layout
 from gnnrun.tables import cells
@@ -24,8 +24,8 @@ from gnnrun.tables.event_times import (
     refuse_other_use,
 )
 from gnnrun.tables.spelling import Blanks, Column, ColumnOption, Decimal, Spelling, TrainedColumns, TrainedFormats
-from gnnrun.tables.splits import NO_SPLIT, find_split, parts_of
-from gnnrun.tables.table import Table, TableOption, TableSource
+from gnnrun.tables.splits import NO_PART, NO_SPLIT, find_split, parts_of
+from gnnrun.tables.table import Table, TableOption, TableSource, words
 from gnnrun.tables.times import Dates
 
 
@@ -116,12 +116,16 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
         notes.append(
             f"Users are in the column {found['user']}, items in {found['item']}, and ratings in {found['rating']}."
         )
+        if not spec.predicting and (values.min() == values.max() or _is_a_guess(spec, found["rating"])):
+            notes.append(f"If {found['rating']} holds no ratings, and the rows are clicks, add dataset.rating=none.")
     else:
         values = None
         notes.append(f"Users are in the column {found['user']}, and items in {found['item']}. There are no ratings.")
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, columns)
     notes += split.notes
-    times = named_times(table, spec.time, spec.dates)
+    # Without ratings in time, times serve only to split. A model that needs them says so itself.
+    lacks_times = spec.predicting and is_named(spec.time) and table.find(spec.time) is None
+    times = None if lacks_times else named_times(table, spec.time, spec.dates)
     notes += table.unused([*columns, *split.columns, *(() if times is None else times.columns)])
     notes += note_on_unused_times(table, [*columns, *split.columns], spec.time)
     user_ids, item_ids = cells.ids(table, found["user"]), cells.ids(table, found["item"])
@@ -140,6 +144,10 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
         },
     )
     return history_of_events(network, times.time, times.dated, split.codes)
+
+
+def _is_a_guess(spec: RatingSpec, column: str) -> bool:
+    return spec.rating is None and ROLE_WORDS["rating"].isdisjoint(words(column))
 
 
 def _rated_rows(table: Table, column: str, notes: list[str]) -> tuple[Table, np.ndarray]:
@@ -190,6 +198,8 @@ def ratings_of(
     user, users = pd.factorize(user_ids, sort=True)
     item, items = pd.factorize(item_ids, sort=True)
     _, first_row, pair_of_row = np.unique(user * len(items) + item, return_index=True, return_inverse=True)
+    if values is None:
+        splits = [_earliest_parts(part, pair_of_row) for part in splits]
     for part in splits:
         _refuse_pairs_in_two_parts(user_ids, item_ids, part != part[first_row][pair_of_row])
     num_repeats = len(user) - len(first_row)
@@ -207,6 +217,12 @@ def ratings_of(
         splits=tuple(parts_of(part[first_row]) for part in splits),
         notes=tuple(notes),
     )
+
+
+def _earliest_parts(part: np.ndarray, pair_of_row: np.ndarray) -> np.ndarray:
+    """A click that repeats one of an earlier part is no new choice, and goes with that one."""
+    earliest = pd.Series(part).where(part != NO_PART).groupby(pair_of_row).transform("min")
+    return earliest.fillna(NO_PART).to_numpy(dtype=part.dtype)
 
 
 def _refuse_pairs_in_two_parts(user_ids: pd.Series, item_ids: pd.Series, is_in_second_part: np.ndarray) -> None:

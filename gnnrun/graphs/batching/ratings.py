@@ -103,6 +103,11 @@ def chosen_matrix(ratings: Ratings, item: np.ndarray, rows: np.ndarray, num_item
     return sparse.csr_array(entries, shape=(len(ratings.users), num_items))
 
 
+def user_item_keys(user: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """One number for each pair. Either may be −1."""
+    return user.astype(np.int64) * 2**32 + item
+
+
 def user_biases(residual: np.ndarray, user: np.ndarray, num_users: int) -> np.ndarray:
     """[num_users]: the mean of what the items' biases leave of each one's ratings, shrunk towards 0."""
     return np.bincount(user, residual, num_users) / (np.bincount(user, minlength=num_users) + USER_SHRINKAGE)

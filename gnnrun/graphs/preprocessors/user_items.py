@@ -13,11 +13,13 @@ from gnnrun.data.feature_states import UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings
 from gnnrun.errors import InputError
+from gnnrun.graphs.batching.ratings import user_item_keys
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 
 MOST_LEVELS = 11
 """Enough for half stars, and for marks from 0 to 10."""
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +36,14 @@ class UserItemState:
 
 
 class UserItemPreprocessor(Preprocessor[UserItemState]):
-    """The nodes are the items, and then training's users. Each is known by its id alone.
+    """A graph's nodes come in this order:
+
+        items               each is known by its id alone
+        training's users    likewise, and joined both ways to their items of training
+        asked users         only in `transform`: they hear from their items, and send nothing back
+
+    So what one user is offered does not depend on who else is asked about. A user of training who is asked about has
+    two nodes, with the same id.
 
     An item's embedding depends on all who rated it. So the saved state holds the whole graph of training.
     """
@@ -74,19 +83,17 @@ class UserItemPreprocessor(Preprocessor[UserItemState]):
         """[ratings]: each one's item as training numbers it, or −1."""
         return _places_in(self.state.items, ratings.items)[ratings.item]
 
+    @property
+    def has_edges(self) -> bool:
+        return not isinstance(self.builder, NoEdges)
+
     def training_graph(self) -> Graph:
         return self._graph(np.empty(0, dtype=np.int64), np.empty((3, 0), dtype=np.int64))
 
-    def transform(self, ratings: Ratings, shown: np.ndarray) -> Graph:
-        """Training's graph, and after its nodes one for each user of `ratings`.
-
-        These hear from the items of their ratings `shown`, and send nothing back. So what one user is offered does not
-        depend on who else is asked about.
-        """
-        item = self.items_of(ratings)
-        shown = shown[item[shown] >= 0]
-        level = nearest_level(self.state.levels.numpy(), ratings.values[shown])
-        return self._graph(self.trained_users(ratings), np.stack([ratings.user[shown], item[shown], level]))
+    def transform(self, ratings: Ratings, trained_as: np.ndarray, edges: np.ndarray) -> Graph:
+        """With an asked user for each of `ratings`. `trained_as` is from `trained_users`, and `edges` are ratings."""
+        level = nearest_level(self.state.levels.numpy(), ratings.values[edges])
+        return self._graph(trained_as, np.stack([ratings.user[edges], self.items_of(ratings)[edges], level]))
 
     def trained_users(self, ratings: Ratings) -> np.ndarray:
         """[users]: each one's number in training, or −1.
@@ -95,21 +102,21 @@ class UserItemPreprocessor(Preprocessor[UserItemState]):
         """
         same_id = _places_in(self.state.users, ratings.users)
         user, item, _ = self.state.edges.long().numpy()
-        width = self.num_items + 1
-        is_there = pd.Index(user * width + item).isin(same_id[ratings.user] * width + self.items_of(ratings))
+        given = user_item_keys(same_id[ratings.user], self.items_of(ratings))
+        is_there = pd.Index(user_item_keys(user, item)).isin(given)
         num_users = len(self.state.users)
         counts = np.bincount(user, minlength=num_users).clip(min=1)
         is_the_same = 2 * np.bincount(user, is_there, num_users) >= counts
         return np.where(is_the_same[same_id], same_id, -1)
 
-    def _graph(self, trained_as: np.ndarray, heard: np.ndarray) -> Graph:
-        """`trained_as` has an entry for each further user, and `heard` their edges, as the state has training's."""
-        user, item, level = self.state.edges.long().numpy()
+    def _graph(self, trained_as: np.ndarray, asked_edges: np.ndarray) -> Graph:
+        """`trained_as` has an entry for each asked user, and `asked_edges` are theirs, in the form of the state's."""
+        training_edges = self.state.edges if self.has_edges else self.state.edges[:, :0]
+        user, item, level = training_edges.long().numpy()
         user = user + self.num_items
-        further_user, further_item, further_level = heard
-        edge_index = np.hstack([[item, user], [user, item], [further_item, self.num_nodes + further_user]])
-        edge_type = np.concatenate([level, level, further_level])
-        kept = slice(0 if isinstance(self.builder, NoEdges) else None)
+        asked_user, asked_item, asked_level = asked_edges
+        edge_index = np.hstack([[item, user], [user, item], [asked_item, self.num_nodes + asked_user]])
+        edge_type = np.concatenate([level, level, asked_level])
 
         has_id = np.flatnonzero(trained_as >= 0)
         own = np.arange(self.num_nodes)
@@ -120,8 +127,8 @@ class UserItemPreprocessor(Preprocessor[UserItemState]):
             x=torch.sparse_coo_tensor(
                 torch.from_numpy(entries), ones, shape, is_coalesced=True, check_invariants=False
             ),
-            edge_index=torch.from_numpy(edge_index[:, kept]),
-            edge_type=torch.from_numpy(edge_type[kept]) if len(self.state.levels) else None,
+            edge_index=torch.from_numpy(edge_index),
+            edge_type=torch.from_numpy(edge_type) if len(self.state.levels) else None,
             num_relations=len(self.state.levels),
             undirected=not len(trained_as),
         )
@@ -132,10 +139,11 @@ def nearest_level(levels: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _levels_of(values: np.ndarray) -> np.ndarray:
-    """The values that occur or, if they are many, the means of equally full groups of them."""
-    distinct = np.unique(values)
-    if len(distinct) <= MOST_LEVELS:
-        return distinct.astype(np.float64)
+    """The commonest values, if they are nearly all. Otherwise the means of equally full groups of the values."""
+    distinct, counts = np.unique(values, return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
+    if counts[commonest].sum() >= NEARLY_ALL * len(values):
+        return np.sort(distinct[commonest]).astype(np.float64)
     return np.unique([group.mean() for group in np.array_split(np.sort(values), MOST_LEVELS)])
 
 

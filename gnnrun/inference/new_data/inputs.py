@@ -107,7 +107,7 @@ def _columns_by_table(reader: Reader, trained: Trained) -> dict[str, list[Column
         case RatingState():
             columns = _of_ratings(reader, state.biases.items)
         case UserItemState():
-            columns = [*_of_ratings(reader, state.items), *column_for(reader, "time", kind="date")]
+            columns = _of_ratings(reader, state.items)
         case SeriesState():
             columns = _of_series(reader, state)
         case EventState():

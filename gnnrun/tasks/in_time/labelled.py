@@ -19,8 +19,8 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.options import Rate, Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.boosting.rival import BoostingChoice
+from gnnrun.tasks.in_time.list_quality import quality_at_the_start
 from gnnrun.tasks.in_time.task import TaskInTime, fit_history, predictor_options
-from gnnrun.tasks.in_time.top_lists import quality_at_the_start
 from gnnrun.tasks.inputs import Inputs, fit_objective, require_labels
 from gnnrun.tasks.objectives.decisions.decision import DecisionOptions, Rare
 from gnnrun.tasks.objectives.losses import Loss

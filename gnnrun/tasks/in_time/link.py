@@ -16,9 +16,9 @@ from gnnrun.graphs.history.trees import Neighbours
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Rate
 from gnnrun.tasks.boosting.rival import BoostingChoice
+from gnnrun.tasks.in_time.list_quality import quality_at_the_start
 from gnnrun.tasks.in_time.negatives import Negatives
 from gnnrun.tasks.in_time.task import TaskInTime, fit_history, predictor_options
-from gnnrun.tasks.in_time.top_lists import quality_at_the_start
 from gnnrun.tasks.inputs import Fitted, Inputs, fit_objective
 from gnnrun.tasks.objectives.metrics import RANKING_METRICS, Metrics, require_reported
 from gnnrun.tasks.objectives.objective import Metric

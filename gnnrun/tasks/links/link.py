@@ -29,6 +29,7 @@ from gnnrun.tasks.links.triple_scorer import TripleScorer
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
 from gnnrun.tasks.objectives.objective import Metric
 from gnnrun.tasks.objectives.top_quality import MOST_ASKED, POPULARITY, TOP, sources_to_ask, top_quality
+from gnnrun.tasks.popularity import by_popularity
 from gnnrun.tasks.predictors.links.candidates import CandidateName
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.predictor import LinkPredictor, link_table
@@ -40,12 +41,13 @@ from gnnrun.tasks.predictors.top import ScoreAll
 from gnnrun.tasks.sampling import embeddings_with
 from gnnrun.tasks.splitting import pair_keys, split_links, training_links
 from gnnrun.tasks.task import Task, TaskCapabilities, Validation, scored_parts
-from gnnrun.tasks.top_lists import by_popularity
 
 MOST_PRODUCTS = 10**8
+"""To judge `--top`, about so many pairs are scored by a dot product."""
 MOST_PASSES = 10**6
+"""Or so many by an MLP."""
 FEWEST_ASKED = 50
-"""To judge `--top`, about so many pairs are scored, of at least so many sources."""
+"""Of the sources, however large the graph."""
 
 
 class LinkTask(Task):
@@ -95,6 +97,10 @@ class LinkTask(Task):
         else:
             self.scorer = PairScorer(inputs, self.data, split.parts, self.head, negatives)
         self.scoring = self.scorer.scoring.with_metric(metric, self.scorer.metrics, "these links")
+        if predictor.trains_by_softmax:
+            self.kept_in_a_refit = ["head.calibration"]
+        if isinstance(self.scorer, PairScorer):
+            self.scorer.require_enough_rivals(self.scoring.score)
 
     @property
     def graph(self) -> Graph:
@@ -179,6 +185,13 @@ class LinkTask(Task):
 
     def describe(self) -> dict[str, str]:
         return describe_graph(self.graph) | {"split": split_sizes(self.parts)}
+
+    def warnings(self) -> list[str]:
+        if isinstance(self.scorer, NeighbourScorer) and not self.scorer.closes_triangles():
+            return [
+                "No training link has a common neighbour, as in a bipartite graph, so task.decoder=ncn gains nothing."
+            ]
+        return []
 
     def unused_options(self) -> dict[str, str]:
         unused = dict(self.data.nodes.unused_options)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.graphs.batching.order import shuffled_batches
+from gnnrun.graphs.batching.order import shuffled_batches, spread_sample
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.links.pair_scorer import PairScorer
@@ -21,6 +21,7 @@ from gnnrun.tasks.splitting import pair_keys
 FEWEST_STEPS = 4
 """In an epoch, so that a step leaves most of the graph."""
 LARGEST_BATCH = 65_536
+SAMPLED_LINKS = 2000
 
 
 class NeighbourScorer(PairScorer):
@@ -48,6 +49,13 @@ class NeighbourScorer(PairScorer):
         is_own = np.isin(pair_keys(train, len(z)), pair_keys(train[:, batch], len(z)))
         logits = self.head(z, pairs, adjacency(train[:, ~is_own], len(z))).float()
         return link_loss(*logits.tensor_split([positive.shape[1]]))
+
+    def closes_triangles(self) -> bool:
+        """Judged on a sample of the training links."""
+        train = self.positive["train"]
+        matrix = adjacency(train, len(self.data.nodes.network))
+        source, target = train[:, spread_sample(np.arange(train.shape[1]), SAMPLED_LINKS)]
+        return bool(matrix[source].multiply(matrix[target]).sum())
 
     def _logits(self, z: Tensor, links: Pattern, others: Pattern) -> list[Tensor]:
         scores = LinkScores(self.head, z, self.positive["train"])

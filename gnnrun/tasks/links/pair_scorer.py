@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.records import WITHOUT_REPEATS, Parts
+from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import LinkHead, PairHead
 from gnnrun.models.sparse import Pattern
@@ -45,6 +46,15 @@ class PairScorer(Scorer):
 
         self._train = on_device(self.positive["train"], inputs.device)
         self._train_keys = KeySet(data.candidates.keys(self._train))
+
+    def require_enough_rivals(self, metric: str) -> None:
+        """Among fewer than k, every link is a hit at k."""
+        if metric.startswith("hits_at_") and self.negative:
+            count = self.negative["val"].shape[1]
+            if count < int(metric.removeprefix("hits_at_")):
+                raise InputError(
+                    f"task.metric={metric} is always 1 among validation's {count} unlinked pairs. Use task.metric=mrr."
+                )
 
     def batches(self, generator: torch.Generator) -> Iterable[Batch]:
         return training_batches(self._train.shape[1], self.inputs.sampling, generator)

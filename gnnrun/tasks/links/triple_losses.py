@@ -22,6 +22,7 @@ LinkLoss = Literal["auto", "softmax", "binary"]
 MOST_CANDIDATES = 2048
 """Up to so many nodes, every one is a candidate at each step. Beyond, half as many are drawn."""
 MOST_TWO_WAY = 0.02
+"""The share of a one-way relation's triples that may hold in reverse too."""
 USUAL_STEPS = 10
 SMALLEST_BATCH = 256
 LARGEST_BATCH = 4096

@@ -35,27 +35,26 @@ class TripleScorer(Scorer):
         self.head = head
         self.train = known.all[:, parts.train]
         self.uses_softmax = head.calibration is not None
-        self.training: Any = (
+        self.training_loss: SoftmaxLoss | BinaryLoss = (
             SoftmaxLoss(inputs, known, self.train, head, penalty)
             if self.uses_softmax
             else BinaryLoss(inputs, known, self.train, head)
         )
 
     def batches(self, generator: torch.Generator) -> Iterable[Any]:
-        return self.training.batches(generator)
+        return self.training_loss.batches(generator)
 
     def loss(self, embed: Embed, batch: Any) -> Tensor:
-        return self.training(embed, batch)
+        return self.training_loss(embed, batch)
 
     def calibrate(self, z: Tensor) -> None:
         """So that a chance is that of a triple against one whose tail was drawn at random, as it is for pairs.
 
-        It is fitted on validation's triples or, in a refit, on training's.
+        It is fitted on validation's triples. A refit has none, and keeps that of the first fit.
         """
-        if self.head.calibration is None:
+        if self.head.calibration is None or not self.parts.holds_out:
             return
-        chosen = self.parts.val if self.parts.holds_out else self.parts.train
-        true = self.known.all[:, spread_sample(chosen, MOST_CALIBRATING)]
+        true = self.known.all[:, spread_sample(self.parts.val, MOST_CALIBRATING)]
         false = self.known.with_other_tails(true, np.random.default_rng(0))
         head, tail, relation = on_device(np.hstack([true, false]), z.device)
         scores = self.head.scores(z[head], relation, z[tail]).double().cpu().numpy()

@@ -24,6 +24,7 @@ from gnnrun.tables import cells
 from gnnrun.tables.table import TableSource
 from gnnrun.tasks.items import find_item
 from gnnrun.tasks.objectives.objective import Outcome
+from gnnrun.tasks.predictors.asked_pairs import rounds_of_asking
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 from gnnrun.tasks.predictors.top import Top, best_of
@@ -190,11 +191,10 @@ class RatingPredictor(Predictor[RatingData]):
 
     def _pairs(self, model: Model, signals: RatingSignals, pairs: TableSource) -> pd.DataFrame:
         user, item = self._read_pairs(signals, pairs)
-        # A rating that is asked for is not among the inputs.
-        num_codes = len(signals.item_ids) + 1
-        is_asked = np.isin(signals.ratings.user * num_codes + signals.item, user * num_codes + item)
-        shown = signals.by_user(np.flatnonzero(~is_asked))
-        estimates = self.estimates(model, signals, shown, user, item)
+        estimates = np.empty(len(user))
+        held = np.stack([signals.ratings.user, signals.item])
+        for asked, shown in rounds_of_asking(held, np.stack([user, item])):
+            estimates[asked] = self.estimates(model, signals, signals.by_user(shown), user[asked], item[asked])
         return _table_of_trained_items(signals, user, item, prediction=self.in_range(estimates))
 
     def _read_pairs(self, signals: RatingSignals, pairs: TableSource) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from gnnrun.graphs.preprocessors.user_items import nearest_level
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.heads.user_items import LevelHead
 from gnnrun.models.sparse import Pattern
-from gnnrun.options import Count
+from gnnrun.options import Count, Share
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.metrics import ERRORS, Metrics, error, prefixed
 from gnnrun.tasks.objectives.objective import Metric
@@ -30,13 +30,16 @@ from gnnrun.tasks.user_items.task import UserItemTask, divide, fit_graph
 
 
 class CompletionTask(UserItemTask):
-    """Each level of rating is a type of edge. The loss is the cross-entropy of the levels of training's ratings."""
+    """Each level of rating is a type of edge. Each step hides some of training's edges, and predicts their levels.
+
+    The loss is their cross-entropy, plus the squared error of the mean rating in units of the ratings' variance.
+    """
 
     predictor_class = CompletionPredictor
     predictor: CompletionPredictor
     head: LevelHead
 
-    def __init__(self, inputs: Inputs, *, metric: Metric = "auto", bases: Count = 2) -> None:
+    def __init__(self, inputs: Inputs, *, metric: Metric = "auto", hide: Share = 0.3, bases: Count = 4) -> None:
         ratings, split = divide(inputs)
         require_ratings(ratings)
         predictor = self.predictor_class(
@@ -49,10 +52,19 @@ class CompletionTask(UserItemTask):
         history: Regime | None = "frozen" if isinstance(inputs.record, History) else None
         scoring = Scoring(score="rmse", shown=("rmse",), references=("biases",), history=history)
         self.scoring = scoring.with_metric(metric, ERRORS, "ratings")
+        self.hide = hide
+        self._variance = float(ratings.values[split.parts.train].var()) or 1.0
 
     def loss(self, encoder: Encoder, batch: None) -> Tensor:
-        users, items, _ = self.as_trained(encoder(self.graph).output)
-        return _cross_entropy(self.head.logits(users, items, self._training_pairs), self.edges[2])
+        count = self.edges.shape[1]
+        is_hidden = torch.rand(count) < self.hide
+        is_hidden[int(torch.randint(count, ()))] = True  # So that there is something to predict.
+        is_hidden = is_hidden.to(self.inputs.device)
+        # The graph has each rating twice, once in each direction, unless it has no edges.
+        shown = self.graph.keep_edges(~is_hidden.repeat(2)[: self.graph.num_edges]).with_edges(undirected=True)
+        users, items, _ = self.as_trained(encoder(shown).output)
+        user, item, level = self.edges[:, is_hidden]
+        return self._loss_of(self.head.logits(users, items, Pattern(user, item, (len(users), len(items)))), level)
 
     def validate(self, encoder: Encoder) -> Validation:
         z, layers = encoder(self.graph)
@@ -61,7 +73,7 @@ class CompletionTask(UserItemTask):
         level = torch.from_numpy(nearest_level(self.predictor.preprocessor.state.levels.numpy(), values))
         logits = self.head.logits(embedded.users, embedded.items, self._validation_pairs)
         metrics = {
-            "val/loss": _cross_entropy(logits, level.to(z.device)).item(),
+            "val/loss": self._loss_of(logits, level.to(z.device)).item(),
             f"val/{self.scoring.score}": error(self.scoring.score, self._estimates(embedded, "val") - values),
         }
         return Validation(metrics, layers[-1], self.graph)
@@ -104,18 +116,17 @@ class CompletionTask(UserItemTask):
         return Predictions(pd.concat(tables), ratings.users, embedded.users)
 
     @cached_property
-    def _training_pairs(self) -> Pattern:
-        """Like validation's pairs, they are kept, and so sorted only once."""
-        return self._pairs_of(self.parts.train)
-
-    @cached_property
     def _validation_pairs(self) -> Pattern:
-        return self._pairs_of(self.parts.val)
-
-    def _pairs_of(self, rows: np.ndarray) -> Pattern:
+        """They are kept, and so sorted only once."""
         ratings = self.data.ratings
-        user, item = torch.from_numpy(np.stack([ratings.user[rows], self.data.item[rows]])).to(self.inputs.device)
+        ends = np.stack([ratings.user[self.parts.val], self.data.item[self.parts.val]])
+        user, item = torch.from_numpy(ends).to(self.inputs.device)
         return Pattern(user, item, (len(ratings.users), self.data.num_items))
+
+    def _loss_of(self, logits: Tensor, level: Tensor) -> Tensor:
+        """[levels, pairs] and [pairs] -> one number."""
+        errors = (self.head.levels @ logits.softmax(0)).float() - self.head.levels[level]
+        return F.cross_entropy(logits[None], level[None]) + errors.square().mean() / self._variance
 
     def _estimates(self, embedded: Embedded, part: str) -> np.ndarray:
         rows = self.parts[part]
@@ -124,8 +135,3 @@ class CompletionTask(UserItemTask):
     def _errors(self, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.data.ratings.values[self.parts[part]]
         return {metric: error(metric, differences) for metric in ERRORS}
-
-
-def _cross_entropy(logits: Tensor, level: Tensor) -> Tensor:
-    """[levels, pairs] and [pairs] -> one number."""
-    return F.cross_entropy(logits[None], level[None])

@@ -72,7 +72,7 @@ class RecommendTask(UserItemTask):
         self.scoring = scoring.with_metric(metric, TOP_METRICS, "recommendations")
         self.negatives = negatives
         self._candidates = self.edges[1].unique()
-        self._edge_keys = KeySet(self.edges[0] * self.data.num_items + self.edges[1])
+        self._edge_keys = KeySet(self._keys(*self.edges[:2]))
 
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         count = self.edges.shape[1]
@@ -139,6 +139,9 @@ class RecommendTask(UserItemTask):
     def unused_options(self) -> dict[str, str]:
         return {"task.liked_from": "the data has no ratings"} if self.data.ratings.are_clicks else {}
 
+    def _keys(self, user: Tensor, item: Tensor) -> Tensor:
+        return user * self.data.num_items + item
+
     def _pairwise_loss(self, embedded: Embedded, user: Tensor, item: Tensor, drawn: Tensor) -> Tensor:
         """`drawn` is [pairs, negatives], among the candidates. One that is the user's own in training costs nothing."""
         others = self._candidates[drawn.to(item.device)]
@@ -146,5 +149,5 @@ class RecommendTask(UserItemTask):
         shape = (len(embedded.users), len(embedded.items))
         pairs = Pattern(user.repeat_interleave(columns.shape[1]), columns.flatten(), shape)
         scores = self.head(embedded.users, embedded.items, pairs).view_as(columns)
-        is_own = self._edge_keys.has((user[:, None] * self.data.num_items + others).flatten()).view_as(others)
+        is_own = self._edge_keys.has(self._keys(user[:, None], others).flatten()).view_as(others)
         return F.softplus(scores[:, 1:] - scores[:, :1]).masked_fill(is_own, 0).mean()

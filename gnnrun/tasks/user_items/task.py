@@ -20,11 +20,11 @@ from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.top_quality import TOP, sources_to_ask, top_quality
+from gnnrun.tasks.popularity import popularity_scores
 from gnnrun.tasks.predictors.user_items.data import UserItemData, as_interactions
 from gnnrun.tasks.predictors.user_items.predictor import Embedded, UserItemPredictor
 from gnnrun.tasks.rating import exposure_of_ratings
 from gnnrun.tasks.task import Task, TaskCapabilities
-from gnnrun.tasks.top_lists import popularity_scores
 
 
 class Divided(NamedTuple):

@@ -39,17 +39,20 @@ class GCMC(Network):
         )
         self.spread = gnn.SimpleConv()
         self.rate = sizes.config.dropout
-        self.matrices = []
+        self.input_rate = sizes.options["input_dropout"]
+        self.matrices = {}
 
     def embed(self, x: None, edges: Edges) -> Tensor:
-        if not self.matrices:
+        if self.training or not self.matrices.get(False):
             target = edges.edge_index[1]
             weight = 1 / utils.degree(target)[target]
-            for is_of_level in F.one_hot(edges.edge_type, len(self.tables)).T.bool():
-                index = edges.edge_index[:, is_of_level].flip(0)
-                self.matrices.append(utils.to_torch_csr_tensor(index, weight[is_of_level], size=edges.num_nodes))
-        kept = F.dropout(torch.ones(edges.num_nodes, 1), self.rate, self.training)
-        sums = [self.spread(table * kept, matrix) for table, matrix in zip(self.tables, self.matrices, strict=True)]
+            self.matrices[self.training] = [
+                utils.to_torch_csr_tensor(edges.edge_index[:, chosen].flip(0), weight[chosen], size=edges.num_nodes)
+                for chosen in F.one_hot(edges.edge_type, len(self.tables)).T.bool()
+            ]
+        kept = F.dropout(torch.ones(edges.num_nodes, 1), self.input_rate, self.training)
+        by_level = zip(self.tables, self.matrices[self.training], strict=True)
+        sums = [self.spread(table * kept, matrix) for table, matrix in by_level]
         return F.dropout(torch.cat(sums, 1).relu(), self.rate, self.training)
 
 
@@ -88,14 +91,19 @@ def completion(experiment: Experiment, model: Network) -> Rival:
     val = torch.tensor(ratings.user[task.parts.val]), torch.tensor(ratings.item[task.parts.val])
     truth = torch.tensor(ratings.values[task.parts.val])
 
-    def logits(user: Tensor, item: Tensor) -> Tensor:
-        z = model(None, edges)
+    def logits(shown: Edges, user: Tensor, item: Tensor) -> Tensor:
+        z = model(None, shown)
         users = bases(z[task.data.num_items :]).view(-1, num_bases, width).index_select(0, user)
         return mixture((users * z.index_select(0, item)[:, None]).sum(2))
 
     def loss() -> Tensor:
-        return F.cross_entropy(logits(*task.edges[:2]), task.edges[2])
+        is_hidden = torch.rand(task.edges.shape[1]) < task.hide
+        kept = ~is_hidden.repeat(2)
+        user, item, level = task.edges[:, is_hidden]
+        out = logits(Edges(edges.num_nodes, edges.edge_index[:, kept], edge_type=edges.edge_type[kept]), user, item)
+        return F.cross_entropy(out, level) + F.mse_loss(out.softmax(1) @ levels, levels[level])
 
-    return rival(
-        experiment, [model, bases, mixture], loss, lambda: F.mse_loss(logits(*val).softmax(1) @ levels, truth.float())
-    )
+    def error() -> Tensor:
+        return F.mse_loss(logits(edges, *val).softmax(1) @ levels, truth.float())
+
+    return rival(experiment, [model, bases, mixture], loss, error)

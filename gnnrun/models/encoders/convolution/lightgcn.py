@@ -58,6 +58,7 @@ class LightGCN(Encoder):
         return Encoding(total / (self.num_rounds + 1), embeddings)
 
     def penalty(self) -> Tensor | None:
+        """Of the last `forward` in training. It is given once, so that its graph of gradients can be freed."""
         penalty, self._penalty = self._penalty, None
         return penalty
 

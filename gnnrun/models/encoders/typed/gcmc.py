@@ -17,7 +17,7 @@ from gnnrun.options import Normalization, Rate, Width
 class GCMC(Encoder):
     """relu(S₁ X W₁ ‖ ... ‖ S_R X W_R) W, where S_r is the part of the normalised adjacency with edges of type r.
 
-    Each level of rating is a type, and sends `channels_per_type` numbers. Dropout on X silences whole nodes.
+    Each level of rating is a type, and sends `channels_per_type` numbers. `input_dropout` silences whole nodes.
     """
 
     def __init__(
@@ -28,6 +28,7 @@ class GCMC(Encoder):
         relations: int,
         channels_per_type: Width = 100,
         dropout: Rate = 0.7,
+        input_dropout: Rate = 0.3,
         normalization: Normalization = "mean",
     ) -> None:
         super().__init__()
@@ -37,17 +38,23 @@ class GCMC(Encoder):
         self.capabilities = Capabilities(needs_degrees=normalization != "none", floats_per_node=4 * width, reach=1)
         self.relations = relations
         self.normalization = normalization
+        self.input_dropout = Dropout(input_dropout)
         self.dropout = Dropout(dropout)
         self.messages = nn.Parameter(nn.init.xavier_uniform_(torch.empty(in_channels, width)))
         self.output_projection = glorot_linear(width, out_channels)
 
     def forward(self, graph: Graph) -> Encoding:
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
-        messages = self.dropout(node_features(graph)) @ self.messages
+        messages = self.input_dropout(node_features(graph)) @ self.messages
         by_type = messages.view(graph.num_nodes * self.relations, -1)
         hidden = F.relu((self._operator(graph) @ by_type).view(graph.num_nodes, -1))
         out = self.output_projection(self.dropout(hidden))
         return Encoding(out, [out])
+
+    def conflicts(self, graph: Graph) -> list[str]:
+        return (
+            [] if graph.num_edges else ["model=gcmc reads nothing but the edges, and there are none. Use graph=given."]
+        )
 
     def _operator(self, graph: Graph) -> SparseMatrix:
         """All S_r in one matrix, which has a row and a column for each node and type."""

@@ -38,7 +38,7 @@ class HistoryData:
 def as_history(record: Record) -> History:
     if not isinstance(record, History):
         raise InputError(
-            "This task needs data with times. For your own files, name their column with dataset.time=COLUMN."
+            "This task needs data with times. Give your file a column of them, and name it with dataset.time=COLUMN."
         )
     return record
 

@@ -21,10 +21,14 @@ from gnnrun.models.model import Model
 from gnnrun.models.sparse import Pattern
 from gnnrun.tables import cells
 from gnnrun.tables.table import TableSource
+from gnnrun.tasks.predictors.asked_pairs import rounds_of_asking
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
 from gnnrun.tasks.predictors.rating import USUAL_TOP, rating_table
 from gnnrun.tasks.predictors.top import Top, best_for
 from gnnrun.tasks.predictors.user_items.data import UserItemData, as_interactions
+
+FEWEST_TO_DOUBT = 20
+"""If so many rows have no item of training, the ids are of another kind. Fewer may be of one new user."""
 
 
 class Embedded(NamedTuple):
@@ -33,7 +37,7 @@ class Embedded(NamedTuple):
     users: Tensor
     items: Tensor
     is_unknown: np.ndarray
-    """[users]: whether the model has been shown none of their items."""
+    """[users]: whether the model has nothing to go by, and `usual_scores` stand in."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -58,7 +62,7 @@ class UserItemPredictor(Predictor[UserItemData]):
         ratings, _, notes = as_interactions(record)
         preprocessor = self.preprocessor
         item = preprocessor.items_of(ratings)
-        if (item < 0).all():
+        if (item < 0).all() and len(item) >= FEWEST_TO_DOUBT:
             raise InputError(
                 f"No item of this data, such as {ratings.items[0]!r}, is one of training, such as "
                 f"{preprocessor.state.items[0]!r}. Use the same ids."
@@ -84,16 +88,34 @@ class UserItemPredictor(Predictor[UserItemData]):
         return self._best_items(model, embedded, data, USUAL_TOP if query.top is None else query.top)
 
     def notes(self, data: UserItemData) -> list[str]:
+        notes = list(data.notes)
         num_unknown = int((data.item < 0).sum())
-        if not num_unknown:
-            return list(data.notes)
-        return [*data.notes, f"Left out {counted(num_unknown, 'row')} of items that training never met."]
+        if num_unknown:
+            notes.append(f"Left out {counted(num_unknown, 'row')} of items that training never met.")
+        trained_as = self.preprocessor.trained_users(data.ratings)
+        num_strangers = int(self._is_stranger(data, trained_as, self._edges(data, _all_rows(data))).sum())
+        if num_strangers:
+            notes.append(f"The model knows nothing of {counted(num_strangers, 'user')}, who get what is usual.")
+        return notes
 
     def embedded(self, encoder: Encoder, data: UserItemData, shown: np.ndarray) -> Embedded:
         """Of each user, from their ratings `shown`."""
-        shown = data.edges_among(shown)
-        z = encoder(self.preprocessor.transform(data.ratings, shown).to(self.device)).output
-        return Embedded(z[self.preprocessor.num_nodes :], z[: data.num_items], data.matrix(shown).sum(1) == 0)
+        trained_as = self.preprocessor.trained_users(data.ratings)
+        edges = self._edges(data, shown if encoder.capabilities.reads_edges else shown[:0])
+        z = encoder(self.preprocessor.transform(data.ratings, trained_as, edges).to(self.device)).output
+        is_unknown = self._is_stranger(data, trained_as, edges)
+        return Embedded(z[self.preprocessor.num_nodes :], z[: data.num_items], is_unknown)
+
+    def _edges(self, data: UserItemData, shown: np.ndarray) -> np.ndarray:
+        """The ratings among these that pass messages. An item that had no user in training has nothing to say."""
+        if not self.preprocessor.has_edges:
+            return shown[:0]
+        has_users = np.append(self.preprocessor.popularity > 0, False)  # The last is for the item −1.
+        return data.edges_among(shown[has_users[data.item[shown]]])
+
+    def _is_stranger(self, data: UserItemData, trained_as: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """[users]: whether each is none of training's, and has no edge either."""
+        return (trained_as < 0) & (np.bincount(data.ratings.user[edges], minlength=len(trained_as)) == 0)
 
     def scores(self, head: UserItemHead, embedded: Embedded, user: np.ndarray, item: np.ndarray) -> np.ndarray:
         ends = torch.from_numpy(np.stack([user, item])).to(self.device)
@@ -137,11 +159,11 @@ class UserItemPredictor(Predictor[UserItemData]):
             user < 0, user_column, "has no items to predict from. For new users, give theirs with dataset.path=FILE."
         )
         table.refuse(item < 0, item_column, "is not an item of the training data.")
-        # A pair that is asked for is not among its user's edges.
-        width = data.num_items + 1
-        is_asked = np.isin(ratings.user * width + data.item, user * width + item)
-        embedded = self.embedded(model.encoder, data, np.flatnonzero(~is_asked))
-        return self.table(data, user, item, **{self.column: self.scores(model.head, embedded, user, item)})
+        scores = np.empty(len(user), dtype=np.float32)
+        for asked, shown in rounds_of_asking(np.stack([ratings.user, data.item]), np.stack([user, item])):
+            embedded = self.embedded(model.encoder, data, shown)
+            scores[asked] = self.scores(model.head, embedded, user[asked], item[asked])
+        return self.table(data, user, item, **{self.column: scores})
 
 
 def _all_rows(data: UserItemData) -> np.ndarray:

@@ -12,11 +12,11 @@ from gnnrun.graphs.history.past import Past
 from gnnrun.models.model import Model
 from gnnrun.tasks.objectives.metrics import Metrics, prefixed
 from gnnrun.tasks.objectives.top_quality import POPULARITY, TOP, sources_to_ask, top_quality
+from gnnrun.tasks.popularity import by_popularity
 from gnnrun.tasks.predictors.in_time.pairs import Asking, best_next, kinds_of
 from gnnrun.tasks.predictors.in_time.predictor import HistoryPredictor
 from gnnrun.tasks.predictors.network import require_links
 from gnnrun.tasks.predictors.top import Top, best_for
-from gnnrun.tasks.top_lists import by_popularity
 
 MOST_ASKED = 200
 """Each source costs a pass of the head for some hundred candidates."""

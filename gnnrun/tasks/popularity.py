@@ -1,4 +1,4 @@
-"""Judging a model's lists of best targets, beside the lists of the most popular ones."""
+"""Lists of the most popular targets, which a model's own lists are compared with."""
 
 import numpy as np
 import torch
