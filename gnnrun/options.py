@@ -42,7 +42,7 @@ FixedSkip = Literal["none", "residual", "initial", "concat"]
 """The skip connections that have no weights of their own."""
 Skip = Literal[FixedSkip, "learned"]
 FeatureNorm = Literal["none", "batch", "layer", "pair"]
-Pooling = Literal["sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff"]
+Pooling = Literal["sum", "mean", "max", "min", "attention", "topk", "sag", "edge", "diff", "sensors"]
 
 MODEL_OPTIONS: dict[str, Any] = {
     "layers": Depth,

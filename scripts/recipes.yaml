@@ -45,15 +45,15 @@ Without labels:
   ba_shapes_explain: {published: "0.925", protocol: "edges within 3 hops of 80 house nodes, 3 seeds", shows: [explanation/roc_auc]}
   pretrain: {protocol: "Cora, 2 labels a class, 5 seeds"}
 Sensors:
-  activity: {protocol: "subjects 7 and 8, 1 seed", shows: [test/accuracy, forest/accuracy]}
-  smart_home: {protocol: "from 2011-07-06, 1 seed", shows: [test/accuracy, test/macro_f1, forest/accuracy, forest/macro_f1]}
-  localization: {protocol: "the validation file, 1 seed", shows: [test/position_error, test/floor_accuracy, knn/position_error, knn/floor_accuracy]}
+  activity: {protocol: "each of 8 subjects left out in turn", shows: [test/accuracy, forest/accuracy]}
+  smart_home: {protocol: "from 2011-07-06, 3 seeds", shows: [test/accuracy, test/macro_f1, forest/accuracy, forest/macro_f1]}
+  localization: {protocol: "the validation file, 3 seeds", shows: [test/position_error, test/floor_accuracy, knn/position_error, knn/floor_accuracy]}
   disaggregation:
     protocol: "August and September, 1 seed; the baseline says 0 W"
     shows: [test/mae/Kettle, test/mae/Dishwasher, forest/mae/Kettle, forest/mae/Dishwasher, baseline/mae/Kettle, baseline/mae/Dishwasher]
   traffic:
-    protocol: "last 20%, 1 seed; the baseline repeats the last value"
-    shows: [test/mae/step_3, test/mae/step_6, test/mae/step_12, baseline/mae/step_12]
+    protocol: "last 20%, 3 seeds, 90% intervals; the baseline repeats the last value"
+    shows: [test/mae/step_3, test/mae/step_6, test/mae/step_12, test/coverage, test/coverage/step_12, test/interval_width/step_12, baseline/mae/step_12]
 Filters and recommendation:
   recommender_lab: {protocol: "one film, 10 splits; the baseline is the training mean", shows: [test/rmse, baseline/rmse], versus_baseline: true}
   movielens: {protocol: "all films, split u1, 1 seed", shows: [test/rmse, biases/rmse]}

@@ -635,8 +635,9 @@ def a_window_of_events_is_labelled_by_the_last(outcome, reader):
 
 @after("sensors.md", "graph=behaviour")
 def there_is_a_node_for_each_sensor(outcome, reader):
-    edges = pd.read_csv(outcome.run / "graph.csv")
-    assert {*edges["source"], *edges["target"]} == set(pd.read_csv("events.csv")["sensor"])
+    for run in outcome.runs:
+        edges = pd.read_csv(run / "graph.csv")
+        assert {*edges["source"], *edges["target"]} == set(pd.read_csv("events.csv")["sensor"])
 
 
 @after("sensors.md", "task.reference=knn")

@@ -1,17 +1,21 @@
 # @package _global_
-# Activities of unseen people on DSADS, with each way of joining the sensors.
+# Activities of unseen people on DSADS: each of the eight is left out in turn, with and without edges between sensors.
 defaults:
   - override /dataset: dsads
+  - override /model: sage
 
-hidden: 32
-dropout: 0.2
-pooling: sum
-epochs: 15
-model:
-  shape_dropout: 0.9
+layers: 1
+hidden: 128
+dropout: 0.4
+pooling: sensors
+epochs: 10
+split:
+  fold: all
 task:
-  jitter: 1.0
-  drop_nodes: 0.2
+  window_features: statistics
+  head_dropout: 0.5
+  drop_nodes: 0.3
+  batch_size: 128
   reference: forest
 trainer:
   schedule: cosine
@@ -19,4 +23,4 @@ trainer:
 hydra:
   sweeper:
     params:
-      graph: body,similarity,learned,none
+      graph: body,learned,none

@@ -17,3 +17,4 @@ hydra:
   sweeper:
     params:
       graph: proximity,none
+      seed: range(3)

@@ -5,10 +5,19 @@ defaults:
 
 skip: residual
 epochs: 15
+task:
+  scale: shared
+  batch_size: 16
 trainer:
   schedule: cosine
 variants:
   given: [graph=given]
   learned: [graph=learned]
   spatiotemporal: [graph=spatiotemporal, graph.instants=3, model=rgcn]
+  no_messages: [graph=spatiotemporal, graph.instants=3, model=mlp]
   none: [graph=none]
+
+hydra:
+  sweeper:
+    params:
+      seed: range(3)

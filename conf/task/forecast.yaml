@@ -9,6 +9,7 @@ task:
   scale: sensor # of each sensor's errors in training; or shared
   fill: last # for a blank reading: the last one, or the mean
   test_stride: 1 # between the windows of the test part and of new data; null: dataset.stride
+  interval: 0.9 # the share of validation readings that the interval around each forecast covers; null: none
   batch_size: 32
   sensor_width: 16 # of the row learned for each sensor
   jitter: 0.0 # random gain and offset of sensor channels in training

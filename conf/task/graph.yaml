@@ -16,6 +16,7 @@ task:
   drop_nodes: 0.0 # left out of each training graph
   reference: auto # what to compare with: boosting, forest, knn, morgan or none; auto: boosting on your own data
   sensor_width: 16 # of the row learned for each sensor
+  window_features: readings # of a series; or statistics: twelve numbers that sum up each channel
   jitter: 0.0 # random gain and offset of sensor channels in training
 pooling: mean
 epochs: 100

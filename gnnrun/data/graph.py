@@ -15,6 +15,8 @@ Change = Callable[[Tensor], Tensor]
 NODE_FIELDS = ("node_type", "pos", "batch", "loop_scale")
 EDGE_FIELDS = ("edge_weight", "edge_attr", "edge_type", "message_scale")
 """The optional tensors of a `Graph` that have a row for each node, and for each edge."""
+IS_SUPER_NODE = "is_super_node"
+"""The key in `node_attributes` of a mask of the nodes that each stand for all of one sensor's events."""
 
 
 class Members(NamedTuple):

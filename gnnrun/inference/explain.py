@@ -96,7 +96,7 @@ def _metrics(explanation: Explanation, name: str) -> dict[str, float]:
 
 
 def _sentence(explanation: Explanation, target: ExplanationTarget, top: int) -> str:
-    strongest_nodes = explanation.tables["nodes"]["index"].head(top).tolist()
-    if target.sentence is None or not strongest_nodes:
+    ranked_nodes = explanation.tables["nodes"]["index"].tolist()
+    if target.sentence is None or not ranked_nodes:
         return ""
-    return target.sentence(explanation.outcome.text, strongest_nodes)
+    return target.sentence(explanation.outcome.text, ranked_nodes, top)

@@ -25,7 +25,7 @@ from gnnrun.training.fit import trainable
 from gnnrun.training.threads import use_threads
 from gnnrun.training.trainer import Trainer
 
-EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage")
+EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage", "similarity")
 """Options of builders that change the edges and nothing else."""
 REFITS = "The saved model is trained again on all labels. Scores and predictions.csv come from the first fit."
 REFIT_KEEPS_DECISION = (

@@ -21,6 +21,7 @@ from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Refit, Result
 from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.tasks.objectives.changes import Changes, ChangeState
 from gnnrun.tasks.objectives.classification import Classification, ClassState
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.training.refitting import Refitting
@@ -64,6 +65,7 @@ def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: Ru
     with torch.no_grad():
         experiment.task.after_training(experiment.encoder)
     _keep_decision(first_fit, experiment)
+    _keep_interval(first_fit, experiment)
     save_model(experiment, run)
     result.refit = Refit(epochs=epochs, items=len(experiment.task.parts.train), seconds=fit.seconds)
 
@@ -101,9 +103,17 @@ def _keep_decision(first_fit: PredictorState, experiment: Experiment) -> None:
         objective.state = replace(objective.state, positive=positive, decision=first.decision)
 
 
+def _keep_interval(first_fit: PredictorState, experiment: Experiment) -> None:
+    """Set again on readings that the model has learned, a forecast's interval would be too narrow."""
+    first = first_fit.objective
+    objective = experiment.task.predictor.objective
+    if isinstance(first, ChangeState) and isinstance(objective, Changes):
+        objective.state = replace(objective.state, interval=first.interval)
+
+
 def _report_differences(first_fit: PredictorState, experiment: Experiment, result: Result, context: RunContext) -> None:
     """Where the saved model is not the one that was scored, in more than its weights."""
-    for note in _new_classes(first_fit, experiment):
+    for note in _new_classes(first_fit, experiment) + _kept_interval(first_fit):
         result.notes = [*result.notes, note]
         context.reporter.note(note)
     for warning in _new_copies(first_fit, experiment):
@@ -122,6 +132,12 @@ def _new_classes(first_fit: PredictorState, experiment: Experiment) -> list[str]
     if first_fit.objective.decision is not None:
         note += " With more than two classes it has no threshold or calibration, and predicts the likeliest."
     return [note]
+
+
+def _kept_interval(first_fit: PredictorState) -> list[str]:
+    if not isinstance(first_fit.objective, ChangeState) or first_fit.objective.interval is None:
+        return []
+    return ["The refit has no validation part, so it keeps the first fit's interval. Its own coverage is not measured."]
 
 
 def _new_copies(first_fit: PredictorState, experiment: Experiment) -> list[str]:

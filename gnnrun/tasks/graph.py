@@ -9,6 +9,7 @@ from gnnrun.data.sensors import Events, Series, Timeline
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.windows import Cut
 from gnnrun.graphs.preprocessors.network import NetworkPreprocessor
+from gnnrun.graphs.preprocessors.series import WindowFeatures
 from gnnrun.models.encoder import Encoder
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share
 from gnnrun.tasks.boosting.rival import is_wanted
@@ -52,8 +53,9 @@ class GraphTask(SampleTask):
         reference: Literal["auto", "none", "boosting", "forest", "knn", "morgan"] = "none",
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
+        window_features: WindowFeatures = "readings",
     ) -> None:
-        prepared = _split_samples(inputs)
+        prepared = _split_samples(inputs, window_features)
         samples = prepared.samples
         labels = require_labels(samples.labels, inputs.record)
         parts = prepared.split.parts
@@ -89,6 +91,12 @@ class GraphTask(SampleTask):
     def notes(self) -> list[str]:
         return super().notes() + self.objective.notes()
 
+    def unused_options(self) -> dict[str, str]:
+        unused = super().unused_options()
+        if not isinstance(self.inputs.record, Series):
+            unused["task.window_features"] = "it is for the windows of a series"
+        return unused
+
     def warnings(self) -> list[str]:
         samples = spread_sample(self.parts.train, MOST_CHECKED_FOR_COPIES)
         graph = self.data.batch(samples)
@@ -116,13 +124,15 @@ def _plot_for(labels: Labels, record: Record) -> str:
     return "series" if isinstance(record, Timeline) else "scatter"
 
 
-def _split_samples(inputs: Inputs) -> preparation.SplitSamples:
+def _split_samples(inputs: Inputs, window_features: WindowFeatures) -> preparation.SplitSamples:
     record = inputs.record
     match record:
         case Collection():
             return preparation.split_collection(inputs, record)
         case Series():
-            return preparation.split_series(inputs, record, Cut(), record.sensors, drops_copies=True)
+            return preparation.split_series(
+                inputs, record, Cut(), record.sensors, drops_copies=True, window_features=window_features
+            )
         case Events():
             return preparation.split_events(inputs, record)
     raise not_samples(record)

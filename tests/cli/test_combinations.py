@@ -405,3 +405,6 @@ def test_each_pooling_and_aggregation(precision, device):
     for model in ("gin", "mpnn"):
         for aggregation in ("max", "set", "janossy"):
             assert verdict(f"{line} model={model}", f"aggregation={aggregation}") == "ok", (model, aggregation)
+    events = f"{sample_files.events(200)} epochs=1 device={device} trainer.precision={precision}"
+    for graph in ("graph=event_chain", "graph=behaviour graph.similarity=learned"):
+        assert verdict(f"{events} {graph}", "pooling=sensors") == "ok", graph

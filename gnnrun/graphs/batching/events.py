@@ -10,6 +10,7 @@ from gnnrun.data.hashing import row_hashes
 from gnnrun.data.records import Parts
 from gnnrun.data.sensors import DAY, Events
 from gnnrun.errors import counted
+from gnnrun.graphs.batching import super_nodes
 from gnnrun.graphs.batching.clock import Clock
 from gnnrun.graphs.batching.samples import Drawing, Samples
 from gnnrun.graphs.batching.shared import SharedGraph
@@ -75,7 +76,7 @@ class EventSamples(Samples):
 
 
 class EventNodes(EventSamples):
-    """A node for each event of the window."""
+    """A node for each event of the window, and then any super-nodes."""
 
     FEATURES = (
         "on or off",
@@ -93,6 +94,8 @@ class EventNodes(EventSamples):
         super().__init__(log, windows, clock, notes)
         self.builder = builder
         self.feature_names = [*self.FEATURES, *clock.names]
+        if builder.super_nodes:
+            self.feature_names += super_nodes.FEATURES
         self._previous = _previous_of_same_sensor(log.sensor)
 
     def batch(self, samples: np.ndarray) -> Graph:
@@ -102,22 +105,24 @@ class EventNodes(EventSamples):
         steps_back = np.where(previous >= events[:, :1], events - previous, 0)
         edge_index = self.builder.links(EventsInWindows(steps_back=steps_back)).index
 
-        source, target = edge_index
-        sensor = self.log.sensor[events].ravel()
-        time = self.log.raw.time[events].ravel()
-        edge_attr = np.stack([_on_log_scale(time[target] - time[source]), sensor[source] == sensor[target]], 1)
-        return Graph(
+        rows = events.ravel()
+        chains = Graph(
             x=torch.from_numpy(self._features(samples, events)).float(),
             edge_index=torch.from_numpy(edge_index),
-            edge_attr=torch.from_numpy(edge_attr).float(),
+            edge_attr=self._edge_features(*rows[edge_index]),
             batch=torch.arange(len(samples)).repeat_interleave(width),
             num_graphs=len(samples),
             members=Members(most_nodes=width),
-            sensors=Sensors(torch.from_numpy(sensor), len(self.log.sensor_names)),
+            sensors=Sensors(torch.from_numpy(self.log.sensor[rows]), len(self.log.sensor_names)),
         )
+        if not self.builder.super_nodes:
+            return chains
+        last_event = super_nodes.last_of_own_sensor(self.log.sensor[events])
+        edge_attr = self._edge_features(rows, rows[last_event])
+        return super_nodes.with_super_nodes(chains, torch.from_numpy(last_event), edge_attr)
 
     def node_names(self, sample: int) -> list[str]:
-        """Such as `kitchen door on at 07:15:02`."""
+        """Such as `kitchen door on at 07:15:02`. A super-node has the name of its sensor."""
         log = self.log.raw
         events = self._events(np.array([sample]))[0]
         names = []
@@ -125,11 +130,24 @@ class EventNodes(EventSamples):
             value = STATE_NAMES[int(log.state[event])] if np.isnan(log.number[event]) else f"{log.number[event]:g}"
             time_of_day = time.partition("T")[2][:8] if "T" in time else time
             names.append(f"{log.sensors[log.sensor[event]]} {value} at {time_of_day}")
+        if self.builder.super_nodes:
+            sensor = self.log.sensor[events]
+            last_events = np.unique(super_nodes.last_of_own_sensor(sensor[None]))
+            names += [self.log.sensor_names[code] for code in sensor[last_events]]
         return names
 
-    def sentence(self, sample: int, outcome: str, nodes: list[int]) -> str:
+    def sentence(self, sample: int, outcome: str, ranked_nodes: list[int], top: int) -> str:
+        """It names events alone, since a super-node has no time."""
         names = self.node_names(sample)
-        return f"The model says {outcome} mainly because of {', then '.join(names[node] for node in sorted(nodes))}."
+        ranked_events = [node for node in ranked_nodes if node < self.log.raw.window]
+        story = ", then ".join(names[event] for event in sorted(ranked_events[:top]))
+        return f"The model says {outcome} mainly because of {story}."
+
+    def _edge_features(self, source: np.ndarray, target: np.ndarray) -> torch.Tensor:
+        """[edges, 2]: the wait between these rows of the log, and whether they are of one sensor."""
+        wait = self.log.raw.time[target] - self.log.raw.time[source]
+        is_same_sensor = self.log.sensor[source] == self.log.sensor[target]
+        return torch.from_numpy(np.stack([_on_log_scale(wait), is_same_sensor], 1)).float()
 
     def _features(self, samples: np.ndarray, events: np.ndarray) -> np.ndarray:
         """[windows · events, features], in the order of `FEATURES` and then the clock."""

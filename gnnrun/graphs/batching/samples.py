@@ -75,8 +75,8 @@ class Samples(ABC):
     def drawing(self) -> Drawing | None:
         return None
 
-    def sentence(self, sample: int, outcome: str, nodes: list[int]) -> str:
-        """An explanation in words, given the sample's most important nodes, where words can say it."""
+    def sentence(self, sample: int, outcome: str, ranked_nodes: list[int], top: int) -> str:
+        """An explanation in words, where words can say it. It names `top` nodes, and the most important come first."""
         return ""
 
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:

@@ -1,13 +1,15 @@
 """Builders for event logs."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from gnnrun.data.records import Links
 from gnnrun.data.sensors import DAY
-from gnnrun.graphs.builders.builder import Builder
+from gnnrun.errors import InputError
+from gnnrun.graphs.builders.builder import Builder, no_links
 from gnnrun.graphs.builders.nodes import EventsInWindows, ReportingSensors
 from gnnrun.graphs.builders.strongest import strongest
 from gnnrun.options import Count
@@ -15,8 +17,15 @@ from gnnrun.options import Count
 SLOTS_A_DAY = 12
 
 
+@dataclass(frozen=True, kw_only=True)
 class EventChain(Builder[EventsInWindows]):
-    """GNN-XAR: a node for each event, joined to the next event and to its own sensor's next event."""
+    """GNN-XAR: a node for each event, joined to the next event and to its own sensor's next event.
+
+    With `super_nodes`, each sensor that reports in the window has one more node, which all of its events feed.
+    `EventNodes` adds those.
+    """
+
+    super_nodes: bool = False
 
     takes = (EventsInWindows,)
 
@@ -34,13 +43,19 @@ class Behaviour(Builder[ReportingSensors]):
     """Know Thy Neighbors: a node for each sensor, joined to the `k` that behave most like it in training.
 
     That is the cosine similarity of how often they report, their usual wait, range of values and daily rhythm.
+    With `similarity=learned`, as in the paper, no edges are fitted here: the model trains `SimilarIdentities`.
     """
 
     k: Count = 5
+    similarity: Literal["habits", "learned"] = "habits"
 
     takes = (ReportingSensors,)
 
     def links(self, nodes: ReportingSensors) -> Links:
+        if self.similarity == "learned":
+            if nodes.num_sensors < 2:
+                raise InputError("graph.similarity=learned needs two or more sensors. Use graph=event_chain.")
+            return no_links()
         habits = _habits(nodes)
         traits = np.nan_to_num(np.column_stack([habits, _daily_rhythm(nodes)]))
         traits = (traits - traits.mean(0)) / traits.std(0).clip(1e-9)

@@ -14,13 +14,17 @@ from gnnrun.data.feature_states import ArrayState
 from gnnrun.data.label_copies import note_on_copies
 from gnnrun.data.sensors import Series
 from gnnrun.errors import InputError, counted, listing
-from gnnrun.graphs.batching import clock
+from gnnrun.graphs.batching import clock, window_statistics
+from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.batching.series import ScaledSeries, SeriesSamples
 from gnnrun.graphs.batching.windows import Windows
 from gnnrun.graphs.builders.builder import Builder, Structure
 from gnnrun.graphs.builders.nodes import Readings
 from gnnrun.graphs.builders.sensors import Similarity
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
+
+WindowFeatures = Literal["readings", "statistics"]
+MOST_WINDOWS_FOR_QUANTILES = 2000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,6 +39,12 @@ class SeriesState:
     reads_clock: bool
     structure: Structure
     label_copies: list[str]
+    quantiles: Tensor | None = None
+    """[nodes, features, quantiles], if the model reads each window's statistics in place of its readings."""
+
+    @property
+    def window_features(self) -> WindowFeatures:
+        return "readings" if self.quantiles is None else "statistics"
 
 
 class SeriesPreprocessor(Preprocessor[SeriesState]):
@@ -71,6 +81,12 @@ class SeriesPreprocessor(Preprocessor[SeriesState]):
         )
         return cls(builder, state)
 
+    def with_statistics(self, series: Series, windows: Windows) -> "SeriesPreprocessor":
+        """One that sums each window up, and ranks those statistics among the training windows'."""
+        train = spread_sample(windows.parts().train, MOST_WINDOWS_FOR_QUANTILES)
+        quantiles = window_statistics.quantiles_of(self.transform(series, windows).statistics(train))
+        return SeriesPreprocessor(self.builder, replace(self.state, quantiles=quantiles))
+
     def transform(self, series: Series, windows: Windows) -> SeriesSamples:
         state = self.state
         time_of_day = clock.Clock(windows, state.reads_clock)
@@ -87,7 +103,7 @@ class SeriesPreprocessor(Preprocessor[SeriesState]):
         notes = note_on_copies(state.label_copies) + _notes_on_blanks(series, filled, windows)
         if isinstance(self.builder, Similarity) and len(state.sensors) == 1:
             notes.append("One sensor has no other to be similar to, so the graph has no edges, as with graph=none.")
-        return SeriesSamples(scaled, windows, time_of_day, self.builder, state.structure, notes)
+        return SeriesSamples(scaled, windows, time_of_day, self.builder, state.structure, notes, state.quantiles)
 
     def _with_trained_sensors(self, series: Series) -> Series:
         sensors = tuple(self.state.sensors)

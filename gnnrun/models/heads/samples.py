@@ -40,11 +40,12 @@ class PooledHead(SampleHead):
         ratio: float,
         clusters: int,
         dropout: float,
+        num_sensors: int = 0,
     ) -> None:
         super().__init__(sensor_inputs)
         self.reads_edges = pooling in COARSENING
         self.is_mean = pooling == "mean"
-        self.pooling = make_pooling(pooling, width, levels, ratio, clusters)
+        self.pooling = make_pooling(pooling, width, levels, ratio, clusters, num_sensors)
         pooled_width: int = self.pooling.width  # type: ignore[assignment]
         self.mlp = nn.Sequential(
             nn.Linear(pooled_width, width),

@@ -2,6 +2,7 @@
 
 from torch import nn
 
+from gnnrun.models.readout.by_sensor import SensorPooling
 from gnnrun.models.readout.diff_pool import DiffPool
 from gnnrun.models.readout.edge_pool import ContractEdges
 from gnnrun.models.readout.hierarchy import Hierarchy
@@ -10,7 +11,9 @@ from gnnrun.models.readout.top_k_pool import DropNodes
 from gnnrun.options import Pooling
 
 
-def make_pooling(kind: Pooling, width: int, levels: int, ratio: float, clusters: int) -> nn.Module:
+def make_pooling(
+    kind: Pooling, width: int, levels: int, ratio: float, clusters: int, num_sensors: int = 0
+) -> nn.Module:
     """A module that maps embeddings [num_nodes, width] and their graph to `Pooled`, and has that result's `width`."""
     match kind:
         case "topk" | "sag":
@@ -21,5 +24,7 @@ def make_pooling(kind: Pooling, width: int, levels: int, ratio: float, clusters:
             return DiffPool(width, clusters)
         case "attention":
             return AttentionPooling(width)
+        case "sensors":
+            return SensorPooling(width, num_sensors)
         case _:
             return FlatPooling(kind, width)

@@ -72,7 +72,7 @@ def draw_series(path: Path, title: str, table: pd.DataFrame) -> None:
 
 
 def draw_forecast(path: Path, title: str, table: pd.DataFrame) -> None:
-    """The furthest step, for the sensors with the least, the median and the most error."""
+    """The furthest step, for the sensors with the least, the median and the most error, with any interval."""
     furthest = _targets(table)[-1]
     errors = pd.Series(np.abs(furthest.true - furthest.predicted))
     sensors = errors.groupby(table["sensor"].to_numpy()).mean().sort_values().index
@@ -80,8 +80,12 @@ def draw_forecast(path: Path, title: str, table: pd.DataFrame) -> None:
     title = f"{title}: {furthest.name} steps ahead, on the test part"
     with figure(path, title, rows=len(ranks), panel_size=(10, 2.0), legend=1.2) as panels:
         for axes, (sensor, rank) in zip(panels, ranks.items(), strict=True):
-            _draw_against_time(axes, furthest, np.flatnonzero(table["sensor"] == sensor)[:MOST_STEPS])
-            axes.set_title(f"sensor {sensor}, with the {rank} error")
+            rows = np.flatnonzero(table["sensor"] == sensor)[:MOST_STEPS]
+            _draw_against_time(axes, furthest, rows)
+            heading = f"sensor {sensor}, with the {rank} error"
+            if f"lower_{furthest.name}" in table:
+                heading += _draw_interval(axes, table.iloc[rows], furthest.name)
+            axes.set_title(heading)
         panels[-1].set_xlabel("window")
 
 
@@ -109,6 +113,16 @@ def draw_map(path: Path, title: str, table: pd.DataFrame) -> None:
 def _draw_against_time(axes: Axes, target: Target, steps: np.ndarray) -> None:
     axes.plot(target.true[steps], color="#aaaaaa", linewidth=2, label="true")
     axes.plot(target.predicted[steps], color=colour(0), linewidth=1, label="predicted")
+
+
+def _draw_interval(axes: Axes, table: pd.DataFrame, step: str) -> str:
+    """Returns the end of the panel's title, which says how many of the drawn readings it covers."""
+    lower = table[f"lower_{step}"]
+    upper = table[f"upper_{step}"]
+    axes.fill_between(np.arange(len(table)), lower, upper, color=colour(0), alpha=0.2, linewidth=0, label="interval")
+    true = table[f"label_{step}"]
+    is_covered = true.between(lower, upper)[true.notna() & lower.notna()]
+    return f": the interval covers {is_covered.mean():.0%}" if len(is_covered) else ""
 
 
 def _numbers_by_size(name: str) -> str:

@@ -48,6 +48,8 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "Triples": {**_WITHOUT_TIMES, "split": "none", "layout": "plain", "head": None, "relation": None, "tail": None},
     "Smiles": {**_LABELS, "split": "none", "atom_features": "basic", "row_order": "file"},
     "ESOL": {"atom_features": "basic"},
+    # Graphs
+    "EventChain": {"super_nodes": False},
     # Splits
     "Auto": _REPEATS,
     "Public": _REPEATS,
@@ -62,7 +64,7 @@ DEFAULTS_OF_FORMAT_1: dict[str, dict[str, Any]] = {
     "ReconstructTask": _POSITIVE,
     "WalkTask": _POSITIVE,
     "LinkTask": {"candidates": "any"},
-    "ForecastTask": {"scale": "shared", "fill": "mean", "test_stride": None},
+    "ForecastTask": {"scale": "shared", "fill": "mean", "test_stride": None, "interval": None},
     "DisaggregateTask": {"meter": "all", "test_stride": None},
 }
 """For each of gnnrun's classes, the options that give the behaviour of 0.1.0. CHANGELOG.md explains them."""
@@ -80,6 +82,9 @@ OPTIONS_SINCE_FORMAT_3: dict[tuple[str, ...], dict[str, Any]] = {
     ("FilterGNN",): _WIRING,
     ("Auto", "Public"): {"history": "rolling"},
     ("ByTime",): {"val_from": None, "history": "rolling"},
+    ("BySubject",): {"fold": None},
+    ("Behaviour",): {"similarity": "habits"},
+    ("GraphTask",): {"window_features": "readings"},
     ("Trainer", "SampledTrainer"): {"warmup": 0},
     ("NodeTask", "EdgeTask", "GraphTask"): {"loss": "auto"},
     ("NodeTask", "EdgeTask", "ForecastTask"): {"reference": "none"},
@@ -112,7 +117,7 @@ def _configs_in(record: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _add_defaults_of_format_1(config: dict[str, Any]) -> None:
-    for group in ("dataset", "split", "task"):
+    for group in ("dataset", "graph", "split", "task"):
         section = config[group]
         defaults = DEFAULTS_OF_FORMAT_1.get(_built_in_class(section), {})
         for key, value in defaults.items():
@@ -149,7 +154,7 @@ def _add_no_transform(config: dict[str, Any]) -> None:
 
 
 def _add_new_options(config: dict[str, Any]) -> None:
-    for group in ("model", "split", "task", "trainer"):
+    for group in ("graph", "model", "split", "task", "trainer"):
         for classes, defaults in OPTIONS_SINCE_FORMAT_3.items():
             if _built_in_class(config[group]) in classes:
                 config[group] = defaults | config[group]

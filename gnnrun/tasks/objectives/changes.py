@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.tasks.objectives import numbers
+from gnnrun.tasks.objectives.interval import Interval
 from gnnrun.tasks.objectives.losses import Loss, loss_for
 from gnnrun.tasks.objectives.metrics import Metrics, kind_of, led_by
 from gnnrun.tasks.objectives.objective import Objective, Outcome
@@ -24,6 +25,8 @@ class ChangeState:
     horizon: int
     score: str = "mae"
     loss: Loss = "auto"
+    interval: Interval | None = None
+    """It is fitted after training."""
 
 
 class Changes(Objective):
@@ -48,6 +51,10 @@ class Changes(Objective):
 
     def in_units(self, output: np.ndarray) -> np.ndarray:
         return output * self.unit
+
+    def by_sensor(self, output: np.ndarray) -> np.ndarray:
+        """In the data's units: [windows, sensors · horizon] -> [windows, sensors, horizon]"""
+        return self.in_units(output).reshape(len(output), -1, self.horizon)
 
     def targets(self, truth: np.ndarray) -> Tensor:
         return torch.from_numpy((truth / self.unit).clip(-MOST_UNITS, MOST_UNITS)).float()

@@ -10,7 +10,9 @@ from gnnrun.errors import InputError, listing
 Metrics = dict[str, float]
 
 MOST_LISTED = 12
-LOWER_IS_BETTER = frozenset({"loss", "mae", "rmse", "position_error", "median_error", "conductance", "brier"})
+LOWER_IS_BETTER = frozenset(
+    {"loss", "mae", "rmse", "position_error", "median_error", "conductance", "brier", "interval_width"}
+)
 
 
 def kind_of(metric: str) -> str:

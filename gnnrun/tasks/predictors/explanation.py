@@ -25,8 +25,8 @@ class ExplanationTarget:
     nodes_in_reach: Tensor | None = None
     edges_in_reach: Tensor | None = None
     """Masks of what can affect the output at all, if that is not everything."""
-    sentence: Callable[[str, list[int]], str] | None = None
-    """The explanation in words, given the outcome and the most important nodes."""
+    sentence: Callable[[str, list[int], int], str] | None = None
+    """The explanation in words, given the outcome, the nodes from the most important down, and how many to name."""
 
 
 def target_around(

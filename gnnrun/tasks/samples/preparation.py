@@ -8,12 +8,13 @@ from gnnrun.data.feature_states import as_form
 from gnnrun.data.records import Collection
 from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.data.splits.split import SplitResult
+from gnnrun.errors import InputError
 from gnnrun.graphs.batching.samples import Samples
 from gnnrun.graphs.batching.windows import Cut, cut_parts
 from gnnrun.graphs.preprocessors.events import EventPreprocessor, EventState
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.graphs.preprocessors.scans import ScanPreprocessor, ScanState
-from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState
+from gnnrun.graphs.preprocessors.series import SeriesPreprocessor, SeriesState, WindowFeatures
 from gnnrun.tasks import leaks
 from gnnrun.tasks.inputs import Inputs, fit_collection, require_labels
 from gnnrun.tasks.splitting import split_graphs, split_rows, split_scans
@@ -37,7 +38,12 @@ def split_collection(inputs: Inputs, collection: Collection) -> SplitSamples:
 
 
 def split_series(
-    inputs: Inputs, series: Series, cut: Cut, sensors: Sequence[str], drops_copies: bool = False
+    inputs: Inputs,
+    series: Series,
+    cut: Cut,
+    sensors: Sequence[str],
+    drops_copies: bool = False,
+    window_features: WindowFeatures = "readings",
 ) -> SplitSamples:
     """The model reads `sensors`. With `drops_copies`, it does without any that copy the label."""
     SeriesPreprocessor.require_builder(inputs.builder)
@@ -46,8 +52,16 @@ def split_series(
     copies = inputs.copies_to_leave_out(leaks.sensor_copies(series, split.parts.train)) if drops_copies else []
     if inputs.fitted.preprocessor is None:
         preprocessor = SeriesPreprocessor.fit(series, inputs.builder, windows, sensors, copies)
+        if window_features == "statistics":
+            preprocessor = preprocessor.with_statistics(series, windows)
     else:
         preprocessor = SeriesPreprocessor(inputs.builder, as_form(inputs.fitted.preprocessor, SeriesState))
+    fitted_features = preprocessor.state.window_features
+    if fitted_features != window_features:
+        raise InputError(
+            f"The run in init_from reads each window's {fitted_features}, and this one its {window_features}. "
+            "Start from a run with the same task.window_features."
+        )
     samples = preprocessor.transform(series, windows)
     return SplitSamples(preprocessor, samples, replace(split, parts=windows.parts()), copies)
 

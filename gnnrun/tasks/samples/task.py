@@ -98,7 +98,7 @@ class SampleTask(Task):
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
         metrics: Metrics = {}
         for part in scored_parts(self.parts, parts):
-            metrics |= self.supervision.scores(part, self._output(encoder, part))
+            metrics |= self._scores(part, self._output(encoder, part))
         return metrics
 
     def baselines(self) -> Metrics:
@@ -141,6 +141,9 @@ class SampleTask(Task):
 
     def reestimated(self, share: float) -> Callable[[Graph], Graph] | None:
         return self.data.reestimated(share)
+
+    def _scores(self, part: str, output: Tensor) -> Metrics:
+        return self.supervision.scores(part, output)
 
     def _output(self, encoder: Encoder, part: str) -> Tensor:
         model = self.model_with(encoder)

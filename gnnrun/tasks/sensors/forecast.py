@@ -1,9 +1,11 @@
 """`task=forecast`: every sensor, several steps ahead."""
 
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from gnnrun.data.feature_states import as_form
 from gnnrun.data.records import PARTS
@@ -14,13 +16,16 @@ from gnnrun.graphs.batching.series import SeriesSamples
 from gnnrun.graphs.batching.windows import Cut
 from gnnrun.graphs.builders.markov import Markov
 from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
-from gnnrun.options import Count, Natural, NonNegative
+from gnnrun.models.encoder import Encoder
+from gnnrun.options import Count, Natural, NonNegative, Share
 from gnnrun.tasks.boosting.forecast import ForecastRival
 from gnnrun.tasks.boosting.rival import BoostingChoice, is_wanted
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.objectives.changes import Changes, ChangeState
+from gnnrun.tasks.objectives.interval import Forecasts, Interval, conformal_rank
 from gnnrun.tasks.objectives.losses import Loss
-from gnnrun.tasks.objectives.objective import Metric
+from gnnrun.tasks.objectives.metrics import Metrics, prefixed
+from gnnrun.tasks.objectives.objective import Metric, as_array
 from gnnrun.tasks.predictors.samples.forecast import ForecastPredictor
 from gnnrun.tasks.predictors.samples.future import Future
 from gnnrun.tasks.samples.augmentation import Augmentation
@@ -36,9 +41,11 @@ class ForecastTask(SampleTask):
     """Forecasts one `channel`, by its name or counted from 0, and by default trains on the absolute error.
 
     With `scale=sensor`, each sensor's error counts relative to its usual change; with `shared`, in the data's units.
+    Each forecast gets an interval that covers the share `interval` of the validation part.
     """
 
     predictor_class = ForecastPredictor
+    objective: Changes
 
     def __init__(
         self,
@@ -51,6 +58,7 @@ class ForecastTask(SampleTask):
         scale: Literal["sensor", "shared"] = "sensor",
         fill: Literal["last", "mean"] = "last",
         test_stride: Count | None = 1,
+        interval: Share | None = None,
         batch_size: Count = 64,
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
@@ -85,6 +93,30 @@ class ForecastTask(SampleTask):
         if is_wanted(reference, inputs, self.supervision):
             self.rival = ForecastRival(samples, channel, self.supervision)
         self.future = future
+        self.level = interval
+        if interval is not None:
+            self.scoring = replace(self.scoring, shown=(*self.scoring.shown, "coverage"))
+
+    def after_training(self, encoder: Encoder) -> None:
+        """A refit has no validation part, and is given the first fit's interval."""
+        if self.level is None or not self.parts.holds_out:
+            return
+        forecasts, truth = self._beside_truth("val", self._output(encoder, "val"))
+        state = self.objective.state
+        interval = Interval.fit(forecasts, truth, state.unit.numpy(), self.level)
+        self.objective.state = replace(state, interval=interval)
+
+    def warnings(self) -> list[str]:
+        if self.level is None or not self.parts.holds_out:
+            return []
+        readings = self.future.readings(self.parts.val)
+        fewest = int(np.count_nonzero(~np.isnan(readings), axis=(0, 1)).min())
+        if conformal_rank(fewest, self.level) <= fewest:
+            return []
+        return [
+            f"The validation part has only {counted(fewest, 'reading')} for a step ahead, which is too few for "
+            f"task.interval={self.level:g}. The intervals may cover less. Lower it, or enlarge the validation part."
+        ]
 
     def notes(self) -> list[str]:
         notes = super().notes()
@@ -95,6 +127,19 @@ class ForecastTask(SampleTask):
                 f"from, {counts['test']:,} of them in the test part."
             )
         return notes
+
+    def _scores(self, part: str, output: Tensor) -> Metrics:
+        scores = super()._scores(part, output)
+        interval = self.objective.state.interval
+        if interval is None or part == "train":
+            return scores
+        return scores | prefixed(part, interval.scores(*self._beside_truth(part, output)))
+
+    def _beside_truth(self, part: str, output: Tensor) -> tuple[Forecasts, np.ndarray]:
+        """The part's forecasts, and its true changes [windows, sensors, horizon]."""
+        windows = self.parts[part]
+        changes = self.objective.by_sensor(as_array(output))
+        return Forecasts(changes, self.future.roughness(windows)), self.future[windows].reshape(changes.shape)
 
 
 def _series_to_forecast(inputs: Inputs) -> Series:

@@ -26,7 +26,7 @@ def test_markov_edges_are_transition_probabilities():
 
 
 def test_an_event_chain_joins_events_in_time_and_by_sensor():
-    g = assemble(sample_files.events()).task.data.batch(np.array([9]))
+    g = assemble(f"{sample_files.events()} graph.super_nodes=false").task.data.batch(np.array([9]))
     sensors = g.sensors.identity.tolist()
     repeats = {
         (first, sensors.index(sensors[first], first + 1))

@@ -50,7 +50,9 @@ class GraphConvLSTM(Encoder):
     ) -> None:
         super().__init__()
         if not steps:
-            raise InputError("model=graph_conv_lstm needs a time axis, which windows of a series have. Use model=gcn.")
+            raise InputError(
+                "model=graph_conv_lstm needs a time axis, which the readings of a series have. Use model=gcn."
+            )
         if feature_norm == "pair":
             raise InputError("model=graph_conv_lstm takes feature_norm=none, batch or layer.")
         self.capabilities = Capabilities(

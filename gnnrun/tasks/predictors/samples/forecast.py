@@ -14,6 +14,7 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.models.heads.samples import ForecastHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.tasks.objectives.changes import Changes
+from gnnrun.tasks.objectives.interval import Forecasts
 from gnnrun.tasks.objectives.objective import as_array
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.samples.future import Future
@@ -56,8 +57,14 @@ class ForecastPredictor(SamplePredictor):
 
         future = Future(data, self.channel, self.objective.horizon)
         truth = future.readings(windows)
-        changes = self.objective.in_units(as_array(output.values)).reshape(truth.shape)
-        forecast = self._rounded(future.last_readings(windows) + changes)
+        changes = self.objective.by_sensor(as_array(output.values))
+        forecast = future.last_readings(windows) + changes
+        by_step = {"label": truth, "prediction": self._rounded(forecast)}
+        interval = self.objective.state.interval
+        if interval is not None:
+            half_widths = interval.half_widths(Forecasts(changes, future.roughness(windows)))
+            by_step["lower"] = self._rounded(forecast - half_widths)
+            by_step["upper"] = self._rounded(forecast + half_widths)
 
         sensors = self.preprocessor.state.sensors
         ids = data.ids[windows]
@@ -67,8 +74,8 @@ class ForecastPredictor(SamplePredictor):
             "split": split.repeat(len(sensors)),
         }
         for step in range(self.objective.horizon):
-            columns[f"label_{step + 1}"] = truth[:, :, step].ravel()
-            columns[f"prediction_{step + 1}"] = forecast[:, :, step].ravel()
+            for name, values in by_step.items():
+                columns[f"{name}_{step + 1}"] = values[:, :, step].ravel()
         return Predictions(pd.DataFrame(columns), ids, output.embeddings)
 
     def describe_targets(self, data: Samples) -> dict[str, str]:

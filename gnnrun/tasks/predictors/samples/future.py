@@ -15,6 +15,7 @@ class Future:
         self.horizon = horizon
         self.values = series.raw.values[:, :, channel]
         self._last_rows = samples.windows.label_rows
+        self._window = series.raw.window
         self._stretch = series.raw.stretch
         self._filled = series.filled[:, :, channel]
         self._means = series.means[:, channel]
@@ -28,6 +29,15 @@ class Future:
         """[windows, sensors, 1], as the model is given them."""
         values = self._filled[self._last_rows[windows]]
         return np.where(np.isnan(values), self._means, values)[:, :, None]
+
+    def roughness(self, windows: np.ndarray) -> np.ndarray:
+        """[windows, sensors]: the mean absolute change from one reading of a window to the next. A blank adds none."""
+        last_rows = self._last_rows[windows]
+        total = np.zeros((len(windows), self._filled.shape[1]))
+        for back in range(self._window - 1):
+            change = self._filled[last_rows - back] - self._filled[last_rows - back - 1]
+            total += np.nan_to_num(np.abs(change))
+        return total / max(self._window - 1, 1)
 
     def readings(self, windows: np.ndarray) -> np.ndarray:
         """[windows, sensors, horizon], with NaN beyond the window's stretch and for a sensor that is still unread."""

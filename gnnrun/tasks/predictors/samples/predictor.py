@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,16 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Parts, Record
+from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import in_batches, spread_sample
 from gnnrun.graphs.batching.samples import Samples
 from gnnrun.graphs.batching.scans import ScanSamples
 from gnnrun.graphs.batching.windows import Cut
+from gnnrun.graphs.builders.builder import Builder
+from gnnrun.graphs.builders.events import Behaviour
 from gnnrun.graphs.builders.sensors import Learned
 from gnnrun.models.heads.samples import PooledHead, SampleHead
-from gnnrun.models.layers.sensors import Identities, LearnedGraph
+from gnnrun.models.layers.sensors import Identities, LearnedGraph, SimilarIdentities
 from gnnrun.models.model import Model, Output, Shape
 from gnnrun.options import Pooling
 from gnnrun.tasks.items import find_item
@@ -36,6 +39,10 @@ def in_chunks(model: Model, samples: Samples, chosen: np.ndarray, batch_size: in
         values=torch.cat([output.values for output in outputs]),
         embeddings=torch.cat([output.embeddings for output in outputs]),
     )
+
+
+def _learns_similarity(builder: Builder) -> TypeGuard[Behaviour]:
+    return isinstance(builder, Behaviour) and builder.similarity == "learned"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,15 +68,23 @@ class SamplePredictor(Predictor[Samples]):
         shape = Shape.of(data.batch(np.array([0])))
         if shape.identities:
             shape = replace(shape, in_channels=shape.in_channels + self.sensor_width)
-        if isinstance(self.preprocessor.builder, Learned):
+        builder = self.preprocessor.builder
+        if isinstance(builder, Learned) or _learns_similarity(builder):
             shape = replace(shape, edge_channels=1)  # The learned weight.
         return shape
 
     def sensor_inputs(self, shape: Shape) -> nn.Sequential:
         inputs = nn.Sequential()
-        if shape.identities and self.sensor_width:
-            inputs.append(Identities(shape.identities, self.sensor_width))
         builder = self.preprocessor.builder
+        if _learns_similarity(builder):
+            if self.sensor_width < 2:
+                raise InputError(
+                    "graph.similarity=learned compares the directions of the sensors' learned rows. "
+                    "Set task.sensor_width to 2 or more."
+                )
+            inputs.append(SimilarIdentities(shape.identities, self.sensor_width, builder.k))
+        elif shape.identities and self.sensor_width:
+            inputs.append(Identities(shape.identities, self.sensor_width))
         if isinstance(builder, Learned):
             inputs.append(LearnedGraph(shape.nodes, builder.k))
         return inputs
@@ -125,6 +140,7 @@ class PooledPredictor(SamplePredictor):
             ratio=self.ratio,
             clusters=self.clusters,
             dropout=self.head_dropout,
+            num_sensors=shape.identities,
         )
 
     def predict(self, model: Model, data: Samples, parts: Parts | None = None) -> Predictions:
