@@ -18,6 +18,7 @@ BY_HAND = {
 }
 every_loss = pytest.mark.parametrize("loss", BY_HAND)
 IS_ERROR = ("mae", "rmse", "position_error", "median_error", "conductance")
+SET_AFTER_TRAINING = ("coverage", "interval_width")
 ONE_OF_EACH_KIND = (
     *("node", "node-number", "node-multilabel", "edge", "link", "link-triples", "graph"),
     *("forecast", "disaggregate", "locate", "rating", "contrast", "cluster"),
@@ -32,7 +33,8 @@ def two_numbers():
 
 def reported_metrics(line):
     _, metrics = trained(f"{line} epochs=0")
-    return [key.removeprefix("test/") for key in metrics if key.startswith("test/")]
+    names = [key.removeprefix("test/") for key in metrics if key.startswith("test/")]
+    return [name for name in names if not name.startswith(SET_AFTER_TRAINING)]
 
 
 @pytest.mark.parametrize(
