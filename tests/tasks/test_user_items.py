@@ -171,7 +171,7 @@ def test_the_test_part_changes_no_weight(options):
 def test_a_file_without_ratings_gets_the_task_that_needs_none(header, row, task):
     rows = [row.format(user=f"u{number % 7}", item=f"i{number % 11}", number=number) for number in range(70)]
     Path("own.csv").write_text("\n".join([header, *rows]))
-    experiment = assemble(OWN)
+    experiment = assemble(f"{OWN} graph=none")
     assert experiment.config.task.choice == task
     assert "70 " in experiment.task.headline()
     assert "by 7 users of 11 items" in experiment.task.headline()
