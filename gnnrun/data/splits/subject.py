@@ -6,7 +6,7 @@ import numpy as np
 
 from gnnrun.data.records import Parts
 from gnnrun.data.splits.split import Fold, Items, Repeats, Split, SplitResult, fold_number
-from gnnrun.errors import InputError, suggest
+from gnnrun.errors import InputError, listing, suggest
 
 FEWEST_SUBJECTS = 3
 """One for each part."""
@@ -42,13 +42,21 @@ class BySubject(Split):
             raise InputError(
                 "split=subject needs a recording of three or more subjects, named by dataset.subject. Use split=time."
             )
-        val, test, num_folds = self._held_out(timeline.subjects)
+        has_a_window = np.bincount(timeline.subject, minlength=len(timeline.subjects)) >= timeline.window
+        too_short = [name for name, fits in zip(timeline.subjects, has_a_window, strict=True) if not fits]
+        val, test, num_folds = self._held_out(timeline.subjects, too_short)
         is_val = np.isin(timeline.subjects, val)[timeline.subject]
         is_test = np.isin(timeline.subjects, test)[timeline.subject]
         result = SplitResult(Parts(*map(np.flatnonzero, (~is_val & ~is_test, is_val, is_test))), num_folds)
-        return result.with_note(f"Subjects held out: {', '.join(val)} for validation; {', '.join(test)} for testing.")
+        if too_short and self.fold is not None:
+            result = result.with_note(
+                f"These subjects have too few rows for a window, and no fold: {listing(too_short)}."
+            )
+        where = "" if self.fold is None else f" in fold {fold_number(self.fold, num_folds)}"
+        held_out = f"{', '.join(val)} for validation; {', '.join(test)} for testing"
+        return result.with_note(f"Subjects held out{where}: {held_out}.")
 
-    def _held_out(self, subjects: tuple[str, ...]) -> tuple[list[str], list[str], int]:
+    def _held_out(self, subjects: tuple[str, ...], too_short: list[str]) -> tuple[list[str], list[str], int]:
         """The subjects of validation, those of the test, and the number of folds."""
         val = _as_names(self.val)
         test = _as_names(self.test)
@@ -58,7 +66,7 @@ class BySubject(Split):
                     f"The subject {name!r} is not in the data, or is in both parts. {suggest(name, subjects)}"
                 )
         if self.fold is not None:
-            return _in_turn([name for name in subjects if name not in val], val, self.fold)
+            return _in_turn([name for name in subjects if name not in val + too_short], val, self.fold)
         if not test:
             free = [name for name in subjects if name not in val]
             test = free[-max(1, len(subjects) // 4) :]

@@ -137,10 +137,10 @@ class EventNodes(EventSamples):
         return names
 
     def sentence(self, sample: int, outcome: str, ranked_nodes: list[int], top: int) -> str:
-        """It names events alone, since a super-node has no time."""
+        """Of the `top` nodes it names the events. A super-node has no time, and is named only if there is no event."""
         names = self.node_names(sample)
-        ranked_events = [node for node in ranked_nodes if node < self.log.raw.window]
-        story = ", then ".join(names[event] for event in sorted(ranked_events[:top]))
+        events = sorted(node for node in ranked_nodes[:top] if node < self.log.raw.window)
+        story = ", then ".join(names[event] for event in events) or names[ranked_nodes[0]]
         return f"The model says {outcome} mainly because of {story}."
 
     def _edge_features(self, source: np.ndarray, target: np.ndarray) -> torch.Tensor:

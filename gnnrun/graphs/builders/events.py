@@ -25,7 +25,7 @@ class EventChain(Builder[EventsInWindows]):
     `EventNodes` adds those.
     """
 
-    super_nodes: bool = False
+    super_nodes: bool = True
 
     takes = (EventsInWindows,)
 

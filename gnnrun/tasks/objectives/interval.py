@@ -24,6 +24,14 @@ class Forecasts(NamedTuple):
     """[windows, sensors, horizon]: from the last reading."""
     roughness: np.ndarray
     """[windows, sensors]: the mean absolute change from one reading of the window to the next."""
+    staleness: np.ndarray
+    """[windows, sensors]: how many blanks the window ends with. It is NaN if the window has no reading."""
+
+    @property
+    def growth(self) -> np.ndarray:
+        """[windows, sensors, horizon]: how much larger an error is for those blanks, as it is in a random walk."""
+        steps = 1 + np.arange(self.changes.shape[2])
+        return np.sqrt(1 + self.staleness[:, :, None] / steps)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +51,11 @@ class Interval:
     @classmethod
     def fit(cls, forecasts: Forecasts, truth: np.ndarray, unit: np.ndarray, level: float) -> "Interval":
         """At each step it covers `level` of `truth`, the true changes. `unit` is each sensor's usual change."""
-        errors = np.abs(truth - forecasts.changes) / unit[:, None]
+        errors = np.abs(truth - forecasts.changes) / unit[:, None] / forecasts.growth
+        # A sensor that never moves is always covered, and would leave the others less than their share.
+        moves = np.nan_to_num(truth).any((0, 2))
+        if moves.any():
+            errors[:, ~moves] = np.nan
         roughness = forecasts.roughness / unit
         weights = []
         for step in range(truth.shape[2]):
@@ -58,7 +70,7 @@ class Interval:
         """[windows, sensors, horizon]"""
         for_roughness = self.per_roughness.numpy() * forecasts.roughness[:, :, None]
         for_change = self.per_change.numpy() * np.abs(forecasts.changes)
-        return self.base.numpy() + for_roughness + for_change
+        return (self.base.numpy() + for_roughness + for_change) * forecasts.growth
 
     def scores(self, forecasts: Forecasts, truth: np.ndarray) -> Metrics:
         """The share of the true readings that it covers, and its mean width there. Every step counts the same."""

@@ -58,7 +58,7 @@ class ForecastTask(SampleTask):
         scale: Literal["sensor", "shared"] = "sensor",
         fill: Literal["last", "mean"] = "last",
         test_stride: Count | None = 1,
-        interval: Share | None = None,
+        interval: Share | None = 0.9,
         batch_size: Count = 64,
         sensor_width: Natural = 16,
         jitter: NonNegative = 0.0,
@@ -139,7 +139,7 @@ class ForecastTask(SampleTask):
         """The part's forecasts, and its true changes [windows, sensors, horizon]."""
         windows = self.parts[part]
         changes = self.objective.by_sensor(as_array(output))
-        return Forecasts(changes, self.future.roughness(windows)), self.future[windows].reshape(changes.shape)
+        return self.future.forecasts(windows, changes), self.future[windows].reshape(changes.shape)
 
 
 def _series_to_forecast(inputs: Inputs) -> Series:

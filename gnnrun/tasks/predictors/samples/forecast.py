@@ -14,7 +14,6 @@ from gnnrun.graphs.preprocessors.series import SeriesPreprocessor
 from gnnrun.models.heads.samples import ForecastHead
 from gnnrun.models.model import Model, Shape
 from gnnrun.tasks.objectives.changes import Changes
-from gnnrun.tasks.objectives.interval import Forecasts
 from gnnrun.tasks.objectives.objective import as_array
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.samples.future import Future
@@ -62,7 +61,7 @@ class ForecastPredictor(SamplePredictor):
         by_step = {"label": truth, "prediction": self._rounded(forecast)}
         interval = self.objective.state.interval
         if interval is not None:
-            half_widths = interval.half_widths(Forecasts(changes, future.roughness(windows)))
+            half_widths = interval.half_widths(future.forecasts(windows, changes))
             by_step["lower"] = self._rounded(forecast - half_widths)
             by_step["upper"] = self._rounded(forecast + half_widths)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gnnrun.graphs.batching.series import SeriesSamples
+from gnnrun.tasks.objectives.interval import Forecasts
 
 WINDOWS_AT_A_TIME = 1000
 
@@ -30,14 +31,20 @@ class Future:
         values = self._filled[self._last_rows[windows]]
         return np.where(np.isnan(values), self._means, values)[:, :, None]
 
-    def roughness(self, windows: np.ndarray) -> np.ndarray:
-        """[windows, sensors]: the mean absolute change from one reading of a window to the next. A blank adds none."""
+    def forecasts(self, windows: np.ndarray, changes: np.ndarray) -> Forecasts:
+        """`changes` with what their intervals need to know of each window. Blanks count as no calm steps."""
         last_rows = self._last_rows[windows]
         total = np.zeros((len(windows), self._filled.shape[1]))
-        for back in range(self._window - 1):
-            change = self._filled[last_rows - back] - self._filled[last_rows - back - 1]
-            total += np.nan_to_num(np.abs(change))
-        return total / max(self._window - 1, 1)
+        num_readings = np.zeros_like(total)
+        staleness = np.full_like(total, np.nan)
+        for back in reversed(range(self._window)):
+            rows = last_rows - back
+            is_read = ~np.isnan(self.values[rows])
+            staleness[is_read] = back
+            num_readings += is_read
+            if back < self._window - 1:
+                total += np.nan_to_num(np.abs(self._filled[rows] - self._filled[rows - 1]))
+        return Forecasts(changes, total / np.maximum(num_readings - 1, 1), staleness)
 
     def readings(self, windows: np.ndarray) -> np.ndarray:
         """[windows, sensors, horizon], with NaN beyond the window's stretch and for a sensor that is still unread."""
