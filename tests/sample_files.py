@@ -232,7 +232,7 @@ def clicks(users=60, items=90):
 
 
 def ratings_of_users_and_items():
-    return ratings().replace("graph.k=5", "model=gcmc model.channels_per_type=8")
+    return ratings().replace("graph.k=5", "task=completion model.channels_per_type=8")
 
 
 def films(count=120):

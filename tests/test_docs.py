@@ -125,7 +125,7 @@ def check_that_the_scores_are_those_of_the_predictions(run):
     if "test/accuracy" in result["metrics"]:
         accuracy = metrics.accuracy_score(test["label"], test["prediction"])
         assert result["metrics"]["test/accuracy"] == pytest.approx(accuracy)
-        assert np.allclose(test.filter(regex="^p_").sum(axis=1), 1, atol=1e-4)
+        assert "score" in test or np.allclose(test.filter(regex="^p_").sum(axis=1), 1, atol=1e-4)
     if "test/rmse" in result["metrics"]:
         rmse = metrics.root_mean_squared_error(test["label"], test["prediction"])
         assert result["metrics"]["test/rmse"] == pytest.approx(rmse, rel=1e-4)

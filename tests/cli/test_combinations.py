@@ -33,7 +33,7 @@ EXPECTED = {
     gat              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gated_gcn        ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gatv2            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
-    gcmc             users    users    users    users    users    users    users    users    users    ok
+    gcmc             users    types    users    types    users    users    types    users    users    ok
     gcn              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     gcnii            ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     general          ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -42,7 +42,7 @@ EXPECTED = {
     gps              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     graph_conv_lstm  steps    steps    steps    steps    steps    ok       ok       steps    steps    steps
     graph_unet       ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
-    lightgcn         users    users    users    users    users    users    users    users    users    ok
+    lightgcn         users    ok       users    ok       users    users    ok       users    users    ok
     linear           signals  signals  signals  signals  signals  ok       ok       signals  signals  ok
     mlp              ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
     mpnn             ok       ok       ok       ok       ok       ok       ok       ok       ok       ok
@@ -177,7 +177,7 @@ REASONS = {
     "reach": ["needs a model whose reach is limited"],
     "signals": ["need signals on one shared graph"],
     "steps": ["needs a time axis"],
-    "types": ["needs edge types"],
+    "types": ["needs edge types", "needs edges with types"],
     "walks": ["learns from random walks"],
     "whole": ["is for whole graphs"],
     # Of tasks
@@ -383,8 +383,8 @@ def test_each_model_on_each_task_in_mixed_precision(task, device):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("files", [sample_files.messages, sample_files.shop], ids=["links", "tables"])
 def test_each_model_on_data_with_times(files, device):
-    precision = "mixed" if files is sample_files.shop else "full"
-    line = f"{files()} epochs=1 device={device} trainer.precision={precision}"
+    options = "task=node trainer.precision=mixed" if files is sample_files.shop else ""
+    line = f"{files()} epochs=1 device={device} {options}"
     refused = {model: reason for model, reason in verdicts(line, "model").items() if reason != "ok"}
     assert refused == REFUSED_WITH_TIMES
 

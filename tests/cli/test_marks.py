@@ -95,7 +95,6 @@ def test_names_are_taken_as_typed(key, text, values):
 
 
 def test_paths_become_absolute_and_a_swept_one_is_known_by_its_name():
-    Path("1,2.csv").write_text("source,target\n")  # Planning looks in it for times.
     jobs = plan_jobs(["dataset=csv", "dataset.nodes=choice(a/x.csv,b/y.csv)", "dataset.edges=1,2.csv"], CONFIGS)
     assert [job.swept for job in jobs] == [{"dataset.nodes": "x.csv"}, {"dataset.nodes": "y.csv"}]
     assert jobs[0].config.dataset.options["nodes"] == str(Path.cwd() / "a" / "x.csv")

@@ -14,6 +14,8 @@ ADDED = {
     "task": {"metric", "loss"},
     "trainer": {"warmup"},
 }
+CHANGED = {("task", "link"): {"loss"}}
+"""Today's default behaves otherwise than the release did."""
 
 
 def stored_results():
@@ -31,7 +33,7 @@ def test_a_stored_run_gets_todays_default_for_each_option_that_it_lacks():
                 continue
             today = plan_jobs([f"{group}={choice}"], CONFIGS)[0].config.section(group).options
             upgraded = upgrade_record(json.loads(json.dumps(result)))["config"][group]
-            lacking = (added & today.keys()) - stored.keys()
+            lacking = (added & today.keys()) - stored.keys() - CHANGED.get((group, choice), set())
             assert {key: upgraded[key] for key in lacking} == {key: today[key] for key in lacking}
             filled.add((group, choice))
     assert {("model", "gcn"), ("task", "link"), ("trainer", "full")} <= filled

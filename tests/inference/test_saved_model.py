@@ -73,7 +73,12 @@ def columns_without_labels(table):
 
 def assert_as_in_training(table, run):
     """The command takes the same path, so this is what shows that either is right."""
-    if result_of(run)["config"]["task"]["_choice_"].removesuffix("_in_time") in ("link", "rating"):
+    if result_of(run)["config"]["task"]["_choice_"].removesuffix("_in_time") in (
+        "link",
+        "rating",
+        "recommend",
+        "completion",
+    ):
         return  # On new data they read what training held out. The next test covers them.
     keys = [column for column in ("id", "sensor") if column in table]
     trained = pd.read_parquet(run / "predictions.parquet").drop(columns="split").set_index(keys)

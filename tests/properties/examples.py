@@ -249,6 +249,13 @@ def ratings(rng, size):
     )
 
 
+def users_and_items(rng, size):
+    example = ratings(rng, size)
+    example.line = "dataset=ratings dataset.path=ratings.csv"
+    example.tasks = ("recommend", "completion")
+    return example
+
+
 def series(rng, size):
     """Random walks, which nothing forecasts better than their last value."""
     rows = 3 * size
@@ -299,7 +306,18 @@ def scans(rng, size):
 
 MAKERS = (
     *(network, rare_class, quantities, repeated_rows, directed_links, two_types, labelled_edges, collection, arrays),
-    *(molecules, mirror_relations, ratings, series, meters, events, scans, ogb_folder, every_kind_of_column),
+    *(
+        molecules,
+        mirror_relations,
+        ratings,
+        users_and_items,
+        series,
+        meters,
+        events,
+        scans,
+        ogb_folder,
+        every_kind_of_column,
+    ),
 )
 
 

@@ -22,13 +22,16 @@ def scores(data, task, epochs=3):
 
 def test_every_reader_has_an_example_and_every_task_has_data():
     assert readers() == {example(maker).line.split()[0].removeprefix("dataset=") for maker in MAKERS}
-    assert set(CONFIGS.choices("task")) == {task for _, task in cases()}
+    # test_no_future.py has the tasks in time.
+    assert {task for task in CONFIGS.choices("task") if not task.endswith("_in_time")} == {task for _, task in cases()}
 
 
 def chance(name, task, metrics):
     """The score of a guess, which may know how common each class is."""
     if name in ("roc_auc", "nmi"):
         return {"roc_auc": 0.5, "nmi": 0}[name]
+    if name == "recall_at_20":
+        return metrics[f"popularity/{name}"]
     if name == "mrr":
         return np.mean(1 / np.arange(1, task.graph.num_nodes + 1))
     return metrics[f"baseline/{name}"] if name != "average_precision" or task.predictor.objective is not None else 0.5

@@ -33,6 +33,6 @@ def test_a_model_of_walks_is_not_blamed_for_the_options_of_another_task():
 
 
 def test_a_model_of_walks_on_other_data_is_named():
-    message = refusal(f"{sample_files.ratings()} model=node2vec")
+    message = refusal(f"{sample_files.ratings().replace('graph.k=5', '')} model=node2vec")
     assert "model=node2vec" in message
     assert "Use task=rating, with a model that passes messages" in message

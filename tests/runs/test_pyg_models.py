@@ -48,7 +48,7 @@ def edit_config(run, **model):
 
 @pytest.mark.parametrize("name", [name for name in EXAMPLES if "-" not in name or "sampled" in name])
 def test_every_task_trains(name):
-    words = [word for word in EXAMPLES[name]().split() if not word.startswith("model=")]
+    words = [word for word in EXAMPLES[name]().split() if not word.startswith(("model=", "model."))]
     conv = "ChebConv" if "sampled" in name else "PNAConv"
     experiment, metrics = trained(f"{' '.join(words)} model=pyg model.conv={conv} hidden=8 epochs=1")
     assert experiment.encoder.name == conv

@@ -6,21 +6,25 @@ from typing import Any
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import chosen_files
-from gnnrun.cli.config.in_time import RATING_TABLE
+from gnnrun.cli.config.in_time import RATING_TABLE, is_there
 from gnnrun.cli.config.overrides import Assignment
+from gnnrun.errors import InputError
 
 NO_RATINGS = "none"
 
 
 def lacks_ratings(options: dict[str, Any]) -> bool:
     """`options` are the data set's, with absolute paths. It reads the file only where they leave it open."""
-    if options["_target_"] != RATING_TABLE or not isinstance(options.get("path"), str):
+    if options["_target_"] != RATING_TABLE or not is_there(options.get("path")):
         return False
     if options.get("rating") is not None:
         return bool(options["rating"] == NO_RATINGS)
     from gnnrun.datasets.own.finding_ratings import has_ratings  # Slow to import.
 
-    return not has_ratings(options)
+    try:
+        return not has_ratings(options)
+    except InputError:  # The run says so when it reads the file.
+        return False
 
 
 def composed_for_clicks(composition: Composition, assignments: Iterable[Assignment], configs: Configs) -> Composition:

@@ -4,6 +4,7 @@ That form has other options and other defaults, so this is settled before a conf
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gnnrun.cli.config.configs import Configs
@@ -11,6 +12,7 @@ from gnnrun.cli.config.files.catalogue import BUILT_IN
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import chosen_files
 from gnnrun.cli.config.overrides import Assignment
+from gnnrun.errors import InputError
 
 SUFFIX = "_in_time"
 TASKS = ("node", "edge", "link", "rating")
@@ -33,12 +35,14 @@ class Timing(NamedTuple):
     has_times: bool
     found: dict[str, str] = {}  # noqa: RUF012
     """The data set's options that name the columns which were found."""
+    problems: tuple[str, ...] = ()
+    """Why the files could not tell. The run says so when it reads them."""
 
     def explanation(self, options: dict[str, Any]) -> list[str]:
         """For a user whose option is for the other form of the task."""
         column = self.found.get("time", options.get("time"))
         if not self.has_times or column is None:
-            return []
+            return list(self.problems)
         return [f"The data has times, in {column!r}, and so other options. To set them aside, add dataset.time=none."]
 
 
@@ -60,6 +64,18 @@ def composed_in_time(composition: Composition, assignments: Iterable[Assignment]
 
 def timing_of(task: str, options: dict[str, Any]) -> Timing:
     """`options` are the data set's, with absolute paths. It reads the files only where they leave it open."""
+    try:
+        return _timing_in_files(task, options)
+    except InputError as error:
+        return Timing(options.get("time") not in (None, "none"), problems=error.args)
+
+
+def is_there(source: object) -> bool:
+    """Whether an option may name some file. If not, nothing slow need be imported to look into it."""
+    return isinstance(source, str) and (Path(source).exists() or not set("*?[").isdisjoint(source))
+
+
+def _timing_in_files(task: str, options: dict[str, Any]) -> Timing:
     target = options["_target_"]
     if target.startswith(ALWAYS_IN_TIME):
         return Timing(True)
@@ -70,9 +86,12 @@ def timing_of(task: str, options: dict[str, Any]) -> Timing:
     time = options.get("time")
     if time == "none" or options.get("graph_id") is not None:
         return Timing(False)
-    from gnnrun.datasets.own.finding_times import time_of_edges, time_of_nodes
-
     is_named = time is not None or options.get("node_time") is not None
+    source = options.get("edges") or options.get("path")
+    if not is_named and not is_there(source):
+        return Timing(False, problems=() if source is None else (f"There is no file {source}.",))
+    from gnnrun.datasets.own.finding_times import time_of_edges, time_of_nodes  # Slow to import.
+
     found = {"time": time_of_edges(options) if time is None else time}
     if task.removesuffix(SUFFIX) == "node" and found["time"] is not None and options.get("node_time") is None:
         found["node_time"] = time_of_nodes(options | found)

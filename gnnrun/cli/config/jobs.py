@@ -140,6 +140,7 @@ class JobMaker:
             options[key.removeprefix("dataset.")] = path
         question = json.dumps([composition.choices["task"], options], sort_keys=True)
         if question not in self._timings:
+            self._refuse_bad_root_options(values)
             self._timings[question] = timing_of(composition.choices["task"], options)
             self._lacks_ratings[question] = lacks_ratings(options)
         timing = self._timings[question]
@@ -153,6 +154,18 @@ class JobMaker:
         if problems:
             raise InputError(*problems, *timing.explanation(options))
         return composition, {f"dataset.{option}": column for option, column in found.items()}
+
+    def _refuse_bad_root_options(self, values: Values) -> None:
+        """Before any file is read, which takes slow imports."""
+        from gnnrun.runs.root_options import problems_with_built_in_classes
+
+        try:
+            config = values.config()
+        except InputError:  # It may have options of the task's other form.
+            return
+        problems = problems_with_built_in_classes(config)
+        if problems:
+            raise InputError(*problems)
 
     def _typed_keys(self, values: Values) -> tuple[str, ...]:
         in_primary = [key for key, origin in values.origins.items() if origin is not None and origin.counts_as_typed]

@@ -1,5 +1,7 @@
 """The models and tasks on the graph of users and items."""
 
+from dataclasses import replace
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -100,7 +102,7 @@ def completion(experiment: Experiment, model: Network) -> Rival:
         is_hidden = torch.rand(task.edges.shape[1]) < task.hide
         kept = ~is_hidden.repeat(2)
         user, item, level = task.edges[:, is_hidden]
-        out = logits(Edges(edges.num_nodes, edges.edge_index[:, kept], edge_type=edges.edge_type[kept]), user, item)
+        out = logits(replace(edges, edge_index=edges.edge_index[:, kept], edge_type=edges.edge_type[kept]), user, item)
         return F.cross_entropy(out, level) + F.mse_loss(out.softmax(1) @ levels, levels[level])
 
     def error() -> Tensor:

@@ -76,7 +76,7 @@ def test_columns_that_leave_the_choice_open_are_refused():
     )
     with pytest.raises(InputError, match=r"dataset\.source and dataset\.target"):
         UserTables(edges="edges.csv").read()
-    write("edges.csv", who=range(30), what=range(30), price=2, liked=3)
+    write("edges.csv", who=range(30), what=range(30), stock=2, liked=np.arange(30) % 5)
     with pytest.raises(InputError, match=r"dataset\.user and dataset\.item and dataset\.rating"):
         RatingTable(path="edges.csv").read()
     write("edges.csv", review_id=range(30), asin="b", reviewerID=range(30), avg_rating=2.5, my_rating=4)

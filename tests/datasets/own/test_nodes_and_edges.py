@@ -15,6 +15,7 @@ from gnnrun.datasets.own.edges.read import read_edges
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.nodes.read import read_nodes
 from gnnrun.datasets.own.nodes.spec import NodeSpec
+from gnnrun.datasets.own.table_options import TableOptions
 from gnnrun.datasets.own.tables import UserTables
 from gnnrun.errors import InputError
 from gnnrun.tables.labels import LabelSpec
@@ -31,7 +32,13 @@ def test_each_table_is_read_by_itself():
     assert people.network.ids.tolist() == ["1", "2", "10"]
     assert people.network.features.raw().values.tolist() == [[40], [50], [30]]
     assert people.targets.labels.labels.values.tolist() == [1, 0, 1]
-    assert people.inferred_options == {"id": "id", "node_type": None, "label": ["segment"], "label_type": "class"}
+    assert people.inferred_options == {
+        "id": "id",
+        "node_type": None,
+        "label": ["segment"],
+        "label_type": "class",
+        "trained_formats": {},
+    }
     assert products.network.features.raw().values.tolist() == [[1.5], [2.5]]
     assert products.notes == ("the DataFrame of nodes: 2 nodes.",)
 
@@ -89,8 +96,8 @@ def test_reading_changes_neither_the_data_set_nor_its_dataframes():
         dataset.label = "age"
 
 
-def test_every_option_is_declared_in_the_class_itself():
-    assert list(inspect.signature(UserTables).parameters) == list(inspect.get_annotations(UserTables))
+def test_every_option_is_declared_in_one_class():
+    assert list(inspect.signature(UserTables).parameters) == list(inspect.get_annotations(TableOptions))
 
 
 def test_many_graphs_from_dataframes():

@@ -53,7 +53,8 @@ def test_numbered_triples_in_an_unclear_order_are_refused():
 def test_times_are_no_ratings(header, time):
     rows = [f"{row % 5},{row % 7},{time + row}" for row in range(30)]
     Path("r.csv").write_text("\n".join([header, *rows]))
-    with pytest.raises(InputError, match=f"'{header.split(',')[-1] or 3}' holds times"):
-        RatingTable(path="r.csv").read()
-    Path("r.csv").write_text("\n".join([header and f"{header},liked", *(f"{row},4" for row in rows)]))
-    assert set(RatingTable(path="r.csv").read().values) == {4}
+    assert RatingTable(path="r.csv").read().are_clicks
+    Path("r.csv").write_text(
+        "\n".join([header and f"{header},liked", *(f"{row},{3 + int(row[0]) % 2}" for row in rows)])
+    )
+    assert set(RatingTable(path="r.csv").read().values) == {3, 4}

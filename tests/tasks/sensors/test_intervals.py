@@ -64,16 +64,25 @@ def test_the_bound_is_the_conformal_rank_and_blanks_do_not_count():
     """Of the errors 1 to 19, the ⌈20 · 0.9⌉ = 18th. The second step has no reading at all."""
     truth = np.full((25, 1, 2), np.nan)
     truth[:19, 0, 0] = np.arange(1, 20)
-    forecasts = Forecasts(np.zeros_like(truth), np.zeros((25, 1)))
+    forecasts = Forecasts(np.zeros_like(truth), np.zeros((25, 1)), np.zeros((25, 1)))
     interval = Interval.fit(forecasts, truth, np.array([5.0]), 0.9)
     assert interval.half_widths(forecasts)[0, 0] == pytest.approx([18, np.nan], nan_ok=True)
     scores = interval.scores(forecasts, truth)
     assert (scores["coverage"], scores["interval_width"]) == pytest.approx((18 / 19, 36))
 
 
+def test_a_sensor_that_never_moves_has_no_say_and_blanks_widen_an_interval():
+    truth = np.zeros((19, 9, 1))
+    truth[:, 0, 0] = np.arange(1, 20)
+    forecasts = Forecasts(np.zeros_like(truth), np.zeros((19, 9)), np.zeros((19, 9)))
+    interval = Interval.fit(forecasts, truth, np.ones(9), 0.9)
+    forecasts.staleness[:3, 0] = [0, 3, np.nan]
+    assert interval.half_widths(forecasts)[:3, 0, 0] == pytest.approx([18, 36, np.nan], nan_ok=True)
+
+
 def test_an_interval_is_wider_after_a_rough_window():
     roughness = np.tile([[1.0], [4.0]], (50, 1))
-    forecasts = Forecasts(np.zeros((100, 1, 1)), roughness)
+    forecasts = Forecasts(np.zeros((100, 1, 1)), roughness, np.zeros((100, 1)))
     interval = Interval.fit(forecasts, 1 + 2 * roughness[:, :, None], np.ones(1), 0.9)
     assert interval.half_widths(forecasts)[:2].ravel() == pytest.approx([3, 9])
 
