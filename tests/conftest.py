@@ -1,3 +1,4 @@
+import gc
 import os
 import shlex
 import sys
@@ -23,6 +24,13 @@ def own_cache_and_one_core(tmp_path_factory):
         patch.setenv("GNNRUN_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("LOKY_MAX_CPU_COUNT", "1")
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """What earlier tests imported stays, so the garbage collector need not go over it again and again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

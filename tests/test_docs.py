@@ -38,8 +38,10 @@ def examples_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)])
-def test_the_examples_of_a_page_do_what_it_says(gnnrun, with_boosting, monkeypatch, page):
+def test_the_examples_of_a_page_do_what_it_says(gnnrun, with_boosting, monkeypatch, request, page):
     monkeypatch.setenv("COLUMNS", "200")
+    if ".png" not in page_text(page):
+        request.getfixturevalue("without_plots")
     reader = Reader(gnnrun, monkeypatch)
     for step in steps_of(page_text(page)):
         outcome = reader.take(step)

@@ -306,18 +306,8 @@ def scans(rng, size):
 
 MAKERS = (
     *(network, rare_class, quantities, repeated_rows, directed_links, two_types, labelled_edges, collection, arrays),
-    *(
-        molecules,
-        mirror_relations,
-        ratings,
-        users_and_items,
-        series,
-        meters,
-        events,
-        scans,
-        ogb_folder,
-        every_kind_of_column,
-    ),
+    *(molecules, mirror_relations, ratings, users_and_items, series, meters, events, scans),
+    *(ogb_folder, every_kind_of_column),
 )
 
 

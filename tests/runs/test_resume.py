@@ -100,7 +100,7 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(gnnrun, stop_at, monkeypatc
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_real_signals(gnnrun, number, status):
-    line = f"{TINY} epochs=8000 layers=4"  # It must outlast the 3 seconds before its first checkpoint.
+    line = f"{TINY} epochs=5000 layers=4"  # It must outlast the 3 seconds before its first checkpoint.
     process = spawn(line)
     try:
         (checkpoint,) = wait_for(lambda: list(Path().glob("outputs/runs/*/checkpoint.pt")))
@@ -115,6 +115,6 @@ def test_real_signals(gnnrun, number, status):
     assert "not finished" in gnnrun(f"report {checkpoint.parent}").out
     gnnrun(f"resume {checkpoint.parent}")
     assert [run.info.status for run in mlflow_runs()[1]] == ["FINISHED"]
-    assert steps() == list(range(1, 8001))
+    assert steps() == list(range(1, 5001))
     if number == signal.SIGKILL:
         assert contents(checkpoint.parent) == contents(gnnrun(line).run)

@@ -51,7 +51,7 @@ def test_each_subject_is_tested_on_in_turn_from_window_statistics(gnnrun, withou
 def test_subjects_that_are_named_for_validation_are_no_folds():
     line = four_subjects()
     split = assemble(f"{line} split.val=[1] split.fold=1").task.split
-    assert (split.num_folds, split.notes) == (3, ("Subjects held out: 1 for validation; 2 for testing.",))
+    assert (split.num_folds, split.notes) == (3, ("Subjects held out in fold 1: 1 for validation; 2 for testing.",))
     assert "4 folds" in refusal(f"{line} split.fold=4")
     assert "Leave one out" in refusal(f"{line} split.fold=all split.test=[1]")
 

@@ -115,7 +115,8 @@ def _own_hydra() -> Iterator[None]:
     theirs = GlobalHydra.instance().hydra
     GlobalHydra.instance().clear()
     try:
-        hydra.initialize(config_path=None, job_name=SCHEME, version_base=VERSION_BASE)
+        # This package has no configs. Plain `initialize` would inspect the whole stack, which is slow.
+        hydra.initialize_config_module(__name__.rpartition(".")[0], job_name=SCHEME, version_base=VERSION_BASE)
         yield
     finally:
         GlobalHydra.instance().clear()
