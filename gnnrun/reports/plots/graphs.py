@@ -66,6 +66,8 @@ def draw_explanation(
 def _draw_feature_masks(axes: Axes, features: pd.DataFrame) -> None:
     weakest_first = features.head(STRONGEST_FEATURES)[::-1]
     places = range(len(weakest_first))
+    left, bottom, width, height = axes.get_position().bounds
+    axes.set_position((left + 0.3 * width, bottom, 0.7 * width, height))  # The names must not reach into the graph.
     axes.barh(places, weakest_first["mask"])
     axes.set_yticks(places, [_wrapped(name, 30) for name in weakest_first["feature"]], fontsize=8)
     top = len(places) - 0.5
