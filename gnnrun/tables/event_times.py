@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.data.unix_times import are_unix_times_in_some_unit
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.tables import cells
-from gnnrun.tables.date_spellings import PERIOD, TICKS_PER_SECOND, with_usual_dates
+from gnnrun.tables.date_spellings import PERIOD, with_usual_dates
 from gnnrun.tables.spelling import Column
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import Table, fold
-from gnnrun.tables.times import Dates, Times, Zone, read_times
+from gnnrun.tables.times import Dates, Times, Zone, holds_times_of_day, read_times
 
 TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime")
 """A column of edges with one of these names is their time."""
@@ -27,7 +27,7 @@ def times_in(table: Table, column: str, dates: Dates) -> Times:
         raise InputError(f"{table.name} has no rows, so it has no times.")
     table = table.with_numbers_kept()
     day_columns: list[str] = []
-    if _holds_times_of_day(table, column):
+    if holds_times_of_day(table, column):
         table, day_columns = _with_its_day(table, column, dates)
     elif dates != "plain":
         table = with_usual_dates(table, column)
@@ -39,10 +39,6 @@ def times_in(table: Table, column: str, dates: Dates) -> Times:
     )
     times = read_times(table, column, dates)
     return times._replace(dated=bool(times.dated), columns=times.columns + day_columns, zone=_zone_in(table, column))
-
-
-def _holds_times_of_day(table: Table, column: str) -> bool:
-    return bool(table.sample(column, slice(SAMPLED_ROWS)).str.match(r"\d\d?:\d\d").mean() > 0.5)
 
 
 def _with_its_day(table: Table, column: str, dates: Dates) -> tuple[Table, list[str]]:
@@ -105,14 +101,13 @@ def holds_dates(table: Table, column: str) -> bool:
     if cells.looks_like_dates(with_usual_dates(table, column), column):
         return True
     values, bad = cells.try_numbers(table.take(np.arange(min(len(table), SAMPLED_ROWS))), column)
-    known = values[~np.isnan(values)]
-    return not bad.any() and any(looks_like_unix_times(known, per_second) for per_second in TICKS_PER_SECOND.values())
+    return not bad.any() and are_unix_times_in_some_unit(values)
 
 
 def _could_be_times_of_day(table: Table, column: str) -> bool:
     """A spreadsheet saves one as a share of the day."""
     values, bad = cells.try_numbers(table, column)
-    return _holds_times_of_day(table, column) or bool(not bad.any() and ((values >= 0) & (values < 1)).all())
+    return holds_times_of_day(table, column) or bool(not bad.any() and ((values >= 0) & (values < 1)).all())
 
 
 def note_on_unused_times(table: Table, used: Sequence[str | None], time: Column | None) -> list[str]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.data.unix_times import UNITS_PER_SECOND, looks_like_unix_times
 from gnnrun.tables import cells
 from gnnrun.tables.spelling import Column, TrainedFormats
 from gnnrun.tables.table import Table, words
@@ -55,7 +55,7 @@ def read_times(table: Table, named: Column | None, dates: Dates) -> Times:
     if _are_serial_dates(table, column, time, dates):
         note = f"Read {column} as a spreadsheet's dates. If they are plain numbers, add dataset.dates=plain."
         return Times(_days_to_seconds(table, column, time - SERIAL_OF_1970), True, columns, [note], formats)
-    ticks_per_second = (1, 1e3) if dates == "plain" else (1, 1e3, 1e6, 1e9)
+    ticks_per_second = (1, 1e3) if dates == "plain" else UNITS_PER_SECOND
     for per_second in ticks_per_second:
         if looks_like_unix_times(time, per_second):
             return Times(time / per_second, True, columns, notes=[], formats=formats)
@@ -86,13 +86,16 @@ def _is_a_clock(table: Table, column: str) -> bool:
     return bool(runs_one_way and not bad.any())
 
 
+def holds_times_of_day(table: Table, column: str) -> bool:
+    return bool(table.sample(column, slice(200)).str.match(r"\d\d?:\d\d").mean() > 0.5)
+
+
 def _with_day_joined(table: Table, column: str, dates: Dates) -> tuple[Table, list[str]]:
     """If `column` holds only the time of day, puts the date before it. Also returns the columns that this takes."""
     day_column = table.find("date")
     if day_column is not None and day_column != column and dates != "plain":
         table = _with_serials_as_text(table, day_column, column, dates)
-    holds_times_of_day = table.sample(column, slice(200)).str.match(r"\d\d?:\d\d").mean() > 0.5
-    if not holds_times_of_day:
+    if not holds_times_of_day(table, column):
         return table, [column]
     if day_column is None:
         return table.with_column(column, "2000-01-01 " + table[column]), [column]

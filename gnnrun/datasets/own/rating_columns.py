@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from gnnrun.data.unix_times import looks_like_unix_times
+from gnnrun.data.unix_times import are_unix_times_in_some_unit
 from gnnrun.datasets.own.edges.end_columns import ROW_NAMES
 from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
 from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
@@ -193,6 +193,4 @@ def _refuse_times_as_ratings(table: Table, column: str) -> None:
 def _holds_times(table: Table, column: str) -> bool:
     if TIME_WORDS.intersection(words(column)) or cells.looks_like_dates(table, column):
         return True
-    values = cells.try_numbers(table, column).values
-    known = values[~np.isnan(values)]
-    return any(looks_like_unix_times(known, per_second) for per_second in (1, 1e3, 1e6, 1e9))
+    return are_unix_times_in_some_unit(cells.try_numbers(table, column).values)

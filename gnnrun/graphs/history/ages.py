@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnnrun.data.features import DateSpelling
+from gnnrun.tables.times import SECONDS_PER_DAY
 
-SECONDS_PER_DAY = 86_400
 NO_AGE = 2.5
 """For what has no time, or never happened: just beyond the oldest."""
 

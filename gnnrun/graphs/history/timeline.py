@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnrun.data.history import ALWAYS, NEVER, History
-from gnnrun.graphs.history.ages import SECONDS_PER_DAY
 from gnnrun.graphs.history.ledger import Ledger, Slices
+from gnnrun.tables.times import SECONDS_PER_DAY
 
 INSTANT = 2**-10
 """In seconds. Times since 1970 can hold it exactly."""

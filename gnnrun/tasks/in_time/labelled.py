@@ -212,13 +212,10 @@ class RatingInTime(EdgeInTime):
     ) -> None:
         network = as_history(inputs.record).network
         kinds = network.kinds
-        if kinds is not None and kinds.names == ("user", "item") and require_links(network).labels is None:
+        has_users_and_items = kinds is not None and kinds.names == ("user", "item")
+        if has_users_and_items and require_links(network).labels is None:
             raise InputError(NEEDS_RATINGS)
-        if (
-            kinds is None
-            or kinds.names != ("user", "item")
-            or "rating" not in inputs.record.inferred_options.get("trained_columns", {})
-        ):
+        if not has_users_and_items or "rating" not in inputs.record.inferred_options.get("trained_columns", {}):
             raise InputError("task=rating needs dataset=ratings. For a number on each edge, use task=edge.")
         super().__init__(
             inputs,

@@ -27,9 +27,8 @@ from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.asked_pairs import rounds_of_asking
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
-from gnnrun.tasks.predictors.top import Top, best_of
+from gnnrun.tasks.predictors.top import USUAL_TOP, Top, best_of
 
-USUAL_TOP = 10
 NEEDS_RATINGS = (
     "This task needs ratings, and the data has none. Name their column with dataset.rating, or rank items with "
     "task=recommend."

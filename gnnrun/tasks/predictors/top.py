@@ -8,6 +8,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+USUAL_TOP = 10
+"""How many are offered unless `--top` says."""
 CHUNK_CELLS = 4_000_000
 """How many scores of pairs are held at a time."""
 

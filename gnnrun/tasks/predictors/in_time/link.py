@@ -15,11 +15,12 @@ from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.in_time.labelled import link_examples
-from gnnrun.tasks.predictors.in_time.pairs import USUAL_TOP, best_next, examples_about, listed_pairs
+from gnnrun.tasks.predictors.in_time.pairs import best_next, examples_about, listed_pairs
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, HistoryPredictor, hops_of
 from gnnrun.tasks.predictors.links.predictor import link_outcome, relation_in
 from gnnrun.tasks.predictors.network import pair_columns, require_links
 from gnnrun.tasks.predictors.predictor import Predictions, Query
+from gnnrun.tasks.predictors.top import USUAL_TOP
 
 
 def logits_of(output: Tensor) -> Tensor:

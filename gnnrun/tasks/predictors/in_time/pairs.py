@@ -20,7 +20,6 @@ from gnnrun.tables.table import TableSource
 from gnnrun.tasks.predictors.in_time.predictor import HistoryPredictor
 from gnnrun.tasks.predictors.network import require_links
 
-USUAL_TOP = 10
 FEWEST_CANDIDATES = 200
 LATEST_PARTNERS = 100
 RECENT_SHARE = 0.2

@@ -14,9 +14,10 @@ from gnnrun.models.model import Model, Output
 from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.in_time.labelled import EdgeInTimePredictor
-from gnnrun.tasks.predictors.in_time.pairs import USUAL_TOP, best_next, examples_about, listed_pairs
+from gnnrun.tasks.predictors.in_time.pairs import best_next, examples_about, listed_pairs
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, hops_of
 from gnnrun.tasks.predictors.predictor import Predictions, Query
+from gnnrun.tasks.predictors.top import USUAL_TOP
 
 
 def ratings_in(output: Tensor) -> Tensor:

@@ -31,8 +31,8 @@ from gnnrun.tasks.predictors.links.proposals import best_pairs, best_triples
 from gnnrun.tasks.predictors.links.scores import LinkScores
 from gnnrun.tasks.predictors.network import NetworkData, as_network, pair_columns, require_links
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
+from gnnrun.tasks.predictors.top import USUAL_TOP
 
-USUAL_TOP = 10
 TYPED_DECODERS = ("complex", "rotate", "distmult")
 
 

@@ -23,8 +23,8 @@ from gnnrun.tables import cells
 from gnnrun.tables.table import TableSource
 from gnnrun.tasks.predictors.asked_pairs import rounds_of_asking
 from gnnrun.tasks.predictors.predictor import Predictions, Predictor, Query
-from gnnrun.tasks.predictors.rating import USUAL_TOP, rating_table
-from gnnrun.tasks.predictors.top import Top, best_for
+from gnnrun.tasks.predictors.rating import rating_table
+from gnnrun.tasks.predictors.top import USUAL_TOP, Top, best_for
 from gnnrun.tasks.predictors.user_items.data import UserItemData, as_interactions
 
 FEWEST_TO_DOUBT = 20
