@@ -3,11 +3,13 @@
 import contextlib
 import numbers
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import ArrayLike
 
 from gnnrun.errors import InputError, listing
 from gnnrun.inference.calls import Call, call_from_python
@@ -15,7 +17,7 @@ from gnnrun.inference.new_data.applying import Applier
 from gnnrun.inference.new_data.frames import FrameAdapter
 from gnnrun.inference.new_data.inputs import Input, describe_inputs
 from gnnrun.inference.new_data.reader import Reader, full_name, full_path
-from gnnrun.inference.predict import Computed, Stored, predict
+from gnnrun.inference.predict import Computed, Stored, predict, wanted_rows
 from gnnrun.inference.saved_model import SavedRun, Trained
 from gnnrun.inference.threshold import Threshold, takes_threshold
 from gnnrun.tasks.predictors.predictor import Answers, Query
@@ -86,6 +88,7 @@ class LoadedModel:
         pairs: Data | None = None,
         top: int | None = None,
         threshold: float | None = None,
+        only_ids: ArrayLike | None = None,
         **options: Any,
     ) -> pd.DataFrame:
         """The table that `gnnrun predict` writes. Its `attrs["notes"]` say what was done to the data.
@@ -94,17 +97,18 @@ class LoadedModel:
         the first. Without any, the run's own data is predicted. For links and ratings, `pairs` is a table of those
         to score, and `top` asks for that many of the best new ones for each node or user. Of two classes, the
         positive one is predicted where its probability is at least `threshold`, by default the run's.
+        `only_ids` keeps the rows of those items, or the proposals for those nodes or users, and may spare much work.
         Raises `gnnrun.errors.InputError` for bad data.
         """
 
         def make(outputs: Computed | Stored, call: Call) -> pd.DataFrame:
             return Threshold(self.trained.fitted, threshold).apply(outputs.predictions(), call.notes.append)
 
-        return self._table(make, data, pairs, top, options)
+        return self._table(make, data, pairs, top, only_ids, options)
 
-    def embed(self, data: Data | None = None, /, **options: Any) -> pd.DataFrame:
+    def embed(self, data: Data | None = None, /, *, only_ids: ArrayLike | None = None, **options: Any) -> pd.DataFrame:
         """The embeddings, in the columns `id`, `e0`, `e1` and so on. It takes data as `predict` does."""
-        return self._table(lambda outputs, call: outputs.embeddings(), data, None, None, options)
+        return self._table(lambda outputs, call: outputs.embeddings(), data, None, None, only_ids, options)
 
     def __repr__(self) -> str:
         config = self.trained.config
@@ -122,15 +126,17 @@ class LoadedModel:
         data: Data | None,
         pairs: Data | None,
         top: int | None,
+        only_ids: ArrayLike | None,
         options: dict[str, Any],
     ) -> pd.DataFrame:
         with call_from_python([*self._readers.option_names, *options]) as call:
             self.trained.code.activate()
             if data is not None:
                 options = self._with_first_table(data, options)
-            outputs = self._apply(options, self._query(pairs, top), call)
+            query = self._query(pairs, top)._replace(only_ids=_as_ids(only_ids))
+            outputs = self._apply(options, query, call)
             call.notes += outputs.notes
-            table = make(outputs, call)
+            table = wanted_rows(make(outputs, call), query)
         table.attrs["notes"] = call.notes
         return table
 
@@ -186,3 +192,12 @@ class LoadedModel:
             case str() | os.PathLike():
                 return Query(pairs=full_path(pairs))
         raise InputError(f"--pairs must be a pandas DataFrame or a path, and its type is {full_name(type(pairs))}.")
+
+
+def _as_ids(only_ids: ArrayLike | None) -> tuple[str, ...] | None:
+    if only_ids is None:
+        return None
+    ids = tuple(map(str, np.ravel(list(only_ids) if isinstance(only_ids, Set) else only_ids)))
+    if not ids:
+        raise InputError("only_ids is empty. Name at least one id, or leave it out to get all.")
+    return ids

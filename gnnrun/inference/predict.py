@@ -29,9 +29,15 @@ class Computed:
     @torch.no_grad()
     def predictions(self) -> pd.DataFrame:
         applied = self._applied
-        if self._query.is_asked and isinstance(applied.predictor, Answers):
-            return applied.predictor.answer(applied.model, applied.data, self._query).reset_index(drop=True)
-        return self._predict().table.reset_index(drop=True)
+        query = self._query
+        needs_few_rows = query.only_ids is not None and applied.is_new_data
+        if isinstance(applied.predictor, Answers) and (query.is_asked or needs_few_rows):
+            table = applied.predictor.answer(applied.model, applied.data, query)
+        elif needs_few_rows:
+            table = applied.predictor.table_for(applied.model, applied.data, query)
+        else:
+            table = self._predict().table
+        return table.reset_index(drop=True)
 
     @torch.no_grad()
     def embeddings(self) -> pd.DataFrame:
@@ -76,6 +82,16 @@ def predict(saved: SavedRun, changes: dict[str, Any], query: Query, warn: Warn, 
             "dataset.KEY=FILE."
         )
         return Stored(saved)
+
+
+def wanted_rows(answer: pd.DataFrame, query: Query) -> pd.DataFrame:
+    """Those of `only_ids`. Proposals, which have a rank, belong to the node or user that they are for."""
+    if query.only_ids is None:
+        return answer
+    column = "id"
+    if "rank" in answer:
+        column = "user" if "user" in answer else "source"
+    return answer.iloc[query.wanted_among(answer[column].to_numpy(), column)].reset_index(drop=True)
 
 
 def _embedding_table(ids: np.ndarray, embeddings: np.ndarray) -> pd.DataFrame:

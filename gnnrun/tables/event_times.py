@@ -1,20 +1,28 @@
 """The column that says when each edge or node came to be."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from gnnrun.data.unix_times import are_unix_times_in_some_unit
+from gnnrun.data.records import PARTS
+from gnnrun.data.unix_times import UNITS_PER_SECOND, are_unix_times_in_some_unit
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.tables import cells
 from gnnrun.tables.date_spellings import PERIOD, with_usual_dates
 from gnnrun.tables.spelling import Column
 from gnnrun.tables.splits import NO_COLUMN
-from gnnrun.tables.table import Table, fold
+from gnnrun.tables.table import Table, fold, words
 from gnnrun.tables.times import Dates, Times, Zone, holds_times_of_day, read_times
 
-TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime")
+TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime", "ts")
 """A column of edges with one of these names is their time."""
+CLOCK_WORDS = frozenset({*TAKEN_UNNAMED, "t", "at", "when", "created", "epoch", "unix", "unixtime", "utc"})
+"""Under a name without one, a large number is more likely an id or an amount than a Unix time."""
+OVERWRITTEN_WORDS = frozenset({"last", "latest", "recent", "updated", "modified", "changed"})
+USUAL_UNIX_SECONDS = (6e8, 2.2e9)
+"""From 1989 to 2039. Without a header, only the size of a number says that it is a time."""
+MOST_BLANK_TIMES = 0.05
+"""With more, a column of dates is about something that happens to some rows only, such as a refund."""
 SAMPLED_ROWS = 200
 
 
@@ -96,6 +104,26 @@ def usual_time_column(table: Table) -> str | None:
     return (telling or named)[0]
 
 
+def likely_time_columns(table: Table, taken: Collection[str], fewest_moments: int = len(PARTS)) -> list[str]:
+    """For a table without a usual name: which of the columns that are not `taken` may say when a row happened."""
+    found = [column for column in table.columns if column not in taken and _may_time_each_row(table, column)]
+    found = [column for column in found if table[column].nunique() >= fewest_moments]  # Not the day of the export.
+    lasting = [column for column in found if OVERWRITTEN_WORDS.isdisjoint(words(column))]
+    return [column for column in lasting if not cells.blank(table, column).any()] or found
+
+
+def _may_time_each_row(table: Table, column: str) -> bool:
+    if not holds_dates(table, column) or cells.blank(table, column).mean() > MOST_BLANK_TIMES:
+        return False
+    values, bad = cells.try_numbers(table, column)
+    if bad.any() or not CLOCK_WORDS.isdisjoint(words(column)):
+        return True
+    if table.has_header or column in table.columns[:2]:
+        return False
+    earliest, latest = USUAL_UNIX_SECONDS
+    return any(earliest * unit < np.nanmin(values) and np.nanmax(values) < latest * unit for unit in UNITS_PER_SECOND)
+
+
 def holds_dates(table: Table, column: str) -> bool:
     """In any spelling, or as Unix times."""
     if cells.looks_like_dates(with_usual_dates(table, column), column):
@@ -113,7 +141,7 @@ def _could_be_times_of_day(table: Table, column: str) -> bool:
 def note_on_unused_times(table: Table, used: Sequence[str | None], time: Column | None) -> list[str]:
     """`time` is the option. Without times the split is drawn, and so trains on the future."""
     unused = [column for column in table.columns if column not in used] if time is None else []
-    found = next((column for column in unused if holds_dates(table, column)), None)
+    found = next((column for column in unused if holds_dates(table, column) or fold(column) == "year"), None)
     if found is None:
         return []
     return [

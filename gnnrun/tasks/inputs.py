@@ -136,4 +136,7 @@ def require_labels(labels: Labels | None, record: Record) -> Labels:
         return labels
     if record.label_problem:
         raise InputError(record.label_problem)
-    raise InputError("This task needs labels. For your own files, name the column with dataset.label=COLUMN.")
+    raise InputError(
+        "This task needs labels. For your own files, name the column with dataset.label=COLUMN, or in a schema with "
+        "`label` or `examples`."
+    )

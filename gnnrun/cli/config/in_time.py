@@ -12,7 +12,7 @@ from gnnrun.cli.config.files.catalogue import BUILT_IN
 from gnnrun.cli.config.files.merging import Composition
 from gnnrun.cli.config.grids import chosen_files
 from gnnrun.cli.config.overrides import Assignment
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, listing
 
 SUFFIX = "_in_time"
 TASKS = ("node", "edge", "link", "rating")
@@ -37,6 +37,8 @@ class Timing(NamedTuple):
     """The data set's options that name the columns which were found."""
     problems: tuple[str, ...] = ()
     """Why the files could not tell. The run says so when it reads them."""
+    rivals: tuple[str, ...] = ()
+    """Columns of which any could be the time."""
 
     def explanation(self, options: dict[str, Any]) -> list[str]:
         """For a user whose option is for the other form of the task."""
@@ -65,9 +67,16 @@ def composed_in_time(composition: Composition, assignments: Iterable[Assignment]
 def timing_of(task: str, options: dict[str, Any]) -> Timing:
     """`options` are the data set's, with absolute paths. It reads the files only where they leave it open."""
     try:
-        return _timing_in_files(task, options)
+        timing = _timing_in_files(task, options)
     except InputError as error:
         return Timing(options.get("time") not in (None, "none"), problems=error.args)
+    if timing.rivals:
+        raise InputError(
+            f"The columns {listing(timing.rivals, 4)} all hold times, and a random split would train on the future. "
+            f"Name the one that says when a row happened, as in dataset.time={timing.rivals[0]}, or add "
+            "dataset.time=none."
+        )
+    return timing
 
 
 def is_there(source: object) -> bool:
@@ -90,10 +99,15 @@ def _timing_in_files(task: str, options: dict[str, Any]) -> Timing:
     source = options.get("edges") or options.get("path")
     if not is_named and not is_there(source):
         return Timing(False, problems=() if source is None else (f"There is no file {source}.",))
-    from gnnrun.datasets.own.finding_times import time_of_edges, time_of_nodes  # Slow to import.
+    from gnnrun.datasets.own.finding_times import time_of_nodes, times_of_edges  # Slow to import.
 
-    found = {"time": time_of_edges(options) if time is None else time}
-    if task.removesuffix(SUFFIX) == "node" and found["time"] is not None and options.get("node_time") is None:
+    is_of_nodes = task.removesuffix(SUFFIX) == "node"
+    # Few labels of nodes hold as of a `created_at`, so nodes are followed in time only under a usual name.
+    columns = times_of_edges(options, under_any_name=not is_of_nodes) if time is None else [time]
+    if len(columns) > 1:
+        return Timing(True, rivals=tuple(columns))
+    found = {"time": columns[0] if columns else None}
+    if is_of_nodes and found["time"] is not None and options.get("node_time") is None:
         found["node_time"] = time_of_nodes(options | found)
         if found["node_time"] is None and not is_named:  # The labels are then as of the end, and nothing is later.
             return Timing(False)

@@ -5,21 +5,25 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gnnrun.datasets.own.edges.ends import named_ends
 from gnnrun.datasets.own.edges.opening import open_edges
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.nodes.opening import open_node_table
 from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.datasets.own.triples import files_by_part
-from gnnrun.tables.event_times import TAKEN_UNNAMED, times_in, usual_time_column
+from gnnrun.tables.cells.dates import DATE
+from gnnrun.tables.event_times import CLOCK_WORDS, TAKEN_UNNAMED, likely_time_columns, times_in, usual_time_column
 from gnnrun.tables.files import files_of, read_table
 from gnnrun.tables.formats.content import PARQUET, read_start, reading
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.splits import TRAIN
-from gnnrun.tables.table import Table
+from gnnrun.tables.table import Table, words
 
-USUAL_NAME = re.compile(rf"\b({'|'.join(TAKEN_UNNAMED)})\b", re.IGNORECASE)
+SIGN_OF_TIMES = re.compile(rf"\b({'|'.join(TAKEN_UNNAMED)})\b|{DATE}|\d{{8}}|\d:\d\d", re.IGNORECASE)
+"""A usual name, a date, a Unix time or a time of day."""
 OTHER_ROLES = (
     "source",
     "target",
@@ -32,31 +36,37 @@ OTHER_ROLES = (
     "user",
     "item",
     "rating",
+    "split",
 )
 Options = Mapping[str, Any]
 """Those of the data set."""
 
 
-def time_of_edges(options: Options) -> str | None:
-    """The column with a usual name in `edges` or `path`, unless the options give it another role."""
+def times_of_edges(options: Options, under_any_name: bool) -> list[str]:
+    """The columns of `edges` or `path` that may be their time. One with a usual name has no rivals."""
     source = options.get("edges") or options.get("path")
     if not isinstance(source, str):
-        return None
+        return []
     path = files_by_part(Path(source))[TRAIN] if Path(source).is_dir() else Path(source)
     if not _mentions_a_time(files_of(path)[0], options.get("encoding")):
-        return None
+        return []
     spelling = spelling_of(options)
     if "edges" in options:
         table = open_edges(EdgeSpec(edges=path, layout=options.get("layout", "auto"), spelling=spelling)).edges
     else:
         table = read_table(path, spelling, TAKEN_UNNAMED)
+    taken = table.find_each(options.get(role) for role in OTHER_ROLES)
+    features = table.find_each(options.get("edge_features") or ())
     column = usual_time_column(table)
-    if column is None or column in table.find_each(options.get(role) for role in OTHER_ROLES):
-        return None
-    is_a_feature = column in table.find_each(options.get("edge_features") or ())
-    if is_a_feature and not times_in(table, column, options.get("dates", "auto")).dated:  # Such as a travel time.
-        return None
-    return column
+    if column is not None and column not in taken:
+        is_a_duration = column in features and not times_in(table, column, options.get("dates", "auto")).dated
+        if not is_a_duration:
+            return [column]
+    num_ends = 3 if "relation" in options else 2
+    if not under_any_name or len(table.columns) <= num_ends:
+        return []
+    taken += [*features, *table.find_each(options.get("outcomes") or ()), *(named_ends(table) or ())]
+    return likely_time_columns(table, taken)
 
 
 def time_of_nodes(options: Options) -> str | None:
@@ -75,8 +85,13 @@ def _mentions_a_time(path: Path, encoding: str | None) -> bool:
     start = read_start(path, encoding)
     with reading(path, "a table or a graph"), path.open("rb") as file:
         if file.read(len(PARQUET)) == PARQUET:
-            start = " ".join(pq.read_schema(path).names)
-    return not start or USUAL_NAME.search(start) is not None
+            return any(map(_may_be_a_time, pq.read_schema(path)))
+    return not start or SIGN_OF_TIMES.search(start) is not None
+
+
+def _may_be_a_time(field: pa.Field) -> bool:
+    is_a_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
+    return not is_a_number or not CLOCK_WORDS.isdisjoint(words(field.name))
 
 
 def spelling_of(options: Options) -> Spelling:

@@ -11,12 +11,11 @@ from gnnrun.data.blocks import MOST_DENSE_COLUMNS, Block, Matrix, as_matrix
 from gnnrun.data.feature_states import FeatureState
 from gnnrun.data.features import Clock, DateSpelling, Features
 from gnnrun.graphs.history.ages import DateScale
+from gnnrun.graphs.history.overwriting import Overwriting
 from gnnrun.graphs.history.sources import Owner, Source, without_later_ids
-from gnnrun.tables.table import words
 
 NOTHING = -1
 """In place of a node or a link: its features are zeros."""
-OVERWRITTEN_WORDS = frozenset({"last", "latest", "recent", "updated", "modified", "changed"})
 NO_DATES = np.array(["0001-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1970-01-01"], "datetime64[s]").astype(
     float
 )
@@ -35,16 +34,13 @@ class GroupState:
     features: FeatureState
     dates: dict[str, DateScale]
     overwritten: list[str]
-    """Columns of dates that were left out, as their names say that each new event overwrites them."""
+    """Columns of dates that were left out, as each new event overwrites them."""
 
     @classmethod
     def fit(
-        cls, source: Source, rows: np.ndarray, label_copies: Sequence[str], clock: Clock, row_time: np.ndarray
+        cls, source: Source, rows: np.ndarray, label_copies: Sequence[str], clock: Clock, overwriting: Overwriting
     ) -> "GroupState":
-        """On these rows of the source, which came to be at `row_time`. Columns of dates are kept apart.
-
-        Hiding a `last_order_at` until it has passed would not do: it would be blank for just those who order again.
-        """
+        """On these rows of the source. Columns of dates are kept apart."""
         features = without_later_ids(source.features, rows)
         copies = [name.removeprefix(source.prefix) for name in label_copies if name.startswith(source.prefix)]
         spellings = {
@@ -54,7 +50,7 @@ class GroupState:
         overwritten = []
         for column, spelling in spellings.items():
             dates = _dates_in(features, column, spelling)[rows]
-            if not OVERWRITTEN_WORDS.isdisjoint(words(column)) and (dates > row_time).any():
+            if overwriting.affects(column, dates, source.owner, source.rows[rows]):
                 overwritten.append(column)
             else:
                 scales[column] = DateScale.of(dates, spelling, clock.last)

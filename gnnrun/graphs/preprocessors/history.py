@@ -14,6 +14,7 @@ from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
 from gnnrun.graphs.history.ages import AgeScale
 from gnnrun.graphs.history.columns import Group, GroupState, make_groups
 from gnnrun.graphs.history.examples import Examples
+from gnnrun.graphs.history.overwriting import Overwriting
 from gnnrun.graphs.history.past import Past
 from gnnrun.graphs.history.sources import LABELS, Owner, PastLabels, sources_of
 from gnnrun.graphs.history.state import HistoryState
@@ -51,12 +52,12 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         sources = sources_of(history, past_labels)
         moments = np.union1d(timeline.moments[np.isfinite(timeline.moments)], train.time)
         clock = Clock(history.dated, float(moments[0]), float(until))
-        times = _times_by_owner(history, timeline)
+        overwriting = Overwriting(timeline, until)
         states = {}
         for name, source in sources.items():
             rows = np.flatnonzero(is_known[source.owner][source.rows])
             if len(rows):
-                states[name] = GroupState.fit(source, rows, label_copies, clock, times[source.owner][source.rows[rows]])
+                states[name] = GroupState.fit(source, rows, label_copies, clock, overwriting)
         groups = make_groups(states, sources, _sizes(history))
 
         links = history.network.links
@@ -125,12 +126,6 @@ def _sizes(history: History) -> dict[Owner, int]:
     network = history.network
     num_examples = 0 if history.examples is None else len(history.examples)
     return {"nodes": len(network), "links": network.link_index.shape[1], "examples": num_examples}
-
-
-def _times_by_owner(history: History, timeline: Timeline) -> dict[Owner, np.ndarray]:
-    of_links = timeline.node_time[history.network.link_index].max(0) if history.link_time is None else history.link_time
-    of_examples = np.empty(0) if history.examples is None else history.examples.time
-    return {"nodes": timeline.node_time, "links": of_links, "examples": of_examples}
 
 
 def _known_by(until: float, history: History, timeline: Timeline, train: Examples) -> dict[Owner, np.ndarray]:

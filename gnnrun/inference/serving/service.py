@@ -1,6 +1,6 @@
 """What a served model takes, and how it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -49,12 +49,10 @@ class Service:
 
         given = {name: _unstacked(request[name].iloc[0]) for name in by_name if name != ONLY_IDS}
         only_ids = request[ONLY_IDS].iloc[0] if ONLY_IDS in request else None
-        answer = self.answer(
-            {name: as_table(name, value) for name, value in given.items() if value is not None}, params
-        )
-        return answer if only_ids is None else _rows_of(answer, only_ids)
+        tables = {name: as_table(name, value) for name, value in given.items() if value is not None}
+        return self.answer(tables, params, only_ids)
 
-    def answer(self, tables: Mapping[str, Table], params: Mapping[str, Any]) -> pd.DataFrame:
+    def answer(self, tables: Mapping[str, Table], params: Mapping[str, Any], only_ids: Any = None) -> pd.DataFrame:
         names = (*READING_PARAMS, "top", "threshold")
         options = {name: params[name] for name in names if params.get(name) is not None}
         if "missing" in options:
@@ -70,7 +68,7 @@ class Service:
             raise InputError(f"The request has no data to predict from. {self._advice()}")
 
         with self.sources.as_options(tables) as sources:
-            return method(**sources, **options)
+            return method(**sources, **options, only_ids=only_ids)
 
     def _refuse_names_beside_columns(self, sole_table: str, names: list[str]) -> None:
         columns = [column.name for column in self.model.inputs[sole_table].columns]
@@ -103,16 +101,3 @@ def _blanks_in(text: str) -> list[str | float]:
     """`[unknown,-999]`, with or without its brackets. MLflow has no type for a list of both words and numbers."""
     words = [word.strip() for word in text.strip("[] ").split(",")]
     return [float(word) if NUMBER.fullmatch(word) else word.strip("'\"") for word in words if word]
-
-
-def _rows_of(answer: pd.DataFrame, only_ids: Sequence[Any]) -> pd.DataFrame:
-    """Proposals, which have a rank, belong to the node or user that they are for."""
-    column = "id"
-    if "rank" in answer:
-        column = "user" if "user" in answer else "source"
-    wanted = pd.Index([str(item) for item in np.ravel(only_ids)], dtype="str")
-    ids = answer[column].astype("str")
-    unknown = wanted.difference(ids)
-    if len(unknown):
-        raise InputError(f"{ONLY_IDS}: the answer has no {column} {listing(map(repr, unknown), 5)}.")
-    return answer[ids.isin(wanted)].reset_index(drop=True)

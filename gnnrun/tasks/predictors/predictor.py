@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Parts, Record
+from gnnrun.errors import InputError, listing
 from gnnrun.graphs.preprocessors.preprocessor import Preprocessor
 from gnnrun.models.model import Head, Model, Shape
 from gnnrun.tables.table import TableSource
@@ -82,6 +83,10 @@ class Predictor(ABC, Generic[Data]):
     @abstractmethod
     def predict(self, model: Model, data: Data) -> Predictions: ...
 
+    def table_for(self, model: Model, data: Data, query: "Query") -> pd.DataFrame:
+        """The table of `predict`, with at least the rows of `query.only_ids`. A subclass may spare the others."""
+        return self.predict(model, data).table
+
     def embed(self, model: Model, data: Data) -> tuple[np.ndarray, Tensor]:
         """The ids and the embeddings of `predict`. A subclass whose table takes long to make spares that here."""
         predictions = self.predict(model, data)
@@ -102,10 +107,24 @@ class Query(NamedTuple):
 
     pairs: TableSource | None = None
     top: int | None = None
+    only_ids: tuple[str, ...] | None = None
+    """The rows of any others will be dropped, so a predictor may spare the work on them."""
 
     @property
     def is_asked(self) -> bool:
         return self.pairs is not None or self.top is not None
+
+    def wanted_among(self, ids: np.ndarray, called: str) -> np.ndarray:
+        """The places of `only_ids` in `ids`, or all places. `called` is the column of the answer that has them."""
+        if self.only_ids is None:
+            return np.arange(len(ids))
+        given = pd.Index(ids, dtype="str")
+        wanted = pd.Index(self.only_ids, dtype="str")
+        is_wanted = given.isin(wanted)
+        unknown = wanted.difference(given[is_wanted])
+        if len(unknown):
+            raise InputError(f"only_ids: the answer has no {called} {listing(map(repr, unknown), 5)}.")
+        return np.flatnonzero(is_wanted)
 
 
 @runtime_checkable

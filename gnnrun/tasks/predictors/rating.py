@@ -107,7 +107,7 @@ class RatingPredictor(Predictor[RatingData]):
 
     def predict(self, model: Model, data: RatingData) -> Predictions:
         """Each user's best unseen items."""
-        table = self._best_items(model, data.signals, USUAL_TOP)
+        table = self._best_items(model, data.signals, Query())
         return Predictions(table, *self.embed(model, data))
 
     def embed(self, model: Model, data: RatingData) -> tuple[np.ndarray, Tensor]:
@@ -117,7 +117,7 @@ class RatingPredictor(Predictor[RatingData]):
         """From all of each user's ratings, those that training held out too."""
         if query.pairs is not None:
             return self._pairs(model, data.signals, query.pairs)
-        return self._best_items(model, data.signals, USUAL_TOP if query.top is None else query.top)
+        return self._best_items(model, data.signals, query)
 
     def notes(self, data: RatingData) -> list[str]:
         num_unknown = int((data.signals.item < 0).sum())
@@ -224,9 +224,10 @@ class RatingPredictor(Predictor[RatingData]):
             row, column, rank = best_of(torch.tensor(estimates), rated[chunk], count)
             yield Top(chunk[row], candidates[column], rank), self.in_range(estimates[row, column])
 
-    def _best_items(self, model: Model, signals: RatingSignals, count: int) -> pd.DataFrame:
+    def _best_items(self, model: Model, signals: RatingSignals, query: Query) -> pd.DataFrame:
         ratings = signals.ratings
-        batches = self.best(model, signals, np.arange(len(ratings.users)), np.arange(len(ratings.values)), count)
+        users = query.wanted_among(ratings.users, "user")
+        batches = self.best(model, signals, users, np.arange(len(ratings.values)), query.top or USUAL_TOP)
         return pd.concat(
             _table_of_trained_items(signals, top.source, top.target, rank=top.rank, prediction=prediction)
             for top, prediction in batches

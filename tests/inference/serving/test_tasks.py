@@ -32,6 +32,7 @@ NAMES = (
     *("node-multilabel", "node-typed", "edge", "link", "link-triples", "graph", "graph-series", "forecast"),
     *("disaggregate", "locate", "rating", "contrast-graphs", "reconstruct", "cluster"),
     *("node_in_time", "node_in_time-tables", "edge_in_time", "link_in_time-triples", "rating_in_time"),
+    *("recommend", "completion"),
 )
 CASES = {name: EXAMPLES[name] for name in NAMES} | {
     "nodes-alone": nodes_alone,
@@ -60,6 +61,10 @@ def test_it_predicts_what_the_command_does_once_the_run_and_its_files_are_gone(g
     model = load_model()
     assert_same(model.predict(frames), expected)
     assert_same(invoke(model, {"inputs": texts}), expected)
+    column = "id" if "rank" not in expected else "user" if "user" in expected else "source"
+    wanted = expected[column].astype(str).iloc[[0, -1]].tolist()
+    of_wanted = expected[expected[column].astype(str).isin(wanted)].reset_index(drop=True)
+    assert_same(model.predict(frames | {"only_ids": wanted}), of_wanted)
     if len(files) == 1:
         assert_same(model.predict(*frames.values()), expected)
         assert_same(invoke(model, *texts.values(), "text/csv"), expected)

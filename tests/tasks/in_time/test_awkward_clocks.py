@@ -8,6 +8,7 @@ import pytest
 import yaml
 from helpers import assemble, refusal
 
+from gnnrun.data.history import History
 from gnnrun.tasks.in_time.negatives import Negatives
 
 COUNT = 120
@@ -55,9 +56,51 @@ def test_times_of_day_alone_and_periods_are_refused():
     assert "Write its first day" in refusal(EDGES)
 
 
-def test_times_under_another_name_get_a_note():
-    payments(created_at=TIME)
-    assert any("dataset.time=created_at" in note for note in assemble(EDGES).notes)
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"created_at": TIME},
+        {"Booked": TIME.dt.strftime("%d %b %Y %H:%M")},
+        {"createdUtc": unix(TIME, 1000)},
+        {"updated_at": TIME + pd.Timedelta(days=3), "sent": TIME},
+        {"sent": TIME, "refunded": TIME.where(np.arange(COUNT) % 2 == 0), "exported": "2025-01-01"},
+    ],
+    ids=["iso", "words", "unix", "beside an overwritten one", "beside a sparse and a constant one"],
+)
+def test_times_are_found_under_other_names(columns):
+    payments(**columns)
+    np.testing.assert_array_equal(assemble(EDGES).record.link_time, unix(TIME).to_numpy(float))
+    pd.read_csv("edges.csv").to_parquet("edges.parquet")
+    assert assemble(EDGES.replace(".csv", ".parquet")).record.link_time[0] == unix(TIME)[0]
+
+
+@pytest.mark.parametrize(
+    "line", ["dataset=csv dataset.edges=log.txt task=link", "dataset=ratings dataset.path=log.txt"]
+)
+def test_unix_times_are_found_without_a_header(line):
+    rng = np.random.default_rng(0)
+    columns = [rng.integers(9, size=COUNT), 10 + rng.integers(9, size=COUNT), rng.integers(1, 6, COUNT), unix(TIME)]
+    np.savetxt("log.txt", np.array(columns, dtype=int).T, fmt="%d")
+    np.testing.assert_array_equal(assemble(line).record.link_time, unix(TIME).to_numpy(float))
+
+
+def test_two_columns_that_could_be_the_time_need_a_choice():
+    payments(ordered=TIME, shipped=TIME + pd.Timedelta(days=2))
+    assert "ordered, shipped all hold times" in refusal(EDGES)
+    assert assemble(f"{EDGES} dataset.time=shipped").record.link_time[0] == unix(TIME)[0] + 2 * 86_400
+    assert not isinstance(assemble(f"{EDGES} dataset.time=none").record, History)
+
+
+def test_large_numbers_under_another_name_only_get_a_note():
+    payments(reference=unix(TIME))
+    experiment = assemble(EDGES)
+    assert not isinstance(experiment.record, History)
+    assert any("dataset.time=reference" in note for note in experiment.notes)
+
+
+def test_the_label_is_no_outcome():
+    payments(time=TIME)
+    assert "task.past_labels says" in refusal(f"{EDGES} dataset.outcomes=fraud task.past_labels=false")
 
 
 LATER = TIME + pd.Timedelta(days=40)
@@ -121,6 +164,19 @@ def test_a_date_that_later_events_overwrite_is_left_out():
     assert "joined_on" in names
     assert "last_order_at" not in names
     assert any(note.startswith("Left out customers: last_order_at") for note in experiment.notes)
+
+
+def test_an_overwritten_date_is_known_by_the_events_whatever_its_name():
+    """`seen` is each account's last day. So is `closed`, but only some accounts have one."""
+    account = [f"a{number}" for number in np.arange(COUNT) // 12 * 3 + np.arange(COUNT) % 3]
+    edges = pd.DataFrame({"source": account, "target": "shop", "time": TIME, "fraud": np.arange(COUNT) % 2})
+    edges.to_csv("edges.csv", index=False)
+    days = edges.groupby("source")["time"].agg(seen="max", opened="min").apply(lambda times: times.dt.date)
+    days["closed"] = days["seen"].where(np.arange(len(days)) % 2 == 0)
+    days.reindex([*days.index, "shop"]).rename_axis("id").to_csv("nodes.csv")
+    experiment = assemble(f"{EDGES} dataset.nodes=nodes.csv")
+    assert {name.split()[0] for name in experiment.task.data.past.feature_names} >= {"opened", "closed"}
+    assert not any("seen" in name for name in experiment.task.data.past.feature_names)
 
 
 def test_schemas_that_would_tell_the_future_are_refused():

@@ -243,3 +243,12 @@ def test_one_new_edge_is_read_with_the_order_of_day_and_month_that_training_had(
     one = rows.head(1).assign(time="03/04/2024 10:00", opened="02/03/2024")
     in_iso = one.assign(time="2024-04-03 10:00", opened="2024-03-02")
     pd.testing.assert_frame_equal(model.predict(one), model.predict(in_iso))
+
+
+def test_pairs_are_scored_as_of_their_time_under_any_name(gnnrun):
+    model = load(gnnrun(f"{sample_files.messages()} epochs=1").run)
+    source, target = model.predict(top=1).iloc[0][["source", "target"]]
+    pairs = pd.DataFrame({"source": [source], "target": [target], "time": ["2024-01-20"]})
+    pd.testing.assert_frame_equal(
+        model.predict(pairs=pairs.rename(columns={"time": "as_of"})), model.predict(pairs=pairs)
+    )

@@ -63,6 +63,17 @@ def test_new_examples_are_scored_as_of_their_times_and_explained_by_rows(gnnrun)
         load(run).predict(text_table("new.csv"))
 
 
+def test_a_customer_without_orders_needs_no_rows_of_orders(gnnrun):
+    model = load(gnnrun(f"{sample_files.shop()} epochs=1").run)
+    tables = {name: pd.read_csv(f"{name}.csv") for name in ("customers", "products", "orders")}
+    examples = pd.DataFrame({"customer_id": ["c3"], "as_of": ["2024-01-01"]})
+    of_others = tables["orders"].query("customer_id != 'c3'")
+    expected = model.predict(examples, **tables | {"orders": of_others})["p_1"]
+    of_others[:0].to_csv("none.csv", index=False)
+    for nothing in (of_others[:0], "none.csv"):
+        np.testing.assert_allclose(model.predict(examples, **tables | {"orders": nothing})["p_1"], expected, atol=1e-6)
+
+
 def test_without_times_it_is_a_typed_graph_in_which_the_products_tell_the_label(gnnrun):
     done = gnnrun(f"{sample_files.shop_without_times()} model=rgcn layers=2 epochs=60")
     assert done.metrics["test/accuracy"] == 1

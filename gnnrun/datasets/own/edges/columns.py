@@ -29,6 +29,11 @@ def find_edge_columns(table: Table, spec: EdgeSpec) -> EdgeColumns:
             f"The edge label {label!r} is also an input, so the model would be told the answer. Use it once."
         )
     outcomes = [table.column(name, "dataset.outcomes") for name in spec.outcomes]
+    if label in outcomes:
+        raise InputError(
+            f"{label!r} is the label, so leave it out of dataset.outcomes. task.past_labels says whether later "
+            "examples read it."
+        )
     for column in outcomes:
         if column in (*features, edge_type):
             raise InputError(

@@ -13,9 +13,9 @@ from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.graph_files.tool_exports import EDGE_TYPES, with_export_names
 from gnnrun.datasets.own.nodes.index import TypedIds
 from gnnrun.datasets.own.nodes.lookup import locate
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
-from gnnrun.tables.event_times import times_in, usual_time_column
+from gnnrun.tables.event_times import likely_time_columns, times_in, usual_time_column
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.table import Table, TableSource
 
@@ -32,7 +32,7 @@ def read_timed_pairs(source: TableSource, history: History) -> tuple[np.ndarray,
     """As `read_pairs`, and each pair's time if the table has such a column."""
     network = history.network
     table = _open_pairs(source, network)
-    column = table.as_in_training("time") or usual_time_column(table)
+    column = table.as_in_training("time") or usual_time_column(table) or _only_column_of_times(table)
     relations = () if network.links is None else network.links.type_names
     if column is None:
         return _locate_pairs(table, network, relations), None
@@ -42,6 +42,14 @@ def read_timed_pairs(source: TableSource, history: History) -> tuple[np.ndarray,
         table.refuse(np.arange(len(table)) == 0, column, f"is not {wanted}, as the times of the data are.")
     others = table.select([name for name in table.columns if name not in times.columns])
     return _locate_pairs(others, network, relations), times.time
+
+
+def _only_column_of_times(table: Table) -> str | None:
+    """Such as `as_of`. Ignored, it would let each pair see what came after its time."""
+    candidates = likely_time_columns(table, taken=(), fewest_moments=1) if len(table.columns) > 2 else []
+    if len(candidates) > 1:
+        raise InputError(f"{table.name}: {listing(candidates, 4)} all hold times. Rename the pairs' own to `time`.")
+    return candidates[0] if candidates else None
 
 
 def _open_pairs(source: TableSource, network: Network) -> Table:

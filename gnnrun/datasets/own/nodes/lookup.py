@@ -39,4 +39,4 @@ def _suggest_fix(lost_key: str, ids: pd.Series, known: pd.Series, nodes: Table |
         if fold(key).lstrip("0") == plain:
             _, _, near_id = key.rpartition(JOINT)
             return f"Ids are compared as typed, and it has {near_id!r}."
-    return "Add the node, or delete the edge."
+    return "Add it there, or delete this row."

@@ -48,7 +48,8 @@ class SchemaFiles:
     def open(self, name: str, expected: list[str]) -> Table:
         spec = self.schema.files[name]
         spelling = replace(self.spelling, trained_formats=self.trained_formats.get(name, {}))
-        return open_table(name, spec, self.sources.get(name, spec.path), spelling, expected)
+        may_be_empty = self.predicting and name not in (EXAMPLES, self.schema.asked_table)  # Nobody has ordered yet.
+        return open_table(name, spec, self.sources.get(name, spec.path), spelling, expected, may_be_empty)
 
 
 def read_tables(files: SchemaFiles) -> Network | History:
@@ -196,6 +197,7 @@ class _Reading:
 
     def _history(self, network: Network) -> History:
         clocks = {name: timing.own for name, timing in self.timings.items() if timing.own is not None}
+        clocks = {name: times for name, times in clocks.items() if len(times.time)}
         if self.examples is not None and self.examples.times is not None:
             clocks[EXAMPLES] = self.examples.times
         of_tables = [self.times.get(name, np.full(len(rows), ALWAYS)) for name, rows in self.tables.items()]

@@ -47,14 +47,18 @@ class RowFeatures(NamedTuple):
     notes: list[str]
 
 
-def open_table(name: str, spec: FileSpec, source: TableSource, usual: Spelling, expected: list[str]) -> Table:
+def open_table(
+    name: str, spec: FileSpec, source: TableSource, usual: Spelling, expected: list[str], may_be_empty: bool
+) -> Table:
     """`usual` is how all the files are written, unless the spec says otherwise."""
     own = {key: getattr(spec, key) for key in ("header", "encoding", "decimal", "day_first")}
     own["missing"] = _as_blanks(spec.missing)
     spelling = replace(usual, **{key: value for key, value in own.items() if value is not None})
     spelling = replace(spelling, tags=tuple(spec.tags), finds_tags=True)
     names = [spec.id, spec.time, *expected, *(spec.features or ())]
-    return read_table(source, spelling, names, sheet=name, frame_name=f"the DataFrame of {name}")
+    return read_table(
+        source, spelling, names, sheet=name, may_be_empty=may_be_empty, frame_name=f"the DataFrame of {name}"
+    )
 
 
 def read_rows(name: str, spec: TableSpec, table: Table, is_named_by_others: bool) -> Rows:

@@ -10,12 +10,10 @@ from gnnrun.datasets.own.schema.links import BLANK, Link
 from gnnrun.datasets.own.schema.rows import Rows
 from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
-from gnnrun.tables.event_times import holds_dates, times_in, usual_time_column
+from gnnrun.tables.event_times import CLOCK_WORDS, holds_dates, times_in, usual_time_column
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import words
 from gnnrun.tables.times import Times
-
-CLOCK_WORDS = frozenset({"time", "timestamp", "ts", "date", "datetime", "at"})
 
 
 class TableTime(NamedTuple):
@@ -43,7 +41,7 @@ def timing_of(rows: Rows, links: Sequence[Link], tables: Mapping[str, Rows]) -> 
     column = rows.table.find(stated)
     through = [link for link in links if column is not None and rows.links[link.column] == column]
     if column is not None and not through:
-        return TableTime(own=times_in(rows.table, column, rows.spec.dates))
+        return TableTime(own=_times_of(rows, column))
     target, _, of_target = stated.partition(".")
     through = through or [link for link in links if link.target == target]
     if not through:
@@ -57,11 +55,17 @@ def timing_of(rows: Rows, links: Sequence[Link], tables: Mapping[str, Rows]) -> 
     return TableTime(through=through)
 
 
+def _times_of(rows: Rows, column: str) -> Times:
+    if not len(rows):
+        return Times(np.empty(0), dated=False, columns=[column], notes=[], formats={})
+    return times_in(rows.table, column, rows.spec.dates)
+
+
 def _unstated(rows: Rows, links: Sequence[Link]) -> TableTime:
     """A row cannot be older than one that it names. Were it taken to be, the items of a later order would be seen."""
     column = usual_time_column(rows.table)
-    if column is not None and cells.looks_like_dates(rows.table, column):
-        return TableTime(own=times_in(rows.table, column, rows.spec.dates), is_stated=False)
+    if column is not None and (not len(rows) or cells.looks_like_dates(rows.table, column)):
+        return TableTime(own=_times_of(rows, column), is_stated=False)
     return TableTime(through=[link for link in links if link.target != link.table], is_stated=False)
 
 
@@ -121,4 +125,6 @@ def settle_times(timings: dict[str, TableTime]) -> tuple[dict[str, np.ndarray], 
 
 def _times_behind(link: Link, of_target: np.ndarray) -> np.ndarray:
     """A row that is missing may be one that is still to come."""
-    return np.where(link.rows >= 0, of_target[link.rows.clip(0)], np.where(link.rows == BLANK, ALWAYS, NEVER))
+    times = np.where(link.rows == BLANK, ALWAYS, NEVER)
+    times[link.rows >= 0] = of_target[link.rows[link.rows >= 0]]
+    return times

@@ -18,7 +18,7 @@ from gnnrun.tasks.objectives.objective import LabelObjective, Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, HistoryPredictor, hops_of
 from gnnrun.tasks.predictors.network import pair_columns, require_links
-from gnnrun.tasks.predictors.predictor import Predictions, split_column
+from gnnrun.tasks.predictors.predictor import Predictions, Query, split_column
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +34,10 @@ class LabelPredictor(HistoryPredictor):
         """`id`, and what else tells a reader which example a row is."""
 
     @abstractmethod
+    def file_order(self, history: History) -> np.ndarray | None:
+        """Which example each row of the user's file is, unless they are in that order."""
+
+    @abstractmethod
     def tabulate(self, model: Model, data: HistoryData, output: Output, parts: Parts | None) -> Predictions: ...
 
     @property
@@ -44,9 +48,18 @@ class LabelPredictor(HistoryPredictor):
         output = self.apply(model, data.past, data.examples, hops_of(model.encoder), embeds=self.num_ends == 1)
         return self.tabulate(model, data, output, None)
 
+    def table_for(self, model: Model, data: HistoryData, query: Query) -> pd.DataFrame:
+        """Only the wanted examples get their trees and summaries. The others are still their past."""
+        wanted = query.wanted_among(self.naming_columns(data.past.history)["id"], "id")
+        output = self.apply(model, data.past, data.examples.take(wanted), hops_of(model.encoder))
+        values = output.values.new_zeros(len(data.examples), self.num_outputs)
+        values[wanted] = output.values
+        return self.table_of(data, output._replace(values=values), None)
+
     def table_of(self, data: HistoryData, output: Output, parts: Parts | None) -> pd.DataFrame:
+        """With a row for each example, in the order of the user's file."""
         history = data.past.history
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 **self.naming_columns(history),
                 "time": column_of_times(data.examples.time, history.dated),
@@ -54,6 +67,8 @@ class LabelPredictor(HistoryPredictor):
                 **self.objective.columns(output.values, self.labels_of(history)),
             }
         )
+        order = self.file_order(history)
+        return table if order is None else table.iloc[order]
 
     def outcome(self, output: Tensor) -> Outcome:
         return self.objective.outcome(output)
@@ -94,9 +109,13 @@ class NodeInTimePredictor(LabelPredictor):
         plain_ids = network.ids if network.typed_ids is None else network.typed_ids
         return {"id": asked.ids, "node": plain_ids[asked.nodes]}
 
+    def file_order(self, history: History) -> np.ndarray | None:
+        return require_examples(history).file_order
+
     def tabulate(self, model: Model, data: HistoryData, output: Output, parts: Parts | None) -> Predictions:
         asked = require_examples(data.past.history)
-        return Predictions(self.table_of(data, output, parts), asked.ids, output.embeddings).in_order(asked.file_order)
+        rows = slice(None) if asked.file_order is None else asked.file_order
+        return Predictions(self.table_of(data, output, parts), asked.ids[rows], output.embeddings[rows])
 
 
 def link_examples(history: History) -> Examples:
@@ -126,12 +145,11 @@ class EdgeInTimePredictor(LabelPredictor):
         columns = pair_columns(history.network, history.network.link_index)
         return columns | {"id": numbered_if_repeated(columns["id"], history.link_order)}
 
+    def file_order(self, history: History) -> np.ndarray | None:
+        return history.link_order
+
     def tabulate(self, model: Model, data: HistoryData, output: Output, parts: Parts | None) -> Predictions:
-        history = data.past.history
-        table = self.table_of(data, output, parts)
-        if history.link_order is not None:
-            table = table.iloc[history.link_order]
-        return Predictions(table, *self.embed(model, data))
+        return Predictions(self.table_of(data, output, parts), *self.embed(model, data))
 
     def embed(self, model: Model, data: HistoryData) -> tuple[np.ndarray, Tensor]:
         return data.past.history.network.ids, self.embed_nodes(model.encoder, data.past)

@@ -15,7 +15,7 @@ from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.in_time.labelled import link_examples
-from gnnrun.tasks.predictors.in_time.pairs import best_next, examples_about, listed_pairs
+from gnnrun.tasks.predictors.in_time.pairs import Asking, best_next, examples_about, listed_pairs
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, HistoryPredictor, hops_of
 from gnnrun.tasks.predictors.links.predictor import link_outcome, relation_in
 from gnnrun.tasks.predictors.network import pair_columns, require_links
@@ -50,7 +50,8 @@ class LinkInTimePredictor(HistoryPredictor):
         if query.pairs is not None:
             examples = listed_pairs(self, past, query.pairs)
             return link_table(past.history, examples, self.apply(model, past, examples, hops_of(model.encoder)).values)
-        best = best_next(self, model, past, query.top or USUAL_TOP, logits_of, may_repeat=True)
+        asking = Asking(query.wanted_among(past.history.network.ids, "source"), self.next_moment(past))
+        best = best_next(self, model, past, query.top or USUAL_TOP, logits_of, may_repeat=True, asking=asking)
         table = link_table(past.history, best.examples, best.output, rank=best.rank)
         return table.assign(id=table["id"].str.rpartition("@")[0]).drop(columns=["time", "prediction"])
 

@@ -72,16 +72,19 @@ def best_next(
     count: int,
     merit: Callable[[Tensor], Tensor],
     may_repeat: bool,
-    asking: Asking | None = None,
+    asking: Asking,
 ) -> Proposals:
-    """The `count` targets with most `merit` for each source and type of link: by default for all, just after the end.
+    """The `count` targets with most `merit` for each source of `asking` and each type of link that it has had.
 
     Scoring all pairs would take their square, so the candidates are the targets that are busiest now and, if links
     `may_repeat`, the source's latest partners.
     """
     history = past.history
-    asking = asking or Asking(np.arange(len(history.network)), predictor.next_moment(past))
     shortlist = _Shortlist(past, max(FEWEST_CANDIDATES, 2 * count), may_repeat, asking)
+    if not shortlist.num_questions:
+        nothing = np.empty(0, dtype=np.int64)
+        no_examples = examples_about(history, nothing.reshape(2, 0), nothing)
+        return Proposals(no_examples, nothing, torch.empty(0, predictor.num_outputs))
     z = torch.zeros(len(history.network), predictor.width, device=predictor.device)
     z[shortlist.nodes] = predictor.embed_nodes(model.encoder, past, shortlist.nodes, asking.now)
     found = []

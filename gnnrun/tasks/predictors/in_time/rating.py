@@ -14,7 +14,7 @@ from gnnrun.models.model import Model, Output
 from gnnrun.tasks.items import find_pair
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.tasks.predictors.in_time.labelled import EdgeInTimePredictor
-from gnnrun.tasks.predictors.in_time.pairs import best_next, examples_about, listed_pairs
+from gnnrun.tasks.predictors.in_time.pairs import Asking, best_next, examples_about, kinds_of, listed_pairs
 from gnnrun.tasks.predictors.in_time.predictor import HistoryData, hops_of
 from gnnrun.tasks.predictors.predictor import Predictions, Query
 from gnnrun.tasks.predictors.top import USUAL_TOP
@@ -48,7 +48,8 @@ class RatingInTimePredictor(EdgeInTimePredictor):
             output = self.apply(model, past, examples, hops_of(model.encoder))
             further = {"time": column_of_times(examples.time, past.history.dated)}
         else:  # They are ranked before they are clipped, which would tie all the best.
-            best = best_next(self, model, past, query.top or USUAL_TOP, ratings_in, may_repeat=False)
+            asking = Asking(query.wanted_among(_users_of(past.history), "user"), self.next_moment(past))
+            best = best_next(self, model, past, query.top or USUAL_TOP, ratings_in, may_repeat=False, asking=asking)
             examples = best.examples
             output = self._in_range(Output(best.output, best.output))
             further = {"rank": best.rank}
@@ -74,3 +75,9 @@ def _pair_columns(history: History, pairs: np.ndarray) -> dict[str, np.ndarray]:
     assert history.network.typed_ids is not None
     user, item = history.network.typed_ids[pairs]
     return {"id": user + "," + item, "user": user, "item": item}
+
+
+def _users_of(history: History) -> np.ndarray:
+    """Their ids. They are the first nodes."""
+    assert history.network.typed_ids is not None
+    return history.network.typed_ids[kinds_of(history) == 0]

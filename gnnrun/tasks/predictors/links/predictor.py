@@ -69,7 +69,7 @@ class LinkPredictor(Predictor[LinkData]):
     def predict(self, model: Model, data: LinkData) -> Predictions:
         """Each node's best new links."""
         ids, z = self.embed(model, data)
-        return Predictions(_best_links(LinkScores(model.head, z, data.links.index), data, USUAL_TOP), ids, z)
+        return Predictions(_best_links(LinkScores(model.head, z, data.links.index), data, Query()), ids, z)
 
     def embed(self, model: Model, data: LinkData) -> tuple[np.ndarray, Tensor]:
         return data.nodes.network.ids, data.nodes.of_real_nodes(model.encoder(data.nodes.graph).output)
@@ -80,7 +80,7 @@ class LinkPredictor(Predictor[LinkData]):
         z = data.nodes.of_real_nodes(model.encoder(self.preprocessor.transform(network).to(self.device)).output)
         scores = LinkScores(model.head, z, data.links.index)
         if query.pairs is None:
-            return _best_links(scores, data, USUAL_TOP if query.top is None else query.top)
+            return _best_links(scores, data, query)
         links = read_pairs(query.pairs, network, data.links.type_names)
         return link_table(data, links, _chances_if_possible(scores, data, links))
 
@@ -149,11 +149,12 @@ def _chances_if_possible(scores: LinkScores, data: LinkData, links: np.ndarray) 
     return chances if is_possible is None else chances * is_possible
 
 
-def _best_links(scores: LinkScores, data: LinkData, count: int) -> pd.DataFrame:
+def _best_links(scores: LinkScores, data: LinkData, query: Query) -> pd.DataFrame:
+    nodes = query.wanted_among(data.nodes.network.ids, "source")
+    count = query.top or USUAL_TOP
     if isinstance(scores.head, TripleHead):
-        links, ranks = best_triples(scores.head, scores.z, data.known_triples, count)
+        links, ranks = best_triples(scores.head, scores.z, nodes, data.known_triples, count)
     else:
-        nodes = np.arange(len(scores.z))
         source, target, ranks = best_pairs(scores.against_all, nodes, data.candidates, data.links.index, count)
         links = np.stack([source, target])
     chances = _chances_if_possible(scores, data, links)

@@ -25,13 +25,16 @@ def best_pairs(score: ScoreAll, sources: np.ndarray, candidates: Candidates, kno
     return best_for(sources, score_if_possible, candidates.taken(known), count)
 
 
-def best_triples(head: TripleHead, z: Tensor, known: KnownTriples, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `count` new tails for each node and each relation that it has: the triples [3, found], and their ranks."""
-    heads, _, relations = known.all
+def best_triples(
+    head: TripleHead, z: Tensor, sources: np.ndarray, known: KnownTriples, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `count` new tails for each source and each of its relations: the triples [3, found], and their ranks."""
+    of_sources = known.all[:, np.isin(known.all[0], sources)]
+    heads, _, relations = of_sources
     one_of_each_question = np.unique(heads * known.num_relations + relations, return_index=True)[1]
-    triples = []
-    ranks = []
-    for asked in known.in_chunks(known.all[:, one_of_each_question]):
+    triples = [np.empty((3, 0), dtype=np.int64)]
+    ranks = [np.empty(0, dtype=np.int64)]
+    for asked in known.in_chunks(of_sources[:, one_of_each_question]):
         node, _, relation = torch.tensor(asked, device=z.device)
         scores = head.against(z[node], relation, z)
         row, tail, rank = best_of(scores, sparse.csr_array(known.excluded(asked)), count)

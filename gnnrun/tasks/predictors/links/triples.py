@@ -70,4 +70,4 @@ class KnownTriples:
     def in_chunks(self, triples: np.ndarray) -> list[np.ndarray]:
         """Few enough at a time to score against every node."""
         count = triples.shape[1]
-        return np.array_split(triples, min(count, 1 + count * self.num_nodes // CHUNK_CELLS), axis=1)
+        return np.array_split(triples, min(count, 1 + count * self.num_nodes // CHUNK_CELLS), axis=1) if count else []

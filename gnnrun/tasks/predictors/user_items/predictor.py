@@ -75,7 +75,7 @@ class UserItemPredictor(Predictor[UserItemData]):
     def predict(self, model: Model, data: UserItemData) -> Predictions:
         """Each user's best unseen items."""
         embedded = self.embedded(model.encoder, data, _all_rows(data))
-        return Predictions(self._best_items(model, embedded, data, USUAL_TOP), data.ratings.users, embedded.users)
+        return Predictions(self._best_items(model, embedded, data, Query()), data.ratings.users, embedded.users)
 
     def embed(self, model: Model, data: UserItemData) -> tuple[np.ndarray, Tensor]:
         return data.ratings.users, self.embedded(model.encoder, data, _all_rows(data)).users
@@ -85,7 +85,7 @@ class UserItemPredictor(Predictor[UserItemData]):
         if query.pairs is not None:
             return self._pairs(model, data, query.pairs)
         embedded = self.embedded(model.encoder, data, _all_rows(data))
-        return self._best_items(model, embedded, data, USUAL_TOP if query.top is None else query.top)
+        return self._best_items(model, embedded, data, query)
 
     def notes(self, data: UserItemData) -> list[str]:
         notes = list(data.notes)
@@ -143,9 +143,10 @@ class UserItemPredictor(Predictor[UserItemData]):
         titles = None if state.titles is None else np.array(state.titles, dtype=object)[item]
         return rating_table(data.ratings.users[user], np.array(state.items, dtype=object)[item], titles, **columns)
 
-    def _best_items(self, model: Model, embedded: Embedded, data: UserItemData, count: int) -> pd.DataFrame:
+    def _best_items(self, model: Model, embedded: Embedded, data: UserItemData, query: Query) -> pd.DataFrame:
         assert isinstance(model.head, UserItemHead)
-        top = self.best(model.head, embedded, np.arange(len(embedded.users)), data.matrix(_all_rows(data)), count)
+        users = query.wanted_among(data.ratings.users, "user")
+        top = self.best(model.head, embedded, users, data.matrix(_all_rows(data)), query.top or USUAL_TOP)
         scores = self.scores(model.head, embedded, top.source, top.target)
         return self.table(data, top.source, top.target, rank=top.rank, **{self.column: scores})
 
