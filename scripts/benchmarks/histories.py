@@ -24,6 +24,10 @@ def largest(settings: Settings) -> list[Case]:
 
 
 def write_payments(size: int, options: str = TASKS["edge"]) -> str:
+    return f"{as_options('csv', saved({'edges': payments(size)}, 'csv'))} {options}"
+
+
+def payments(size: int) -> pd.DataFrame:
     """A few accounts pay very often, and each mostly pays the same fifty."""
     rng = np.random.default_rng(0)
     num_nodes = max(60, size // EDGES_PER_NODE)
@@ -35,7 +39,7 @@ def write_payments(size: int, options: str = TASKS["edge"]) -> str:
         "amount": rng.lognormal(3, 1, size).round(2),
         "fraud": (rng.random(size) < np.where(source % 7 == 0, 0.6, 0.2)).astype(int),
     }
-    return f"{as_options('csv', saved({'edges': pd.DataFrame(edges)}, 'csv'))} {options}"
+    return pd.DataFrame(edges)
 
 
 def _measure(settings: Settings, options: str, size: int) -> list[Figures]:

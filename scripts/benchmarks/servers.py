@@ -14,7 +14,7 @@ import psutil
 import requests
 
 import gnnrun
-from benchmarks import generated
+from benchmarks import generated, histories
 from benchmarks.cases import Case, Figures, Settings
 from benchmarks.commands import SAVED
 from benchmarks.processes import AGAINST_RELEASE, Program, both_programs
@@ -36,6 +36,11 @@ def cases(settings: Settings) -> list[Case]:
     return [
         Case("`gnnrun ui`, until it answers", partial(_ui, settings)),
         Case("An exported model", partial(_exported, settings)),
+        *(
+            Case(f"One answer of `task={task}`, {size:,} rows", partial(_one_answer, settings, task, size))
+            for task in ("recommend", "completion", "edge")
+            for size in (4000, 400_000)
+        ),
     ]
 
 
@@ -74,6 +79,32 @@ def _exported(settings: Settings) -> Iterable[Figures]:
                 call = partial(_post, server.address, json.dumps(body))
                 found = _milliseconds(call, CALLS_BY_SIZE[size], server.clock)
                 yield Figures(found, unit="ms", detail=f"{size:,} nodes, HTTP with {name}")
+
+
+def _one_answer(settings: Settings, task: str, size: int) -> Iterable[Figures]:
+    """The best items for one user, from their rows alone, or the label of the last payment, from all earlier ones."""
+    program = Program(settings)
+    if task == "edge":
+        table = histories.payments(size)
+        line = histories.write_payments(4000)
+        name, only_id = "edges", f"{table['source'].iloc[-1]},{table['target'].iloc[-1]}"
+    else:
+        tables = generated.ratings(size // 40, items=min(3000, size // 20), each=40)
+        table = tables["path"].head(40)
+        line = f"{generated.as_options('ratings', generated.saved(tables))} task={task}"
+        name, only_id = "path", "0"
+    run = program.saved_run(f"{line} epochs=1")
+    folder = generated.new_folder() / "model"
+    program.command(f"export {run} --out {folder}")
+
+    def in_python() -> float:
+        call = partial(gnnrun.load(run).predict, table, only_ids=[only_id])
+        return _milliseconds(call, 3, settings.clock)
+
+    yield Figures(in_fork(in_python), unit="ms", detail="`gnnrun.load`")
+    body = json.dumps({"dataframe_records": [{name: table.to_csv(index=False), "only_ids": [only_id]}]})
+    with _serving(program, f"mlflow models serve -m {folder} --env-manager local --host {HOST}") as server:
+        yield Figures(_milliseconds(partial(_post, server.address, body), 3, server.clock), unit="ms", detail="HTTP")
 
 
 def _network(size: int) -> generated.Tables:

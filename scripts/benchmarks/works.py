@@ -112,6 +112,7 @@ RATINGS: Inputs = {
     "300 users who rate half of 300 items": partial(_ratings, size=300, items=300, each=150),
     "600 users of 600 items": partial(_ratings, size=600, items=600, each=50),
 }
+USERS_AND_ITEMS = RATINGS | {"10,000 users of 3,000 items": partial(_ratings, size=10_000, items=3000, each=40)}
 
 GCN = Work("gcn", NETWORKS)
 ON_EACH_EDGE = [Work(model, NETWORKS) for model in ("gat", "gatv2", "mpnn")]
@@ -151,8 +152,8 @@ TASKS = [
     Work("gcn", NETWORKS, "cluster", "task.method=modularity"),
     Work("node2vec", SMALLER_NETWORKS, "walks", against=TORCH),
     Work("filter_gnn", RATINGS, "rating"),
-    Work("lightgcn", RATINGS, "recommend"),
-    Work("gcmc", RATINGS, "completion"),
+    Work("lightgcn", USERS_AND_ITEMS, "recommend"),
+    Work("gcmc", USERS_AND_ITEMS, "completion"),
     Work("sage", TRAFFIC, "forecast"),
     Work("gcn", METERS, "disaggregate"),
     Work("sage", SCANS, "locate"),

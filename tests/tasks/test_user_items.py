@@ -19,7 +19,7 @@ from gnnrun.errors import InputError
 from gnnrun.models.encoders.convolution.lightgcn import LightGCN
 from gnnrun.store.folders import RunFolder
 from gnnrun.tasks.objectives.top_quality import sources_to_ask, top_quality
-from gnnrun.tasks.predictors.top import best_for
+from gnnrun.tasks.predictors.top import best_for, best_of
 from gnnrun.tasks.user_items import ease
 
 pytestmark = [pytest.mark.usefixtures("without_plots"), pytest.mark.filterwarnings("ignore::gnnrun.errors.RunWarning")]
@@ -219,3 +219,16 @@ def test_other_runs_that_offer_lists_say_how_good_they_are(gnnrun, files):
     assert 0 < metrics["test/ndcg_at_20"] <= 1
     assert 0 < metrics["popularity/ndcg_at_20"] <= 1
     assert "The lists of --top have" in outcome.out
+
+
+@pytest.mark.parametrize("num_columns", [1536, 1551, 5003])
+def test_the_best_of_many_columns_are_those_of_a_full_sort(num_columns):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(30, num_columns)).astype(np.float32)
+    scores[0, -3:] = [7, 9, 8]
+    excluded = rng.random(scores.shape) < 0.3
+    excluded[1, 2:] = True
+    row, column, _ = best_of(torch.tensor(scores), sparse.csr_array(excluded), 3)
+    for number in range(30):
+        expected = [place for place in np.argsort(-scores[number]) if not excluded[number, place]]
+        assert column[row == number].tolist() == expected[:3]

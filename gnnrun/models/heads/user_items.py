@@ -56,8 +56,12 @@ class LevelHead(UserItemHead):
         return torch.addmm(self.bias, self.mixture, by_basis.float()).float()
 
     def forward(self, users: Tensor, items: Tensor, pairs: Pattern) -> Tensor:
-        return self.levels @ self.logits(users, items, pairs).softmax(0)
+        return self.mean_of(self.logits(users, items, pairs))
+
+    def mean_of(self, logits: Tensor) -> Tensor:
+        """[levels, pairs] -> a rating for each pair."""
+        return self.levels @ logits.softmax(0)
 
     def against_all(self, users: Tensor, items: Tensor) -> Tensor:
         by_basis = (users @ self.bases @ items.T).flatten(1)
-        return (self.levels @ torch.addmm(self.bias, self.mixture, by_basis).softmax(0)).view(len(users), -1)
+        return self.mean_of(torch.addmm(self.bias, self.mixture, by_basis)).view(len(users), -1)

@@ -12,6 +12,7 @@ USUAL_TOP = 10
 """How many are offered unless `--top` says."""
 CHUNK_CELLS = 4_000_000
 """How many scores of pairs are held at a time."""
+COLUMNS_IN_A_GROUP = 16
 
 ScoreAll = Callable[[np.ndarray], Tensor]
 """From some sources to their scores with every target: [sources, targets]. One of −∞ is never offered."""
@@ -45,6 +46,22 @@ def best_of(scores: Tensor, excluded: sparse.csr_array, count: int) -> tuple[np.
     scores = scores.float().cpu()
     excluded_row, excluded_column = (torch.from_numpy(index).long() for index in excluded.nonzero())
     scores[excluded_row, excluded_column] = -torch.inf
-    values, columns = scores.topk(min(count, scores.shape[1]))
+    values, columns = _highest(scores, min(count, scores.shape[1]))
     row, place = values.isfinite().numpy().nonzero()
     return row, columns.numpy()[row, place], place + 1
+
+
+def _highest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`topk` of each row. In a wide one it looks only at the groups of columns that have the highest maxima."""
+    num_rows, num_columns = scores.shape
+    num_groups = num_columns // COLUMNS_IN_A_GROUP
+    if num_groups < 2 * COLUMNS_IN_A_GROUP * count:
+        return scores.topk(count)
+    num_grouped = num_groups * COLUMNS_IN_A_GROUP
+    maxima = scores[:, :num_grouped].unflatten(1, (COLUMNS_IN_A_GROUP, num_groups)).amax(1)
+    best_groups = maxima.topk(count, sorted=False).indices
+    members = best_groups[:, :, None] + torch.arange(0, num_grouped, num_groups)
+    left_over = torch.arange(num_grouped, num_columns).expand(num_rows, -1)
+    columns = torch.cat([members.flatten(1), left_over], 1)
+    values, places = scores.gather(1, columns).topk(count)
+    return values, columns.gather(1, places)

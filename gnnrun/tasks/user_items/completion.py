@@ -72,9 +72,10 @@ class CompletionTask(UserItemTask):
         values = self.data.ratings.values[self.parts.val]
         level = torch.from_numpy(nearest_level(self.predictor.preprocessor.state.levels.numpy(), values))
         logits = self.head.logits(embedded.users, embedded.items, self._validation_pairs)
+        estimates = self.predictor.or_usual(self.head.mean_of(logits), embedded, *self._ends_of("val"))
         metrics = {
             "val/loss": self._loss_of(logits, level.to(z.device)).item(),
-            f"val/{self.scoring.score}": error(self.scoring.score, self._estimates(embedded, "val") - values),
+            f"val/{self.scoring.score}": error(self.scoring.score, estimates - values),
         }
         return Validation(metrics, layers[-1], self.graph)
 
@@ -118,19 +119,21 @@ class CompletionTask(UserItemTask):
     @cached_property
     def _validation_pairs(self) -> Pattern:
         """They are kept, and so sorted only once."""
-        ratings = self.data.ratings
-        ends = np.stack([ratings.user[self.parts.val], self.data.item[self.parts.val]])
-        user, item = torch.from_numpy(ends).to(self.inputs.device)
-        return Pattern(user, item, (len(ratings.users), self.data.num_items))
+        user, item = torch.from_numpy(self._ends_of("val")).to(self.inputs.device)
+        return Pattern(user, item, (len(self.data.ratings.users), self.data.num_items))
+
+    def _ends_of(self, part: str) -> np.ndarray:
+        """[2, ratings]: each one's user and item."""
+        rows = self.parts[part]
+        return np.stack([self.data.ratings.user[rows], self.data.item[rows]])
 
     def _loss_of(self, logits: Tensor, level: Tensor) -> Tensor:
         """[levels, pairs] and [pairs] -> one number."""
-        errors = (self.head.levels @ logits.softmax(0)).float() - self.head.levels[level]
+        errors = self.head.mean_of(logits).float() - self.head.levels[level]
         return F.cross_entropy(logits[None], level[None]) + errors.square().mean() / self._variance
 
     def _estimates(self, embedded: Embedded, part: str) -> np.ndarray:
-        rows = self.parts[part]
-        return self.predictor.scores(self.head, embedded, self.data.ratings.user[rows], self.data.item[rows])
+        return self.predictor.scores(self.head, embedded, *self._ends_of(part))
 
     def _errors(self, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.data.ratings.values[self.parts[part]]

@@ -25,28 +25,26 @@ class Ease:
     def __init__(self, chosen: sparse.csr_array) -> None:
         """`chosen` is X: [users, items]."""
         counts = chosen.sum(0)
-        self._num_items = len(counts)
         self._items = np.argsort(-counts, kind="stable")[: min(MOST_ITEMS, np.count_nonzero(counts))]
         self._chosen = chosen[:, self._items]
-        self._gram = torch.from_numpy((self._chosen.T @ self._chosen).toarray()).double()
+        self._gram = torch.from_numpy((self._chosen.T @ self._chosen).toarray()).float()
 
     def quality(self, penalty: float, seen: sparse.csr_array, wanted: sparse.csr_array, users: np.ndarray) -> Metrics:
         weights = self._weights(penalty)
 
         def score(chunk: np.ndarray) -> Tensor:
             chosen = self._chosen[chunk]
-            of_kept = chosen @ weights
-            of_kept[np.diff(chosen.indptr) == 0] = -np.arange(len(self._items))  # The most popular, as for the model.
-            scores = np.full((len(chunk), self._num_items), -np.inf, dtype=np.float32)
-            scores[:, self._items] = of_kept
+            scores = chosen @ weights
+            scores[np.diff(chosen.indptr) == 0] = -np.arange(len(self._items))  # The most popular, as for the model.
             return torch.from_numpy(scores)
 
-        return top_quality(best_for(users, score, seen, TOP), wanted, users)
+        top = best_for(users, score, seen[:, self._items], TOP)
+        return top_quality(top._replace(target=self._items[top.target]), wanted, users)
 
     def _weights(self, penalty: float) -> np.ndarray:
         penalised = self._gram.clone()
         penalised.diagonal().add_(penalty)
-        inverse = torch.cholesky_inverse(torch.linalg.cholesky(penalised)).float()
+        inverse = torch.cholesky_inverse(torch.linalg.cholesky(penalised))
         return (-inverse / inverse.diagonal()).fill_diagonal_(0).contiguous().numpy()
 
 

@@ -76,8 +76,9 @@ class RecommendTask(UserItemTask):
 
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         count = self.edges.shape[1]
-        shuffled = torch.randperm(count, generator=generator).to(self.inputs.device)
-        return [batch.sort().values for batch in shuffled.split(math.ceil(count / STEPS))]
+        shuffled = torch.randperm(count, generator=generator)
+        in_order = [np.sort(batch.numpy()) for batch in shuffled.split(math.ceil(count / STEPS))]  # torch's is slower.
+        return [torch.from_numpy(batch).to(self.inputs.device) for batch in in_order]
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
         user, item, _ = self.edges[:, batch]

@@ -1,7 +1,6 @@
 """The encoder of GC-MC (van den Berg, Kipf and Welling 2017, "Graph Convolutional Matrix Completion")."""
 
 import torch
-import torch.nn.functional as F
 from torch import nn
 
 from gnnrun.data.graph import Graph
@@ -11,6 +10,7 @@ from gnnrun.models.features import node_features
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.operator import propagation
 from gnnrun.models.sparse import Pattern, SparseMatrix, glorot_linear
+from gnnrun.models.speedups.fused_dropout import relu_and_dropout_
 from gnnrun.options import Normalization, Rate, Width
 
 
@@ -47,8 +47,8 @@ class GCMC(Encoder):
         """[num_nodes, in_channels] -> [num_nodes, out_channels]"""
         messages = self.input_dropout(node_features(graph)) @ self.messages
         by_type = messages.view(graph.num_nodes * self.relations, -1)
-        hidden = F.relu((self._operator(graph) @ by_type).view(graph.num_nodes, -1))
-        out = self.output_projection(self.dropout(hidden))
+        hidden = relu_and_dropout_(self.dropout, self._operator(graph) @ by_type)
+        out = self.output_projection(hidden.view(graph.num_nodes, -1))
         return Encoding(out, [out])
 
     def conflicts(self, graph: Graph) -> list[str]:

@@ -120,21 +120,24 @@ class UserItemPredictor(Predictor[UserItemData]):
     def scores(self, head: UserItemHead, embedded: Embedded, user: np.ndarray, item: np.ndarray) -> np.ndarray:
         ends = torch.from_numpy(np.stack([user, item])).to(self.device)
         pairs = Pattern(ends[0], ends[1], (len(embedded.users), len(embedded.items)))
+        return self.or_usual(head(embedded.users, embedded.items, pairs), embedded, user, item)
+
+    def or_usual(self, scores: Tensor, embedded: Embedded, user: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """The head's `scores` of these pairs, but `usual_scores` where it had nothing to go by."""
         is_unknown = embedded.is_unknown[user] | (self.preprocessor.popularity[item] == 0)
-        return np.where(is_unknown, self.usual_scores[item], head(embedded.users, embedded.items, pairs).cpu().numpy())
+        return np.where(is_unknown, self.usual_scores[item], scores.cpu().numpy())
 
     def best(
         self, head: UserItemHead, embedded: Embedded, users: np.ndarray, seen: sparse.csr_array, count: int
     ) -> Top:
         """Among the items that had a user in training, and that are not `seen`, which is [users, items]."""
-        is_untrained = torch.from_numpy(self.preprocessor.popularity == 0).to(self.device)
-
+        untrained = torch.from_numpy(np.flatnonzero(self.preprocessor.popularity == 0)).to(self.device)
         usual_scores = torch.from_numpy(self.usual_scores).to(embedded.items)
 
         def score(chunk: np.ndarray) -> Tensor:
             scores = head.against_all(embedded.users[chunk], embedded.items)
             scores[np.flatnonzero(embedded.is_unknown[chunk])] = usual_scores
-            return scores.masked_fill_(is_untrained, -torch.inf)
+            return scores.index_fill_(1, untrained, -torch.inf)
 
         return best_for(users, score, seen, count)
 
