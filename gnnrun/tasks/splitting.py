@@ -91,8 +91,7 @@ def split_rows(timeline: Timeline, split: Split) -> SplitResult:
             "dataset.subject."
         )
     result = ByTime(seed=split.seed)(items)
-    result = result.with_unused(
-        "a recording is split by time; add split=time", "split.train", "split.val", "split.fold"
-    )
+    result = result.with_unused("a recording is split by time; add split=time", "split.train", "split.val")
+    result = result.with_unused("a recording has folds only with dataset.subject and split=subject", "split.fold")
     note = "Split by time: the first 70% trains, the next 10% validates, and the last 20% tests."
     return replace(result, notes=(note,))

@@ -232,3 +232,12 @@ def test_the_best_of_many_columns_are_those_of_a_full_sort(num_columns):
     for number in range(30):
         expected = [place for place in np.argsort(-scores[number]) if not excluded[number, place]]
         assert column[row == number].tolist() == expected[:3]
+
+
+def test_an_item_that_was_shown_and_not_clicked_is_no_choice():
+    line = sample_files.clicks()
+    edit("clicks.csv", lambda table: table.assign(clicked=table.index % 3 > 0))
+    assert "'False' in column 'clicked' may mean" in refusal(line)
+    edit("clicks.csv", lambda table: table.assign(clicked=(table["clicked"] == "True") * 1))
+    task = assemble(f"{line} task=recommend").task
+    assert task.edges.shape[1] == task.data.ratings.values[task.parts.train].sum() < len(task.parts.train)

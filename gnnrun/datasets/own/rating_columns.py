@@ -37,6 +37,7 @@ ROLE_WORDS: dict[Role, frozenset[str]] = {
 FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
 """Words that make a column a fact about the user or the item."""
 NO_RATING_WORDS = frozenset({"id", "row", "price", "amount", "quantity", "qty", "count", "age"})
+CHOICE_WORDS = frozenset({"label", "click", "clicked", "bought", "purchase", "purchased", "like", "liked", "watched"})
 MOST_LEVELS_IN_A_ROW = 10
 """A longer run of 1, 2, 3... numbers the rows."""
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
@@ -49,7 +50,10 @@ def read_ratings_table(
 ) -> tuple[Table, dict[str, str]]:
     """The table and each role's column. The rating is left out if the table has none, or the user has said so."""
     table = _read_with_header_checked(source, spelling, chosen, layout)
-    if chosen["rating"] == NO_COLUMN or (chosen["rating"] is None and _lacks_ratings(table, chosen, layout, time)):
+    lacks_ratings = chosen["rating"] is None and _lacks_ratings(table, chosen, layout, time)
+    if lacks_ratings:
+        _refuse_rows_that_say_no(table)
+    if lacks_ratings or chosen["rating"] == NO_COLUMN:
         chosen = {role: name for role, name in chosen.items() if role != "rating"}
     return table, dict(zip(chosen, _columns_for(table, chosen, layout, time), strict=True))
 
@@ -64,6 +68,18 @@ def _lacks_ratings(table: Table, chosen: Mapping[Role, Column | None], layout: L
     ends = _columns_for(table, {"user": chosen["user"], "item": chosen["item"]}, layout, time)
     others = [column for column in _spare_columns(table, named) if column not in (*ends, table.find(time))]
     return not any(_could_have_a_role(table, column) and _could_be_ratings(table, column) for column in others)
+
+
+def _refuse_rows_that_say_no(table: Table) -> None:
+    """A log of what was shown has rows for what was not clicked too."""
+    for column in table.columns:
+        if not CHOICE_WORDS.isdisjoint(words(column)):
+            table.refuse(
+                table[column].str.lower().isin(("false", "no")),
+                column,
+                "may mean that the user did not choose the item. Write the column as 1 and 0 and add task=recommend, "
+                "or add dataset.rating=none if every row is a choice.",
+            )
 
 
 def _could_be_ratings(table: Table, column: str) -> bool:

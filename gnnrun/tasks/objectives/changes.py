@@ -83,7 +83,8 @@ class Changes(Objective):
         return np.zeros(self.width)
 
     def outcome(self, output: Tensor) -> Outcome:
-        return numbers.number_outcome(output, self.in_units)
+        outcome = numbers.number_outcome(output, self.in_units)
+        return outcome._replace(text=f"changes from the last readings of {outcome.text}")
 
     def _errors(self, output: np.ndarray, truth: np.ndarray) -> np.ndarray:
         """[windows · sensors, horizon]"""

@@ -64,6 +64,8 @@ class ForecastTask(SampleTask):
         jitter: NonNegative = 0.0,
         reference: BoostingChoice = "none",
     ) -> None:
+        if metric.startswith(("coverage", "interval_width")):
+            raise InputError(f"task.metric={metric} cannot pick an epoch: intervals are set after training. Use mae.")
         series = _series_to_forecast(inputs)
         channel = _position_of(channel, series)
         cut = Cut(horizon=horizon, test_stride=test_stride, fill=fill)

@@ -29,6 +29,8 @@ from gnnrun.tasks.user_items.task import UserItemTask, divide, fit_graph
 
 MOST_VALIDATED = 2000
 """So many users are ranked after each epoch. The final scores are of all."""
+NO_AND_YES = ([0, 1], [-1, 1])
+"""Ratings that only say whether an item was chosen."""
 STEPS = 4
 """Of an epoch. Each passes messages over the whole graph, so a small batch would save little."""
 
@@ -49,6 +51,8 @@ class RecommendTask(UserItemTask):
         reference: Literal["ease", "none"] = "ease",
     ) -> None:
         ratings, split = divide(inputs)
+        if liked_from is None and np.unique(ratings.values[split.parts.train]).tolist() in NO_AND_YES:
+            liked_from = 1
         is_liked = liked_in(ratings, liked_from)
         for part in PARTS if split.parts.holds_out else ("train",):
             if not is_liked[split.parts[part]].any():
@@ -133,6 +137,8 @@ class RecommendTask(UserItemTask):
         notes = super().notes()
         if not self.data.ratings.are_clicks and self.predictor.liked_from is None:
             notes.append("Every rated item counts as chosen. To count only good ratings, add task.liked_from=RATING.")
+        elif not self.data.ratings.are_clicks:
+            notes.append(f"An item counts as chosen from the rating {self.predictor.liked_from:g} on.")
         if self.compares_with_ease:
             notes += ease_notes(self.data)
         return notes

@@ -51,7 +51,8 @@ class GraphConvLSTM(Encoder):
         super().__init__()
         if not steps:
             raise InputError(
-                "model=graph_conv_lstm needs a time axis, which the readings of a series have. Use model=gcn."
+                "model=graph_conv_lstm needs a time axis, which the readings of a series have and their statistics "
+                "do not. Use model=gcn."
             )
         if feature_norm == "pair":
             raise InputError("model=graph_conv_lstm takes feature_norm=none, batch or layer.")

@@ -102,7 +102,10 @@ class SamplePredictor(Predictor[Samples]):
         return {}
 
     def notes(self, data: Samples) -> list[str]:
-        return list(data.notes)
+        notes = list(data.notes)
+        if _learns_similarity(self.preprocessor.builder):
+            notes.append("The model learns which sensors to join, so the graph has no edges before training.")
+        return notes
 
     def explanation_target(self, model: Model, data: Samples, item: str) -> ExplanationTarget:
         sample = find_item(data.ids, item)
