@@ -10,3 +10,4 @@ monitor: score # what picks the best epoch: the validation score, or loss
 clip: null # largest gradient norm
 precision: full # mixed: training steps in bfloat16
 threads: null # null: one for a small graph, else all
+processes: null # how many share each batch; null: one, or those that torchrun or Slurm has started

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.hooks import Hooks
 
 ONLY_WITH_CFG = "--package and --resolve go with --cfg, which is for the shell and trains nothing."
+PROCESSES = "trainer.processes"
 INTERVAL = re.compile(r"(\w+\([\w\s,]*)*\binterval\(")
 """Finds one also inside `int(...)` and `tag(log,...)`."""
 
@@ -129,7 +130,22 @@ class CommandLine:
         typed = by_key(self._lines)
         settings = self.session.settings
         counts = [key for key in SEARCH_OPTIONS if key in settings and key not in typed]
-        return [*(f"{key}={as_typed(settings[key].value).strip('[]')}" for key in counts), *self._lines]
+        return [
+            *(f"{key}={as_typed(settings[key].value).strip('[]')}" for key in counts),
+            *self._lines,
+            *self._for_the_team(typed),
+        ]
+
+    def _for_the_team(self, typed: Mapping[str, Argument]) -> list[str]:
+        """The runs record how many processes torchrun or Slurm gives them."""
+        size = self.launch.team_size
+        if size == 1:
+            return []
+        if PROCESSES not in typed:
+            return [f"++{PROCESSES}={size}"]
+        if typed[PROCESSES].text != str(size):
+            raise InputError(f"{PROCESSES}={typed[PROCESSES].text}, but each run is given {size}. Leave it out.")
+        return []
 
 
 def read_command_line(command: str, description: str, arguments: list[str]) -> CommandLine:

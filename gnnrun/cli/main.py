@@ -7,11 +7,14 @@ import warnings
 from gnnrun.cli import exit_status
 from gnnrun.cli.startup import one_command, take_over_process
 from gnnrun.errors import InputError, TrainingError, suggest
+from gnnrun.processes.places import place_from_outside
 from gnnrun.system.failures import OUT_OF_MEMORY, is_out_of_memory
 from gnnrun.system.lifetime import exit_with
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune", "export")
 """Each has a module of its name in `commands`, whose `command(arguments)` returns the exit status."""
+EACH_ALONE = "trainer.processes=1"
+"""With this, the processes that torchrun or Slurm has started form no team."""
 
 HELP = """\
 gnnrun trains graph neural networks and tells you what the results mean.
@@ -39,8 +42,8 @@ Examples:
 
 Groups:   dataset graph split task model trainer experiment
 Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge pooling
-          epochs lr weight_decay trainer.patience seed device jobs init_from freeze refit probes data_dir output_dir
-          mlflow.experiment mlflow.run_name mlflow.tags.NAME mlflow.tracking_uri
+          epochs lr weight_decay trainer.patience trainer.processes seed device jobs init_from freeze refit probes
+          data_dir output_dir mlflow.experiment mlflow.run_name mlflow.tags.NAME mlflow.tracking_uri
 
 Flags:
   --cfg job            Print what would run, with every option, and stop.
@@ -61,7 +64,12 @@ def run_command() -> None:
 def main(arguments: list[str]) -> int:
     """Run one command line, and return its exit status. Only a fault in gnnrun itself ends in a traceback."""
     try:
-        return _dispatch(arguments)
+        place = None if EACH_ALONE in arguments else place_from_outside()
+        if place is None:
+            return _dispatch(arguments)
+        from gnnrun.runs.team.leading import lead_or_follow
+
+        return lead_or_follow(place, arguments, lambda: _dispatch(arguments))
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return exit_status.INTERRUPTED

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.blocks import rows_at
+from gnnrun.processes.team import Team
 
 T = TypeVar("T")
 Change = Callable[[Tensor], Tensor]
@@ -95,6 +96,8 @@ class Graph:
     members: Members = field(default_factory=Members)
     sensors: Sensors | None = None
     sampled: SampledFrom | None = None
+    team: Team | None = None
+    """The processes that are all evaluating this graph now, and may share the work."""
 
     _of_edges: dict[Hashable, Any] = field(default_factory=dict, repr=False)
     _of_features: dict[Hashable, Any] = field(default_factory=dict, repr=False)

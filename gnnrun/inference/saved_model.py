@@ -23,7 +23,7 @@ from gnnrun.store.user_code.code import UserCode
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import Task
 from gnnrun.training.devices import choose_device
-from gnnrun.training.threads import use_threads
+from gnnrun.training.threads import threads_for
 
 DOES_NOT_FIT = (
     "The saved weights do not fit this data. Give files with the same feature and edge columns as in training."
@@ -112,7 +112,7 @@ class SavedModel:
         require_suitable(model.encoder, graph, record, has_new_nodes=True)
         layers = self.trained.config.layers
         require_room_to_predict(graph, model.encoder, 1 if layers is None else layers, self.predictor.width)
-        use_threads(model.encoder, graph, self.predictor.width, self._threads)
+        torch.set_num_threads(threads_for(model.encoder, graph, self.predictor.width, self._threads))
         return model
 
     def model_of(self, shape: Shape) -> Model:

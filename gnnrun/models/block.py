@@ -8,10 +8,11 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import NodeFeatures
-from gnnrun.models.speedups.chunks import apply_in_chunks
 from gnnrun.models.speedups.fused_dropout import relu_and_dropout_
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of
 from gnnrun.options import Skip
+
+ApplyLayer = Callable[[nn.Module, NodeFeatures, Graph], Tensor]
 
 
 class Block(nn.Module):
@@ -48,15 +49,15 @@ class Block(nn.Module):
         self.feed_forward = feed_forward
 
     def forward(
-        self, x: NodeFeatures, initial: NodeFeatures, graph: Graph, next_graph: Graph, num_chunks: int
+        self, x: NodeFeatures, initial: NodeFeatures, graph: Graph, next_graph: Graph, apply: ApplyLayer
     ) -> Tensor:
         """[graph.num_nodes, in_channels] -> [next_graph.num_nodes, out_channels]
 
-        Ordinarily `next_graph` is `graph`, and `num_chunks` is 1, which is a plain `layer(x, graph)`. For the
-        exceptions, see `speedups/hop_trimming.py` and `speedups/chunks.py`.
+        Ordinarily `next_graph` is `graph`, and `apply` is a plain `layer(x, graph)`. For the exceptions, see
+        `hop_trimming.py`, `chunks.py` and `shared_layers.py` in `speedups`.
         """
         dropped = x if self.dropout is None else self.dropout(x)
-        out = keep_nodes_of(next_graph, apply_in_chunks(self.layer, dropped, graph, num_chunks))
+        out = keep_nodes_of(next_graph, apply(self.layer, dropped, graph))
         if self.learned_skip is not None:
             out = out + self.learned_skip(keep_nodes_of(next_graph, dropped))
         if self.norm is not None:

@@ -23,7 +23,10 @@ def node_features(graph: Graph) -> NodeFeatures:
 
 def features_at(graph: Graph, nodes: Tensor) -> NodeFeatures:
     """Some rows of `node_features`. If that is sparse so are they, which spares a copy of all their zeros."""
-    x = node_features(graph)
+    return rows_of(node_features(graph), nodes)
+
+
+def rows_of(x: NodeFeatures, nodes: Tensor) -> NodeFeatures:
     if isinstance(x, Tensor):
         return x.index_select(0, nodes)
     row, entries = x.pattern.entries_in_rows(nodes)

@@ -1,7 +1,7 @@
 """An encoder made of one kind of message-passing layer, with the remedies for depth that suit any layer."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypedDict
 
 import torch
@@ -18,9 +18,10 @@ from gnnrun.models.layers.feed_forward import ROWS_KEPT, FeedForward
 from gnnrun.models.layers.norm import make_norm, reach_with_norm
 from gnnrun.models.readout.pooling import pool
 from gnnrun.models.shortcuts import takes_shortcuts
-from gnnrun.models.sparse import Linear
-from gnnrun.models.speedups.chunks import count_chunks
+from gnnrun.models.sparse import Linear, NodeFeatures
+from gnnrun.models.speedups.chunks import apply_in_chunks, count_chunks
 from gnnrun.models.speedups.hop_trimming import keep_nodes_of, trimmed_graphs
+from gnnrun.models.speedups.shared_layers import apply_in_team
 from gnnrun.models.widths import Widths
 from gnnrun.options import Depth, FeatureNorm, Rate, Skip, Width
 
@@ -227,6 +228,12 @@ class Stack(Encoder):
         """First asked in a forward pass, when a subclass has put in all its own layers."""
         return takes_shortcuts(self)
 
+    def _apply_layer(self, layer: nn.Module, x: NodeFeatures, graph: Graph) -> Tensor:
+        if graph.team is not None and self._takes_shortcuts and self.capabilities.reach == len(self.blocks):
+            return apply_in_team(partial(self._apply_layer, layer), x, graph)
+        num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
+        return apply_in_chunks(layer, x, graph, num_chunks)
+
     def _before_projection(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         """The input of the output projection (or the output, if there is none), and the embeddings after each block."""
         graph = self.drop_edge(graph)
@@ -240,8 +247,7 @@ class Stack(Encoder):
         embeddings = []
         graphs = trimmed_graphs(graph, self.capabilities.reach, len(self.blocks), self._takes_shortcuts)
         for block, (graph, next_graph) in zip(self.blocks, graphs, strict=True):
-            num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
-            x = block(x, initial, graph, next_graph, num_chunks)
+            x = block(x, initial, graph, next_graph, self._apply_layer)
             embeddings.append(x)
 
         out = embeddings[-1]

@@ -18,8 +18,9 @@ from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.components import Component, Components, load_components, not_taken
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.memory import Need, require_room_to_train
+from gnnrun.runs.memory import Need, require_room_for_team, require_room_to_train
 from gnnrun.runs.pretrained import Pretrained, is_ready
+from gnnrun.runs.shareable import require_shareable
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files
 from gnnrun.store.user_code.code import UserCode
@@ -48,9 +49,13 @@ class Reading(NamedTuple):
 class Assembler:
     """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
 
-    def __init__(self, worker: int = 0, last: Reading | None = None, code: UserCode | None = None) -> None:
+    def __init__(
+        self, worker: int = 0, last: Reading | None = None, code: UserCode | None = None, local_rank: int = 0
+    ) -> None:
+        """`worker` is its number among a sweep's, and `local_rank` among a run's processes. They pick the GPU."""
         end_imports()  # Every command that reads data makes an assembler first.
         self.worker = worker
+        self.local_rank = local_rank
         self.last = last
         self.code = UserCode() if code is None else code
         self.ready: Experiment | None = None
@@ -76,9 +81,9 @@ class Assembler:
         `on_all_labels` is for a refit, and holds nothing out. `first_fit` is as in `Inputs`.
         """
         components = load_components(config, self.code)
-        device = choose_device(config.device, self.worker)
         builder = components["graph"].build()
         trainer: Trainer = components["trainer"].build()
+        device = choose_device(config.device, self.worker * trainer.num_processes + self.local_rank)
         split_seed = config.seed if config.split_seed is None else config.split_seed
         split = AllForTraining(seed=split_seed) if on_all_labels else components["split"].build(seed=split_seed)
         reading = self._read(components["dataset"])
@@ -105,7 +110,9 @@ class Assembler:
             last_graph=LastGraph() if foreign_targets(config) else reading.last_graph,
         )
         task: Task = components["task"].build(inputs=inputs)
+        require_shareable(task, config, trainer)
         encoder, need = _encoder_for(task, components, config)
+        need = require_room_for_team(need, trainer.num_processes_here)
         start = None if pretrained is None else pretrained.load_into(encoder, task, config.freeze)
         return Experiment(
             config=config,

@@ -11,6 +11,7 @@ import torch
 from gnnrun.errors import InputError
 from gnnrun.probes.depth.layers import Layer
 from gnnrun.probes.mad import MadCurve
+from gnnrun.processes.team import Team
 from gnnrun.runs.checkpoints import Checkpoints, discard_refit_checkpoint, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
@@ -22,6 +23,8 @@ from gnnrun.runs.probing.measurements import measure_trained, measure_untrained
 from gnnrun.runs.references import References
 from gnnrun.runs.refit import refit
 from gnnrun.runs.saving import record_setup, save_model, save_outputs
+from gnnrun.runs.team.leading import team_for
+from gnnrun.runs.team.member import shared_with
 from gnnrun.store.files import finite
 from gnnrun.store.folders import Planned, RunFolder
 from gnnrun.store.integrity import seal
@@ -63,9 +66,10 @@ def execute(
 
 
 def _pipeline(run: RunFolder, result: Result, context: RunContext, draws: bool) -> Result:
-    finished, to_refit = _fit_and_score(run, result, context)
-    if to_refit is not None:
-        refit(to_refit, finished, run, context)
+    with team_for(result.config) as team:
+        finished, to_refit = _fit_and_score(run, result, context, team)
+        if to_refit is not None:
+            refit(to_refit, finished, run, context, team)
     finished.code = context.assembler.code.save(run.path, [finished.config])  # Training may have imported more.
     finished.files = seal(run.path)
     has_old_plots = any(run.path.glob("*.png"))  # Those of a run that is trained again.
@@ -80,15 +84,14 @@ def draw_here(run: RunFolder, result: Result) -> None:
     draw_run(run, result)
 
 
-def _fit_and_score(run: RunFolder, result: Result, context: RunContext) -> Scored:
-    experiment = _assemble(run, result, context)
-    experiment, training, untrained_layers = _restore(experiment, run, result.name, context)
+def _fit_and_score(run: RunFolder, result: Result, context: RunContext, team: Team) -> Scored:
+    experiment, training, untrained_layers = _restore(run, result, context, team)
     result.threads = torch.get_num_threads()
     refits = experiment.refits
     references = References(experiment, run, context.reporter)
     references.fit_unless_taken()
     _train(training, run, result.name, context, refits)
-    scores = _evaluate(experiment)
+    scores = _evaluate(experiment, training)
     save_model(experiment, run, FIRST_FIT if refits else SAVED_MODEL)
     save_outputs(experiment, run)
     measured = measure_trained(experiment, untrained_layers, training, scores, run)
@@ -120,21 +123,24 @@ def _assemble(run: RunFolder, result: Result, context: RunContext) -> Experiment
     return experiment
 
 
-def _restore(experiment: Experiment, run: RunFolder, name: str, context: RunContext) -> Ready:
+def _restore(run: RunFolder, result: Result, context: RunContext, team: Team) -> Ready:
     """Goes on from the run's checkpoint, if it has a sound one."""
-    ready = _get_ready(experiment)
+    ready = _get_ready(run, result, context, team)
     if restore(ready.training, run):
         return ready
-    context.reporter.note(f"The checkpoint of {name} is damaged, so it starts again.")
-    return _get_ready(context.assembler.assemble(experiment.config))  # Part of the checkpoint may have been loaded.
+    context.reporter.note(f"The checkpoint of {result.name} is damaged, so it starts again.")
+    del ready  # Part of the checkpoint may have been loaded.
+    return _get_ready(run, result, context, team)
 
 
-def _get_ready(experiment: Experiment) -> Ready:
+def _get_ready(run: RunFolder, result: Result, context: RunContext, team: Team) -> Ready:
     """What needs the untrained weights is measured here, before a checkpoint replaces them."""
+    experiment = _assemble(run, result, context)
     experiment.use_threads()
     untrained_layers = measure_untrained(experiment)
     experiment.before_training()
-    training = Training(experiment.trainer, experiment.task, experiment.encoder)
+    experiment = shared_with(team, experiment, context.assembler)
+    training = Training(experiment.trainer, experiment.task, experiment.encoder, team)
     return Ready(experiment, training, untrained_layers)
 
 
@@ -154,13 +160,13 @@ def _train(training: Training, run: RunFolder, name: str, context: RunContext, r
 
 
 @torch.no_grad()
-def _evaluate(experiment: Experiment) -> Metrics:
+def _evaluate(experiment: Experiment, training: Training) -> Metrics:
     task = experiment.task
-    task.after_training(experiment.encoder)
+    scores = training.scores()
     objective = task.predictor.objective
     decided = {} if objective is None else objective.decided_values()
     of_lists = task.top_quality(experiment.encoder) if isinstance(task, OffersTop) else {}
-    return task.evaluate(experiment.encoder) | task.baselines() | decided | of_lists
+    return scores | task.baselines() | decided | of_lists
 
 
 def _progress_metrics(training: Training) -> Metrics:

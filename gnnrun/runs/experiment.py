@@ -22,7 +22,7 @@ from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.task import Draws, Task
 from gnnrun.training.devices import describe_device
 from gnnrun.training.fit import trainable
-from gnnrun.training.threads import use_threads
+from gnnrun.training.threads import threads_for
 from gnnrun.training.trainer import Trainer
 
 EDGE_OPTIONS = ("k", "metric", "directed", "radius", "threshold", "pairs", "shrinkage", "similarity")
@@ -158,8 +158,15 @@ class Experiment:
             return {}
         return {"transform.name" if "name" in self.config.transform.options else "transform": reason}
 
+    @property
+    def num_threads(self) -> int:
+        trainer = self.trainer
+        return threads_for(
+            self.encoder, self.task.graph, self.task.inputs.width, trainer.threads, trainer.num_processes_here
+        )
+
     def use_threads(self) -> None:
-        use_threads(self.encoder, self.task.graph, self.task.inputs.width, self.trainer.threads)
+        torch.set_num_threads(self.num_threads)
 
     @torch.no_grad()
     def before_training(self) -> None:

@@ -64,6 +64,16 @@ def require_room_to_train(task: Task, encoder: Encoder | None, layers: int) -> N
     return need
 
 
+def require_room_for_team(need: Need, num_processes: int) -> Need:
+    """The need of all on this machine. They share the data, and each has its own embeddings, on its own GPU if any."""
+    if num_processes == 1:
+        return need
+    on_cpu = need.size * num_processes if need.device.type == "cpu" else 0
+    together = on_cpu + WORKER_BYTES * (num_processes - 1)
+    memory.require_memory(together, f"Training in {num_processes} processes", "Lower trainer.processes or hidden.")
+    return need._replace(size=together) if on_cpu else need
+
+
 def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: int) -> None:
     need = _need(_floats_to_evaluate(graph, encoder.capabilities, layers, width), graph)
     _require(need, "Applying this model to the whole graph", "Give it a part of the data at a time.")

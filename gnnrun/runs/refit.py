@@ -12,12 +12,14 @@ import torch
 from gnnrun.errors import InputError, listing
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
+from gnnrun.processes.team import Team
 from gnnrun.runs.assembly import Assembler
 from gnnrun.runs.checkpoints import REFIT_PROGRESS, Checkpoints, restore
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.preprocessing import FIRST_FIT
 from gnnrun.runs.saving import save_model
+from gnnrun.runs.team.member import shared_with
 from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Refit, Result
@@ -39,7 +41,7 @@ def check_refit(experiment: Experiment, assembler: Assembler) -> Experiment:
     return replace(experiment, need=max(experiment.need, second.need, key=lambda need: need.size))
 
 
-def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: RunContext) -> None:
+def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: RunContext, team: Team) -> None:
     """Trains and saves the model, and adds that to the first fit's `result`.
 
     The caller must have let go of the first fit's experiment, so that the two are never in memory together.
@@ -50,11 +52,11 @@ def refit(first_fit: PredictorState, result: Result, run: RunFolder, context: Ru
     epochs = int(result.metrics["best_epoch"])
     context.reporter.refit_started(result.name, epochs)
 
-    experiment, fit = _get_ready(result.config, first_fit, epochs, context.assembler)
+    experiment, fit = _get_ready(result.config, first_fit, epochs, context.assembler, team)
     if not restore(fit, run, REFIT_PROGRESS):
         context.reporter.note(f"The checkpoint of the refit of {result.name} is damaged, so the refit starts again.")
         del experiment, fit  # Part of the checkpoint may have been loaded.
-        experiment, fit = _get_ready(result.config, first_fit, epochs, context.assembler)
+        experiment, fit = _get_ready(result.config, first_fit, epochs, context.assembler, team)
     _report_differences(first_fit, experiment, result, context)
 
     with Checkpoints(fit, run, REFIT_PROGRESS) as checkpoints:
@@ -88,12 +90,13 @@ def _assemble(config: Config, first_fit: PreprocessorState, assembler: Assembler
 
 
 def _get_ready(
-    config: Config, first_fit: PredictorState, epochs: int, assembler: Assembler
+    config: Config, first_fit: PredictorState, epochs: int, assembler: Assembler, team: Team
 ) -> tuple[Experiment, Refitting]:
     experiment = _assemble(config, first_fit.preprocessor, assembler)
     experiment.use_threads()
     experiment.before_training()
-    return experiment, Refitting(experiment.trainer, experiment.task, experiment.encoder, epochs)
+    experiment = shared_with(team, experiment, assembler, first_fit.preprocessor)
+    return experiment, Refitting(experiment.trainer, experiment.task, experiment.encoder, epochs, team)
 
 
 def _keep_decision(first_fit: PredictorState, experiment: Experiment) -> None:

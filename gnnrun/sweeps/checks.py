@@ -20,7 +20,6 @@ from gnnrun.store.records import JobRecord
 from gnnrun.store.spelling import as_typed
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.system.cores import usable_cores
-from gnnrun.training.threads import threads_for
 
 
 class Checked(NamedTuple):
@@ -44,9 +43,7 @@ class _Findings(NamedTuple):
     @classmethod
     def of(cls, experiment: Experiment) -> "_Findings":
         unused = experiment.trainer.idle_values() | experiment.unused_options()
-        task = experiment.task
-        threads = threads_for(experiment.encoder, task.graph, task.inputs.width, experiment.trainer.threads)
-        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, threads, unused)
+        return cls(experiment.num_folds, fingerprint_in(experiment), experiment.need, experiment.num_threads, unused)
 
 
 def check_jobs(jobs: list[Job], assembler: Assembler, reporter: Reporter) -> list[Checked]:
@@ -92,6 +89,8 @@ def count_places(checked: list[Checked]) -> int:
     Runs on a GPU get one place: they would compete for it, and any other GPU may be somebody else's.
     """
     if any(item.need.device.type != "cpu" for item in checked):
+        return 1
+    if any((item.job.config.trainer.options.get("processes") or 1) > 1 for item in checked):
         return 1
     if any(item.threads > 1 and item.job.config.trainer.options.get("threads") is None for item in checked):
         return 1  # A large run takes all the threads that it finds, and would find fewer in a worker.

@@ -56,6 +56,20 @@ def remembering_interrupts() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def children_ignoring_interrupts() -> Iterator[None]:
+    """A process started meanwhile ignores Ctrl-C from its first line, and leaves it to its parent."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Any thread may block a signal, and a child inherits that. One that comes meanwhile still reaches this process.
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+
+
+@contextlib.contextmanager
 def _handling_ctrl_c() -> Iterator[None]:
     """Only the main thread may set a handler, and one that the caller has set is left in place."""
     in_main_thread = threading.current_thread() is threading.main_thread()

@@ -14,6 +14,7 @@ from gnnrun.graphs.preprocessors.visible import EVERYTHING, Visible
 from gnnrun.graphs.statistics import Homophily, describe_graph, describe_homophily, homophily_of
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.shortcuts import has_only_known_classes
+from gnnrun.models.speedups.shared_layers import with_team
 from gnnrun.options import Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.boosting.neighbours import FeatureLayout
@@ -119,6 +120,9 @@ class NodeTask(Task):
         z = self.rows_at(encoder, graph, nodes[batch])
         return self.objective.loss(self.head(z), targets[batch])
 
+    def weight_in_loss(self, batch: np.ndarray) -> float:
+        return self.supervision.weight_in_loss(self.parts.train[batch])
+
     def rows_at(self, encoder: Encoder, graph: Graph, nodes: Tensor) -> Tensor:
         """The encoder's output at `nodes`, from the whole graph or, under `trainer=sampled`, a sample around them."""
         if self.inputs.sampling is None:
@@ -133,10 +137,10 @@ class NodeTask(Task):
         asked = [val.nodes, self._curve_nodes, train.nodes if shares_graph else train.nodes[:0]]
         graph, rows = needed.to_validate.around(val.graph, torch.cat(asked))
         val_rows, curve_rows, train_rows = rows.split([len(nodes) for nodes in asked])
-        encoding = train_encoding = encoder(graph)
+        encoding = train_encoding = encoder(with_team(graph, self.team))
         if not shares_graph:
             train_graph, train_rows = needed.to_train.around(train.graph, train.nodes)
-            train_encoding = encoder(train_graph)
+            train_encoding = encoder(with_team(train_graph, self.team))
         val_output = self.head(encoding.output.index_select(0, val_rows))
         train_output = self.head(train_encoding.output.index_select(0, train_rows))
         supervision = self.supervision.for_epoch(val_output)
@@ -159,7 +163,7 @@ class NodeTask(Task):
         for part in scored_parts(self.parts, parts):
             graph, nodes, _ = self.views[part]
             if graph not in outputs:
-                outputs[graph] = self.head(encoder(graph).output)
+                outputs[graph] = self.head(encoder(with_team(graph, self.team)).output)
             metrics |= self.supervision.scores(part, outputs[graph][nodes])
         return metrics
 
@@ -231,7 +235,7 @@ class NodeTask(Task):
 
     def _output(self, encoder: Encoder, part: str) -> Tensor:
         graph, nodes, _ = self.views[part]
-        return self.head(encoder(graph).output)[nodes]
+        return self.head(encoder(with_team(graph, self.team)).output)[nodes]
 
     def _view(self, part: str) -> View:
         nodes = self.parts[part]

@@ -65,7 +65,7 @@ class RatingTask(Task):
     """
 
     predictor_class = RatingPredictor
-    capabilities = TaskCapabilities()
+    capabilities = TaskCapabilities(divides_batches=True)
     predictor: RatingPredictor
     data: RatingData
 
@@ -107,7 +107,8 @@ class RatingTask(Task):
         self._example = predictor.example(data)
         bytes_a_user = self._example.x.nbytes // self._example.num_graphs
         self._keeps_validation = len(ratings.users) * bytes_a_user <= MOST_KEPT_BYTES
-        self._validation_batches: list[Questions] = []
+        self._validation_batches: dict[int, list[Questions]] = {}
+        """This process's, by the size of the team that shares them."""
 
     @property
     def graph(self) -> Graph:
@@ -217,14 +218,16 @@ class RatingTask(Task):
         return SharedGraph(self.predictor.preprocessor.graph_from(self.ratings, ratings)).instead_of
 
     def _estimates(self, model: Model | None, part: str) -> np.ndarray:
-        asked = self.parts[part]
+        asked = self.parts[part][self.team.share_of(len(self.parts[part]))]
         shown = self._shown_at_test if part == "test" else self.data.shown
         user = self.ratings.user[asked]
         item = self.signals.item[asked]
-        batches: Iterable[Questions] = self.predictor.questions(self.signals, shown, user, item)
+        batches: Iterable[Questions] = self.predictor.questions(self.signals, shown, user, item) if len(asked) else []
         if part == "val" and self._keeps_validation:
-            batches = self._validation_batches = self._validation_batches or list(batches)
-        return self.predictor.in_range(estimates_of(model, batches, len(asked)))
+            if self.team.size not in self._validation_batches:
+                self._validation_batches[self.team.size] = list(batches)
+            batches = self._validation_batches[self.team.size]
+        return self.predictor.in_range(np.concatenate(self.team.gathered(estimates_of(model, batches, len(asked)))))
 
     def _errors(self, prefix: str, estimates: np.ndarray, part: str) -> Metrics:
         differences = estimates - self.ratings.values[self.parts[part]]

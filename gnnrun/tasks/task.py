@@ -1,7 +1,8 @@
 """The contract that every task keeps, and the further things that one may do."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
@@ -16,6 +17,7 @@ from gnnrun.graphs.batching.samples import Drawing
 from gnnrun.graphs.statistics import Homophily
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.model import Head, Model
+from gnnrun.processes.team import ALONE, Team
 from gnnrun.tasks.boosting.rival import Rival
 from gnnrun.tasks.exposure import Exposure
 from gnnrun.tasks.inputs import Inputs
@@ -60,6 +62,8 @@ class TaskCapabilities:
     """Whether its head, loss or scores use the edges, even if the encoder does not."""
     has_times: bool = False
     """Whether `graph` is some examples' trees of earlier neighbours, which the probes cannot work with."""
+    divides_batches: bool = False
+    """Whether a slice of a batch is a batch too, with less work, so that several processes can share each step."""
 
 
 CURVE_NODES = 64
@@ -102,6 +106,8 @@ class Task(nn.Module, ABC):
     """If its runs are compared with boosting. It must then write `test_output`."""
     kept_in_a_refit: Sequence[str] = ()
     """The buffers that `after_training` fits on the validation part. A refit takes them from the first fit."""
+    team: Team = ALONE
+    """The processes that are in `validate`, `after_training` or `evaluate` at once, and may share that work out."""
 
     def __init__(
         self,
@@ -141,6 +147,18 @@ class Task(nn.Module, ABC):
     def prepare_for(self, encoder: Encoder) -> None:
         """Called once, before anything else meets the encoder. Raise `InputError` if it does not suit."""
 
+    @property
+    def can_share_steps(self) -> bool:
+        return self.capabilities.divides_batches or self.inputs.sampling is not None
+
+    @contextlib.contextmanager
+    def shared_by(self, team: Team) -> Iterator[None]:
+        self.__dict__["team"] = team  # torch's own way to set it is slow enough to show in a small epoch.
+        try:
+            yield
+        finally:
+            del self.__dict__["team"]
+
     # Training
 
     def training_graphs(self) -> Iterable[Graph]:
@@ -159,6 +177,10 @@ class Task(nn.Module, ABC):
     @abstractmethod
     def loss(self, encoder: Encoder, batch: Any) -> Tensor:
         """Must not read the labels of validation or test. Any noise comes from torch's global generator."""
+
+    def weight_in_loss(self, batch: Any) -> float:
+        """What `loss` divides by. Processes that share a batch weigh their parts with it."""
+        return len(batch)
 
     @abstractmethod
     def validate(self, encoder: Encoder) -> Validation:

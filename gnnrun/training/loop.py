@@ -12,6 +12,7 @@ from torch import Tensor
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.shortcuts import has_only_known_classes, takes_shortcuts, trains_as_it_evaluates
+from gnnrun.processes.team import ALONE, Team
 from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better
 from gnnrun.tasks.task import Task, Validation
 from gnnrun.training.fit import Fit
@@ -20,8 +21,8 @@ from gnnrun.training.trainer import Trainer
 
 
 class Training(Fit):
-    def __init__(self, trainer: Trainer, task: Task, encoder: Encoder) -> None:
-        super().__init__(trainer, task, encoder)
+    def __init__(self, trainer: Trainer, task: Task, encoder: Encoder, team: Team = ALONE) -> None:
+        super().__init__(trainer, task, encoder, team)
         self.best_epoch = 0
         self.best_weights = {name: weights.clone() for name, weights in self._weights.items()}
         self._shared_pass = SharedPass(encoder) if self._can_share_pass() else None
@@ -32,6 +33,7 @@ class Training(Fit):
 
     def epochs(self, measure: Callable[[Validation], Metrics]) -> Iterator[Metrics]:
         """Trains, yielding each epoch's row of the history. At the end the model has its best weights."""
+        self._hand_state_to_team()
         while not self.is_over:
             started = time.perf_counter()
             row = {"epoch": len(self.history) + 1, "train/loss": self._train_once()}
@@ -59,7 +61,7 @@ class Training(Fit):
         self.best_epoch = state["best_epoch"]
 
     def _can_share_pass(self) -> bool:
-        if self.trainer.precision == "mixed":  # Validation is in full precision.
+        if self.trainer.precision == "mixed" or self.team.size > 1:  # Validation is then another computation.
             return False
         if not takes_shortcuts(self.encoder) or not has_only_known_classes(self.task):
             return False
@@ -71,9 +73,8 @@ class Training(Fit):
 
     @torch.no_grad()
     def _validated(self, row: Metrics, measure: Callable[[Validation], Metrics]) -> Metrics:
-        self._set_modes(training=False)
         with contextlib.nullcontext() if self._shared_pass is None else self._shared_pass.validation():
-            validation = self.task.validate(self.encoder)
+            validation = self.team.all_call(self.validate)
         row = row | validation.metrics
         for key in ("train/loss", "val/loss"):
             if not math.isfinite(row[key]):

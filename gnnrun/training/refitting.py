@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gnnrun.errors import TrainingError
 from gnnrun.models.encoder import Encoder
+from gnnrun.processes.team import ALONE, Team
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Task
 from gnnrun.training.fit import Fit
@@ -15,12 +16,13 @@ from gnnrun.training.trainer import Trainer
 class Refitting(Fit):
     """`trainer` is the earlier fit's. Its schedule is cut off and not squeezed, so each epoch keeps its rate."""
 
-    def __init__(self, trainer: Trainer, task: Task, encoder: Encoder, num_epochs: int) -> None:
-        super().__init__(trainer, task, encoder)
+    def __init__(self, trainer: Trainer, task: Task, encoder: Encoder, num_epochs: int, team: Team = ALONE) -> None:
+        super().__init__(trainer, task, encoder, team)
         self.num_epochs = num_epochs
 
     def epochs(self) -> Iterator[Metrics]:
         """Trains, yielding each epoch's row of the history. The model keeps its last weights."""
+        self._hand_state_to_team()
         while len(self.history) < self.num_epochs:
             started = time.perf_counter()
             row = {"epoch": len(self.history) + 1, "train/loss": self._train_once()}

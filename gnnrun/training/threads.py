@@ -12,12 +12,11 @@ ALL_THREADS = torch.get_num_threads()
 """What torch would take. It heeds OMP_NUM_THREADS, but not the quota of a container."""
 
 
-def threads_for(encoder: Encoder, graph: Graph, width: int, asked: int | None) -> int:
+def threads_for(encoder: Encoder, graph: Graph, width: int, asked: int | None, num_processes: int = 1) -> int:
+    """For each of the run's processes on this machine."""
     if asked is not None:
         return asked
     work = (graph.num_edges + graph.num_nodes * width) * width * encoder.capabilities.relative_work
-    return min(ALL_THREADS, usable_cores()) if work > SHARED_ABOVE else 1
-
-
-def use_threads(encoder: Encoder, graph: Graph, width: int, asked: int | None) -> None:
-    torch.set_num_threads(threads_for(encoder, graph, width, asked))
+    if work <= SHARED_ABOVE:
+        return 1
+    return max(1, min(ALL_THREADS, usable_cores() // num_processes))

@@ -7,7 +7,8 @@ from typing import Literal
 import torch
 from torch import nn
 
-from gnnrun.options import Count, Natural, Positive, WeightDecay
+from gnnrun.options import Count, Natural, Positive, Processes, WeightDecay
+from gnnrun.processes.places import place_from_outside
 from gnnrun.tasks.inputs import Sampling
 from gnnrun.training.adam import Adam, ParameterGroup
 
@@ -55,11 +56,22 @@ class Trainer:
     """`mixed` runs the forward pass of training in bfloat16, where torch finds that safe."""
     threads: Count | None = None
     """Without it, the size of the graph decides."""
+    processes: Processes | None = None
+    """How many share each batch. Without it, there is one."""
 
     @property
     def sampling(self) -> Sampling | None:
         """How to sample neighbourhoods, or None for not at all."""
         return None
+
+    @property
+    def num_processes(self) -> int:
+        return self.processes or 1
+
+    @property
+    def num_processes_here(self) -> int:
+        """How many of them share what this one finds. torchrun and Slurm have given each its own part already."""
+        return self.num_processes if place_from_outside() is None else 1
 
     def notes(self) -> list[str]:
         if 0 < self.epochs < self.warmup:

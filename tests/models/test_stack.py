@@ -28,7 +28,7 @@ def test_a_block_adds_its_skip_after_the_activation(skip, expected):
     g = graph([-1, 3], [])
     initial = torch.tensor([[10.0], [20.0]])
     block = Block(Double(), activation=torch.relu, skip=skip)
-    assert block(g.x, initial, g, g, 1).flatten().tolist() == expected
+    assert block(g.x, initial, g, g, lambda layer, x, graph: layer(x, graph)).flatten().tolist() == expected
 
 
 @pytest.mark.parametrize(

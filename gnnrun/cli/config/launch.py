@@ -12,6 +12,7 @@ from gnnrun.cli.config.overrides import Argument
 from gnnrun.cli.config.resolving import Resolver
 from gnnrun.cli.config.setting import Setting, put, settings_of
 from gnnrun.errors import InputError, suggest
+from gnnrun.processes.outside import outside_team
 from gnnrun.store.spelling import as_typed
 from gnnrun.system.cores import usable_cores
 from gnnrun.system.extras import require_extra
@@ -49,6 +50,14 @@ class LaunchOptions:
     def needs_workers(self) -> bool:
         return self.workers > 1 or self.slurm is not None
 
+    @property
+    def team_size(self) -> int:
+        """How many processes somebody else starts for each run."""
+        if self.slurm is not None:
+            return self.slurm.nodes * self.slurm.tasks_per_node
+        team = outside_team()
+        return 1 if team is None else team.size
+
     def without_auto(self) -> "LaunchOptions":
         """For work that may go another way in another process. Only a number or a launcher sends it there."""
         return replace(self, is_auto=False)
@@ -59,6 +68,12 @@ class LaunchOptions:
 
     def make_launcher(self) -> "Launcher":
         """Launchers import torch, so this waits until the rest of the command line has been checked."""
+        team = outside_team()
+        if team is not None and self.needs_workers:
+            raise InputError(
+                f"{team.place.starter} has started {team.size} processes, which share one run at a time. Leave out "
+                f"jobs and {LAUNCHER}."
+            )
         if self.slurm is not None:
             require_extra("submitit", "slurm")
             from gnnrun.sweeps.launchers.slurm import Slurm

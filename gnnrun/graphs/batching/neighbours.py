@@ -38,6 +38,7 @@ class NeighbourSampler:
         self._sources_by_target = source.int().index_select(0, by_target).numpy()
         self._in_degree = np.bincount(target.numpy(), minlength=graph.num_nodes)
         self._first_edge = self._in_degree.cumsum() - self._in_degree
+        self._takes_all = self._in_degree.max(initial=0) <= fanout
 
         # Each node's number in the sample that is being drawn. It is kept and wiped after each sample, because filling
         # a new one would take time in proportion to the whole graph.
@@ -90,6 +91,8 @@ class NeighbourSampler:
         """
         in_degree = self._in_degree.take(nodes)
         num_draws = np.minimum(in_degree, self.fanout)
+        if self._takes_all:  # With no random number drawn, the batches are the same for any number of processes.
+            return ranges(self._first_edge.take(nodes), num_draws), num_draws
         run = ranges(0, num_draws)
         draw_in_run = torch.randint(LARGE_NUMBER, run.shape, generator=generator).numpy()
         circle_start = torch.randint(LARGE_NUMBER, nodes.shape, generator=generator).numpy() % np.maximum(in_degree, 1)

@@ -33,14 +33,14 @@ def apply_in_chunks(layer: nn.Module, x: NodeFeatures, graph: Graph, num_chunks:
     outputs = []
     for start in range(0, graph.num_targets, chunk_size):
         stop = min(start + chunk_size, graph.num_targets)
-        nodes, subgraph = _incoming_subgraph(graph, start, stop)
+        nodes, subgraph = incoming_subgraph(graph, start, stop)
         # A view would keep the neighbours' rows in memory too.
         outputs.append(layer(x.index_select(0, nodes), subgraph)[: stop - start].clone())
     return torch.cat(outputs)
 
 
-def _incoming_subgraph(graph: Graph, start: int, stop: int) -> tuple[Tensor, Graph]:
-    """The nodes from `start` to `stop` followed by their neighbours, and the graph of the edges into the former."""
+def incoming_subgraph(graph: Graph, start: int, stop: int) -> tuple[Tensor, Graph]:
+    """The nodes from `start` to `stop` and then their neighbours, and a featureless graph of the former's edges."""
     source, target = graph.edge_index
     device = target.device
     edges = ((target >= start) & (target < stop)).nonzero().squeeze(1)
@@ -52,4 +52,5 @@ def _incoming_subgraph(graph: Graph, start: int, stop: int) -> tuple[Tensor, Gra
 
     new_number = torch.empty(graph.num_nodes, dtype=torch.long, device=device)
     new_number[nodes] = torch.arange(len(nodes), device=device)
-    return nodes, graph.select(nodes, edges, new_number[graph.edge_index[:, edges]])
+    without_features = graph.with_features(torch.empty(graph.num_nodes, 0, device=device))
+    return nodes, without_features.select(nodes, edges, new_number[graph.edge_index[:, edges]])

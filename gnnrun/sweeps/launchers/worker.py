@@ -1,12 +1,9 @@
 """One local worker, as its parent sees it."""
 
-import contextlib
 import multiprocessing
 import os
-import signal
 import sys
 import threading
-from collections.abc import Iterator
 from concurrent.futures import Future
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -17,6 +14,7 @@ from gnnrun.runs.context import RunContext
 from gnnrun.sweeps.launchers import in_worker
 from gnnrun.sweeps.launchers.relay import Relay
 from gnnrun.system.cores import usable_cores
+from gnnrun.system.interrupts import children_ignoring_interrupts
 
 THREAD_LIMITS = (
     "OMP_NUM_THREADS",
@@ -50,7 +48,9 @@ class Worker:
             initargs=(os.getpid(), self._sending_end),
             env=_share_of_threads(num_workers),
         )
-        with _ignoring_interrupts():
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # The first worker would start it, and that unblocks Ctrl-C.
+        with children_ignoring_interrupts():
             self._warming_up = self._executor.submit(in_worker.warm_up)
 
     def has_started(self) -> bool:
@@ -99,18 +99,3 @@ def _allow_open_files(number: int) -> None:
         number = min(number, hard)
     if soft != resource.RLIM_INFINITY and soft < number:
         resource.setrlimit(resource.RLIMIT_NOFILE, (number, hard))
-
-
-@contextlib.contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
-    """A process started meanwhile ignores Ctrl-C from its first line, and leaves it to its parent."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # The first worker would start it, and that unblocks the signal.
-    # Any thread may block a signal, and a child inherits that. One that comes meanwhile still reaches this process.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, blocked)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import optuna
-import torch
 
 from gnnrun.errors import TrainingError
+from gnnrun.processes.team import Team
 from gnnrun.runs.experiment import Experiment
 from gnnrun.system.interrupts import raise_if_interrupted
 from gnnrun.tasks.objectives.metrics import lower_is_better
@@ -28,7 +28,7 @@ class TrialScore(NamedTuple):
 
 
 def train_and_score(
-    experiment: Experiment, trial: optuna.Trial, on_epoch: Callable[[dict[str, float]], None]
+    experiment: Experiment, team: Team, trial: optuna.Trial, on_epoch: Callable[[dict[str, float]], None]
 ) -> TrialScore:
     """Notes the score on the trial. Raises `optuna.TrialPruned` if the trial falls behind."""
     task = experiment.task
@@ -37,7 +37,7 @@ def train_and_score(
     metric = task.scoring.score if is_scored_each_epoch else task.scoring.shown[0]
 
     experiment.use_threads()
-    training = Training(experiment.trainer, task, experiment.encoder)
+    training = Training(experiment.trainer, task, experiment.encoder, team)
     last_check = 0
     for row in training.epochs(lambda validation: {}):
         raise_if_interrupted()
@@ -47,7 +47,7 @@ def train_and_score(
             best_row = training.history[training.best_epoch - 1]
             _prune_if_behind(trial, TrialScore(metric, best_row[f"val/{metric}"]), check)
             last_check = check
-    score = _final_score(experiment, metric)
+    score = _final_score(training, metric)
     _note(trial, score)
     return score
 
@@ -64,10 +64,8 @@ def _note(trial: optuna.Trial, score: TrialScore) -> None:
     trial.set_user_attr("score", score.value)
 
 
-def _final_score(experiment: Experiment, metric: str) -> TrialScore:
-    with torch.no_grad():
-        experiment.task.after_training(experiment.encoder)
-        value = experiment.task.evaluate(experiment.encoder, ["val"])[f"val/{metric}"]
+def _final_score(training: Training, metric: str) -> TrialScore:
+    value = training.scores(["val"])[f"val/{metric}"]
     if not math.isfinite(value):
         raise TrainingError(f"val/{metric} is undefined")
     return TrialScore(metric, value)

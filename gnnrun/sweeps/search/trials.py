@@ -10,6 +10,8 @@ from optuna.trial import FrozenTrial, TrialState
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.reporter import Reporter
+from gnnrun.runs.team.leading import team_for
+from gnnrun.runs.team.member import shared_with
 from gnnrun.store.spelling import spell
 from gnnrun.store.trials.cells import Cell
 from gnnrun.store.trials.journal import LOCK_POLL_SECONDS
@@ -113,7 +115,9 @@ class Trials:
                 trial.study.tell(trial, state=TrialState.FAIL)  # Without an error, so the piece is done again.
                 return
             context.reporter.run_started(name, experiment.config.epochs)
-            score = train_and_score(experiment, trial, on_epoch=functools.partial(context.reporter.epoch, name))
+            with team_for(experiment.config) as team:
+                experiment = shared_with(team, experiment, context.assembler)
+                score = train_and_score(experiment, team, trial, functools.partial(context.reporter.epoch, name))
             trial.study.tell(trial, score.merit)
         except optuna.TrialPruned:
             trial.study.tell(trial, state=TrialState.PRUNED)

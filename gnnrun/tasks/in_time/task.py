@@ -110,6 +110,9 @@ class TaskInTime(Task):
         graph, asked = self.predictor.batch(self.data.past, examples, draw)
         return self.supervision.loss(self.head(encoder(graph).output, asked), batch)
 
+    def weight_in_loss(self, batch: np.ndarray) -> float:
+        return self.supervision.weight_in_loss(batch)
+
     def validate(self, encoder: Encoder) -> Validation:
         metrics = self.supervision.validation_scores(self._output(encoder, "val").values)
         return Validation(metrics, encoder(self.graph).layers[-1], self.graph)
@@ -200,9 +203,10 @@ class TaskInTime(Task):
         return self._outputs[part]
 
     def _compute(self, encoder: Encoder, chosen: np.ndarray) -> Output:
-        examples = self.data.examples.take(chosen)
+        examples = self.data.examples.take(chosen[self.team.share_of(len(chosen))])
         embeds = self.predictor.num_ends == 1
-        return self.predictor.apply(self.model_with(encoder), self.data.past, examples, self._hops, embeds)
+        own = self.predictor.apply(self.model_with(encoder), self.data.past, examples, self._hops, embeds)
+        return Output(self.team.joined(own.values, len(chosen)), self.team.joined(own.embeddings, len(chosen)))
 
     def _specimen_of(self, hops: int) -> Graph:
         return self.predictor.example(replace(self.data, examples=self.data.examples.take(self.parts.train)), hops)

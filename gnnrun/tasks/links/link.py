@@ -17,6 +17,7 @@ from gnnrun.models.encoder import Encoder
 from gnnrun.models.heads.links import NeighbourHead
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.readout.decoders import DecoderName
+from gnnrun.models.speedups.shared_layers import with_team
 from gnnrun.options import Count, NonNegative
 from gnnrun.tasks.exposure import MOST_HELD_OUT, MOST_SEEN, Exposure, NetworkHashes
 from gnnrun.tasks.inputs import Inputs, fit_network
@@ -118,20 +119,20 @@ class LinkTask(Task):
         return self.scorer.loss(embed, batch)
 
     def validate(self, encoder: Encoder) -> Validation:
-        z, layers = encoder(self.graph)
-        scores = self.scorer.validation_scores(self.scoring.score, self.data.nodes.of_real_nodes(z))
+        z, layers = encoder(with_team(self.graph, self.team))
+        scores = self.scorer.validation_scores(self.scoring.score, self.data.nodes.of_real_nodes(z), self.team)
         metrics = {f"val/{name}": scores[name] for name in ("loss", self.scoring.score)}
         return Validation(metrics, layers[-1], self.graph)
 
     def after_training(self, encoder: Encoder) -> None:
         if isinstance(self.scorer, TripleScorer):
-            self.scorer.calibrate(self.data.nodes.of_real_nodes(encoder(self.graph).output))
+            self.scorer.calibrate(self._embeddings(encoder))
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
-        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
+        z = self._embeddings(encoder)
         metrics: Metrics = {}
         for part in scored_parts(self.parts, parts):
-            scores = self.scorer.scores(part, z)
+            scores = self.scorer.scores(part, z, self.team)
             del scores["loss"]
             metrics |= prefixed(part, scores)
         return metrics
@@ -147,7 +148,7 @@ class LinkTask(Task):
         has_own_pass = self.predictor.decoder in ("mlp", "ncn")  # For each pair, which costs a hundred dot products.
         most_sources = (MOST_PASSES if has_own_pass else MOST_PRODUCTS) // candidates.num_nodes
         sources = sources_to_ask(wanted, int(np.clip(most_sources, FEWEST_ASKED, MOST_ASKED)))
-        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
+        z = self._embeddings(encoder)
         scores = LinkScores(self.head, z, links[:, self.visible.links])
 
         def quality_of(score: ScoreAll) -> Metrics:
@@ -163,7 +164,7 @@ class LinkTask(Task):
         """The held-out links, and the pairs that they were ranked against. A refit has none, and proposes new links."""
         if not self.parts.holds_out:
             return self.predictor.predict(self.model_with(encoder), self.data)
-        z = self.data.nodes.of_real_nodes(encoder(self.graph).output)
+        z = self._embeddings(encoder)
         scores = LinkScores(self.head, z, self.data.links.index[:, self.visible.links])
         tables = [
             link_table(self.data, links, scores.chances(links), split=part, label=label)
@@ -200,3 +201,6 @@ class LinkTask(Task):
         if not self.predictor.trains_by_softmax:
             unused["task.penalty"] = "it is part of the softmax loss of typed links"
         return unused
+
+    def _embeddings(self, encoder: Encoder) -> Tensor:
+        return self.data.nodes.of_real_nodes(encoder(with_team(self.graph, self.team)).output)

@@ -12,6 +12,7 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import LinkHead, PairHead
 from gnnrun.models.sparse import Pattern
+from gnnrun.processes.team import Team
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, link_loss, on_device
 from gnnrun.tasks.objectives.metrics import (
@@ -71,11 +72,11 @@ class PairScorer(Scorer):
             links = _pattern(positive, len(z))
         return link_loss(*self._logits(z, links, _pattern(negative, len(z))))
 
-    def scores(self, part: str, z: Tensor) -> Metrics:
+    def scores(self, part: str, z: Tensor, team: Team) -> Metrics:
         positive, negative = self._logits(z, *self._pairs_of(part))
         return {"loss": link_loss(positive, negative).item(), **ranking(positive.cpu().numpy(), negative.cpu().numpy())}
 
-    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
+    def validation_scores(self, metric: str, z: Tensor, team: Team) -> Metrics:
         positive, negative = self._logits(z, *self._validation_pairs)
         score = ranking_metric(metric, positive.cpu().numpy(), negative.cpu().numpy())
         return {"loss": link_loss(positive, negative).item(), metric: score}

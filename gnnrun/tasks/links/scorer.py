@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.processes.team import Team
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Scoring
 
@@ -40,11 +41,11 @@ class Scorer(ABC):
     def loss(self, embed: Embed, batch: Any) -> Tensor: ...
 
     @abstractmethod
-    def scores(self, part: str, z: Tensor) -> Metrics:
-        """With `loss` among them, and without the part's name."""
+    def scores(self, part: str, z: Tensor, team: Team) -> Metrics:
+        """With `loss` among them, and without the part's name. All of `team` ask at once, and may share the work."""
 
     @abstractmethod
-    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
+    def validation_scores(self, metric: str, z: Tensor, team: Team) -> Metrics:
         """At least `loss` and `metric`, on the validation part."""
 
     @abstractmethod

@@ -12,6 +12,7 @@ from torch import Tensor
 from gnnrun.data.records import Parts
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.triples import TripleHead
+from gnnrun.processes.team import Team
 from gnnrun.tasks.inputs import Inputs
 from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, on_device
 from gnnrun.tasks.links.triple_losses import BinaryLoss, SoftmaxLoss
@@ -63,7 +64,7 @@ class TripleScorer(Scorer):
         slope = fitted.slope / spread
         self.head.calibration.copy_(torch.tensor([slope, fitted.bias - slope * centre]))
 
-    def scores(self, part: str, z: Tensor) -> Metrics:
+    def scores(self, part: str, z: Tensor, team: Team) -> Metrics:
         chosen = spread_sample(self.parts.train, MOST_TRAIN_RANKED) if part == "train" else self.parts[part]
         asked = self.known.both_ways(self.known.all[:, chosen])
         losses = []
@@ -74,11 +75,11 @@ class TripleScorer(Scorer):
             losses.append(self._summed_loss(scores, tail))
             return scores.cpu().numpy()
 
-        ranks = self._ranks(asked, against_all)
-        return {"loss": sum(losses) / len(ranks), **of_ranks(ranks, HITS_AT)}
+        ranks = np.concatenate(team.gathered(self._ranks(asked[:, team.share_of(asked.shape[1])], against_all)))
+        return {"loss": sum(team.gathered(sum(losses))) / len(ranks), **of_ranks(ranks, HITS_AT)}
 
-    def validation_scores(self, metric: str, z: Tensor) -> Metrics:
-        return self.scores("val", z)
+    def validation_scores(self, metric: str, z: Tensor, team: Team) -> Metrics:
+        return self.scores("val", z, team)
 
     def baselines(self) -> Metrics:
         """Candidates ranked by how often they answer the relation in training."""
@@ -98,7 +99,7 @@ class TripleScorer(Scorer):
 
     def _ranks(self, triples: np.ndarray, against_all: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Of each triple's tail among its rivals. A tie is half a place, and a NaN loses to all."""
-        ranks = []
+        ranks = [np.empty(0)]
         for chunk in self.known.in_chunks(triples):
             scores = against_all(chunk)
             own = scores[np.arange(len(scores)), chunk[1], None]

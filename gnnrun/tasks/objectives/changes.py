@@ -62,6 +62,9 @@ class Changes(Objective):
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
         return numbers.masked_error(output, targets, loss_for(self.state.loss, self.score))
 
+    def weight_in_loss(self, truth: np.ndarray) -> float:
+        return int(np.count_nonzero(~np.isnan(truth)))
+
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         """Every step counts the same, however many of its readings are blank."""
         errors = self._errors(output, truth)

@@ -66,6 +66,10 @@ class Classification(LabelObjective):
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
         return F.nll_loss(_log_softmax(output), targets, self._weights, ignore_index=IGNORED)
 
+    def weight_in_loss(self, truth: np.ndarray) -> float:
+        known = truth[truth < self.width]
+        return len(known) if self.state.weights is None else float(self.state.weights.numpy()[known].sum())
+
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         if metric == "accuracy":
             return accuracy(truth, self.predicted(output))

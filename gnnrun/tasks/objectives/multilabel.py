@@ -68,6 +68,9 @@ class Multilabel(LabelObjective):
         )
         return total / is_known.sum()
 
+    def weight_in_loss(self, truth: np.ndarray) -> float:
+        return int(np.count_nonzero(~np.isnan(truth)))
+
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         scores = []
         for answers, logits in zip(truth.T, output.T, strict=True):

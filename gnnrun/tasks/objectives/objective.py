@@ -54,6 +54,10 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, output: Tensor, targets: Tensor) -> Tensor: ...
 
+    def weight_in_loss(self, truth: np.ndarray) -> float:
+        """What `loss` divides by for these items, or any fixed multiple of that."""
+        return len(truth)
+
     @abstractmethod
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float: ...
 

@@ -49,6 +49,9 @@ class Regression(LabelObjective):
     def loss(self, output: Tensor, targets: Tensor) -> Tensor:
         return numbers.masked_error(output, targets, loss_for(self.state.loss, self.score))
 
+    def weight_in_loss(self, truth: np.ndarray) -> float:
+        return int(np.count_nonzero(~np.isnan(truth)))
+
     def measure(self, metric: str, output: np.ndarray, truth: np.ndarray) -> float:
         return error(metric, self.scale.in_units(output) - truth)
 

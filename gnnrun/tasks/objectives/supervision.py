@@ -48,6 +48,9 @@ class Supervision:
     def loss(self, output: Tensor, items: np.ndarray) -> Tensor:
         return self.objective.loss(output, self.targets(items))
 
+    def weight_in_loss(self, items: np.ndarray) -> float:
+        return self.objective.weight_in_loss(self.truth[items])
+
     def decided(self, val_output: Tensor | np.ndarray) -> "Supervision":
         """For scoring any model, with any calibration and threshold fitted to its logits on the validation part."""
         return replace(self, objective=self.objective.decided(as_array(val_output), self.truth[self.parts.val]))

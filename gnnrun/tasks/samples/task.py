@@ -20,7 +20,7 @@ from gnnrun.tasks.items import split_sizes
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.objectives.supervision import Supervision, Truth
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.predictors.samples.predictor import SamplePredictor, in_chunks
+from gnnrun.tasks.predictors.samples.predictor import SamplePredictor
 from gnnrun.tasks.samples.augmentation import Augmentation, with_own_edges
 from gnnrun.tasks.samples.preparation import SplitSamples
 from gnnrun.tasks.samples.references import Reference, reference_scores, require_suitable
@@ -57,13 +57,14 @@ class SampleTask(Task):
         self.reference = reference
         self.objective = predictor.objective
         self.supervision = Supervision(self.objective, truth, self.parts, inputs.device)
-        self.capabilities = TaskCapabilities(reads_edges=self.head.reads_edges)
+        self.capabilities = TaskCapabilities(reads_edges=self.head.reads_edges, divides_batches=True)
         self.scoring = Scoring(
             score=self.objective.score,
             shown=self.objective.shown,
             references=() if reference == "none" else (reference,),
             plots=plots,
         )
+        self._kept_batches: dict[int, Graph] = {}
         examples = self.parts.val if self.parts.holds_out else self.parts.train
         self._example = self._batch(spread_sample(examples, predictor.batch_size))
         if augmentation.drop_nodes:
@@ -87,12 +88,18 @@ class SampleTask(Task):
         output = self.head.read_out(encoder, graph)
         return self.supervision.loss(output.values, batch) + output.penalty
 
+    def weight_in_loss(self, batch: np.ndarray) -> float:
+        return self.supervision.weight_in_loss(batch)
+
     def validate(self, encoder: Encoder) -> Validation:
-        graphs = map(self.head.prepare, self._validation_batches())
-        first = next(graphs)
+        def output_of(number: int) -> Tensor:
+            graph = self.head.prepare(self._validation_batch(number))
+            return self.head(encoder(graph).output, graph).values
+
+        first = self.head.prepare(self._validation_batch(0))
         encoding = encoder(first)  # MAD is measured on the first batch.
         outputs = [self.head(encoding.output, first).values]
-        outputs += [self.head(encoder(graph).output, graph).values for graph in graphs]
+        outputs += self.team.in_turns(output_of, range(1, len(self._validation_samples)), self.inputs.device)
         return Validation(self.supervision.validation_scores(torch.cat(outputs)), encoding.layers[-1], first)
 
     def evaluate(self, encoder: Encoder, parts: Iterable[str] = PARTS) -> Metrics:
@@ -147,19 +154,25 @@ class SampleTask(Task):
 
     def _output(self, encoder: Encoder, part: str) -> Tensor:
         model = self.model_with(encoder)
-        return in_chunks(model, self.data, self.parts[part], self.predictor.batch_size, self.inputs.device).values
+        batches = in_batches(self.parts[part], self.predictor.batch_size)
+        return torch.cat(
+            self.team.in_turns(lambda batch: model(self._batch(batch)).values, batches, self.inputs.device)
+        )
 
     def _batch(self, samples: np.ndarray) -> Graph:
         return self.data.batch(samples).to(self.inputs.device)
 
-    def _validation_batches(self) -> Iterable[Graph]:
-        """They are kept from epoch to epoch, with their operators, unless they are many."""
+    def _validation_batch(self, number: int) -> Graph:
+        """It is kept from epoch to epoch, with its operators, unless validation's batches are many."""
+        if number in self._kept_batches:
+            return self._kept_batches[number]
+        batch = self._batch(self._validation_samples[number])
         num_nodes = len(self.parts.val) * self._example.num_nodes / self._example.num_graphs
         weight_of_node = 1 + self._example.x.shape[1] / FEATURES_LIKE_A_NODE
         if num_nodes * weight_of_node < MOST_KEPT_NODES:
-            return self._kept_validation_batches
-        return map(self._batch, in_batches(self.parts.val, self.predictor.batch_size))
+            self._kept_batches[number] = batch
+        return batch
 
     @cached_property
-    def _kept_validation_batches(self) -> list[Graph]:
-        return [self._batch(samples) for samples in in_batches(self.parts.val, self.predictor.batch_size)]
+    def _validation_samples(self) -> list[np.ndarray]:
+        return in_batches(self.parts.val, self.predictor.batch_size)

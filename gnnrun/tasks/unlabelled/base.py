@@ -58,7 +58,11 @@ class UnlabelledTask(Task):
         super().__init__(inputs, predictor, items, prepared.split, prepared.label_copies)
         self.head = predictor.make_head(self.shape)
         self.visible = prepared.visible
-        self.capabilities = TaskCapabilities(on_one_network=isinstance(items, EmbeddableNodes), reads_edges=reads_edges)
+        self.capabilities = TaskCapabilities(
+            on_one_network=isinstance(items, EmbeddableNodes),
+            reads_edges=reads_edges,
+            divides_batches=isinstance(items, EmbeddableGraphs),
+        )
 
         self.training_graph = items.example
         """Under an inductive split, it lacks the held-out nodes. Of a collection, it is the batch that validates."""
