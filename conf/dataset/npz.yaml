@@ -2,7 +2,7 @@
 # Your own arrays, under PyG's names or those of the heterophily benchmarks.
 dataset:
   _target_: gnnrun.datasets.own.arrays.UserArrays
-  path: null
+  path: null # an .npz file, or a folder of .npy files
   directed: false
   scaling: standard # none, rows or standard
   label_copies: drop # or keep: features that copy the label

@@ -1,5 +1,6 @@
 """Features, links and splits from plain arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from gnnrun.data.feature_states import ArrayState, FeatureState, as_form
 from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.large import release_pages, stretches
 from gnnrun.data.records import PARTS, Links, Parts
 from gnnrun.errors import InputError, counted
 
@@ -38,16 +40,22 @@ class ArrayFeatures(Features):
     def fit(self, rows: np.ndarray) -> ArrayState:
         if self.left_out:
             return self._fit_the_others(rows)
-        train = self.values[rows]
-        is_known = ~np.isnan(train)
-        count = is_known.sum(0).clip(1)
-        mean = np.nansum(train, 0, dtype=np.float64) / count
+        count = np.zeros(self.values.shape[1], dtype=np.int64)
+        total = np.zeros(len(count))
+        scaled = np.zeros(len(count), dtype=bool)
+        for train in self._in_stretches(rows):
+            is_known = ~np.isnan(train)
+            count += is_known.sum(0)
+            total += np.nansum(train, 0, dtype=np.float64)
+            scaled |= ((train != 0) & (train != 1) & is_known).any(0)
+        count = count.clip(1)
+        mean = total / count
 
         centre = np.zeros_like(mean)
         scale = np.ones_like(mean)
         if self.scaling == "standard":
-            scaled = ((train != 0) & (train != 1) & is_known).any(0)
-            deviation = np.sqrt(np.nansum((train[:, scaled] - mean[scaled]) ** 2, 0) / count[scaled])
+            squares = sum(np.nansum((train[:, scaled] - mean[scaled]) ** 2, 0) for train in self._in_stretches(rows))
+            deviation = np.sqrt(squares / count[scaled])
             varies = deviation > 1e-12 * np.abs(mean[scaled])
             centre[scaled] = mean[scaled]
             scale[scaled] = np.where(varies, deviation, 1)
@@ -61,6 +69,31 @@ class ArrayFeatures(Features):
     def transform(self, state: FeatureState) -> Tensor:
         state = as_form(state, ArrayState)
         values = self._kept_columns(state)
+        if self.scaling == "none" and values.dtype == np.float32 and not self._count_blanks():
+            return torch.from_numpy(np.ascontiguousarray(values))  # A mapped file stays mapped.
+        out = np.empty(values.shape, dtype=np.float32)
+        for rows in stretches(*values.shape):
+            out[rows] = self._scaled(values[rows], state)
+            release_pages(values)
+        return torch.from_numpy(out)
+
+    def notes(self, state: FeatureState) -> list[str]:
+        num_blanks = self._count_blanks()
+        if not num_blanks:
+            return []
+        return [f"Filled {counted(num_blanks, 'blank cell')} with the training rows' mean."]
+
+    def _in_stretches(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        return (self.values[rows[stretch]] for stretch in stretches(len(rows), self.values.shape[1]))
+
+    def _count_blanks(self) -> int:
+        count = 0
+        for rows in stretches(*self.values.shape):
+            count += int(np.count_nonzero(np.isnan(self.values[rows])))
+            release_pages(self.values)
+        return count
+
+    def _scaled(self, values: np.ndarray, state: ArrayState) -> np.ndarray:
         is_blank = np.isnan(values)
         if is_blank.any():
             values = np.where(is_blank, state.fill.numpy(), values)
@@ -69,13 +102,7 @@ class ArrayFeatures(Features):
             values /= state.scale.numpy()
         elif self.scaling == "rows":
             values = divided_by_row_sums(values)
-        return torch.from_numpy(np.ascontiguousarray(values, dtype=np.float32))
-
-    def notes(self, state: FeatureState) -> list[str]:
-        num_blanks = int(np.count_nonzero(np.isnan(self.values)))
-        if not num_blanks:
-            return []
-        return [f"Filled {counted(num_blanks, 'blank cell')} with the training rows' mean."]
+        return values
 
     def _column_names(self) -> list[str]:
         if self.names:

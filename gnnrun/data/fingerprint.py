@@ -4,12 +4,15 @@ Runs save it, so it must never change for the same data: the fields of records k
 """
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import Field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from gnnrun.data.large import release_pages, stretches
 
 NOT_CONTENT = {"content": False}
 """The `metadata` of a dataclass's field that is no part of the fingerprint."""
@@ -44,7 +47,10 @@ def _as_bytes(value: Any) -> Iterator[bytes | memoryview]:
     elif _holds_text(value):
         yield "\0".join(value.tolist()).encode()
     elif isinstance(value, np.ndarray):
-        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+        rows = np.atleast_1d(value)
+        for stretch in stretches(len(rows), math.prod(rows.shape[1:])):
+            yield np.ascontiguousarray(rows[stretch]).reshape(-1).view(np.uint8).data
+            release_pages(value)
     else:
         yield repr(value).encode()
 

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.blocks import rows_at
+from gnnrun.data.large import is_large
 from gnnrun.processes.team import Team
 
 T = TypeVar("T")
@@ -109,6 +110,15 @@ class Graph:
     @property
     def num_edges(self) -> int:
         return self.edge_index.shape[1]
+
+    @property
+    def is_large(self) -> bool:
+        """Whether it is one network with so many edges that nothing may be kept for each without need."""
+        return is_large(self.num_edges) and self.sampled is None and self.batch is None
+
+    @property
+    def has_edge_fields(self) -> bool:
+        return bool(self.edge_attributes) or any(getattr(self, name) is not None for name in EDGE_FIELDS)
 
     @property
     def num_targets(self) -> int:

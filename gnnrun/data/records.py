@@ -154,6 +154,8 @@ class Links:
     """Where in the user's file the first negative weight is, for the message of a model that refuses it."""
     problem: str = field(default="", metadata=NOT_CONTENT)
     """Why these may not all be links. Only a task that predicts links raises it."""
+    edge_index: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """In a large graph, `index` may be a view of the start of this, in which the mirrors follow. That spares a copy."""
 
     def __len__(self) -> int:
         return self.index.shape[1]
@@ -168,6 +170,7 @@ class Links:
             type=None if self.type is None else self.type[links],
             labels=None if self.labels is None else self.labels.take(links),
             splits=(),
+            edge_index=None,
             attributes={name: values[links] for name, values in self.attributes.items()},
         )
 

@@ -15,6 +15,8 @@ def graph_of(x: Tensor, links: Links) -> Graph:
 
     A directed link with a type gains an inverse, which is a relation of its own.
     """
+    if _has_its_edges_ready(links):
+        return Graph(x=x, edge_index=torch.from_numpy(links.edge_index), undirected=not links.directed)
     has_inverses = links.directed and links.type is not None
     if links.directed:
         mirrored = np.arange(len(links) if has_inverses else 0)
@@ -38,6 +40,13 @@ def graph_of(x: Tensor, links: Links) -> Graph:
         num_relations=2 * num_types if has_inverses else num_types,
         undirected=not links.directed,
     )
+
+
+def _has_its_edges_ready(links: Links) -> bool:
+    """Not if anything has been changed or added since they were read."""
+    if links.edge_index is None or links.attributes or not np.may_share_memory(links.index, links.edge_index):
+        return False
+    return links.weight is None and links.attr is None and links.type is None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,6 +9,8 @@ from gnnrun.data.graph import Graph
 from gnnrun.errors import counted
 from gnnrun.graphs.transforms.structural import adjacency
 
+EDGES_IN_A_SAMPLE = 1_000_000
+
 
 def describe_graph(graph: Graph) -> dict[str, str]:
     """Its size, how well it is connected, and what its nodes and edges carry."""
@@ -33,9 +35,17 @@ class Homophily(NamedTuple):
     num_edges: int
 
 
+def edges_to_judge_by(graph: Graph) -> np.ndarray:
+    """[2, edges]: all, or of a large graph a random million."""
+    edge_index = graph.edge_index.cpu().numpy()
+    if not graph.is_large:
+        return edge_index
+    return edge_index[:, np.sort(np.random.default_rng(0).integers(graph.num_edges, size=EDGES_IN_A_SAMPLE))]
+
+
 def homophily_of(graph: Graph, classes: np.ndarray) -> Homophily | None:
     """`classes` is negative for nodes without a label. Their edges do not count, and neither do self-loops."""
-    source, target = graph.edge_index.cpu().numpy()
+    source, target = edges_to_judge_by(graph)
     counts = (source != target) & (classes[source] >= 0) & (classes[target] >= 0)
     if not counts.any():
         return None

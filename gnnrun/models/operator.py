@@ -4,10 +4,13 @@
 `gcn_norm` and `propagate`, and also what sampling and the probes need, so a layer that uses it supports them.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.models.large_operator import LargeOperator, suits_large_operator
 from gnnrun.models.sparse import Pattern, Rows, SparseMatrix, first_rows
 from gnnrun.options import Normalization
 
@@ -35,7 +38,15 @@ def propagation(
     """
     compensate = summed and graph.sampled is not None
     key = ("propagation", self_loops, normalization, compensate, graph.num_targets, loop_weight)
-    return graph.from_edges(key, lambda: _build(graph, self_loops, normalization, compensate, loop_weight))
+    build = partial(_build, graph, self_loops, normalization, compensate, loop_weight)
+    if not suits_large_operator(graph):
+        return graph.from_edges(key, build)
+
+    def build_large() -> SparseMatrix:
+        loops = torch.zeros(graph.num_nodes).index_fill_(0, added_loops(graph), loop_weight if self_loops else 0)
+        return LargeOperator(graph, loops, normalization, spell_out=build)
+
+    return graph.from_edges(key, build_large)
 
 
 def at_targets(x: Rows, graph: Graph) -> Rows:
@@ -85,13 +96,15 @@ def in_degree(pattern: Pattern, weight: Tensor) -> Tensor:
 def degrees_for_samples(graph: Graph) -> Tensor:
     """Of a whole graph, as `SampledFrom.full_degrees` holds them."""
     source, target = graph.edge_index
-    count = torch.bincount(target, minlength=graph.num_nodes).to(edge_weights(graph).dtype)
+    count = torch.bincount(target, minlength=graph.num_nodes).to(
+        torch.float32 if graph.edge_weight is None else graph.edge_weight.dtype
+    )
     weighted = count
     if graph.edge_weight is not None:
         weighted = torch.zeros_like(count).index_add(0, target, graph.edge_weight.abs())
     loops = torch.zeros_like(count).index_fill_(0, added_loops(graph), 1)
     is_loop = source == target
-    of_own_loops = torch.zeros_like(count).index_add_(0, target[is_loop], edge_weights(graph)[is_loop])
+    of_own_loops = torch.zeros_like(count).index_add_(0, target[is_loop], edge_weights(graph.keep_edges(is_loop)))
     return torch.stack([weighted, weighted + loops, count, loops, of_own_loops], dim=1)
 
 

@@ -82,6 +82,10 @@ class SparseMatrix:
         self._fixed_input: Tensor | None = None
         self._fixed_output: Tensor | None = None
 
+    @property
+    def num_entries(self) -> int:
+        return len(self.values)
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         """[num_columns, width] -> [num_rows, width]"""
         if self.values.requires_grad or (dense.requires_grad and torch.is_grad_enabled()):

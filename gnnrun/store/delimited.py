@@ -6,6 +6,7 @@ Arrow writes the rows. It is six times as fast as pandas, whose writing of the p
 import csv
 import io
 import re
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,12 @@ FORMULA = r"\s*(?:=|[-+@].*[(|!=]|[-+][\d.]+\s*[-+*/^&])"
 
 
 def as_delimited(table: pd.DataFrame, separator: str = ",") -> memoryview:
+    buffer = io.BytesIO()
+    write_delimited(buffer, table, separator)
+    return buffer.getbuffer()
+
+
+def write_delimited(file: BinaryIO, table: pd.DataFrame, separator: str = ",") -> None:
     """In UTF-8. If any cell needs quotes, all text has them."""
     headings = io.StringIO()
     names = [f"'{name}" if re.match(FORMULA, str(name)) else name for name in table]
@@ -29,10 +36,8 @@ def as_delimited(table: pd.DataFrame, separator: str = ",") -> memoryview:
     options = arrow_csv.WriteOptions(
         include_header=False, delimiter=separator, quoting_style="needed" if needs_quotes else "none"
     )
-    buffer = io.BytesIO()
-    buffer.write(headings.getvalue().removesuffix("\r\n").encode() + b"\n")
-    arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), buffer, options)
-    return buffer.getbuffer()
+    file.write(headings.getvalue().removesuffix("\r\n").encode() + b"\n")
+    arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), file, options)
 
 
 def _cells(values: pd.Series) -> pa.Array:

@@ -1,18 +1,20 @@
 """Writing bytes, JSON and CSV so that a file is whole or not there at all, and reading JSON back."""
 
+import contextlib
 import errno
 import json
 import math
 import os
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import pandas as pd
 from pydantic import ValidationError
 
 from gnnrun.errors import InputError
-from gnnrun.store.delimited import as_delimited
+from gnnrun.store.delimited import write_delimited
 from gnnrun.store.migrations.records import FORMAT, upgrade_record
 from gnnrun.store.records import StoredFile
 
@@ -24,11 +26,17 @@ class Damaged(InputError):
 
 
 def write_bytes(path: Path, content: bytes | memoryview, durable: bool = False) -> None:
+    with writing(path, durable) as file:
+        file.write(content)
+
+
+@contextlib.contextmanager
+def writing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
     """If this fails, as on a full disk, the old file is untouched. A `durable` file outlasts a power cut."""
     scratch = path.with_name(f".{secrets.token_hex(4)}.partial")
     try:
         with scratch.open("wb") as file:
-            file.write(content)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
@@ -83,7 +91,8 @@ def _fault(error: Exception) -> str:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    write_bytes(path, as_delimited(table))
+    with writing(path) as file:
+        write_delimited(file, table)
 
 
 def finite(metrics: dict[str, float]) -> dict[str, float]:

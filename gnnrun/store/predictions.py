@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from pyarrow import parquet
 
 from gnnrun.store.delimited import FORMULA
-from gnnrun.store.files import write_bytes, write_csv
+from gnnrun.store.files import write_bytes, write_csv, writing
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Result
 
@@ -52,9 +52,8 @@ def as_parquet(table: pd.DataFrame) -> memoryview:
 def save_embeddings(run: RunFolder, ids: ArrayLike, embeddings: np.ndarray) -> None:
     """The ids are stored as UTF-8, which takes a quarter of the room of NumPy's own text."""
     encoded_ids = np.strings.encode(np.asarray(ids, dtype=str))
-    buffer = io.BytesIO()
-    np.savez(buffer, ids=encoded_ids, embeddings=embeddings)
-    write_bytes(run.path / "embeddings.npz", buffer.getbuffer())
+    with writing(run.path / "embeddings.npz") as file:
+        np.savez(file, ids=encoded_ids, embeddings=embeddings)
 
 
 def load_embeddings(run: RunFolder, result: Result) -> tuple[np.ndarray, np.ndarray]:

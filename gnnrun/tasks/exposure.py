@@ -8,6 +8,7 @@ import pandas as pd
 from torch import Tensor
 
 from gnnrun.data.hashing import mixed, tensor_row_hashes, with_neighbours
+from gnnrun.data.large import is_large, stretches
 from gnnrun.data.records import Network, Parts
 from gnnrun.graphs.batching.samples import Samples
 
@@ -16,6 +17,8 @@ Hashes = dict[str, np.ndarray]
 
 MOST_SEEN = 200_000
 MOST_HELD_OUT = 20_000
+MOST_OF_A_LARGE_GRAPH = 1_000_000
+"""Edges that are known by their ids. Of a smaller graph, all are."""
 
 
 class Exposure(NamedTuple):
@@ -57,8 +60,15 @@ class NetworkHashes:
 
     def of_edges(self, index: np.ndarray, most: int, kind: str = "edge") -> Hashes:
         """The same for either direction. `kind` is `label` for the labels of these edges."""
-        contents = mixed(self._contents[index].sum(0))
-        return {f"{kind}s": self._ids[index].sum(0), f"{kind} contents": sketch(contents, most)}
+        most_by_id = MOST_OF_A_LARGE_GRAPH if is_large(index.shape[1]) else index.shape[1]
+        by_id, by_content = [], []
+        for stretch in stretches(index.shape[1]):
+            by_id.append(sketch(self._ids[index[:, stretch]].sum(0), most_by_id))
+            by_content.append(sketch(mixed(self._contents[index[:, stretch]].sum(0)), most))
+        return {
+            f"{kind}s": sketch(np.concatenate(by_id), most_by_id),
+            f"{kind} contents": sketch(np.concatenate(by_content), most),
+        }
 
     @cached_property
     def _ids(self) -> np.ndarray:

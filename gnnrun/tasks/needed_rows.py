@@ -34,7 +34,7 @@ class Needed:
     def __init__(self, graph: Graph, seeds: Tensor, reach: int | None) -> None:
         self.whole = graph
         self.within_reach = None
-        if reach is not None and graph.batch is None:
+        if reach is not None and graph.batch is None and not graph.is_large:
             within_reach = WithinReach.of(graph, seeds, reach)
             self.within_reach = within_reach if _is_worth_cutting(within_reach, graph) else None
 

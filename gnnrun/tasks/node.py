@@ -191,9 +191,10 @@ class NodeTask(Task):
         network = self.data.network
         hashes = NetworkHashes(network, self.data.own_features)
         is_seen = np.zeros(network.link_index.shape[1], dtype=bool)
-        is_seen[self.visible["train"].links_in(network)] = True
+        sees_all = self.visible["train"] is EVERYTHING  # Picking all links out would copy them.
+        is_seen[slice(None) if sees_all else self.visible["train"].links_in(network)] = True
         seen = hashes.of_labels(np.concatenate([self.parts.train, self.parts.val]), MOST_SEEN)
-        seen |= hashes.of_edges(network.link_index[:, is_seen], MOST_SEEN)
+        seen |= hashes.of_edges(network.link_index if sees_all else network.link_index[:, is_seen], MOST_SEEN)
         held_out = hashes.of_labels(self.parts.test, MOST_HELD_OUT)
         held_out |= hashes.of_edges(network.link_index[:, ~is_seen], MOST_HELD_OUT)
         return Exposure(seen, seen, held_out)

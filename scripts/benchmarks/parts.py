@@ -1,6 +1,6 @@
 """The parts of the benchmark, by the names that the command line takes."""
 
-from benchmarks import commands, epochs, histories, interfaces, readers, servers, usual
+from benchmarks import commands, epochs, histories, interfaces, large_graph, readers, servers, usual
 from benchmarks.cases import Case, Settings
 
 PARTS = {
@@ -15,7 +15,9 @@ PARTS = {
     "python": interfaces.cases,
     "readers": readers.cases,
     "servers": servers.cases,
-    "largest": lambda settings: [*commands.largest(settings), *readers.largest(settings), *histories.largest(settings)],
+    "largest": lambda settings: [
+        case for part in (commands, readers, histories, large_graph) for case in part.largest(settings)
+    ],
 }
 USUAL_PARTS = [name for name in PARTS if name != "largest"]
 HALVES = {"targets": True, "rest": False}

@@ -7,17 +7,22 @@ from typing import Literal
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
+from gnnrun.data.large import is_large, stretches
+from gnnrun.data.many_links import merge_many_links
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
 from gnnrun.datasets.npz import Arrays, load_arrays, with_a_row_each
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.datasets.split_files.lists import part_named_by, splits_in
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, FilePath, LabelCopies
+from gnnrun.system.memory import require_memory
 from gnnrun.tables.splits import TEST, TRAIN
 
 SplitKeys = Literal["any", "pyg"]
 """Whether a split may be under any of the names that `split=file` knows, or only under `MASK_KEYS`."""
 
+BYTES_PER_EDGE = 24
+"""Of a large graph's listed edges, if each is listed both ways."""
 MASK_KEYS = ("train_mask", "val_mask", "test_mask")
 NODE_KEYS = ("x", "y", "ids", *MASK_KEYS)
 EDGE_KEYS = ("edge_index", "edge_weight")
@@ -32,7 +37,7 @@ BENCHMARK_KEYS = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ArraySpec:
-    """`source` is an .npz file, or arrays by name. The other fields are the options of `UserArrays`."""
+    """`source` is an .npz file, a folder of .npy files, or arrays by name. The rest are the options of `UserArrays`."""
 
     source: str | Path | Arrays
     directed: bool = False
@@ -92,9 +97,13 @@ def read_arrays(spec: ArraySpec) -> Network:
         notes.append(f"Not used from {name}: {listing(unused)}.")
     links = None
     if "edge_index" in arrays:
-        edges = _edges(arrays, num_nodes, spec.directed, name)
-        links, _, _ = merge_links(edges, num_nodes)
-        num_repeats = len(edges) - len(links)
+        edge_index = _checked_edge_index(arrays["edge_index"], num_nodes, name)
+        if is_large(edge_index.shape[1]) and "edge_weight" not in arrays:
+            require_memory(BYTES_PER_EDGE * edge_index.shape[1], f"Reading {name}", "Use fewer edges.")
+            links = merge_many_links(edge_index, num_nodes, spec.directed)
+        else:
+            links, _, _ = merge_links(_edges(edge_index.astype(np.int64), arrays, spec.directed, name), num_nodes)
+        num_repeats = edge_index.shape[1] - len(links)
         if num_repeats:
             notes.append(f"Merged {counted(num_repeats, 'repeated edge')}.")
     return replace(network, links=links, notes=tuple(notes))
@@ -150,10 +159,14 @@ def _labels(y: np.ndarray, class_order: ClassOrder, name: str) -> Labels:
 
 
 def _features(x: np.ndarray, scaling: Scaling, name: str) -> ArrayFeatures:
-    if x.dtype.kind not in "fiub" or x.ndim > 2 or np.isinf(x).any():
+    if (
+        x.dtype.kind not in "fiub"
+        or x.ndim > 2
+        or any(np.isinf(x[rows]).any() for rows in stretches(len(x), x[0].size))
+    ):
         raise InputError(f"{name}: x must be finite numbers of shape [nodes, features], with NaN for blank.")
     dtype = x.dtype.newbyteorder("=") if x.dtype.kind == "f" else np.float64
-    return ArrayFeatures(x.reshape(len(x), -1).astype(dtype), scaling)
+    return ArrayFeatures(x.reshape(len(x), -1).astype(dtype, copy=False), scaling)
 
 
 def _split_keys(arrays: Arrays, allowed: SplitKeys, name: str) -> dict[int, str]:
@@ -171,9 +184,8 @@ def _split_keys(arrays: Arrays, allowed: SplitKeys, name: str) -> dict[int, str]
     return {}
 
 
-def _edges(arrays: Arrays, num_nodes: int, directed: bool, name: str) -> Links:
+def _edges(edge_index: np.ndarray, arrays: Arrays, directed: bool, name: str) -> Links:
     """The edges as they are listed, with any repeats."""
-    edge_index = _checked_edge_index(arrays["edge_index"], num_nodes, name)
     if "edge_weight" not in arrays:
         return Links(edge_index, directed)
     weight = arrays["edge_weight"]
@@ -187,7 +199,7 @@ def _edges(arrays: Arrays, num_nodes: int, directed: bool, name: str) -> Links:
 
 
 def _checked_edge_index(edge_index: np.ndarray, num_nodes: int, name: str) -> np.ndarray:
-    """[2, num_edges] or [num_edges, 2] -> int64 [2, num_edges]"""
+    """[2, num_edges] or [num_edges, 2] -> [2, num_edges]"""
     if edge_index.ndim != 2 or 2 not in edge_index.shape or edge_index.dtype.kind not in "iu":
         raise InputError(
             f"{name}: edge_index must be whole numbers of shape [2, edges], and is {edge_index.dtype} "
@@ -195,10 +207,8 @@ def _checked_edge_index(edge_index: np.ndarray, num_nodes: int, name: str) -> np
         )
     if len(edge_index) != 2:
         edge_index = edge_index.T
-    edge_index = edge_index.astype(np.int64)
-    leads_outside = ((edge_index < 0) | (edge_index >= num_nodes)).any(axis=0)
-    if leads_outside.any():
-        edge = leads_outside.argmax()
+    if edge_index.size and (edge_index.min() < 0 or edge_index.max() >= num_nodes):
+        edge = ((edge_index < 0) | (edge_index >= num_nodes)).any(axis=0).argmax()
         raise InputError(
             f"{name}: edge {edge} is {edge_index[:, edge].tolist()}, and nodes run from 0 to {num_nodes - 1}."
         )

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph, SampledFrom
+from gnnrun.models.incoming import incoming
 from gnnrun.models.operator import degrees_for_samples
 
 NOT_IN_SAMPLE = -1
@@ -27,17 +28,11 @@ class NeighbourSampler:
     def __init__(self, graph: Graph, fanout: int) -> None:
         self.fanout = fanout
         self.device = graph.x.device
+        self._incoming = incoming(graph)
         graph = graph.to(torch.device("cpu"))
         self.graph = replace(graph, sampled=SampledFrom(degrees_for_samples(graph)))
-
-        # The edges into a node lie together in `_edges_by_target`, from its `_first_edge` on. So do their sources,
-        # which spares each draw a jump to another part of memory.
-        source, target = graph.edge_index
-        by_target = target.int().argsort(stable=True)
-        self._edges_by_target = by_target.int().numpy()
-        self._sources_by_target = source.int().index_select(0, by_target).numpy()
-        self._in_degree = np.bincount(target.numpy(), minlength=graph.num_nodes)
-        self._first_edge = self._in_degree.cumsum() - self._in_degree
+        self._in_degree = np.diff(self._incoming.starts)
+        self._first_edge = self._incoming.starts[:-1]
         self._takes_all = self._in_degree.max(initial=0) <= fanout
 
         # Each node's number in the sample that is being drawn. It is kept and wiped after each sample, because filling
@@ -61,12 +56,12 @@ class NeighbourSampler:
         for _ in range(hops):
             places, num_draws = self._draw(new_nodes, generator)
             targets = np.arange(num_nodes - len(new_nodes), num_nodes).repeat(num_draws)
-            sources = self._sources_by_target.take(places)
+            sources = self._incoming.sources.take(places)
             new_nodes = self._number_new_nodes(sources, first_number=num_nodes)
             num_nodes += len(new_nodes)
             num_edges += len(places)
             nodes_by_hop.append(new_nodes)
-            edges_by_hop.append(self._edges_by_target.take(places))
+            edges_by_hop.append(self._edges_at(places))
             ends_by_hop.append(np.stack([self._position.take(sources), targets]))
             sizes_by_hop.append((num_nodes, num_edges))
 
@@ -78,13 +73,12 @@ class NeighbourSampler:
         sampled = SampledFrom(sample.sampled.full_degrees, tuple(sizes_by_hop))
         return replace(sample, sampled=sampled).to(self.device)
 
-    def incoming(self, nodes: Tensor, generator: torch.Generator | None = None) -> Tensor:
-        """Up to `fanout` edges into each of `nodes`, drawn without replacement, as columns of `edge_index`."""
-        places, _ = self._draw(nodes.numpy(), generator)
-        return torch.from_numpy(self._edges_by_target.take(places)).long()
+    def _edges_at(self, places: np.ndarray) -> np.ndarray:
+        """Their columns in `edge_index`. Where those are not kept, nothing is looked up by them."""
+        return places[:0] if self._incoming.edges is None else self._incoming.edges.take(places)
 
     def _draw(self, nodes: np.ndarray, generator: torch.Generator | None) -> tuple[np.ndarray, np.ndarray]:
-        """The places in `_edges_by_target` of the edges drawn for `nodes`, and how many each node has got.
+        """The places in `Incoming` of the edges drawn for `nodes`, and how many each node has got.
 
         This needs no sorting. A node's edges are put in a circle, and from a random start it is cut into `fanout` runs
         of nearly equal length. One edge is drawn from each run, so every edge has the same chance.

@@ -5,6 +5,7 @@ They work in chunks, so that a large graph's embeddings are never copied whole i
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,7 +13,9 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.graphs.statistics import edges_to_judge_by
 from gnnrun.graphs.transforms.structural import adjacency
+from gnnrun.models.incoming import incoming
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.probes.mad import mad, normalized
 
@@ -46,12 +49,26 @@ class EmbeddingMeasures:
     """The mean of ‖z_i‖."""
 
 
+class Adjacency(NamedTuple):
+    """A 0/1 matrix, under the names that SciPy's CSR has."""
+
+    indptr: np.ndarray
+    indices: np.ndarray
+
+
 class Geometry:
     """Measures embeddings on one graph, which is taken as undirected and unweighted."""
 
     def __init__(self, graph: Graph) -> None:
-        matrix = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes)
-        self._dirichlet_energy = DirichletEnergy(matrix)
+        self._dirichlet_energy: DirichletEnergy | SampledEnergy
+        if graph.is_large:  # Its edges are taken as they are, since adding any mirrors would copy them.
+            starts, sources, _ = incoming(graph)
+            matrix = Adjacency(starts, sources)
+            self._dirichlet_energy = SampledEnergy(graph)
+        else:
+            symmetric = adjacency(graph.edge_index.cpu().numpy(), graph.num_nodes)
+            matrix = Adjacency(symmetric.indptr, symmetric.indices)
+            self._dirichlet_energy = DirichletEnergy(symmetric)
         self._madgap = MadGap(matrix)
 
     @classmethod
@@ -137,6 +154,26 @@ class DirichletEnergy:
         return max(0.0, energy)
 
 
+class SampledEnergy:
+    """The same from a sample of the edges, as the sum over links of ‖z_i / √d̃_i − z_j / √d̃_j‖², over ‖Z‖²."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._ends = torch.from_numpy(edges_to_judge_by(graph))
+        self._inverse_root_degree = torch.from_numpy((np.diff(incoming(graph).starts) + 1.0) ** -0.5)[:, None]
+        num_links = graph.num_edges / 2 if graph.undirected else graph.num_edges
+        self._links_for_each = num_links / self._ends.shape[1]
+
+    def __call__(self, z: Tensor, lengths: Tensor) -> float:
+        norm = lengths.norm().item()
+        if norm == 0:
+            return math.nan
+        energy = 0.0
+        for ends in self._ends.split(NODES_AT_A_TIME, dim=1):
+            source, target = z[ends] * self._inverse_root_degree[ends] / norm
+            energy += (source - target).square().sum().item()
+        return energy * self._links_for_each
+
+
 class MadGap:
     """The mean of 1 − cos(z_i, z_j) over remote pairs, less that over near pairs. NaN if there is no pair of one kind.
 
@@ -144,9 +181,9 @@ class MadGap:
     sample of targets.
     """
 
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        num_nodes = matrix.shape[0]
-        num_sources = np.clip(SEARCH_BUDGET // (matrix.nnz + num_nodes), FEWEST_SOURCES, MOST_SOURCES)
+    def __init__(self, matrix: Adjacency) -> None:
+        num_nodes = len(matrix.indptr) - 1
+        num_sources = np.clip(SEARCH_BUDGET // (len(matrix.indices) + num_nodes), FEWEST_SOURCES, MOST_SOURCES)
         rng = np.random.default_rng(0)
         self._sources = rng.permutation(num_nodes)[:num_sources]
         self._targets = rng.permutation(num_nodes)[:MOST_TARGETS]
@@ -162,14 +199,14 @@ class MadGap:
         return -(sources * (self._weights @ targets)).sum().item()
 
 
-def reached_by_hops(matrix: sparse.csr_array, sources: np.ndarray, targets: np.ndarray, hops: int) -> np.ndarray:
+def reached_by_hops(matrix: Adjacency, sources: np.ndarray, targets: np.ndarray, hops: int) -> np.ndarray:
     """[hops + 1, num_sources, num_targets]: whether a target is at most so many hops from a source, of up to 64.
 
     All sources search at once. A node has a bit for each, and in a hop it takes on the bits of its neighbours.
     """
     dtype = np.min_scalar_type(2 ** len(sources) - 1)
     bits = (2 ** np.arange(len(sources), dtype=np.uint64)).astype(dtype)
-    reached = np.zeros(matrix.shape[0], dtype)
+    reached = np.zeros(len(matrix.indptr) - 1, dtype)
     reached[sources] = bits
     connected = np.flatnonzero(np.diff(matrix.indptr))  # `reduceat` has no result for an empty row.
     at_targets = [reached[targets]]

@@ -1,5 +1,7 @@
 """Sampled neighbourhoods."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from helpers import random_graph
@@ -38,9 +40,9 @@ def test_without_a_generator_the_global_one_decides():
 
 def test_sampling_draws_distinct_edges_with_equal_chances():
     g = random_graph(0, nodes=30, density=0.4)
-    sampler = NeighbourSampler(g, 5)
+    sampler = NeighbourSampler(replace(g, edge_type=torch.arange(g.num_edges)), 5)  # So that each edge is known.
     degree = torch.bincount(g.edge_index[1])
-    draws = [sampler.incoming(torch.arange(30)) for _ in range(1500)]
+    draws = [sampler.sample(torch.arange(30), hops=1).edge_type for _ in range(1500)]
     assert all(len(edges.unique()) == len(edges) == degree.clamp(max=5).sum() for edges in draws[:20])
     torch.testing.assert_close(
         torch.bincount(torch.cat(draws)) / 1500, (5 / degree[g.edge_index[1]]).clamp(max=1), atol=0.06, rtol=0

@@ -36,7 +36,8 @@ class Aligned(NamedTuple):
 def align(source: ById | ByRow, rows: np.ndarray, ids: list[str], spec: FeatureSpec) -> Aligned:
     """`rows` has each node's place in the source, or -1."""
     if isinstance(source, ByRow):
-        return _of_matrix(source.matrix[rows], source, ids, spec)
+        is_in_order = np.array_equal(rows, np.arange(source.matrix.shape[0]))  # A mapped file then stays mapped.
+        return _of_matrix(source.matrix if is_in_order else source.matrix[rows], source, ids, spec)
     # A node that the source lacks has the place -1, which picks the last entry.
     in_source = [*source.entries.values(), None]
     entries = values.Entries(source.name, ids, [in_source[row] for row in rows.tolist()])
@@ -78,7 +79,7 @@ def _of_matrix(matrix: Matrix, source: ById | ByRow, ids: list[str], spec: Featu
 
 
 def _require_finite(matrix: Matrix, source: ById | ByRow, ids: list[str]) -> None:
-    rows, _ = (abs(matrix) > LARGEST).nonzero()
+    rows, _ = ((matrix > LARGEST) + (matrix < -LARGEST)).nonzero()
     if len(rows):
         raise InputError(
             f"{source.name} has an infinite or huge number for the node {ids[rows[0]]!r}. Correct it, or make it blank "

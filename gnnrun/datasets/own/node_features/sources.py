@@ -13,7 +13,8 @@ import pandas as pd
 from scipy import sparse
 
 from gnnrun.data.blocks import Matrix
-from gnnrun.datasets.npz import COPIES_WHILE_READING, load_arrays
+from gnnrun.data.large import open_array
+from gnnrun.datasets.npz import load_arrays
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import FilePath
 from gnnrun.system.memory import require_memory
@@ -24,6 +25,8 @@ FeatureOption: TypeAlias = FilePath | Mapping | np.ndarray | sparse.sparray | sp
 
 FRAME_COLUMNS = ("id", "features")
 NEVER_BLANK = frozenset({int, str, bool})
+COPIES_OF_AN_ARRAY = 3
+"""One in the order of the nodes, one that is scaled, and room to work. The file itself may be mapped."""
 NPY = b"\x93NUMPY"
 FORMATS = "a JSON mapping from node ids to features, an .npy file of numbers, or a sparse matrix in an .npz file"
 IN_MEMORY = "dataset.node_features"
@@ -69,8 +72,8 @@ def _read_file(path: Path, encoding: str | None) -> ById | ByRow:
         with path.open("rb") as file:
             signature = file.read(len(NPY))
         if signature == NPY:
-            require_memory(COPIES_WHILE_READING * path.stat().st_size, f"Reading {path.name}", "Use fewer columns.")
-            return _from_matrix(path.name, np.load(path, allow_pickle=False))
+            require_memory(COPIES_OF_AN_ARRAY * path.stat().st_size, f"Reading {path.name}", "Use fewer columns.")
+            return _from_matrix(path.name, open_array(path))
         if signature.startswith(ZIP):
             return _from_matrix(path.name, _read_npz(path))
         return _read_json(path, encoding)

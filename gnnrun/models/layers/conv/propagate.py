@@ -33,7 +33,7 @@ def propagate(
 def sum_comes_first(x: Tensor, operator: SparseMatrix, linear: Linear) -> bool:
     """Whether (S X) W is cheaper than S (X W). The map may change the width, and the sum the number of rows."""
     num_targets, num_nodes = operator.shape
-    sum_per_channel = COST_OF_AN_ENTRY * len(operator.values)
+    sum_per_channel = COST_OF_AN_ENTRY * operator.num_entries
     map_per_row = linear.in_features * linear.out_features
     sum_first = sum_per_channel * linear.in_features + num_targets * map_per_row
     map_first = num_nodes * map_per_row + sum_per_channel * linear.out_features
