@@ -571,7 +571,7 @@ def workers_give_the_results_of_a_serial_run(outcome, reader):
     assert (alone / "predictions.csv").read_text() == (outcome.runs[-1] / "predictions.csv").read_text()
 
 
-@after("scaling.md", "trainer=sampled")
+@after("scaling.md", "trainer=sampled trainer.fanout")
 def a_sampled_run_predicts_the_whole_graph(outcome, reader):
     assert len(predictions_of(outcome.run)) == 20_000
 
