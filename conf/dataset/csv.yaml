@@ -32,7 +32,7 @@ dataset:
   edge_label: null # the column to predict with task=edge
   edge_split: null # as split, for the edge table
   repeated_edges: all # or first: which rows for one edge give it features and labels
-  time: null # when each edge or node came to be; null finds time, timestamp or date among the edges, none ignores it
+  time: null # when each edge or node came to be; null finds the edges' column of times, none ignores it
   node_time: null # the nodes' column of times, where that has another name
   outcomes: [] # columns of edges with times that are known only afterwards, and that only later examples read
   dates: auto # whether times that are numbers are a spreadsheet's dates: serial or plain

@@ -11,7 +11,7 @@ dataset:
   relation: null
   tail: null
   split: null # a column of train, val and test; null finds one, none ignores it
-  time: null # a column of times; null finds time, timestamp or date, none ignores it
+  time: null # a column of times; null finds it, none ignores it
   dates: auto # whether times that are numbers are a spreadsheet's dates: serial or plain
   layout: auto # or plain: take columns by position, and infer nothing
   header: null # true or false, if it is not recognised

@@ -9,6 +9,7 @@ task:
   metric: auto # roc_auc or average_precision
   negatives: 1 # for each link in training
   reference: auto # boosting, to see whether the graph helps, or none; auto: boosting on your own data
+  fixed_dates: [] # columns of dates that are set once, though they look as if events overwrote them
   neighbours: latest # which earlier neighbours are drawn, or random
   head_dropout: 0.1
 trainer:

@@ -14,6 +14,7 @@ task:
   threshold: null # the probability from which the positive class is predicted; null: fitted if it is rare
   reference: auto # boosting, to see whether the graph helps, or none; auto: boosting on your own data
   past_labels: false # whether the labels of earlier nodes are inputs
+  fixed_dates: [] # columns of dates that are set once, though they look as if events overwrote them
   neighbours: latest # which earlier neighbours are drawn, or random
   head_dropout: 0.1
 trainer:

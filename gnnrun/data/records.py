@@ -327,3 +327,5 @@ class Ratings(Record):
     """[num_items]: the names to show for the items."""
     are_clicks: bool = field(default=False, metadata=NOT_CONTENT)
     """Whether the data only says who chose what. All `values` are then 1."""
+    highest: np.ndarray | None = field(default=None, metadata=NOT_CONTENT)
+    """[num_ratings]: the highest of each pair's rows, if `values` are means of several."""

@@ -3,7 +3,7 @@
 import contextlib
 import numbers
 import os
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,7 +17,7 @@ from gnnrun.inference.new_data.applying import Applier
 from gnnrun.inference.new_data.frames import FrameAdapter
 from gnnrun.inference.new_data.inputs import Input, describe_inputs
 from gnnrun.inference.new_data.reader import Reader, full_name, full_path
-from gnnrun.inference.predict import Computed, Stored, predict, wanted_rows
+from gnnrun.inference.predict import Computed, Stored, predict
 from gnnrun.inference.saved_model import SavedRun, Trained
 from gnnrun.inference.threshold import Threshold, takes_threshold
 from gnnrun.tasks.predictors.predictor import Answers, Query
@@ -135,8 +135,8 @@ class LoadedModel:
                 options = self._with_first_table(data, options)
             query = self._query(pairs, top)._replace(only_ids=_as_ids(only_ids))
             outputs = self._apply(options, query, call)
+            table = make(outputs, call)
             call.notes += outputs.notes
-            table = wanted_rows(make(outputs, call), query)
         table.attrs["notes"] = call.notes
         return table
 
@@ -197,7 +197,14 @@ class LoadedModel:
 def _as_ids(only_ids: ArrayLike | None) -> tuple[str, ...] | None:
     if only_ids is None:
         return None
-    ids = tuple(map(str, np.ravel(list(only_ids) if isinstance(only_ids, Set) else only_ids)))
+    is_several = isinstance(only_ids, Iterable) and not isinstance(only_ids, str)
+    given = list(only_ids) if is_several else [only_ids]  # type: ignore[arg-type]
+    ids = tuple(_as_id(one) for some in given for one in np.ravel(some).tolist())
     if not ids:
         raise InputError("only_ids is empty. Name at least one id, or leave it out to get all.")
     return ids
+
+
+def _as_id(value: object) -> str:
+    """pandas turns whole numbers into floats where a column has a blank."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -32,6 +32,7 @@ REWRITINGS = (
     Rewriting(f"{YEAR}{MONTH}{DAY}[T _]?{HOUR}{SIXTY}{SIXTY}", r"\1-\2-\3 \4:\5:\6"),
     Rewriting(f"(0?[1-9]|[12]\\d|3[01]){DAY}{YEAR}", r"\1/\2/\3"),  # The day or the month may be first.
     Rewriting(r"[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d)( [+-]\d{4})? (\d{4})", r"\2 \1 \5 \3\4"),
+    Rewriting(r"[A-Za-z]{3}, (\d\d? [A-Za-z]{3} \d{4} \d.*)", r"\1"),  # As in e-mail.
 )
 PERIOD = rf"{YEAR}[-/]{MONTH}|[A-Za-z]{{3,9}}[ -]{YEAR}"
 """A month, such as 2024-01 or Jan 2024."""

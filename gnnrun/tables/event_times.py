@@ -8,6 +8,7 @@ from gnnrun.data.records import PARTS
 from gnnrun.data.unix_times import UNITS_PER_SECOND, are_unix_times_in_some_unit
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.tables import cells
+from gnnrun.tables.date_names import names_a_beginning, names_the_latest
 from gnnrun.tables.date_spellings import PERIOD, with_usual_dates
 from gnnrun.tables.spelling import Column
 from gnnrun.tables.splits import NO_COLUMN
@@ -18,11 +19,13 @@ TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime", "ts")
 """A column of edges with one of these names is their time."""
 CLOCK_WORDS = frozenset({*TAKEN_UNNAMED, "t", "at", "when", "created", "epoch", "unix", "unixtime", "utc"})
 """Under a name without one, a large number is more likely an id or an amount than a Unix time."""
-OVERWRITTEN_WORDS = frozenset({"last", "latest", "recent", "updated", "modified", "changed"})
 USUAL_UNIX_SECONDS = (6e8, 2.2e9)
 """From 1989 to 2039. Without a header, only the size of a number says that it is a time."""
-MOST_BLANK_TIMES = 0.05
-"""With more, a column of dates is about something that happens to some rows only, such as a refund."""
+FEW_BLANK_TIMES = 0.05
+"""A column of dates with more blanks is the time only for want of another."""
+MOST_BLANK_TIMES = 0.5
+"""With more, it is about something that happens to some rows only, such as a refund."""
+PERIOD_WORDS = frozenset({"year", "month", "week", "day", "on"})
 SAMPLED_ROWS = 200
 
 
@@ -47,6 +50,16 @@ def times_in(table: Table, column: str, dates: Dates) -> Times:
     )
     times = read_times(table, column, dates)
     return times._replace(dated=bool(times.dated), columns=times.columns + day_columns, zone=_zone_in(table, column))
+
+
+def times_of_rows(table: Table, column: str, dates: Dates) -> Times:
+    """`times_in` for the column `dataset.time`, which the user may not have asked for."""
+    try:
+        return times_in(table, column, dates)
+    except InputError as error:
+        if table.as_in_training("time") is not None or "dataset.time=none" in str(error):
+            raise
+        raise InputError(f"{error} To do without times, add dataset.time=none.") from error
 
 
 def _with_its_day(table: Table, column: str, dates: Dates) -> tuple[Table, list[str]]:
@@ -80,7 +93,7 @@ def _zone_in(table: Table, column: str) -> Zone:
 def named_times(table: Table, time: Column | None, dates: Dates) -> Times | None:
     """`time` and `dates` are the data set's options."""
     if time is not None and time != NO_COLUMN:
-        return times_in(table, table.column(time, "dataset.time"), dates)
+        return times_of_rows(table, table.column(time, "dataset.time"), dates)
     if dates != "auto":
         raise InputError("dataset.dates has no effect without dataset.time. Give that too, or leave it out.")
     return None
@@ -104,16 +117,21 @@ def usual_time_column(table: Table) -> str | None:
     return (telling or named)[0]
 
 
-def likely_time_columns(table: Table, taken: Collection[str], fewest_moments: int = len(PARTS)) -> list[str]:
-    """For a table without a usual name: which of the columns that are not `taken` may say when a row happened."""
+def likely_time_columns(table: Table, taken: Collection[str]) -> list[str]:
+    """For a table without a usual name: the columns that are likeliest to say when a row happened.
+
+    Those that are `taken` have another role. Several are equally likely.
+    """
     found = [column for column in table.columns if column not in taken and _may_time_each_row(table, column)]
-    found = [column for column in found if table[column].nunique() >= fewest_moments]  # Not the day of the export.
-    lasting = [column for column in found if OVERWRITTEN_WORDS.isdisjoint(words(column))]
-    return [column for column in lasting if not cells.blank(table, column).any()] or found
+    found = [column for column in found if table[column].nunique() >= len(PARTS)]  # Not the day of the export.
+    found = [column for column in found if not names_the_latest(column)] or found
+    return [column for column in found if cells.blank(table, column).mean() <= FEW_BLANK_TIMES] or found
 
 
 def _may_time_each_row(table: Table, column: str) -> bool:
-    if not holds_dates(table, column) or cells.blank(table, column).mean() > MOST_BLANK_TIMES:
+    if names_a_beginning(column):
+        return False
+    if not holds_dates(table, column) or cells.blank(table, column).mean() >= MOST_BLANK_TIMES:
         return False
     values, bad = cells.try_numbers(table, column)
     if bad.any() or not CLOCK_WORDS.isdisjoint(words(column)):
@@ -141,13 +159,24 @@ def _could_be_times_of_day(table: Table, column: str) -> bool:
 def note_on_unused_times(table: Table, used: Sequence[str | None], time: Column | None) -> list[str]:
     """`time` is the option. Without times the split is drawn, and so trains on the future."""
     unused = [column for column in table.columns if column not in used] if time is None else []
-    found = next((column for column in unused if holds_dates(table, column) or fold(column) == "year"), None)
+    found = next((column for column in unused if _looks_like_times(table, column)), None)
     if found is None:
         return []
     return [
-        f"{table.name}: {found} holds times, which this run ignores, so it may learn from the future. To split by "
-        f"them, add dataset.time={found}."
+        f"{table.name}: {found} seems to hold times, which this run does not follow, so it may learn from the future. "
+        f"To split by them, add dataset.time={found}."
     ]
+
+
+def _looks_like_times(table: Table, column: str) -> bool:
+    """Enough for a note, and not for taking it unasked."""
+    if names_a_beginning(column) or table.is_empty(column):
+        return False
+    if holds_dates(table, column):
+        return True
+    sample = table.sample(column, slice(SAMPLED_ROWS))
+    is_named = not (CLOCK_WORDS | PERIOD_WORDS).isdisjoint(words(column))
+    return bool(sample.str.fullmatch(PERIOD).all() or (is_named and sample.str.contains(r"\d{4}").mean() > 0.5))
 
 
 def refuse_other_use(table: Table, time_columns: Sequence[str], others: Sequence[str | None]) -> None:

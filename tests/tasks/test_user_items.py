@@ -218,7 +218,7 @@ def test_other_runs_that_offer_lists_say_how_good_they_are(gnnrun, files):
     metrics = RunFolder(outcome.run).result().metrics
     assert 0 < metrics["test/ndcg_at_20"] <= 1
     assert 0 < metrics["popularity/ndcg_at_20"] <= 1
-    assert "The lists of --top have" in outcome.out
+    assert "The best 20 that `predict --top` proposes have" in outcome.out
 
 
 @pytest.mark.parametrize("num_columns", [1536, 1551, 5003])
@@ -241,3 +241,16 @@ def test_an_item_that_was_shown_and_not_clicked_is_no_choice():
     edit("clicks.csv", lambda table: table.assign(clicked=(table["clicked"] == "True") * 1))
     task = assemble(f"{line} task=recommend").task
     assert task.edges.shape[1] == task.data.ratings.values[task.parts.train].sum() < len(task.parts.train)
+
+
+@pytest.mark.parametrize("has_times", [False, True])
+def test_an_item_that_was_passed_over_and_later_clicked_is_a_choice(has_times):
+    user, item = np.divmod(np.arange(120), 12)
+    shown = pd.DataFrame({"user": user, "item": item, "clicked": 0})
+    log = pd.concat([shown, shown[(user + item) % 2 == 0].assign(clicked=1)])
+    log.assign(**({"time": np.arange(180)} if has_times else {})).to_csv("own.csv", index=False)
+    data = assemble(f"{OWN} task=recommend").task.data
+    users = data.ratings.users[data.ratings.user[data.is_an_edge]].astype(int)
+    items = data.ratings.items[data.ratings.item[data.is_an_edge]].astype(int)
+    assert len(users) == 60
+    assert not ((users + items) % 2).any()

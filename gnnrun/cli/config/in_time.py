@@ -37,8 +37,8 @@ class Timing(NamedTuple):
     """The data set's options that name the columns which were found."""
     problems: tuple[str, ...] = ()
     """Why the files could not tell. The run says so when it reads them."""
-    rivals: tuple[str, ...] = ()
-    """Columns of which any could be the time."""
+    doubt: str | None = None
+    """Why the user must say which column is the time, if any is."""
 
     def explanation(self, options: dict[str, Any]) -> list[str]:
         """For a user whose option is for the other form of the task."""
@@ -70,12 +70,8 @@ def timing_of(task: str, options: dict[str, Any]) -> Timing:
         timing = _timing_in_files(task, options)
     except InputError as error:
         return Timing(options.get("time") not in (None, "none"), problems=error.args)
-    if timing.rivals:
-        raise InputError(
-            f"The columns {listing(timing.rivals, 4)} all hold times, and a random split would train on the future. "
-            f"Name the one that says when a row happened, as in dataset.time={timing.rivals[0]}, or add "
-            "dataset.time=none."
-        )
+    if timing.doubt is not None:
+        raise InputError(timing.doubt)
     return timing
 
 
@@ -103,9 +99,9 @@ def _timing_in_files(task: str, options: dict[str, Any]) -> Timing:
 
     is_of_nodes = task.removesuffix(SUFFIX) == "node"
     # Few labels of nodes hold as of a `created_at`, so nodes are followed in time only under a usual name.
-    columns = times_of_edges(options, under_any_name=not is_of_nodes) if time is None else [time]
-    if len(columns) > 1:
-        return Timing(True, rivals=tuple(columns))
+    columns, described = times_of_edges(options, under_any_name=not is_of_nodes) if time is None else ((time,), None)
+    if len(columns) > 1 or described is not None:
+        return Timing(True, doubt=_doubt_about(columns, described))
     found = {"time": columns[0] if columns else None}
     if is_of_nodes and found["time"] is not None and options.get("node_time") is None:
         found["node_time"] = time_of_nodes(options | found)
@@ -113,3 +109,15 @@ def _timing_in_files(task: str, options: dict[str, Any]) -> Timing:
             return Timing(False)
     named = {option: column for option, column in found.items() if column is not None and options.get(option) is None}
     return Timing(is_named or bool(named), named)
+
+
+def _doubt_about(columns: tuple[str, ...], described: str | None) -> str:
+    if len(columns) > 1:
+        return (
+            f"The columns {listing(columns, 4)} all hold times, and a random split would train on the future. Name "
+            f"the one that says when a row happened, as in dataset.time={columns[0]}, or add dataset.time=none."
+        )
+    return (
+        f"The column {columns[0]} has one date for each {described}. If it says when the rows happened, add "
+        f"dataset.time={columns[0]}, so that no future is learned from. Otherwise add dataset.time=none."
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,6 +13,7 @@ from gnnrun.datasets.own.edges.opening import open_edges
 from gnnrun.datasets.own.edges.spec import EdgeSpec
 from gnnrun.datasets.own.nodes.opening import open_node_table
 from gnnrun.datasets.own.nodes.spec import NodeSpec
+from gnnrun.datasets.own.rating_columns import named_user_and_item
 from gnnrun.datasets.own.triples import files_by_part
 from gnnrun.tables.cells.dates import DATE
 from gnnrun.tables.event_times import CLOCK_WORDS, TAKEN_UNNAMED, likely_time_columns, times_in, usual_time_column
@@ -42,14 +43,22 @@ Options = Mapping[str, Any]
 """Those of the data set."""
 
 
-def times_of_edges(options: Options, under_any_name: bool) -> list[str]:
-    """The columns of `edges` or `path` that may be their time. One with a usual name has no rivals."""
+class TimeColumns(NamedTuple):
+    """The columns that may say when an edge came to be. If there are several, the user must choose."""
+
+    names: tuple[str, ...] = ()
+    describes: str | None = None
+    """An end of the edges for which each of them has only one value. It may then be a fact about that end."""
+
+
+def times_of_edges(options: Options, under_any_name: bool) -> TimeColumns:
+    """Among the columns of `edges` or `path`. One with a usual name is taken whatever else there is."""
     source = options.get("edges") or options.get("path")
     if not isinstance(source, str):
-        return []
+        return TimeColumns()
     path = files_by_part(Path(source))[TRAIN] if Path(source).is_dir() else Path(source)
     if not _mentions_a_time(files_of(path)[0], options.get("encoding")):
-        return []
+        return TimeColumns()
     spelling = spelling_of(options)
     if "edges" in options:
         table = open_edges(EdgeSpec(edges=path, layout=options.get("layout", "auto"), spelling=spelling)).edges
@@ -61,12 +70,31 @@ def times_of_edges(options: Options, under_any_name: bool) -> list[str]:
     if column is not None and column not in taken:
         is_a_duration = column in features and not times_in(table, column, options.get("dates", "auto")).dated
         if not is_a_duration:
-            return [column]
+            return TimeColumns((column,))
     num_ends = 3 if "relation" in options else 2
     if not under_any_name or len(table.columns) <= num_ends:
-        return []
-    taken += [*features, *table.find_each(options.get("outcomes") or ()), *(named_ends(table) or ())]
-    return likely_time_columns(table, taken)
+        return TimeColumns()
+    ends = _named_ends(table, options)
+    likely = likely_time_columns(table, [*taken, *features, *table.find_each(options.get("outcomes") or ()), *ends])
+    ends = ends or [column for column in table.columns if column not in likely][:num_ends]
+    described = {column: _end_described_by(table, column, ends) for column in likely}
+    of_rows = tuple(column for column in likely if described[column] is None)
+    return TimeColumns(of_rows) if of_rows or not likely else TimeColumns(tuple(likely), described[likely[0]])
+
+
+def _named_ends(table: Table, options: Options) -> list[str]:
+    if "rating" in options:
+        return named_user_and_item(table, options.get("user"), options.get("item"))
+    by_option = table.find_each(options.get(role) for role in ("source", "target", "head", "tail"))
+    return by_option or list(named_ends(table) or ())
+
+
+def _end_described_by(table: Table, column: str, ends: list[str]) -> str | None:
+    for end in ends:
+        values = table[column].groupby(table[end]).nunique()
+        if 2 * len(values) <= len(table) and values.max() == 1:
+            return end
+    return None
 
 
 def time_of_nodes(options: Options) -> str | None:

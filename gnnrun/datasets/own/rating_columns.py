@@ -37,7 +37,8 @@ ROLE_WORDS: dict[Role, frozenset[str]] = {
 FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
 """Words that make a column a fact about the user or the item."""
 NO_RATING_WORDS = frozenset({"id", "row", "price", "amount", "quantity", "qty", "count", "age"})
-CHOICE_WORDS = frozenset({"label", "click", "clicked", "bought", "purchase", "purchased", "like", "liked", "watched"})
+CHOICE_STEMS = ("label", "click", "bought", "purchas", "like", "watch", "convert", "accept", "chose", "play", "target")
+SAYING_NO = ("false", "no", "f", "n")
 MOST_LEVELS_IN_A_ROW = 10
 """A longer run of 1, 2, 3... numbers the rows."""
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
@@ -73,9 +74,9 @@ def _lacks_ratings(table: Table, chosen: Mapping[Role, Column | None], layout: L
 def _refuse_rows_that_say_no(table: Table) -> None:
     """A log of what was shown has rows for what was not clicked too."""
     for column in table.columns:
-        if not CHOICE_WORDS.isdisjoint(words(column)):
+        if any(word.startswith(CHOICE_STEMS) for word in words(column)) and table[column].nunique() <= 3:
             table.refuse(
-                table[column].str.lower().isin(("false", "no")),
+                table[column].str.lower().isin(SAYING_NO),
                 column,
                 "may mean that the user did not choose the item. Write the column as 1 and 0 and add task=recommend, "
                 "or add dataset.rating=none if every row is a choice.",
@@ -98,6 +99,12 @@ def read_roles(
     """The table, and a column for each role in `chosen`, which maps a role to the user's option for it."""
     table = _read_with_header_checked(source, spelling, chosen, layout)
     return table, _columns_for(table, chosen, layout, time=None)
+
+
+def named_user_and_item(table: Table, user: Column | None, item: Column | None) -> list[str]:
+    """Those of the two columns that the options or the header name."""
+    found = _named_columns(table, {"user": user, "item": item}, "auto")
+    return [column for column in found.values() if column is not None]
 
 
 def _named_columns(table: Table, chosen: Mapping[Role, Column | None], layout: Layout) -> Found:

@@ -214,6 +214,7 @@ def ratings_of(
         item=item[first_row],
         values=np.bincount(pair_of_row, values) / np.bincount(pair_of_row),
         are_clicks=values is None,
+        highest=pd.Series(values).groupby(pair_of_row).max().to_numpy() if num_repeats and values is not None else None,
         splits=tuple(parts_of(part[first_row]) for part in splits),
         notes=tuple(notes),
     )

@@ -123,6 +123,8 @@ def read_triples(spec: TripleSpec) -> Network | History:
     notes = [*first.notes, _note_on_columns(columns), *(note for table in others for note in table.notes), *split.notes]
     notes += first.unused([*columns, *split.columns, *time_columns])
     notes += note_on_unused_times(first, [*columns, *split.columns], spec.time)
+    if spec.time is None and not first.has_header and len(first.columns) == len(ROLES) + 1 and not split.columns:
+        notes.append("If the fourth column is a time, add dataset.time=3, so that no future is learned from.")
     found = dict(zip(ROLES, columns, strict=True))
 
     clocks = {table.name: of_table for table, of_table in zip(tables, times, strict=True) if of_table is not None}

@@ -8,7 +8,7 @@ import numpy as np
 from gnnrun.data.features import Clock
 from gnnrun.data.history import History
 from gnnrun.data.label_copies import note_on_copies
-from gnnrun.errors import InputError, listing
+from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges
 from gnnrun.graphs.history.ages import AgeScale
@@ -43,6 +43,7 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         past_labels: PastLabels,
         own_groups: Sequence[str],
         label_copies: Sequence[str] = (),
+        fixed_dates: Sequence[str] = (),
     ) -> tuple["HistoryPreprocessor", Past]:
         """On the examples `train`, and on all that has happened by the last of them. It also transforms the history."""
         cls.require_builder(builder)
@@ -52,12 +53,13 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         sources = sources_of(history, past_labels)
         moments = np.union1d(timeline.moments[np.isfinite(timeline.moments)], train.time)
         clock = Clock(history.dated, float(moments[0]), float(until))
-        overwriting = Overwriting(timeline, until)
+        overwriting = Overwriting(timeline, until, fixed_dates)
         states = {}
         for name, source in sources.items():
             rows = np.flatnonzero(is_known[source.owner][source.rows])
             if len(rows):
                 states[name] = GroupState.fit(source, rows, label_copies, clock, overwriting)
+        _require_dates(fixed_dates, states)
         groups = make_groups(states, sources, _sizes(history))
 
         links = history.network.links
@@ -117,9 +119,17 @@ class HistoryPreprocessor(Preprocessor[HistoryState]):
         ]
         if overwritten:
             notes.append(
-                f"Left out {listing(overwritten, 6)}: a date that later events overwrite would tell the future."
+                f"Left out {listing(overwritten, 6)}: a date that later events overwrite would tell the future. If "
+                "one is set once and never changed, name its column in task.fixed_dates."
             )
         return notes + note_on_copies(self.state.label_copies)
+
+
+def _require_dates(fixed_dates: Sequence[str], states: Mapping[str, GroupState]) -> None:
+    known = [column for state in states.values() for column in (*state.dates, *state.overwritten)]
+    for column in fixed_dates:
+        if column not in known:
+            raise InputError(f"task.fixed_dates: {column!r} is no feature that holds dates. {suggest(column, known)}")
 
 
 def _sizes(history: History) -> dict[Owner, int]:

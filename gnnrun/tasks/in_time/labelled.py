@@ -16,7 +16,7 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.history.sources import LINK_TYPES, PastLabels
 from gnnrun.graphs.history.trees import Neighbours
 from gnnrun.models.encoder import Encoder
-from gnnrun.options import Rate, Share
+from gnnrun.options import Names, Rate, Share
 from gnnrun.tasks import leaks
 from gnnrun.tasks.boosting.rival import BoostingChoice
 from gnnrun.tasks.in_time.list_quality import quality_at_the_start
@@ -62,6 +62,7 @@ class LabelsInTime(TaskInTime):
         threshold: Share | None = None,
         reference: BoostingChoice = "none",
         past_labels: bool = False,
+        fixed_dates: Names | None = None,
         neighbours: Neighbours = "latest",
         head_dropout: Rate = 0.0,
     ) -> None:
@@ -79,6 +80,7 @@ class LabelsInTime(TaskInTime):
             examples.take(train),
             past_labels=self.labelled if past_labels else "none",
             own_groups=self.own_groups,
+            fixed_dates=fixed_dates or (),
             label_copies=copies,
         )
 

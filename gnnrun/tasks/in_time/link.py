@@ -14,7 +14,7 @@ from gnnrun.graphs.batching.order import shuffled_batches
 from gnnrun.graphs.history.sources import LINK_TYPES, PastLabels
 from gnnrun.graphs.history.trees import Neighbours
 from gnnrun.models.encoder import Encoder
-from gnnrun.options import Count, Rate
+from gnnrun.options import Count, Names, Rate
 from gnnrun.tasks.boosting.rival import BoostingChoice
 from gnnrun.tasks.in_time.list_quality import quality_at_the_start
 from gnnrun.tasks.in_time.negatives import Negatives
@@ -47,6 +47,7 @@ class LinkInTime(TaskInTime):
         metric: Metric = "auto",
         negatives: Count = 1,
         reference: BoostingChoice = "none",
+        fixed_dates: Names | None = None,
         neighbours: Neighbours = "latest",
         head_dropout: Rate = 0.0,
     ) -> None:
@@ -86,7 +87,12 @@ class LinkInTime(TaskInTime):
         labels = Labels((np.arange(len(examples)) < len(asked)).astype(np.int64), classes=("0", "1"))
         past_labels: PastLabels = "none" if links.labels is None else "links"
         preprocessor, past = fit_history(
-            inputs, history, examples.take(parts.train), past_labels=past_labels, own_groups=[LINK_TYPES]
+            inputs,
+            history,
+            examples.take(parts.train),
+            past_labels=past_labels,
+            own_groups=[LINK_TYPES],
+            fixed_dates=fixed_dates or (),
         )
         objective = fit_objective(replace(inputs, fitted=Fitted()), labels, parts, lambda _: 0.0, metric, positive="1")
         predictor = self.predictor_class(

@@ -231,12 +231,19 @@ def fit_history(
     *,
     past_labels: PastLabels,
     own_groups: Sequence[str],
+    fixed_dates: Sequence[str],
     label_copies: Sequence[str] = (),
 ) -> tuple[HistoryPreprocessor, Past]:
     """`HistoryPreprocessor.fit`, unless an earlier run has done it."""
     if inputs.fitted.preprocessor is None:
         return HistoryPreprocessor.fit(
-            history, inputs.builder, train, past_labels=past_labels, own_groups=own_groups, label_copies=label_copies
+            history,
+            inputs.builder,
+            train,
+            past_labels=past_labels,
+            own_groups=own_groups,
+            label_copies=label_copies,
+            fixed_dates=fixed_dates,
         )
     state = as_form(inputs.fitted.preprocessor, HistoryState)
     reads_own_outcome = not set(state.own_groups) <= set(own_groups)

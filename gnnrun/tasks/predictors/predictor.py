@@ -114,8 +114,8 @@ class Query(NamedTuple):
     def is_asked(self) -> bool:
         return self.pairs is not None or self.top is not None
 
-    def wanted_among(self, ids: np.ndarray, called: str) -> np.ndarray:
-        """The places of `only_ids` in `ids`, or all places. `called` is the column of the answer that has them."""
+    def wanted_among(self, ids: np.ndarray, noun: str) -> np.ndarray:
+        """The places of `only_ids` in `ids`, or all places. An id that is not there is refused as an unknown `noun`."""
         if self.only_ids is None:
             return np.arange(len(ids))
         given = pd.Index(ids, dtype="str")
@@ -123,7 +123,8 @@ class Query(NamedTuple):
         is_wanted = given.isin(wanted)
         unknown = wanted.difference(given[is_wanted])
         if len(unknown):
-            raise InputError(f"only_ids: the answer has no {called} {listing(map(repr, unknown), 5)}.")
+            example = f" Its ids look like {given[0]!r}." if len(given) else ""
+            raise InputError(f"only_ids: the answer has no {noun} {listing(map(repr, unknown), 5)}.{example}")
         return np.flatnonzero(is_wanted)
 
 

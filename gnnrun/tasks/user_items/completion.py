@@ -40,7 +40,7 @@ class CompletionTask(UserItemTask):
     head: LevelHead
 
     def __init__(self, inputs: Inputs, *, metric: Metric = "auto", hide: Share = 0.3, bases: Count = 4) -> None:
-        ratings, split = divide(inputs)
+        ratings, split = divide(inputs, asks_for_choices=False)
         require_ratings(ratings)
         predictor = self.predictor_class(
             preprocessor=fit_graph(inputs, ratings, split.parts.train, has_levels=True),

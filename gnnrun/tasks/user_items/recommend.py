@@ -22,14 +22,14 @@ from gnnrun.tasks.objectives.top_quality import POPULARITY, TOP, TOP_METRICS
 from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.predictors.predictor import Predictions
 from gnnrun.tasks.predictors.user_items.predictor import Embedded
-from gnnrun.tasks.predictors.user_items.recommend import RecommendPredictor, liked_in
+from gnnrun.tasks.predictors.user_items.recommend import RecommendPredictor, highest_in, liked_in
 from gnnrun.tasks.task import Scoring, Validation
 from gnnrun.tasks.user_items.ease import EASE, ease_notes, ease_scores
 from gnnrun.tasks.user_items.task import UserItemTask, divide, fit_graph
 
 MOST_VALIDATED = 2000
 """So many users are ranked after each epoch. The final scores are of all."""
-NO_AND_YES = ([0, 1], [-1, 1])
+NO_AND_YES = ([1], [0, 1], [-1, 1], [-1, 0, 1])
 """Ratings that only say whether an item was chosen."""
 STEPS = 4
 """Of an epoch. Each passes messages over the whole graph, so a small batch would save little."""
@@ -50,8 +50,8 @@ class RecommendTask(UserItemTask):
         negatives: Count = 1,
         reference: Literal["ease", "none"] = "ease",
     ) -> None:
-        ratings, split = divide(inputs)
-        if liked_from is None and np.unique(ratings.values[split.parts.train]).tolist() in NO_AND_YES:
+        ratings, split = divide(inputs, asks_for_choices=True)
+        if liked_from is None and np.unique(highest_in(ratings)[split.parts.train]).tolist() in NO_AND_YES:
             liked_from = 1
         is_liked = liked_in(ratings, liked_from)
         for part in PARTS if split.parts.holds_out else ("train",):

@@ -32,10 +32,10 @@ class Divided(NamedTuple):
     split: SplitResult
 
 
-def divide(inputs: Inputs) -> Divided:
+def divide(inputs: Inputs, asks_for_choices: bool) -> Divided:
     """The ratings are split, by time if they have one."""
     record = inputs.record
-    ratings, time, _ = as_interactions(record)
+    ratings, time, _ = as_interactions(record, asks_for_choices)
     inputs.split.refuse_inductive()
     items = Items(
         pool=np.arange(len(ratings.values)),

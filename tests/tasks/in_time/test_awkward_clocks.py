@@ -36,8 +36,9 @@ def payments(**columns):
         {"date": TIME.dt.strftime("%Y%m%d"), "time": TIME.dt.strftime("%H:%M:%S")},
         {"booked_on": TIME.dt.strftime("%d/%m/%Y"), "time": TIME.dt.strftime("%H:%M")},
         {"date": TIME, "time": np.arange(COUNT) % 7},
+        {"time": TIME.dt.strftime("%a, %d %b %Y %H:%M:%S GMT")},
     ],
-    ids=["minutes", "hours", "twitter", "compact date", "date by another name", "a duration"],
+    ids=["minutes", "hours", "twitter", "compact date", "date by another name", "a duration", "e-mail"],
 )
 def test_spellings_of_the_time(columns):
     payments(**columns)
@@ -89,6 +90,34 @@ def test_two_columns_that_could_be_the_time_need_a_choice():
     assert "ordered, shipped all hold times" in refusal(EDGES)
     assert assemble(f"{EDGES} dataset.time=shipped").record.link_time[0] == unix(TIME)[0] + 2 * 86_400
     assert not isinstance(assemble(f"{EDGES} dataset.time=none").record, History)
+
+
+def test_a_date_of_each_source_is_not_taken_unasked():
+    payments()
+    opened = TIME[pd.read_csv("edges.csv")["source"].str[1:].astype(int)].to_numpy()
+    payments(opened=opened)
+    assert "opened has one date for each source" in refusal(EDGES)
+    payments(opened=opened, sent=TIME)
+    np.testing.assert_array_equal(assemble(EDGES).record.link_time, unix(TIME).to_numpy(float))
+    payments(birthday=opened)
+    assert not isinstance(assemble(EDGES).record, History)
+
+
+def test_blank_times_are_refused_and_not_passed_over():
+    payments(created_at=TIME.where(np.arange(COUNT) % 6 > 0))
+    assert "dataset.time=none" in refusal(EDGES)
+    payments(created_at=TIME.where(np.arange(COUNT) != 7), shipped=TIME)
+    assert "created_at, shipped all hold times" in refusal(EDGES)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"sent_at": unix(TIME).where(TIME > START, 0)}, {"booked_on": 45_000 + np.arange(COUNT)}, {"period": "2024-01"}],
+    ids=["unix with a 0", "serial", "months"],
+)
+def test_what_may_be_times_gets_a_note(columns):
+    payments(**columns)
+    assert any("learn from the future" in note for note in assemble(EDGES).notes)
 
 
 def test_large_numbers_under_another_name_only_get_a_note():
@@ -177,6 +206,40 @@ def test_an_overwritten_date_is_known_by_the_events_whatever_its_name():
     experiment = assemble(f"{EDGES} dataset.nodes=nodes.csv")
     assert {name.split()[0] for name in experiment.task.data.past.feature_names} >= {"opened", "closed"}
     assert not any("seen" in name for name in experiment.task.data.past.feature_names)
+
+
+def accounts_that_come_and_go():
+    """40 accounts, with 12 payments each over half a year. It returns the times of each."""
+    rng = np.random.default_rng(0)
+    days = (rng.integers(700, size=(40, 1)) + np.sort(rng.integers(180, size=(40, 12)))).ravel()
+    edges = pd.DataFrame({"source": np.arange(40).repeat(12), "target": 40, "time": START + pd.to_timedelta(days, "D")})
+    edges.assign(fraud=days % 2).to_csv("edges.csv", index=False)
+    return edges.groupby("source")["time"]
+
+
+def dates_that_are_read(dates, options=""):
+    dates.reindex(range(41)).rename_axis("id").to_csv("nodes.csv")
+    names = assemble(f"{EDGES} dataset.nodes=nodes.csv {options}").task.data.past.feature_names
+    return {name.split()[0] for name in names} & set(dates)
+
+
+def test_a_date_that_hardly_any_event_follows_is_left_out():
+    times = accounts_that_come_and_go()
+    last = times.max()
+    dates = pd.DataFrame(
+        {
+            "partly_blank": last.where(last.index % 4 > 0),
+            "due": last + pd.Timedelta(days=30),
+            "period": last.dt.to_period("M").dt.start_time,
+            "paid": times.agg(lambda of_one: of_one.iloc[-2]),
+            "lastlogin": times.median(),
+            "upgraded": times.median(),
+            "closed_on": last.where(last.index % 2 > 0),
+        }
+    )
+    assert dates_that_are_read(dates) == {"upgraded", "closed_on"}
+    assert dates_that_are_read(dates, "task.fixed_dates=[due]") == {"upgraded", "closed_on", "due"}
+    assert "no feature that holds dates" in refusal(f"{EDGES} dataset.nodes=nodes.csv task.fixed_dates=[deu]")
 
 
 def test_schemas_that_would_tell_the_future_are_refused():

@@ -252,3 +252,16 @@ def test_pairs_are_scored_as_of_their_time_under_any_name(gnnrun):
     pd.testing.assert_frame_equal(
         model.predict(pairs=pairs.rename(columns={"time": "as_of"})), model.predict(pairs=pairs)
     )
+    in_unix_time = pairs.drop(columns="time").assign(birthday="1990-05-05", asked=1_705_708_800)
+    pd.testing.assert_frame_equal(model.predict(pairs=in_unix_time), model.predict(pairs=pairs))
+    with pytest.raises(InputError, match="is blank"):
+        model.predict(pairs=pd.concat([in_unix_time, in_unix_time.assign(asked=None)]))
+
+
+def test_a_node_with_nothing_to_propose_gets_a_note(gnnrun):
+    model = load(gnnrun(f"{sample_files.messages()} epochs=1").run)
+    rows = text_table("payments.csv")
+    rows.loc[len(rows) - 1, "target"] = "44"
+    proposals = model.predict(rows, only_ids=(number for number in [44.0]))
+    assert proposals.empty
+    assert "There is nothing to propose for 44." in proposals.attrs["notes"]

@@ -18,7 +18,13 @@ from gnnrun.datasets.own.histories import in_time_order, ordered_links
 from gnnrun.errors import InputError, counted
 from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import judge_columns
-from gnnrun.tables.event_times import note_on_times, note_on_unused_times, refuse_other_use, times_in, usual_time_column
+from gnnrun.tables.event_times import (
+    note_on_times,
+    note_on_unused_times,
+    refuse_other_use,
+    times_of_rows,
+    usual_time_column,
+)
 from gnnrun.tables.features import TableFeatures
 from gnnrun.tables.labels import read_labels
 from gnnrun.tables.spelling import TrainedColumns, TrainedFormats, found_columns
@@ -83,6 +89,7 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
     else:
         merged = merge_into_first_rows(table, columns, rows, split, ends.num_nodes)
 
+    about_times = _note_on_unused_times(table, used, spec)  # A column of times that is a feature gets it too.
     used += columns.features
     hint = " or dataset.weight" if columns.weight is None else ""
     notes = (
@@ -90,7 +97,7 @@ def read_links(file: EdgeFile, spec: EdgeSpec, ends: LocatedEnds, split: SplitCo
         *label_notes,
         _note_on_size(table, merged.links, ends.columns),
         *merged.notes,
-        *_note_on_unused_times(table, used, spec),
+        *about_times,
         *table.unused(used, f" (see dataset.edge_features{hint})"),
         *split.notes,
     )
@@ -136,7 +143,7 @@ def _as_events(
     """Nothing is merged, and the rows are put in the order of their times."""
     if spec.repeated_edges != "all":
         raise InputError("dataset.repeated_edges has no effect, since each row with a time is an edge. Leave it out.")
-    times = times_in(table, time_column, spec.dates)
+    times = times_of_rows(table, time_column, spec.dates)
     content = np.argsort(cells.order_by_content(table, [], sorted([*columns.features, *columns.outcomes])))
     order = in_time_order(rows, times.time, content)
     notes = [note_on_times(table, times), *times.notes]
@@ -149,7 +156,7 @@ def _note_on_unused_times(table: Table, used: list[str | None], spec: EdgeSpec) 
     if spec.time is not None or spec.predicting:
         return []
     column = usual_time_column(table)
-    if column is None or column in used:
+    if column is None or column in (*used, *table.find_each(spec.edge_features or ())):
         return note_on_unused_times(table, used, spec.time)
     return [
         f"This run does not follow the times in {column!r}, and sees all edges at once. task=edge and task=link do "

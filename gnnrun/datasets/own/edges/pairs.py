@@ -15,7 +15,8 @@ from gnnrun.datasets.own.nodes.index import TypedIds
 from gnnrun.datasets.own.nodes.lookup import locate
 from gnnrun.errors import InputError, listing
 from gnnrun.tables import cells
-from gnnrun.tables.event_times import likely_time_columns, times_in, usual_time_column
+from gnnrun.tables.date_names import names_a_beginning
+from gnnrun.tables.event_times import holds_dates, times_in, usual_time_column
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.table import Table, TableSource
 
@@ -32,8 +33,9 @@ def read_timed_pairs(source: TableSource, history: History) -> tuple[np.ndarray,
     """As `read_pairs`, and each pair's time if the table has such a column."""
     network = history.network
     table = _open_pairs(source, network)
-    column = table.as_in_training("time") or usual_time_column(table) or _only_column_of_times(table)
+    column = table.as_in_training("time") or usual_time_column(table) or table.find("as of")
     relations = () if network.links is None else network.links.type_names
+    column = column or _only_column_of_times(table, num_ends=3 if relations else 2)
     if column is None:
         return _locate_pairs(table, network, relations), None
     times = times_in(table, column, "auto" if history.dated else "plain")
@@ -44,9 +46,13 @@ def read_timed_pairs(source: TableSource, history: History) -> tuple[np.ndarray,
     return _locate_pairs(others, network, relations), times.time
 
 
-def _only_column_of_times(table: Table) -> str | None:
-    """Such as `as_of`. Ignored, it would let each pair see what came after its time."""
-    candidates = likely_time_columns(table, taken=(), fewest_moments=1) if len(table.columns) > 2 else []
+def _only_column_of_times(table: Table, num_ends: int) -> str | None:
+    """Ignored, it would let each pair see what came after its time. Ids can be as large as Unix times."""
+    if len(table.columns) <= num_ends:
+        return None
+    candidates = [column for column in table.columns[:num_ends] if cells.looks_like_dates(table, column)]
+    candidates += [column for column in table.columns[num_ends:] if holds_dates(table, column)]
+    candidates = [column for column in candidates if not names_a_beginning(column)]
     if len(candidates) > 1:
         raise InputError(f"{table.name}: {listing(candidates, 4)} all hold times. Rename the pairs' own to `time`.")
     return candidates[0] if candidates else None

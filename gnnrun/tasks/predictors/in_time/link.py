@@ -53,7 +53,9 @@ class LinkInTimePredictor(HistoryPredictor):
         asking = Asking(query.wanted_among(past.history.network.ids, "source"), self.next_moment(past))
         best = best_next(self, model, past, query.top or USUAL_TOP, logits_of, may_repeat=True, asking=asking)
         table = link_table(past.history, best.examples, best.output, rank=best.rank)
-        return table.assign(id=table["id"].str.rpartition("@")[0]).drop(columns=["time", "prediction"])
+        return table.assign(id=table["id"].astype("str").str.replace("@[^@]*$", "", regex=True)).drop(
+            columns=["time", "prediction"]
+        )
 
     def outcome(self, output: Tensor) -> Outcome:
         of_logit = link_outcome(logits_of(output))

@@ -20,8 +20,11 @@ class Interactions(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def as_interactions(record: Record) -> Interactions:
-    """Of a user's events with one item, a history keeps the first. What is asked is which item is new to them."""
+def as_interactions(record: Record, asks_for_choices: bool) -> Interactions:
+    """Of a user's events with one item, a history keeps the first. What is asked is which item is new to them.
+
+    In a log of 0 and 1, an item that was only shown may still be chosen later. So the first choice is kept, if asked.
+    """
     if isinstance(record, Ratings):
         return Interactions(record)
     kinds = record.network.kinds if isinstance(record, History) else None
@@ -31,7 +34,11 @@ def as_interactions(record: Record) -> Interactions:
     assert network.links is not None
     assert network.typed_ids is not None
     source, target = network.links.index
-    first = np.unique(source * len(network) + target, return_index=True)[1]
+    rows = np.arange(len(source))
+    labels = network.links.labels
+    if asks_for_choices and labels is not None and np.unique(labels.values).tolist() == [0, 1]:
+        rows = np.flatnonzero(labels.values[:, 0])
+    first = rows[np.unique(source[rows] * len(network) + target[rows], return_index=True)[1]]
     links = network.links.take(first)
     place = np.full(len(source), -1)
     place[first] = np.arange(len(first))
@@ -49,9 +56,12 @@ def as_interactions(record: Record) -> Interactions:
         ),
         inferred_options=record.inferred_options,
     )
-    num_repeats = len(source) - len(first)
-    note = f"Left out {counted(num_repeats, 'row')} in which a user meets an item again."
-    return Interactions(ratings, record.link_time[first], (note,) if num_repeats else ())
+    notes = []
+    if len(rows) < len(source):
+        notes.append(f"Left out {counted(len(source) - len(rows), 'row')} with a 0, in which nothing was chosen.")
+    if len(first) < len(rows):
+        notes.append(f"Left out {counted(len(rows) - len(first), 'row')} in which a user meets an item again.")
+    return Interactions(ratings, record.link_time[first], tuple(notes))
 
 
 @dataclass(frozen=True, eq=False)

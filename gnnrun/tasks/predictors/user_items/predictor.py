@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,8 @@ class Embedded(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UserItemPredictor(Predictor[UserItemData]):
+    asks_for_choices: ClassVar[bool] = False
+    """If not, it asks for ratings."""
     preprocessor: UserItemPreprocessor
 
     @property
@@ -59,7 +61,7 @@ class UserItemPredictor(Predictor[UserItemData]):
         """[ratings]: which of them join their user to their item."""
 
     def prepare(self, record: Record) -> UserItemData:
-        ratings, _, notes = as_interactions(record)
+        ratings, _, notes = as_interactions(record, self.asks_for_choices)
         preprocessor = self.preprocessor
         item = preprocessor.items_of(ratings)
         if (item < 0).all() and len(item) >= FEWEST_TO_DOUBT:

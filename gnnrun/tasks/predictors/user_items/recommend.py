@@ -15,6 +15,7 @@ from gnnrun.tasks.predictors.user_items.predictor import UserItemPredictor
 class RecommendPredictor(UserItemPredictor):
     """A user of whom nothing is known gets the most popular items, scored by their share of training's users."""
 
+    asks_for_choices = True
     liked_from: float | None = None
 
     @property
@@ -36,4 +37,9 @@ def liked_in(ratings: Ratings, liked_from: float | None) -> np.ndarray:
     """[ratings]. A click counts as liking."""
     if liked_from is None or ratings.are_clicks:
         return np.ones(len(ratings.values), dtype=bool)
-    return ratings.values >= liked_from
+    return highest_in(ratings) >= liked_from
+
+
+def highest_in(ratings: Ratings) -> np.ndarray:
+    """An item that was passed over twice and then chosen has been chosen."""
+    return ratings.values if ratings.highest is None else ratings.highest
