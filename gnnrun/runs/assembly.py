@@ -18,7 +18,7 @@ from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.encoder import Encoder
 from gnnrun.runs.components import Component, Components, load_components, not_taken
 from gnnrun.runs.experiment import Experiment
-from gnnrun.runs.memory import Need, require_room_for_team, require_room_to_train
+from gnnrun.runs.memory import require_room_for_team, require_room_for_weights, require_room_to_train, training_need
 from gnnrun.runs.pretrained import Pretrained, is_ready
 from gnnrun.runs.shareable import require_shareable
 from gnnrun.store.config import Config
@@ -50,12 +50,21 @@ class Assembler:
     """Builds experiments, and keeps the last record so that a sweep reads its data once. Nothing outlives a command."""
 
     def __init__(
-        self, worker: int = 0, last: Reading | None = None, code: UserCode | None = None, local_rank: int = 0
+        self,
+        worker: int = 0,
+        last: Reading | None = None,
+        code: UserCode | None = None,
+        local_rank: int = 0,
+        trains_here: bool = True,
     ) -> None:
-        """`worker` is its number among a sweep's, and `local_rank` among a run's processes. They pick the GPU."""
+        """`worker` is its number among a sweep's, and `local_rank` among a run's processes. They pick the GPU.
+
+        Unless it `trains_here`, it only checks what a cluster will run, so this machine needs no GPU or room to train.
+        """
         end_imports()  # Every command that reads data makes an assembler first.
         self.worker = worker
         self.local_rank = local_rank
+        self.trains_here = trains_here
         self.last = last
         self.code = UserCode() if code is None else code
         self.ready: Experiment | None = None
@@ -83,7 +92,8 @@ class Assembler:
         components = load_components(config, self.code)
         builder = components["graph"].build()
         trainer: Trainer = components["trainer"].build()
-        device = choose_device(config.device, self.worker * trainer.num_processes + self.local_rank)
+        slot = self.worker * trainer.num_processes + self.local_rank
+        device = choose_device(config.device if self.trains_here else "cpu", slot)
         split_seed = config.seed if config.split_seed is None else config.split_seed
         split = AllForTraining(seed=split_seed) if on_all_labels else components["split"].build(seed=split_seed)
         reading = self._read(components["dataset"])
@@ -111,8 +121,17 @@ class Assembler:
         )
         task: Task = components["task"].build(inputs=inputs)
         require_shareable(task, config, trainer)
-        encoder, need = _encoder_for(task, components, config)
-        need = require_room_for_team(need, trainer.num_processes_here)
+        layers = 1 if config.layers is None else config.layers
+        if self.trains_here:  # Roughly, before the weights are allocated.
+            require_room_to_train(task, None, layers)
+        else:
+            require_room_for_weights(task, layers)
+        encoder = _encoder_for(task, components, config)
+        need = training_need(task, encoder, layers)
+        if self.trains_here:
+            require_room_to_train(task, encoder, layers)
+            need = require_room_for_team(need, trainer.num_processes_here)
+        require_suitable(encoder, task.graph, task.inputs.record, has_new_nodes=task.inputs.split.inductive)
         start = None if pretrained is None else pretrained.load_into(encoder, task, config.freeze)
         return Experiment(
             config=config,
@@ -125,6 +144,7 @@ class Assembler:
             code=self.code,
             need=need,
             data_files=reading.data_files,
+            trains_here=self.trains_here,
         )
 
     def forget_graph(self) -> None:
@@ -159,17 +179,14 @@ def _pipeline_for(reading: Reading, transform: Component) -> Pipeline:
     return pipeline
 
 
-def _encoder_for(task: Task, components: Components, config: Config) -> tuple[Encoder, Need]:
+def _encoder_for(task: Task, components: Components, config: Config) -> Encoder:
     model = components["model"]
     if config.hidden is not None and "hidden" not in model.root_options and not task.predictor.uses_width:
         raise InputError(not_taken("hidden", components))
-    layers = 1 if config.layers is None else config.layers
-    require_room_to_train(task, None, layers)  # Roughly, before the weights are allocated.
     if "degree_histogram" in model.parameters:  # Counting them takes a pass over the training part.
         task.shape = replace(task.shape, degree_histogram=task.training_degrees())
     encoder: Encoder = model.build(out_channels=task.predictor.out_channels, **task.shape.encoder_facts())
     task.prepare_for(encoder)
-    need = require_room_to_train(task, encoder, layers)
 
     can_sample = task.capabilities.samples_neighbours and encoder.capabilities.reach is not None
     if task.inputs.sampling is not None and encoder.capabilities.why_no_reach:
@@ -179,8 +196,7 @@ def _encoder_for(task: Task, components: Components, config: Config) -> tuple[En
             "trainer=sampled is for node and link tasks, with a model whose reach is limited: no "
             "feature_norm=pair, graph_unet or model.scaled. Use trainer=full."
         )
-    require_suitable(encoder, task.graph, task.inputs.record, has_new_nodes=task.inputs.split.inductive)
-    return encoder, need
+    return encoder
 
 
 def require_suitable(encoder: Encoder, graph: Graph, record: Record, has_new_nodes: bool) -> None:

@@ -13,6 +13,7 @@ from gnnrun.store.integrity import archive_is_whole
 from gnnrun.store.migrations.weights import upgrade_checkpoint
 from gnnrun.system.failures import is_out_of_memory
 from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.system.pausing import pause_if_asked, pause_is_asked
 from gnnrun.training.fit import Fit
 from gnnrun.training.loop import Training
 
@@ -53,15 +54,16 @@ class Checkpoints:
             self._write_history()
 
     def is_due(self) -> bool:
-        return time.monotonic() >= self._due
+        return time.monotonic() >= self._due or pause_is_asked()
 
     def save(self) -> None:
-        """Call it between epochs."""
+        """Call it between epochs. A job that has been asked to pause stops here."""
         started = time.monotonic()
         self._run.save(self._files.checkpoint, self._training.state_dict(), durable=True)
         self._write_history()
         ended = time.monotonic()
         self._due = ended + max(SAVE_SECONDS, (ended - started) / SAVE_SHARE)
+        pause_if_asked()
 
     def _write_history(self) -> None:
         if self._training.history:
@@ -93,6 +95,12 @@ def restore(training: Fit, run: RunFolder, files: ProgressFiles = PROGRESS) -> b
             raise
     path.unlink(missing_ok=True)
     return False
+
+
+def last_saved(run: RunFolder) -> float:
+    """When either fit last wrote a checkpoint, or 0."""
+    paths = [_path(run, files) for files in (PROGRESS, REFIT_PROGRESS)]
+    return max((path.stat().st_mtime for path in paths if path.exists()), default=0.0)
 
 
 def discard_checkpoint(run: RunFolder) -> None:

@@ -50,6 +50,8 @@ class Experiment:
     need: Need
     data_files: dict[str, str]
     """A hash of each file that the data set's options name."""
+    trains_here: bool
+    """If not, it is on the CPU only to be checked, and a cluster will train it."""
 
     @property
     def record(self) -> Record:
@@ -88,7 +90,7 @@ class Experiment:
         objective = self.task.predictor.objective
         if self.refits and isinstance(objective, Deciding) and objective.decision.calibrates:
             notes.append(REFIT_KEEPS_DECISION)
-        if self.config.device == "auto":
+        if self.config.device == "auto" and self.trains_here:
             notes.append(f"device=auto chose {describe_device(self.task.inputs.device)}.")
         return notes
 

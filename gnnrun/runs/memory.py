@@ -45,7 +45,7 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
         floats = _floats_to_evaluate(graph, capabilities, layers, width)
 
     if encoder is None:
-        num_weights = width * (graph.x.shape[1] + max(0, layers - 2) * width)
+        num_weights = _plain_weights(task, layers)
     else:
         num_weights = sum(parameter.numel() for parameter in encoder.parameters())
     floats += COPIES_OF_WEIGHTS * num_weights
@@ -54,14 +54,19 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
     return _need(floats, graph)
 
 
-def require_room_to_train(task: Task, encoder: Encoder | None, layers: int) -> Need:
+def require_room_to_train(task: Task, encoder: Encoder | None, layers: int) -> None:
     need = training_need(task, encoder, layers)
     if task.capabilities.samples_neighbours and task.inputs.sampling is None:
         what = "Training this model on the whole graph at once"
         _require(need, what, "Use trainer=sampled, or lower hidden or layers.")
     else:
         _require(need, "This model", "Lower hidden or layers.")
-    return need
+
+
+def require_room_for_weights(task: Task, layers: int) -> None:
+    """For a model that is only built here, to be checked."""
+    num_bytes = torch.float32.itemsize * _plain_weights(task, layers)
+    memory.require_memory(num_bytes, "This model", "Lower hidden or layers.")
 
 
 def require_room_for_team(need: Need, num_processes: int) -> Need:
@@ -77,6 +82,11 @@ def require_room_for_team(need: Need, num_processes: int) -> Need:
 def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: int) -> None:
     need = _need(_floats_to_evaluate(graph, encoder.capabilities, layers, width), graph)
     _require(need, "Applying this model to the whole graph", "Give it a part of the data at a time.")
+
+
+def _plain_weights(task: Task, layers: int) -> int:
+    width = task.inputs.width
+    return width * (task.graph.x.shape[1] + max(0, layers - 2) * width)
 
 
 def _floats_to_evaluate(graph: Graph, capabilities: Capabilities, layers: int, width: int) -> int:

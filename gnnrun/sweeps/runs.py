@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from gnnrun.errors import InputError
+from gnnrun.runs.checkpoints import last_saved
 from gnnrun.runs.context import RunContext
 from gnnrun.runs.execute import execute
 from gnnrun.runs.reporter import Reporter
@@ -58,6 +59,9 @@ class Runs:
     def is_over(self, index: int) -> bool:
         run = self.plan[index].run
         return run.status() in ("finished", "failed") and run.result().attempt == self.attempt
+
+    def progress(self, index: int) -> float:
+        return last_saved(self.plan[index].run)
 
     def settle(self, index: int, context: RunContext, killed: bool) -> None:
         run = self.plan[index].run

@@ -42,7 +42,7 @@ def start_sweep(
     hooks = hooks or Hooks()
     output_dir = Path(jobs[0].config.output_dir)
     jobs = file_jobs([replace(job, command=command) for job in jobs], reporter.warn)
-    assembler = Assembler(code=code)
+    assembler = Assembler(code=code, trains_here=launcher.workers > 0)
     budget = Budget()
     budget.require_workers(min(launcher.workers, len(jobs)))
     with launcher.standing_by(len(jobs)), contextlib.ExitStack() as claims:

@@ -8,12 +8,13 @@ import contextlib
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FrameType
 
 # A signal belongs to the whole process, and so does this. It is no `threading.Event`, whose lock a handler could
 # find held by the very code that it interrupted.
 _signals_received: list[int] = []
+_ignored_by_children: set[int] = {signal.SIGINT}
 
 
 def interrupt(number: int, frame: FrameType | None) -> None:
@@ -56,13 +57,24 @@ def remembering_interrupts() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def left_to_this_process(numbers: Iterable[int]) -> Iterator[None]:
+    """Meanwhile, `children_ignoring_interrupts` takes these signals for interrupts too."""
+    added = set(numbers) - _ignored_by_children
+    _ignored_by_children.update(added)
+    try:
+        yield
+    finally:
+        _ignored_by_children.difference_update(added)
+
+
+@contextlib.contextmanager
 def children_ignoring_interrupts() -> Iterator[None]:
     """A process started meanwhile ignores Ctrl-C from its first line, and leaves it to its parent."""
     if sys.platform == "win32":
         yield
         return
     # Any thread may block a signal, and a child inherits that. One that comes meanwhile still reaches this process.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _ignored_by_children)
     try:
         yield
     finally:

@@ -35,7 +35,8 @@ def _check(line: CommandLine) -> int:
     line.make_hooks()  # Refuses a callback that cannot be made.
     budget = Budget()
     describer = Describer()
-    checked = check_jobs(file_jobs(jobs, describer.warn), Assembler(code=configs.code), describer)
+    assembler = Assembler(code=configs.code, trains_here=line.launch.workers > 0)
+    checked = check_jobs(file_jobs(jobs, describer.warn), assembler, describer)
     for warning in changes_since(line.repeated, checked, configs.code):
         describer.warn(warning)
     budget.require_side_by_side([item.need for item in checked], line.launch.workers)
@@ -50,7 +51,8 @@ def _check_search(line: CommandLine) -> int:
     from gnnrun.sweeps.search.checking import checked_record
 
     describer = Describer()
-    record = checked_record(request, Assembler(code=line.configs.code), line.launch.workers, describer)
+    assembler = Assembler(code=line.configs.code, trains_here=line.launch.workers > 0)
+    record = checked_record(request, assembler, line.launch.workers, describer)
     num_cells = len(cells_of(record))
     trials, runs = counted(num_cells * record.trials, "trial"), counted(num_cells * record.reruns, "run")
     say(f"{describer.verdict}. `gnnrun tune` would start up to {trials}, and then {runs}.", "bold")

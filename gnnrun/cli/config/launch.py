@@ -19,7 +19,7 @@ from gnnrun.system.extras import require_extra
 
 if TYPE_CHECKING:
     from gnnrun.sweeps.launchers.launcher import Launcher
-    from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
+    from gnnrun.sweeps.launchers.slurm.options import SlurmOptions
 
 MOST_WORKERS = 256
 AUTO = "auto"
@@ -76,7 +76,7 @@ class LaunchOptions:
             )
         if self.slurm is not None:
             require_extra("submitit", "slurm")
-            from gnnrun.sweeps.launchers.slurm import Slurm
+            from gnnrun.sweeps.launchers.slurm.submitting import Slurm
 
             return Slurm(self.slurm)
         if self.workers > 1:
@@ -119,7 +119,7 @@ def launch_options(session: Mapping[str, Setting]) -> LaunchOptions:
     asks_for_auto = asked is not None and asked.value == AUTO
     jobs = None if asked is None or asks_for_auto else _number_of_jobs(asked)
     if name == "submitit_slurm":
-        return LaunchOptions(slurm=_slurm_options(settings, jobs, session.get("hydra.job.name")))
+        return LaunchOptions(workers=0, slurm=_slurm_options(settings, jobs, session.get("hydra.job.name")))
     if name == "joblib":
         n_jobs = settings.pop("n_jobs", None)
         all_cores = n_jobs is None or n_jobs.value == -1
@@ -154,7 +154,7 @@ def _number_of_jobs(setting: Setting) -> int:
 def _slurm_options(settings: dict[str, Setting], jobs: int | None, job_name: Setting | None) -> "SlurmOptions":
     from pydantic import ValidationError
 
-    from gnnrun.sweeps.launchers.slurm_options import SlurmOptions
+    from gnnrun.sweeps.launchers.slurm.options import SlurmOptions
 
     values: dict[str, Any] = {}
     if jobs is not None:

@@ -55,7 +55,7 @@ def extend(folder: RunFolder | SweepFolder, request: Extension, workers: int, re
         configs = [planned.job.config for planned in plan]
         code = UserCode.stored(holder.path, stored_code, configs, request.trust)
         trust = request.trust or not _reads_stored_config_files(configs, request)
-        assembler = Assembler(code=code if trust else _NoCode())
+        assembler = Assembler(code=code if trust else _NoCode(), trains_here=workers > 0)
         record = _record_of_lone_run(plan[0], stored_code) if sweep is None else sweep.record()
         new_jobs = NewJobs(plan, output_dir, request, assembler, reporter)
         only = folder if isinstance(folder, RunFolder) else None

@@ -24,6 +24,9 @@ class Work(Protocol):
     def is_over(self, index: int) -> bool:
         """Say whether a piece has ended since this command began, well or not."""
 
+    def progress(self, index: int) -> float:
+        """Give a number that changes whenever an unfinished piece saves work that it can go on from."""
+
     def settle(self, index: int, context: RunContext, killed: bool) -> None:
         """Bring the records up to date for a piece that another process has ended or dropped.
 
@@ -39,7 +42,7 @@ class Launcher(Protocol):
 
     @property
     def workers(self) -> int:
-        """How many pieces must be able to share this machine's memory at a time."""
+        """How many pieces must be able to share this machine's memory at a time. It is 0 if all run elsewhere."""
 
     def limit_to(self, count_places: Callable[[], int]) -> None:
         """Say how to count the pieces that fit here side by side. Only a launcher that chooses the number asks."""

@@ -44,7 +44,7 @@ class Search:
 
 def begin_search(request: SearchRequest, code: UserCode, workers: int, reporter: Reporter) -> Search:
     """Check the ends of the space, and only then make the search's folder."""
-    assembler = Assembler(code=code)
+    assembler = Assembler(code=code, trains_here=workers > 0)
     record = checked_record(request, assembler, workers, reporter)
     return Search(TrialLog(_create_folder(record, code), record), assembler, trust=True)
 

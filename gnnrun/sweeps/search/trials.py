@@ -69,6 +69,9 @@ class Trials:
         cell, piece = self._place(index)
         return piece in self.log.ended(cell)
 
+    def progress(self, index: int) -> float:
+        return 0  # A trial has no checkpoints.
+
     def settle(self, index: int, context: RunContext, killed: bool) -> None:
         cell, piece = self._place(index)
         for trial in self._running(cell):

@@ -41,7 +41,7 @@ class SlurmOptions(BaseModel):
     timeout_min: int = 24 * 60
     signal_delay_s: int = 120
     """How long before its time limit a job is told of it."""
-    max_num_timeout: int = 0
+    max_num_timeout: int = 20
     """How often a job that runs out of time is put back in the queue."""
     array_parallelism: int = 256
     """How many jobs run at once."""

@@ -1,0 +1,1 @@
+"""Doing work on a Slurm cluster, through submitit: `hydra/launcher=submitit_slurm`."""
