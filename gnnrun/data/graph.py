@@ -1,6 +1,6 @@
 """The one form of graph that every model reads."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,6 +9,7 @@ from torch import Tensor
 
 from gnnrun.data.blocks import rows_at
 from gnnrun.data.large import is_large
+from gnnrun.data.sending import send_together
 from gnnrun.processes.team import Team
 
 T = TypeVar("T")
@@ -82,6 +83,8 @@ class Graph:
     num_node_types: int = 0
     undirected: bool = False
     """Whether every edge is known to have a mirror with its weight and scale. A change of edges forgets it."""
+    loopless: bool = False
+    """Whether it is known that no node has an edge to itself, in a sample's whole graph too. It spares a GPU a wait."""
 
     message_scale: Tensor | None = None
     """[num_edges]: multiplies each edge's message, after normalisation. Probes and explanations set it."""
@@ -143,18 +146,22 @@ class Graph:
         return replace(self, x=x, _of_features={})
 
     def with_edges(self, undirected: bool = False, **fields: Any) -> "Graph":
+        if "edge_index" in fields:
+            fields.setdefault("loopless", False)
         return replace(self, **fields, undirected=undirected, _of_edges={})
 
     def keep_edges(self, keep: Tensor) -> "Graph":
         """`keep` is a mask or an index."""
-        return self.with_edges(edge_index=self.edge_index[:, keep], **self._of_each_edge(_rows_at(keep)))
+        keep = _as_index(keep)
+        fields = self._of_each_edge(_rows_at(keep))
+        return self.with_edges(edge_index=self.edge_index[:, keep], loopless=self.loopless, **fields)
 
     def keep_nodes(self, nodes: Tensor) -> "Graph":
         """The subgraph on `nodes`, numbered in their order."""
         position = self.edge_index.new_full((self.num_nodes,), -1)
         position[nodes] = torch.arange(len(nodes), device=nodes.device)
         ends = position[self.edge_index]
-        inside = (ends >= 0).all(0)
+        inside = _as_index((ends >= 0).all(0))
         return self.select(nodes, inside, ends[:, inside])
 
     def select(self, nodes: Tensor, edges: Tensor, edge_index: Tensor) -> "Graph":
@@ -181,19 +188,48 @@ class Graph:
         )
 
     def to(self, device: torch.device) -> "Graph":
+        return self.sent_with([], device)[0]
+
+    def sent_with(self, others: Sequence[Tensor], device: torch.device) -> tuple["Graph", list[Tensor]]:
+        """The graph on `device`, and further tensors that go there in the same copy."""
         if self.x.device == device:
-            return self
+            return self, [tensor.to(device) for tensor in others]
+        if not self.members.share_edges:
+            return self._all_sent_with(others, device)
+        # Every batch has these edges, so they are sent once, and keep their operators.
+        bare = self.with_features(self.x.new_empty(self.num_nodes, 0))
+        on_device = self.from_edges(("on", device), lambda: bare._all_sent_with([], device)[0])
+        x, *arrived = send_together([self.x, *others], device)
+        return on_device.with_features(x), arrived
 
-        def move(value: Any) -> Any:
-            return value.to(device) if isinstance(value, Tensor) else value
+    def _all_sent_with(self, others: Sequence[Tensor], device: torch.device) -> tuple["Graph", list[Tensor]]:
+        own: list[Tensor] = []
 
-        moved = self._derived(move(self.x), move(self.edge_index), move, move)
-        graph_attributes = {name: move(value) for name, value in self.graph_attributes.items()}
-        return replace(moved, undirected=self.undirected, graph_attributes=graph_attributes)
+        def collect(tensor: Tensor) -> Tensor:
+            own.append(tensor)
+            return tensor
+
+        self._with_each_tensor(collect)
+        arrived = iter(send_together([*own, *others], device))
+        moved = self._with_each_tensor(lambda _: next(arrived))
+        return replace(moved, loopless=self.loopless or self._lacks_loops()), list(arrived)
+
+    def _lacks_loops(self) -> bool:
+        if self.sampled is not None:
+            return bool(self.sampled.full_degrees[:, 3].all())
+        source, target = self.edge_index
+        return not (source == target).any()
+
+    def _with_each_tensor(self, change: Change) -> "Graph":
+        changed = self._derived(change(self.x), change(self.edge_index), change, change)
+        graph_attributes = {
+            name: change(value) if isinstance(value, Tensor) else value for name, value in self.graph_attributes.items()
+        }
+        return replace(changed, undirected=self.undirected, graph_attributes=graph_attributes)
 
     def _derived(self, x: Tensor, edge_index: Tensor, of_nodes: Change, of_edges: Change) -> "Graph":
         fields = self._of_each_node(of_nodes) | self._of_each_edge(of_edges)
-        return self.with_edges(x=x, edge_index=edge_index, **fields, _of_features={})
+        return self.with_edges(x=x, edge_index=edge_index, loopless=self.loopless, **fields, _of_features={})
 
     def _of_each_node(self, change: Change) -> dict[str, Any]:
         """Every field but `x` that has a row for each node, changed."""
@@ -215,7 +251,10 @@ class Graph:
         return {name: change(getattr(self, name)) for name in names if getattr(self, name) is not None}
 
 
-def _rows_at(index: Tensor) -> Change:
-    if index.dtype == torch.bool:
-        index = index.nonzero().squeeze(1)
+def _as_index(index_or_mask: Tensor) -> Tensor:
+    return index_or_mask.nonzero().squeeze(1) if index_or_mask.dtype == torch.bool else index_or_mask
+
+
+def _rows_at(index_or_mask: Tensor) -> Change:
+    index = _as_index(index_or_mask)
     return lambda values: rows_at(values, index)

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.sending import send_together
 from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix
 
 SPARSE_FROM_WIDTH = 128
@@ -30,7 +31,7 @@ def rows_of(x: NodeFeatures, nodes: Tensor) -> NodeFeatures:
     if isinstance(x, Tensor):
         return x.index_select(0, nodes)
     row, entries = x.pattern.entries_in_rows(nodes)
-    pattern = Pattern(row.int(), x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]))
+    pattern = Pattern(row.int(), x.pattern.column.index_select(0, entries), (len(nodes), x.shape[1]), in_row_order=True)
     return SparseMatrix(pattern, x.values.index_select(0, entries))
 
 
@@ -69,19 +70,20 @@ def _quickest_form(graph: Graph) -> NodeFeatures:
     if x.is_sparse:
         x = x.coalesce()
         row, column = x.indices()
-        return SparseMatrix(Pattern(row, column, (num_nodes, width)), x.values())
+        return SparseMatrix(Pattern(row, column, (num_nodes, width), in_row_order=True), x.values())
     if x.requires_grad:  # Its zeros have gradients too.
         return x
     if width < SPARSE_FROM_WIDTH:
         return x
-    is_entry = x.bool()
-    if is_entry.count_nonzero() > _most_sparse_entries(graph):
+    is_entry = x.bool().cpu().numpy()
+    if np.count_nonzero(is_entry) > _most_sparse_entries(graph):
         return x
-    places = np.flatnonzero(is_entry.cpu().numpy())  # Up to ten times as fast as torch's.
-    row = torch.from_numpy(places // width).to(x.device, torch.int32)
-    column = torch.from_numpy(places % width).to(x.device, torch.int32)
-    values = x.flatten().index_select(0, torch.from_numpy(places).to(x.device))
-    return SparseMatrix(Pattern(row, column, (num_nodes, width)), values)
+    found = np.flatnonzero(is_entry)  # Up to ten times as fast as torch's.
+    row, column, places = send_together(
+        [(found // width).astype(np.int32), (found % width).astype(np.int32), found], x.device
+    )
+    values = x.flatten().index_select(0, places)
+    return SparseMatrix(Pattern(row, column, (num_nodes, width), in_row_order=True), values)
 
 
 def _most_sparse_entries(graph: Graph) -> float:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import counts_of
 from gnnrun.models.large_operator import LargeOperator, suits_large_operator
 from gnnrun.models.sparse import Pattern, Rows, SparseMatrix, first_rows
 from gnnrun.options import Normalization
@@ -56,10 +57,14 @@ def at_targets(x: Rows, graph: Graph) -> Rows:
 
 def added_loops(graph: Graph) -> Tensor:
     """The targets that have no edge to themselves, and so get one from `self_loops`."""
+    if graph.loopless:
+        return torch.arange(graph.num_targets, device=graph.x.device)
     if graph.sampled is None:
         source, target = graph.edge_index
-        lacks_loop = torch.ones(graph.num_nodes, dtype=torch.bool, device=source.device)
-        lacks_loop[source[source == target]] = False
+        is_loop = source == target
+        # On a GPU, other edges are counted for a spare node, since leaving them out would take a wait.
+        looped = source[is_loop] if source.is_cpu else source.where(is_loop, graph.num_nodes)
+        lacks_loop = counts_of(looped, graph.num_nodes + 1) == 0
     else:  # A loop that was not drawn is not missing, so ask the whole graph.
         lacks_loop = graph.sampled.full_degrees[:, 3] > 0
     return lacks_loop[: graph.num_targets].nonzero().squeeze(1)
@@ -114,7 +119,7 @@ def edge_counts(sample: Graph) -> tuple[Tensor, Tensor]:
     Where none was drawn, both are 1, so that their ratio changes nothing.
     """
     assert sample.sampled is not None
-    drawn = torch.bincount(sample.edge_index[1], minlength=sample.num_nodes)
+    drawn = counts_of(sample.edge_index[1], sample.num_nodes)
     return drawn.clamp(min=1), torch.where(drawn > 0, sample.sampled.full_degrees[:, 2].long(), 1)
 
 

@@ -27,7 +27,8 @@ def sorted_row_dots(left: Tensor, right: Tensor, row_starts: Tensor, columns: Te
     # `sampled_addmm` is missing on MPS, and only the CPU's takes repeated pairs. Even that writes out of bounds if
     # they outnumber the cells of the matrix.
     if not left.is_cpu or len(columns) > len(left) * len(right):
-        rows = torch.repeat_interleave(row_starts.diff(), output_size=len(columns))
+        places = torch.arange(len(columns), dtype=row_starts.dtype, device=row_starts.device)
+        rows = torch.searchsorted(row_starts[1:], places, right=True)
         return row_dots(left, right, rows, columns)
 
     dtype = torch.promote_types(left.dtype, torch.float32)  # It has no kernel for half precision.

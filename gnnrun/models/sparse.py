@@ -11,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gnnrun.data.indexing import counts_of
 from gnnrun.models.dense import linear
 from gnnrun.models.row_dots import sorted_row_dots
 
@@ -29,7 +30,9 @@ class CSR(NamedTuple):
 class Pattern:
     """Where the entries of a matrix are. Matrices that differ only in their values share one, and so sort it once."""
 
-    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int]) -> None:
+    def __init__(self, row: Tensor, column: Tensor, shape: tuple[int, int], in_row_order: bool = False) -> None:
+        """Entries that are known to be `in_row_order` are not sorted."""
+        self.in_row_order = in_row_order
         self.row = row
         self.column = column
         self.shape = shape
@@ -40,18 +43,17 @@ class Pattern:
         """Of the matrix or of its transpose. Each is sorted when first needed, the transpose only for a gradient."""
         if transposed not in self._csr:
             if transposed:
-                self._csr[transposed] = _sort_by_row(self.column, self.row, self.shape[1])
+                self._csr[transposed] = _sort_by_row(self.column, self.row, self.shape[1], is_sorted=False)
             else:
-                self._csr[transposed] = _sort_by_row(self.row, self.column, self.shape[0])
+                self._csr[transposed] = _sort_by_row(self.row, self.column, self.shape[0], self.in_row_order)
         return self._csr[transposed]
 
     def first_rows(self, num_rows: int) -> "Pattern":
         """Of a pattern whose entries are in the order of their rows. It is kept, with its sorted forms."""
         if num_rows not in self._first_rows:
-            csr = self.csr()
-            assert csr.order is None
-            end = int(csr.row_starts[num_rows])
-            self._first_rows[num_rows] = Pattern(self.row[:end], self.column[:end], (num_rows, self.shape[1]))
+            end = int(self.csr().row_starts[num_rows])
+            shape = (num_rows, self.shape[1])
+            self._first_rows[num_rows] = Pattern(self.row[:end], self.column[:end], shape, in_row_order=True)
         return self._first_rows[num_rows]
 
     def entries_in_rows(self, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -207,10 +209,11 @@ def _differentiable_gradients(
     return grad_values, grad_dense.index_add(0, pattern.column, at_entries * matrix.values[:, None].to(grad_out.dtype))
 
 
-def _sort_by_row(row: Tensor, column: Tensor, num_rows: int) -> CSR:
-    is_sorted = bool((row[1:] >= row[:-1]).all())
+def _sort_by_row(row: Tensor, column: Tensor, num_rows: int, is_sorted: bool) -> CSR:
+    if not is_sorted and row.is_cpu:  # A GPU would rather sort than wait for the answer.
+        is_sorted = bool((row[1:] >= row[:-1]).all())
     order = None if is_sorted else row.int().argsort(stable=True).int()  # 32 bits sort several times faster.
-    row_ends = torch.bincount(row, minlength=num_rows).cumsum(0)
+    row_ends = counts_of(row, num_rows).cumsum(0)
     row_starts = F.pad(row_ends, (1, 0))
     return CSR(order, _reordered(column.int(), order), row_starts.int())
 

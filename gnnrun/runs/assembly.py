@@ -1,5 +1,6 @@
 """Putting the parts of a run together: read, split, fit, build the graphs, and make the model."""
 
+import gc
 import json
 from dataclasses import replace
 from typing import NamedTuple
@@ -150,6 +151,14 @@ class Assembler:
     def forget_graph(self) -> None:
         if self.last is not None:
             self.last.last_graph.forget()
+
+    def let_go(self) -> None:
+        """Of all that checking has built, once other processes are to do the training. They may need the same GPU."""
+        self.ready = None
+        self.forget_graph()
+        if torch.cuda.is_initialized():
+            gc.collect()  # Graphs and their cached operators refer to each other.
+            torch.cuda.empty_cache()
 
     def record(self, config: Config) -> Record:
         return self._read(load_components(config, self.code)["dataset"]).record

@@ -32,7 +32,7 @@ from gnnrun.tasks.objectives.supervision import Supervision
 from gnnrun.tasks.predictors.network import NetworkData, as_network
 from gnnrun.tasks.predictors.node import NodePredictor
 from gnnrun.tasks.predictors.predictor import Predictions
-from gnnrun.tasks.sampling import Batch, embeddings_at, training_batches
+from gnnrun.tasks.sampling import Batch, at_batch, embeddings_at, training_batches
 from gnnrun.tasks.splitting import nodes_without, split_nodes
 from gnnrun.tasks.task import Scoring, Task, TaskCapabilities, Validation, nodes_for_curve, scored_parts
 
@@ -117,8 +117,14 @@ class NodeTask(Task):
 
     def loss(self, encoder: Encoder, batch: Batch) -> Tensor:
         graph, nodes, targets = self.views["train"]
+        if isinstance(batch, np.ndarray) and not nodes.is_cpu:  # The sampler works on the CPU.
+            nodes = self._training_nodes_on_cpu
         z = self.rows_at(encoder, graph, nodes[batch])
-        return self.objective.loss(self.head(z), targets[batch])
+        return self.objective.loss(self.head(z), at_batch(targets, batch))
+
+    @cached_property
+    def _training_nodes_on_cpu(self) -> Tensor:
+        return self.views["train"].nodes.cpu()
 
     def weight_in_loss(self, batch: np.ndarray) -> float:
         return self.supervision.weight_in_loss(self.parts.train[batch])

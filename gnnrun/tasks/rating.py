@@ -11,6 +11,7 @@ from gnnrun.data.feature_states import as_form
 from gnnrun.data.graph import Graph
 from gnnrun.data.hashing import mixed
 from gnnrun.data.records import PARTS, Parts, Ratings
+from gnnrun.data.sending import send
 from gnnrun.data.splits.split import Items, Split, SplitResult, among
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.order import shuffled_batches
@@ -134,7 +135,7 @@ class RatingTask(Task):
             hidden = ratings[is_hidden]
         asked = self.predictor.ask(self.signals, users, member, self.signals.item[hidden])
         estimates = self.head(encoder(users.graph).output, asked)
-        truth = torch.from_numpy(self.ratings.values[hidden]).float().to(device)
+        truth = send(self.ratings.values[hidden].astype(np.float32), device)
         return costs(self.loss_name, estimates - truth).mean()
 
     def validate(self, encoder: Encoder) -> Validation:

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.sending import send
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
 from gnnrun.graphs.batching.order import shuffled_batches
 from gnnrun.models.encoder import Encoder
@@ -21,6 +22,12 @@ def training_batches(num_items: int, sampling: Sampling | None, generator: torch
     return list(shuffled_batches(np.arange(num_items), sampling.size_for(num_items), generator))
 
 
+def at_batch(values: Tensor, batch: Batch, dim: int = 0) -> Tensor:
+    """The part of `values` that belongs to a batch, where they have an entry for each training item along `dim`."""
+    index = batch if isinstance(batch, slice) else send(batch, values.device)
+    return values[(*[slice(None)] * dim, index)]
+
+
 def embeddings_at(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sampling | None) -> Tensor:
     """The encoder's output at `nodes`, for a training step."""
     z, rows = embeddings_with(encoder, graph, nodes, sampling)
@@ -34,6 +41,5 @@ def embeddings_with(encoder: Encoder, graph: Graph, nodes: Tensor, sampling: Sam
     reach = encoder.capabilities.reach
     assert reach is not None
     sampler = graph.from_edges(("sampler", sampling.fanout), lambda: NeighbourSampler(graph, sampling.fanout))
-    seeds, seed_of_node = nodes.unique(return_inverse=True)
-    sample = with_random_signs(sampler.sample(seeds.cpu(), reach), encoder)
-    return encoder(sample).output, seed_of_node
+    sample, rows = sampler.around(nodes, reach)
+    return encoder(with_random_signs(sample, encoder)).output, rows

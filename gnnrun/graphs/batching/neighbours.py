@@ -22,7 +22,7 @@ LARGE_NUMBER = 2**31
 class NeighbourSampler:
     """Draws the neighbourhoods of seed nodes, with at most `fanout` incoming edges for each node.
 
-    It works on the CPU, and puts each sample on the device of the graph. One sampler serves one thread at a time.
+    It works on the CPU. One sampler serves one thread at a time.
     """
 
     def __init__(self, graph: Graph, fanout: int) -> None:
@@ -39,8 +39,14 @@ class NeighbourSampler:
         # a new one would take time in proportion to the whole graph.
         self._position = np.full(graph.num_nodes, NOT_IN_SAMPLE, dtype=np.int32)
 
+    def around(self, nodes: Tensor, hops: int) -> tuple[Graph, Tensor]:
+        """A neighbourhood of nodes that may repeat, and the row of each in it. Both are on the graph's device."""
+        seeds, seed_of_node = nodes.cpu().unique(return_inverse=True)
+        sample, (rows,) = self.sample(seeds, hops).sent_with([seed_of_node], self.device)
+        return sample, rows
+
     def sample(self, seeds: Tensor, hops: int, generator: torch.Generator | None = None) -> Graph:
-        """A neighbourhood of `hops` hops. The `seeds` must be distinct, and are its first nodes.
+        """A neighbourhood of `hops` hops, on the CPU. The `seeds` must be distinct, and are its first nodes.
 
         The other nodes, and the edges, follow hop by hop. Draws come from `generator`, which must be on the CPU, or
         else from torch's global one.
@@ -71,7 +77,7 @@ class NeighbourSampler:
         sample = self.graph.select(torch.from_numpy(nodes), torch.from_numpy(edges), torch.from_numpy(edge_index))
         assert sample.sampled is not None
         sampled = SampledFrom(sample.sampled.full_degrees, tuple(sizes_by_hop))
-        return replace(sample, sampled=sampled).to(self.device)
+        return replace(sample, sampled=sampled)
 
     def _edges_at(self, places: np.ndarray) -> np.ndarray:
         """Their columns in `edge_index`. Where those are not kept, nothing is looked up by them."""

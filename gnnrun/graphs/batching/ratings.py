@@ -11,6 +11,7 @@ from torch import Tensor
 from gnnrun.data.feature_states import UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings
+from gnnrun.data.sending import send
 from gnnrun.graphs.batching.shared import SharedGraph
 
 USER_SHRINKAGE = 5
@@ -89,7 +90,7 @@ class RatingSignals:
         signals = np.zeros((num_users, len(self.nodes), len(columns)), dtype=np.float32)
         for channel, column in zip(signals.reshape(-1, len(columns)).T, columns, strict=True):
             channel[places] = column[on_graph]
-        return UserBatch(self.shared.carrying(torch.from_numpy(signals).to(device)), user_bias)
+        return UserBatch(self.shared.carrying(send(signals, device)), user_bias)
 
     def from_biases(self, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> np.ndarray:
         """The ratings of `item` by the batch's `member`, as the biases alone would have them."""

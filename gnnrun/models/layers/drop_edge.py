@@ -41,12 +41,14 @@ def drop_edges(graph: Graph, rate: float) -> Graph:
     if not rate or not graph.num_edges:
         return graph
     is_kept = _draw_kept(graph, rate)
-    thinned = replace(graph.keep_edges(is_kept.nonzero().squeeze(1)), undirected=graph.undirected)
-    if graph.sampled is None:
+    kept = is_kept.nonzero().squeeze(1)
+    thinned = replace(graph.keep_edges(kept), undirected=graph.undirected)
+    if graph.sampled is None or not graph.sampled.hops:
         return thinned
     # Hop trimming must know how many edges are left within each hop.
-    hops = tuple((num_nodes, int(is_kept[:num_edges].sum())) for num_nodes, num_edges in graph.sampled.hops)
-    return replace(thinned, sampled=graph.sampled._replace(hops=hops))
+    nodes_by_hop, edges_by_hop = zip(*graph.sampled.hops, strict=True)
+    left_by_hop = torch.stack([is_kept[:num_edges].sum() for num_edges in edges_by_hop]).tolist()
+    return replace(thinned, sampled=graph.sampled._replace(hops=tuple(zip(nodes_by_hop, left_by_hop, strict=True))))
 
 
 def _draw_kept(graph: Graph, rate: float) -> Tensor:

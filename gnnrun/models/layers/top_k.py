@@ -1,10 +1,9 @@
 """Choosing the best-scored nodes of each graph, in a way that does not depend on how they are numbered."""
 
-import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.numbering import membership
+from gnnrun.models.numbering import graph_sizes, membership
 
 TIE_TOLERANCE = 1e-5
 """Scores this close, relative to their size, are equal but for the order in which their sums were rounded."""
@@ -21,7 +20,7 @@ def top_nodes(score: Tensor, graph: Graph, ratio: float) -> Tensor:
     by_score = score.argsort(descending=True)
     by_graph_then_score = by_score[batch[by_score].argsort(stable=True)]
 
-    sizes = torch.bincount(batch, minlength=graph.num_graphs)
+    sizes = graph_sizes(graph)
     starts = sizes.cumsum(0) - sizes
     num_kept = (sizes * ratio).ceil().long()
     last_kept = by_graph_then_score[starts + num_kept - 1]

@@ -53,6 +53,8 @@ class SortedEdges:
         return self._chunks[size]
 
     def _divide(self, size: int) -> list[Chunk]:
+        if len(self) <= size:
+            return [self.whole] if self.num_targets else []
         first_nodes = self.targets[size::size].unique_consecutive()
         inner_bounds = torch.stack([first_nodes, self.starts[first_nodes]], dim=1).tolist()
         bounds = [(0, 0), *inner_bounds, (self.num_targets, len(self))]
@@ -83,6 +85,8 @@ def growth_by_count(graph: Graph) -> Tensor | None:
 
     def count() -> Tensor | None:
         drawn, full = edge_counts(graph)
-        return None if torch.equal(drawn, full) else (full / drawn).index_select(0, graph.edge_index[1])
+        if drawn.is_cpu and torch.equal(drawn, full):  # A GPU would rather multiply by ones than wait for the answer.
+            return None
+        return (full / drawn).index_select(0, graph.edge_index[1])
 
     return None if graph.sampled is None else graph.from_edges("growth by count", count)

@@ -5,6 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
+from gnnrun.data.sending import send_together
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import Pattern, SparseMatrix
 
@@ -53,9 +54,7 @@ def _shared_neighbours(pairs: Tensor, adjacency: sparse.csr_array) -> tuple[Tens
     tried = adjacency[fewer].tocoo()
     is_shared = adjacency[more[tried.row], tried.col] > 0 if tried.nnz else np.zeros(0, dtype=bool)
     sharing, row = np.unique(tried.row[is_shared], return_inverse=True)
-
-    def on_device(index: np.ndarray) -> Tensor:
-        return torch.from_numpy(index).to(pairs)
-
-    pattern = Pattern(on_device(row), on_device(tried.col[is_shared]), (len(sharing), adjacency.shape[1]))
-    return on_device(sharing), SparseMatrix(pattern, torch.ones(len(row), device=pairs.device))
+    indices = [index.astype(np.int64) for index in (sharing, row, tried.col[is_shared])]
+    of_pairs, rows, neighbours = send_together(indices, pairs.device)
+    pattern = Pattern(rows, neighbours, (len(sharing), adjacency.shape[1]))
+    return of_pairs, SparseMatrix(pattern, torch.ones(len(row), device=pairs.device))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.layers.conv.simple_layer import SimpleLayer
-from gnnrun.models.numbering import membership
+from gnnrun.models.numbering import Padding, graph_sizes, membership
 from gnnrun.models.operator import propagation
 from gnnrun.models.readout.pooling import Pooled, mean_and_max, pool, structure_only
 
@@ -53,7 +53,6 @@ class DiffPool(nn.Module):
 
 def soft_clusters(x: Tensor, logits: Tensor, graph: Graph) -> Clusters:
     """PyG's `dense_diff_pool` with C = softmax(`logits`), but the adjacency stays sparse throughout."""
-    from torch_geometric.utils import to_dense_batch  # PyG takes seconds to import, and most runs need none of it.
 
     shares = logits.softmax(1)
     num_clusters = shares.shape[1]
@@ -62,7 +61,7 @@ def soft_clusters(x: Tensor, logits: Tensor, graph: Graph) -> Clusters:
 
     # One batched product gives Cᵀ C, Cᵀ A C and Cᵀ X.
     side_by_side = torch.cat([shares, adjacency @ shares, x], 1)
-    padded, is_node = to_dense_batch(side_by_side, batch, batch_size=graph.num_graphs)
+    padded = Padding.of(graph).pad(side_by_side)
     products = padded[:, :, :num_clusters].mT @ padded
     overlap, coarse_adjacency, coarse_x = products.split([num_clusters, num_clusters, x.shape[1]], 2)
 
@@ -71,7 +70,7 @@ def soft_clusters(x: Tensor, logits: Tensor, graph: Graph) -> Clusters:
     squared_norm = adjacency.values.new_zeros(graph.num_graphs).index_add(0, graph_of_edge, adjacency.values**2)
     trace = coarse_adjacency.diagonal(dim1=1, dim2=2).sum(1)
     squared_error = squared_norm - 2 * trace + overlap.square().sum((1, 2))
-    link_loss = squared_error.clamp(min=1e-12).sqrt() / is_node.sum(1)
+    link_loss = squared_error.clamp(min=1e-12).sqrt() / graph_sizes(graph)
 
     node_entropy = -(shares * logits.log_softmax(1)).sum(1, keepdim=True)
     return Clusters(coarse_x, coarse_adjacency, link_loss, pool(node_entropy, graph, "mean").squeeze(1))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
-from gnnrun.models.numbering import membership
+from gnnrun.models.numbering import graph_sizes, membership
 from gnnrun.models.sparse import Pattern, SparseMatrix
 
 
@@ -79,6 +79,6 @@ def _pooling_matrix(graph: Graph, reduction: str) -> SparseMatrix:
     batch = membership(graph)
     weight = torch.ones(len(batch), device=batch.device)
     if reduction == "mean":
-        weight = weight / torch.bincount(batch)[batch]
+        weight = weight / graph_sizes(graph)[batch]
     nodes = torch.arange(len(batch), device=batch.device)
-    return SparseMatrix(Pattern(batch, nodes, (graph.num_graphs, len(batch))), weight)
+    return SparseMatrix(Pattern(batch, nodes, (graph.num_graphs, len(batch)), in_row_order=True), weight)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import counts_of
 from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix, linear_map
 
 MOST_WASTE = 4
@@ -50,7 +51,7 @@ class SentMessages:
 
         # Larger tiles copy fewer matrices, and have more padding. This size makes the sum of both least.
         self.tile_size = math.ceil(math.sqrt(TILE_OVERHEAD * len(pairs) / graph.num_relations))
-        counts = torch.bincount(self.relation, minlength=graph.num_relations)
+        counts = counts_of(self.relation, graph.num_relations)
         padding = -counts % self.tile_size
         self.relation_of_tile = torch.repeat_interleave((counts + padding) // self.tile_size)
         self.num_rows = len(self.relation_of_tile) * self.tile_size

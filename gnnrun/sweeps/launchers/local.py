@@ -43,6 +43,7 @@ class LocalWorkers:
             self._empty_pool()
             Serial().run(work, indices, context)
             return
+        context.assembler.let_go()
         with self.standing_by(len(indices)), tempfile.TemporaryDirectory(prefix="gnnrun-") as scratch, Relay() as relay:
             handover = Path(scratch, "handover")
             write_handover(handover, work, context.assembler.code, context.assembler.last)

@@ -8,14 +8,15 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.sending import send
 from gnnrun.graphs.batching.order import shuffled_batches, spread_sample
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.links.pair_scorer import PairScorer
-from gnnrun.tasks.links.scorer import Embed, link_loss, on_device
+from gnnrun.tasks.links.scorer import Embed, link_loss
 from gnnrun.tasks.predictors.links.key_set import KeySet
 from gnnrun.tasks.predictors.links.scores import LinkScores
-from gnnrun.tasks.sampling import Batch
+from gnnrun.tasks.sampling import Batch, at_batch
 from gnnrun.tasks.splitting import pair_keys
 
 FEWEST_STEPS = 4
@@ -38,11 +39,11 @@ class NeighbourScorer(PairScorer):
     def graph_for(self, graph: Graph, batch: Batch) -> Graph:
         source, target = graph.edge_index
         keys = torch.minimum(source, target) * graph.num_nodes + torch.maximum(source, target)
-        own = KeySet(on_device(pair_keys(self.positive["train"][:, batch], graph.num_nodes), keys.device))
+        own = KeySet(send(pair_keys(self.positive["train"][:, batch], graph.num_nodes), keys.device))
         return graph.keep_edges(~own.has(keys)).with_edges(undirected=graph.undirected)
 
     def loss(self, embed: Embed, batch: Batch) -> Tensor:
-        positive = self._train[:, batch]
+        positive = at_batch(self._train, batch, dim=1)
         negative = self.data.candidates.for_training(positive, self.negatives_per_link, self._train_keys)
         z, pairs = embed(torch.cat([positive, negative], 1))
         train = self.positive["train"]

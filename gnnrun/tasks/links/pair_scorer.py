@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.records import WITHOUT_REPEATS, Parts
+from gnnrun.data.sending import send
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import LinkHead, PairHead
 from gnnrun.models.sparse import Pattern
 from gnnrun.processes.team import Team
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, link_loss, on_device
+from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, link_loss
 from gnnrun.tasks.objectives.metrics import (
     RANKING_METRICS,
     Metrics,
@@ -25,7 +26,7 @@ from gnnrun.tasks.objectives.metrics import (
 )
 from gnnrun.tasks.predictors.links.data import LinkData
 from gnnrun.tasks.predictors.links.key_set import KeySet
-from gnnrun.tasks.sampling import Batch, training_batches
+from gnnrun.tasks.sampling import Batch, at_batch, training_batches
 from gnnrun.tasks.task import Scoring, scored_parts
 
 HITS_AT = (10, 50, 100)
@@ -45,7 +46,7 @@ class PairScorer(Scorer):
         self.positive = {part: data.links.index[:, parts[part]] for part in scored_parts(parts)}
         self.negative = self._negatives_to_score(parts) if parts.holds_out else {}
 
-        self._train = on_device(self.positive["train"], inputs.device)
+        self._train = send(self.positive["train"], inputs.device)
         self._train_keys = KeySet(data.candidates.keys(self._train))
 
     def require_enough_rivals(self, metric: str) -> None:
@@ -61,7 +62,7 @@ class PairScorer(Scorer):
         return training_batches(self._train.shape[1], self.inputs.sampling, generator)
 
     def loss(self, embed: Embed, batch: Batch) -> Tensor:
-        positive = self._train[:, batch]
+        positive = at_batch(self._train, batch, dim=1)
         negative = self.data.candidates.for_training(positive, self.negatives_per_link, self._train_keys)
         if self.inputs.sampling is None:
             z, negative = embed(negative)
@@ -113,7 +114,7 @@ class PairScorer(Scorer):
     def _fixed_pattern(self, pairs: np.ndarray) -> Pattern:
         """No loss or metric depends on the order of the pairs, and in that of their sources they score fastest."""
         by_source = pairs[:, np.argsort(pairs[0], kind="stable")]
-        return _pattern(on_device(by_source, self.inputs.device), len(self.data.nodes.network))
+        return _pattern(send(by_source, self.inputs.device), len(self.data.nodes.network))
 
     def _logits(self, z: Tensor, links: Pattern, others: Pattern) -> list[Tensor]:
         assert isinstance(self.head, PairHead)

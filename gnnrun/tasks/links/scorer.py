@@ -60,7 +60,3 @@ def link_loss(positive: Tensor, negative: Tensor) -> Tensor:
     """Binary cross-entropy of logits, in which links and others weigh the same however many each are."""
     of_negatives = F.softplus(negative).sum() / max(1, len(negative))
     return (F.softplus(-positive).mean() + of_negatives) / 2
-
-
-def on_device(values: np.ndarray, device: torch.device) -> Tensor:
-    return torch.from_numpy(np.ascontiguousarray(values)).to(device)

@@ -10,10 +10,11 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.sending import send
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.scorer import Embed, on_device
+from gnnrun.tasks.links.scorer import Embed
 from gnnrun.tasks.predictors.links.triples import Answers, KnownTriples
 from gnnrun.tasks.predictors.top import CHUNK_CELLS
 
@@ -38,8 +39,8 @@ class SoftmaxLoss:
         self.head = head
         self.penalty = penalty
         self.num_nodes = known.num_nodes
-        self.triples = on_device(known.both_ways(train), inputs.device)
-        self._is_one_way = on_device(one_way_relations(known, train), inputs.device)
+        self.triples = send(known.both_ways(train), inputs.device)
+        self._is_one_way = send(one_way_relations(known, train), inputs.device)
 
     def batches(self, generator: torch.Generator) -> Iterable[Tensor]:
         count = self.triples.shape[1]
@@ -80,7 +81,7 @@ class SoftmaxLoss:
         device = self.inputs.device
         if self.num_nodes <= MOST_CANDIDATES:
             return torch.arange(self.num_nodes, device=device)
-        return torch.randint(self.num_nodes, (MOST_CANDIDATES // 2,)).unique().to(device)
+        return send(torch.randint(self.num_nodes, (MOST_CANDIDATES // 2,)).unique(), device)
 
 
 class BinaryLoss:
@@ -106,17 +107,17 @@ class BinaryLoss:
         relation = self.taught.relations[batch]
         candidates = self._candidates(tails)
         # The questions' heads come first, and then the candidates.
-        z, rows = embed(on_device(np.concatenate([self.taught.heads[batch], candidates]), device))
+        z, rows = embed(send(np.concatenate([self.taught.heads[batch], candidates]), device))
         of_heads, of_candidates = z.index_select(0, rows).split([len(batch), len(candidates)])
-        asked = on_device(relation, device)
+        asked = send(relation, device)
         logits = self.head.against(of_heads, asked, of_candidates).float()
 
         # The cross-entropy is softplus(logit), less the logit for an answer. So it needs no table of targets.
         answers = np.stack(tails[:, candidates].nonzero()).astype(np.int64)
-        cells = on_device(np.ravel_multi_index(tuple(answers), logits.shape), device)
+        cells = send(np.ravel_multi_index(tuple(answers), logits.shape), device)
         total = F.softplus(logits).sum() - logits.flatten().index_select(0, cells).sum()
         if self.head.form == "complex":
-            question, answer = on_device(answers[:, self._is_one_way[relation[answers[0]]]], device)
+            question, answer = send(answers[:, self._is_one_way[relation[answers[0]]]], device)
             pairs = Pattern(question, answer, (len(batch), len(candidates)))
             total = total + F.softplus(self.head.turned(of_heads, asked, of_candidates, pairs).float()).sum()
         return total / logits.numel()

@@ -10,11 +10,12 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.records import Parts
+from gnnrun.data.sending import send
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.processes.team import Team
 from gnnrun.tasks.inputs import Inputs
-from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer, on_device
+from gnnrun.tasks.links.scorer import Embed, HeldOut, Scorer
 from gnnrun.tasks.links.triple_losses import BinaryLoss, SoftmaxLoss
 from gnnrun.tasks.objectives.decisions.calibration import Calibration
 from gnnrun.tasks.objectives.metrics import Metrics, of_ranks, prefixed, rank_metrics
@@ -57,7 +58,7 @@ class TripleScorer(Scorer):
             return
         true = self.known.all[:, spread_sample(self.parts.val, MOST_CALIBRATING)]
         false = self.known.with_other_tails(true, np.random.default_rng(0))
-        head, tail, relation = on_device(np.hstack([true, false]), z.device)
+        head, tail, relation = send(np.hstack([true, false]), z.device)
         scores = self.head.scores(z[head], relation, z[tail]).double().cpu().numpy()
         centre, spread = scores.mean(), scores.std() + 1e-9  # The fit expects numbers of a logit's size.
         fitted = Calibration.fit((scores - centre) / spread, np.arange(len(scores)) < true.shape[1])
@@ -70,7 +71,7 @@ class TripleScorer(Scorer):
         losses = []
 
         def against_all(triples: np.ndarray) -> np.ndarray:
-            head, tail, relation = on_device(triples, z.device)
+            head, tail, relation = send(triples, z.device)
             scores = self.head.against(z[head], relation, z).float()
             losses.append(self._summed_loss(scores, tail))
             return scores.cpu().numpy()

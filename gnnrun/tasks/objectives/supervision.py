@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.records import Parts
+from gnnrun.data.sending import send
 from gnnrun.errors import InputError
 from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better, prefixed, require_reported
 from gnnrun.tasks.objectives.objective import Objective, as_array
@@ -43,7 +44,7 @@ class Supervision:
                 )
 
     def targets(self, items: np.ndarray) -> Tensor:
-        return self.objective.targets(self.truth[items]).to(self.device)
+        return send(self.objective.targets(self.truth[items]), self.device)
 
     def loss(self, output: Tensor, items: np.ndarray) -> Tensor:
         return self.objective.loss(output, self.targets(items))

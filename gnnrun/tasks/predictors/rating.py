@@ -12,6 +12,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings, Record
+from gnnrun.data.sending import send_together
 from gnnrun.datasets.own.ratings import read_pairs
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.batching.order import in_batches
@@ -151,11 +152,9 @@ class RatingPredictor(Predictor[RatingData]):
     def ask(self, signals: RatingSignals, batch: UserBatch, member: np.ndarray, item: np.ndarray) -> AskedRatings:
         """For the rating of each `item` by the batch's `member`."""
         node = signals.node_of_item[item]
-        return AskedRatings(
-            node=torch.from_numpy(member * len(signals.nodes) + node.clip(0)).to(self.device),
-            is_on_graph=torch.from_numpy(node >= 0).to(self.device),
-            from_biases=torch.from_numpy(signals.from_biases(batch, member, item)).float().to(self.device),
-        )
+        row = member * len(signals.nodes) + node.clip(0)
+        from_biases = signals.from_biases(batch, member, item).astype(np.float32)
+        return AskedRatings(*send_together([row, node >= 0, from_biases], self.device))
 
     def estimates(
         self, model: Model | None, signals: RatingSignals, shown: sparse.csr_array, user: np.ndarray, item: np.ndarray

@@ -8,11 +8,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import places_in
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.features import node_features, scale_features
 from gnnrun.models.layers.mlp import two_layers
-from gnnrun.models.numbering import membership, pair_numbers
+from gnnrun.models.numbering import graph_sizes, membership, pair_numbers
 from gnnrun.models.operator import propagation
 from gnnrun.models.sparse import Linear, SparseMatrix, linear_map
 from gnnrun.models.speedups.row_chunks import sum_chunks
@@ -41,7 +42,9 @@ class Pairs(NamedTuple):
 class Masked(NamedTuple):
     shown: Graph
     hidden_nodes: Tensor
-    is_hidden_edge: Tensor
+    hidden_edges: Tensor
+    hidden_links: Tensor
+    """Those of `hidden_edges` that are scored. An edge and its mirror have one score, so only the first is."""
 
 
 class ReconstructTask(UnlabelledTask):
@@ -77,14 +80,14 @@ class ReconstructTask(UnlabelledTask):
         self.feature_decoder = None if hide == "edges" else Linear(width, self.graph.x.shape[1])
 
     def loss_on(self, encoder: Encoder, graph: Graph) -> Tensor:
-        shown, hidden_nodes, is_hidden_edge = self.draw(lambda: self._mask(graph, encoder))
-        z = self.head.of_nodes(encoder, shown)
+        masked = self.draw(lambda: self._mask(graph, encoder))
+        z = self.head.of_nodes(encoder, masked.shown)
         loss = 0 * z.sum()  # A small graph may have nothing hidden.
-        if self.edge_decoder is not None and is_hidden_edge.any():
-            pairs = self.draw(lambda: _pairs_to_tell_apart(graph, is_hidden_edge))
+        if self.edge_decoder is not None and len(masked.hidden_edges):
+            pairs = self.draw(lambda: _pairs_to_tell_apart(graph, masked))
             loss = loss + _edge_loss(self.edge_decoder, z, pairs)
-        if self.feature_decoder is not None and len(hidden_nodes):
-            loss = loss + _feature_loss(self.feature_decoder, z, graph, hidden_nodes)
+        if self.feature_decoder is not None and len(masked.hidden_nodes):
+            loss = loss + _feature_loss(self.feature_decoder, z, graph, masked.hidden_nodes)
         return loss
 
     def unused_options(self) -> dict[str, str]:
@@ -101,23 +104,25 @@ class ReconstructTask(UnlabelledTask):
         is_hidden_pair = torch.rand(graph.num_edges, device=device) < self.edge_rate
         is_hidden_edge = is_hidden_pair.index_select(0, pair_numbers(graph))
         is_hidden_node = torch.rand(graph.num_nodes, device=device) < self.node_rate
+        source, target = graph.edge_index
+        is_hidden_link = is_hidden_edge & (source <= target) if graph.undirected else is_hidden_edge
+        shown_edges, *hidden = places_in(~is_hidden_edge, is_hidden_node, is_hidden_edge, is_hidden_link)
         shown = graph
         if self.feature_decoder is not None:
             shown = scale_features(for_masking(shown, encoder), (~is_hidden_node).float())
         if self.edge_decoder is not None:
-            shown = replace(shown.keep_edges((~is_hidden_edge).nonzero().squeeze(1)), undirected=graph.undirected)
-        return Masked(shown, is_hidden_node.nonzero().squeeze(1), is_hidden_edge)
+            shown = replace(shown.keep_edges(shown_edges), undirected=graph.undirected)
+        return Masked(shown, *hidden)
 
 
-def _pairs_to_tell_apart(graph: Graph, is_hidden: Tensor) -> Pairs:
-    """Each hidden edge, and its source with a random node. An edge and its mirror have one score, and so one pair."""
-    edges = graph.edge_index.T[is_hidden]
-    source, target = edges.T
+def _pairs_to_tell_apart(graph: Graph, masked: Masked) -> Pairs:
+    """Each hidden link, which counts for its mirror too, and the source of each hidden edge with a random node."""
+    source = graph.edge_index[0, masked.hidden_edges]
     others = torch.stack([source, _random_nodes_beside(source, graph)], 1)
+    edges = graph.edge_index.T[masked.hidden_links]
     counts = torch.ones(len(edges), device=edges.device)
     if graph.undirected:
-        is_first = source <= target
-        edges, counts = edges[is_first], (counts + (source < target))[is_first]
+        counts = counts + (edges[:, 0] < edges[:, 1])
     ones = counts.new_ones(len(others))
     signs = torch.cat([-torch.ones_like(counts), ones])
     return Pairs(torch.cat([edges, others]), signs, torch.cat([counts, ones]) / (2 * len(others)))
@@ -164,7 +169,7 @@ def _cosines_with_sparse(decoder: Linear, h: Tensor, x: SparseMatrix, nodes: Ten
 def _random_nodes_beside(nodes: Tensor, graph: Graph) -> Tensor:
     """A random node from the graph of each of `nodes`."""
     batch = membership(graph)
-    sizes = torch.bincount(batch)
+    sizes = graph_sizes(graph)
     starts = sizes.cumsum(0) - sizes
     owner = batch[nodes]
     return starts[owner] + torch.randint_like(nodes, 2**31) % sizes[owner]

@@ -10,7 +10,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.history import History, Regime
+from gnnrun.data.indexing import places_in
 from gnnrun.data.records import PARTS
+from gnnrun.data.sending import send_together
 from gnnrun.graphs.preprocessors.ratings import estimates_from_biases
 from gnnrun.graphs.preprocessors.user_items import nearest_level
 from gnnrun.models.encoder import Encoder
@@ -59,11 +61,12 @@ class CompletionTask(UserItemTask):
         count = self.edges.shape[1]
         is_hidden = torch.rand(count) < self.hide
         is_hidden[int(torch.randint(count, ()))] = True  # So that there is something to predict.
-        is_hidden = is_hidden.to(self.inputs.device)
         # The graph has each rating twice, once in each direction, unless it has no edges.
-        shown = self.graph.keep_edges(~is_hidden.repeat(2)[: self.graph.num_edges]).with_edges(undirected=True)
+        is_shown = ~is_hidden.repeat(2)[: self.graph.num_edges]
+        hidden, kept = send_together(places_in(is_hidden, is_shown), self.inputs.device)
+        shown = self.graph.keep_edges(kept).with_edges(undirected=True)
         users, items, _ = self.as_trained(encoder(shown).output)
-        user, item, level = self.edges[:, is_hidden]
+        user, item, level = self.edges[:, hidden]
         return self._loss_of(self.head.logits(users, items, Pattern(user, item, (len(users), len(items)))), level)
 
     def validate(self, encoder: Encoder) -> Validation:

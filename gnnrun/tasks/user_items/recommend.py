@@ -11,6 +11,7 @@ from torch import Tensor
 
 from gnnrun.data.history import History
 from gnnrun.data.records import PARTS
+from gnnrun.data.sending import send, send_together
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.sparse import Pattern
@@ -82,7 +83,7 @@ class RecommendTask(UserItemTask):
         count = self.edges.shape[1]
         shuffled = torch.randperm(count, generator=generator)
         in_order = [np.sort(batch.numpy()) for batch in shuffled.split(math.ceil(count / STEPS))]  # torch's is slower.
-        return [torch.from_numpy(batch).to(self.inputs.device) for batch in in_order]
+        return send_together(in_order, self.inputs.device)
 
     def loss(self, encoder: Encoder, batch: Tensor) -> Tensor:
         user, item, _ = self.edges[:, batch]
@@ -151,7 +152,7 @@ class RecommendTask(UserItemTask):
 
     def _pairwise_loss(self, embedded: Embedded, user: Tensor, item: Tensor, drawn: Tensor) -> Tensor:
         """`drawn` is [pairs, negatives], among the candidates. One that is the user's own in training costs nothing."""
-        others = self._candidates[drawn.to(item.device)]
+        others = self._candidates[send(drawn, item.device)]
         columns = torch.cat([item[:, None], others], 1)
         shape = (len(embedded.users), len(embedded.items))
         pairs = Pattern(user.repeat_interleave(columns.shape[1]), columns.flatten(), shape)

@@ -87,7 +87,8 @@ class GraphConvLSTM(Encoder):
         shapes, statistics = _shapes_and_statistics(readings)
 
         x, embeddings = self._convolve(shapes, graph.x[:, num_readings:], graph)
-        states, _ = self.lstm(x)
+        with torch.autocast(x.device.type, enabled=False):  # cuDNN would take float16, in which gradients vanish.
+            states, _ = self.lstm(x.to(self.output.weight.dtype))
         from_shape = self.output(torch.cat([states.mean(1), states[:, -1]], 1))
         from_shape = F.dropout1d(from_shape.unsqueeze(1), self.shape_dropout, self.training).squeeze(1)
 

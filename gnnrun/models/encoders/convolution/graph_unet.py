@@ -103,7 +103,7 @@ class GraphUNet(Encoder):
         *hidden_layers, output_layer = self.layers
         for index, (layer, norm) in enumerate(zip(hidden_layers, self.norms, strict=True)):
             x = F.relu(norm(layer(x, level.graph), level.graph))
-            embeddings.append(embeddings[-1].index_copy(0, level.nodes, x) if descents else x)
+            embeddings.append(embeddings[-1].to(x.dtype).index_copy(0, level.nodes, x) if descents else x)
             if index < self.num_levels:
                 coarse_x, kept = self._pool(x, level.graph, self.directions[index])
                 descents.append(Descent(level, x, kept))

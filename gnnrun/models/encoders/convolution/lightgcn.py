@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import counts_of
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge
@@ -65,5 +66,5 @@ class LightGCN(Encoder):
 
 def _shares_in_bpr(graph: Graph) -> Tensor:
     """[num_nodes]: how often each is among the two ends of an edge and one node drawn at random."""
-    degrees = torch.bincount(graph.edge_index[1], minlength=graph.num_nodes)
+    degrees = counts_of(graph.edge_index[1], graph.num_nodes)
     return 2 * degrees / max(1, graph.num_edges) + 1 / graph.num_nodes

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import counts_of
 from gnnrun.errors import counted
 from gnnrun.models.encoders.messages.sage import SAGE, SAGELayer
 from gnnrun.models.layers.neighbourhood import Neighbourhood
@@ -57,7 +58,7 @@ def _log_degrees(graph: Graph) -> Tensor:
         if graph.sampled is not None:
             degrees = graph.sampled.full_degrees[:, 2]
         else:
-            degrees = torch.bincount(target, minlength=graph.num_nodes).float()
+            degrees = counts_of(target, graph.num_nodes).float()
         if graph.message_scale is not None:
             degrees = degrees.index_add(0, target, graph.message_scale.to(degrees.dtype) - 1).clamp(min=0)
         return degrees.log1p()[:, None]

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoders.named.layer import Convolve
 from gnnrun.models.layers.dropout import Dropout
+from gnnrun.models.numbering import Padding
 
 
 def convolve(conv: Any, x: Any, graph: Graph, local: Convolve | None, dropout: Dropout) -> Tensor:
@@ -21,9 +22,8 @@ def convolve(conv: Any, x: Any, graph: Graph, local: Convolve | None, dropout: D
 
 def _attend(attention: nn.MultiheadAttention, x: Tensor, graph: Graph) -> Tensor:
     """Each node attends to all nodes of its own graph."""
-    from torch_geometric.utils import to_dense_batch  # PyG takes seconds to import.
-
-    padded, is_node = to_dense_batch(F.linear(x, attention.in_proj_weight, attention.in_proj_bias), graph.batch)
+    padding = Padding.of(graph)
+    padded = padding.pad(F.linear(x, attention.in_proj_weight, attention.in_proj_bias))
     queries, keys, values = (
         part.unflatten(2, (attention.num_heads, -1)).transpose(1, 2) for part in padded.chunk(3, 2)
     )
@@ -31,11 +31,10 @@ def _attend(attention: nn.MultiheadAttention, x: Tensor, graph: Graph) -> Tensor
         queries,
         keys,
         values,
-        attn_mask=None if graph.batch is None else is_node[:, None, None],
+        attn_mask=None if graph.batch is None else padding.is_node[:, None, None],
         dropout_p=attention.dropout if attention.training else 0.0,
     )
-    rows = out.transpose(1, 2).reshape(-1, x.shape[1])
-    return attention.out_proj(rows.index_select(0, is_node.flatten().nonzero().squeeze(1)))
+    return attention.out_proj(padding.unpad(out.transpose(1, 2).flatten(2)))
 
 
 def _normed(norm: nn.Module | None, x: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.indexing import group_numbers
 from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.operator import at_targets, edge_weights
@@ -42,7 +43,7 @@ def _relational_operator(graph: Graph, messages: Messages) -> SparseMatrix:
     """[num_targets, messages.num_rows]: adds up the weighted means over each relation's neighbours."""
     assert graph.edge_type is not None
     target = graph.edge_index[1]
-    _, mean_of_edge = (target * graph.num_relations + graph.edge_type).unique(return_inverse=True)
+    mean_of_edge = group_numbers(target * graph.num_relations + graph.edge_type)
 
     weight = edge_weights(graph)
     degree = torch.zeros_like(weight).index_add(0, mean_of_edge, weight)

@@ -8,8 +8,9 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.sending import send
 from gnnrun.models.layers.conv.copies import with_copies_found
-from gnnrun.models.numbering import membership
+from gnnrun.models.numbering import graph_sizes, membership
 from gnnrun.models.operator import in_degree, message_scales, propagation
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.options import Normalization
@@ -49,7 +50,7 @@ class Shift:
         values = matrix.values
         if self.scaled:
             graph_of_entry = membership(graph)[matrix.pattern.row]
-            values = values / spectral_norms(matrix, graph).to(values)[graph_of_entry]
+            values = values / send(spectral_norms(matrix, graph), values.device).to(values.dtype)[graph_of_entry]
         scales = self._message_scales(graph)
         if scales is not None:
             values = values * scales
@@ -90,15 +91,14 @@ def first_spectrum(operator: SparseMatrix, graph: Graph) -> np.ndarray:
 
 def _matrix_of_each_graph(operator: SparseMatrix, graph: Graph) -> list[sparse.csr_array]:
     """The blocks on the diagonal of a batch's operator, or only the first where they are all the same."""
-    sizes = torch.bincount(membership(graph)).tolist()
+    sizes = graph_sizes(graph).tolist()
     if graph.members.share_edges:
         sizes = sizes[:1]
     num_nodes = sum(sizes)
-    wanted = operator.pattern.row < num_nodes
-    values = operator.values[wanted].detach().cpu().numpy().astype(np.float64)
-    row = operator.pattern.row[wanted].cpu().numpy()
-    column = operator.pattern.column[wanted].cpu().numpy()
-    matrix = sparse.csr_array((values, (row, column)), shape=(num_nodes, num_nodes))
+    row, column = torch.stack([operator.pattern.row, operator.pattern.column]).cpu().numpy()
+    values = operator.values.detach().cpu().numpy().astype(np.float64)
+    wanted = row < num_nodes
+    matrix = sparse.csr_array((values[wanted], (row[wanted], column[wanted])), shape=(num_nodes, num_nodes))
     ends = np.cumsum(sizes)
     return [matrix[start:end, start:end] for start, end in zip(ends - sizes, ends, strict=True)]
 

@@ -12,6 +12,7 @@ from gnnrun.data.blocks import side_by_side
 from gnnrun.data.graph import Graph
 from gnnrun.data.history import History, spell_times
 from gnnrun.data.records import Record
+from gnnrun.data.sending import send_together
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import in_batches, spread_sample
 from gnnrun.graphs.history.columns import NOTHING
@@ -100,7 +101,7 @@ class HistoryPredictor(Predictor[HistoryData]):
     def ask(self, past: Past, examples: Examples, ends: np.ndarray) -> Asked:
         """`ends` are the rows of the examples' nodes among some embeddings."""
         inputs = np.hstack([past.own(examples), past.summary(examples)])
-        return Asked(torch.from_numpy(ends).to(self.device), torch.from_numpy(inputs).to(self.device))
+        return Asked(*send_together([ends, inputs], self.device))
 
     def apply(self, model: Model, past: Past, examples: Examples, hops: int, embeds: bool = False) -> Output:
         """A batch at a time. Unless it `embeds`, the embeddings have no columns."""

@@ -14,18 +14,22 @@ class KeySet:
     """
 
     def __init__(self, keys: Tensor) -> None:
-        self._sorted = keys.unique()
+        self._sorted = keys.sort().values
         self._bits = (SLOTS_PER_KEY * max(1, len(self._sorted))).bit_length()
         self._is_taken = torch.zeros(2**self._bits, dtype=torch.bool, device=keys.device)
         self._is_taken.index_fill_(0, self._slots(self._sorted), True)
 
     def has(self, keys: Tensor) -> Tensor:
         """[num_keys] -> [num_keys] of bool"""
+        if not keys.is_cpu and len(self._sorted):  # A GPU would rather search for all than wait to learn for which.
+            return self._searched_for(keys)
         found = self._is_taken.index_select(0, self._slots(keys))
         doubtful = found.nonzero().squeeze(1)
-        asked = keys.index_select(0, doubtful)
-        places = torch.searchsorted(self._sorted, asked).clamp_(max=len(self._sorted) - 1)
-        return found.scatter_(0, doubtful, self._sorted.index_select(0, places) == asked)
+        return found.scatter_(0, doubtful, self._searched_for(keys.index_select(0, doubtful)))
+
+    def _searched_for(self, keys: Tensor) -> Tensor:
+        places = torch.searchsorted(self._sorted, keys).clamp_(max=len(self._sorted) - 1)
+        return self._sorted.index_select(0, places) == keys
 
     def _slots(self, keys: Tensor) -> Tensor:
         return (keys * MULTIPLIER).bitwise_right_shift_(64 - self._bits).bitwise_and_(2**self._bits - 1)
