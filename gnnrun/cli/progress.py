@@ -1,10 +1,12 @@
 """Telling the user how runs are going: with bars in a terminal, and with plain lines anywhere else."""
 
+import contextlib
 import time
 from typing import TYPE_CHECKING
 
 from gnnrun.cli.bars import Bars
 from gnnrun.cli.console import as_text, console, say, warn
+from gnnrun.cli.phases import SECONDS_BETWEEN_LINES, showing_phases
 from gnnrun.errors import counted
 from gnnrun.reports.numbers import number
 from gnnrun.runs.reporter import Reporter
@@ -13,7 +15,6 @@ from gnnrun.store.result import Result
 if TYPE_CHECKING:
     from gnnrun.runs.experiment import Experiment
 
-SECONDS_BETWEEN_LINES = 10.0
 SECONDS_BETWEEN_BAR_UPDATES = 0.1
 LINES_IN_VIEW = 6
 """A warning with no more lines of progress below it is still in view beside the final table."""
@@ -26,6 +27,7 @@ class ConsoleReporter(Reporter):
         self._console = console()
         self._in_terminal = self._console.is_terminal
         self._bars = Bars(self._console)
+        self._showing = contextlib.ExitStack()
         self._said: set[str] = set()
         self._about_data: list[tuple[list[str], list[str]]] = []
         """Notes and warnings, held back until all jobs have passed their checks."""
@@ -36,10 +38,11 @@ class ConsoleReporter(Reporter):
         self._next_update: dict[str, float] = {}
 
     def __enter__(self) -> "ConsoleReporter":
+        self._showing.enter_context(showing_phases(self._bars))
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._bars.stop()
+        self._showing.close()
 
     def note(self, text: str) -> None:
         if text not in self._said:

@@ -27,6 +27,7 @@ from gnnrun.store.questions import hash_files
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.store.user_code.trust import foreign_targets
 from gnnrun.system.lifetime import end_imports
+from gnnrun.system.phases import phase
 from gnnrun.tasks.inputs import Fitted, Inputs
 from gnnrun.tasks.last_graph import LastGraph
 from gnnrun.tasks.task import Task
@@ -120,7 +121,8 @@ class Assembler:
             # A user's class might draw its graph at random, or overwrite it.
             last_graph=LastGraph() if foreign_targets(config) else reading.last_graph,
         )
-        task: Task = components["task"].build(inputs=inputs)
+        with phase("building the graph"):
+            task: Task = components["task"].build(inputs=inputs)
         require_shareable(task, config, trainer)
         layers = 1 if config.layers is None else config.layers
         if self.trains_here:  # Roughly, before the weights are allocated.
@@ -167,8 +169,9 @@ class Assembler:
         key = json.dumps([dataset.config.dataset.to_plain(), dataset.root_options], sort_keys=True)
         if self.last is None or self.last.key != key:
             self.last = None  # Frees the old record before the new one is read.
-            data_files = hash_files(dataset.config)
-            self.last = Reading(key, dataset.read(predicting=False), data_files, Outcomes(), LastGraph())
+            with phase("reading the data"):
+                data_files = hash_files(dataset.config)
+                self.last = Reading(key, dataset.read(predicting=False), data_files, Outcomes(), LastGraph())
         return self.last
 
 

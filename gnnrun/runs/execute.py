@@ -30,6 +30,7 @@ from gnnrun.store.folders import Planned, RunFolder
 from gnnrun.store.integrity import seal
 from gnnrun.store.result import Result
 from gnnrun.system.interrupts import raise_if_interrupted
+from gnnrun.system.phases import phase
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import OffersTop
@@ -133,6 +134,7 @@ def _restore(run: RunFolder, result: Result, context: RunContext, team: Team) ->
     return _get_ready(run, result, context, team)
 
 
+@phase("getting ready")
 def _get_ready(run: RunFolder, result: Result, context: RunContext, team: Team) -> Ready:
     """What needs the untrained weights is measured here, before a checkpoint replaces them."""
     experiment = _assemble(run, result, context)
@@ -159,6 +161,7 @@ def _train(training: Training, run: RunFolder, name: str, context: RunContext, r
             context.tracker.sync(run)
 
 
+@phase("scoring")
 @torch.no_grad()
 def _evaluate(experiment: Experiment, training: Training) -> Metrics:
     task = experiment.task

@@ -21,6 +21,7 @@ from gnnrun.runs.reporter import Reporter
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.kept_outputs import KeptOutputs
 from gnnrun.store.result import BOOSTING, BOOSTING_NEIGHBOURS, SHUFFLED_GRAPH, Comparison
+from gnnrun.system.phases import phase
 from gnnrun.tasks.boosting.noise import Answer, noise_of_differences
 from gnnrun.tasks.boosting.rival import Outputs, Rival
 from gnnrun.tasks.objectives.metrics import Metrics
@@ -57,6 +58,7 @@ class References:
         """Before training, so that a stop costs no epochs. What another worker is fitting can wait until afterwards."""
         self._fetch(wait=False)
 
+    @phase("comparing with boosting")
     @torch.no_grad()
     def compare(self) -> Compared:
         """With the trained model."""
@@ -105,6 +107,7 @@ class References:
         ]
         return KeptOutputs.at(output_dir, fingerprint_of(made_from))
 
+    @phase("fitting boosting")
     def _fetch(self, wait: bool) -> None:
         columns = functools.cache(lambda: self._rival.columns())  # Both read them, and they go once this returns.
 

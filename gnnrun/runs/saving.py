@@ -17,6 +17,7 @@ from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.predictions import save_embeddings, save_predictions
 from gnnrun.store.result import Result, Score
+from gnnrun.system.phases import phase
 from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.predictors.state import PredictorState
 from gnnrun.tasks.task import Task
@@ -45,6 +46,7 @@ def save_model(experiment: Experiment, run: RunFolder, files: ModelFiles = SAVED
 
 
 @torch.no_grad()
+@phase("writing the predictions")
 def save_outputs(experiment: Experiment, run: RunFolder) -> None:
     """The encoder's own tables, the graph if it was built from sensor data, the predictions and the embeddings."""
     for name, table in experiment.encoder.tables(experiment.task.graph).items():

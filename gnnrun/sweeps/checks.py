@@ -20,6 +20,7 @@ from gnnrun.store.records import JobRecord
 from gnnrun.store.spelling import as_typed
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.system.cores import usable_cores
+from gnnrun.system.phases import phase
 
 
 class Checked(NamedTuple):
@@ -158,6 +159,7 @@ def _setting_key(job: Job) -> str:
     return json.dumps(plain, sort_keys=True)
 
 
+@phase("checking the data")
 def _try_out(job: Job, assembler: Assembler, reporter: Reporter) -> _Findings:
     experiment = check_refit(assembler.assemble(job.config), assembler)
     check_probes(experiment, job.config.probes)

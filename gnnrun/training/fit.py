@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from gnnrun.data.records import PARTS
 from gnnrun.models.encoder import Encoder
 from gnnrun.processes.team import ALONE, Team
+from gnnrun.system.phases import phase
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import Task, Validation
 from gnnrun.training.devices import random_state, restore_random_state
@@ -86,13 +87,14 @@ class Fit:
             batches = self.task.batches(torch.default_generator)  # That is the one that checkpoints save.
         else:
             batches = self._shared_steps.batches(random_state)
-        losses = [self._step(batch) for batch in batches]
-        return self.team.summed(torch.stack(losses).mean()).item()  # The only wait for a loss in an epoch's steps.
+        with phase(f"epoch {len(self.history) + 1}") as epoch:
+            losses = [self._step(batch) for batch in epoch.counting(batches)]
+            return self.team.summed(torch.stack(losses).mean()).item()  # The only wait for a loss in an epoch's steps.
 
     @torch.no_grad()
     def validate(self) -> Validation:
         self._set_modes(training=False)
-        with self.task.shared_by(self.team):
+        with phase("validating"), self.task.shared_by(self.team):
             return self.task.validate(self.encoder)
 
     @torch.no_grad()

@@ -8,6 +8,7 @@ from gnnrun.cli.command_line import CommandLine, read_command_line
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.config.search.space import plan_search
 from gnnrun.cli.console import print_pairs, say, short, warn
+from gnnrun.cli.phases import showing_phases
 from gnnrun.errors import counted
 from gnnrun.runs.reporter import Reporter
 
@@ -20,7 +21,7 @@ DESCRIBED_GROUPS = ("dataset", "graph", "transform", "split", "task")
 
 def command(arguments: list[str]) -> int:
     line = read_command_line("check", "Describe the data and its problems, without training.", arguments)
-    with line.applied():
+    with line.applied(), showing_phases():
         return _check_search(line) if line.is_a_search else _check(line)
 
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_table, say, short, warn
+from gnnrun.cli.phases import showing_phases
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError
+from gnnrun.system.phases import phase
 from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ def command(arguments: list[str]) -> int:
         changes = read_values(lines, run, given.trust)
         from gnnrun.inference.explain import explain_saved
 
-        explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
+        with showing_phases(), phase("explaining"):
+            explained = explain_saved(run, given.item, changes, given.top, given.steps, given.trust, warn)
     _show(explained, given.item, given.top)
     return exit_status.DONE
 

@@ -7,9 +7,11 @@ import pandas as pd
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser, absolute
 from gnnrun.cli.console import say, short, warn
+from gnnrun.cli.phases import showing_phases
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.errors import InputError, counted
 from gnnrun.inference.writing import check_destination, write_table
+from gnnrun.system.phases import phase
 from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
 
@@ -37,14 +39,15 @@ def command(arguments: list[str]) -> int:
         raise InputError(f"{OPTION} has no effect without --out FILE. Give that too, or leave it out.")
     saved = SavedRun(run, given.trust)
     threshold = Threshold(saved.preprocessing.fitted, changes.pop(OPTION, None))
-    outputs = predict(saved, changes, Query(given.pairs, given.top), warn, say)
-    for note in outputs.notes:
-        say(note)
-    tables = {}  # Both are made before either is written, since making one may fail.
-    if given.out is not None:
-        tables[given.out] = threshold.apply(outputs.predictions(), say)
-    if given.embeddings is not None:
-        tables[given.embeddings] = outputs.embeddings()
+    with showing_phases(), phase("predicting"):
+        outputs = predict(saved, changes, Query(given.pairs, given.top), warn, say)
+        for note in outputs.notes:
+            say(note)
+        tables = {}  # Both are made before either is written, since making one may fail.
+        if given.out is not None:
+            tables[given.out] = threshold.apply(outputs.predictions(), say)
+        if given.embeddings is not None:
+            tables[given.embeddings] = outputs.embeddings()
     for path, table in tables.items():
         _write(table, path)
     return exit_status.DONE

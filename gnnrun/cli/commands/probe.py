@@ -5,6 +5,7 @@ import pandas as pd
 from gnnrun.cli import exit_status
 from gnnrun.cli.arguments import Parser
 from gnnrun.cli.console import print_pairs, print_table, say, short, warn
+from gnnrun.cli.phases import showing_phases
 from gnnrun.cli.saved import open_run, read_values
 from gnnrun.tracking.destination import logging_to, split_tracking_uri
 
@@ -25,7 +26,8 @@ def command(arguments: list[str]) -> int:
         options = read_values(lines, run, given.trust)
         from gnnrun.inference.probe import probe_saved
 
-        probed = probe_saved(run, given.name, options, given.trust, warn)
+        with showing_phases():
+            probed = probe_saved(run, given.name, options, given.trust, warn)
     if len(probed.table) <= MOST_ROWS:
         _show_table(probed.table)
     print_pairs({name: _cell(float(value)) for name, value in probed.metrics.items()})

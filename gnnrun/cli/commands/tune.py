@@ -8,6 +8,7 @@ from gnnrun.cli.command_line import read_command_line
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.search.space import DEFAULT_RERUNS, DEFAULT_TRIALS, plan_search
 from gnnrun.cli.console import aside, fail, say, short
+from gnnrun.cli.phases import showing_phases
 from gnnrun.store.spelling import GROUPS
 from gnnrun.tracking.feeding.process import mirror_process
 
@@ -35,7 +36,8 @@ def command(arguments: list[str]) -> int:
 
         launcher = line.launch.for_search().make_launcher()
         reporter = ConsoleReporter()
-        search = begin_search(request, line.configs.code, launcher.workers, reporter)
+        with showing_phases():
+            search = begin_search(request, line.configs.code, launcher.workers, reporter)
         return finish_and_show(search, launcher, reporter)
 
 

@@ -15,6 +15,7 @@ from gnnrun.runs.probing.transfer import check_transfer, transfer
 from gnnrun.store.files import finite, write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Result
+from gnnrun.system.phases import phase
 
 
 class Probe(NamedTuple):
@@ -52,7 +53,7 @@ def check_probes(experiment: Experiment, names: object) -> None:
 
 def run_probe(name: str, experiment: Experiment, run: RunFolder, result: Result, **options: Any) -> Probed:
     """Saves the probe's table, and puts its metrics in `result` as `NAME/METRIC`, in place of any earlier ones."""
-    with torch.no_grad(), torch.random.fork_rng():
+    with phase(f"probing {name}"), torch.no_grad(), torch.random.fork_rng():
         probed = PROBES[name].measure(experiment, **options)
     write_csv(run.path / f"{name}.csv", probed.table)
 

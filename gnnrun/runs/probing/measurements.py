@@ -13,6 +13,7 @@ from gnnrun.runs.experiment import Experiment
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.store.result import Diagnosis
+from gnnrun.system.phases import phase
 from gnnrun.tasks.objectives.metrics import Metrics
 from gnnrun.tasks.task import KnowsHomophily, KnowsSkill
 from gnnrun.training.loop import Training
@@ -23,6 +24,7 @@ class Measured(NamedTuple):
     diagnosis: Diagnosis | None
 
 
+@phase("measuring the untrained model")
 def measure_untrained(experiment: Experiment) -> list[Layer] | None:
     """The first half of the depth probe, or None if the task is not on one network."""
     if not experiment.task.capabilities.on_one_network:
@@ -30,6 +32,7 @@ def measure_untrained(experiment: Experiment) -> list[Layer] | None:
     return measure_layers(experiment.task, experiment.encoder, "untrained")
 
 
+@phase("measuring over-smoothing")
 def measure_trained(
     experiment: Experiment, untrained: list[Layer] | None, training: Training, scores: Metrics, run: RunFolder
 ) -> Measured:

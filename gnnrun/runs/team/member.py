@@ -18,6 +18,7 @@ from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_in
 from gnnrun.store.config import Config
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.system.phases import phase
 
 
 class Brief(NamedTuple):
@@ -31,6 +32,7 @@ class Brief(NamedTuple):
     """If this one is a refit."""
 
 
+@phase("handing the data to the other processes")
 def shared_with(
     team: Team, experiment: Experiment, assembler: Assembler, first_fit: PreprocessorState | None = None
 ) -> Experiment:
