@@ -1,6 +1,7 @@
 """The entry point. It imports next to nothing, so that `--help` answers at once."""
 
 import importlib
+import os
 import sys
 import warnings
 
@@ -20,38 +21,44 @@ HELP = """\
 gnnrun trains graph neural networks and tells you what the results mean.
 
 Usage:
-  gnnrun [key=value ...]            Train and evaluate. Several values make a sweep.
-  gnnrun FILE.yaml [key=value ...]  Run your own config file. RUN/config.yaml repeats a run.
-  gnnrun list [GROUP]               Show the data sets, models and other choices.
-  gnnrun check [key=value ...]      Describe the data and its problems, without training.
-  gnnrun report [RUN|SWEEP ...]     Rebuild the table and plots; --format markdown|latex|csv writes the table.
-  gnnrun ui [RUN|SWEEP]             Open the curves in MLflow.
-  gnnrun resume [RUN|SWEEP|SEARCH]  Finish what was interrupted. More key=values extend a sweep.
-  gnnrun predict RUN --out FILE     Apply a saved run to its own data, or to new files.
-  gnnrun export RUN --out DIR       Write an MLflow model, or register one.
-  gnnrun probe RUN NAME             Measure depth, equivariance, stability or transfer.
-  gnnrun explain RUN --item ID      Show what drove one prediction.
-  gnnrun tune key=space ...         Search for hyper-parameters; each=model gives every model its own search.
+  gnnrun [key=value ...]         Train and evaluate. Several values make a sweep
+  gnnrun FILE.yaml [key=value]   Run your own config file, or repeat a run
+  gnnrun list [GROUP]            Show the data sets, models and other choices
+  gnnrun check [key=value ...]   Describe the data and its problems
+  gnnrun tune key=space ...      Search for the best options
+  gnnrun resume [FOLDER]         Finish what was interrupted, or extend a sweep
+  gnnrun report [FOLDER ...]     Rebuild the table and plots, or write LaTeX
+  gnnrun ui [FOLDER]             Open the curves in MLflow
+  gnnrun predict RUN --out FILE  Apply a saved run to its own data or new files
+  gnnrun explain RUN --item ID   Show what drove one prediction
+  gnnrun probe RUN NAME          Measure stability, transfer and the like
+  gnnrun export RUN --out DIR    Write an MLflow model, or register one
 
 Examples:
-  gnnrun layers=2,16                                  Does depth help?
-  gnnrun dataset=cora model=gcn,gat 'seed=range(5)'   Two models, five seeds each.
-  gnnrun experiment=oversmoothing                     A ready-made study.
-  gnnrun dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv dataset.label=topic
-  gnnrun dataset=tables dataset.schema=shop.yaml      Several linked tables, with times.
+  gnnrun layers=2,16                                 Does depth help?
+  gnnrun dataset=cora model=gcn,gat 'seed=range(5)'  Two models, five seeds each
+  gnnrun experiment=oversmoothing                    A ready-made study
+  gnnrun dataset=csv dataset.nodes=nodes.csv dataset.edges=edges.csv \\
+    dataset.label=topic                              Your own graph
+  gnnrun dataset=tables dataset.schema=shop.yaml     Linked tables, with times
+  gnnrun dataset=ratings dataset.path=clicks.csv     Recommend items to users
+  gnnrun trainer=sampled trainer.processes=2         One run on two processes
 
-Groups:   dataset graph split task model trainer experiment
-Options:  layers hidden dropout self_loops normalization aggregation skip feature_norm drop_edge pooling
-          epochs lr weight_decay trainer.patience trainer.processes seed device jobs init_from freeze refit probes
-          data_dir output_dir mlflow.experiment mlflow.run_name mlflow.tags.NAME mlflow.tracking_uri
+Groups:    dataset graph transform split task model trainer experiment
+Model:     layers hidden dropout self_loops normalization aggregation skip
+           feature_norm drop_edge pooling init_from freeze
+Training:  epochs lr weight_decay trainer.patience seed split_seed refit probes
+Where:     device jobs trainer.processes hydra/launcher data_dir output_dir
+MLflow:    mlflow.experiment mlflow.run_name mlflow.tags mlflow.tracking_uri
 
 Flags:
-  --cfg job            Print what would run, with every option, and stop.
-  --config-name NAME   Start from your own NAME.yaml, here or in --config-path DIR.
-  --config-dir DIR     Add your own config files and classes.
-  --trust              Allow a saved run to load classes from outside gnnrun.
-  --version, --help    Each command has a --help too; --hydra-help shows Hydra's flags.
+  --cfg job           Print what would run, with every option, and stop
+  --config-name NAME  Start from your own NAME.yaml, here or in --config-path
+  --config-dir DIR    Add your own config files and classes
+  --trust             Allow a saved run to load classes from outside gnnrun
+  --version, --help   Each command has a --help too, and Hydra has --hydra-help
 
+For completion with Tab in bash: eval "$(gnnrun -sc install=bash)"
 Exit status: 0 done, 1 a run failed, 2 bad option or data, 130 interrupted."""
 
 
@@ -96,6 +103,11 @@ def _dispatch(arguments: list[str]) -> int:
         from importlib.metadata import version
 
         print(f"gnnrun {version('gnnrun')}")
+        return exit_status.DONE
+    if first in ("-sc", "--shell-completion") and arguments[-1].startswith("query="):
+        from gnnrun.cli.completion import completions
+
+        print(*completions(os.environ.get("COMP_LINE", ""), COMMANDS), sep="\n")
         return exit_status.DONE
     if first in COMMANDS:
         return _run(first, arguments[1:])

@@ -17,8 +17,7 @@ from gnnrun.store.spelling import GROUPS, flatten
 
 def key_problems(arguments: Collection[Argument], composition: Composition, configs: Configs) -> list[str]:
     """A sentence for each key, of the arguments or in the files, that is no option."""
-    keys = flatten(composition.values)
-    options = [key for key in keys if "_target_" not in key and root_of(key) not in ONLY_IN_FILES]
+    options = options_in(composition)
     problems = []
     for argument in arguments:
         key = argument.key
@@ -30,6 +29,12 @@ def key_problems(arguments: Collection[Argument], composition: Composition, conf
             problems.append(argument.located(_not_an_option(key, options, composition, configs)))
     problems.extend(_problems_in_files(arguments, composition, configs))
     return problems
+
+
+def options_in(composition: Composition) -> list[str]:
+    """The keys that the command line can set."""
+    keys = flatten(composition.values)
+    return [key for key in keys if "_target_" not in key and root_of(key) not in ONLY_IN_FILES]
 
 
 def only_for_a_search(key: str) -> str:

@@ -1,0 +1,100 @@
+"""What the shell offers at a press of Tab. Hydra's script, from `gnnrun -sc install=bash`, asks here.
+
+Hydra's own answer knows neither gnnrun's commands nor the user's files. This one imports none of the user's classes.
+"""
+
+import contextlib
+import importlib
+import io
+import os
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from gnnrun.cli.config.configs import Configs
+from gnnrun.cli.config.files.file import ALL_GROUPS
+from gnnrun.cli.config.files.merging import LAUNCHER, SEARCH_OPTIONS
+from gnnrun.cli.config.files.primary import SUFFIXES
+from gnnrun.cli.config.keys import options_in
+from gnnrun.cli.config.launch import PLUGINS, SETTING
+from gnnrun.errors import InputError
+from gnnrun.store.spelling import flatten
+
+TAKE_ALL_OPTIONS = ("train", "check", "tune", "resume")
+PLAIN_WORD = re.compile(r"[\w./=,+@-]+")
+"""The script expands what it is given, so a file's name with anything else in it could run a command."""
+
+
+def completions(line: str, commands: Sequence[str]) -> list[str]:
+    """Whole words that could take the place of the last one, which is empty after a space."""
+    _, *earlier, word = re.split(r"\s+", line.lstrip() if " " in line.lstrip() else f"{line} ")
+    command = earlier[0] if earlier and earlier[0] in commands else "train"
+    candidates: list[str] = [] if earlier else list(commands)
+    if word.startswith("-"):
+        candidates = _flags_of(command)
+    elif command == "list":
+        candidates = [*ALL_GROUPS, "conv"]
+    elif command in TAKE_ALL_OPTIONS:
+        with contextlib.suppress(InputError):  # A line that is wrong so far has no options to offer.
+            candidates += _options(command, earlier, word)
+    if not any(candidate.startswith(word) for candidate in candidates):
+        candidates = _files(word)
+    return sorted({one for one in candidates if one.startswith(word) and PLAIN_WORD.fullmatch(one)})
+
+
+def _flags_of(command: str) -> list[str]:
+    """Those that its help shows."""
+    module = importlib.import_module(f"gnnrun.cli.commands.{command}")
+    with contextlib.redirect_stdout(io.StringIO()) as shown, contextlib.suppress(SystemExit):
+        module.command(["--help"])
+    return re.findall(r"--[a-z][a-z-]*", shown.getvalue())
+
+
+def _options(command: str, earlier: list[str], word: str) -> list[str]:
+    folders = [folder for flag, folder in pairwise(earlier) if flag in ("--config-dir", "-cd")]
+    files = [name for name in earlier if name.endswith(SUFFIXES) and "=" not in name]
+    configs = Configs(folders, files[0] if files else None)
+    typed = dict(argument.split("=", 1) for argument in earlier if "=" in argument)
+    chosen = {group: names.partition(",")[0] for group, names in typed.items() if group in ALL_GROUPS}
+    composition = configs.compose(chosen)
+
+    key, equals, given = word.partition("=")
+    if equals:
+        swept = given[: given.rfind(",") + 1]
+        default = flatten(composition.values).get(key)
+        return [f"{key}={swept}{value}" for value in _values_of(key, default, configs)]
+    keys = [*ALL_GROUPS, *options_in(composition), "jobs", "mlflow.tracking_uri", LAUNCHER]
+    if command == "tune":
+        keys += SEARCH_OPTIONS
+    if typed.get(LAUNCHER) == "submitit_slurm":
+        from gnnrun.sweeps.launchers.slurm.options import SlurmOptions
+
+        keys += [SETTING + name for name in SlurmOptions.model_fields]
+    return [_up_to_the_next_dot(f"{key}=", len(word)) for key in keys]
+
+
+def _values_of(key: str, default: object, configs: Configs) -> Iterable[str]:
+    if key in ALL_GROUPS:
+        return configs.choices(key)
+    if key == LAUNCHER:
+        return PLUGINS.values()
+    return ("true", "false") if isinstance(default, bool) else ()
+
+
+def _up_to_the_next_dot(option: str, start: int) -> str:
+    """So that a group is offered once, and not with each of its options."""
+    dot = option.find(".", start)
+    return option if dot < 0 else option[: dot + 1]
+
+
+def _files(word: str) -> list[str]:
+    """Also as the value of an option."""
+    key, equals, begun = word.rpartition("=")
+    folder = begun[: begun.rfind("/") + 1]
+    try:
+        entries = list(os.scandir(Path(folder)))
+    except OSError:
+        return []
+    shown = [entry for entry in entries if not entry.name.startswith(".") or begun.startswith(f"{folder}.")]
+    return [f"{key}{equals}{folder}{entry.name}{'/' if entry.is_dir() else ''}" for entry in shown]
