@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gnnrun.errors import InputError
+
+MOST_NODES_AND_EDGES = 2**31 - 1
+"""The operator numbers its entries in 32 bits, and has one for each edge and for each node's self-loop."""
 MOST_USUAL_EDGES = 10_000_000
 CELLS_IN_A_STRETCH = 2**23
 FEWEST_MAPPED_BYTES = 2**26
@@ -13,6 +17,14 @@ FEWEST_MAPPED_BYTES = 2**26
 
 def is_large(num_edges: int) -> bool:
     return num_edges > MOST_USUAL_EDGES
+
+
+def require_within_limit(num_nodes: int, num_edges: int) -> None:
+    if num_nodes + num_edges > MOST_NODES_AND_EDGES:
+        raise InputError(
+            f"This graph has {num_nodes:,} nodes and {num_edges:,} edges, and the limit is {MOST_NODES_AND_EDGES:,} "
+            "for both together. An undirected link counts as two edges. Train on a part of the graph."
+        )
 
 
 def stretches(count: int, cells_each: int = 1) -> list[slice]:

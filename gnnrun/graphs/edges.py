@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.large import require_within_limit
 from gnnrun.data.records import Links
 
 
@@ -15,9 +16,11 @@ def graph_of(x: Tensor, links: Links) -> Graph:
 
     A directed link with a type gains an inverse, which is a relation of its own.
     """
+    has_inverses = links.directed and links.type is not None
+    edges_per_link = 1 if links.directed and not has_inverses else 2
+    require_within_limit(len(x), edges_per_link * len(links))
     if _has_its_edges_ready(links):
         return Graph(x=x, edge_index=torch.from_numpy(links.edge_index), undirected=not links.directed)
-    has_inverses = links.directed and links.type is not None
     if links.directed:
         mirrored = np.arange(len(links) if has_inverses else 0)
     else:

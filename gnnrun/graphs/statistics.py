@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from gnnrun.data.graph import Graph
+from gnnrun.data.large import stretches
 from gnnrun.errors import counted
 from gnnrun.graphs.transforms.structural import adjacency
 
@@ -14,7 +15,7 @@ EDGES_IN_A_SAMPLE = 1_000_000
 
 def describe_graph(graph: Graph) -> dict[str, str]:
     """Its size, how well it is connected, and what its nodes and edges carry."""
-    facts = _describe_structure(graph.edge_index.cpu().numpy(), graph.num_nodes)
+    facts = _describe_structure(graph)
     facts["features"] = f"{graph.x.shape[1]:,}"
     if graph.edge_weight is not None and graph.num_edges > 0:
         facts["edge weights"] = f"{graph.edge_weight.min():g} to {graph.edge_weight.max():g}"
@@ -63,26 +64,37 @@ def describe_homophily(graph: Graph, classes: np.ndarray) -> dict[str, str]:
     return {"homophily": f"{found.share:.3f} of edges join one class; chance is {found.chance:.3f}"}
 
 
-def _describe_structure(edge_index: np.ndarray, num_nodes: int) -> dict[str, str]:
+def _describe_structure(graph: Graph) -> dict[str, str]:
+    num_nodes = graph.num_nodes
+    edge_index = graph.edge_index.cpu().numpy()
     source, target = edge_index
     num_loops = np.count_nonzero(source == target)
     edges = f"{len(source):,} directed"
     degree_heading = "in-degree"
-    if _every_edge_has_a_mirror(source, target, num_nodes):
+    if graph.undirected or _every_edge_has_a_mirror(source, target, num_nodes):
         edges += f" ({(len(source) + num_loops) // 2:,} undirected)"  # A self-loop is its own mirror.
         degree_heading = "degree"
 
-    matrix = adjacency(edge_index, num_nodes)
-    num_components, component = scipy.sparse.csgraph.connected_components(matrix, directed=False)
-    num_neighbours = np.diff(matrix.indptr)
+    component_sizes = np.bincount(_components(edge_index, num_nodes))
     return {
         "nodes": f"{num_nodes:,}",
         "edges": edges,
         "self-loops": f"{num_loops:,}",
-        "components": f"{num_components:,}; the largest has {counted(int(np.bincount(component).max()), 'node')}",
-        "isolated nodes": f"{np.count_nonzero(num_neighbours == 0):,}",
+        "components": f"{len(component_sizes):,}; the largest has {counted(int(component_sizes.max()), 'node')}",
+        "isolated nodes": f"{np.count_nonzero(component_sizes == 1):,}",
         degree_heading: _describe_degrees(np.bincount(target, minlength=num_nodes)),
     }
+
+
+def _components(edge_index: np.ndarray, num_nodes: int) -> np.ndarray:
+    """[num_nodes]: each one's component, whatever the edges' direction. Each stretch of edges joins those so far."""
+    num_components = num_nodes
+    component = np.arange(num_nodes)
+    for stretch in stretches(edge_index.shape[1]):
+        between = adjacency(component[edge_index[:, stretch]], num_components)
+        num_components, joined = scipy.sparse.csgraph.connected_components(between, directed=False)
+        component = joined[component]
+    return component
 
 
 def _every_edge_has_a_mirror(source: np.ndarray, target: np.ndarray, num_nodes: int) -> bool:

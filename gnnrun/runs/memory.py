@@ -9,6 +9,7 @@ import torch
 
 from gnnrun.data.graph import Graph
 from gnnrun.models.encoder import Capabilities, Encoder
+from gnnrun.models.large_operator import suits_large_operator
 from gnnrun.system import memory
 from gnnrun.tasks.task import Task
 
@@ -18,6 +19,8 @@ COPIES_OF_WEIGHTS = 7
 """The weights, their gradients, Adam's two moments, the best epoch's copy, and room to save them."""
 BYTES_PER_EDGE = 64
 """The operator, its transpose, and what sorting the edges for them takes."""
+BYTES_PER_EDGE_IF_LEAN = 8
+"""The sampler's sources, and working copies of a stretch. A large graph's operator needs no more to evaluate."""
 ROWS_OF_OUTPUT = 10
 """The outputs, the loss and its gradient, and the table of predictions."""
 WORKER_BYTES = 300e6
@@ -51,7 +54,8 @@ def training_need(task: Task, encoder: Encoder | None, layers: int) -> Need:
     floats += COPIES_OF_WEIGHTS * num_weights
     if not task.predictor.uses_width:  # With many classes, the last layer is the widest.
         floats += ROWS_OF_OUTPUT * graph.num_nodes * task.predictor.out_channels
-    return _need(floats, graph)
+    is_lean = task.inputs.sampling is not None and _evaluates_leanly(graph, capabilities)
+    return _need(floats, graph, is_lean)
 
 
 def require_room_to_train(task: Task, encoder: Encoder | None, layers: int) -> None:
@@ -80,7 +84,8 @@ def require_room_for_team(need: Need, num_processes: int) -> Need:
 
 
 def require_room_to_predict(graph: Graph, encoder: Encoder, layers: int, width: int) -> None:
-    need = _need(_floats_to_evaluate(graph, encoder.capabilities, layers, width), graph)
+    floats = _floats_to_evaluate(graph, encoder.capabilities, layers, width)
+    need = _need(floats, graph, _evaluates_leanly(graph, encoder.capabilities))
     _require(need, "Applying this model to the whole graph", "Give it a part of the data at a time.")
 
 
@@ -102,8 +107,13 @@ def _further_floats_of_nodes(graph: Graph, capabilities: Capabilities) -> int:
     return floats + graph.num_nodes * capabilities.floats_around_layer
 
 
-def _need(floats: int, graph: Graph) -> Need:
-    return Need(torch.float32.itemsize * floats + BYTES_PER_EDGE * graph.num_edges, graph.x.device)
+def _evaluates_leanly(graph: Graph, capabilities: Capabilities) -> bool:
+    return suits_large_operator(graph) and capabilities.floats_per_edge == 0
+
+
+def _need(floats: int, graph: Graph, is_lean: bool) -> Need:
+    per_edge = BYTES_PER_EDGE_IF_LEAN if is_lean else BYTES_PER_EDGE
+    return Need(torch.float32.itemsize * floats + per_edge * graph.num_edges, graph.x.device)
 
 
 def _require(need: Need, what: str, fix: str) -> None:

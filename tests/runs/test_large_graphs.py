@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,3 +106,25 @@ def test_a_folder_that_is_large_gives_the_results_of_a_small_file(gnnrun, arrays
 def test_a_damaged_file_in_a_folder_is_named(gnnrun, arrays):
     Path("graph/x.npy").write_bytes(Path("graph/x.npy").read_bytes()[:200])
     assert "x.npy" in gnnrun("dataset=npz dataset.path=graph", status=2).err
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_check_describes_a_large_graph_as_a_small_one(gnnrun, monkeypatch, directed):
+    """With few edges there are many components, which the stretches join bit by bit."""
+    edge_index = np.random.default_rng(0).integers(400, size=(2, 300))
+    np.savez("sparse.npz", x=np.random.default_rng(1).random((400, 2)), y=np.arange(400) % 2, edge_index=edge_index)
+    graph = nx.empty_graph(400)
+    graph.add_edges_from(edge_index.T.tolist())
+    sizes = [len(component) for component in nx.connected_components(graph)]
+    call_everything_large(monkeypatch)
+    out = " ".join(gnnrun(f"check dataset=npz dataset.path=sparse.npz dataset.directed={directed}").out.split())
+    assert f"components {len(sizes)}; the largest has {max(sizes)} nodes" in out
+    assert f"isolated nodes {sizes.count(1)} " in out
+
+
+@pytest.mark.parametrize("limit", [1000, 1500], ids=["as listed", "with the mirrors"])
+def test_a_graph_past_the_limit_is_refused(gnnrun, arrays, monkeypatch, limit):
+    monkeypatch.setattr(large, "MOST_NODES_AND_EDGES", limit)
+    outcome = gnnrun("dataset=npz dataset.path=graph", status=2)
+    assert f"the limit is {limit:,} for both together" in " ".join(outcome.err.split())
+    assert not outcome.runs

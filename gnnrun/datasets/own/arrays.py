@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling, merge_links
-from gnnrun.data.large import is_large, stretches
+from gnnrun.data.large import is_large, require_within_limit, stretches
 from gnnrun.data.many_links import merge_many_links
 from gnnrun.data.records import Dataset, Labels, Links, Network, numbered
 from gnnrun.datasets.npz import Arrays, load_arrays, with_a_row_each
@@ -97,6 +97,7 @@ def read_arrays(spec: ArraySpec) -> Network:
         notes.append(f"Not used from {name}: {listing(unused)}.")
     links = None
     if "edge_index" in arrays:
+        require_within_limit(num_nodes, arrays["edge_index"].size // 2)
         edge_index = _checked_edge_index(arrays["edge_index"], num_nodes, name)
         if is_large(edge_index.shape[1]) and "edge_weight" not in arrays:
             require_memory(BYTES_PER_EDGE * edge_index.shape[1], f"Reading {name}", "Use fewer edges.")
