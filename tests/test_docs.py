@@ -190,6 +190,31 @@ def each_model_gets_a_row_and_predicts_every_node(outcome, reader):
         assert pairs_in(predictions_of(run), "id", "label") == pairs_in(nodes, "id", "topic")
 
 
+# first-experiment.md
+
+
+def test_the_first_experiment_shows_its_real_table(gnnrun, monkeypatch, without_plots):
+    monkeypatch.setenv("COLUMNS", "200")
+    command = examples_of("first-experiment.md")[0]
+    shown = printed_table(shown_block(page_text("first-experiment.md"), "vs best"))
+    printed = printed_table(gnnrun(command.text).out)
+    assert printed[0] == shown[0]
+    assert [row[-1] for row in printed] == [row[-1] for row in shown]
+    assert [float(row[2]) for row in printed[1:]] == pytest.approx([float(row[2]) for row in shown[1:]], abs=0.01)
+
+
+@after("first-experiment.md", "split_seed=0")
+def twenty_runs_share_one_split(outcome, reader):
+    assert len(outcome.runs) == 20
+    assert len({result_of(run)["split"]["test_digest"] for run in outcome.runs}) == 1
+    assert "report.html" in outcome.out.splitlines()[-1]
+
+
+@after("first-experiment.md", "digits.csv")
+def each_image_has_a_probability_of_each_digit(outcome, reader):
+    assert pd.read_csv("digits.csv").filter(regex="^p_").shape == (1797, 10)
+
+
 # usage.md
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from gnnrun.errors import counted, listing
 from gnnrun.reports.comparing.panels import Panel
 from gnnrun.reports.comparing.ranking import validation_merits
-from gnnrun.reports.intervals import LEVEL
+from gnnrun.reports.intervals import LEVEL, overlap
 from gnnrun.reports.numbers import spread
 from gnnrun.reports.rows import Row
 from gnnrun.store.result import Result
@@ -72,6 +72,18 @@ def lost_to_correction(rows: list[Row]) -> list[str]:
     if not num_lost:
         return []
     return [f"{counted(num_lost, 'difference')} would be clear alone, but not among this many. More seeds may tell."]
+
+
+def widened_by_splits(rows: list[Row]) -> list[str]:
+    """With few training labels, the correction for shared data can hide even a large difference, whatever the seeds."""
+    for row in rows:
+        has_folds = any(fold is not None for _, fold in row.runs)
+        if row.outcome == "no clear difference" and not has_folds and overlap(list(row.resamples.values())) > 1:
+            return [
+                "Each seed draws its own split, with fewer items to train on than to test on, which makes the "
+                "intervals wide. To compare on one split, add split_seed=0."
+            ]
+    return []
 
 
 def advice(rows: list[Row]) -> list[str]:

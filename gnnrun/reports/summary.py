@@ -114,8 +114,12 @@ class Summary:
 
     def remarks(self) -> list[str]:
         """What might puzzle a reader of the table."""
-        repeats = sentences.repeats(len(self.finished), self.rows)
-        return [*repeats, *sentences.lost_to_correction(self.rows), *explain_equal_rows(self.panels)]
+        return [
+            *sentences.repeats(len(self.finished), self.rows),
+            *sentences.lost_to_correction(self.rows),
+            *sentences.widened_by_splits(self.rows),
+            *explain_equal_rows(self.panels),
+        ]
 
     def advice(self) -> list[str]:
         return sentences.advice(self.scored)

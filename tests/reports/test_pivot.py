@@ -177,6 +177,16 @@ def test_an_ordinary_table_is_corrected_too(gnnrun, redrawn):
     assert ("1 difference would be clear alone" in out) == (p[0] < 0.05) == (not redrawn)
 
 
+@pytest.mark.parametrize(
+    ("split", "is_advised"),
+    [("split.train=0.1", True), ("split.train=0.1 split_seed=0", False), ("split.train=0.6", False)],
+)
+def test_one_split_is_advised_where_few_labels_widen_the_intervals(gnnrun, without_plots, split, is_advised):
+    out = gnnrun(f"{TINY} split=random {split} lr=0.01,0.0101 seed=0,1,2 epochs=2 jobs=1").out
+    assert "No clear difference" in out
+    assert ("add split_seed=0" in " ".join(out.split())) == is_advised
+
+
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
 def test_holm_is_the_closure_of_bonferroni(p_values):
     """By its other definition: the largest Bonferroni p-value of any set of tests that holds this one."""
