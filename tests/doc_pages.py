@@ -17,7 +17,7 @@ from helpers import CONFIGS, ROOT
 from gnnrun.cli.config.launch import split_launch_options
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.main import COMMANDS
-from gnnrun.runs.components import load_components
+from gnnrun.runs.options.components import load_components
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 RELEASED_EXAMPLES = ROOT / "tests/format1/released_docs.txt"

@@ -6,7 +6,7 @@ defaults:
   - override /graph: event_chain
 
 dataset:
-  _target_: gnnrun.datasets.own.events.EventTable
+  _target_: gnnrun.datasets.own.sensors.events.EventTable
   path: null
   time: null
   dates: auto # whether numbers are a spreadsheet's dates: serial or plain

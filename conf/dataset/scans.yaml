@@ -6,7 +6,7 @@ defaults:
   - override /graph: proximity
 
 dataset:
-  _target_: gnnrun.datasets.own.scans.ScanTable
+  _target_: gnnrun.datasets.own.sensors.scans.ScanTable
   path: null
   unheard: 100
   ignore: []

@@ -6,7 +6,7 @@ defaults:
   - override /graph: similarity
 
 dataset:
-  _target_: gnnrun.datasets.own.series.SeriesTable
+  _target_: gnnrun.datasets.own.sensors.series.SeriesTable
   path: null
   time: null
   dates: auto # whether numbers are a spreadsheet's dates: serial or plain

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import ArrayState, FeatureState, as_form
-from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.features.contracts import Features, RawColumns
+from gnnrun.data.features.states import ArrayState, FeatureState, as_form
 from gnnrun.data.large import release_pages, stretches
 from gnnrun.data.records import PARTS, Links, Parts
 from gnnrun.errors import InputError, counted

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.arrays import Scaling, divided_by_row_sums
-from gnnrun.data.feature_states import CodeState, FeatureState, as_form
-from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.features.contracts import Features, RawColumns
+from gnnrun.data.features.states import CodeState, FeatureState, as_form
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.system.memory import require_memory
 

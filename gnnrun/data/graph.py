@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from gnnrun.data.blocks import rows_at
+from gnnrun.data.features.blocks import rows_at
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.data.large import is_large
-from gnnrun.data.sending import send_together
 from gnnrun.processes.team import Team
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.features import Features
+from gnnrun.data.features.contracts import Features
 from gnnrun.data.fingerprint import NOT_CONTENT
 from gnnrun.data.records import Labels, Network, Parts, Record
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.features import Features, NodeTable
+from gnnrun.data.features.contracts import Features, NodeTable
 from gnnrun.data.fingerprint import NOT_CONTENT, fingerprint_of
 from gnnrun.data.molecules import Molecules
 from gnnrun.data.outline import Outline

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from gnnrun.data.feature_states import FeatureState, JoinedState, SparseState, TableState, TermState, TypedState
+from gnnrun.data.features.states import FeatureState, JoinedState, SparseState, TableState, TermState, TypedState
 from gnnrun.errors import counted, listing
 from gnnrun.graphs.history.state import HistoryState
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState

@@ -13,9 +13,9 @@ from gnnrun.probes.depth.layers import Depth, measure_layers
 from gnnrun.probes.probed import Probed
 from gnnrun.reports.plots.run import draw_run
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.options.signatures import check_value
 from gnnrun.runs.probing.by_name import PROBES, check_probes, run_probe
 from gnnrun.runs.probing.measurements import measure_untrained
-from gnnrun.runs.signatures import check_value
 from gnnrun.store.files import write_csv
 from gnnrun.store.folders import RunFolder
 from gnnrun.tracking.mirror import Tracker

@@ -10,9 +10,9 @@ from gnnrun.inference.new_data.applying import Applied, Applier
 from gnnrun.inference.new_data.reader import Warn
 from gnnrun.inference.saved_model import SavedRun
 from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_now, what_changed
+from gnnrun.runs.options.components import load_components
 from gnnrun.store.config import Config
 from gnnrun.store.questions import hash_files, named_files
 from gnnrun.system.patterns import is_there

@@ -12,8 +12,8 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.model import Model, Shape
 from gnnrun.runs.assembly import require_suitable
-from gnnrun.runs.components import load_components
 from gnnrun.runs.memory import require_room_to_predict
+from gnnrun.runs.options.components import load_components
 from gnnrun.runs.preprocessing import FIRST_FIT, SAVED_MODEL, Preprocessing
 from gnnrun.store.config import Config
 from gnnrun.store.folders import RunFolder

@@ -10,7 +10,7 @@ import torch
 
 from gnnrun.errors import InputError
 from gnnrun.options import Share
-from gnnrun.runs.signatures import check_value
+from gnnrun.runs.options.signatures import check_value
 from gnnrun.tasks.objectives.classification import ClassState
 from gnnrun.tasks.objectives.deciding import Deciding
 from gnnrun.tasks.objectives.decisions.decision import Decision

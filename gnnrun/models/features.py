@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.data.graph import Graph
-from gnnrun.data.sending import send_together
 from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix
 
 SPARSE_FROM_WIDTH = 128

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.indexing import counts_of, group_numbers
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import counts_of, group_numbers
 
 
 def membership(graph: Graph) -> Tensor:

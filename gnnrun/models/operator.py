@@ -9,8 +9,8 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.indexing import counts_of
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import counts_of
 from gnnrun.models.large_operator import LargeOperator, suits_large_operator
 from gnnrun.models.sparse import Pattern, Rows, SparseMatrix, first_rows
 from gnnrun.options import Normalization

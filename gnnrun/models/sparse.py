@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from gnnrun.data.indexing import counts_of
+from gnnrun.data.gpu.indexing import counts_of
 from gnnrun.models.dense import linear
 from gnnrun.models.row_dots import sorted_row_dots
 

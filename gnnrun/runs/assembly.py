@@ -17,9 +17,9 @@ from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.graphs.transforms.outcomes import Outcomes
 from gnnrun.graphs.transforms.pipeline import Pipeline
 from gnnrun.models.encoder import Encoder
-from gnnrun.runs.components import Component, Components, load_components, not_taken
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.memory import require_room_for_team, require_room_for_weights, require_room_to_train, training_need
+from gnnrun.runs.options.components import Component, Components, load_components, not_taken
 from gnnrun.runs.pretrained import Pretrained, is_ready
 from gnnrun.runs.shareable import require_shareable
 from gnnrun.store.config import Config

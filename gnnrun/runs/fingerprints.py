@@ -7,8 +7,8 @@ from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.splits.split import Split
 from gnnrun.graphs.builders.shared import Shared
 from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.components import Component
 from gnnrun.runs.experiment import Experiment
+from gnnrun.runs.options.components import Component
 from gnnrun.store.config import Config
 from gnnrun.store.user_code.code import UserCode
 

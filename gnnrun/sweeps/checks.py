@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from gnnrun.errors import InputError
 from gnnrun.runs.assembly import Assembler
-from gnnrun.runs.components import load_components
 from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_in, what_changed
 from gnnrun.runs.memory import Budget, Need, most_side_by_side
+from gnnrun.runs.options.components import load_components
 from gnnrun.runs.probing.by_name import check_probes
 from gnnrun.runs.refit import check_refit
 from gnnrun.runs.reporter import Reporter

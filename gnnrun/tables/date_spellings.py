@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.features import Clock, DateSpelling
+from gnnrun.data.features.contracts import Clock, DateSpelling
 from gnnrun.data.unix_times import looks_like_unix_times
 from gnnrun.tables import cells
 from gnnrun.tables.cells.dates import DATE

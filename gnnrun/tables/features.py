@@ -10,9 +10,9 @@ from scipy import sparse
 from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.blocks import Block, dense_side_by_side, side_by_side, stays_sparse
-from gnnrun.data.feature_states import FeatureState, TableState, as_form
-from gnnrun.data.features import Clock, DateSpelling, Features, Mentions, RawColumns
+from gnnrun.data.features.blocks import Block, dense_side_by_side, side_by_side, stays_sparse
+from gnnrun.data.features.contracts import Clock, DateSpelling, Features, Mentions, RawColumns
+from gnnrun.data.features.states import FeatureState, TableState, as_form
 from gnnrun.data.fingerprint import NOT_CONTENT
 from gnnrun.system.memory import require_memory
 from gnnrun.tables import cells

@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from gnnrun.data.graph import Graph
-from gnnrun.data.label_copies import refuse_types_that_copy
+from gnnrun.data.leaks.label_copies import refuse_types_that_copy
 from gnnrun.data.records import PARTS, Labels, Links, Network
 from gnnrun.errors import InputError
 from gnnrun.graphs.preprocessors.network import NetworkPreprocessor

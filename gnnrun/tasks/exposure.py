@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from torch import Tensor
 
-from gnnrun.data.hashing import mixed, tensor_row_hashes, with_neighbours
 from gnnrun.data.large import is_large, stretches
+from gnnrun.data.leaks.hashing import mixed, tensor_row_hashes, with_neighbours
 from gnnrun.data.records import Network, Parts
 from gnnrun.graphs.batching.samples import Samples
 

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import torch
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.records import Collection, Labels, Network, Parts, Record
 from gnnrun.data.splits.split import Split
 from gnnrun.errors import InputError

@@ -7,13 +7,13 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.blocks import as_csr, rows_at
-from gnnrun.data.features import Features, RawColumns
-from gnnrun.data.label_copies import AGREEMENT, SURPRISE, copies_among, label_copies, refuse_types_that_copy
-from gnnrun.data.label_mentions import mentions_among
+from gnnrun.data.features.blocks import as_csr, rows_at
+from gnnrun.data.features.contracts import Features, RawColumns
+from gnnrun.data.leaks.label_copies import AGREEMENT, SURPRISE, copies_among, label_copies, refuse_types_that_copy
+from gnnrun.data.leaks.label_mentions import mentions_among
+from gnnrun.data.leaks.sparse_copies import sparse_copies_among
 from gnnrun.data.records import Collection, Labels, Links, Network
 from gnnrun.data.sensors import Scans, Series
-from gnnrun.data.sparse_copies import sparse_copies_among
 from gnnrun.errors import listing
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.preprocessors.shared_values import SharedColumns

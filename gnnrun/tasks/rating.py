@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.graph import Graph
-from gnnrun.data.hashing import mixed
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.data.records import PARTS, Parts, Ratings
-from gnnrun.data.sending import send
 from gnnrun.data.splits.split import Items, Split, SplitResult, among
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.order import shuffled_batches

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.graph import Graph
-from gnnrun.data.sending import send
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
 from gnnrun.graphs.batching.order import shuffled_batches
 from gnnrun.models.encoder import Encoder

@@ -4,8 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from gnnrun.data.leaks.repeats import (
+    mirrored_links,
+    repeated_edge_rows,
+    repeated_graphs,
+    repeated_nodes,
+    repeated_scans,
+)
 from gnnrun.data.records import Collection, Labels, Links, Network, Parts
-from gnnrun.data.repeats import mirrored_links, repeated_edge_rows, repeated_graphs, repeated_nodes, repeated_scans
 from gnnrun.data.sensors import Scans, Timeline
 from gnnrun.data.splits.split import Items, Split, SplitResult
 from gnnrun.data.splits.subject import FEWEST_SUBJECTS

@@ -15,7 +15,7 @@ from helpers import CONFIGS, result_of
 
 from gnnrun.cli.config.marks import KnownMarks, Marks
 from gnnrun.cli.config.planning import plan_jobs
-from gnnrun.runs.components import Component
+from gnnrun.runs.options.components import Component
 from gnnrun.store.spelling import GROUPS
 
 RECORDER = """

@@ -10,7 +10,7 @@ from gnnrun.cli.config.configs import ALL_GROUPS, Configs
 from gnnrun.cli.config.launch import split_launch_options
 from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.errors import InputError
-from gnnrun.runs.components import load_components
+from gnnrun.runs.options.components import load_components
 
 
 @pytest.mark.parametrize("name", CONFIGS.choices("experiment"))

@@ -12,7 +12,7 @@ from gnnrun.cli.config.planning import plan_jobs
 from gnnrun.cli.startup import one_command
 from gnnrun.errors import InputError
 from gnnrun.options import MODEL_OPTIONS, TRAINER_OPTIONS
-from gnnrun.runs.components import Component
+from gnnrun.runs.options.components import Component
 from gnnrun.store.user_code.code import UserCode
 
 BAD_LINES = (

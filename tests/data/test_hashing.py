@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.hashing import graph_hashes, mixed, row_hashes, tensor_row_hashes, with_neighbours
+from gnnrun.data.leaks.hashing import graph_hashes, mixed, row_hashes, tensor_row_hashes, with_neighbours
 from gnnrun.data.records import Collection, Links, Network, numbered
 
 ROWS = np.array([[1.5, 0.0], [np.nan, -2.0], [1.5, 3.0]])

@@ -20,7 +20,7 @@ from gnnrun.datasets.cache import entries, keys
 from gnnrun.datasets.cache.archive import Archive, read_archive
 from gnnrun.datasets.public import networks
 from gnnrun.datasets.public.networks import Heterophilous
-from gnnrun.runs.components import load_components
+from gnnrun.runs.options.components import load_components
 
 RAW = Path("data/HeterophilousGraphDataset/minesweeper/raw/minesweeper.npz")
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import QuantileTransformer
 
-from gnnrun.data.blocks import rows_at
+from gnnrun.data.features.blocks import rows_at
 from gnnrun.tables.column_kinds import judge_columns
 from gnnrun.tables.columns.quantiles import fit_quantiles, normal_scores
 from gnnrun.tables.features import TableFeatures

@@ -6,8 +6,8 @@ import pytest
 import sample_files
 from helpers import assemble, edit, refusal, write
 
-from gnnrun.datasets.own.events import EventTable
-from gnnrun.datasets.own.series import SeriesTable
+from gnnrun.datasets.own.sensors.events import EventTable
+from gnnrun.datasets.own.sensors.series import SeriesTable
 
 NODES = "dataset=csv dataset.nodes=nodes.csv graph=none"
 

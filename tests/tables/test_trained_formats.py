@@ -6,9 +6,9 @@ import pytest
 from helpers import write
 
 import gnnrun as api
-from gnnrun.datasets.own.events import EventTable
-from gnnrun.datasets.own.scans import ScanTable
-from gnnrun.datasets.own.series import SeriesTable
+from gnnrun.datasets.own.sensors.events import EventTable
+from gnnrun.datasets.own.sensors.scans import ScanTable
+from gnnrun.datasets.own.sensors.series import SeriesTable
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
 from gnnrun.tables.features import TableFeatures

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch_geometric.utils import to_dense_batch
 
+from gnnrun.data.gpu.indexing import group_numbers
+from gnnrun.data.gpu.sending import in_one_copy
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import group_numbers
-from gnnrun.data.sending import in_one_copy
 from gnnrun.graphs.batching.neighbours import NeighbourSampler
 from gnnrun.models.numbering import Padding
 from gnnrun.models.operator import added_loops

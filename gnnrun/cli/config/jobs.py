@@ -157,7 +157,7 @@ class JobMaker:
 
     def _refuse_bad_root_options(self, values: Values) -> None:
         """Before any file is read, which takes slow imports."""
-        from gnnrun.runs.root_options import problems_with_built_in_classes
+        from gnnrun.runs.options.root_options import problems_with_built_in_classes
 
         try:
             config = values.config()

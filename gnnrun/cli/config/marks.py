@@ -141,7 +141,7 @@ def mark_of(hint: Any) -> Mark | None:
 
 
 def _type_hints(config: Config, group: str, code: "UserCode") -> dict[str, Any]:
-    from gnnrun.runs.components import Component  # Brings in torch, which the root's options do not need.
+    from gnnrun.runs.options.components import Component  # Brings in torch, which the root's options do not need.
 
     parameters = Component(config, group, code).parameters
     return {option: hint for option, (hint, _) in parameters.items()}

@@ -26,7 +26,7 @@ def plan_jobs(arguments: list[str], configs: Configs) -> list[Job]:
 
 
 def require_valid_root_options(jobs: list[Job]) -> None:
-    from gnnrun.runs.root_options import problems_with_built_in_classes
+    from gnnrun.runs.options.root_options import problems_with_built_in_classes
 
     problems = [problem for job in jobs for problem in problems_with_built_in_classes(job.config)]
     if problems:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.history import Regime
+from gnnrun.data.leaks.repeats import joined
 from gnnrun.data.molecules import Molecules
 from gnnrun.data.records import PARTS, Labels, Parts, Record
-from gnnrun.data.repeats import joined
 from gnnrun.data.sensors import Timeline
 from gnnrun.data.splits.in_time import require_time_order
 from gnnrun.errors import InputError, counted

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures, Scaling
 from gnnrun.data.codes import CodeFeatures
-from gnnrun.data.feature_states import ArrayState, CodeState, FeatureState, as_form
-from gnnrun.data.features import Features
+from gnnrun.data.features.contracts import Features
+from gnnrun.data.features.states import ArrayState, CodeState, FeatureState, as_form
 from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Network
 from gnnrun.datasets.own.edges.spec import RepeatedEdges

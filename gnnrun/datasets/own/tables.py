@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from gnnrun.data.composite import IdentityFeatures
+from gnnrun.data.features.composite import IdentityFeatures
 from gnnrun.data.history import History
 from gnnrun.data.records import Collection, Dataset, Network
 from gnnrun.datasets.own.edges.opening import open_edges

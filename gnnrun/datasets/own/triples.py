@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.arrays import merge_links
-from gnnrun.data.composite import IdentityFeatures
+from gnnrun.data.features.composite import IdentityFeatures
 from gnnrun.data.history import History
 from gnnrun.data.records import Dataset, Links, Network
 from gnnrun.datasets.own.histories import history_of_events

@@ -17,7 +17,7 @@ from gnnrun.data.records import Dataset, Labels
 from gnnrun.data.sensors import Events
 from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import require_files
-from gnnrun.datasets.own.events import EventTable, events_of
+from gnnrun.datasets.own.sensors.events import EventTable, events_of
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath, Positive
 from gnnrun.tables import cells

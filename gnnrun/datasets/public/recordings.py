@@ -17,7 +17,7 @@ from gnnrun.data.records import Dataset, Labels, Links
 from gnnrun.data.sensors import Series, stretches
 from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import Source, fetch, require_files
-from gnnrun.datasets.own.series import GAP_IN_PERIODS
+from gnnrun.datasets.own.sensors.series import GAP_IN_PERIODS
 from gnnrun.errors import InputError, counted
 from gnnrun.options import Count, FilePath
 from gnnrun.tables import cells

@@ -9,7 +9,7 @@ from gnnrun.data.records import Dataset, Parts
 from gnnrun.data.sensors import Scans
 from gnnrun.datasets.cache.entries import cached
 from gnnrun.datasets.download.fetching import require_files
-from gnnrun.datasets.own.scans import ScanTable
+from gnnrun.datasets.own.sensors.scans import ScanTable
 from gnnrun.options import FilePath
 
 PUBLISHER = "https://archive.ics.uci.edu/dataset/310"

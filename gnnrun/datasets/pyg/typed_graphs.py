@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import IdentityFeatures, TypedFeatures
+from gnnrun.data.features.contracts import Features
 from gnnrun.data.records import Labels, Links, Network, Parts, numbered
 from gnnrun.datasets.pyg.attributes import Destination, Gathered, Loss, attribute_notes, find_extras, gather, pieces_of
 from gnnrun.datasets.pyg.graphs import MASK_KEYS, array_of, as_columns, splits_of

@@ -7,7 +7,7 @@ import torch
 
 from gnnrun.data.arrays import ranges
 from gnnrun.data.graph import Graph, Members
-from gnnrun.data.hashing import mixed, tensor_row_hashes, with_neighbours
+from gnnrun.data.leaks.hashing import mixed, tensor_row_hashes, with_neighbours
 from gnnrun.data.records import PARTS, Collection, Links, Parts
 from gnnrun.errors import counted
 from gnnrun.graphs.batching.samples import Samples

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from gnnrun.data.graph import Graph, Members, Sensors
-from gnnrun.data.hashing import row_hashes
+from gnnrun.data.leaks.hashing import row_hashes
 from gnnrun.data.records import Parts
 from gnnrun.data.sensors import DAY, Events
 from gnnrun.errors import counted

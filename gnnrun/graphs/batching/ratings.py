@@ -8,10 +8,10 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.features.states import UsersNames
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings
-from gnnrun.data.sending import send
 from gnnrun.graphs.batching.shared import SharedGraph
 
 USER_SHRINKAGE = 5

@@ -6,7 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from gnnrun.data.graph import Graph, Members, Sensors
-from gnnrun.data.hashing import row_hashes
+from gnnrun.data.leaks.hashing import row_hashes
 from gnnrun.data.records import PARTS, Parts
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import counted

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.graph import Graph, Sensors
-from gnnrun.data.hashing import row_hashes
+from gnnrun.data.leaks.hashing import row_hashes
 from gnnrun.data.records import Parts
 from gnnrun.data.sensors import Series
 from gnnrun.errors import counted

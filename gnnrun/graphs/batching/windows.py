@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gnnrun.data.arrays import ranges
-from gnnrun.data.hashing import mixed
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.data.records import PARTS, Labels, Parts
 from gnnrun.data.sensors import Series, Timeline
 from gnnrun.errors import InputError, counted

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.features.states import UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links
 from gnnrun.errors import InputError

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from gnnrun.data.arrays import merge_links, ranges
-from gnnrun.data.hashing import mixed
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.data.records import Links
 from gnnrun.graphs.builders.builder import Builder
 from gnnrun.graphs.builders.distance import BYTES_PER_EDGE

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnrun.data.features import DateSpelling
+from gnnrun.data.features.contracts import DateSpelling
 from gnnrun.tables.times import SECONDS_PER_DAY
 
 NO_AGE = 2.5

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from gnnrun.data.blocks import MOST_DENSE_COLUMNS, Block, Matrix, as_matrix
-from gnnrun.data.feature_states import FeatureState
-from gnnrun.data.features import Clock, DateSpelling, Features
+from gnnrun.data.features.blocks import MOST_DENSE_COLUMNS, Block, Matrix, as_matrix
+from gnnrun.data.features.contracts import Clock, DateSpelling, Features
+from gnnrun.data.features.states import FeatureState
 from gnnrun.graphs.history.ages import DateScale
 from gnnrun.graphs.history.overwriting import Overwriting
 from gnnrun.graphs.history.sources import Owner, Source, without_later_ids

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from gnnrun.data.blocks import Block, Matrix, as_matrix, dense_side_by_side, side_by_side
+from gnnrun.data.features.blocks import Block, Matrix, as_matrix, dense_side_by_side, side_by_side
 from gnnrun.data.graph import Graph, SampledFrom
 from gnnrun.data.history import History
 from gnnrun.graphs.history.ages import log_count

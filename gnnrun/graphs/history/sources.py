@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.composite import IdentityFeatures, by_node_type, sparse_rows
-from gnnrun.data.feature_states import FeatureState, IdentityState, as_form
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import IdentityFeatures, by_node_type, sparse_rows
+from gnnrun.data.features.contracts import Features
+from gnnrun.data.features.states import FeatureState, IdentityState, as_form
 from gnnrun.data.history import History
 from gnnrun.data.records import Labels
 from gnnrun.tables.cells import category_key

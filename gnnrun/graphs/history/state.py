@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gnnrun.data.feature_states import Cycle
+from gnnrun.data.features.states import Cycle
 from gnnrun.graphs.history.ages import AgeScale
 from gnnrun.graphs.history.columns import GroupState
 from gnnrun.graphs.history.sources import PastLabels

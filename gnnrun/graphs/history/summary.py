@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.history.ages import AgeScale, log_count
 from gnnrun.graphs.history.columns import Group

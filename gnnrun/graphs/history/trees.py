@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gnnrun.data.arrays import ranges
-from gnnrun.data.hashing import mixed
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.errors import InputError
 from gnnrun.graphs.history.columns import NOTHING
 from gnnrun.graphs.history.ledger import Slices

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnnrun.data.features import Clock
+from gnnrun.data.features.contracts import Clock
 from gnnrun.data.history import History
-from gnnrun.data.label_copies import note_on_copies
+from gnnrun.data.leaks.label_copies import note_on_copies
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.graphs.builders.builder import Builder, Given, NoEdges

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.feature_states import FeatureState
-from gnnrun.data.groups import GroupedColumn
+from gnnrun.data.features.groups import GroupedColumn
+from gnnrun.data.features.states import FeatureState
 from gnnrun.data.records import Links, Network
 from gnnrun.graphs.numbering import numbered_as_trained
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.blocks import as_matrix
+from gnnrun.data.features.blocks import as_matrix
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Links, Network
 from gnnrun.errors import InputError

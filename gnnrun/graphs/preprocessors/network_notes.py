@@ -1,7 +1,7 @@
 """What the user is told of how a network became a graph."""
 
-from gnnrun.data.feature_states import FeatureState, IdentityState, TypedState
-from gnnrun.data.label_copies import note_on_copies
+from gnnrun.data.features.states import FeatureState, IdentityState, TypedState
+from gnnrun.data.leaks.label_copies import note_on_copies
 from gnnrun.data.records import Network
 from gnnrun.errors import counted
 from gnnrun.graphs.builders.builder import Builder, Given

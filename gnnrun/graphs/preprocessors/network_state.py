@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gnnrun.data.feature_states import FeatureState
+from gnnrun.data.features.states import FeatureState
 from gnnrun.graphs.preprocessors.links import LinkState
 from gnnrun.graphs.transforms.joining import TransformState
 

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.label_copies import note_on_copies
+from gnnrun.data.leaks.label_copies import note_on_copies
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.batching.scans import ScanSamples

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.feature_states import ArrayState
-from gnnrun.data.label_copies import note_on_copies
+from gnnrun.data.features.states import ArrayState
+from gnnrun.data.leaks.label_copies import note_on_copies
 from gnnrun.data.sensors import Series
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.graphs.batching import clock, window_statistics

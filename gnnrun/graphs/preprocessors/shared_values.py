@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.features import NodeTable
-from gnnrun.data.groups import GroupedColumn, Groups
-from gnnrun.data.label_copies import copies_among
-from gnnrun.data.label_mentions import mentions_among
+from gnnrun.data.features.contracts import NodeTable
+from gnnrun.data.features.groups import GroupedColumn, Groups
+from gnnrun.data.leaks.label_copies import copies_among
+from gnnrun.data.leaks.label_mentions import mentions_among
 from gnnrun.data.records import Network
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.builders.builder import Builder

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.features.states import UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings
 from gnnrun.errors import InputError

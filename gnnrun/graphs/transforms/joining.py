@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.feature_states import ArrayState, UsersNames
+from gnnrun.data.features.states import ArrayState, UsersNames
 from gnnrun.data.graph import Graph
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.changes import Change, changes_between

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gnnrun.data.feature_states import (
+from gnnrun.data.features.given import GivenFeatures
+from gnnrun.data.features.states import (
     ArrayState,
     CodeState,
     FeatureState,
@@ -12,7 +13,6 @@ from gnnrun.data.feature_states import (
     TableState,
     TypedState,
 )
-from gnnrun.data.given_features import GivenFeatures
 from gnnrun.datasets.own.node_features.sources import FRAME_COLUMNS
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER
 from gnnrun.inference.new_data.reader import Reader

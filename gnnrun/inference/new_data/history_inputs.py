@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gnnrun.data.feature_states import (
+from gnnrun.data.features.states import (
     ArrayState,
     IdentityState,
     TableState,

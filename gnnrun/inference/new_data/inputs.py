@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gnnrun.data.feature_states import (
+from gnnrun.data.features.states import (
     IdentityState,
     JoinedState,
 )

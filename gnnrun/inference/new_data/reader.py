@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.given_features import GivenFeatures
+from gnnrun.data.features.given import GivenFeatures
 from gnnrun.data.records import Record
 from gnnrun.errors import InputError
 from gnnrun.inference.saved_model import Trained
 from gnnrun.options import Text
-from gnnrun.runs.components import Component
+from gnnrun.runs.options.components import Component
 from gnnrun.store.config import Config, Section
 
 Warn = Callable[[str], None]

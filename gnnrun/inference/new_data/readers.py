@@ -5,14 +5,14 @@ from typing import Any, Protocol, runtime_checkable
 
 import pandas as pd
 
-from gnnrun.data.feature_states import CodeState
+from gnnrun.data.features.states import CodeState
 from gnnrun.datasets.own.array_tables import ArrayTables
 from gnnrun.errors import InputError, listing, suggest
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.inference.new_data.reader import Options, Reader, has_given_edges, with_dataset
 from gnnrun.inference.new_data.schema_reader import SchemaReader
 from gnnrun.inference.saved_model import Trained
-from gnnrun.runs.components import Component
+from gnnrun.runs.options.components import Component
 from gnnrun.store.config import Config
 
 SET_BY_THE_RUNNER = ("predicting", "trained_columns", "trained_formats", "node_features_keys")

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gnnrun.data.feature_states import FeatureState, JoinedState, TableState, TypedState
+from gnnrun.data.features.states import FeatureState, JoinedState, TableState, TypedState
 from gnnrun.graphs.preprocessors.events import EventState
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.graphs.preprocessors.ratings import RatingState

@@ -20,7 +20,7 @@ from gnnrun.inference.serving.service import ONLY_IDS, Service
 from gnnrun.inference.serving.sources import TABLE_SUFFIXES, read_frame
 from gnnrun.inference.serving.stored import read_data, write_data
 from gnnrun.inference.serving.trimming import NOWHERE, trimmed
-from gnnrun.runs.components import Component
+from gnnrun.runs.options.components import Component
 from gnnrun.store.questions import named_files
 from gnnrun.store.result import Result
 from gnnrun.tracking.export.model_folder import Interface, save_model

@@ -5,7 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from gnnrun.data.sending import send_together
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.sparse import Pattern, SparseMatrix
 

@@ -9,8 +9,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.indexing import counts_of
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import counts_of
 from gnnrun.models.sparse import NodeFeatures, Pattern, SparseMatrix, linear_map
 
 MOST_WASTE = 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrun.data.feature_states import Cycle
+from gnnrun.data.features.states import Cycle
 
 DAY = 86_400
 SECONDS: dict[Cycle, float] = {"time of day": DAY, "day of week": 7 * DAY, "time of year": 365.25 * DAY}

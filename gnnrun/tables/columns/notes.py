@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrun.data.feature_states import TableState, TermState
+from gnnrun.data.features.states import TableState, TermState
 from gnnrun.errors import counted, listing
 from gnnrun.tables import cells
 from gnnrun.tables.columns.reader import ColumnReader

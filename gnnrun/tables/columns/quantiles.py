@@ -7,7 +7,7 @@ greatest value to ±5.2. The scores go beside the scaled numbers, which keep the
 import numpy as np
 import torch
 
-from gnnrun.data.feature_states import QuantileState
+from gnnrun.data.features.states import QuantileState
 
 MOST_SKEWNESS = 1.5
 MOST_KURTOSIS = 10

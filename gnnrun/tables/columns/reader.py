@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow.compute as pc
 
-from gnnrun.data.feature_states import TableState
+from gnnrun.data.features.states import TableState
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
 from gnnrun.tables.spelling import TrainedFormats, is_position

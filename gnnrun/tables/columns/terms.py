@@ -9,8 +9,8 @@ import pyarrow as pa
 import torch
 from scipy import sparse
 
-from gnnrun.data.feature_states import TermState
-from gnnrun.data.features import Mentions
+from gnnrun.data.features.contracts import Mentions
+from gnnrun.data.features.states import TermState
 from gnnrun.tables import cells
 
 TermKind = Literal["tags", "text"]

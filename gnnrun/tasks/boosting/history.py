@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.graphs.batching.order import in_batches
 from gnnrun.tasks.boosting.labels import ROWS_AT_A_TIME, LabelRival
 from gnnrun.tasks.boosting.matrices import column_stack

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix, as_matrix
+from gnnrun.data.features.blocks import Matrix, as_matrix
 from gnnrun.data.graph import Graph
 
 

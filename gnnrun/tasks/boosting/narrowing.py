@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.tasks.boosting.matrices import dense
 from gnnrun.tasks.objectives.objective import LabelObjective

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix, as_matrix
-from gnnrun.data.feature_states import IdentityState
+from gnnrun.data.features.blocks import Matrix, as_matrix
+from gnnrun.data.features.states import IdentityState
 from gnnrun.data.graph import Graph
 from gnnrun.graphs.preprocessors.network_state import NetworkState
 from gnnrun.tasks.boosting.matrices import column_stack, dense

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnnrun.data.blocks import as_matrix
+from gnnrun.data.features.blocks import as_matrix
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS
 from gnnrun.tasks.boosting.labels import LabelRival

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix, as_matrix
+from gnnrun.data.features.blocks import Matrix, as_matrix
 from gnnrun.data.fingerprint import fingerprint_of
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import PARTS

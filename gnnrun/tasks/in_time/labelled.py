@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from gnnrun.data.history import History
-from gnnrun.data.label_copies import refuse_types_that_copy
+from gnnrun.data.leaks.label_copies import refuse_types_that_copy
 from gnnrun.data.records import Labels
 from gnnrun.data.splits.split import Items
 from gnnrun.errors import InputError

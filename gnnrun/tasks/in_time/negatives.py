@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gnnrun.data.hashing import mixed
 from gnnrun.data.history import History
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.graphs.history.ledger import Ledger
 from gnnrun.tasks.predictors.in_time.pairs import kinds_of
 from gnnrun.tasks.predictors.network import require_links

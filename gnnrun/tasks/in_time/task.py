@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.graph import Graph
-from gnnrun.data.hashing import mixed
 from gnnrun.data.history import History, Regime, spell_times
+from gnnrun.data.leaks.hashing import mixed
 from gnnrun.data.records import PARTS, Labels
 from gnnrun.data.splits.split import SplitResult
 from gnnrun.errors import InputError, counted

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.graph import Graph
-from gnnrun.data.sending import send
 from gnnrun.graphs.batching.order import shuffled_batches, spread_sample
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.sparse import Pattern

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.records import WITHOUT_REPEATS, Parts
-from gnnrun.data.sending import send
 from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.structural import adjacency
 from gnnrun.models.heads.links import LinkHead, PairHead

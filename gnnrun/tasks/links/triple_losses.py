@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.sending import send
+from gnnrun.data.gpu.sending import send
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.models.sparse import Pattern
 from gnnrun.tasks.inputs import Inputs

@@ -9,8 +9,8 @@ import torch.nn.functional as F
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.records import Parts
-from gnnrun.data.sending import send
 from gnnrun.graphs.batching.order import spread_sample
 from gnnrun.models.heads.triples import TripleHead
 from gnnrun.processes.team import Team

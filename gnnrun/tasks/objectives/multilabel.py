@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gnnrun.data.feature_states import UsersNames
+from gnnrun.data.features.states import UsersNames
 from gnnrun.data.records import Labels, Parts
 from gnnrun.errors import InputError
 from gnnrun.tasks.objectives import numbers

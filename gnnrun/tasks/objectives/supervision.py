@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.records import Parts
-from gnnrun.data.sending import send
 from gnnrun.errors import InputError
 from gnnrun.tasks.objectives.metrics import Metrics, lower_is_better, prefixed, require_reported
 from gnnrun.tasks.objectives.objective import Objective, as_array

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gnnrun.data.graph import Graph
 from gnnrun.data.history import numbered_if_repeated
-from gnnrun.data.label_copies import note_on_copies
+from gnnrun.data.leaks.label_copies import note_on_copies
 from gnnrun.data.records import Links, Network, Parts, Record
 from gnnrun.graphs.preprocessors.links import transform_edge_rows
 from gnnrun.graphs.preprocessors.network import NetworkPreprocessor

@@ -10,9 +10,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.data.graph import Graph
 from gnnrun.data.records import Ratings, Record
-from gnnrun.data.sending import send_together
 from gnnrun.datasets.own.ratings import read_pairs
 from gnnrun.errors import InputError, counted
 from gnnrun.graphs.batching.order import in_batches

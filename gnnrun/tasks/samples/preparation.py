@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.records import Collection
 from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.data.splits.split import SplitResult

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.records import Record
 from gnnrun.data.sensors import Series
 from gnnrun.errors import InputError, listing

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.records import PARTS
 from gnnrun.data.sensors import Series
 from gnnrun.errors import InputError, counted, suggest

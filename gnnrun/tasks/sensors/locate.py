@@ -1,6 +1,6 @@
 """`task=locate`: where a WiFi scan was taken."""
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError
 from gnnrun.options import Count, Natural, NonNegative, Pooling, Rate, Share

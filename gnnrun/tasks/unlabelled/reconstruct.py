@@ -7,8 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from gnnrun.data.gpu.indexing import places_in
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import places_in
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.features import node_features, scale_features

@@ -9,10 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.data.gpu.indexing import places_in
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.data.history import History, Regime
-from gnnrun.data.indexing import places_in
 from gnnrun.data.records import PARTS
-from gnnrun.data.sending import send_together
 from gnnrun.graphs.preprocessors.ratings import estimates_from_biases
 from gnnrun.graphs.preprocessors.user_items import nearest_level
 from gnnrun.models.encoder import Encoder

@@ -9,9 +9,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send, send_together
 from gnnrun.data.history import History
 from gnnrun.data.records import PARTS
-from gnnrun.data.sending import send, send_together
 from gnnrun.errors import InputError
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.sparse import Pattern

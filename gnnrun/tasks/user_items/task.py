@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.graph import Graph
 from gnnrun.data.history import History
 from gnnrun.data.records import Ratings

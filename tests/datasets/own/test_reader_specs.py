@@ -11,10 +11,10 @@ import pytest
 import sample_files
 
 from gnnrun.datasets.own.arrays import UserArrays, read_arrays
-from gnnrun.datasets.own.events import EventTable, read_events
 from gnnrun.datasets.own.ratings import RatingTable, read_pairs, read_ratings
-from gnnrun.datasets.own.scans import ScanTable, read_scans
-from gnnrun.datasets.own.series import SeriesTable, read_series
+from gnnrun.datasets.own.sensors.events import EventTable, read_events
+from gnnrun.datasets.own.sensors.scans import ScanTable, read_scans
+from gnnrun.datasets.own.sensors.series import SeriesTable, read_series
 from gnnrun.datasets.own.smiles import Smiles, read_molecules
 from gnnrun.datasets.own.triples import Triples, read_triples
 from gnnrun.errors import InputError

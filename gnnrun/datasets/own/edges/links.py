@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gnnrun.data.features import Features
+from gnnrun.data.features.contracts import Features
 from gnnrun.data.records import EdgeRows, Links
 from gnnrun.datasets.own.edges.columns import EdgeColumns, find_edge_columns
 from gnnrun.datasets.own.edges.end_types import find_type_columns

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.datasets.own.node_features import forms, values
 from gnnrun.datasets.own.node_features.forms import Form
 from gnnrun.datasets.own.node_features.sources import ById, ByRow

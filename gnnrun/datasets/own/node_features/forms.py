@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.errors import InputError
 
 Form = Literal["ids", "vectors", "sparse", "columns"]

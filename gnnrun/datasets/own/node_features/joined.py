@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from torch import Tensor
 
-from gnnrun.data.blocks import side_by_side
-from gnnrun.data.feature_states import FeatureState, JoinedState
-from gnnrun.data.features import Clock, DateSpelling, Features, Mentions, RawColumns
+from gnnrun.data.features.blocks import side_by_side
+from gnnrun.data.features.contracts import Clock, DateSpelling, Features, Mentions, RawColumns
+from gnnrun.data.features.states import FeatureState, JoinedState
 from gnnrun.data.fingerprint import NOT_CONTENT
-from gnnrun.data.sparse_copies import HasSparseColumns, SparseColumns
+from gnnrun.data.leaks.sparse_copies import HasSparseColumns, SparseColumns
 from gnnrun.errors import InputError, listing
 from gnnrun.tables.columns.terms import before_the_column
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
-from gnnrun.data.hashing import row_hashes, sparse_row_codes
+from gnnrun.data.features.blocks import Matrix
+from gnnrun.data.leaks.hashing import row_hashes, sparse_row_codes
 from gnnrun.datasets.own.node_features.sources import ById, ByRow
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER, NodeIndex
 from gnnrun.errors import InputError, counted, listing

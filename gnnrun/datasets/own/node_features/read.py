@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures, by_node_type
-from gnnrun.data.features import Features
-from gnnrun.data.given_features import GivenFeatures
+from gnnrun.data.features.composite import IdentityFeatures, TypedFeatures, by_node_type
+from gnnrun.data.features.contracts import Features
+from gnnrun.data.features.given import GivenFeatures
 from gnnrun.data.records import Network
 from gnnrun.datasets.own.node_features.aligned import Aligned, align
 from gnnrun.datasets.own.node_features.joined import JoinedFeatures

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.data.large import open_array
 from gnnrun.datasets.npz import load_arrays
 from gnnrun.errors import InputError, counted, listing

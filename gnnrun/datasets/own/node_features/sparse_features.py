@@ -9,11 +9,11 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.blocks import side_by_side
-from gnnrun.data.feature_states import FeatureState, SparseState, as_form
-from gnnrun.data.features import Features, Mentions, RawColumns
-from gnnrun.data.hashing import sparse_row_codes
-from gnnrun.data.sparse_copies import HasSparseColumns, SparseColumns
+from gnnrun.data.features.blocks import side_by_side
+from gnnrun.data.features.contracts import Features, Mentions, RawColumns
+from gnnrun.data.features.states import FeatureState, SparseState, as_form
+from gnnrun.data.leaks.hashing import sparse_row_codes
+from gnnrun.data.leaks.sparse_copies import HasSparseColumns, SparseColumns
 from gnnrun.errors import InputError
 from gnnrun.tables.cells import Bag
 from gnnrun.tables.columns.terms import mentions_in

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gnnrun.data.blocks import Matrix
+from gnnrun.data.features.blocks import Matrix
 from gnnrun.datasets.own.node_features.sparse_features import SparseFeatures
 from gnnrun.errors import InputError, counted
 from gnnrun.system.memory import require_memory

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from gnnrun.data.composite import IdentityFeatures, TypedFeatures, by_node_type
-from gnnrun.data.feature_states import FeatureState, IdentityState
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import IdentityFeatures, TypedFeatures, by_node_type
+from gnnrun.data.features.contracts import Features
+from gnnrun.data.features.states import FeatureState, IdentityState
 from gnnrun.data.records import Network
 from gnnrun.datasets.own.nodes.index import NodeIndex, read_node_types
 from gnnrun.datasets.own.nodes.spec import NodeSpec

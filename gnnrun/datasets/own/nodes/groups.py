@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from gnnrun.data.features import NodeTable
-from gnnrun.data.groups import GroupedColumn, Groups
+from gnnrun.data.features.contracts import NodeTable
+from gnnrun.data.features.groups import GroupedColumn, Groups
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
 from gnnrun.tables.column_kinds import ColumnHints, judge_columns

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnnrun.data.composite import TypedFeatures
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import TypedFeatures
+from gnnrun.data.features.contracts import Features
 from gnnrun.data.records import Network
 from gnnrun.datasets.own.graph_files.tool_exports import NODE_TYPES
 from gnnrun.datasets.own.nodes.features import read_features

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gnnrun.data.composite import TypedFeatures
+from gnnrun.data.features.composite import TypedFeatures
 from gnnrun.data.history import ALWAYS, NEVER, History
 from gnnrun.data.outline import LinkOutline, Outline, TableOutline
 from gnnrun.data.records import Links, Network

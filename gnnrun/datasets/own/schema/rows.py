@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gnnrun.data.arrays import ArrayFeatures
-from gnnrun.data.composite import IdentityFeatures
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import IdentityFeatures
+from gnnrun.data.features.contracts import Features
 from gnnrun.datasets.own.nodes.features import read_features
 from gnnrun.datasets.own.nodes.index import ROW_NUMBER, NodeIndex, index_nodes
 from gnnrun.datasets.own.nodes.spec import NodeSpec

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from gnnrun.data.gpu.indexing import counts_of
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import counts_of
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
 from gnnrun.models.layers.drop_edge import DropEdge

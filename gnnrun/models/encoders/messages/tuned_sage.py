@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from gnnrun.data.gpu.indexing import counts_of
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import counts_of
 from gnnrun.errors import counted
 from gnnrun.models.encoders.messages.sage import SAGE, SAGELayer
 from gnnrun.models.layers.neighbourhood import Neighbourhood

@@ -6,8 +6,8 @@ from typing import Unpack
 import torch
 from torch import Tensor, nn
 
+from gnnrun.data.gpu.indexing import group_numbers
 from gnnrun.data.graph import Graph
-from gnnrun.data.indexing import group_numbers
 from gnnrun.errors import InputError
 from gnnrun.models.encoders.typed import NEEDS_TYPES
 from gnnrun.models.operator import at_targets, edge_weights

@@ -7,8 +7,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from gnnrun.data.gpu.sending import send
 from gnnrun.data.graph import Graph
-from gnnrun.data.sending import send
 from gnnrun.models.layers.conv.copies import with_copies_found
 from gnnrun.models.numbering import graph_sizes, membership
 from gnnrun.models.operator import in_degree, message_scales, propagation

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gnnrun.data.blocks import side_by_side
+from gnnrun.data.features.blocks import side_by_side
+from gnnrun.data.gpu.sending import send_together
 from gnnrun.data.graph import Graph
 from gnnrun.data.history import History, spell_times
 from gnnrun.data.records import Record
-from gnnrun.data.sending import send_together
 from gnnrun.errors import InputError
 from gnnrun.graphs.batching.order import in_batches, spread_sample
 from gnnrun.graphs.history.columns import NOTHING

@@ -1,6 +1,6 @@
 """The samples of a record that a saved run is applied to."""
 
-from gnnrun.data.feature_states import as_form
+from gnnrun.data.features.states import as_form
 from gnnrun.data.records import Collection, Network, Record
 from gnnrun.data.sensors import Events, Scans, Series
 from gnnrun.errors import InputError

@@ -9,8 +9,8 @@ The private functions take `values` [num_rows, num_columns], and answer for each
 import numpy as np
 import scipy
 
-from gnnrun.data.composite import raw_blocks
-from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.features.composite import raw_blocks
+from gnnrun.data.features.contracts import Features, RawColumns
 from gnnrun.data.records import Labels
 from gnnrun.errors import InputError, listing
 

@@ -7,8 +7,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from gnnrun.data.feature_states import FeatureState, IdentityState, TypedState, as_form
-from gnnrun.data.features import Features, RawColumns
+from gnnrun.data.features.contracts import Features, RawColumns
+from gnnrun.data.features.states import FeatureState, IdentityState, TypedState, as_form
 from gnnrun.errors import InputError, counted
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from gnnrun.data.composite import by_node_type
-from gnnrun.data.features import Features, RawColumns
-from gnnrun.data.label_copies import FEWEST_IN_A_CLASS, MOST_LEVELS, label_copies, thinned
+from gnnrun.data.features.composite import by_node_type
+from gnnrun.data.features.contracts import Features, RawColumns
+from gnnrun.data.leaks.label_copies import FEWEST_IN_A_CLASS, MOST_LEVELS, label_copies, thinned
 from gnnrun.data.records import Labels
 
 LEAST_FILLED = 0.5

@@ -18,7 +18,7 @@ from gnnrun.models.encoders.pyg.arguments import (
 )
 from gnnrun.models.encoders.pyg.whole import FILLED_IN, ROOT_OPTIONS, WholeModel, model_parameters
 from gnnrun.options import Depth, Rate, Width
-from gnnrun.runs.signatures import Parameter, problems_with_arguments
+from gnnrun.runs.options.signatures import Parameter, problems_with_arguments
 
 Parameters = dict[str, inspect.Parameter]
 ROOT_PARAMETERS = {

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gnnrun.data.hashing import row_hashes
+from gnnrun.data.leaks.hashing import row_hashes
 from gnnrun.data.records import Dataset, Labels, numbered
 from gnnrun.data.sensors import Scans
 from gnnrun.errors import InputError, counted

@@ -8,8 +8,8 @@ import numpy as np
 
 from gnnrun.data.records import Dataset
 from gnnrun.data.sensors import Series, stretches
-from gnnrun.datasets.own.sensor_columns import SensorColumns, found_sensors, mapped_sensors
-from gnnrun.datasets.own.sensor_links import read_distances, read_sensor_links
+from gnnrun.datasets.own.sensors.columns import SensorColumns, found_sensors, mapped_sensors
+from gnnrun.datasets.own.sensors.links import read_distances, read_sensor_links
 from gnnrun.errors import InputError, counted, listing
 from gnnrun.options import ClassOrder, Count, LabelCopies, Layout, Positive
 from gnnrun.tables import cells

@@ -7,8 +7,8 @@ from gnnrun.errors import InputError
 from gnnrun.graphs.transforms.pyg.catalogue import Named, construct, find_class, is_pygs_own, require_usable, step_of
 from gnnrun.graphs.transforms.pyg.of_dataset import DatasetTransform
 from gnnrun.graphs.transforms.transform import Compose, Transform
-from gnnrun.runs.locating import locate
-from gnnrun.runs.signatures import parameters_of, problems_with_arguments
+from gnnrun.runs.options.locating import locate
+from gnnrun.runs.options.signatures import parameters_of, problems_with_arguments
 from gnnrun.store.user_code.code import UserCode
 
 DATASET_KEYS = ("transform", "pre_transform")

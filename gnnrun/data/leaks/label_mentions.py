@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gnnrun.data.composite import by_node_type
-from gnnrun.data.features import Features, Mentions, RawColumns
-from gnnrun.data.label_copies import AGREEMENT_IN_A_CLASS, FEWEST_PAIRS, label_copies, thinned
+from gnnrun.data.features.composite import by_node_type
+from gnnrun.data.features.contracts import Features, Mentions, RawColumns
+from gnnrun.data.leaks.label_copies import AGREEMENT_IN_A_CLASS, FEWEST_PAIRS, label_copies, thinned
 from gnnrun.data.records import Labels
 
 MOST_OF_OTHER_LABELS = 0.2

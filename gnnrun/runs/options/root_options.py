@@ -1,7 +1,7 @@
 """The checks of root options that need no class. So a bad value is refused without waiting for torch to load."""
 
 from gnnrun.options import MODEL_OPTIONS, TRAINER_OPTIONS, Seed, Width, device_problems
-from gnnrun.runs.signatures import check_value
+from gnnrun.runs.options.signatures import check_value
 from gnnrun.store.config import Config
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.feature_states import FeatureState
-from gnnrun.data.groups import GroupedColumn, Groups
+from gnnrun.data.features.groups import GroupedColumn, Groups
+from gnnrun.data.features.states import FeatureState
 from gnnrun.errors import InputError
 
 DateSpelling = Literal[

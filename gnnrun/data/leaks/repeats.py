@@ -15,9 +15,9 @@ import scipy
 import torch
 from scipy import sparse
 
-from gnnrun.data.composite import raw_blocks
-from gnnrun.data.features import RawColumns
-from gnnrun.data.hashing import feature_hashes, graph_hashes, mixed, row_hashes
+from gnnrun.data.features.composite import raw_blocks
+from gnnrun.data.features.contracts import RawColumns
+from gnnrun.data.leaks.hashing import feature_hashes, graph_hashes, mixed, row_hashes
 from gnnrun.data.records import Collection, Labels, Links, Network, Record
 from gnnrun.data.sensors import Scans
 from gnnrun.data.unix_times import looks_like_unix_times

@@ -13,12 +13,12 @@ from gnnrun.graphs.transforms.transform import Transform
 from gnnrun.models.encoder import Encoder
 from gnnrun.models.encoders.pyg.stack import PyGStack
 from gnnrun.models.model import ENCODER_FACTS
-from gnnrun.runs import pyg_classes
-from gnnrun.runs.locating import locate
-from gnnrun.runs.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
-from gnnrun.runs.root_options import problems_at_the_root
-from gnnrun.runs.signatures import check_value, parameters_of
-from gnnrun.runs.transforms import Spec, TransformMaker, require_transform_class
+from gnnrun.runs.options import pyg_classes
+from gnnrun.runs.options.locating import locate
+from gnnrun.runs.options.own_classes import IDLE_IS_NOT_READ, require_contract, require_head_from_predictor
+from gnnrun.runs.options.root_options import problems_at_the_root
+from gnnrun.runs.options.signatures import check_value, parameters_of
+from gnnrun.runs.options.transforms import Spec, TransformMaker, require_transform_class
 from gnnrun.store.config import Config
 from gnnrun.store.spelling import GROUPS, as_typed
 from gnnrun.store.user_code.code import UserCode

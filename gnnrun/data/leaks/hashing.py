@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import sparse
 from torch import Tensor
 
-from gnnrun.data.composite import raw_blocks
-from gnnrun.data.features import Features
+from gnnrun.data.features.composite import raw_blocks
+from gnnrun.data.features.contracts import Features
 from gnnrun.data.records import Collection, Links, Network
 
 CELLS_AT_ONCE = 1_000_000

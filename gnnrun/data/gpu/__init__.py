@@ -1,0 +1,1 @@
+"""Working with tensors on a GPU without waiting for it."""

@@ -1,0 +1,1 @@
+"""Finding what would give a label away: repeated items, and features that copy it."""
