@@ -50,7 +50,7 @@ def graphs(draw, batched=None):
             "loop_scale": torch.rand(num_nodes),
             "members": Members(most_nodes=9, share_edges=True),
             "sensors": Sensors(torch.randint(7, (num_nodes,)), num_identities=7, steps=3, channels=1),
-            "sampled": SampledFrom(torch.rand(num_nodes, 2), hops=((1, 0), (num_nodes, num_edges))),
+            "sampled": SampledFrom(torch.rand(num_nodes, 5), hops=((1, 0), (num_nodes, num_edges))),
         },
     )
     # There are more types, and more graphs, than the codes show.

@@ -73,7 +73,7 @@ def test_slurm_takes_the_options_of_hydras_launcher(monkeypatch):
     arguments = ["lr=0.1", "jobs=3", "hydra/launcher=submitit_slurm", "+hydra.launcher.additional_parameters.nice=5"]
     others, launch = split_launch_options([*arguments, *(f"hydra.launcher.{setting}" for setting in settings)])
     assert others == ["lr=0.1"]
-    assert launch.workers == 1
+    assert launch.workers == 0
     assert launch.slurm.model_dump(exclude_defaults=True) == {
         "partition": "7",
         "account": "graphs",

@@ -46,6 +46,7 @@ _BUILT_IN = {
     Mark(Text.NAMES, takes_list=True): {
         "dataset": "features ignore categorical text tags coordinates edge_features outcomes",
         "graph": "columns tags",
+        "task": "fixed_dates",
     },
     Mark(Text.BLANKS, takes_list=True): {"dataset": "missing missing_labels"},
 }

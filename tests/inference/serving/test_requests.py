@@ -120,7 +120,8 @@ def test_embeddings_and_only_some_ids(gnnrun, network):
     assert_same(invoke(network.model, {"inputs": tables, "params": {"embeddings": True}}), expected)
     some = invoke(network.model, {"inputs": {**tables, "only_ids": [7, "3"]}, "params": {"embeddings": True}})
     assert_same(some, expected.iloc[[3, 7]].reset_index(drop=True))
-    assert refusal(network.model, {"inputs": {**tables, "only_ids": [700]}}) == "only_ids: the answer has no id '700'."
+    unknown = refusal(network.model, {"inputs": {**tables, "only_ids": [700]}})
+    assert unknown == "only_ids: the answer has no id '700'. Its ids look like '0'."
 
 
 def test_the_advice_of_a_refusal_can_be_followed_in_params(gnnrun, network):
