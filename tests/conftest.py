@@ -8,6 +8,8 @@ import pytest
 import torch
 from helpers import Outcome
 from hypothesis import settings
+from matplotlib.figure import Figure
+from matplotlib.image import imsave
 
 from gnnrun.cli.main import main
 from gnnrun.tracking.stores.settings import DEFAULT_VARIABLES, PRIVACY_VARIABLES
@@ -90,6 +92,17 @@ def gnnrun(capsys, empty_store):
         return outcome
 
     return run
+
+
+@pytest.fixture(scope="module", autouse=True)
+def without_pixels(request):
+    """Rendering plots would take a tenth of the suite's time. Where no test looks at one, they are only laid out."""
+    if request.path.parent.name == "reports" or "png" in request.path.read_text("utf-8"):
+        yield
+        return
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Figure, "savefig", lambda figure, file, **options: imsave(file, [[0.0]], format="png"))
+        yield
 
 
 @pytest.fixture
