@@ -39,6 +39,8 @@ class Capabilities:
     """How many more numbers a `Stack` keeps for each node around one layer, as in a feed-forward block."""
     relative_work: int = 1
     """Roughly how many times a built-in layer's time its layers take, for the choice of threads."""
+    maps_each_edge: bool = False
+    """Whether a layer multiplies a row for each edge by a matrix, also for the choice of threads."""
     transductive: str = ""
     """If it cannot embed nodes that it was not trained on, the message that says why."""
     reach: int | None = None

@@ -16,7 +16,9 @@ def threads_for(encoder: Encoder, graph: Graph, width: int, asked: int | None, n
     """For each of the run's processes on this machine."""
     if asked is not None:
         return asked
-    work = (graph.num_edges + graph.num_nodes * width) * width * encoder.capabilities.relative_work
+    capabilities = encoder.capabilities
+    mapped_rows = graph.num_nodes + (graph.num_edges if capabilities.maps_each_edge else 0)
+    work = (graph.num_edges + mapped_rows * width) * width * capabilities.relative_work
     if work <= SHARED_ABOVE:
         return 1
     return max(1, min(ALL_THREADS, usable_cores() // num_processes))

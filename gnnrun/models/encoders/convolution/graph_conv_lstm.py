@@ -57,7 +57,10 @@ class GraphConvLSTM(Encoder):
         if feature_norm == "pair":
             raise InputError("model=graph_conv_lstm takes feature_norm=none, batch or layer.")
         self.capabilities = Capabilities(
-            needs_degrees=normalization != "none", floats_per_node=8 * steps * hidden, reach=layers
+            needs_degrees=normalization != "none",
+            floats_per_node=8 * steps * hidden,
+            relative_work=steps * (kernel + 2),
+            reach=layers,
         )
         self.steps = steps
         self.channels = channels
@@ -105,7 +108,7 @@ class GraphConvLSTM(Encoder):
             x = space(torch.cat([x, neighbours], 2))
             if index == 0:
                 x = x + self.static(static_features).unsqueeze(1)
-            x = time(F.relu(x).mT).mT
+            x = _along_time(time, F.relu(x))
             all_steps = norm(x.flatten(0, 1), graph)
             x = self.dropout(F.relu(all_steps)).view(x.shape)
             embeddings.append(x.mean(1))
@@ -115,6 +118,23 @@ class GraphConvLSTM(Encoder):
 def _time_convolution(channels: int, kernel: int, steps: int, layer_index: int) -> nn.Conv1d:
     is_still_long = steps > LONGEST_UNHALVED * 2**layer_index
     return nn.Conv1d(channels, channels, kernel, stride=2 if is_still_long else 1, padding=kernel // 2)
+
+
+def _along_time(convolution: nn.Module, x: Tensor) -> Tensor:
+    """[num_nodes, steps, channels] -> [num_nodes, fewer steps, channels]
+
+    As images of one row with their channels last, the windows are convolved where they lie. Conv1d would copy them.
+    """
+    assert isinstance(convolution, nn.Conv1d)
+    images = x.unsqueeze(1).permute(0, 3, 1, 2)
+    out = F.conv2d(
+        images,
+        convolution.weight.unsqueeze(2),
+        convolution.bias,
+        stride=(1, convolution.stride[0]),
+        padding=(0, convolution.kernel_size[0] // 2),
+    )
+    return out.squeeze(2).mT
 
 
 def _shapes_and_statistics(readings: Tensor) -> tuple[Tensor, Tensor]:

@@ -71,7 +71,7 @@ class DMPNN(Encoder):
         activation: Activation = "relu",
     ) -> None:
         super().__init__()
-        self.capabilities = Capabilities(reach=layers, floats_per_edge=ROWS_PER_EDGE * hidden)
+        self.capabilities = Capabilities(reach=layers, floats_per_edge=ROWS_PER_EDGE * hidden, maps_each_edge=True)
         self.num_rounds = layers - 1
         self.drop_edge = DropEdge(drop_edge)
         self.dropout = Dropout(dropout)
