@@ -17,6 +17,7 @@ from gnnrun.data.large import stretches
 from gnnrun.models.incoming import incoming
 from gnnrun.models.sparse import Pattern, SparseMatrix
 from gnnrun.options import Normalization
+from gnnrun.processes.team import ALONE, Team
 
 
 def suits_large_operator(graph: Graph) -> bool:
@@ -33,6 +34,7 @@ class LargeOperator(SparseMatrix):
         self.shape = (graph.num_nodes, graph.num_nodes)
         self._incoming = incoming(graph)
         self._loops = loops
+        self._team = ALONE
         self._spell_out = spell_out
         degree = torch.from_numpy(np.diff(self._incoming.starts)).float() + loops
         degree = degree.masked_fill(degree == 0, torch.inf)
@@ -69,6 +71,12 @@ class LargeOperator(SparseMatrix):
         vars(scaled).pop("_in_full", None)
         return scaled
 
+    def shared_by(self, team: Team) -> "LargeOperator":
+        """All of `team` must take each product at once. Each process computes its own rows, and all get the whole."""
+        shared = copy.copy(self)
+        shared._team = team
+        return shared
+
     def fixed_product(self, constant: Tensor) -> Tensor:
         """It is remembered only in training on the whole graph, which has far more to keep."""
         return self._in_full.fixed_product(constant) if torch.is_grad_enabled() else self.product(constant)
@@ -79,9 +87,11 @@ class LargeOperator(SparseMatrix):
         dense = dense.detach().contiguous()
         out = torch.empty_like(dense)
         mean_degree = len(self._incoming.sources) // len(dense)
-        for rows in stretches(len(dense), max(mean_degree, dense.shape[1])):
+        own = self._team.share_of(len(dense))
+        for stretch in stretches(own.stop - own.start, max(mean_degree, dense.shape[1])):
+            rows = slice(own.start + stretch.start, own.start + stretch.stop)
             out[rows] = self._rows_of_product(dense, rows)
-        return out
+        return self._team.exchange_shares_(out)
 
     def _rows_of_product(self, dense: Tensor, rows: slice) -> Tensor:
         starts = self._incoming.starts[rows.start : rows.stop + 1]

@@ -43,11 +43,12 @@ def propagation(
     if not suits_large_operator(graph):
         return graph.from_edges(key, build)
 
-    def build_large() -> SparseMatrix:
+    def build_large() -> LargeOperator:
         loops = torch.zeros(graph.num_nodes).index_fill_(0, added_loops(graph), loop_weight if self_loops else 0)
         return LargeOperator(graph, loops, normalization, spell_out=build)
 
-    return graph.from_edges(key, build_large)
+    operator = graph.from_edges(key, build_large)
+    return operator if graph.team is None else operator.shared_by(graph.team)
 
 
 def at_targets(x: Rows, graph: Graph) -> Rows:

@@ -12,6 +12,7 @@ from gnnrun.data.graph import Graph
 from gnnrun.models.block import Block, fuse_relu_and_dropout
 from gnnrun.models.encoder import Capabilities, Encoder, Encoding
 from gnnrun.models.features import node_features
+from gnnrun.models.large_operator import suits_large_operator
 from gnnrun.models.layers.drop_edge import DropEdge
 from gnnrun.models.layers.dropout import Dropout
 from gnnrun.models.layers.feed_forward import ROWS_KEPT, FeedForward
@@ -229,10 +230,16 @@ class Stack(Encoder):
         return takes_shortcuts(self)
 
     def _apply_layer(self, layer: nn.Module, x: NodeFeatures, graph: Graph) -> Tensor:
-        if graph.team is not None and self._takes_shortcuts and self.capabilities.reach == len(self.blocks):
+        if graph.team is not None and self._shares_layers(graph):
             return apply_in_team(partial(self._apply_layer, layer), x, graph)
         num_chunks = count_chunks(graph, self.capabilities.floats_per_edge, self.needs_source_degrees)
         return apply_in_chunks(layer, x, graph, num_chunks)
+
+    def _shares_layers(self, graph: Graph) -> bool:
+        """A large graph's operator shares out its own products, without a copy of each process's edges."""
+        if suits_large_operator(graph) and self.capabilities.floats_per_edge == 0:
+            return False
+        return self._takes_shortcuts and self.capabilities.reach == len(self.blocks)
 
     def _before_projection(self, graph: Graph) -> tuple[Tensor, list[Tensor]]:
         """The input of the output projection (or the output, if there is none), and the embeddings after each block."""

@@ -83,8 +83,14 @@ class Team:
             return own_rows
         rows = own_rows.new_empty(count, *own_rows.shape[1:])
         rows[self.share_of(count)] = own_rows
+        return self.exchange_shares_(rows)
+
+    def exchange_shares_(self, rows: Tensor) -> Tensor:
+        """Each process has filled in its `share_of` the rows, and gets those of the others."""
+        if self.size == 1:
+            return rows
         for rank in range(self.size):
-            of_rank = rows[self.share_of(count, rank)]
+            of_rank = rows[self.share_of(len(rows), rank)]
             if of_rank.numel():
                 dist.broadcast(of_rank, rank, self.group_for(rows.device))
         return rows

@@ -24,7 +24,10 @@ def largest(settings: Settings) -> list[Case]:
             Case(f"One sampled epoch of 3 layers, {size:,} nodes of degree 50", partial(_whole_command, settings, size))
             for size in (NUM_NODES // 10, NUM_NODES)
         ),
-        Case("A sampled epoch in two processes, 245,000 nodes of degree 50", partial(_two_processes, settings)),
+        *(
+            Case(f"A sampled epoch in two processes, {size:,} nodes of degree 50", partial(_in_two, settings, size))
+            for size in (NUM_NODES // 10, 1_000_000)
+        ),
     ]
 
 
@@ -59,7 +62,7 @@ def _whole_command(settings: Settings, num_nodes: int) -> list[Figures]:
     return [Figures(measured.seconds), Figures(measured.gigabytes, unit="GB", detail="memory")]
 
 
-def _two_processes(settings: Settings) -> list[Figures]:
-    line = f"{_options_for(NUM_NODES // 10, train_share=0.6)} epochs=3 trainer.threads=1"
+def _in_two(settings: Settings, num_nodes: int) -> list[Figures]:
+    line = f"{_options_for(num_nodes, train_share=0.6)} epochs=3 trainer.threads=1"
     two, one = (Program(settings).seconds_per_epoch(f"{line} trainer.processes={count}") for count in (2, 1))
     return [Figures(two, one, "one process")]

@@ -109,9 +109,9 @@ class NeighbourSampler:
     def _number_new_nodes(self, nodes: np.ndarray, first_number: int) -> np.ndarray:
         """Adds those of `nodes` that the sample lacks to it, and returns them, each once."""
         nodes = nodes.compress(self._position.take(nodes) == NOT_IN_SAMPLE).astype(np.int64)
-        # `unique` would sort. Here each node notes its last place in the list, and is kept only at that place.
+        # `unique` would sort. Here each node notes one of its places in the list, and is kept only at that place.
         places = np.arange(len(nodes), dtype=np.int32)
-        np.maximum.at(self._position, nodes, places)
+        self._position[nodes] = places
         new_nodes = nodes.compress(self._position.take(nodes) == places)
         self._position[new_nodes] = np.arange(first_number, first_number + len(new_nodes))
         return new_nodes

@@ -53,4 +53,5 @@ class Dropout(nn.Module):
     def _drop(self, x: Tensor) -> Tensor:
         if not x.is_cpu:
             return F.dropout(x, self.rate)
-        return x * self.draw_mask(x).mul_(self.scale)
+        factors = self.draw_mask(x).mul_(self.scale)
+        return x * factors if x.requires_grad else factors.mul_(x)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import psutil
 from helpers import TINY, mlflow_runs, result_of, spawn, wait_for
 
@@ -75,6 +76,20 @@ def test_whichever_process_is_killed_all_end_and_resume_gives_the_uninterrupted_
     gnnrun("resume --trust")
     gnnrun(f"{line} output_dir=whole")
     assert (only_run() / "history.csv").read_text() == (only_run("whole") / "history.csv").read_text()
+
+
+def test_a_team_shares_the_products_of_a_large_graph(gnnrun):
+    """The task's module makes a small graph count as large, in each process that imports it."""
+    write_task("assert self.graph.is_large")
+    with Path("mine/own.py").open("a") as module:
+        module.write("\n\nfrom gnnrun.data import large\nlarge.MOST_USUAL_EDGES = 10\nlarge.CELLS_IN_A_STRETCH = 97\n")
+    exact = "epochs=3 dropout=0 trainer.fanout=100"
+    team = spawn(f"{OWN_TASK} {exact} output_dir=team")
+    alone = gnnrun(f"{SAMPLED} {exact}").run
+    said = team.communicate(timeout=120)[0]
+    assert team.returncode == 0, said
+    curves = [pd.read_csv(run / "history.csv") for run in (only_run("team"), alone)]
+    pd.testing.assert_frame_equal(*curves, rtol=1e-4)
 
 
 def test_torchrun_starts_the_same_command_and_only_the_first_rank_prints_and_writes():
