@@ -14,6 +14,8 @@ from rich.text import Text
 MOST_PROBLEMS = 10
 UNWRAPPED_WIDTH = 10_000
 LONGEST_UNBROKEN_WORD = 24
+GAP = 2
+"""Between the columns of a table."""
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 PATH_OR_LINK = re.compile(r"/[\w/]*[A-Za-z]")
 
@@ -70,8 +72,9 @@ def print_table(
     if _table_width(headings, rows) > console().width:
         rows = [[_tightened(cell) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
-    for column in zip(headings, *rows, strict=True):
-        table.add_column(as_text(column[0]), overflow="fold", min_width=_longest_word(column))
+    columns = list(zip(headings, *rows, strict=True))
+    for heading, width in zip(headings, _fitted_widths(columns, console().width), strict=True):
+        table.add_column(as_text(heading), overflow="fold", width=width, min_width=width)
     for index, row in enumerate(rows):
         cells = [as_text(cell, "bold" if (index, column) in bold_cells else "") for column, cell in enumerate(row)]
         table.add_row(*cells, style="bold" if index in bold_rows else None)
@@ -107,9 +110,21 @@ def _longest_word(texts: Sequence[str]) -> int:
     return min(max((cell_len(word) for text in texts for word in text.split()), default=1), LONGEST_UNBROKEN_WORD)
 
 
+def _fitted_widths(columns: Sequence[Sequence[str]], available: int) -> list[int]:
+    """Narrows the columns with the most to spare, and none below its longest word. rich would overshoot the line."""
+    widths = [max(1, *map(cell_len, column)) for column in columns]
+    least = [_longest_word(column) for column in columns]
+    excess = sum(widths) + GAP * (len(widths) - 1) - available
+    for _ in range(excess):
+        spare = [width - floor for width, floor in zip(widths, least, strict=True)]
+        if max(spare) == 0:
+            break
+        widths[spare.index(max(spare))] -= 1
+    return widths
+
+
 def _table_width(headings: list[str], rows: list[list[str]]) -> int:
-    gap = 2
-    return sum(gap + max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)) - gap
+    return sum(GAP + max(map(cell_len, column)) for column in zip(headings, *rows, strict=True)) - GAP
 
 
 def _tightened(cell: str) -> str:

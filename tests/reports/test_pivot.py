@@ -15,6 +15,7 @@ from made_up_runs import Scores, made_up_sweep
 from scipy import stats
 
 import gnnrun as package
+from gnnrun.cli.console import print_table
 from gnnrun.reports.intervals import holm, paired_test
 
 LINE = "model=gcn,sage,mlp dataset=texas,cora seed=0,1,2"
@@ -146,6 +147,18 @@ def test_in_a_narrow_terminal_the_columns_go_on_below(gnnrun, monkeypatch):
         ["model", "cora", "avg rank"],
         ["model", "parameters", "train time"],
     ]
+
+
+@pytest.mark.parametrize("width", range(70, 111, 5))
+def test_a_table_with_a_long_verdict_fits_the_terminal(capsys, monkeypatch, width):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", str(width))
+    headings = ["layers", "runs", "test accuracy", "MAD", "train", "baseline", "vs best [95%]", "diagnosis"]
+    row = ["16", "1", "0.096", "0.000", "0.100", "0.100", "-0.878", "over-smoothed and failed to train"]
+    print_table(headings, [row])
+    out = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
+    assert max(map(len, out.splitlines())) <= width
+    assert set(" ".join(row).split()) <= set(out.split())
 
 
 def test_python_gets_the_pivot_of_real_runs(gnnrun):
