@@ -13,12 +13,14 @@ from gnnrun.tables.date_spellings import PERIOD, with_usual_dates
 from gnnrun.tables.spelling import Column
 from gnnrun.tables.splits import NO_COLUMN
 from gnnrun.tables.table import Table, fold, words
-from gnnrun.tables.times import Dates, Times, Zone, holds_times_of_day, read_times
+from gnnrun.tables.times import Dates, Times, Zone, have_the_size_of_serials, holds_times_of_day, read_times
 
 TAKEN_UNNAMED = ("time", "timestamp", "date", "datetime", "ts")
 """A column of edges with one of these names is their time."""
 CLOCK_WORDS = frozenset({*TAKEN_UNNAMED, "t", "at", "when", "created", "epoch", "unix", "unixtime", "utc"})
 """Under a name without one, a large number is more likely an id or an amount than a Unix time."""
+NAMES_OF_SERIALS = CLOCK_WORDS | {"on"}
+"""Under a name with one of these, a number such as 45,000 may be a spreadsheet's date."""
 USUAL_UNIX_SECONDS = (6e8, 2.2e9)
 """From 1989 to 2039. Without a header, only the size of a number says that it is a time."""
 FEW_BLANK_TIMES = 0.05
@@ -131,8 +133,11 @@ def likely_time_columns(table: Table, taken: Collection[str]) -> list[str]:
 def _may_time_each_row(table: Table, column: str) -> bool:
     if names_a_beginning(column):
         return False
-    if not holds_dates(table, column) or cells.blank(table, column).mean() >= MOST_BLANK_TIMES:
+    is_dated = holds_dates(table, column)
+    if not (is_dated or _may_be_serial_dates(table, column)) or cells.blank(table, column).mean() >= MOST_BLANK_TIMES:
         return False
+    if not is_dated:
+        return True
     values, bad = cells.try_numbers(table, column)
     if bad.any() or not CLOCK_WORDS.isdisjoint(words(column)):
         return True
@@ -140,6 +145,15 @@ def _may_time_each_row(table: Table, column: str) -> bool:
         return False
     earliest, latest = USUAL_UNIX_SECONDS
     return any(earliest * unit < np.nanmin(values) and np.nanmax(values) < latest * unit for unit in UNITS_PER_SECOND)
+
+
+def _may_be_serial_dates(table: Table, column: str) -> bool:
+    """By its name and its size. If its digits leave a doubt, reading it asks the user."""
+    if NAMES_OF_SERIALS.isdisjoint(words(column)):
+        return False
+    values, bad = cells.try_numbers(table, column)
+    known = values[~np.isnan(values)]
+    return not bad.any() and len(known) > 0 and have_the_size_of_serials(known)
 
 
 def holds_dates(table: Table, column: str) -> bool:

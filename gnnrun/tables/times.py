@@ -117,6 +117,10 @@ def _with_serials_as_text(table: Table, day_column: str, clock_column: str, date
     return table
 
 
+def have_the_size_of_serials(values: np.ndarray) -> bool:
+    return bool(values.min() > SERIAL_OF_1990 and values.max() < SERIAL_OF_2050)
+
+
 def _are_serial_dates(table: Table, column: str, values: np.ndarray, dates: Dates) -> bool:
     if dates == "plain":
         return False
@@ -124,7 +128,7 @@ def _are_serial_dates(table: Table, column: str, values: np.ndarray, dates: Date
         is_in_range = (values > 0) & (values < 100_000)
         table.refuse(~is_in_range, column, "is not a spreadsheet's date. Correct it.")
         return True
-    if not (values.min() > SERIAL_OF_1990 and values.max() < SERIAL_OF_2050):
+    if not have_the_size_of_serials(values):
         return False
     # An hour or a minute is no round share of a day, so it takes many decimals.
     if _count_decimals(table, column) <= 3 and DATE_WORDS.isdisjoint(words(column)):

@@ -165,6 +165,8 @@ class Split(ABC):
         return result
 
     def _require_every_part(self, parts: Parts, items: Items) -> None:
+        if not len(items.pool):
+            raise InputError("There is nothing to learn from: no item has a label. Check the column of labels.")
         fix = "change the split's options"
         if items.given and self.reads_given:
             other = "random" if items.timeline is None and items.times is None else "time"

@@ -16,15 +16,15 @@ from gnnrun.datasets.own.nodes.spec import NodeSpec
 from gnnrun.datasets.own.rating_columns import named_user_and_item
 from gnnrun.datasets.own.triples import files_by_part
 from gnnrun.tables.cells.dates import DATE
-from gnnrun.tables.event_times import CLOCK_WORDS, TAKEN_UNNAMED, likely_time_columns, times_in, usual_time_column
+from gnnrun.tables.event_times import NAMES_OF_SERIALS, TAKEN_UNNAMED, likely_time_columns, times_in, usual_time_column
 from gnnrun.tables.files import files_of, read_table
 from gnnrun.tables.formats.content import PARQUET, read_start, reading
 from gnnrun.tables.spelling import Spelling
 from gnnrun.tables.splits import TRAIN
 from gnnrun.tables.table import Table, words
 
-SIGN_OF_TIMES = re.compile(rf"\b({'|'.join(TAKEN_UNNAMED)})\b|{DATE}|\d{{8}}|\d:\d\d", re.IGNORECASE)
-"""A usual name, a date, a Unix time or a time of day."""
+SIGN_OF_TIMES = re.compile(rf"date|time|created|\b(ts|when)\b|[_ ](at|on)\b|{DATE}|\d{{8}}|\d:\d\d", re.IGNORECASE)
+"""A name that times may have, a date, a Unix time or a time of day."""
 OTHER_ROLES = (
     "source",
     "target",
@@ -119,7 +119,7 @@ def _mentions_a_time(path: Path, encoding: str | None) -> bool:
 
 def _may_be_a_time(field: pa.Field) -> bool:
     is_a_number = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-    return not is_a_number or not CLOCK_WORDS.isdisjoint(words(field.name))
+    return not is_a_number or not NAMES_OF_SERIALS.isdisjoint(words(field.name))
 
 
 def spelling_of(options: Options) -> Spelling:

@@ -112,12 +112,27 @@ def test_blank_times_are_refused_and_not_passed_over():
 
 @pytest.mark.parametrize(
     "columns",
-    [{"sent_at": unix(TIME).where(TIME > START, 0)}, {"booked_on": 45_000 + np.arange(COUNT)}, {"period": "2024-01"}],
-    ids=["unix with a 0", "serial", "months"],
+    [{"sent_at": unix(TIME).where(TIME > START, 0)}, {"period": "2024-01"}],
+    ids=["unix with a 0", "months"],
 )
 def test_what_may_be_times_gets_a_note(columns):
     payments(**columns)
     assert any("learn from the future" in note for note in assemble(EDGES).notes)
+
+
+def test_a_spreadsheets_dates_under_another_name_are_followed_or_asked_about():
+    payments(created_at=(TIME - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1))
+    followed = assemble(EDGES).record
+    payments(created_at=TIME)
+    assert followed.fingerprint == assemble(EDGES).record.fingerprint
+
+    payments(booked_on=45_000 + np.arange(COUNT))
+    assert "dataset.dates=serial" in refusal(EDGES)
+    assert isinstance(assemble(f"{EDGES} dataset.dates=serial").record, History)
+    assert not isinstance(assemble(f"{EDGES} dataset.time=none").record, History)
+
+    payments(salary=45_000 + np.arange(COUNT))
+    assert not isinstance(assemble(EDGES).record, History)
 
 
 def test_large_numbers_under_another_name_only_get_a_note():
