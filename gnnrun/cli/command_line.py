@@ -21,7 +21,7 @@ from gnnrun.cli.config.overrides import Argument, by_key
 from gnnrun.cli.config.session.options import Session, read_session
 from gnnrun.cli.config.session.typed import shown, split_session
 from gnnrun.errors import InputError
-from gnnrun.store.spelling import as_typed
+from gnnrun.store.spelling import as_typed, flatten
 
 if TYPE_CHECKING:
     from gnnrun.store.records import JobRecord
@@ -142,16 +142,31 @@ class CommandLine:
         if size == 1:
             return []
         if PROCESSES not in typed:
+            in_files = self._processes_in_files(typed)
+            if in_files not in (None, size):
+                raise InputError(
+                    f"Your config has {PROCESSES}={in_files}, but each run is given {size}. Type {PROCESSES}={size} "
+                    f"to share the run, or {PROCESSES}=1 to let each process work alone."
+                )
             return [f"++{PROCESSES}={size}"]
         if typed[PROCESSES].text != str(size):
             raise InputError(f"{PROCESSES}={typed[PROCESSES].text}, but each run is given {size}. Leave it out.")
         return []
 
+    def _processes_in_files(self, typed: Mapping[str, Argument]) -> object:
+        chosen = {group: typed[group].text.partition(",")[0] for group in ("trainer", "experiment") if group in typed}
+        try:
+            return flatten(self.configs.compose(chosen).values).get(PROCESSES)
+        except InputError:  # Planning will say what is wrong with those choices.
+            return None
+
 
 def read_command_line(command: str, description: str, arguments: list[str]) -> CommandLine:
     """Hydra's own ways to ask for a sweep, to name a config file and to add a folder are accepted too."""
     parser = Parser(command, description)
-    parser.add_argument("overrides", nargs="*", metavar="[FILE.yaml] key=value")
+    parser.add_argument(
+        "overrides", nargs="*", metavar="[FILE.yaml] key=value", help="the options of a run, as in `gnnrun --help`"
+    )
     parser.add_argument("-m", "--multirun", action="store_true", help="not needed: several values make a sweep")
     parser.add_argument("-cn", "--config-name", help="the name of your own primary config; by default `config`")
     parser.add_argument("-cp", "--config-path", help="the folder of your own primary config")
@@ -161,8 +176,8 @@ def read_command_line(command: str, description: str, arguments: list[str]) -> C
         parser.set_defaults(cfg=None, package=None, resolve=False)
     else:
         parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"], help="show what would run, and stop")
-        parser.add_argument("-p", "--package")
-        parser.add_argument("--resolve", action="store_true")  # They always are.
+        parser.add_argument("-p", "--package", help="with --cfg, show only this group")
+        parser.add_argument("--resolve", action="store_true", help="not needed: --cfg always resolves")
     return CommandLine(command, parser.parse_intermixed_args(arguments), arguments)
 
 

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import get_args
 
 from gnnrun.cli.config.configs import Configs
 from gnnrun.cli.config.files.file import ALL_GROUPS
@@ -18,10 +19,19 @@ from gnnrun.cli.config.files.merging import LAUNCHER, SEARCH_OPTIONS
 from gnnrun.cli.config.files.primary import SUFFIXES
 from gnnrun.cli.config.keys import options_in
 from gnnrun.cli.config.launch import PLUGINS, SETTING
+from gnnrun.cli.config.marks import KNOWN_MARKS, PATH, ROOT_MARKS
 from gnnrun.errors import InputError
+from gnnrun.options import Aggregation, FeatureNorm, Normalization, Pooling, Skip
 from gnnrun.store.spelling import flatten
 
 TAKE_ALL_OPTIONS = ("train", "check", "tune", "resume")
+NAMED_VALUES = {
+    "aggregation": Aggregation,
+    "feature_norm": FeatureNorm,
+    "normalization": Normalization,
+    "pooling": Pooling,
+    "skip": Skip,
+}
 PLAIN_WORD = re.compile(r"[\w./=,+@-]+")
 """The script expands what it is given, so a file's name with anything else in it could run a command."""
 
@@ -38,7 +48,7 @@ def completions(line: str, commands: Sequence[str]) -> list[str]:
     elif command in TAKE_ALL_OPTIONS:
         with contextlib.suppress(InputError):  # A line that is wrong so far has no options to offer.
             candidates += _options(command, earlier, word)
-    if not any(candidate.startswith(word) for candidate in candidates):
+    if not any(candidate.startswith(word) for candidate in candidates) and _may_be_a_path(word):
         candidates = _files(word)
     return sorted({one for one in candidates if one.startswith(word) and PLAIN_WORD.fullmatch(one)})
 
@@ -79,6 +89,10 @@ def _values_of(key: str, default: object, configs: Configs) -> Iterable[str]:
         return configs.choices(key)
     if key == LAUNCHER:
         return PLUGINS.values()
+    if key in NAMED_VALUES:
+        return get_args(NAMED_VALUES[key])
+    if key == "device":
+        return ("auto", "cpu", "cuda", "mps")
     return ("true", "false") if isinstance(default, bool) else ()
 
 
@@ -86,6 +100,12 @@ def _up_to_the_next_dot(option: str, start: int) -> str:
     """So that a group is offered once, and not with each of its options."""
     dot = option.find(".", start)
     return option if dot < 0 else option[: dot + 1]
+
+
+def _may_be_a_path(word: str) -> bool:
+    """An option of the user's own gets files once its value has a slash."""
+    key, equals, begun = word.partition("=")
+    return not equals or "/" in begun or (ROOT_MARKS | KNOWN_MARKS).get(key.lstrip("+")) == PATH
 
 
 def _files(word: str) -> list[str]:

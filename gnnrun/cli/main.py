@@ -14,6 +14,18 @@ from gnnrun.system.lifetime import exit_with
 
 COMMANDS = ("list", "check", "ui", "report", "resume", "predict", "probe", "explain", "tune", "export")
 """Each has a module of its name in `commands`, whose `command(arguments)` returns the exit status."""
+TRAINING_COMMANDS = ("tune", "resume")
+FLAGS_THAT_ONLY_PRINT = (
+    "-h",
+    "--help",
+    "help",
+    "--version",
+    "--hydra-help",
+    "-sc",
+    "--shell-completion",
+    "-c",
+    "--cfg",
+)
 EACH_ALONE = "trainer.processes=1"
 """With this, the processes that torchrun or Slurm has started form no team."""
 
@@ -71,7 +83,7 @@ def run_command() -> None:
 def main(arguments: list[str]) -> int:
     """Run one command line, and return its exit status. Only a fault in gnnrun itself ends in a traceback."""
     try:
-        place = None if EACH_ALONE in arguments else place_from_outside()
+        place = place_from_outside() if _may_share_a_run(arguments) else None
         if place is None:
             return _dispatch(arguments)
         from gnnrun.runs.team.leading import lead_or_follow
@@ -91,6 +103,15 @@ def main(arguments: list[str]) -> int:
         else:
             raise
         return exit_status.FAILED
+
+
+def _may_share_a_run(arguments: list[str]) -> bool:
+    """A command that trains nothing waits for no other process, so it works in the shell of `srun --pty bash`."""
+    first = arguments[0] if arguments else ""
+    if first in COMMANDS and first not in TRAINING_COMMANDS:
+        return False
+    only_prints = any(argument.partition("=")[0] in FLAGS_THAT_ONLY_PRINT for argument in arguments)
+    return not only_prints and EACH_ALONE not in arguments
 
 
 def _dispatch(arguments: list[str]) -> int:

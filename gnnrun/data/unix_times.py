@@ -13,7 +13,7 @@ def looks_like_unix_times(values: np.ndarray, per_second: float) -> bool:
     """Whether all of them are plausible times, in a unit of which there are `per_second` in a second."""
     if len(values) == 0:
         return False
-    return bool(values.min() > EARLIEST * per_second and values.max() < LATEST * per_second)
+    return float(values.min()) > EARLIEST * per_second and float(values.max()) < LATEST * per_second
 
 
 def are_unix_times_in_some_unit(values: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import os
 import socket
+import sys
 import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -20,6 +21,7 @@ from gnnrun.processes.team import Team
 LOOPBACK = "127.0.0.1"
 TIME_TO_GATHER = timedelta(minutes=10)
 """Processes on a cluster may start minutes apart."""
+SECONDS_OF_SILENT_WAITING = 15
 TIME_TO_WAIT = timedelta(days=30)
 """For the others in any one step. The leader may work alone for hours, and the lifeline tells if it is gone."""
 INTERFACE_VARIABLES = ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME")
@@ -87,11 +89,21 @@ def _joined(place: Place, store: dist.Store, of_lifeline: dist.Store) -> Iterato
 
 
 def _wait_for_all(store: dist.Store, place: Place, require_alive: Callable[[], None]) -> None:
-    deadline = time.monotonic() + TIME_TO_GATHER.total_seconds()
+    started = time.monotonic()
+    owes_a_word = place.rank == 0 and place.starter == "Slurm"  # It may have been typed in one task's shell.
     num_here = store.add("arrived", 1)
     while num_here < place.size:
         require_alive()
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - started
+        if owes_a_word and waited > SECONDS_OF_SILENT_WAITING:
+            owes_a_word = False
+            print(
+                f"Waiting for all {place.size} tasks of this Slurm step to start the same command. To train alone, "
+                "stop it and add trainer.processes=1.",
+                file=sys.stderr,
+                flush=True,
+            )
+        if waited > TIME_TO_GATHER.total_seconds():
             raise TrainingError(f"Only {num_here} of {place.size} processes have started. See the logs of the others.")
         time.sleep(0.05)
         num_here = store.add("arrived", 0)

@@ -200,15 +200,21 @@ def _encoder_for(task: Task, components: Components, config: Config) -> Encoder:
     encoder: Encoder = model.build(out_channels=task.predictor.out_channels, **task.shape.encoder_facts())
     task.prepare_for(encoder)
 
-    can_sample = task.capabilities.samples_neighbours and encoder.capabilities.reach is not None
-    if task.inputs.sampling is not None and encoder.capabilities.why_no_reach:
+    if task.inputs.sampling is not None:
+        _require_that_it_can_sample(task, encoder)
+    return encoder
+
+
+def _require_that_it_can_sample(task: Task, encoder: Encoder) -> None:
+    if encoder.capabilities.why_no_reach:
         raise InputError(f"trainer=sampled cannot be used. {encoder.capabilities.why_no_reach} Use trainer=full.")
-    if task.inputs.sampling is not None and not can_sample:
+    if not task.capabilities.samples_neighbours:
+        raise InputError("trainer=sampled is for node and link tasks. Use trainer=full.")
+    if encoder.capabilities.reach is None:
         raise InputError(
             "trainer=sampled is for node and link tasks, with a model whose reach is limited: no "
             "feature_norm=pair, graph_unet or model.scaled. Use trainer=full."
         )
-    return encoder
 
 
 def require_suitable(encoder: Encoder, graph: Graph, record: Record, has_new_nodes: bool) -> None:

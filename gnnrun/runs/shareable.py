@@ -14,7 +14,10 @@ def require_shareable(task: Task, config: Config, trainer: Trainer) -> None:
     option = f"trainer.processes={trainer.num_processes}"
     if not task.can_share_steps:
         fix = "Add trainer=sampled." if task.capabilities.samples_neighbours else "Use one process."
-        raise InputError(f"Each step of this run takes the whole graph, so {option} has no batch to share out. {fix}")
+        raise InputError(
+            f"Each step of this run takes the whole graph, so its {trainer.num_processes} processes have no batch to "
+            f"share out. {fix}"
+        )
     if task.inputs.device.type == "cpu":
         return
     if config.device not in ("auto", "cuda"):

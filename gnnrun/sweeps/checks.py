@@ -81,7 +81,7 @@ def require_room_for_workers(jobs: list[Job], assembler: Assembler, budget: Budg
     """Check the memory for stored jobs, which may have been planned for fewer workers or on another machine."""
     if min(workers, len(jobs)) < 2:
         return
-    budget.require_side_by_side([item.need for item in _check_stored(jobs, assembler)], workers)
+    budget.require_side_by_side([item.need for item in check_stored(jobs, assembler)], workers)
 
 
 def count_places(checked: list[Checked]) -> int:
@@ -104,12 +104,12 @@ def count_places_for_stored(jobs: list[Job], assembler: Assembler, repeats: int 
     if usable_cores() == 1:
         return 1
     try:
-        return count_places(_check_stored(jobs, assembler) * repeats)
+        return count_places(check_stored(jobs, assembler) * repeats)
     except InputError:  # The job that is at fault will say so when it runs.
         return 1
 
 
-def _check_stored(jobs: list[Job], assembler: Assembler) -> list[Checked]:
+def check_stored(jobs: list[Job], assembler: Assembler) -> list[Checked]:
     # The run that a job starts from may not be there yet, and does not change its size.
     from_scratch = [Job(job.config.with_values({"init_from": None, "freeze": False})) for job in jobs]
     return check_jobs(from_scratch, assembler, Reporter())

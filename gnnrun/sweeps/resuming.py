@@ -16,12 +16,14 @@ from gnnrun.store.records import Code
 from gnnrun.store.spelling import spell
 from gnnrun.store.user_code.code import UserCode
 from gnnrun.sweeps.chaining import following_moves
-from gnnrun.sweeps.checks import count_places_for_stored, require_room_for_workers
+from gnnrun.sweeps.checks import check_stored, count_places_for_stored, require_room_for_workers
 from gnnrun.sweeps.launchers.launcher import Launcher
 from gnnrun.sweeps.results import Results
 from gnnrun.sweeps.runs import Runs
 from gnnrun.sweeps.sweep import work_through
 from gnnrun.tracking.feeding.feed import Feed
+
+PROCESSES = "trainer.processes"
 
 
 class StoredPlan(NamedTuple):
@@ -32,13 +34,18 @@ class StoredPlan(NamedTuple):
     code: Code | None
 
 
-def resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
-    """Finished runs are kept, damaged ones are redone, and the rest go on from their last checkpoint."""
+def resume(
+    folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter, processes: int | None = None
+) -> Results:
+    """Finished runs are kept, damaged ones are redone, and the rest go on from their last checkpoint.
+
+    `processes` replaces the number that those had.
+    """
     with contextlib.ExitStack() as claims:
         if isinstance(folder, SweepFolder):
             with contextlib.suppress(OSError):  # Nobody can change a read-only one, and MLflow may still lack its runs.
                 claims.enter_context(folder.claim())
-        return _resume(folder, trust, launcher, reporter)
+        return _resume(folder, trust, launcher, reporter, processes)
 
 
 def require_not_running(folder: RunFolder | SweepFolder, statuses: list[str]) -> None:
@@ -46,12 +53,17 @@ def require_not_running(folder: RunFolder | SweepFolder, statuses: list[str]) ->
         raise InputError(f"{folder.path} is being run by another process. Wait for it, or stop it first.")
 
 
-def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter) -> Results:
+def _resume(
+    folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, reporter: Reporter, processes: int | None
+) -> Results:
     plan, sweep, stored_code = read_plan(folder)
     statuses = [planned.run.status(thorough=True) for planned in plan]
     require_not_running(folder, statuses)
     finished = [index for index, status in enumerate(statuses) if status == "finished"]
     left = [index for index, status in enumerate(statuses) if status != "finished"]
+    moved = [index for index in left if processes not in (None, _num_processes(plan[index]))]
+    for index in moved:
+        plan[index] = _with_processes(plan[index], processes)
     jobs_left = [plan[index].job for index in left]
 
     code = UserCode.stored(folder.path, stored_code, [job.config for job in jobs_left], trust)
@@ -59,6 +71,8 @@ def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, re
     budget = Budget()
     for index in left:
         plan[index] = _on_the_same_data(plan[index], assembler)
+    if moved:
+        check_stored([plan[index].job for index in moved], assembler)
     require_room_for_workers(jobs_left, assembler, budget, launcher.workers)
     launcher.limit_to(functools.cache(lambda: count_places_for_stored(jobs_left, assembler)))
 
@@ -69,6 +83,16 @@ def _resume(folder: RunFolder | SweepFolder, trust: bool, launcher: Launcher, re
     for index in finished:
         _catch_up(runs, plan[index], context.tracker)
     return work_through(folder, runs, left, launcher, context)
+
+
+def _num_processes(planned: Planned) -> int:
+    return planned.job.config.trainer.options.get("processes") or 1
+
+
+def _with_processes(planned: Planned, processes: int | None) -> Planned:
+    if PROCESSES in planned.job.swept:
+        raise InputError(f"This sweep compares values of {PROCESSES}, so each run must go on with its own number.")
+    return replace(planned, job=planned.job.with_values({PROCESSES: processes}))
 
 
 def _catch_up(runs: Runs, planned: Planned, tracker: Feed) -> None:

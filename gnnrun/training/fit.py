@@ -78,15 +78,15 @@ class Fit:
         if self._shared_steps is None:
             self._shared_steps = SharedSteps(self.modules, self._costs, self.task, self.team)
 
-    def train_epoch(self, rate: float, random_state: Tensor | None) -> float:
-        """The mean loss of its steps. A team needs its leader's `random_state`."""
+    def train_epoch(self, rate: float, leaders_generator: Tensor | None) -> float:
+        """The mean loss of its steps. A team needs the state of its leader's generator."""
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         self._set_modes(training=True)
-        if self._shared_steps is None or random_state is None:
+        if self._shared_steps is None or leaders_generator is None:
             batches = self.task.batches(torch.default_generator)  # That is the one that checkpoints save.
         else:
-            batches = self._shared_steps.batches(random_state)
+            batches = self._shared_steps.batches(leaders_generator)
         with phase(f"epoch {len(self.history) + 1}") as epoch:
             losses = [self._step(batch) for batch in epoch.counting(batches)]
             return self.team.summed(torch.stack(losses).mean()).item()  # The only wait for a loss in an epoch's steps.
@@ -109,8 +109,8 @@ class Fit:
             self.team.all_call(self.take_over, *_on_the_cpu((dict(self._weights), self.optimizer.state_dict())))
 
     def _train_once(self) -> float:
-        random_state = torch.get_rng_state() if self.team.size > 1 else None
-        return self.team.all_call(self.train_epoch, self.trainer.rate(len(self.history)), random_state)
+        generator = torch.get_rng_state() if self.team.size > 1 else None
+        return self.team.all_call(self.train_epoch, self.trainer.rate(len(self.history)), generator)
 
     def _set_modes(self, training: bool) -> None:
         self._task_mode.train(training)

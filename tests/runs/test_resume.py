@@ -3,6 +3,7 @@ import os
 import signal
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sample_files
 from helpers import TINY, mlflow_runs, result_of, spawn, wait_for
@@ -70,6 +71,26 @@ def test_every_kind_of_task_resumes_exactly(gnnrun, stop_at, files):
     run = gnnrun(line, status=130).run
     gnnrun(f"resume {run}")
     assert contents(run) == contents(gnnrun(line).run)
+
+
+def test_a_sweep_goes_on_with_another_number_of_processes(gnnrun, stop_at, without_plots):
+    line = f"{TINY} trainer=sampled trainer.fanout=200 trainer.batch_size=17 dropout=0 epochs=4 seed=0,1"
+    stop_at(2, 2)
+    stopped = gnnrun(line, status=130)
+    stop_at(0, 0)
+    resumed = gnnrun(f"resume {stopped.sweep} trainer.processes=2")
+    assert not resumed.runs
+    assert [result_of(run)["config"]["trainer"]["processes"] for run in stopped.runs] == [None, 2]
+    assert pd.read_csv(stopped.sweep / "summary.csv")["runs"].tolist() == [2]
+    curves = [pd.read_csv(outcome.runs[1] / "history.csv") for outcome in (stopped, gnnrun(line))]
+    pd.testing.assert_frame_equal(*curves, rtol=1e-3)
+
+
+def test_a_run_that_cannot_be_shared_is_not_resumed_on_several_processes(gnnrun, stop_at):
+    stop_at(1, 2)
+    stopped = gnnrun(f"{TINY} epochs=4", status=130)
+    assert "no batch to share out" in gnnrun(f"resume {stopped.run} trainer.processes=2", status=2).err
+    assert result_of(stopped.run)["status"] == "interrupted"
 
 
 def test_changed_data_is_refused(gnnrun, stop_at):

@@ -132,6 +132,21 @@ def test_a_sweep_past_the_size_of_an_array_is_several_in_a_row(gnnrun, slurm):
     assert re.findall("--array=(.*)", scripts) == ["0-1%2", "0-1%2"]
     assert re.findall("--dependency=(.*)", scripts) == ["afterany:1", "afterany:2"]
 
+    Path("submitted.sh").unlink()
+    own = "+hydra.launcher.additional_parameters.dependency=afterok:55"
+    gnnrun(f"{SWEEP.replace('seed=0,1', 'seed=0,1,2')} {own}", status=1)
+    assert re.findall("--dependency=(.*)", Path("submitted.sh").read_text()) == ["afterok:55", "afterok:55,afterany:1"]
+
+
+def test_the_warning_comes_within_the_time_limit(gnnrun, slurm):
+    install(sbatch='cp "$1" submitted.sh; echo "Submitted batch job 7"')
+    done = gnnrun(f"{SWEEP} hydra.launcher.timeout_min=1", status=1)
+    assert "--signal=USR2@30" in Path("submitted.sh").read_text()
+    assert "the same hydra/launcher options" in done.err
+    too_early = gnnrun(f"{SWEEP} hydra.launcher.timeout_min=1 hydra.launcher.signal_delay_s=60", status=2)
+    assert "shorter than the time limit" in too_early.err
+    assert "hydra.launcher.nodes" in gnnrun(f"{SWEEP} hydra.launcher.nodes=0", status=2).err
+
 
 @pytest.mark.parametrize("command", ["", "tune lr=0.01,0.1"])
 def test_the_login_node_needs_no_gpu_and_no_room_to_train(gnnrun, slurm, monkeypatch, command):

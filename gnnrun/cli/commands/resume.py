@@ -1,6 +1,7 @@
 """`gnnrun resume [RUN, SWEEP or SEARCH] [key=value ...]`"""
 
 import contextlib
+import re
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from gnnrun.sweeps.extending.request import Extension
 
 DESCRIPTION = """Finish what was interrupted, failed or damaged, and log to MLflow what it missed. Options such as
-'seed=range(8)' or model=gcn,gat extend a sweep, and only what it lacks is trained. Takes jobs=N too."""
+'seed=range(8)' or model=gcn,gat extend a sweep, and only what it lacks is trained. Takes jobs=N too, and
+trainer.processes=N to go on with another number of processes."""
+PROCESSES = re.compile(r"trainer\.processes=([1-9]\d*)")
 
 
 def command(arguments: list[str]) -> int:
@@ -38,13 +41,14 @@ def command(arguments: list[str]) -> int:
     words, launch = split_launch_options(words)
     words, output_dir = split_output_dir(words)
     name, config_file, lines = _sort_words(words)
+    lines, processes = _split_processes(lines, launch)
     if not lines and (config_file or given.config_dir):
         raise InputError("Config files have no effect here, since a run keeps its options. Leave them out.")
 
     folder = _find(name, output_dir, to_extend=bool(lines))
     with logging_to(tracking_uri), mirror_process(note=aside):
         if not lines:
-            return _finish(folder, given.trust, launch)
+            return _finish(folder, given.trust, launch, processes)
         from gnnrun.cli.extension import TypedFiles
         from gnnrun.sweeps.extending.request import Extension
 
@@ -52,7 +56,7 @@ def command(arguments: list[str]) -> int:
         folder = _extendable(folder)
         files.require_known_keys(folder)
         text = shlex.join(["gnnrun", "resume", *map(shown, arguments)])
-        return _finish_runs(folder, given.trust, launch, Extension(files, text, given.trust))
+        return _finish_runs(folder, given.trust, launch, processes, Extension(files, text, given.trust))
 
 
 def _sort_words(words: list[str]) -> tuple[str | None, str | None, list[str]]:
@@ -64,6 +68,17 @@ def _sort_words(words: list[str]) -> tuple[str | None, str | None, list[str]]:
         if len(found) > 1:
             raise InputError(f"resume takes one {kind}: leave out {found[1]}.")
     return next(iter(names), None), next(iter(files), None), lines
+
+
+def _split_processes(lines: list[str], launch: LaunchOptions) -> tuple[list[str], int | None]:
+    """The other options, and how many processes are to finish each run. With None, it keeps its own number."""
+    typed = [int(found[1]) for found in map(PROCESSES.fullmatch, lines) if found]
+    others = [line for line in lines if not PROCESSES.fullmatch(line)]
+    if launch.team_size == 1:
+        return others, typed[-1] if typed else None
+    if set(typed) - {launch.team_size}:
+        raise InputError(f"trainer.processes={typed[-1]}, but each run is given {launch.team_size}. Leave it out.")
+    return others, launch.team_size
 
 
 def _is_there(word: str) -> bool:
@@ -97,11 +112,13 @@ def _extendable(folder: "Folder") -> "RunFolder | SweepFolder":
     return sweep
 
 
-def _finish(folder: "Folder", trust: bool, launch: LaunchOptions) -> int:
+def _finish(folder: "Folder", trust: bool, launch: LaunchOptions, processes: int | None) -> int:
     from gnnrun.store.folders import SearchFolder
 
     if not isinstance(folder, SearchFolder):
-        return _finish_runs(folder, trust, launch)
+        return _finish_runs(folder, trust, launch, processes)
+    if processes is not None and launch.team_size == 1:
+        raise InputError("A search keeps its options. Leave out trainer.processes.")
     from gnnrun.cli.commands.tune import finish_and_show
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.sweeps.search.search import reopen_search
@@ -111,7 +128,11 @@ def _finish(folder: "Folder", trust: bool, launch: LaunchOptions) -> int:
 
 
 def _finish_runs(
-    folder: "RunFolder | SweepFolder", trust: bool, launch: LaunchOptions, extension: "Extension | None" = None
+    folder: "RunFolder | SweepFolder",
+    trust: bool,
+    launch: LaunchOptions,
+    processes: int | None,
+    extension: "Extension | None" = None,
 ) -> int:
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.cli.results import show_results, status_of
@@ -122,6 +143,6 @@ def _finish_runs(
     with ConsoleReporter() as reporter:
         if extension is not None:
             folder, trust = extend(folder, extension, launcher.workers, reporter)
-        results = resume(folder, trust, launcher, reporter)
+        results = resume(folder, trust, launcher, reporter, processes)
     show_results(results, reporter.warnings_in_view())
     return status_of(results)

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from gnnrun.probes.explanation.masks import KINDS, Kind, Masking, Masks
+from gnnrun.system.phases import phase
 from gnnrun.tasks.objectives.objective import Outcome
 from gnnrun.tasks.predictors.explanation import ExplanationTarget
 from gnnrun.training.adam import Adam
@@ -68,8 +69,8 @@ def _optimise(masking: Masking, outcome: Outcome, kinds: tuple[Kind, ...], steps
 
     means = {kind: torch.zeros_like(logits[kind]) for kind in kinds}
     # cuDNN refuses the backward pass of an LSTM in eval mode.
-    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-        for _ in range(steps):
+    with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False), phase("fitting the masks") as fitting:
+        for _ in fitting.counting(range(steps)):
             masks = {kind: logits[kind].sigmoid() for kind in kinds}
             size = sum(mask.sum() / max(len(mask), FEWEST_ENTRIES[kind]) for kind, mask in masks.items())
             loss = outcome.distance(masking.output(masks)) + SIZE_WEIGHT * size

@@ -19,7 +19,6 @@ from gnnrun.system.interrupts import children_ignoring_interrupts, forget_interr
 
 
 def team_for(config: Config) -> contextlib.AbstractContextManager[Team]:
-    """A resumed run takes a team from outside whatever its size."""
     size = config.trainer.options.get("processes") or 1
     if size == 1:
         return contextlib.nullcontext(ALONE)

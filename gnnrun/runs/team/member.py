@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, TrainingError
 from gnnrun.graphs.preprocessors.kinds import PreprocessorState
 from gnnrun.models.shortcuts import has_only_known_classes
 from gnnrun.processes.mapping import read_mapped, write_mapped
@@ -18,6 +18,7 @@ from gnnrun.runs.experiment import Experiment
 from gnnrun.runs.fingerprints import fingerprint_in
 from gnnrun.store.config import Config
 from gnnrun.store.user_code.code import UserCode
+from gnnrun.system.failures import is_disk_full
 from gnnrun.system.phases import phase
 
 
@@ -63,7 +64,7 @@ class Member:
             folder = None
             if experiment is not None and has_company:
                 folder = Path(clean_up.enter_context(tempfile.TemporaryDirectory(prefix="gnnrun-")))
-                write_mapped((assembler.last, _to_hand_on(experiment)), folder)
+                _write_for_others((assembler.last, _to_hand_on(experiment)), folder)
             folders = {machine: path for machine, path in self._team.gathered((place.machine, folder)) if path}
             if has_company:
                 assembler.last, mapped = read_mapped(folders[place.machine])
@@ -92,6 +93,18 @@ def _assemble(brief: Brief, assembler: Assembler) -> Experiment:
             "Its data differs from that of process 0. Give every machine the same files at the same paths."
         )
     return experiment
+
+
+def _write_for_others(value: object, folder: Path) -> None:
+    try:
+        write_mapped(value, folder)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        raise TrainingError(
+            f"There is no room in {folder.parent} for the copy of the data that the processes share. Set TMPDIR to a "
+            "folder with more, and resume."
+        ) from error
 
 
 def _to_hand_on(experiment: Experiment) -> Experiment | None:

@@ -1,5 +1,6 @@
 """Two processes give the results of one. A team takes seconds to start, so these tests all lead the same one."""
 
+import errno
 from pathlib import Path
 
 import numpy as np
@@ -125,7 +126,28 @@ def test_a_search_finds_what_one_process_does(gnnrun, together):
 
 
 def test_what_cannot_be_shared_is_refused(together):
-    assert "has no batch to share out. Add trainer=sampled." in refusal(f"{TINY} trainer.processes=2")
+    assert "have no batch to share out. Add trainer=sampled." in refusal(f"{TINY} trainer.processes=2")
     assert "Use one process." in refusal(f"{sample_files.clicks()} trainer.processes=2")
     assert "each run is given 2" in together(f"{TINY} trainer=sampled trainer.processes=3", status=2).err
     assert "share one run at a time" in together(f"{TINY} trainer=sampled seed=0,1 jobs=2", status=2).err
+
+
+def test_a_number_of_processes_in_a_config_is_not_overridden(together):
+    Path("alone.yaml").write_text("trainer:\n  processes: 1\n")
+    assert "Your config has trainer.processes=1" in together(f"alone.yaml {TINY} trainer=sampled", status=2).err
+
+
+@pytest.mark.parametrize("line", ["--help", "list model", "--cfg job", f"check {TINY}"])
+def test_a_command_that_trains_nothing_waits_for_no_other_task(gnnrun, monkeypatch, line):
+    step = {"SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "4", "SLURM_NODEID": "0", "SLURM_LOCALID": "0"}
+    for name, value in step.items():
+        monkeypatch.setenv(name, value)
+    assert gnnrun(line).out
+
+
+def test_a_full_folder_for_temporary_files_is_named(gnnrun, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("gnnrun.runs.team.member.write_mapped", fail)
+    assert "Set TMPDIR" in gnnrun(f"{TINY} trainer=sampled trainer.processes=2", status=1).err

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationInfo, field_validator
 
 COMMON_TO_ALL_CLUSTERS = frozenset(
     {"name", "timeout_min", "nodes", "tasks_per_node", "cpus_per_task", "gpus_per_node", "mem_gb", "stderr_to_stdout"}
 )
+USUAL_WARNING_SECONDS = 120
 
 
 class SlurmOptions(BaseModel):
@@ -27,8 +28,8 @@ class SlurmOptions(BaseModel):
     constraint: str | None = None
     exclude: str | None = None
 
-    nodes: int = 1
-    tasks_per_node: int = 1
+    nodes: PositiveInt = 1
+    tasks_per_node: PositiveInt = 1
     cpus_per_task: int | None = None
     cpus_per_gpu: int | None = None
     gpus_per_node: int | None = None
@@ -38,12 +39,12 @@ class SlurmOptions(BaseModel):
     mem_per_cpu: str | None = None
     mem_per_gpu: str | None = None
 
-    timeout_min: int = 24 * 60
-    signal_delay_s: int = 120
-    """How long before its time limit a job is told of it."""
-    max_num_timeout: int = 20
+    timeout_min: PositiveInt = 24 * 60
+    signal_delay_s: PositiveInt | None = None
+    """How long before its time limit a job is told of it. See `seconds_of_warning`."""
+    max_num_timeout: NonNegativeInt = 20
     """How often a job that runs out of time is put back in the queue."""
-    array_parallelism: int = 256
+    array_parallelism: PositiveInt = 256
     """How many jobs run at once."""
 
     setup: list[str] | None = None
@@ -51,7 +52,19 @@ class SlurmOptions(BaseModel):
     additional_parameters: dict[str, Any] = {}
     """Any other options of `sbatch`."""
 
+    @field_validator("signal_delay_s")
+    @classmethod
+    def _require_time_before_the_warning(cls, seconds: int | None, others: ValidationInfo) -> int | None:
+        if seconds is not None and "timeout_min" in others.data and seconds >= 60 * others.data["timeout_min"]:
+            raise ValueError("it must be shorter than the time limit, timeout_min")
+        return seconds
+
+    @property
+    def seconds_of_warning(self) -> int:
+        return self.signal_delay_s or min(USUAL_WARNING_SECONDS, 60 * self.timeout_min // 2)
+
     def for_submitit(self) -> dict[str, Any]:
         """The arguments of `AutoExecutor.update_parameters`, which wants a prefix on those that only Slurm has."""
         values = self.model_dump(exclude={"name", "submitit_folder", "max_num_timeout"})
+        values["signal_delay_s"] = self.seconds_of_warning
         return {key if key in COMMON_TO_ALL_CLUSTERS else f"slurm_{key}": value for key, value in values.items()}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import submitit
 
-from gnnrun.errors import InputError, TrainingError
+from gnnrun.errors import InputError, TrainingError, counted
 from gnnrun.runs.context import RunContext
 from gnnrun.sweeps.launchers.handover import write_handover
 from gnnrun.sweeps.launchers.launcher import Work
@@ -30,10 +30,12 @@ class Slurm:
     workers = 0
 
     def __init__(self, options: SlurmOptions) -> None:
-        if not all(shutil.which(command) for command in ("sbatch", "squeue", "scancel", "scontrol")):
-            raise InputError(
-                "hydra/launcher=submitit_slurm needs Slurm's commands, and sbatch is not on the PATH. Use jobs=N here."
-            )
+        for command in ("sbatch", "squeue", "scancel", "scontrol"):
+            if shutil.which(command) is None:
+                raise InputError(
+                    f"hydra/launcher=submitit_slurm needs Slurm's commands, and {command} is not on the PATH. "
+                    "Use jobs=N here."
+                )
         self.options = options
         prefix = f"{options.name}-" if options.name else ""
         self.name = f"{prefix}gnnrun-{secrets.token_hex(4)}"
@@ -54,7 +56,7 @@ class Slurm:
         handover = logs / f"handover-{secrets.token_hex(4)}.pickle"
         write_handover(handover, work, context.assembler.code)
         tracked_from = tracker.output_dir if tracker.is_server else None
-        job = JobOnNode(handover, tracked_from, self.options.signal_delay_s)
+        job = JobOnNode(handover, tracked_from, self.options.seconds_of_warning)
         context.reporter.note(f"Submitting to Slurm as {self.name}; logs go to {logs}.")
         try:
             self._submit(job, indices, logs)
@@ -74,10 +76,15 @@ class Slurm:
             for start in range(0, len(indices), size):
                 submitted = executor.map_array(job, indices[start : start + size])
                 array = submitted[0].job_id.partition("_")[0]
-                waiting = self.options.additional_parameters | {"dependency": f"afterany:{array}"}
-                executor.update_parameters(slurm_additional_parameters=waiting)
+                executor.update_parameters(slurm_additional_parameters=self._parameters_after(array))
         except (RuntimeError, ValueError) as error:
             raise TrainingError(f"Slurm did not take the jobs: {str(error)[:400]}") from error
+
+    def _parameters_after(self, array: str) -> dict[str, object]:
+        """For jobs that wait for this array, and still for whatever the user made all jobs wait for."""
+        parameters = self.options.additional_parameters
+        conditions = [parameters["dependency"]] if "dependency" in parameters else []
+        return parameters | {"dependency": ",".join([*map(str, conditions), f"afterany:{array}"])}
 
     def _wait(self, work: Work, indices: list[int], context: RunContext) -> None:
         """Watches the queue, since submitit waits for ever for a cancelled job where Slurm keeps no accounts."""
@@ -89,6 +96,11 @@ class Slurm:
             waiting = _collect(work, waiting, context)
         for index in waiting:
             work.settle(index, context, killed=False)
+        if waiting:
+            context.reporter.warn(
+                f"{counted(len(waiting), 'job')} left Slurm's queue unfinished. To go on there and not on this "
+                "machine, give `gnnrun resume` the same hydra/launcher options."
+            )
 
 
 def _collect(work: Work, indices: list[int], context: RunContext) -> list[int]:
