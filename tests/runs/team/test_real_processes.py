@@ -1,5 +1,6 @@
 """Teams as users start them, and as they break."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -138,3 +139,11 @@ def test_an_error_in_another_process_is_told_by_the_first(gnnrun):
     write_task("assert self.team.rank == 0, 'not here'")
     failed = gnnrun(OWN_TASK, status=1)
     assert failed.result["error"] == "Process 1 of 2 failed: AssertionError: not here"
+
+
+def test_a_full_folder_for_temporary_files_is_named(gnnrun, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("gnnrun.runs.team.member.write_mapped", fail)
+    assert "Set TMPDIR" in gnnrun(f"{TINY} trainer=sampled trainer.processes=2", status=1).err

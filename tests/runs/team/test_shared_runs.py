@@ -1,6 +1,5 @@
 """Two processes give the results of one. A team takes seconds to start, so these tests all lead the same one."""
 
-import errno
 from pathlib import Path
 
 import numpy as np
@@ -143,11 +142,3 @@ def test_a_command_that_trains_nothing_waits_for_no_other_task(gnnrun, monkeypat
     for name, value in step.items():
         monkeypatch.setenv(name, value)
     assert gnnrun(line).out
-
-
-def test_a_full_folder_for_temporary_files_is_named(gnnrun, monkeypatch):
-    def fail(*arguments):
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr("gnnrun.runs.team.member.write_mapped", fail)
-    assert "Set TMPDIR" in gnnrun(f"{TINY} trainer=sampled trainer.processes=2", status=1).err
