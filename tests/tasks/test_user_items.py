@@ -254,3 +254,28 @@ def test_an_item_that_was_passed_over_and_later_clicked_is_a_choice(has_times):
     items = data.ratings.items[data.ratings.item[data.is_an_edge]].astype(int)
     assert len(users) == 60
     assert not ((users + items) % 2).any()
+
+
+@pytest.mark.parametrize("no", [0, 0.0, False, "No"])
+def test_a_model_of_clicks_refuses_new_rows_that_were_not_clicked(gnnrun, no):
+    model = load(gnnrun(f"{sample_files.clicks()} epochs=1").run)
+    new = pd.DataFrame({"user": "new", "item": ["i1", "i4", "i2"]})
+    with pytest.raises(InputError, match="Remove such rows"):
+        model.predict(path=new.assign(clicked=["1", "1", str(no)]))
+    pd.testing.assert_frame_equal(model.predict(path=new.assign(clicked=1)), model.predict(path=new))
+
+
+def test_a_column_that_training_was_told_to_pass_over_is_passed_over_in_new_data(gnnrun):
+    line = sample_files.clicks()
+    edit("clicks.csv", lambda table: table.assign(liked=table.index % 2))
+    model = load(gnnrun(f"{line} dataset.rating=none epochs=1").run)
+    new = pd.DataFrame({"user": "new", "item": ["i1", "i4", "i2"]})
+    pd.testing.assert_frame_equal(model.predict(path=new.assign(liked=[1, 0, 0])), model.predict(path=new))
+
+
+def test_a_flag_is_not_taken_for_the_ratings_unasked():
+    line = sample_files.clicks()
+    edit("clicks.csv", lambda table: table.assign(is_gift=table.index % 2))
+    assert "dataset.rating=is_gift to predict it, or dataset.rating=none" in refusal(line)
+    assert assemble(f"{line} dataset.rating=none").config.task.choice == "recommend"
+    assert assemble(f"{line} dataset.rating=is_gift").config.task.choice == "rating"

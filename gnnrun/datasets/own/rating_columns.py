@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gnnrun.data.unix_times import are_unix_times_in_some_unit
+from gnnrun.datasets.own.choice_columns import refuse_flag_as_ratings, refuse_rows_that_say_no
 from gnnrun.datasets.own.edges.end_columns import ROW_NAMES
 from gnnrun.datasets.own.edges.ends import ACTORS, THINGS
 from gnnrun.datasets.own.graph_files.tool_exports import with_export_names
@@ -37,8 +38,6 @@ ROLE_WORDS: dict[Role, frozenset[str]] = {
 FACT_WORDS = frozenset({"avg", "average", "mean", "count", "num", "total", "age", "category", "genre", "price"})
 """Words that make a column a fact about the user or the item."""
 NO_RATING_WORDS = frozenset({"id", "row", "price", "amount", "quantity", "qty", "count", "age"})
-CHOICE_STEMS = ("label", "click", "bought", "purchas", "like", "watch", "convert", "accept", "chose", "play", "target")
-SAYING_NO = ("false", "no", "f", "n")
 MOST_LEVELS_IN_A_ROW = 10
 """A longer run of 1, 2, 3... numbers the rows."""
 TIME_WORDS = frozenset({"time", "timestamp", "date", "datetime", "ts", "year"})
@@ -53,7 +52,7 @@ def read_ratings_table(
     table = _read_with_header_checked(source, spelling, chosen, layout)
     lacks_ratings = chosen["rating"] is None and _lacks_ratings(table, chosen, layout, time)
     if lacks_ratings:
-        _refuse_rows_that_say_no(table)
+        refuse_rows_that_say_no(table)
     if lacks_ratings or chosen["rating"] == NO_COLUMN:
         chosen = {role: name for role, name in chosen.items() if role != "rating"}
     return table, dict(zip(chosen, _columns_for(table, chosen, layout, time), strict=True))
@@ -69,18 +68,6 @@ def _lacks_ratings(table: Table, chosen: Mapping[Role, Column | None], layout: L
     ends = _columns_for(table, {"user": chosen["user"], "item": chosen["item"]}, layout, time)
     others = [column for column in _spare_columns(table, named) if column not in (*ends, table.find(time))]
     return not any(_could_have_a_role(table, column) and _could_be_ratings(table, column) for column in others)
-
-
-def _refuse_rows_that_say_no(table: Table) -> None:
-    """A log of what was shown has rows for what was not clicked too."""
-    for column in table.columns:
-        if any(word.startswith(CHOICE_STEMS) for word in words(column)) and table[column].nunique() <= 3:
-            table.refuse(
-                table[column].str.lower().isin(SAYING_NO),
-                column,
-                "may mean that the user did not choose the item. Write the column as 1 and 0 and add task=recommend, "
-                "or add dataset.rating=none if every row is a choice.",
-            )
 
 
 def _could_be_ratings(table: Table, column: str) -> bool:
@@ -127,6 +114,8 @@ def _columns_for(table: Table, chosen: Mapping[Role, Column | None], layout: Lay
     _refuse_shared_columns(table, columns)
     if layout == "auto" and "rating" in chosen and chosen["rating"] is None:
         _refuse_times_as_ratings(table, columns["rating"])
+        if found["rating"] is None:
+            refuse_flag_as_ratings(table, columns["rating"])
     return list(columns.values())
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gnnrun.data.history import History
 from gnnrun.data.records import Dataset, Labels, Links, Network, NodeKinds, Ratings
+from gnnrun.datasets.own.choice_columns import choice_columns, refuse_new_rows_that_say_no
 from gnnrun.datasets.own.edges.pairs import spelling_of_pairs
 from gnnrun.datasets.own.histories import history_of_events
 from gnnrun.datasets.own.rating_columns import ROLE_WORDS, Role, read_ratings_table, read_roles
@@ -121,6 +122,10 @@ def read_ratings(spec: RatingSpec) -> Ratings | History:
     else:
         values = None
         notes.append(f"Users are in the column {found['user']}, and items in {found['item']}. There are no ratings.")
+        if spec.predicting:
+            refuse_new_rows_that_say_no(table, columns)
+        elif passed_over := choice_columns(table, columns):
+            found["choice"] = passed_over[0]
     split = NO_SPLIT if spec.predicting else find_split(table, spec.split, columns)
     notes += split.notes
     # Without ratings in time, times serve only to split. A model that needs them says so itself.
