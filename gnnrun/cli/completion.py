@@ -43,6 +43,8 @@ def completions(line: str, commands: Sequence[str]) -> list[str]:
     candidates: list[str] = [] if earlier else list(commands)
     if word.startswith("-"):
         candidates = _flags_of(command)
+    elif earlier and earlier[-1].startswith("--") and (choices := _choices_of(earlier[-1], command)):
+        return [choice for choice in choices if choice.startswith(word)]
     elif command == "list":
         candidates = [*ALL_GROUPS, "conv"]
     elif command in TAKE_ALL_OPTIONS:
@@ -54,11 +56,20 @@ def completions(line: str, commands: Sequence[str]) -> list[str]:
 
 
 def _flags_of(command: str) -> list[str]:
-    """Those that its help shows."""
+    return re.findall(r"--[a-z][a-z-]*", _help_of(command))
+
+
+def _choices_of(flag: str, command: str) -> list[str]:
+    """argparse shows them as `--format {markdown,latex,csv}`."""
+    found = re.search(re.escape(flag) + r" \{([\w,]+)\}", _help_of(command))
+    return sorted(found[1].split(",")) if found else []
+
+
+def _help_of(command: str) -> str:
     module = importlib.import_module(f"gnnrun.cli.commands.{command}")
     with contextlib.redirect_stdout(io.StringIO()) as shown, contextlib.suppress(SystemExit):
         module.command(["--help"])
-    return re.findall(r"--[a-z][a-z-]*", shown.getvalue())
+    return shown.getvalue()
 
 
 def _options(command: str, earlier: list[str], word: str) -> list[str]:

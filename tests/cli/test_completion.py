@@ -36,6 +36,7 @@ def offered(gnnrun, monkeypatch):
         ("gnnrun tune tria", ["trials="]),
         ("gnnrun hydra/launcher=submitit_slurm hydra.launcher.part", ["hydra.launcher.partition="]),
         ("gnnrun predict somewhere --em", ["--embeddings"]),
+        ("gnnrun report somewhere --format ", ["csv", "latex", "markdown"]),
         ("gnnrun list co", ["conv"]),
         ("gnnrun model=nonsense lay", []),
     ],
