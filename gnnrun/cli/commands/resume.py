@@ -11,13 +11,13 @@ from gnnrun.cli.config.files.primary import SUFFIXES
 from gnnrun.cli.config.launch import LaunchOptions, split_launch_options
 from gnnrun.cli.config.session.typed import shown
 from gnnrun.cli.console import aside, say, short
-from gnnrun.errors import InputError
+from gnnrun.errors import InputError, listing
 from gnnrun.tracking.destination import logging_to, split_tracking_uri
 from gnnrun.tracking.feeding.process import mirror_process
 
 if TYPE_CHECKING:
     from gnnrun.store.finding import Folder
-    from gnnrun.store.folders import RunFolder, SweepFolder
+    from gnnrun.store.folders import RunFolder, SearchFolder, SweepFolder
     from gnnrun.sweeps.extending.request import Extension
 
 DESCRIPTION = """Finish what was interrupted, failed or damaged, and log to MLflow what it missed. Options such as
@@ -117,14 +117,24 @@ def _finish(folder: "Folder", trust: bool, launch: LaunchOptions, processes: int
 
     if not isinstance(folder, SearchFolder):
         return _finish_runs(folder, trust, launch, processes)
-    if processes is not None and launch.team_size == 1:
-        raise InputError("A search keeps its options. Leave out trainer.processes.")
+    if processes is not None:
+        _require_processes_of_search(folder, processes)
     from gnnrun.cli.commands.tune import finish_and_show
     from gnnrun.cli.progress import ConsoleReporter
     from gnnrun.sweeps.search.search import reopen_search
 
     launcher = launch.for_search().make_launcher()
     return finish_and_show(reopen_search(folder, trust, launcher.workers), launcher, ConsoleReporter())
+
+
+def _require_processes_of_search(folder: "SearchFolder", processes: int) -> None:
+    """`processes` were typed, or were started by torchrun or Slurm."""
+    stored = {base.job.config.trainer.options.get("processes") or 1 for base in folder.record().bases}
+    if stored != {processes}:
+        raise InputError(
+            f"A search keeps its options, and this one has trainer.processes={listing(sorted(stored))}. Resume it "
+            f"with that many processes, and not with {processes}."
+        )
 
 
 def _finish_runs(

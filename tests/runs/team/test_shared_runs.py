@@ -142,3 +142,9 @@ def test_a_command_that_trains_nothing_waits_for_no_other_task(gnnrun, monkeypat
     for name, value in step.items():
         monkeypatch.setenv(name, value)
     assert gnnrun(line).out
+
+
+def test_a_search_is_not_resumed_by_a_team_of_another_size(gnnrun, together):
+    gnnrun(f"tune {TINY} epochs=1 trainer=sampled lr=0.1,0.01 trials=2 reruns=2")
+    (search,) = Path("outputs/searches").iterdir()
+    assert "this one has trainer.processes=1" in together(f"resume {search}", status=2).err
