@@ -104,3 +104,8 @@ def test_a_directed_edge_is_named_in_its_own_direction(gnnrun):
     assert "5 → 0" in shown and "0 – 3" in shown
     found = text_table(run / "explanations" / "0" / "edges.csv")
     assert set(zip(found["source"], found["target"], strict=True)) == {("5", "0"), ("0", "3"), ("2", "5"), ("4", "3")}
+
+
+def test_masks_that_are_all_alike_are_said_to_rank_nothing(gnnrun):
+    run = gnnrun(f"{TINY} epochs=1").run
+    assert "All features have about the same mask" in gnnrun(f"explain {run} --item 0 --steps 1").out

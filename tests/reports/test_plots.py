@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from helpers import TINY
 
+from gnnrun.reports.plots.figures import figure
 from gnnrun.reports.plots.graphs import draw_graph
+from gnnrun.reports.plots.node_names import write_names
 from gnnrun.store.built_graph import BuiltGraph
 
 
@@ -34,3 +36,12 @@ def test_a_filter_is_reported_though_its_spectrum_is_lost(gnnrun):
     assert (run / "response.png").exists()
     (run / "spectrum.csv").unlink()
     assert "Report:" in gnnrun(f"report {run}").out
+
+
+def test_the_names_of_close_nodes_do_not_overlap():
+    positions = np.array([[0, 0], [0.5, 0.5], [0.56, 0.5], [1, 1]])
+    with figure(Path("names.png"), "") as (axes,):
+        axes.scatter(*positions.T)
+        write_names(axes, [f"orders:{number} (2024-01-01)" for number in range(4)], positions)
+    boxes = [label.get_window_extent() for label in axes.texts]
+    assert [box.count_overlaps(boxes) for box in boxes] == [1, 1, 1, 1]

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from gnnrun.probes.explanation.explain import Explanation
     from gnnrun.probes.explanation.masks import Kind
 
+SMALLEST_SPREAD = 0.01
+"""Masks that lie closer together have all moved as one."""
+
 
 def command(arguments: list[str]) -> int:
     given = _parser().parse_intermixed_args(arguments)
@@ -78,3 +81,6 @@ def _show_strongest(explanation: "Explanation", kind: "Kind", top: int) -> None:
     with_only, without = explanation.fidelity[kind]
     quantity = "probability" if explanation.outcome.is_probability else "prediction"
     say(f"With only these {kind} the {quantity} is {with_only:.3f}, and without them {without:.3f}.")
+    masks = explanation.tables[kind]["mask"]
+    if len(masks) > 1 and masks.max() - masks.min() < SMALLEST_SPREAD:
+        say(f"All {kind} have about the same mask, so their order says little.")

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gnnrun.reports.plots.figures import figure
+from gnnrun.reports.plots.node_names import write_names
 from gnnrun.store.built_graph import BuiltGraph
 
 MOST_LAID_OUT = 150
@@ -102,19 +103,10 @@ def _draw_nodes(axes: Axes, positions: np.ndarray, names: list[str], shades: np.
         linewidths=np.where(is_focus, 3, 0.6).tolist(),
         zorder=2,
     )
-    if has_room_for_names:
-        for name, position in zip(names, positions, strict=True):
-            _write_name(axes, name, position)
     axes.margins(0.1)
     axes.set_axis_off()
-
-
-def _write_name(axes: Axes, name: str, position: np.ndarray) -> None:
-    x, y = position
-    backdrop = {"color": "white", "alpha": 0.7, "pad": 0.5}
-    axes.annotate(
-        _wrapped(name, 22), (x, y), xytext=(0, 9), textcoords="offset points", ha="center", fontsize=8, bbox=backdrop
-    )
+    if has_room_for_names:
+        write_names(axes, [_wrapped(name, 22) for name in names], positions)
 
 
 def _wrapped(name: str, width: int) -> str:
