@@ -109,3 +109,11 @@ def test_a_directed_edge_is_named_in_its_own_direction(gnnrun):
 def test_masks_that_are_all_alike_are_said_to_rank_nothing(gnnrun):
     run = gnnrun(f"{TINY} epochs=1").run
     assert "All features have about the same mask" in gnnrun(f"explain {run} --item 0 --steps 1").out
+
+
+def test_an_unsure_prediction_still_has_features_that_stand_out(gnnrun):
+    run = gnnrun(f"{sample_files.shop()} epochs=30").run
+    predictions = pd.read_csv(run / "predictions.csv")
+    gnnrun(f"explain {run} --item {predictions.loc[predictions['p_1'].idxmax(), 'id']}")
+    masks = pd.read_csv(next(run.glob("explanations/*/features.csv")))["mask"]
+    assert masks.max() > masks.median() + 0.2

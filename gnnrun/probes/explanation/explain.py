@@ -1,6 +1,6 @@
 """Finding the masks that explain a prediction: as small as can be, while the output stays as it was.
 
-    minimise   distance(output under the masks, output) + SIZE_WEIGHT · Σ over the kinds of mean(mask)
+    minimise   distance(output under the masks, output) + weight · Σ over the kinds of mean(mask)
 
 GNNExplainer raises the chance of the predicted class instead, which a mask can do by pushing the input somewhere new.
 PyG's explainer hooks into its own layers, which these models do not use.
@@ -67,19 +67,30 @@ def _optimise(masking: Masking, outcome: Outcome, kinds: tuple[Kind, ...], steps
     parameters = list(logits.values())
     optimizer = Adam([{"params": parameters, "weight_decay": 0.0}], LEARNING_RATE)
 
+    size_weight = _size_weight(masking, outcome, logits)
     means = {kind: torch.zeros_like(logits[kind]) for kind in kinds}
     # cuDNN refuses the backward pass of an LSTM in eval mode.
     with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False), phase("fitting the masks") as fitting:
         for _ in fitting.counting(range(steps)):
             masks = {kind: logits[kind].sigmoid() for kind in kinds}
             size = sum(mask.sum() / max(len(mask), FEWEST_ENTRIES[kind]) for kind, mask in masks.items())
-            loss = outcome.distance(masking.output(masks)) + SIZE_WEIGHT * size
+            loss = outcome.distance(masking.output(masks)) + size_weight * size
             optimizer.zero_grad()
             loss.backward(inputs=parameters)  # The model's weights get no gradient.
             optimizer.step()
             for kind, mask in masks.items():
                 means[kind] += mask.detach() / steps
     return means
+
+
+def _size_weight(masking: Masking, outcome: Outcome, masks: Masks) -> float:
+    """Less than `SIZE_WEIGHT` if masking everything changes the output only a little.
+
+    No entry of an unsure prediction would be worth the full price, and so all would fall together.
+    """
+    nothing = {kind: torch.zeros_like(mask) for kind, mask in masks.items()}
+    at_stake = outcome.distance(masking.output(nothing)).nan_to_num(1).clamp(0, 1)
+    return SIZE_WEIGHT * float(at_stake)
 
 
 def _fidelity(masking: Masking, outcome: Outcome, kind: Kind, mask: Tensor, top: int) -> Fidelity:
