@@ -13,11 +13,11 @@ task:
   decoder: ncn
   metric: hits_at_100
 model:
-  input_dropout: 0.7
+  input_dropout: 0.85
 layers: 1
 hidden: 256
 lr: 0.003
-epochs: 100
+epochs: 200
 
 hydra:
   sweeper:
