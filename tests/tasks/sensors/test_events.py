@@ -45,7 +45,7 @@ def test_pooling_by_sensor_reads_super_nodes_or_else_sums(super_nodes, door_lamp
 
 def test_a_sentence_names_events_and_no_super_node(gnnrun, without_plots):
     run = gnnrun(f"{doors()} pooling=sensors epochs=1 task.reference=none").run
-    sentence = gnnrun(f"explain {run} --top 4 --steps 2 --item 60").out.partition("because of")[2]
+    sentence = gnnrun(f"explain {run} --top 20 --steps 2 --item 60").out.partition("because of")[2]
     assert " ".join(sentence.split()).startswith(
         "door on at 0, then lamp on at 10, then door on at 30, then tap on at 60."
     )
