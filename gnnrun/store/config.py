@@ -170,6 +170,11 @@ class Config(BaseModel):
         """`split.fold`, where the split has one. It is "all" until the sweep has a job for each fold."""
         return self.split.options.get("fold")
 
+    @property
+    def num_processes(self) -> int:
+        """How many share the run."""
+        return self.trainer.options.get("processes") or 1
+
     def flatten(self) -> dict[str, Any]:
         """Every value under the key that the command line uses, such as `model` or `model.heads`."""
         return flatten(self.to_plain())

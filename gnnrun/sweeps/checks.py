@@ -91,7 +91,7 @@ def count_places(checked: list[Checked]) -> int:
     """
     if any(item.need.device.type != "cpu" for item in checked):
         return 1
-    if any((item.job.config.trainer.options.get("processes") or 1) > 1 for item in checked):
+    if any(item.job.config.num_processes > 1 for item in checked):
         return 1
     if any(item.threads > 1 and item.job.config.trainer.options.get("threads") is None for item in checked):
         return 1  # A large run takes all the threads that it finds, and would find fewer in a worker.

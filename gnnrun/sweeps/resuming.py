@@ -61,7 +61,7 @@ def _resume(
     require_not_running(folder, statuses)
     finished = [index for index, status in enumerate(statuses) if status == "finished"]
     left = [index for index, status in enumerate(statuses) if status != "finished"]
-    moved = [index for index in left if processes not in (None, _num_processes(plan[index]))]
+    moved = [index for index in left if processes not in (None, plan[index].job.config.num_processes)]
     for index in moved:
         plan[index] = _with_processes(plan[index], processes)
     jobs_left = [plan[index].job for index in left]
@@ -83,10 +83,6 @@ def _resume(
     for index in finished:
         _catch_up(runs, plan[index], context.tracker)
     return work_through(folder, runs, left, launcher, context)
-
-
-def _num_processes(planned: Planned) -> int:
-    return planned.job.config.trainer.options.get("processes") or 1
 
 
 def _with_processes(planned: Planned, processes: int | None) -> Planned:

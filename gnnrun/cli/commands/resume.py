@@ -129,7 +129,7 @@ def _finish(folder: "Folder", trust: bool, launch: LaunchOptions, processes: int
 
 def _require_processes_of_search(folder: "SearchFolder", processes: int) -> None:
     """`processes` were typed, or were started by torchrun or Slurm."""
-    stored = {base.job.config.trainer.options.get("processes") or 1 for base in folder.record().bases}
+    stored = {base.job.config.num_processes for base in folder.record().bases}
     if stored != {processes}:
         raise InputError(
             f"A search keeps its options, and this one has trainer.processes={listing(sorted(stored))}. Resume it "

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import pandas as pd
+
 from gnnrun.errors import InputError
 from gnnrun.tables import cells
 from gnnrun.tables.table import Table, words
@@ -19,23 +21,22 @@ def choice_columns(table: Table, taken: Collection[str] = ()) -> list[str]:
 
 
 def refuse_rows_that_say_no(table: Table) -> None:
-    for column in choice_columns(table):
-        if table[column].nunique() <= MOST_ANSWERS:
-            table.refuse(
-                table[column].str.lower().isin(SAYING_NO),
-                column,
-                "may mean that the user did not choose the item. Write the column as 1 and 0 and add task=recommend, "
-                "or add dataset.rating=none if every row is a choice.",
-            )
+    for column in _yes_or_no_columns(table):
+        table.refuse(
+            _says_no(table, column),
+            column,
+            "may mean that the user did not choose the item. Write the column as 1 and 0 and add task=recommend, "
+            "or add dataset.rating=none if every row is a choice.",
+        )
 
 
 def refuse_new_rows_that_say_no(table: Table, taken: Collection[str]) -> None:
     """For a model that was trained on choices alone. A column that training passed over is passed over again."""
-    for column in choice_columns(table, taken):
-        if column != table.as_in_training("choice") and table[column].nunique() <= MOST_ANSWERS:
+    for column in _yes_or_no_columns(table, taken):
+        if column != table.as_in_training("choice"):
             is_zero = cells.try_numbers(table, column).values == 0
             table.refuse(
-                is_zero | table[column].str.lower().isin(SAYING_NO),
+                is_zero | _says_no(table, column),
                 column,
                 "may mean that the user did not choose the item, and this model takes every row for a choice. Remove "
                 "such rows, or else the column.",
@@ -50,6 +51,14 @@ def refuse_flag_as_ratings(table: Table, column: str) -> None:
         f"{table.name}: the column {column!r} may hold the ratings, or only a fact about each row. Add "
         f"dataset.rating={column} to predict it, or dataset.rating=none if every row is a choice."
     )
+
+
+def _yes_or_no_columns(table: Table, taken: Collection[str] = ()) -> list[str]:
+    return [column for column in choice_columns(table, taken) if table[column].nunique() <= MOST_ANSWERS]
+
+
+def _says_no(table: Table, column: str) -> pd.Series:
+    return table[column].str.lower().isin(SAYING_NO)
 
 
 def _names_a_choice(column: str) -> bool:

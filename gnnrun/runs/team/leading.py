@@ -19,7 +19,7 @@ from gnnrun.system.interrupts import children_ignoring_interrupts, forget_interr
 
 
 def team_for(config: Config) -> contextlib.AbstractContextManager[Team]:
-    size = config.trainer.options.get("processes") or 1
+    size = config.num_processes
     if size == 1:
         return contextlib.nullcontext(ALONE)
     from_outside = outside_team()
